@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.25)
+project(berth C)
+
+option(BERTH_SANITIZE "Build with ASan and UBSan" OFF)
+option(BERTH_TESTS "Build the C tests" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+
+add_compile_definitions(_GNU_SOURCE)
+# Functions in tables share a signature, so unused parameters are usual. The attribute tables
+# reach fields through their offsets, which strict aliasing would not allow.
+add_compile_options(
+  -g -Werror -Wall -Wextra -Wconversion -Wformat=2 -Wmissing-prototypes -Wshadow
+  -Wstrict-prototypes -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers
+  -Wno-sign-conversion -Wno-unused-parameter -fno-strict-aliasing -fstack-protector-strong)
+add_link_options(-Wl,-z,relro,-z,now,--as-needed)
+if(BERTH_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  add_compile_options(-O2 -D_FORTIFY_SOURCE=2)
+endif()
+
+# Loading a shared library is a good part of a command's running time, so these two are static.
+find_library(MSGPACK NAMES libmsgpackc.a libmsgpack-c.a REQUIRED)
+find_library(JANSSON NAMES libjansson.a REQUIRED)
+find_library(CRYPTO crypto REQUIRED)
+find_library(SQLITE sqlite3 REQUIRED)
+find_library(UV uv REQUIRED)
+
+include(cmake/layers.cmake)
+layer(base)
+layer(model      USES base PURE)
+layer(wire       USES base model LINKS ${MSGPACK})
+layer(link       USES base model wire LINKS ${UV})
+layer(agent      USES base model wire link)
+layer(cli/shared USES base model wire LINKS ${JANSSON})
+layer(cli/berth  USES base model wire cli/shared)
+layer(cli/pbs    USES base model wire cli/shared)
+layer(cli/slurm  USES base model wire cli/shared)
+
+program(berth src/cli/main.c USES cli/berth cli/pbs cli/slurm)
+add_custom_command(TARGET berth POST_BUILD VERBATIM
+  COMMAND sh -ec "for name in $(./berth --command-names); do ln -sf berth $name; done"
+  WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+if(BERTH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,43 @@
+# A front for CMake and Ninja. Each target installs the Debian packages that it lacks.
+
+# Debian's Python, since it is the one that has Debian's pytest.
+PYTHON ?= /usr/bin/python3
+
+# $(call compile,FOLDER,CMAKE OPTIONS)
+compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && ninja -C $(1)
+# $(call check,FOLDER)
+check = ctest --test-dir $(1) -j2 --output-on-failure --no-tests=error && \
+	BERTH_TEST_BIN=$(1)/bin $(PYTHON) -m pytest -n 4
+
+.PHONY: all demo test test-sanitized bench lint format clean
+
+all:
+	@scripts/install-packages build
+	@$(call compile,build)
+
+demo: all
+	@scripts/demo
+
+test:
+	@scripts/install-packages test
+	@$(call compile,build,-DBERTH_TESTS=ON)
+	$(call check,build)
+
+test-sanitized:
+	@scripts/install-packages test
+	@$(call compile,build/sanitized,-DBERTH_TESTS=ON -DBERTH_SANITIZE=ON)
+	$(call check,build/sanitized)
+
+bench: all
+	@bench/run
+
+lint:
+	@scripts/install-packages lint
+	@cmake -S . -B build -G Ninja --log-level=WARNING -DBERTH_TESTS=ON >/dev/null
+	scripts/lint
+
+format:
+	git ls-files -z --cached --others --exclude-standard '*.[ch]' | xargs -0 clang-format -i
+
+clean:
+	rm -rf build

@@ -1,0 +1,122 @@
+#include "base/buf.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum { SMALLEST_CAPACITY = 64 };
+
+char *buf_reserve(struct buf *buf, size_t more)
+{
+    size_t needed = buf->size + more + 1;
+    if (!buf->data || needed > buf->capacity) {
+        buf->capacity = MAX_OF(needed, 2 * buf->capacity + SMALLEST_CAPACITY);
+        buf->data = mem_resize(buf->data, buf->capacity, 1);
+    }
+    return buf->data + buf->size;
+}
+
+void buf_resize(struct buf *buf, size_t size)
+{
+    buf->size = size;
+    if (buf->data)
+        buf->data[size] = '\0';
+}
+
+void buf_add(struct buf *buf, const void *bytes, size_t size)
+{
+    char *end = buf_reserve(buf, size);
+    if (size)
+        memcpy(end, bytes, size);
+    buf_resize(buf, buf->size + size);
+}
+
+void buf_add_char(struct buf *buf, char c)
+{
+    buf_add(buf, &c, 1);
+}
+
+void buf_add_text(struct buf *buf, const char *text)
+{
+    if (text)
+        buf_add(buf, text, strlen(text));
+}
+
+void buf_vprintf(struct buf *buf, const char *format, va_list args)
+{
+    va_list again;
+    va_copy(again, args);
+    char *end = buf_reserve(buf, SMALLEST_CAPACITY);
+    size_t room = buf->capacity - buf->size;
+    int length = vsnprintf(end, room, format, args);
+    size_t size = length > 0 ? (size_t)length : 0;
+    if (size >= room)
+        vsnprintf(buf_reserve(buf, size), size + 1, format, again);
+    va_end(again);
+    buf_resize(buf, buf->size + size);
+}
+
+void buf_printf(struct buf *buf, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(buf, format, args);
+    va_end(args);
+}
+
+void buf_separate(struct buf *buf, const char *separator)
+{
+    if (buf->size)
+        buf_add_text(buf, separator);
+}
+
+static bool is_control(const unsigned char *c)
+{
+    return c[0] < 0x20 || c[0] == 0x7f || (c[0] == 0xc2 && c[1] < 0xa0);
+}
+
+void buf_add_printable(struct buf *buf, const char *text)
+{
+    while (text && *text) {
+        size_t size = text_utf8_size(text);
+        if (size == 0 || is_control((const unsigned char *)text)) {
+            buf_printf(buf, "\\x%02x", (unsigned char)*text++);
+        } else {
+            buf_add(buf, text, size);
+            text += size;
+        }
+    }
+}
+
+const char *buf_text(const struct buf *buf)
+{
+    return buf->size ? buf->data : "";
+}
+
+char *buf_take(struct buf *buf)
+{
+    char *text = mem_copy(buf->data, buf->size);
+    buf_free(buf);
+    return text;
+}
+
+void buf_drop_front(struct buf *buf, size_t size)
+{
+    if (size == 0)
+        return;
+    memmove(buf->data, buf->data + size, buf->size - size);
+    buf_resize(buf, buf->size - size);
+}
+
+void buf_clear(struct buf *buf)
+{
+    buf_resize(buf, 0);
+}
+
+void buf_free(struct buf *buf)
+{
+    free(buf->data);
+    *buf = (struct buf){0};
+}

@@ -1,0 +1,100 @@
+#include "base/tree.h"
+
+static uint64_t scramble(uint64_t n)
+{
+    n *= 0x9e3779b97f4a7c15U;
+    n = (n ^ n >> 30) * 0xbf58476d1ce4e5b9U;
+    n = (n ^ n >> 27) * 0x94d049bb133111ebU;
+    return n ^ n >> 31;
+}
+
+static struct tree_link **slot_of(struct tree *tree, const struct tree_link *link)
+{
+    struct tree_link *parent = link->parent;
+    return parent ? &parent->child[parent->child[1] == link] : &tree->root;
+}
+
+static void rotate_up(struct tree *tree, struct tree_link *link)
+{
+    struct tree_link *parent = link->parent;
+    int side = parent->child[1] == link;
+    *slot_of(tree, parent) = link;
+    link->parent = parent->parent;
+    parent->child[side] = link->child[!side];
+    if (parent->child[side])
+        parent->child[side]->parent = parent;
+    link->child[!side] = parent;
+    parent->parent = link;
+}
+
+void tree_add(struct tree *tree, struct tree_link *link)
+{
+    *link = (struct tree_link){.weight = scramble(++tree->additions) | 1};
+    struct tree_link **slot = &tree->root;
+    while (*slot) {
+        link->parent = *slot;
+        slot = &link->parent->child[tree->compare(link, link->parent) >= 0];
+    }
+    *slot = link;
+    tree->count++;
+    while (link->parent && link->parent->weight < link->weight)
+        rotate_up(tree, link);
+}
+
+void tree_remove(struct tree *tree, struct tree_link *link)
+{
+    if (!tree_is_linked(link))
+        return;
+    while (link->child[0] && link->child[1])
+        rotate_up(tree, link->child[link->child[1]->weight > link->child[0]->weight]);
+    struct tree_link *heir = link->child[link->child[0] == NULL];
+    *slot_of(tree, link) = heir;
+    if (heir)
+        heir->parent = link->parent;
+    *link = (struct tree_link){0};
+    tree->count--;
+}
+
+bool tree_is_linked(const struct tree_link *link)
+{
+    return link->weight != 0;
+}
+
+static struct tree_link *leftmost(struct tree_link *link)
+{
+    while (link && link->child[0])
+        link = link->child[0];
+    return link;
+}
+
+struct tree_link *tree_first(const struct tree *tree)
+{
+    return leftmost(tree->root);
+}
+
+struct tree_link *tree_next(const struct tree_link *link)
+{
+    if (link->child[1])
+        return leftmost(link->child[1]);
+    while (link->parent && link->parent->child[1] == link)
+        link = link->parent;
+    return link->parent;
+}
+
+struct tree_link *tree_seek(const struct tree *tree, const struct tree_link *probe)
+{
+    struct tree_link *found = NULL;
+    for (struct tree_link *link = tree->root; link;) {
+        bool before = tree->compare(link, probe) < 0;
+        if (!before)
+            found = link;
+        link = link->child[before];
+    }
+    return found;
+}
+
+struct tree_link *tree_find(const struct tree *tree, const struct tree_link *probe)
+{
+    struct tree_link *link = tree_seek(tree, probe);
+    return link && tree->compare(link, probe) == 0 ? link : NULL;
+}

@@ -1,0 +1,37 @@
+/* An ordered set whose links live inside the items, so that adding one allocates nothing. It is a
+ * treap with weights drawn from a counter: the same operations always build the same tree. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct tree_link {
+    struct tree_link *parent;
+    struct tree_link *child[2];
+    uint64_t weight; /* 0 while outside a tree */
+};
+
+struct tree {
+    int (*compare)(const struct tree_link *a, const struct tree_link *b);
+    struct tree_link *root;
+    size_t count;
+    uint64_t additions;
+};
+
+/* An item goes after those equal to it. Its key must not change while it is linked. */
+void tree_add(struct tree *tree, struct tree_link *link);
+/* Does nothing if the item is in no tree. */
+void tree_remove(struct tree *tree, struct tree_link *link);
+bool tree_is_linked(const struct tree_link *link);
+
+struct tree_link *tree_first(const struct tree *tree);
+struct tree_link *tree_next(const struct tree_link *link);
+/* The first item that is not before `probe`. */
+struct tree_link *tree_seek(const struct tree *tree, const struct tree_link *probe);
+struct tree_link *tree_find(const struct tree *tree, const struct tree_link *probe);
+
+static inline int compare_ints(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}

@@ -1,0 +1,31 @@
+#include "base/vec.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/mem.h"
+
+void *vec_insert(struct vec *vec, size_t index, size_t item_size)
+{
+    if (vec->count == vec->capacity) {
+        vec->capacity = vec->capacity ? 2 * vec->capacity : 1;
+        vec->items = mem_resize(vec->items, vec->capacity, item_size);
+    }
+    char *slot = (char *)vec->items + index * item_size;
+    memmove(slot + item_size, slot, (vec->count - index) * item_size);
+    vec->count++;
+    return memset(slot, 0, item_size);
+}
+
+void vec_remove(struct vec *vec, size_t index, size_t item_size)
+{
+    char *slot = (char *)vec->items + index * item_size;
+    vec->count--;
+    memmove(slot, slot + item_size, (vec->count - index) * item_size);
+}
+
+void vec_free(struct vec *vec)
+{
+    free(vec->items);
+    *vec = (struct vec){0};
+}

@@ -1,0 +1,12 @@
+find_library(CMOCKA cmocka REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+
+# Each unit/test_*.c is a program, and may use any layer.
+get_property(layers GLOBAL PROPERTY BERTH_LAYERS)
+file(GLOB tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${tests})
+  get_filename_component(name ${source} NAME_WE)
+  program(${name} ${source} USES ${layers})
+  target_link_libraries(${name} PRIVATE ${CMOCKA})
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
