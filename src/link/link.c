@@ -1,0 +1,133 @@
+#include "link/link.h"
+
+#include <stdlib.h>
+
+enum { READ_SIZE = 65536 };
+
+struct pending_write {
+    uv_write_t request;
+    struct buf bytes;
+};
+
+static uv_stream_t *stream_of(struct link *link)
+{
+    return (uv_stream_t *)&link->pipe;
+}
+
+static bool is_closing(const struct link *link)
+{
+    return uv_is_closing((const uv_handle_t *)&link->pipe);
+}
+
+struct link *link_new(uv_loop_t *loop, const struct link_handler *handler, void *owner)
+{
+    struct link *link = mem_alloc(1, sizeof *link);
+    *link = (struct link){.owner = owner, .handler = handler, .paused = true};
+    uv_pipe_init(loop, &link->pipe, 0);
+    link->pipe.data = link;
+    return link;
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct link *link = handle->data;
+    link->handler->on_close(link);
+    buf_free(&link->input);
+    free(link);
+}
+
+void link_close(struct link *link)
+{
+    if (!is_closing(link))
+        uv_close((uv_handle_t *)&link->pipe, on_closed);
+}
+
+static void deliver(struct link *link)
+{
+    size_t used = 0;
+    link->delivering = true;
+    while (!link->paused && !is_closing(link) && used < link->input.size) {
+        struct frame frame;
+        enum frame_result result =
+            frame_scan(link->input.data + used, link->input.size - used, &frame);
+        if (result == FRAME_BAD)
+            link_close(link);
+        if (result != FRAME_WHOLE)
+            break;
+        used += FRAME_HEADER + frame.size;
+        link->handler->on_frame(link, &frame);
+    }
+    link->delivering = false;
+    buf_drop_front(&link->input, used);
+    if (link->input.size == 0)
+        buf_free(&link->input);
+}
+
+/* One loop runs in a process, and each read is used before the next, so one area serves all. */
+static void lend_read_area(uv_handle_t *handle, size_t wanted, uv_buf_t *area)
+{
+    static char bytes[READ_SIZE];
+    *area = uv_buf_init(bytes, sizeof bytes);
+}
+
+/* A paused link goes on reading until bytes come, so that it sees the other side hang up. */
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *area)
+{
+    struct link *link = stream->data;
+    if (size < 0) {
+        link_close(link);
+    } else if (size > 0) {
+        buf_add(&link->input, area->base, (size_t)size);
+        if (link->paused)
+            uv_read_stop(stream);
+        deliver(link);
+    }
+}
+
+void link_pause(struct link *link)
+{
+    link->paused = true;
+}
+
+void link_resume(struct link *link)
+{
+    if (is_closing(link))
+        return;
+    link->paused = false;
+    int status = uv_read_start(stream_of(link), lend_read_area, on_read);
+    if (status != 0 && status != UV_EALREADY)
+        link_close(link);
+    else if (!link->delivering)
+        deliver(link);
+}
+
+static void on_written(uv_write_t *request, int status)
+{
+    struct pending_write *write = CONTAINER_OF(request, struct pending_write, request);
+    if (status != 0)
+        link_close(request->handle->data);
+    buf_free(&write->bytes);
+    free(write);
+}
+
+void link_send(struct link *link, struct buf *frames)
+{
+    if (is_closing(link) || frames->size == 0) {
+        buf_free(frames);
+        return;
+    }
+    struct pending_write *write = mem_alloc(1, sizeof *write);
+    write->bytes = *frames;
+    *frames = (struct buf){0};
+    uv_buf_t area = uv_buf_init(write->bytes.data, (unsigned)write->bytes.size);
+    if (uv_write(&write->request, stream_of(link), &area, 1, on_written) != 0) {
+        buf_free(&write->bytes);
+        free(write);
+        link_close(link);
+    }
+}
+
+size_t link_backlog(const struct link *link)
+{
+    return uv_stream_get_write_queue_size((const uv_stream_t *)&link->pipe);
+}

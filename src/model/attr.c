@@ -1,0 +1,185 @@
+#include "model/attr.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+bool attr_is_scalar(const struct attr *attr)
+{
+    return attr->type <= ATTR_FLAGS;
+}
+
+int64_t attr_number(const struct attr *attr, const void *object)
+{
+    const void *field = attr_field(attr, object);
+    if (attr->size == sizeof(int64_t))
+        return *(const int64_t *)field;
+    return attr->type == ATTR_BOOL ? *(const bool *)field : *(const unsigned *)field;
+}
+
+void attr_set_number(const struct attr *attr, void *object, int64_t number)
+{
+    void *field = attr_field(attr, object);
+    if (attr->size == sizeof(int64_t))
+        *(int64_t *)field = number;
+    else if (attr->type == ATTR_BOOL)
+        *(bool *)field = number != 0;
+    else
+        *(unsigned *)field = (unsigned)number;
+}
+
+static void set_defaults(const struct schema *schema, void *object)
+{
+    ATTR_EACH (attr, schema) {
+        if (attr->initial)
+            attr_set_number(attr, object, attr->initial);
+        else if (attr->type == ATTR_OBJECT)
+            set_defaults(attr->schema, attr_field(attr, object));
+    }
+}
+
+void object_init(const struct schema *schema, void *object)
+{
+    memset(object, 0, schema->size);
+    set_defaults(schema, object);
+}
+
+void attr_init(const struct attr *attr, void *object)
+{
+    if (attr_is_scalar(attr))
+        attr_set_number(attr, object, attr->initial);
+    else if (attr->type == ATTR_OBJECT)
+        object_init(attr->schema, attr_field(attr, object));
+    else
+        memset(attr_field(attr, object), 0, attr->size);
+}
+
+static void release_object(const struct schema *schema, void *object);
+
+static void release(const struct attr *attr, void *object)
+{
+    void *field = attr_field(attr, object);
+    struct vec *list = field;
+    switch (attr->type) {
+    case ATTR_TEXT: free(*(char **)field); break;
+    case ATTR_BYTES: buf_free(field); break;
+    case ATTR_INTS: vec_free(list); break;
+    case ATTR_STRINGS: strings_free(field); break;
+    case ATTR_OBJECT: release_object(attr->schema, field); break;
+    case ATTR_OBJECTS:
+    case ATTR_RESOURCES:
+        for (size_t i = 0; i < list->count; i++)
+            release_object(attr->schema, (char *)list->items + i * attr->schema->size);
+        vec_free(list);
+        break;
+    default: break;
+    }
+}
+
+static void release_object(const struct schema *schema, void *object)
+{
+    ATTR_EACH (attr, schema)
+        release(attr, object);
+}
+
+void attr_reset(const struct attr *attr, void *object)
+{
+    release(attr, object);
+    attr_init(attr, object);
+}
+
+void object_free(const struct schema *schema, void *object)
+{
+    release_object(schema, object);
+    object_init(schema, object);
+}
+
+/* Turns a field that shares its contents into one that owns a copy. */
+static void deepen(const struct attr *attr, void *object)
+{
+    void *field = attr_field(attr, object);
+    if (attr->type == ATTR_TEXT) {
+        *(char **)field = text_copy(*(char **)field);
+    } else if (attr->type == ATTR_OBJECT) {
+        ATTR_EACH (inner, attr->schema)
+            deepen(inner, field);
+    } else if (attr->type == ATTR_BYTES) {
+        struct buf shared = *(struct buf *)field;
+        *(struct buf *)field = (struct buf){0};
+        if (shared.size)
+            buf_add(field, shared.data, shared.size);
+    } else if (attr->type == ATTR_INTS) {
+        struct ints shared = *(struct ints *)field;
+        *(struct ints *)field = (struct ints){0};
+        VEC_EACH (number, &shared)
+            *VEC_ADD((struct ints *)field) = *number;
+    } else if (attr->type == ATTR_STRINGS) {
+        struct strings shared = *(struct strings *)field;
+        *(struct strings *)field = (struct strings){0};
+        VEC_EACH (text, &shared)
+            strings_add(field, *text);
+    } else if (attr->schema) {
+        struct vec shared = *(struct vec *)field;
+        size_t size = attr->schema->size;
+        *(struct vec *)field = (struct vec){0};
+        for (size_t i = 0; i < shared.count; i++)
+            object_copy(attr->schema, vec_insert(field, i, size), (char *)shared.items + i * size);
+    }
+}
+
+void object_copy(const struct schema *schema, void *to, const void *from)
+{
+    memcpy(to, from, schema->size);
+    ATTR_EACH (attr, schema)
+        deepen(attr, to);
+}
+
+void attr_copy(const struct attr *attr, void *to, const void *from)
+{
+    release(attr, to);
+    memcpy(attr_field(attr, to), attr_field(attr, from), attr->size);
+    deepen(attr, to);
+}
+
+void *objects_add(const struct schema *schema, void *vector)
+{
+    void *object = vec_insert(vector, ((struct vec *)vector)->count, schema->size);
+    set_defaults(schema, object);
+    return object;
+}
+
+bool attr_is_initial(const struct attr *attr, const void *object)
+{
+    const void *field = attr_field(attr, object);
+    if (attr_is_scalar(attr))
+        return attr_number(attr, object) == attr->initial;
+    switch (attr->type) {
+    case ATTR_TEXT: return *(char *const *)field == NULL;
+    case ATTR_CHARS: return *(const char *)field == '\0';
+    case ATTR_BYTES: return ((const struct buf *)field)->size == 0;
+    case ATTR_OBJECT:
+        ATTR_EACH (inner, attr->schema)
+            if (!attr_is_initial(inner, field))
+                return false;
+        return true;
+    default: return ((const struct vec *)field)->count == 0;
+    }
+}
+
+const char *attr_label(const struct attr *attr)
+{
+    return text_or(attr->label, attr->name);
+}
+
+const struct attr *schema_find(const struct schema *schema, const char *name)
+{
+    ATTR_EACH (attr, schema)
+        if (strcasecmp(attr->name, name) == 0 || strcasecmp(attr_label(attr), name) == 0)
+            return attr;
+    return NULL;
+}
+
+bool attr_may_set(const struct attr *attr, enum role role)
+{
+    return attr->setter != ROLE_NONE && role >= attr->setter;
+}

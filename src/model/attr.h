@@ -1,0 +1,131 @@
+/* Attribute tables. A schema describes a struct field by field, and everything that handles fields
+ * in general works from it: defaults, copying, parsing, permissions, the wire, the store, listings
+ * and JSON. To add an attribute, add a field and a row. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/text.h"
+
+/* For a number whose zero means something. */
+#define UNSET INT64_C(-1)
+
+/* What a caller is to an object. Each role may do what those before it may. */
+enum role { ROLE_NONE, ROLE_OWNER, ROLE_OPERATOR, ROLE_MANAGER };
+
+enum attr_type {
+    ATTR_BOOL,
+    ATTR_INT,       /* int64_t, as are the next three */
+    ATTR_SIZE,      /* bytes */
+    ATTR_DURATION,  /* seconds */
+    ATTR_TIME,      /* seconds since 1970; 0 is never */
+    ATTR_ENUM,      /* an enum, whose values `words` names */
+    ATTR_FLAGS,     /* unsigned, whose bits `words` names */
+    ATTR_TEXT,      /* char *, owned */
+    ATTR_CHARS,     /* char[] */
+    ATTR_BYTES,     /* struct buf */
+    ATTR_INTS,      /* struct ints */
+    ATTR_STRINGS,   /* struct strings */
+    ATTR_OBJECT,    /* a struct that `schema` describes */
+    ATTR_OBJECTS,   /* a vector of them */
+    ATTR_RESOURCES, /* struct resources: objects that are named as ATTRIBUTE.RESOURCE */
+};
+
+enum attr_flag {
+    ATTR_PRIVATE = 1 << 0,      /* hidden from other users */
+    ATTR_DERIVED = 1 << 1,      /* worked out while the server runs; sent but never stored */
+    ATTR_SUBMIT_ONLY = 1 << 2,  /* fixed once the job is accepted */
+    ATTR_BEFORE_START = 1 << 3, /* fixed while the job runs */
+    ATTR_ALWAYS_SHOWN = 1 << 4, /* listed even when it is empty */
+};
+
+struct attr {
+    unsigned tag; /* its name on the wire and in the store: never changed, never reused */
+    const char *name;
+    enum attr_type type;
+    size_t offset;
+    size_t size;
+    const char *label; /* its name in PBS listings, where that differs */
+    int64_t initial;   /* the default of a number, enum or boolean */
+    int64_t min, max;  /* a number's range, or a text's longest size; with no max, 0 or more */
+    enum role setter;  /* the least role that may set it; with ROLE_NONE only the server does */
+    unsigned flags;
+    unsigned levels;          /* which resources a list of them takes: enum resource_level */
+    const char *const *words; /* ends in NULL */
+    const struct schema *schema;
+};
+
+enum { SCHEMA_LIMIT = 128 }; /* rows in one table */
+
+struct schema {
+    const char *name;
+    size_t size;
+    const struct attr *attrs;
+    size_t count;
+};
+
+/* Opens a row: {ATTR(struct job, 7, name, TEXT), .setter = ROLE_OWNER}. A field of the wrong C type
+ * does not compile. */
+// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression)
+#define ATTR(owner, number, field, kind) ATTR_AT(owner, number, #field, field, kind)
+#define ATTR_AT(owner, number, text, field, kind) \
+    .tag = (number), .name = (text), .type = ATTR_##kind, .offset = offsetof(owner, field), \
+    .size = sizeof ATTR_IS_##kind(((owner *)0)->field)
+#define ATTR_OF_TYPE(field, type) _Generic(&(field), type * : (field))
+// NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression)
+#define ATTR_IS_BOOL(field) ATTR_OF_TYPE(field, bool)
+#define ATTR_IS_INT(field) ATTR_OF_TYPE(field, int64_t)
+#define ATTR_IS_SIZE ATTR_IS_INT
+#define ATTR_IS_DURATION ATTR_IS_INT
+#define ATTR_IS_TIME ATTR_IS_INT
+#define ATTR_IS_ENUM(field) ATTR_OF_TYPE(field, unsigned)
+#define ATTR_IS_FLAGS ATTR_IS_ENUM
+#define ATTR_IS_TEXT(field) ATTR_OF_TYPE(field, char *)
+#define ATTR_IS_CHARS(field) (field)
+#define ATTR_IS_BYTES(field) ATTR_OF_TYPE(field, struct buf)
+#define ATTR_IS_INTS(field) ATTR_OF_TYPE(field, struct ints)
+#define ATTR_IS_STRINGS(field) ATTR_OF_TYPE(field, struct strings)
+#define ATTR_IS_OBJECT(field) (field)
+#define ATTR_IS_OBJECTS(field) (field)
+#define ATTR_IS_RESOURCES(field) ATTR_OF_TYPE(field, struct resources)
+
+#define SCHEMA(noun, type, rows) \
+    { \
+        noun, sizeof(type), rows, COUNT_OF(rows) \
+    }
+#define ATTR_EACH(row, of) \
+    for (const struct attr *(row) = (of)->attrs; (row) < (of)->attrs + (of)->count; (row)++)
+
+/* Every described struct starts with object_init(), since not all defaults are zero. */
+void object_init(const struct schema *schema, void *object);
+/* Frees what the object owns, and leaves it as object_init() does. */
+void object_free(const struct schema *schema, void *object);
+/* A deep copy into uninitialised memory. */
+void object_copy(const struct schema *schema, void *to, const void *from);
+/* Appends an initialised object to a vector of them. */
+__attribute__((returns_nonnull)) void *objects_add(const struct schema *schema, void *vector);
+
+/* By name or label, in any case. */
+const struct attr *schema_find(const struct schema *schema, const char *name);
+const char *attr_label(const struct attr *attr);
+
+static inline void *attr_field(const struct attr *attr, const void *object)
+{
+    return (char *)object + attr->offset;
+}
+
+/* Whether it is a boolean, number, enum or flags, which attr_number() reads alike. */
+bool attr_is_scalar(const struct attr *attr);
+int64_t attr_number(const struct attr *attr, const void *object);
+void attr_set_number(const struct attr *attr, void *object, int64_t number);
+
+bool attr_is_initial(const struct attr *attr, const void *object);
+/* Sets the default without freeing, as for a shallow copy. */
+void attr_init(const struct attr *attr, void *object);
+void attr_reset(const struct attr *attr, void *object);
+void attr_copy(const struct attr *attr, void *to, const void *from);
+bool attr_may_set(const struct attr *attr, enum role role);

@@ -1,0 +1,72 @@
+#include "model/config.h"
+
+enum { DAY = 86400, MOST_ARRAY_TASKS = 1000001 };
+
+static const char *const queue_type_words[] = {"Undefined", "Execution", NULL};
+
+static const struct attr tally_attrs[] = {
+    {ATTR(struct tally, 1, queued, INT)},  {ATTR(struct tally, 2, held, INT)},
+    {ATTR(struct tally, 3, waiting, INT)}, {ATTR(struct tally, 4, running, INT)},
+    {ATTR(struct tally, 5, ending, INT)},  {ATTR(struct tally, 6, cpus, INT)},
+    {ATTR(struct tally, 7, mem, SIZE)},    {ATTR(struct tally, 8, nodes, INT)},
+};
+static const struct schema tally_schema = SCHEMA("tally", struct tally, tally_attrs);
+
+/* The rows of struct job_rules. They sit flat in both tables, as qmgr names them. */
+#define RULE(owner, number, field, kind) \
+    ATTR_AT(owner, number, #field, rules.field, kind), .setter = ROLE_MANAGER
+#define RESOURCE_RULE(owner, number, field, level) \
+    RULE(owner, number, field, RESOURCES), .schema = &resource_schema, .levels = (level)
+// clang-format off
+#define RULE_ROWS(owner, array_size) \
+    {RULE(owner, 100, acl_user_enable, BOOL)}, \
+    {RULE(owner, 101, acl_users, STRINGS)}, \
+    {RESOURCE_RULE(owner, 102, resources_max, RESOURCE_OF_JOB)}, \
+    {RESOURCE_RULE(owner, 103, resources_min, RESOURCE_OF_JOB)}, \
+    {RESOURCE_RULE(owner, 104, resources_default, RESOURCE_OF_JOB)}, \
+    {RESOURCE_RULE(owner, 105, default_chunk, RESOURCE_OF_NODE)}, \
+    {RULE(owner, 106, default_mem_per_cpu, SIZE), .max = MOST_MEM_PER_CPU}, \
+    {RULE(owner, 107, max_array_size, INT), .initial = (array_size), .max = MOST_ARRAY_TASKS}
+// clang-format on
+
+#define QUEUE(number, field, kind) ATTR(struct queue, number, field, kind)
+
+static const struct attr queue_attrs[] = {
+    {QUEUE(1, name, TEXT)},
+    {QUEUE(2, number, INT)},
+    {QUEUE(3, queue_type, ENUM), .setter = ROLE_MANAGER, .words = queue_type_words},
+    {QUEUE(4, priority, INT), .label = "Priority", .setter = ROLE_OPERATOR, .min = -INT32_MAX,
+     .max = INT32_MAX},
+    {QUEUE(5, tally, OBJECT), .flags = ATTR_DERIVED, .schema = &tally_schema},
+    RULE_ROWS(struct queue, UNSET),
+    {QUEUE(6, kill_delay, INT), .setter = ROLE_OPERATOR, .initial = 10, .max = DAY},
+    {QUEUE(7, comment, TEXT), .setter = ROLE_OPERATOR},
+    {QUEUE(8, enabled, BOOL), .setter = ROLE_OPERATOR, .flags = ATTR_ALWAYS_SHOWN},
+    {QUEUE(9, started, BOOL), .setter = ROLE_OPERATOR, .flags = ATTR_ALWAYS_SHOWN},
+};
+const struct schema queue_schema = SCHEMA("queue", struct queue, queue_attrs);
+
+#define SERVER(number, field, kind) ATTR(struct settings, number, field, kind)
+
+static const struct attr settings_attrs[] = {
+    {SERVER(1, name, TEXT)},
+    {SERVER(2, scheduling, BOOL), .setter = ROLE_OPERATOR, .initial = true},
+    {SERVER(3, tally, OBJECT), .flags = ATTR_DERIVED, .schema = &tally_schema},
+    {SERVER(4, managers, STRINGS), .setter = ROLE_MANAGER},
+    {SERVER(5, operators, STRINGS), .setter = ROLE_MANAGER},
+    {SERVER(6, default_queue, TEXT), .setter = ROLE_OPERATOR},
+    RULE_ROWS(struct settings, MOST_ARRAY_TASKS),
+    {SERVER(7, comment, TEXT), .setter = ROLE_OPERATOR},
+    {SERVER(8, job_history_enable, BOOL), .setter = ROLE_MANAGER, .initial = true},
+    {SERVER(9, job_history_duration, DURATION), .setter = ROLE_MANAGER,
+     .initial = INT64_C(30) * DAY, .max = MOST_SECONDS},
+    {SERVER(10, version, TEXT), .flags = ATTR_DERIVED},
+    {SERVER(11, started, TIME), .flags = ATTR_DERIVED},
+    {SERVER(12, closing, BOOL), .flags = ATTR_DERIVED},
+};
+const struct schema settings_schema = SCHEMA("server", struct settings, settings_attrs);
+
+int64_t tally_jobs(const struct tally *tally)
+{
+    return tally->queued + tally->held + tally->waiting + tally->running + tally->ending;
+}

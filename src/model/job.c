@@ -1,0 +1,83 @@
+#include "model/job.h"
+
+static int64_t total_cpus(const struct job *job)
+{
+    int64_t total = 0;
+    VEC_EACH (part, &job->run.parts)
+        total += (int64_t)part->slots.count;
+    return job->run.parts.count ? total : demand_cpus(&job->demand);
+}
+
+static int64_t total_mem(const struct job *job)
+{
+    int64_t total = 0;
+    VEC_EACH (part, &job->run.parts)
+        total += part->mem;
+    return job->run.parts.count ? total : demand_mem(&job->demand);
+}
+
+static int64_t total_nodes(const struct job *job)
+{
+    return job->run.parts.count ? (int64_t)job->run.parts.count : demand_nodes(&job->demand);
+}
+
+static int64_t total_walltime(const struct job *job)
+{
+    return job->walltime;
+}
+
+int64_t job_amount(const struct job *job, const char *resource)
+{
+    static const struct {
+        const char *name;
+        int64_t (*total)(const struct job *);
+    } totals[] = {
+        {"ncpus", total_cpus},
+        {"mem", total_mem},
+        {"nodect", total_nodes},
+        {"walltime", total_walltime},
+    };
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        if (text_equal(totals[i].name, resource))
+            return totals[i].total(job);
+    return 0;
+}
+
+int64_t part_asked_cpus(const struct part *part, const struct demand *demand)
+{
+    int64_t cpus = 0;
+    for (size_t i = 0; i < part->chunks.count && i < demand->chunks.count; i++)
+        cpus += part->chunks.items[i] * demand->chunks.items[i].cpus;
+    return MAX_OF(cpus, demand->min_node_cpus);
+}
+
+int64_t part_chunks(const struct part *part)
+{
+    int64_t total = 0;
+    VEC_EACH (count, &part->chunks)
+        total += *count;
+    return total;
+}
+
+void run_hosts(const struct run *run, struct strings *hosts)
+{
+    VEC_EACH (part, &run->parts)
+        strings_add(hosts, part->node);
+}
+
+struct usage run_usage(const struct run *run)
+{
+    struct usage total = {0};
+    VEC_EACH (part, &run->parts) {
+        total.user_ms += part->usage.user_ms;
+        total.system_ms += part->usage.system_ms;
+        total.peak_mem += part->usage.peak_mem;
+    }
+    return total;
+}
+
+int64_t run_elapsed(const struct run *run, int64_t now)
+{
+    int64_t end = run->ended ? run->ended : now;
+    return run->started ? MAX_OF(end - run->started, 0) : 0;
+}

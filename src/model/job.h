@@ -1,0 +1,206 @@
+/* A job, as both dialects see it.
+ *
+ *   PENDING -> RUNNING -> ENDING -> FINISHED
+ *
+ * A job is ENDING from the moment that it is told to stop, or its script ends, until every node
+ * has cleaned up. A requeue leads from there back to PENDING, under the next run number. Being
+ * held, or waiting for a start time, are conditions of a PENDING job and not states. */
+#pragma once
+
+#include "model/demand.h"
+
+/* The values of these enums are stored: add new ones at the end. */
+
+enum dialect { DIALECT_PBS, DIALECT_SLURM };
+
+enum job_state { JOB_PENDING, JOB_RUNNING, JOB_ENDING, JOB_FINISHED };
+
+/* How a run ended, or is ending. */
+enum outcome {
+    OUTCOME_NONE,
+    OUTCOME_COMPLETED,
+    OUTCOME_FAILED, /* a non-zero exit code, or a signal that Berth did not send to stop it */
+    OUTCOME_CANCELLED,
+    OUTCOME_TIMEOUT,
+    OUTCOME_OUT_OF_MEMORY,
+    OUTCOME_LAUNCH_FAILED,
+    OUTCOME_NODE_FAILED,
+    OUTCOME_REQUEUED,
+};
+
+/* Why a job is PENDING. */
+enum reason {
+    REASON_NONE,
+    REASON_HELD,
+    REASON_BEGIN_TIME,
+    REASON_QUEUE_STOPPED,
+    REASON_SCHEDULING_OFF,
+    REASON_TIME_LIMIT,        /* outside its queue's walltime limits */
+    REASON_SIZE_LIMIT,        /* outside its queue's other limits */
+    REASON_TOO_FEW_NODES,     /* can never run: the cluster has too few nodes */
+    REASON_TOO_LARGE,         /* can never run: the cluster is too small in another way */
+    REASON_NODES_UNAVAILABLE, /* it needs nodes that are down or offline */
+    REASON_RESOURCES,         /* other jobs are using what it needs */
+    REASON_PRIORITY,          /* what it needs is kept for a job ahead of it */
+    REASON_ARRAY,             /* arrays are stored, but not started */
+};
+
+enum hold { HOLD_USER = 1 << 0, HOLD_OPERATOR = 1 << 1, HOLD_SYSTEM = 1 << 2 };
+
+enum join { JOIN_NONE, JOIN_TO_OUTPUT, JOIN_TO_ERROR };
+
+enum mail_event {
+    MAIL_BEGIN = 1 << 0,
+    MAIL_END = 1 << 1,
+    MAIL_FAIL = 1 << 2,
+    MAIL_REQUEUE = 1 << 3,
+    MAIL_INVALID_DEPEND = 1 << 4,
+    MAIL_STAGE_OUT = 1 << 5,
+    MAIL_TIME_LIMIT = 1 << 6,
+    MAIL_TIME_LIMIT_90 = 1 << 7,
+    MAIL_TIME_LIMIT_80 = 1 << 8,
+    MAIL_TIME_LIMIT_50 = 1 << 9,
+    MAIL_ARRAY_TASKS = 1 << 10,
+};
+
+/* Which of a job's processes a signal goes to. */
+enum signal_scope { SIGNAL_ALL, SIGNAL_SCRIPT, SIGNAL_STEPS };
+
+struct job_signal {
+    int64_t number; /* 0: none */
+    enum signal_scope scope;
+};
+
+struct identity {
+    int64_t uid;
+    int64_t gid;
+    char *user;
+    char *group;
+    char *host;
+};
+
+struct usage {
+    int64_t user_ms;
+    int64_t system_ms;
+    int64_t peak_mem;
+};
+
+/* A job's share of one node. The first part runs the script. */
+struct part {
+    char *node;
+    struct ints chunks; /* how many of each group in the demand */
+    struct ints slots;  /* which of the node's CPUs, numbered from 0 */
+    int64_t mem;        /* 0: no limit */
+    bool released;      /* the node has cleaned up */
+    struct usage usage;
+};
+
+struct parts {
+    VEC_FIELDS(struct part);
+};
+
+/* One attempt at running a job. */
+struct run {
+    int64_t number; /* from 1; 0 before the first */
+    int64_t started;
+    int64_t ended;
+    struct parts parts;
+    int64_t pid; /* the script's, which is also its session */
+    enum outcome outcome;
+    bool has_status; /* whether the script was seen to end, with one of the next two */
+    int64_t exit_code;
+    int64_t exit_signal;
+    struct identity stopped_by; /* who cancelled or requeued it; else no user */
+    char *note;                 /* what went wrong, in words */
+    bool requeue;               /* the job goes back to PENDING after this run */
+    struct job_signal signal;   /* the last one that a user sent, */
+    int64_t signal_serial;      /* and how many have been sent */
+};
+
+struct runs {
+    VEC_FIELDS(struct run);
+};
+
+struct job {
+    int64_t id;
+    char *name;
+    struct identity owner;
+    enum dialect dialect; /* chooses its environment; nothing in the core reads it */
+    enum job_state state;
+    char *queue;
+    char *account;
+    char *project;
+    char *qos;
+    char *wckey;
+    char *comment; /* the user's own */
+
+    int64_t submitted;
+    int64_t modified;
+    int64_t eligible; /* when it was last free of holds and past `begin`; 0 while it is not */
+    int64_t begin;    /* not to start before */
+    unsigned holds;
+    char *held_by;
+    int64_t held_at;
+    int64_t priority; /* higher goes first; it counts less `nice` */
+    int64_t nice;
+    bool rerunnable;
+
+    struct demand demand;
+    int64_t walltime;          /* 0: no limit */
+    struct job_signal warning; /* sent `warning_lead` seconds before the walltime ends */
+    int64_t warning_lead;
+    char *array_indices; /* see base/ranges.h */
+    int64_t array_limit; /* the most tasks running at once; 0: no limit */
+
+    char *script_hash;
+    char *context_hash; /* see model/context.h */
+    char *command;      /* the script's path and arguments, for display */
+    char *submit_line;  /* the submit command's arguments, for display */
+    char *submit_dir;
+    char *workdir; /* NULL: the owner's home */
+    /* Absolute path patterns; see model/pattern.h. */
+    char *input_path;
+    char *output_path;
+    char *error_path;
+    enum join join;
+    bool append;
+
+    unsigned mail_events;
+    char *mail_users;
+    /* NAME=VALUE, as the user wrote them, for a dialect to show and export again. Setting a new
+     * demand drops those whose names start with "demand.". */
+    struct strings spellings;
+    struct strings no_effect; /* options that were given and do nothing here */
+
+    struct run run; /* the current or last one; only its number is set while PENDING */
+    struct runs earlier_runs;
+
+    enum reason reason;
+    char *reason_text;
+};
+
+struct jobs {
+    VEC_FIELDS(struct job);
+};
+
+extern const struct schema job_signal_schema;
+extern const struct schema identity_schema;
+extern const struct schema usage_schema;
+extern const struct schema part_schema;
+extern const struct schema run_schema;
+extern const struct schema job_schema;
+extern const char *const outcome_words[];
+extern const char *const hold_words[];
+
+/* The job's total of a resource: what it asks for, or with parts, what it was given. */
+int64_t job_amount(const struct job *job, const char *resource);
+
+/* The CPUs that the part's chunks asked for. An exclusive part has more slots than that. */
+int64_t part_asked_cpus(const struct part *part, const struct demand *demand);
+int64_t part_chunks(const struct part *part);
+
+/* Appends the names of the run's nodes, in the order of its parts. */
+void run_hosts(const struct run *run, struct strings *hosts);
+/* The sum over its parts. */
+struct usage run_usage(const struct run *run);
+int64_t run_elapsed(const struct run *run, int64_t now);

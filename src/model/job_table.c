@@ -1,0 +1,135 @@
+/* The attributes of jobs and of their runs. */
+
+#include <signal.h>
+
+#include "model/job.h"
+
+enum { NAME_LIMIT = 1024, PATH_LIMIT = 4096, LINE_LIMIT = 1 << 20, HIGHEST_SIGNAL = _NSIG - 1 };
+
+const char *const hold_words[] = {"user", "operator", "system", NULL};
+const char *const outcome_words[] = {
+    "none",          "completed",     "failed",      "cancelled", "timeout",
+    "out_of_memory", "launch_failed", "node_failed", "requeued",  NULL,
+};
+static const char *const dialect_words[] = {"pbs", "slurm", NULL};
+static const char *const state_words[] = {"pending", "running", "ending", "finished", NULL};
+static const char *const join_words[] = {"n", "oe", "eo", NULL};
+static const char *const scope_words[] = {"all", "script", "steps", NULL};
+static const char *const reason_words[] = {
+    "none",           "held",
+    "begin_time",     "queue_stopped",
+    "scheduling_off", "time_limit",
+    "size_limit",     "too_few_nodes",
+    "too_large",      "nodes_unavailable",
+    "resources",      "priority",
+    "array",          NULL,
+};
+static const char *const mail_words[] = {
+    "begin",      "end",           "fail",          "requeue",       "invalid_depend", "stage_out",
+    "time_limit", "time_limit_90", "time_limit_80", "time_limit_50", "array_tasks",    NULL,
+};
+
+static const struct attr signal_attrs[] = {
+    {ATTR(struct job_signal, 1, number, INT), .max = HIGHEST_SIGNAL},
+    {ATTR(struct job_signal, 2, scope, ENUM), .words = scope_words},
+};
+const struct schema job_signal_schema = SCHEMA("signal", struct job_signal, signal_attrs);
+
+static const struct attr identity_attrs[] = {
+    {ATTR(struct identity, 1, uid, INT)},   {ATTR(struct identity, 2, gid, INT)},
+    {ATTR(struct identity, 3, user, TEXT)}, {ATTR(struct identity, 4, group, TEXT)},
+    {ATTR(struct identity, 5, host, TEXT)},
+};
+const struct schema identity_schema = SCHEMA("identity", struct identity, identity_attrs);
+
+static const struct attr usage_attrs[] = {
+    {ATTR(struct usage, 1, user_ms, INT)},
+    {ATTR(struct usage, 2, system_ms, INT)},
+    {ATTR(struct usage, 3, peak_mem, SIZE)},
+};
+const struct schema usage_schema = SCHEMA("usage", struct usage, usage_attrs);
+
+static const struct attr part_attrs[] = {
+    {ATTR(struct part, 1, node, TEXT)},
+    {ATTR(struct part, 2, chunks, INTS)},
+    {ATTR(struct part, 3, slots, INTS)},
+    {ATTR(struct part, 4, mem, SIZE)},
+    {ATTR(struct part, 5, released, BOOL)},
+    {ATTR(struct part, 6, usage, OBJECT), .schema = &usage_schema},
+};
+const struct schema part_schema = SCHEMA("part", struct part, part_attrs);
+
+static const struct attr run_attrs[] = {
+    {ATTR(struct run, 1, number, INT)},
+    {ATTR(struct run, 2, started, TIME)},
+    {ATTR(struct run, 3, ended, TIME)},
+    {ATTR(struct run, 4, parts, OBJECTS), .schema = &part_schema},
+    {ATTR(struct run, 5, pid, INT)},
+    {ATTR(struct run, 6, outcome, ENUM), .words = outcome_words},
+    {ATTR(struct run, 7, has_status, BOOL)},
+    {ATTR(struct run, 8, exit_code, INT)},
+    {ATTR(struct run, 9, exit_signal, INT)},
+    {ATTR(struct run, 10, stopped_by, OBJECT), .schema = &identity_schema},
+    {ATTR(struct run, 11, note, TEXT)},
+    {ATTR(struct run, 12, requeue, BOOL)},
+    {ATTR(struct run, 13, signal, OBJECT), .schema = &job_signal_schema},
+    {ATTR(struct run, 14, signal_serial, INT)},
+};
+const struct schema run_schema = SCHEMA("run", struct run, run_attrs);
+
+#define JOB(number, field, kind) ATTR(struct job, number, field, kind)
+#define ANY_TIME .setter = ROLE_OWNER
+#define BEFORE_START .setter = ROLE_OWNER, .flags = ATTR_BEFORE_START
+#define AT_SUBMIT .setter = ROLE_OWNER, .flags = ATTR_SUBMIT_ONLY
+#define PRIVATE_AT_SUBMIT .setter = ROLE_OWNER, .flags = ATTR_SUBMIT_ONLY | ATTR_PRIVATE
+
+/* In the order of `qstat -f`, which shows the rows that have a label. */
+static const struct attr job_attrs[] = {
+    {JOB(1, id, INT)},
+    {JOB(2, name, TEXT), .label = "Job_Name", ANY_TIME, .max = NAME_LIMIT},
+    {JOB(3, owner, OBJECT), .label = "Job_Owner", .schema = &identity_schema},
+    {JOB(4, state, ENUM), .label = "job_state", .words = state_words},
+    {JOB(5, queue, TEXT), .label = "queue", BEFORE_START, .max = NAME_LIMIT},
+    {JOB(6, account, TEXT), .label = "Account_Name", BEFORE_START, .max = NAME_LIMIT},
+    {JOB(7, submitted, TIME), .label = "ctime"},
+    {JOB(8, error_path, TEXT), .label = "Error_Path", ANY_TIME, .max = PATH_LIMIT},
+    {JOB(9, begin, TIME), .label = "Execution_Time", BEFORE_START, .max = 10 * MOST_SECONDS},
+    {JOB(10, holds, FLAGS), .label = "Hold_Types", AT_SUBMIT, .words = hold_words},
+    {JOB(11, join, ENUM), .label = "Join_Path", BEFORE_START, .words = join_words},
+    {JOB(12, mail_events, FLAGS), .label = "Mail_Points", ANY_TIME, .words = mail_words},
+    {JOB(13, mail_users, TEXT), .label = "Mail_Users", ANY_TIME, .max = NAME_LIMIT},
+    {JOB(14, modified, TIME), .label = "mtime"},
+    {JOB(15, output_path, TEXT), .label = "Output_Path", ANY_TIME, .max = PATH_LIMIT},
+    {JOB(16, priority, INT), .label = "Priority", ANY_TIME, .min = -1024, .max = 1023},
+    {JOB(17, rerunnable, BOOL), .label = "Rerunable", ANY_TIME, .initial = true},
+    {JOB(18, demand, OBJECT), .label = "Resource_List", BEFORE_START, .schema = &demand_schema},
+    {JOB(19, walltime, DURATION), ANY_TIME, .max = MOST_SECONDS},
+    {JOB(20, eligible, TIME), .label = "etime"},
+    {JOB(21, submit_line, TEXT), .label = "Submit_arguments", PRIVATE_AT_SUBMIT, .max = LINE_LIMIT},
+    {JOB(22, array_indices, TEXT), .label = "array_indices_submitted", AT_SUBMIT},
+    {JOB(23, array_limit, INT), .label = "max_run_subjobs", ANY_TIME},
+    {JOB(24, project, TEXT), .label = "project", BEFORE_START, .max = NAME_LIMIT},
+    {JOB(25, qos, TEXT), .label = "qos", BEFORE_START, .max = NAME_LIMIT},
+    {JOB(26, no_effect, STRINGS), .label = "no_effect", ANY_TIME},
+    {JOB(27, dialect, ENUM), AT_SUBMIT, .words = dialect_words},
+    {JOB(28, wckey, TEXT), BEFORE_START, .max = NAME_LIMIT},
+    {JOB(29, comment, TEXT), ANY_TIME},
+    {JOB(30, held_by, TEXT)},
+    {JOB(31, held_at, TIME)},
+    {JOB(32, nice, INT), ANY_TIME, .min = -INT32_MAX, .max = INT32_MAX},
+    {JOB(33, warning, OBJECT), AT_SUBMIT, .schema = &job_signal_schema},
+    {JOB(34, warning_lead, DURATION), AT_SUBMIT, .max = MOST_SECONDS},
+    {JOB(35, script_hash, TEXT), .flags = ATTR_PRIVATE},
+    {JOB(36, context_hash, TEXT), .flags = ATTR_PRIVATE},
+    {JOB(37, command, TEXT), PRIVATE_AT_SUBMIT, .max = LINE_LIMIT},
+    {JOB(38, submit_dir, TEXT), AT_SUBMIT, .max = PATH_LIMIT},
+    {JOB(39, workdir, TEXT), BEFORE_START, .max = PATH_LIMIT},
+    {JOB(40, input_path, TEXT), BEFORE_START, .max = PATH_LIMIT},
+    {JOB(41, append, BOOL), BEFORE_START},
+    {JOB(42, spellings, STRINGS), ANY_TIME},
+    {JOB(43, run, OBJECT), .schema = &run_schema},
+    {JOB(44, earlier_runs, OBJECTS), .schema = &run_schema},
+    {JOB(45, reason, ENUM), .flags = ATTR_DERIVED, .words = reason_words},
+    {JOB(46, reason_text, TEXT), .flags = ATTR_DERIVED},
+};
+const struct schema job_schema = SCHEMA("job", struct job, job_attrs);

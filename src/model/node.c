@@ -1,0 +1,84 @@
+#include "model/node.h"
+
+static const char *const ability_words[] = {
+    "memory_limit", "cpu_set", "cpu_weight", "cgroup_kill", "switch_user", NULL,
+};
+
+static const struct attr facts_attrs[] = {
+    {ATTR(struct host_facts, 1, cpus, INT), .max = MOST_NODE_CPUS},
+    {ATTR(struct host_facts, 2, mem, SIZE), .max = MOST_MEM},
+    {ATTR(struct host_facts, 3, real_cpus, INT)},
+    {ATTR(struct host_facts, 4, abilities, FLAGS), .words = ability_words},
+    {ATTR(struct host_facts, 5, containment, TEXT)},
+    {ATTR(struct host_facts, 6, arch, TEXT)},
+    {ATTR(struct host_facts, 7, os, TEXT)},
+    {ATTR(struct host_facts, 8, version, TEXT)},
+    {ATTR(struct host_facts, 9, booted, TIME)},
+    {ATTR(struct host_facts, 10, agent_started, TIME)},
+    {ATTR(struct host_facts, 11, incarnation, TEXT)},
+};
+const struct schema host_facts_schema = SCHEMA("host", struct host_facts, facts_attrs);
+
+static const struct attr tenant_attrs[] = {
+    {ATTR(struct tenant, 1, job, INT)},    {ATTR(struct tenant, 2, run, INT)},
+    {ATTR(struct tenant, 3, slots, INTS)}, {ATTR(struct tenant, 4, asked_cpus, INT)},
+    {ATTR(struct tenant, 5, mem, SIZE)},   {ATTR(struct tenant, 6, exclusive, BOOL)},
+};
+const struct schema tenant_schema = SCHEMA("tenant", struct tenant, tenant_attrs);
+
+#define NODE(number, field, kind) ATTR(struct node, number, field, kind)
+
+static const struct attr node_attrs[] = {
+    {NODE(1, name, TEXT)},
+    {NODE(2, facts, OBJECT), .schema = &host_facts_schema},
+    {NODE(3, resources_available, RESOURCES), .setter = ROLE_OPERATOR, .schema = &resource_schema,
+     .levels = RESOURCE_OF_NODE},
+    {NODE(4, reserved_cpus, INT), .setter = ROLE_MANAGER, .max = MOST_NODE_CPUS},
+    {NODE(5, reserved_mem, SIZE), .setter = ROLE_MANAGER, .max = MOST_MEM},
+    {NODE(6, offline, BOOL), .setter = ROLE_OPERATOR},
+    {NODE(7, halted, BOOL), .setter = ROLE_OPERATOR},
+    {NODE(8, comment, TEXT), .setter = ROLE_OPERATOR},
+    {NODE(9, changed_by, TEXT)},
+    {NODE(10, changed_at, TIME)},
+    {NODE(11, connected, BOOL), .flags = ATTR_DERIVED},
+    {NODE(12, state_changed, TIME), .flags = ATTR_DERIVED},
+    {NODE(13, load_percent, INT), .flags = ATTR_DERIVED},
+    {NODE(14, free_mem, SIZE), .flags = ATTR_DERIVED},
+    {NODE(15, tenants, OBJECTS), .flags = ATTR_DERIVED, .schema = &tenant_schema},
+    {NODE(16, used_cpus, INT), .flags = ATTR_DERIVED},
+    {NODE(17, used_mem, SIZE), .flags = ATTR_DERIVED},
+};
+const struct schema node_schema = SCHEMA("node", struct node, node_attrs);
+
+static int64_t offered(const struct node *node, const char *resource, int64_t declared)
+{
+    int64_t set = resources_get(&node->resources_available, resource);
+    return set == UNSET ? declared : set;
+}
+
+int64_t node_total_cpus(const struct node *node)
+{
+    return offered(node, "ncpus", node->facts.cpus);
+}
+
+int64_t node_total_mem(const struct node *node)
+{
+    return offered(node, "mem", node->facts.mem);
+}
+
+int64_t node_cpus(const struct node *node)
+{
+    int64_t cpus = node_total_cpus(node) - node->reserved_cpus;
+    return MAX_OF(cpus, 0);
+}
+
+int64_t node_mem(const struct node *node)
+{
+    int64_t mem = node_total_mem(node) - node->reserved_mem;
+    return MAX_OF(mem, 0);
+}
+
+bool node_takes_jobs(const struct node *node)
+{
+    return node->connected && !node->offline && !node->halted;
+}

@@ -1,0 +1,83 @@
+/* A node: one host that runs jobs. It has what its agent reports, what admins set, and what the
+ * server works out. */
+#pragma once
+
+#include "model/resource.h"
+
+enum ability {
+    ABILITY_MEMORY_LIMIT = 1 << 0,
+    ABILITY_CPU_SET = 1 << 1,
+    ABILITY_CPU_WEIGHT = 1 << 2,
+    ABILITY_CGROUP_KILL = 1 << 3, /* a cgroup, and not only a subreaper, finds every process */
+    ABILITY_SWITCH_USER = 1 << 4,
+};
+
+/* What an agent says of its host. */
+struct host_facts {
+    int64_t cpus; /* as declared */
+    int64_t mem;
+    int64_t real_cpus;
+    unsigned abilities;
+    char *containment; /* in words, with the cause of anything missing */
+    char *arch;
+    char *os;
+    char *version;
+    int64_t booted;
+    int64_t agent_started;
+    /* Changes whenever the agent may have lost its record of what it launched: at a reboot, or
+     * with a new state folder. */
+    char *incarnation;
+};
+
+/* One run's hold on a node. */
+struct tenant {
+    int64_t job;
+    int64_t run;
+    struct ints slots;
+    int64_t asked_cpus; /* fewer than its slots if it is exclusive */
+    int64_t mem;
+    bool exclusive;
+};
+
+struct tenants {
+    VEC_FIELDS(struct tenant);
+};
+
+struct node {
+    char *name;
+    struct host_facts facts;
+
+    struct resources resources_available; /* in place of what the agent declares */
+    int64_t reserved_cpus;                /* the lowest slots, kept for the operating system */
+    int64_t reserved_mem;
+    bool offline; /* takes no new job */
+    bool halted;  /* takes no new job, and its jobs were taken off it */
+    char *comment;
+    char *changed_by; /* who last set one of those three, and when */
+    int64_t changed_at;
+
+    bool connected;
+    int64_t state_changed;
+    int64_t load_percent; /* the host's load average, times 100 */
+    int64_t free_mem;
+    struct tenants tenants;
+    int64_t used_cpus;
+    int64_t used_mem;
+};
+
+struct nodes {
+    VEC_FIELDS(struct node);
+};
+
+extern const struct schema host_facts_schema;
+extern const struct schema tenant_schema;
+extern const struct schema node_schema;
+
+/* Its size, with what is kept for the operating system. */
+int64_t node_total_cpus(const struct node *node);
+int64_t node_total_mem(const struct node *node);
+/* What jobs can have of it. */
+int64_t node_cpus(const struct node *node);
+int64_t node_mem(const struct node *node);
+
+bool node_takes_jobs(const struct node *node);

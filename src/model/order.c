@@ -1,0 +1,57 @@
+#include "model/order.h"
+
+static const char *const order_words[] = {"none", "launch", "steer", "forget", "leave", NULL};
+static const char *const report_words[] = {"none", "hello", "status", NULL};
+
+static const struct attr steering_attrs[] = {
+    {ATTR(struct steering, 1, walltime, DURATION)},
+    {ATTR(struct steering, 2, kill_delay, DURATION)},
+    {ATTR(struct steering, 3, stop, ENUM), .words = outcome_words},
+    {ATTR(struct steering, 4, signal, OBJECT), .schema = &job_signal_schema},
+    {ATTR(struct steering, 5, signal_serial, INT)},
+};
+const struct schema steering_schema = SCHEMA("steering", struct steering, steering_attrs);
+
+static const struct attr order_attrs[] = {
+    {ATTR(struct order, 1, kind, ENUM), .words = order_words},
+    {ATTR(struct order, 2, job_id, INT)},
+    {ATTR(struct order, 3, run, INT)},
+    {ATTR(struct order, 4, server, TEXT)},
+    {ATTR(struct order, 5, rank, INT)},
+    {ATTR(struct order, 6, job, OBJECT), .schema = &job_schema},
+    {ATTR(struct order, 7, files, OBJECT), .schema = &job_files_schema},
+    {ATTR(struct order, 8, steering, OBJECT), .schema = &steering_schema},
+    {ATTR(struct order, 9, text, TEXT)},
+};
+const struct schema order_schema = SCHEMA("order", struct order, order_attrs);
+
+static const struct attr status_attrs[] = {
+    {ATTR(struct part_status, 1, job_id, INT)},
+    {ATTR(struct part_status, 2, run, INT)},
+    {ATTR(struct part_status, 3, slots, INTS)},
+    {ATTR(struct part_status, 4, mem, SIZE), .max = MOST_MEM},
+    {ATTR(struct part_status, 5, pid, INT)},
+    {ATTR(struct part_status, 6, usage, OBJECT), .schema = &usage_schema},
+    {ATTR(struct part_status, 7, outcome, ENUM), .words = outcome_words},
+    {ATTR(struct part_status, 8, ended, TIME)},
+    {ATTR(struct part_status, 9, has_status, BOOL)},
+    {ATTR(struct part_status, 10, exit_code, INT)},
+    {ATTR(struct part_status, 11, exit_signal, INT)},
+    {ATTR(struct part_status, 12, note, TEXT)},
+};
+const struct schema part_status_schema = SCHEMA("status", struct part_status, status_attrs);
+
+static const struct attr report_attrs[] = {
+    {ATTR(struct report, 1, kind, ENUM), .words = report_words},
+    {ATTR(struct report, 2, node, TEXT)},
+    {ATTR(struct report, 3, facts, OBJECT), .schema = &host_facts_schema},
+    {ATTR(struct report, 4, load_percent, INT)},
+    {ATTR(struct report, 5, free_mem, SIZE)},
+    {ATTR(struct report, 6, parts, OBJECTS), .schema = &part_status_schema},
+};
+const struct schema report_schema = SCHEMA("report", struct report, report_attrs);
+
+const struct part *order_part(const struct order *order)
+{
+    return order->job.run.parts.count ? &order->job.run.parts.items[0] : NULL;
+}

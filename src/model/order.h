@@ -1,0 +1,92 @@
+/* What the server and an agent say to each other. Each run of a job starts at most once, because:
+ *
+ *  - An order leaves only after its cause is stored. It names the run, and is safe to repeat.
+ *  - An agent remembers a run from LAUNCH until FORGET, across its own restarts, and ignores a
+ *    LAUNCH for a run that it remembers. FORGET comes only after the result is stored.
+ *  - A connection delivers in order, and opens with a HELLO that lists every remembered run. The
+ *    server answers with whatever is missing, so nothing is ever sent again on a timer. A listed
+ *    run that the server no longer wants is stopped, and keeps its resources until it has ended. */
+#pragma once
+
+#include "model/context.h"
+#include "model/job.h"
+#include "model/node.h"
+
+/* The values of these enums are sent: add new ones at the end. */
+
+enum order_kind {
+    ORDER_NONE,
+    ORDER_LAUNCH, /* job_id, run, server, job, rank, files, steering */
+    ORDER_STEER,  /* job_id, run, steering; ignored for a run that is unknown or has ended */
+    ORDER_FORGET, /* job_id, run */
+    ORDER_LEAVE,  /* text: the node was deleted or refused, and the agent should exit */
+};
+
+/* All that the server wants of a part once it is launched. It states the whole wish, and not a
+ * change, so that receiving it twice is harmless. */
+struct steering {
+    int64_t walltime; /* counted from the script's start; 0: no limit */
+    int64_t kill_delay;
+    enum outcome stop; /* anything but NONE: TERM now, and KILL after kill_delay */
+    struct job_signal signal;
+    int64_t signal_serial; /* send `signal` only if this is higher than any seen before */
+};
+
+struct order {
+    enum order_kind kind;
+    int64_t job_id;
+    int64_t run;
+    char *server;
+    /* The part of rank 0 runs the script, enforces the walltime, and gets the files and all of
+     * job.run.parts. Any other holds its share until it is stopped, and gets only its own part. */
+    int64_t rank;
+    struct job job;
+    struct job_files files;
+    struct steering steering;
+    char *text;
+};
+
+/* How one part of one run is doing. */
+struct part_status {
+    int64_t job_id;
+    int64_t run;
+    struct ints slots; /* as ordered; read from a HELLO only */
+    int64_t mem;
+    int64_t pid;
+    struct usage usage;
+    /* Once it is not NONE, no process, cgroup or temporary file is left. It is the `stop` that was
+     * ordered, if that came while the script still ran; NODE_FAILED if the shepherd was lost. */
+    enum outcome outcome;
+    int64_t ended;
+    bool has_status;
+    int64_t exit_code;
+    int64_t exit_signal;
+    char *note;
+};
+
+struct part_statuses {
+    VEC_FIELDS(struct part_status);
+};
+
+enum report_kind {
+    REPORT_NONE,
+    REPORT_HELLO,  /* everything; `parts` has every remembered run, ended or not */
+    REPORT_STATUS, /* load_percent, free_mem, and the parts that have news */
+};
+
+struct report {
+    enum report_kind kind;
+    char *node;
+    struct host_facts facts;
+    int64_t load_percent;
+    int64_t free_mem;
+    struct part_statuses parts;
+};
+
+extern const struct schema steering_schema;
+extern const struct schema order_schema;
+extern const struct schema part_status_schema;
+extern const struct schema report_schema;
+
+/* The part that a LAUNCH is for; NULL if the order is malformed. */
+const struct part *order_part(const struct order *order);

@@ -1,0 +1,91 @@
+#include "model/request.h"
+
+static const char *const kind_words[] = {
+    "none", "submit",     "cancel",    "hold",         "release",   "alter", "signal", "requeue",
+    "wait", "read_files", "list_jobs", "list_cluster", "configure", "close", NULL,
+};
+static const char *const verb_words[] = {"set", "create", "delete", NULL};
+static const char *const object_words[] = {"server", "queue", "node", NULL};
+static const char *const role_words[] = {"user", "owner", "operator", "manager", NULL};
+
+static const struct attr ref_attrs[] = {
+    {ATTR(struct job_ref, 1, id, INT)},
+    {ATTR(struct job_ref, 2, tasks, TEXT)},
+};
+static const struct schema ref_schema = SCHEMA("target", struct job_ref, ref_attrs);
+
+static const struct attr filter_attrs[] = {
+    {ATTR(struct job_filter, 1, after, INT), .max = INT64_MAX / 2},
+    {ATTR(struct job_filter, 2, uids, INTS)},
+    {ATTR(struct job_filter, 3, finished_since, TIME), .initial = UNSET},
+};
+static const struct schema filter_schema = SCHEMA("filter", struct job_filter, filter_attrs);
+
+static const struct attr change_attrs[] = {
+    {ATTR(struct config_change, 1, verb, ENUM), .words = verb_words},
+    {ATTR(struct config_change, 2, kind, ENUM), .words = object_words},
+    {ATTR(struct config_change, 3, names, STRINGS)},
+    {ATTR(struct config_change, 4, edits, OBJECTS), .schema = &edit_schema},
+};
+static const struct schema change_schema = SCHEMA("change", struct config_change, change_attrs);
+
+#define REQUEST(number, field, kind) ATTR(struct request, number, field, kind)
+
+static const struct attr request_attrs[] = {
+    {REQUEST(1, kind, ENUM), .words = kind_words},
+    {REQUEST(2, key, TEXT), .max = 64},
+    {REQUEST(3, targets, OBJECTS), .schema = &ref_schema},
+    {REQUEST(4, job, OBJECT), .schema = &job_schema},
+    {REQUEST(5, files, OBJECT), .schema = &job_files_schema},
+    {REQUEST(6, changed, STRINGS)},
+    {REQUEST(7, refuse_unfit, BOOL)},
+    {REQUEST(8, wait_over_limit, BOOL)},
+    {REQUEST(9, force, BOOL)},
+    {REQUEST(10, purge, BOOL)},
+    {REQUEST(11, revive, BOOL)},
+    {REQUEST(12, holds, FLAGS), .words = hold_words},
+    {REQUEST(13, signal, OBJECT), .schema = &job_signal_schema},
+    {REQUEST(14, filter, OBJECT), .schema = &filter_schema},
+    {REQUEST(15, skip_nodes, BOOL)},
+    {REQUEST(16, change, OBJECT), .schema = &change_schema},
+};
+const struct schema request_schema = SCHEMA("request", struct request, request_attrs);
+
+/* The code is a plain number, since a newer server may send one that is unknown here. */
+static const struct attr error_attrs[] = {
+    {.tag = 1, .name = "code", .type = ATTR_INT, .size = sizeof(enum error_code)},
+    {ATTR(struct error, 2, subject, CHARS)},
+    {ATTR(struct error, 3, text, CHARS)},
+};
+const struct schema error_schema = SCHEMA("error", struct error, error_attrs);
+
+static const struct attr failure_attrs[] = {
+    {ATTR(struct failure, 1, target, INT)},
+    {ATTR(struct failure, 2, error, OBJECT), .schema = &error_schema},
+};
+static const struct schema failure_schema = SCHEMA("failure", struct failure, failure_attrs);
+
+#define REPLY(number, field, kind) ATTR(struct reply, number, field, kind)
+
+static const struct attr reply_attrs[] = {
+    {REPLY(1, error, OBJECT), .schema = &error_schema},
+    {REPLY(2, object, TEXT)},
+    {REPLY(3, server, TEXT)},
+    {REPLY(4, now, TIME)},
+    {REPLY(5, role, ENUM), .words = role_words},
+    {REPLY(6, job_id, INT)},
+    {REPLY(7, failures, OBJECTS), .schema = &failure_schema},
+    {REPLY(8, jobs, OBJECTS), .schema = &job_schema},
+    {REPLY(9, next, INT)},
+    {REPLY(10, files, OBJECT), .schema = &job_files_schema},
+    {REPLY(11, settings, OBJECT), .schema = &settings_schema},
+    {REPLY(12, queues, OBJECTS), .schema = &queue_schema},
+    {REPLY(13, nodes, OBJECTS), .schema = &node_schema},
+};
+const struct schema reply_schema = SCHEMA("reply", struct reply, reply_attrs);
+
+bool request_is_change(enum request_kind kind)
+{
+    return kind != REQUEST_WAIT && kind != REQUEST_READ_FILES && kind != REQUEST_LIST_JOBS &&
+           kind != REQUEST_LIST_CLUSTER && kind != REQUEST_CLOSE;
+}

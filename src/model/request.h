@@ -1,0 +1,110 @@
+/* What a command asks of the server, and the reply. One request has one reply. */
+#pragma once
+
+#include "model/config.h"
+#include "model/context.h"
+#include "model/edit.h"
+#include "model/job.h"
+#include "model/node.h"
+
+/* Each names the fields of the request that it reads, then those of the reply that it fills. The
+ * values are sent: add new ones at the end. */
+enum request_kind {
+    REQUEST_NONE,
+    REQUEST_SUBMIT,       /* job, files, refuse_unfit, wait_over_limit -> job_id */
+    REQUEST_CANCEL,       /* targets, force, purge -> failures */
+    REQUEST_HOLD,         /* targets, holds -> failures */
+    REQUEST_RELEASE,      /* targets, holds -> failures */
+    REQUEST_ALTER,        /* targets, job, changed, wait_over_limit -> failures */
+    REQUEST_SIGNAL,       /* targets, signal -> failures */
+    REQUEST_REQUEUE,      /* targets, holds (set as it requeues), force, revive -> failures */
+    REQUEST_WAIT,         /* one target -> jobs, once it has finished */
+    REQUEST_READ_FILES,   /* one target -> files */
+    REQUEST_LIST_JOBS,    /* targets or filter -> jobs, next */
+    REQUEST_LIST_CLUSTER, /* skip_nodes -> settings, queues, nodes */
+    REQUEST_CONFIGURE,    /* change */
+    REQUEST_CLOSE,        /* starts no more jobs, cancels those that run, and replies at once */
+};
+
+struct job_ref {
+    int64_t id;
+    char *tasks; /* array indices, as in base/ranges.h; NULL for the whole job */
+};
+
+struct job_refs {
+    VEC_FIELDS(struct job_ref);
+};
+
+/* A listing comes a page at a time, in order of id. With targets it has exactly those that exist,
+ * finished or not, and the rest of this is not read. */
+struct job_filter {
+    int64_t after;          /* the `next` of the page before */
+    struct ints uids;       /* empty: everyone's */
+    int64_t finished_since; /* also those that finished at or after this time; UNSET: none */
+};
+
+enum config_verb { CONFIG_SET, CONFIG_CREATE, CONFIG_DELETE };
+enum config_kind { CONFIG_SERVER, CONFIG_QUEUE, CONFIG_NODE };
+
+/* Applies to all the named objects, or to none. */
+struct config_change {
+    enum config_verb verb;
+    enum config_kind kind;
+    struct strings names; /* none for the server */
+    struct edits edits;
+};
+
+struct request {
+    enum request_kind kind;
+    /* Unique to one change, and the same when it is retried: the server then repeats its reply. */
+    char *key;
+    struct job_refs targets;
+    struct job job;
+    struct job_files files;
+    struct strings changed; /* the names of the attributes of `job` to take */
+    bool refuse_unfit;      /* refuse a job that no number of the present nodes could run */
+    bool wait_over_limit;   /* let a job outside its queue's limits wait, instead of refusing it */
+    bool force;             /* do not wait for the nodes; requeue even if not rerunnable */
+    bool purge;             /* remove a finished job from history */
+    bool revive;            /* a requeue may bring back a finished job */
+    unsigned holds;
+    struct job_signal signal;
+    struct job_filter filter;
+    bool skip_nodes;
+    struct config_change change;
+};
+
+struct failure {
+    int64_t target; /* an index into the request's targets */
+    struct error error;
+};
+
+struct failures {
+    VEC_FIELDS(struct failure);
+};
+
+struct reply {
+    struct error error; /* the whole request was refused */
+    char *object;       /* which of a change's names it was refused for */
+    char *server;       /* these three are always set */
+    int64_t now;
+    enum role role; /* the caller's, to the cluster */
+    int64_t job_id;
+    struct failures failures; /* the other targets succeeded */
+    struct jobs jobs;
+    int64_t next; /* 0 on the last page */
+    struct job_files files;
+    struct settings settings;
+    struct queues queues;
+    struct nodes nodes; /* in the order of host_compare() */
+};
+
+/* How long a command may retry, and how long the server must remember a key, in seconds. */
+enum { RETRY_LIMIT = 120, RECEIPT_LIFE = 600 };
+
+extern const struct schema error_schema;
+extern const struct schema request_schema;
+extern const struct schema reply_schema;
+
+/* Whether it can change something, and so needs a key. */
+bool request_is_change(enum request_kind kind);
