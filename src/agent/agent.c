@@ -1,0 +1,6 @@
+#include "agent/agent.h"
+
+int agent_main(int argc, char **argv)
+{
+    return 1;
+}

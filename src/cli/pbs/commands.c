@@ -1,0 +1,5 @@
+#include "cli/pbs/commands.h"
+
+const struct command pbs_commands[] = {
+    {0},
+};

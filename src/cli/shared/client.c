@@ -1,0 +1,260 @@
+#include "cli/shared/client.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/home.h"
+#include "base/units.h"
+#include "wire/codec.h"
+#include "wire/frame.h"
+#include "wire/socket.h"
+
+enum {
+    CHANGE_RETRY_SECONDS = 15,
+    QUERY_RETRY_SECONDS = 5,
+    ANSWER_SECONDS = 60,
+    LONGEST_PAUSE_MS = 200,
+    READ_SIZE = 65536,
+};
+
+/* A process talks to one server, and keeps the connection between requests. */
+static int connection = -1;
+
+struct call {
+    enum request_kind kind;
+    char *home;
+    struct buf sent;
+    struct buf received;
+    bool delivered; /* the server may have acted on it */
+    int cause;      /* the last errno */
+};
+
+void request_init(struct request *request, enum request_kind kind)
+{
+    object_init(&request_schema, request);
+    request->kind = kind;
+}
+
+void request_free(struct request *request)
+{
+    object_free(&request_schema, request);
+}
+
+void reply_free(struct reply *reply)
+{
+    object_free(&reply_schema, reply);
+}
+
+static char *new_key(void)
+{
+    uint64_t nonce = (uint64_t)getpid();
+    while (getrandom(&nonce, sizeof nonce, 0) < 0 && errno == EINTR)
+        continue;
+    return text_format("%011" PRIx64 "%016" PRIx64, (uint64_t)clock_wall_ms(), nonce);
+}
+
+static int64_t retry_ms(enum request_kind kind)
+{
+    const char *text = getenv("BERTH_RETRY_SECONDS");
+    int64_t seconds = request_is_change(kind) ? CHANGE_RETRY_SECONDS : QUERY_RETRY_SECONDS;
+    if (kind == REQUEST_WAIT)
+        seconds = RETRY_LIMIT;
+    if (text)
+        number_parse(text, &seconds);
+    return 1000 * MAX_OF(MIN_OF(seconds, RETRY_LIMIT), 0);
+}
+
+static bool await(short event, int timeout_ms)
+{
+    struct pollfd watch = {.fd = connection, .events = event};
+    int ready = poll(&watch, 1, timeout_ms);
+    if (ready == 0)
+        errno = ETIMEDOUT;
+    return ready > 0 || errno == EINTR;
+}
+
+static bool send_request(struct call *call)
+{
+    for (size_t done = 0; done < call->sent.size;) {
+        ssize_t sent = send(connection, call->sent.data + done, call->sent.size - done,
+                            MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent < 0 && (errno != EAGAIN || !await(POLLOUT, ANSWER_SECONDS * 1000)))
+            return false;
+        done += sent > 0 ? (size_t)sent : 0;
+    }
+    call->delivered = true;
+    return true;
+}
+
+static bool receive_reply(struct call *call, struct frame *frame)
+{
+    struct buf *in = &call->received;
+    buf_clear(in);
+    for (;;) {
+        enum frame_result result = frame_scan(in->data, in->size, frame);
+        errno = EPROTO;
+        if (result != FRAME_PARTIAL)
+            return result == FRAME_WHOLE;
+        if (!await(POLLIN, call->kind == REQUEST_WAIT ? -1 : ANSWER_SECONDS * 1000))
+            return false;
+        ssize_t got = recv(connection, buf_reserve(in, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
+        if (got == 0)
+            errno = ECONNRESET;
+        if (got <= 0 && errno != EAGAIN)
+            return false;
+        buf_resize(in, in->size + (got > 0 ? (size_t)got : 0));
+    }
+}
+
+static bool try_once(struct call *call, struct frame *frame)
+{
+    if (connection < 0)
+        connection = socket_connect(call->home);
+    if (connection >= 0 && send_request(call) && receive_reply(call, frame))
+        return true;
+    call->cause = errno;
+    if (connection >= 0)
+        close(connection);
+    connection = -1;
+    return false;
+}
+
+/* A server that was killed leaves its socket behind; one that was stopped, or never ran, does not.
+ */
+static bool worth_retrying(const struct call *call)
+{
+    if (call->cause != ENOENT)
+        return call->cause != EACCES && call->cause != ENOTDIR && call->cause != ETIMEDOUT;
+    char *pidfile = text_format("%s/" HOME_SERVER_PID, call->home);
+    bool starting = pidfile_holder(pidfile) != 0;
+    free(pidfile);
+    return starting || call->delivered;
+}
+
+static bool give_up(const struct call *call, struct error *err)
+{
+    const char *known = "";
+    if (call->kind == REQUEST_SUBMIT)
+        known = call->delivered ? " The job may have been accepted: look for it in the queue "
+                                  "before you submit it again."
+                                : " The job was not submitted.";
+    else if (call->kind == REQUEST_WAIT)
+        known = " The job itself is not affected.";
+    else if (request_is_change(call->kind))
+        known = call->delivered ? " The change may have been made: check before you repeat it."
+                                : " Nothing was changed.";
+    return FAIL(err, ERR_UNREACHABLE,
+                "cannot reach the server in %s: %s.%s Start it with 'berth up', or set BERTH_HOME "
+                "to the folder of a running cluster.",
+                call->home, call->cause == ENOENT ? "it is not running" : strerror(call->cause),
+                known);
+}
+
+static bool exchange(struct call *call, struct frame *frame, struct error *err)
+{
+    int64_t deadline = 0;
+    for (int pause_ms = 2;; pause_ms = MIN_OF(2 * pause_ms, LONGEST_PAUSE_MS)) {
+        int64_t began = clock_steady_ms();
+        if (try_once(call, frame))
+            return true;
+        /* A wait may outlast many restarts, and each loss has its own time to mend. */
+        bool was_waiting = call->kind == REQUEST_WAIT && clock_steady_ms() - began > 1000;
+        if (deadline == 0 || was_waiting)
+            deadline = clock_steady_ms() + retry_ms(call->kind);
+        if (!worth_retrying(call))
+            return give_up(call, err);
+        poll(NULL, 0, pause_ms);
+        if (clock_steady_ms() >= deadline)
+            return give_up(call, err);
+    }
+}
+
+bool client_call(struct request *request, struct reply *reply)
+{
+    struct call call = {.kind = request->kind, .home = home_find()};
+    struct frame frame;
+    struct error err = {0};
+    text_give(&request->key, request_is_change(request->kind) ? new_key() : NULL);
+    frame_encode(FRAME_REQUEST, request, &call.sent);
+    object_init(&reply_schema, reply);
+    if (call.sent.size > FRAME_LIMIT)
+        error_set(&err, ERR_TOO_LARGE, "", "the request is larger than the limit of %d bytes",
+                  FRAME_LIMIT);
+    else if (exchange(&call, &frame, &err))
+        frame_decode(&frame, FRAME_REPLY, reply, &err);
+    if (err.code != ERR_NONE)
+        reply->error = err;
+    free(call.home);
+    buf_free(&call.sent);
+    buf_free(&call.received);
+    return reply->error.code == ERR_NONE;
+}
+
+bool client_list_jobs(struct request *request, struct reply *reply)
+{
+    struct jobs all = {0};
+    request->filter.after = 0;
+    for (;;) {
+        bool ok = client_call(request, reply);
+        VEC_EACH (job, &reply->jobs)
+            *VEC_ADD(&all) = *job;
+        VEC_FREE(&reply->jobs);
+        if (!ok || reply->next == 0) {
+            reply->jobs = all;
+            return ok;
+        }
+        request->filter.after = reply->next;
+        reply_free(reply);
+    }
+}
+
+static bool call_about(enum request_kind kind, int64_t id, struct reply *reply)
+{
+    struct request request;
+    request_init(&request, kind);
+    VEC_ADD(&request.targets)->id = id;
+    bool ok = client_call(&request, reply);
+    request_free(&request);
+    return ok;
+}
+
+static bool has_job(int64_t id, struct reply *reply)
+{
+    return reply->jobs.count ||
+           FAIL(&reply->error, ERR_UNKNOWN_JOB, "there is no job %" PRId64, id);
+}
+
+bool client_get_job(int64_t id, struct reply *reply)
+{
+    return call_about(REQUEST_LIST_JOBS, id, reply) && has_job(id, reply);
+}
+
+bool client_wait_job(int64_t id, struct reply *reply)
+{
+    return call_about(REQUEST_WAIT, id, reply) && has_job(id, reply);
+}
+
+bool client_list_cluster(bool with_nodes, struct reply *reply)
+{
+    struct request request;
+    request_init(&request, REQUEST_LIST_CLUSTER);
+    request.skip_nodes = !with_nodes;
+    bool ok = client_call(&request, reply);
+    request_free(&request);
+    return ok;
+}
+
+bool client_read_files(int64_t id, struct reply *reply, struct context *context)
+{
+    const struct buf *blob = &reply->files.context;
+    object_init(&context_schema, context);
+    return call_about(REQUEST_READ_FILES, id, reply) &&
+           codec_decode(&context_schema, context, blob->data, blob->size, &reply->error);
+}

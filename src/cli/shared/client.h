@@ -1,0 +1,24 @@
+/* A command's connection to the server. A lost connection is retried for a bounded time, and a
+ * change carries a key, so it happens once however often it is sent.
+ *
+ * Each call initialises `reply`, which the caller frees with reply_free() whatever the result, and
+ * is false if reply->error is set. ERR_UNREACHABLE's text says what is known of the request. */
+#pragma once
+
+#include "model/request.h"
+
+void request_init(struct request *request, enum request_kind kind);
+void request_free(struct request *request);
+void reply_free(struct reply *reply);
+
+bool client_call(struct request *request, struct reply *reply);
+
+/* Gathers every page of a REQUEST_LIST_JOBS into reply->jobs, in order of id. */
+bool client_list_jobs(struct request *request, struct reply *reply);
+/* One job, finished or not, as reply->jobs.items[0]; else ERR_UNKNOWN_JOB. */
+bool client_get_job(int64_t id, struct reply *reply);
+/* The same once it has finished, however long that takes. */
+bool client_wait_job(int64_t id, struct reply *reply);
+bool client_list_cluster(bool with_nodes, struct reply *reply);
+/* A job's script, and its context decoded into the uninitialised `context`. */
+bool client_read_files(int64_t id, struct reply *reply, struct context *context);

@@ -1,0 +1,85 @@
+#include "cli/shared/submission.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/shared/client.h"
+#include "cli/shared/report.h"
+#include "wire/codec.h"
+
+enum { SHOWN_LINE_LIMIT = 4096 };
+
+static int64_t limit_value(rlim_t value)
+{
+    return value > INT64_MAX ? UNSET : (int64_t)value;
+}
+
+static void capture_limits(struct process_limits *limits)
+{
+    static const int resources[] = {
+        RLIMIT_AS,      RLIMIT_CORE,   RLIMIT_CPU,   RLIMIT_DATA, RLIMIT_FSIZE,
+        RLIMIT_MEMLOCK, RLIMIT_NOFILE, RLIMIT_NPROC, RLIMIT_RSS,  RLIMIT_STACK,
+    };
+    for (size_t i = 0; i < COUNT_OF(resources); i++) {
+        struct rlimit limit;
+        if (getrlimit(resources[i], &limit) == 0)
+            *VEC_ADD(limits) = (struct process_limit){resources[i], limit_value(limit.rlim_cur),
+                                                      limit_value(limit.rlim_max)};
+    }
+}
+
+static char *join_arguments(char *const *words)
+{
+    struct buf line = {0};
+    for (; *words; words++) {
+        buf_separate(&line, " ");
+        buf_add_text(&line, *words);
+    }
+    if (line.size > SHOWN_LINE_LIMIT) {
+        buf_resize(&line, SHOWN_LINE_LIMIT);
+        buf_add_text(&line, "...");
+    }
+    return buf_take(&line);
+}
+
+bool submission_start(struct request *request, struct context *context, enum dialect dialect,
+                      char *const *argv, struct error *err)
+{
+    struct job *job = &request->job;
+    request_init(request, REQUEST_SUBMIT);
+    object_init(&context_schema, context);
+    context->umask = umask(0);
+    umask((mode_t)context->umask);
+    capture_limits(&context->limits);
+    job->dialect = dialect;
+    job->submit_line = argv[1] ? join_arguments(argv + 1) : NULL;
+    objects_add(&chunk_schema, &job->demand.chunks);
+    job->submit_dir = get_current_dir_name();
+    return job->submit_dir || FAIL_ERRNO(err, "change to a folder that exists; this one is gone");
+}
+
+bool submission_send(struct request *request, const struct context *context, struct reply *reply)
+{
+    buf_clear(&request->files.context);
+    codec_encode(&context_schema, context, 0, &request->files.context);
+    return client_call(request, reply);
+}
+
+void submission_warn(const char *program, const struct strings *no_effect)
+{
+    if (isatty(STDERR_FILENO))
+        report_no_effect(program, no_effect);
+}
+
+char *path_absolute(const char *folder, const char *path)
+{
+    if (path[0] == '/')
+        return text_copy(path);
+    while (text_after(path, "./"))
+        path += 2;
+    if (*path == '\0' || text_equal(path, "."))
+        return text_copy(folder);
+    return text_format("%s/%s", text_equal(folder, "/") ? "" : folder, path);
+}

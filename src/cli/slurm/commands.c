@@ -1,0 +1,5 @@
+#include "cli/slurm/commands.h"
+
+const struct command slurm_commands[] = {
+    {0},
+};

@@ -1,0 +1,7 @@
+/* The Slurm commands. */
+#pragma once
+
+#include "cli/shared/command.h"
+
+/* Ends in a row with no name. */
+extern const struct command slurm_commands[];
