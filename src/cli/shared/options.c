@@ -57,9 +57,12 @@ static bool unknown_name(const struct scan *scan, const char *name)
     EACH_DEF (def, scan->table)
         if (def->name)
             suggestion_offer(&near, def->name);
+    for (const char *const(*pair)[2] = scan->table->other_names; pair && (*pair)[0]; pair++)
+        if (text_equal((*pair)[0], name))
+            near.best = (*pair)[1];
     error_set(scan->err, ERR_USAGE, "", "unrecognized option '%.80s'", scan->words[scan->next - 1]);
     EACH_DEF (def, scan->table)
-        if (near.best && def->name == near.best)
+        if (near.best && text_equal(def->name, near.best))
             return add_example(scan->err, "Did you mean", def);
     return false;
 }

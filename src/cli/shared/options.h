@@ -28,6 +28,8 @@ struct option_def {
 struct option_table {
     const struct option_def *defs;
     size_t count;
+    /* Pairs of a wrong name and the option to suggest for it, ending in {NULL}. May be NULL. */
+    const char *const (*other_names)[2];
 };
 
 #define OPTION_TABLE(defs) \

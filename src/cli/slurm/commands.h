@@ -5,3 +5,5 @@
 
 /* Ends in a row with no name. */
 extern const struct command slurm_commands[];
+
+int sbatch_main(int argc, char **argv);

@@ -1,0 +1,59 @@
+#include "cli/slurm/export.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+/* A value may be quoted to hold commas. */
+static void split_items(const char *list, struct strings *items)
+{
+    struct buf item = {0};
+    char quote = 0;
+    for (const char *c = list; *c; c++) {
+        if (*c == quote)
+            quote = 0;
+        else if (!quote && strchr("'\"", *c) && strchr(c + 1, *c))
+            quote = *c;
+        else if (!quote && *c == ',')
+            strings_give(items, buf_take(&item));
+        else
+            buf_add_char(&item, *c);
+    }
+    strings_give(items, buf_take(&item));
+}
+
+static bool has_word(const struct strings *items, const char *word)
+{
+    VEC_EACH (item, items)
+        if (strcasecmp(*item, word) == 0)
+            return true;
+    return false;
+}
+
+static void add_item(char *item, struct strings *env)
+{
+    char *equals = strchr(item, '=');
+    if (equals)
+        *equals = '\0';
+    const char *value = equals ? equals + 1 : getenv(item);
+    if (*item && value)
+        pairs_set(env, item, value);
+}
+
+void export_variables(const char *list, struct context *context)
+{
+    struct strings items = {0};
+    split_items(text_or(list, "ALL"), &items);
+    bool all = has_word(&items, "ALL");
+    bool plain = all && items.count == 1;
+    context->login = context->login || !(all || has_word(&items, "NIL"));
+    for (char **pair = environ; *pair; pair++)
+        if (strchr(*pair, '=') && (all || text_after(*pair, "SLURM_")))
+            strings_add(&context->env, *pair);
+    VEC_EACH (item, &items)
+        add_item(*item, &context->env);
+    if (!plain)
+        pairs_set(&context->env, "SLURM_EXPORT_ENV", list);
+    strings_free(&items);
+}

@@ -1,0 +1,266 @@
+/* sbatch: submits a script. Its directives are applied first, then SBATCH_* variables, then the
+ * command line, so that each overrides those before it. */
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/shared/client.h"
+#include "cli/shared/report.h"
+#include "cli/shared/script.h"
+#include "cli/shared/submission.h"
+#include "cli/slurm/commands.h"
+#include "cli/slurm/export.h"
+#include "cli/slurm/sbatch_options.h"
+#include "cli/slurm/setters.h"
+
+#define REFUSED "sbatch: error: Batch job submission failed: "
+
+enum { EXIT_USAGE = 255 };
+
+static const struct option_use *find_use(const struct command_line *line, const char *name)
+{
+    VEC_EACH (use, &line->uses)
+        if (text_equal(use->def->name, name))
+            return use;
+    return NULL;
+}
+
+static int read_script(const char *path, struct buf *script)
+{
+    struct error err;
+    if (!script_read(path, script, &err))
+        return err.code == ERR_SYSTEM && path
+                   ? complain("Unable to open file %s\n%s", path, err.text)
+                   : complain_of(&err);
+    if (script->size == 0)
+        return complain("Batch script is empty!");
+    if (strspn(script->data, " \t\r\n") == script->size)
+        return complain("Batch script contains only whitespace!");
+    if (!text_after(script->data, "#!"))
+        return complain("This does not look like a batch script.  The first\n"
+                        "line must start with #! followed by the path to an interpreter.\n"
+                        "For instance: #!/bin/sh");
+    return GO_ON;
+}
+
+static void point_at_line(const struct sbatch *sbatch, int number)
+{
+    struct buf text = {0};
+    script_line(&sbatch->request.files.script, number, &text);
+    report("In line %d of the script: %.200s", number, buf_text(&text));
+    buf_free(&text);
+}
+
+static int apply_options(struct sbatch *sbatch, const struct command_line *line)
+{
+    struct error err;
+    const struct option_use *failed =
+        options_apply(line, sbatch, &sbatch->request.job.no_effect, &err);
+    if (failed) {
+        complain_of_use(failed, &err);
+    } else if (find_use(line, "mem") && (failed = find_use(line, "mem-per-cpu"))) {
+        error_set(&err, ERR_BAD_VALUE, AS_FATAL,
+                  "--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.\n"
+                  "keep one of them");
+        complain_of(&err);
+    } else {
+        return GO_ON;
+    }
+    if (failed->line)
+        point_at_line(sbatch, failed->line);
+    return err.code == ERR_USAGE ? EXIT_USAGE : 1;
+}
+
+static int complain_of_directive(const struct sbatch *sbatch, const char *path, int number,
+                                 const struct error *err)
+{
+    bool open_quote = text_equal(err->subject, "quote");
+    if (open_quote)
+        report("sbatch: fatal: %s: line %d: Unmatched quote", text_or(path, "stdin"), number);
+    else if (text_equal(err->subject, "operand"))
+        complain("Invalid directive found in batch script: %s\nthat word belongs to no option: "
+                 "begin an option with --, and quote a value that has spaces",
+                 err->text);
+    else
+        complain_of_scan(err);
+    if (*err->subject)
+        report("For example: #SBATCH --job-name=\"two words\"");
+    point_at_line(sbatch, number);
+    return open_quote ? 1 : EXIT_USAGE;
+}
+
+static int apply_directives(struct sbatch *sbatch, const char *path)
+{
+    const struct directive_syntax syntax = {"#SBATCH", false, &sbatch_program.options};
+    struct command_line line = {0};
+    struct error err;
+    int bad_line;
+    bool scanned = script_scan(&sbatch->request.files.script, &syntax, &line, &bad_line, &err);
+    const struct option_use *wrap = find_use(&line, "wrap");
+    /* A bad value before the word that stopped the scan is the likelier cause: `--time = 10`. */
+    int status = wrap ? complain("--wrap cannot be a directive: remove it from line %d", wrap->line)
+                      : apply_options(sbatch, &line);
+    if (status == GO_ON && !scanned)
+        status = complain_of_directive(sbatch, path, bad_line, &err);
+    command_line_free(&line);
+    return status;
+}
+
+static int apply_variables(struct sbatch *sbatch)
+{
+    struct command_line line = {0};
+    options_scan_variables(&sbatch_program.options, &line);
+    int status = apply_options(sbatch, &line);
+    if (status != GO_ON)
+        report("That option came from an SBATCH_* variable in the environment.");
+    command_line_free(&line);
+    return status;
+}
+
+/* With no options to know, a scan fails at the first directive. */
+static bool has_pbs_directives(const struct buf *script)
+{
+    const struct option_table none = {sbatch_program.options.defs, 0};
+    const struct directive_syntax syntax = {"#PBS", false, &none};
+    struct command_line line = {0};
+    struct error err;
+    int number;
+    bool found = !script_scan(script, &syntax, &line, &number, &err);
+    command_line_free(&line);
+    return found;
+}
+
+static void note_no_effect(struct sbatch *sbatch)
+{
+    struct job *job = &sbatch->request.job;
+    if (job->mail_events)
+        strings_add(&job->no_effect, "--mail-type");
+    if (job->mail_users)
+        strings_add(&job->no_effect, "--mail-user");
+    if (!sbatch->ignore_pbs && has_pbs_directives(&sbatch->request.files.script))
+        strings_add(&job->no_effect, "#PBS");
+}
+
+static void describe_command(struct sbatch *sbatch, const struct strings *operands)
+{
+    struct job *job = &sbatch->request.job;
+    const char *path = operands->count ? operands->items[0] : NULL;
+    if (!job->name)
+        text_set(&job->name, path ? basename(path) : sbatch->wrapped ? "wrap" : "sbatch");
+    if (!path)
+        return;
+    struct buf command = {0};
+    if (!strchr("./", path[0]))
+        buf_printf(&command, "%s/", text_equal(job->submit_dir, "/") ? "" : job->submit_dir);
+    strings_join(operands, " ", &command);
+    job->command = buf_take(&command);
+    for (size_t i = 1; i < operands->count; i++)
+        strings_add(&sbatch->context.args, operands->items[i]);
+}
+
+static void settle_paths(struct job *job)
+{
+    const char *usual = job->array_indices ? "slurm-%A_%a.out" : "slurm-%j.out";
+    const char *output = text_or(job->output_path, usual);
+    text_give(&job->workdir, path_absolute(job->submit_dir, text_or(job->workdir, ".")));
+    text_give(&job->error_path, file_pattern(job->workdir, text_or(job->error_path, output)));
+    text_give(&job->output_path, file_pattern(job->workdir, output));
+    if (job->input_path)
+        text_give(&job->input_path, file_pattern(job->workdir, job->input_path));
+    job->join = text_equal(job->error_path, job->output_path) ? JOIN_TO_OUTPUT : JOIN_NONE;
+}
+
+static int prepare(struct sbatch *sbatch, const struct command_line *line)
+{
+    const char *path = line->operands.count ? line->operands.items[0] : NULL;
+    int status = GO_ON;
+    if (!find_use(line, "wrap")) {
+        status = read_script(path, &sbatch->request.files.script);
+        status = status == GO_ON ? apply_directives(sbatch, path) : status;
+    } else if (path) {
+        status = complain("Script arguments not permitted with --wrap option");
+    }
+    status = status == GO_ON ? apply_variables(sbatch) : status;
+    status = status == GO_ON ? apply_options(sbatch, line) : status;
+    if (status != GO_ON)
+        return status;
+    describe_command(sbatch, &line->operands);
+    settle_paths(&sbatch->request.job);
+    shape_apply(&sbatch->shape, &sbatch->request.job);
+    export_variables(sbatch->export, &sbatch->context);
+    note_no_effect(sbatch);
+    sbatch->request.refuse_unfit = sbatch->request.wait_over_limit = true;
+    return GO_ON;
+}
+
+static int complain_of_submit(const struct job *job, const struct error *err)
+{
+    if (err->code == ERR_UNKNOWN_QUEUE && job->queue)
+        complain("invalid partition specified: %s", job->queue);
+    if (err->code == ERR_UNFIT && text_equal(err->subject, "mem"))
+        complain("Memory specification can not be satisfied");
+    if (err->code == ERR_UNFIT && text_equal(err->subject, "ncpus"))
+        complain("CPU count per node can not be satisfied");
+    return complain_of_refusal(REFUSED, err);
+}
+
+static void warn(const struct sbatch *sbatch)
+{
+    const struct shape *shape = &sbatch->shape;
+    if (shape->tasks && shape->tasks < shape->min_nodes && isatty(STDERR_FILENO))
+        report("sbatch: Warning: can't run %" PRId64 " processes on %" PRId64
+               " nodes, setting nnodes to %" PRId64,
+               shape->tasks, shape->min_nodes, shape->tasks);
+    submission_warn("sbatch", &sbatch->request.job.no_effect);
+}
+
+static int await_job(int64_t id)
+{
+    struct reply reply;
+    int status;
+    fflush(stdout);
+    if (client_wait_job(id, &reply)) {
+        const struct run *run = &reply.jobs.items[0].run;
+        status = run->exit_code ? (int)run->exit_code : run->outcome != OUTCOME_COMPLETED;
+    } else {
+        status = complain_of_refusal("sbatch: error: ", &reply.error);
+    }
+    reply_free(&reply);
+    return status;
+}
+
+static int submit(struct sbatch *sbatch)
+{
+    struct reply reply;
+    int status = 0;
+    if (!submission_send(&sbatch->request, &sbatch->context, &reply)) {
+        status = complain_of_submit(&sbatch->request.job, &reply.error);
+    } else if (!sbatch->quiet) {
+        warn(sbatch);
+        printf("%s%" PRId64 "\n", sbatch->parsable ? "" : "Submitted batch job ", reply.job_id);
+    }
+    if (status == 0 && sbatch->wait)
+        status = await_job(reply.job_id);
+    reply_free(&reply);
+    return status;
+}
+
+int sbatch_main(int argc, char **argv)
+{
+    struct sbatch sbatch = {0};
+    struct command_line line = {0};
+    struct error err;
+    bool started = submission_start(&sbatch.request, &sbatch.context, DIALECT_SLURM, argv, &err);
+    int status = started ? program_scan(&sbatch_program, argv, &line) : complain_of(&err);
+    if (status == GO_ON)
+        status = prepare(&sbatch, &line);
+    if (status == GO_ON)
+        status = submit(&sbatch);
+    command_line_free(&line);
+    request_free(&sbatch.request);
+    object_free(&context_schema, &sbatch.context);
+    free(sbatch.export);
+    return status;
+}
