@@ -1,0 +1,206 @@
+#include "agent/ledger.h"
+
+#include <stdlib.h>
+
+enum { MOST_SWEEPS = 3 };
+
+static bool has_ended(const struct ledger_entry *entry)
+{
+    return entry->status.outcome != OUTCOME_NONE;
+}
+
+static struct ledger_entry *find(const struct ledger *ledger, int64_t job_id, int64_t run)
+{
+    VEC_EACH (entry, &ledger->entries)
+        if (entry->status.job_id == job_id && entry->status.run == run)
+            return entry;
+    return NULL;
+}
+
+static struct ledger_entry *remember(struct ledger *ledger, const struct part_status *status)
+{
+    struct ledger_entry *entry = VEC_ADD(&ledger->entries);
+    object_copy(&part_status_schema, &entry->status, status);
+    return entry;
+}
+
+static void forget(struct ledger *ledger, struct ledger_entry *entry)
+{
+    ledger->actions->erase(ledger->driver, &entry->status);
+    object_free(&part_status_schema, &entry->status);
+    VEC_REMOVE(&ledger->entries, (size_t)(entry - ledger->entries.items));
+}
+
+static void send_report(struct ledger *ledger, enum report_kind kind)
+{
+    if (!ledger->connected)
+        return;
+    struct report report;
+    object_init(&report_schema, &report);
+    report.kind = kind;
+    VEC_EACH (entry, &ledger->entries) {
+        if (entry->news || kind == REPORT_HELLO)
+            object_copy(&part_status_schema, VEC_ADD(&report.parts), &entry->status);
+        entry->news = false;
+    }
+    ledger->actions->send(ledger->driver, &report);
+    object_free(&report_schema, &report);
+}
+
+/* A connected server stores a result within moments, so only its absence is worth a sync. */
+static void keep_safe(struct ledger *ledger, struct ledger_entry *entry)
+{
+    if (!has_ended(entry) || entry->synced)
+        return;
+    ledger->actions->sync(ledger->driver, &entry->status);
+    entry->synced = true;
+}
+
+static void announce(struct ledger *ledger, struct ledger_entry *entry)
+{
+    entry->news = true;
+    if (ledger->connected)
+        send_report(ledger, REPORT_STATUS);
+    else
+        keep_safe(ledger, entry);
+}
+
+static void fail(struct ledger *ledger, struct ledger_entry *entry, enum outcome outcome,
+                 const struct error *err)
+{
+    entry->status.outcome = outcome;
+    text_set(&entry->status.note, err->text);
+    announce(ledger, entry);
+}
+
+static void sweep(struct ledger *ledger, struct ledger_entry *entry)
+{
+    struct error err;
+    error_set(&err, ERR_SYSTEM, "", "every attempt was killed");
+    if (++entry->sweeps <= MOST_SWEEPS &&
+        ledger->actions->sweep(ledger->driver, &entry->status, &err))
+        return;
+    error_prefix(&err, "the job's shepherd was lost and clean-up failed, so check the node for "
+                       "processes left behind: ");
+    fail(ledger, entry, OUTCOME_NODE_FAILED, &err);
+}
+
+/* A sweeper knows less than the lost shepherd had told, so nothing here goes down. */
+static void take_progress(struct part_status *to, const struct part_status *from)
+{
+    to->pid = from->pid ? from->pid : to->pid;
+    to->usage.user_ms = MAX_OF(to->usage.user_ms, from->usage.user_ms);
+    to->usage.system_ms = MAX_OF(to->usage.system_ms, from->usage.system_ms);
+    to->usage.peak_mem = MAX_OF(to->usage.peak_mem, from->usage.peak_mem);
+}
+
+static void take_result(struct part_status *to, const struct part_status *from)
+{
+    take_progress(to, from);
+    to->outcome = from->outcome;
+    to->ended = from->ended;
+    to->has_status = from->has_status;
+    to->exit_code = from->exit_code;
+    to->exit_signal = from->exit_signal;
+    text_set(&to->note, from->note);
+}
+
+static void launch(struct ledger *ledger, const struct order *order)
+{
+    const struct part *part = order_part(order);
+    struct part_status status = {.job_id = order->job_id, .run = order->run};
+    if (part) {
+        status.slots = part->slots;
+        status.mem = part->mem;
+    }
+    struct ledger_entry *entry = remember(ledger, &status);
+    struct error err;
+    if (part ? !ledger->actions->launch(ledger->driver, order, &err)
+             : !FAIL(&err, ERR_PROTOCOL, "the order gives this node no share of the job"))
+        fail(ledger, entry, OUTCOME_LAUNCH_FAILED, &err);
+}
+
+void ledger_obey(struct ledger *ledger, const struct order *order)
+{
+    struct ledger_entry *entry = find(ledger, order->job_id, order->run);
+    if (order->kind == ORDER_LAUNCH && !entry)
+        launch(ledger, order);
+    else if (order->kind == ORDER_STEER && entry && !has_ended(entry) && !entry->sweeps)
+        ledger->actions->steer(ledger->driver, &entry->status, &order->steering);
+    else if (order->kind == ORDER_FORGET && entry && has_ended(entry))
+        forget(ledger, entry);
+}
+
+void ledger_recover(struct ledger *ledger, const struct part_status *status, enum finding finding)
+{
+    struct ledger_entry *entry = remember(ledger, status);
+    entry->adopted = true;
+    if (finding == FOUND_UNSTARTED)
+        forget(ledger, entry);
+    else if (finding == FOUND_ABANDONED)
+        sweep(ledger, entry);
+}
+
+void ledger_connect(struct ledger *ledger)
+{
+    ledger->connected = true;
+    send_report(ledger, REPORT_HELLO);
+}
+
+void ledger_disconnect(struct ledger *ledger)
+{
+    ledger->connected = false;
+    VEC_EACH (entry, &ledger->entries)
+        keep_safe(ledger, entry);
+}
+
+void ledger_progress(struct ledger *ledger, const struct part_status *status)
+{
+    struct ledger_entry *entry = find(ledger, status->job_id, status->run);
+    if (!entry || has_ended(entry))
+        return;
+    bool has_new_pid = status->pid && status->pid != entry->status.pid;
+    take_progress(&entry->status, status);
+    entry->news = true;
+    if (has_new_pid)
+        announce(ledger, entry);
+}
+
+void ledger_part_over(struct ledger *ledger, const struct part_status *status, enum finding finding)
+{
+    struct ledger_entry *entry = find(ledger, status->job_id, status->run);
+    if (!entry || has_ended(entry))
+        return;
+    if (finding == FOUND_ENDED) {
+        take_result(&entry->status, status);
+        announce(ledger, entry);
+    } else if (finding == FOUND_UNSTARTED && entry->adopted && !entry->sweeps) {
+        /* What looked like a shepherd was the last agent, dying. A HELLO without the run has the
+         * server launch it again. */
+        forget(ledger, entry);
+        if (ledger->connected)
+            ledger->actions->hang_up(ledger->driver);
+    } else {
+        sweep(ledger, entry);
+    }
+}
+
+void ledger_report(struct ledger *ledger)
+{
+    send_report(ledger, REPORT_STATUS);
+}
+
+size_t ledger_live(const struct ledger *ledger)
+{
+    size_t live = 0;
+    VEC_EACH (entry, &ledger->entries)
+        live += !has_ended(entry);
+    return live;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    VEC_EACH (entry, &ledger->entries)
+        object_free(&part_status_schema, &entry->status);
+    VEC_FREE(&ledger->entries);
+}
