@@ -166,6 +166,19 @@ void hostlist_sort(struct strings *hosts)
         qsort(hosts->items, hosts->count, sizeof *hosts->items, compare_items);
 }
 
+void hostlist_sort_unique(struct strings *hosts)
+{
+    size_t kept = 0;
+    hostlist_sort(hosts);
+    for (size_t i = 0; i < hosts->count; i++) {
+        if (kept && text_equal(hosts->items[i], hosts->items[kept - 1]))
+            free(hosts->items[i]);
+        else
+            hosts->items[kept++] = hosts->items[i];
+    }
+    hosts->count = kept;
+}
+
 bool host_name_is_valid(const char *name)
 {
     if (!name || !isalnum((unsigned char)*name) || strlen(name) > HOST_NAME_LIMIT)

@@ -14,6 +14,7 @@ void hostlist_format(const struct strings *hosts, struct buf *out);
 /* Orders numbers by value: node2 comes before node10. */
 int host_compare(const char *a, const char *b);
 void hostlist_sort(struct strings *hosts);
+void hostlist_sort_unique(struct strings *hosts);
 
 /* Letters, digits, '-', '_' and '.', starting with a letter or digit. */
 bool host_name_is_valid(const char *name);

@@ -23,7 +23,7 @@ static const struct schema tally_schema = SCHEMA("tally", struct tally, tally_at
     {RULE(owner, 101, acl_users, STRINGS)}, \
     {RESOURCE_RULE(owner, 102, resources_max, RESOURCE_OF_JOB)}, \
     {RESOURCE_RULE(owner, 103, resources_min, RESOURCE_OF_JOB)}, \
-    {RESOURCE_RULE(owner, 104, resources_default, RESOURCE_OF_JOB)}, \
+    {RESOURCE_RULE(owner, 104, resources_default, RESOURCE_BY_DEFAULT)}, \
     {RESOURCE_RULE(owner, 105, default_chunk, RESOURCE_OF_NODE)}, \
     {RULE(owner, 106, default_mem_per_cpu, SIZE), .max = MOST_MEM_PER_CPU}, \
     {RULE(owner, 107, max_array_size, INT), .initial = (array_size), .max = MOST_ARRAY_TASKS}
@@ -69,4 +69,15 @@ const struct schema settings_schema = SCHEMA("server", struct settings, settings
 int64_t tally_jobs(const struct tally *tally)
 {
     return tally->queued + tally->held + tally->waiting + tally->running + tally->ending;
+}
+
+void tally_add(struct tally *total, const struct tally *part, int64_t sign)
+{
+    ATTR_EACH (attr, &tally_schema)
+        *(int64_t *)attr_field(attr, total) += sign * attr_number(attr, part);
+}
+
+int64_t history_life(const struct settings *settings)
+{
+    return settings->job_history_enable ? settings->job_history_duration : 0;
 }

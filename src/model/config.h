@@ -66,3 +66,7 @@ extern const struct schema queue_schema;
 extern const struct schema settings_schema;
 
 int64_t tally_jobs(const struct tally *tally);
+/* With a sign of -1, subtracts. */
+void tally_add(struct tally *total, const struct tally *part, int64_t sign);
+/* How long a finished job is shown, in seconds. */
+int64_t history_life(const struct settings *settings);

@@ -63,7 +63,7 @@ static const struct attr failure_attrs[] = {
     {ATTR(struct failure, 1, target, INT)},
     {ATTR(struct failure, 2, error, OBJECT), .schema = &error_schema},
 };
-static const struct schema failure_schema = SCHEMA("failure", struct failure, failure_attrs);
+const struct schema failure_schema = SCHEMA("failure", struct failure, failure_attrs);
 
 #define REPLY(number, field, kind) ATTR(struct reply, number, field, kind)
 
@@ -88,4 +88,18 @@ bool request_is_change(enum request_kind kind)
 {
     return kind != REQUEST_WAIT && kind != REQUEST_READ_FILES && kind != REQUEST_LIST_JOBS &&
            kind != REQUEST_LIST_CLUSTER && kind != REQUEST_CLOSE;
+}
+
+bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid)
+{
+    VEC_EACH (wanted, &filter->uids)
+        if (*wanted == uid)
+            return true;
+    return filter->uids.count == 0;
+}
+
+bool job_filter_matches(const struct job_filter *filter, const struct job *job)
+{
+    bool recent = filter->finished_since != UNSET && job->run.ended >= filter->finished_since;
+    return (job->state != JOB_FINISHED || recent) && job_filter_wants_owner(filter, job->owner.uid);
 }

@@ -103,8 +103,12 @@ struct reply {
 enum { RETRY_LIMIT = 120, RECEIPT_LIFE = 600 };
 
 extern const struct schema error_schema;
+extern const struct schema failure_schema;
 extern const struct schema request_schema;
 extern const struct schema reply_schema;
 
 /* Whether it can change something, and so needs a key. */
 bool request_is_change(enum request_kind kind);
+
+bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid);
+bool job_filter_matches(const struct job_filter *filter, const struct job *job);

@@ -6,11 +6,14 @@
 
 #include "model/value.h"
 
+enum { ANY_LEVEL = RESOURCE_OF_NODE | RESOURCE_OF_JOB | RESOURCE_BY_DEFAULT };
+
 static const struct resource_def defs[] = {
-    {{.name = "mem", .type = ATTR_SIZE, .max = MOST_MEM}, RESOURCE_OF_NODE | RESOURCE_OF_JOB},
-    {{.name = "ncpus", .type = ATTR_INT, .max = MOST_CHUNKS}, RESOURCE_OF_NODE | RESOURCE_OF_JOB},
+    {{.name = "mem", .type = ATTR_SIZE, .max = MOST_MEM}, ANY_LEVEL},
+    {{.name = "ncpus", .type = ATTR_INT, .max = MOST_CHUNKS}, ANY_LEVEL},
     {{.name = "nodect", .type = ATTR_INT, .max = MOST_CHUNKS}, RESOURCE_OF_JOB},
-    {{.name = "walltime", .type = ATTR_DURATION, .max = MOST_SECONDS}, RESOURCE_OF_JOB},
+    {{.name = "walltime", .type = ATTR_DURATION, .max = MOST_SECONDS},
+     RESOURCE_OF_JOB | RESOURCE_BY_DEFAULT},
 };
 
 static const struct attr resource_attrs[] = {

@@ -11,8 +11,9 @@
 #define MOST_SECONDS (INT64_C(100) * 365 * 86400)
 
 enum resource_level {
-    RESOURCE_OF_NODE = 1 << 0, /* nodes offer it, and chunks ask for it */
-    RESOURCE_OF_JOB = 1 << 1,  /* a job has one total of it */
+    RESOURCE_OF_NODE = 1 << 0,    /* nodes offer it, and chunks ask for it */
+    RESOURCE_OF_JOB = 1 << 1,     /* a job has one total of it */
+    RESOURCE_BY_DEFAULT = 1 << 2, /* a site can give it to jobs that do not ask */
 };
 
 struct resource_def {

@@ -1,0 +1,53 @@
+#include "core/access.h"
+
+#include <string.h>
+#include <strings.h>
+
+static bool host_matches(const char *pattern, const char *host)
+{
+    if (*pattern != '*')
+        return strcasecmp(pattern, host) == 0;
+    size_t suffix = strlen(pattern + 1);
+    size_t size = strlen(host);
+    return size >= suffix && strcasecmp(host + size - suffix, pattern + 1) == 0;
+}
+
+static bool entry_matches(const char *entry, const struct identity *caller)
+{
+    const char *rest = *entry == '*' ? entry + 1 : text_after(entry, caller->user);
+    return rest && (*rest == '\0' || (*rest == '@' && host_matches(rest + 1, caller->host)));
+}
+
+bool access_list_allows(const struct strings *list, const struct identity *caller)
+{
+    VEC_EACH (entry, list) {
+        char sign = **entry;
+        if (entry_matches(*entry + (sign == '+' || sign == '-'), caller))
+            return sign != '-';
+    }
+    return false;
+}
+
+enum role access_role(const struct core *core, const struct identity *caller)
+{
+    const struct settings *settings = &core->cluster.settings;
+    if (caller->uid == 0 || caller->uid == core->options.owner ||
+        access_list_allows(&settings->managers, caller))
+        return ROLE_MANAGER;
+    return access_list_allows(&settings->operators, caller) ? ROLE_OPERATOR : ROLE_NONE;
+}
+
+enum role access_to_job(enum role role, const struct identity *caller, const struct job *job)
+{
+    return role == ROLE_NONE && caller->uid == job->owner.uid ? ROLE_OWNER : role;
+}
+
+struct job access_view(const struct job *job, enum role role)
+{
+    struct job view = *job;
+    if (role == ROLE_NONE)
+        ATTR_EACH (attr, &job_schema)
+            if (attr->flags & ATTR_PRIVATE)
+                attr_init(attr, &view);
+    return view;
+}

@@ -1,0 +1,16 @@
+/* Who may do and see what. */
+#pragma once
+
+#include "core/state.h"
+
+/* ROLE_NONE, ROLE_OPERATOR or ROLE_MANAGER. Root and the cluster's owner are always managers. */
+enum role access_role(const struct core *core, const struct identity *caller);
+/* That role, or ROLE_OWNER for an ordinary user's own job. */
+enum role access_to_job(enum role role, const struct identity *caller, const struct job *job);
+
+/* Entries are USER or USER@HOST, where a host may start with *, and a user may be *. The first
+ * that matches decides, and one that starts with - refuses. */
+bool access_list_allows(const struct strings *list, const struct identity *caller);
+
+/* A shallow copy of the job, without what that role may not read. */
+struct job access_view(const struct job *job, enum role role);

@@ -1,0 +1,120 @@
+#include "core/call.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/access.h"
+#include "core/jobs.h"
+#include "core/receipts.h"
+#include "model/value.h"
+
+static const struct handler {
+    bool (*whole)(struct call *, struct error *);
+    bool (*unfinished)(struct call *, struct live_job *, struct error *);
+    bool (*finished)(struct call *, const struct job *, struct error *);
+} handlers[] = {
+    [REQUEST_SUBMIT] = {on_submit},
+    [REQUEST_CANCEL] = {NULL, on_cancel, on_cancel_finished},
+    [REQUEST_HOLD] = {NULL, on_hold, refuse_finished},
+    [REQUEST_RELEASE] = {NULL, on_release, refuse_finished},
+    [REQUEST_ALTER] = {NULL, on_alter, refuse_finished},
+    [REQUEST_SIGNAL] = {NULL, on_signal, refuse_finished},
+    [REQUEST_REQUEUE] = {NULL, on_requeue, on_requeue_finished},
+    [REQUEST_WAIT] = {on_wait},
+    [REQUEST_READ_FILES] = {on_read_files},
+    [REQUEST_LIST_JOBS] = {on_list_jobs},
+    [REQUEST_LIST_CLUSTER] = {on_list_cluster},
+    [REQUEST_CONFIGURE] = {on_configure},
+    [REQUEST_CLOSE] = {on_close},
+};
+
+static int compare_id(const void *id, const void *job)
+{
+    return compare_ints(*(const int64_t *)id, ((const struct job *)job)->id);
+}
+
+const struct job *call_find_job(const struct call *call, int64_t id)
+{
+    const struct live_job *live = job_find(call->core, id);
+    const struct jobs *history = &call->event->history->jobs;
+    if (live || history->count == 0)
+        return live ? &live->job : NULL;
+    return bsearch(&id, history->items, history->count, sizeof(struct job), compare_id);
+}
+
+bool refuse_finished(struct call *call, const struct job *job, struct error *err)
+{
+    return FAIL(err, ERR_JOB_FINISHED, "job %" PRId64 " has finished", job->id);
+}
+
+static bool act_on(struct call *call, const struct handler *handler, const struct job_ref *target,
+                   struct error *err)
+{
+    const struct job *job = target->tasks ? NULL : call_find_job(call, target->id);
+    if (!job)
+        return FAIL(err, ERR_UNKNOWN_JOB, "there is no such job");
+    if (access_to_job(call->role, call->caller, job) == ROLE_NONE)
+        return FAIL(err, ERR_DENIED,
+                    "job %" PRId64
+                    " is %s's: only its owner, an operator or a manager may change it",
+                    job->id, job->owner.user);
+    if (job->state == JOB_FINISHED)
+        return handler->finished(call, job, err);
+    return handler->unfinished(call, job_find(call->core, job->id), err);
+}
+
+static bool dispatch(struct call *call, struct error *err)
+{
+    const struct request *request = call->request;
+    if (request->kind == REQUEST_NONE || request->kind >= COUNT_OF(handlers))
+        return FAIL(err, ERR_UNSUPPORTED, "the server does not know this request: upgrade it");
+    if (!object_check(&request_schema, request, err))
+        return false;
+    const struct handler *handler = &handlers[request->kind];
+    if (handler->whole)
+        return handler->whole(call, err);
+    for (size_t i = 0; i < request->targets.count; i++) {
+        struct failure failure = {.target = (int64_t)i};
+        if (!act_on(call, handler, &request->targets.items[i], &failure.error))
+            *VEC_ADD(&call->reply.failures) = failure;
+    }
+    return true;
+}
+
+/* A request that changed nothing can simply be judged again. */
+static void answer(struct call *call)
+{
+    const struct request *request = call->request;
+    struct reply *reply = &call->reply;
+    const char *key = request_is_change(request->kind) ? request->key : NULL;
+    const struct receipt *receipt = key ? receipt_find(call->core, call->caller->uid, key) : NULL;
+    struct error err;
+    if (receipt) {
+        reply->job_id = receipt->job_id;
+        VEC_EACH (failure, &receipt->failures)
+            *VEC_ADD(&reply->failures) = *failure;
+    } else if (!dispatch(call, &err)) {
+        reply->error = err;
+    } else if (key && (!reply->failures.count || reply->failures.count < request->targets.count)) {
+        receipt_issue(call->core, call->caller->uid, key, reply);
+    }
+}
+
+void on_request(struct core *core, const struct event *event)
+{
+    struct call call = {core, event, event->request, event->caller,
+                        access_role(core, event->caller)};
+    struct reply *reply = &call.reply;
+    object_init(&reply_schema, reply);
+    reply->role = call.role;
+    answer(&call);
+    if (!call.deferred)
+        core_reply(core, event->link, reply, call.files_of);
+    VEC_EACH (job, &reply->jobs)
+        free(job->reason_text);
+    free(reply->object);
+    VEC_FREE(&reply->jobs);
+    VEC_FREE(&reply->queues);
+    VEC_FREE(&reply->nodes);
+    VEC_FREE(&reply->failures);
+}

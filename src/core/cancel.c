@@ -1,0 +1,73 @@
+/* REQUEST_CANCEL, and REQUEST_CLOSE, which cancels everything that runs. */
+
+#include "core/call.h"
+#include "core/jobs.h"
+#include "core/run.h"
+
+static void mark_cancelled(struct run *run, const struct identity *by)
+{
+    run->outcome = OUTCOME_CANCELLED;
+    run->requeue = false;
+    object_free(&identity_schema, &run->stopped_by);
+    if (by)
+        object_copy(&identity_schema, &run->stopped_by, by);
+}
+
+static void cancel(struct core *core, struct live_job *job, const struct identity *by)
+{
+    struct run *run = &job->job.run;
+    if (job->job.state == JOB_PENDING) {
+        mark_cancelled(run, by);
+        run->ended = core->now;
+        run_finish(core, job);
+    } else if (job->job.state == JOB_RUNNING) {
+        run_stop(core, job, OUTCOME_CANCELLED, by);
+    } else if (run->requeue) {
+        mark_cancelled(run, by);
+        job_changed(core, job);
+    }
+}
+
+static void purge(struct core *core, const struct job *job)
+{
+    struct live_job *live = job_find(core, job->id);
+    /* Saving it first records that its id was used. */
+    jobs_save(core);
+    core_delete(core, RECORD_JOB, job);
+    if (live)
+        job_drop(core, live);
+}
+
+bool on_cancel(struct call *call, struct live_job *job, struct error *err)
+{
+    cancel(call->core, job, call->caller);
+    if (call->request->force && job->job.state == JOB_ENDING)
+        run_abandon(call->core, job);
+    if (call->request->purge && job->job.state == JOB_FINISHED)
+        purge(call->core, &job->job);
+    return true;
+}
+
+bool on_cancel_finished(struct call *call, const struct job *job, struct error *err)
+{
+    if (!call->request->purge)
+        return refuse_finished(call, job, err);
+    purge(call->core, job);
+    return true;
+}
+
+void cluster_close(struct core *core, const struct identity *by)
+{
+    core->cluster.settings.closing = true;
+    EACH_JOB (job, core)
+        if (job->job.state == JOB_RUNNING)
+            cancel(core, job, by);
+}
+
+bool on_close(struct call *call, struct error *err)
+{
+    if (call->caller->uid != 0 && call->caller->uid != call->core->options.owner)
+        return FAIL(err, ERR_DENIED, "only root or the cluster's owner may stop it");
+    cluster_close(call->core, call->caller);
+    return true;
+}

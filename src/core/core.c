@@ -1,0 +1,178 @@
+#include "core/core.h"
+
+#include <stdlib.h>
+
+#include "base/version.h"
+#include "core/call.h"
+#include "core/jobs.h"
+#include "core/nodes.h"
+#include "core/receipts.h"
+#include "core/reports.h"
+#include "core/run.h"
+#include "sched/pass.h"
+
+#define FIRST_QUEUE "workq"
+
+/* A command that waits for its job must still find it, however short history is. */
+enum { PRUNE_EVERY = 60, SHORTEST_HISTORY = 2 * RETRY_LIMIT };
+
+const struct schema *const record_schemas[] = {
+    [RECORD_SETTINGS] = &settings_schema, [RECORD_QUEUE] = &queue_schema,
+    [RECORD_NODE] = &node_schema,         [RECORD_JOB] = &job_schema,
+    [RECORD_RECEIPT] = &receipt_schema,
+};
+
+void core_emit(struct core *core, struct effect effect)
+{
+    core->options.emit(core->options.context, &effect);
+}
+
+int64_t core_save(struct core *core, enum record_kind kind, const void *object)
+{
+    core->last_serial++;
+    core_emit(core, (struct effect){EFFECT_SAVE, kind, object, .serial = core->last_serial});
+    return core->last_serial;
+}
+
+void core_delete(struct core *core, enum record_kind kind, const void *object)
+{
+    core_emit(core, (struct effect){EFFECT_DELETE, kind, object});
+}
+
+void core_log(struct core *core, const char *format, ...)
+{
+    struct buf line = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&line, format, args);
+    va_end(args);
+    core_emit(core, (struct effect){EFFECT_LOG, .object = buf_text(&line)});
+    buf_free(&line);
+}
+
+void core_reply(struct core *core, int64_t link, struct reply *reply, const struct job *files_of)
+{
+    reply->server = core->cluster.settings.name;
+    reply->now = core->now;
+    core_emit(core,
+              (struct effect){EFFECT_REPLY, .object = reply, .link = link, .files_of = files_of});
+    reply->server = NULL;
+}
+
+struct core *core_new(const struct core_options *options, int64_t now)
+{
+    struct core *core = mem_alloc(1, sizeof *core);
+    core->options = *options;
+    core->now = now;
+    core->next_prune = now;
+    cluster_init(&core->cluster);
+    jobs_init(core);
+    nodes_init(core);
+    receipts_init(core);
+    return core;
+}
+
+static void add_queue(struct core *core, const struct queue *queue)
+{
+    size_t at = core->cluster.queues.count;
+    while (at > 0 && core->cluster.queues.items[at - 1]->number > queue->number)
+        at--;
+    *VEC_INSERT(&core->cluster.queues, at) = mem_copy(queue, sizeof *queue);
+}
+
+bool core_load(struct core *core, enum record_kind kind, void *object)
+{
+    switch (kind) {
+    case RECORD_SETTINGS: core->cluster.settings = *(struct settings *)object; break;
+    case RECORD_QUEUE: add_queue(core, object); break;
+    case RECORD_NODE: node_add(core, object); break;
+    case RECORD_RECEIPT: receipt_add(core, object); break;
+    case RECORD_JOB: return run_restore(core, job_add(core, object));
+    }
+    return true;
+}
+
+static void found_cluster(struct core *core)
+{
+    struct settings *settings = &core->cluster.settings;
+    struct queue queue;
+    object_init(&queue_schema, &queue);
+    queue.name = text_copy(FIRST_QUEUE);
+    queue.queue_type = QUEUE_EXECUTION;
+    queue.enabled = queue.started = true;
+    add_queue(core, &queue);
+    settings->name = text_copy(core->options.host);
+    settings->default_queue = text_copy(FIRST_QUEUE);
+    core_save(core, RECORD_QUEUE, &queue);
+    core_save(core, RECORD_SETTINGS, settings);
+}
+
+void core_start(struct core *core, int64_t last_job_id)
+{
+    struct settings *settings = &core->cluster.settings;
+    if (!settings->name)
+        found_cluster(core);
+    settings->version = text_copy(BERTH_VERSION);
+    settings->started = core->now;
+    core->last_job_id = last_job_id;
+    if (core->options.closing)
+        cluster_close(core, NULL);
+}
+
+void core_free(struct core *core)
+{
+    if (!core)
+        return;
+    jobs_free(core);
+    nodes_free(core);
+    receipts_free(core);
+    VEC_EACH (queue, &core->cluster.queues) {
+        object_free(&queue_schema, *queue);
+        free(*queue);
+    }
+    VEC_FREE(&core->cluster.queues);
+    object_free(&settings_schema, &core->cluster.settings);
+    free(core);
+}
+
+static void prune(struct core *core)
+{
+    int64_t life = MAX_OF(history_life(&core->cluster.settings), SHORTEST_HISTORY);
+    core_emit(core, (struct effect){EFFECT_PRUNE, .before = core->now - life});
+    receipts_expire(core);
+    core->next_prune = core->now + PRUNE_EVERY;
+}
+
+static void on_schedule(struct core *core, const struct event *event)
+{
+    const struct settings *settings = &core->cluster.settings;
+    if (core->needs_pass && settings->scheduling && !settings->closing)
+        pass_run(&core->cluster, run_start, core);
+    core->needs_pass = false;
+    jobs_save(core);
+    if (core->now >= core->next_prune || core->next_prune > core->now + PRUNE_EVERY)
+        prune(core);
+}
+
+static void on_stored(struct core *core, const struct event *event)
+{
+    jobs_retire(core, event->serial);
+    if (event->more_to_prune)
+        core->next_prune = core->now;
+}
+
+void core_step(struct core *core, const struct event *event)
+{
+    static void (*const handlers[])(struct core *, const struct event *) = {
+        [EVENT_REQUEST] = on_request, [EVENT_REPORT] = on_report,     [EVENT_HANGUP] = on_hangup,
+        [EVENT_STORED] = on_stored,   [EVENT_SCHEDULE] = on_schedule,
+    };
+    core->now = event->now;
+    jobs_wake(core);
+    handlers[event->kind](core, event);
+}
+
+int64_t core_next_wake(const struct core *core)
+{
+    return MIN_OF(jobs_next_wake(core), core->next_prune);
+}

@@ -1,0 +1,95 @@
+/* The state machine. An event goes in, with the time, and effects come out. It reads no clock,
+ * opens no file and draws no random number, so a server and a simulation run the same code.
+ *
+ * A driver delivers every event that is ready, then one EVENT_SCHEDULE. It must store all the
+ * records that came out up to the end of that event, atomically, before it sends any reply or order
+ * that came out in that time; and it must send those in order. */
+#pragma once
+
+#include "model/order.h"
+#include "model/request.h"
+
+/* The reply to a change, kept so that a retry gets the same answer and changes nothing. */
+struct receipt {
+    int64_t number;
+    int64_t uid;
+    char *key;
+    int64_t issued;
+    int64_t job_id;
+    struct failures failures;
+};
+
+/* The values are stored: add new ones at the end. */
+enum record_kind { RECORD_SETTINGS, RECORD_QUEUE, RECORD_NODE, RECORD_JOB, RECORD_RECEIPT };
+extern const struct schema *const record_schemas[];
+
+enum { HISTORY_PAGE = 500 }; /* a listing of targets takes this many at a time, by id */
+
+/* Finished jobs leave the core, so the driver reads those that a request is about: its targets, or
+ * for a listing the next ones that match its filter. */
+struct history {
+    struct jobs jobs;   /* in order of id */
+    int64_t more_after; /* if not 0, a listing has not looked past this id */
+};
+
+enum event_kind {
+    EVENT_REQUEST,  /* link, caller, request, history, store_is_full */
+    EVENT_REPORT,   /* link, caller, report */
+    EVENT_HANGUP,   /* link */
+    EVENT_STORED,   /* serial: all up to it is on disk; more_to_prune */
+    EVENT_SCHEDULE, /* also the answer to core_next_wake() */
+};
+
+struct event {
+    enum event_kind kind;
+    int64_t now;
+    int64_t link; /* names a connection, and is never 0 or used again */
+    const struct identity *caller;
+    const struct request *request; /* in a submit, the driver sets the job's two hashes */
+    const struct history *history;
+    bool store_is_full;
+    const struct report *report;
+    int64_t serial;
+    bool more_to_prune;
+};
+
+enum effect_kind {
+    EFFECT_SAVE,       /* record, object, serial */
+    EFFECT_DELETE,     /* record, object; for a receipt, all before it too */
+    EFFECT_KEEP_FILES, /* files_of, object: its struct job_files, or NULL for those in the store */
+    EFFECT_PRUNE,      /* before: drop some of the jobs that finished earlier */
+    EFFECT_REPLY,      /* link, object; and the driver adds the files of `files_of` */
+    EFFECT_ORDER,      /* the same */
+    EFFECT_LOG,        /* object: a line of text */
+};
+
+/* What it points to is lent for the call. */
+struct effect {
+    enum effect_kind kind;
+    enum record_kind record;
+    const void *object;
+    int64_t serial;
+    int64_t before;
+    int64_t link;
+    const struct job *files_of;
+};
+
+struct core_options {
+    const char *host; /* names the server, unless its store already does */
+    int64_t owner;    /* the uid that the daemons run as */
+    bool closing;     /* start as if REQUEST_CLOSE had come */
+    void (*emit)(void *context, const struct effect *effect);
+    void *context;
+};
+
+struct core *core_new(const struct core_options *options, int64_t now);
+/* Takes over what a stored object owns. Give the records in the order of their kinds. False if it
+ * refers to something that is missing. */
+bool core_load(struct core *core, enum record_kind kind, void *object);
+/* After the last record. With none at all, the cluster gets its first queue. */
+void core_start(struct core *core, int64_t last_job_id);
+void core_free(struct core *core);
+
+void core_step(struct core *core, const struct event *event);
+/* When the core wants an EVENT_SCHEDULE even if nothing happens. */
+int64_t core_next_wake(const struct core *core);

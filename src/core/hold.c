@@ -1,0 +1,46 @@
+/* REQUEST_HOLD and REQUEST_RELEASE. A hold on a running job is recorded, and keeps it from running
+ * again. */
+
+#include "core/call.h"
+#include "core/jobs.h"
+
+bool holds_permitted(unsigned holds, enum role role, struct error *err)
+{
+    if (holds & HOLD_SYSTEM && role < ROLE_MANAGER)
+        return FAIL_ABOUT(err, ERR_DENIED, "holds", "only a manager may set or lift a system hold");
+    if (holds & HOLD_OPERATOR && role < ROLE_OPERATOR)
+        return FAIL_ABOUT(err, ERR_DENIED, "holds",
+                          "only an operator or a manager may set or lift an operator's hold");
+    return true;
+}
+
+void holds_add(struct call *call, struct job *job, unsigned holds)
+{
+    if (holds == 0)
+        return;
+    job->holds |= holds;
+    job->held_at = call->core->now;
+    text_set(&job->held_by, call->caller->user);
+}
+
+bool on_hold(struct call *call, struct live_job *job, struct error *err)
+{
+    if (!holds_permitted(call->request->holds, call->role, err))
+        return false;
+    holds_add(call, &job->job, call->request->holds);
+    job_changed(call->core, job);
+    return true;
+}
+
+bool on_release(struct call *call, struct live_job *job, struct error *err)
+{
+    if (!holds_permitted(call->request->holds & job->job.holds, call->role, err))
+        return false;
+    job->job.holds &= ~call->request->holds;
+    if (job->job.holds == 0) {
+        text_set(&job->job.held_by, NULL);
+        job->job.held_at = 0;
+    }
+    job_changed(call->core, job);
+    return true;
+}

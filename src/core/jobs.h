@@ -1,0 +1,33 @@
+/* The jobs in memory: their states, and the indexes and counts that follow from them. Whoever
+ * changes a job calls job_changed(), which files it anew and has it saved. */
+#pragma once
+
+#include "core/state.h"
+
+#define EACH_JOB(live, core) \
+    for (struct live_job * (live) = job_after(core, 0); (live); (live) = job_next(live))
+
+void jobs_init(struct core *core);
+void jobs_free(struct core *core);
+
+/* Takes over what `job` owns. Follow with job_changed(), or job_file() if it is already stored. */
+struct live_job *job_add(struct core *core, const struct job *job);
+void job_drop(struct core *core, struct live_job *job);
+
+struct live_job *job_find(const struct core *core, int64_t id);
+struct live_job *job_after(const struct core *core, int64_t id);
+struct live_job *job_next(const struct live_job *job);
+
+/* The one place where a state changes. A move that is not in its table is a bug, and aborts. */
+void job_move(struct core *core, struct live_job *job, enum job_state to);
+void job_changed(struct core *core, struct live_job *job);
+/* Files it by its state, and by the settings as they are now. */
+void job_file(struct core *core, struct live_job *job);
+
+/* Files the jobs whose start time has come. */
+void jobs_wake(struct core *core);
+int64_t jobs_next_wake(const struct core *core);
+
+void jobs_save(struct core *core);
+/* Drops the finished jobs whose saves, up to `serial`, are on disk. */
+void jobs_retire(struct core *core, int64_t serial);

@@ -1,0 +1,142 @@
+/* The requests that only read: listings, a job's files, and waiting for a job to finish. */
+
+#include "base/ranges.h"
+#include "core/access.h"
+#include "core/call.h"
+#include "core/jobs.h"
+#include "sched/explain.h"
+
+/* A page is bounded by what it holds and by what it looks at, so no listing holds up the loop. */
+enum { PAGE_JOBS = 500, PAGE_PARTS = 50000, PAGE_SCAN = 20000 };
+
+static void show(struct call *call, const struct job *job)
+{
+    struct job *view = VEC_ADD(&call->reply.jobs);
+    *view = access_view(job, access_to_job(call->role, call->caller, job));
+    if (job->state == JOB_PENDING) {
+        struct buf text = {0};
+        const struct live_job *live = CONTAINER_OF(job, const struct live_job, job);
+        view->reason = explain(&call->core->cluster, live, call->core->now, &text);
+        view->reason_text = buf_take(&text);
+    }
+}
+
+static bool has_expired(const struct call *call, const struct job *job)
+{
+    return job->state == JOB_FINISHED &&
+           job->run.ended + history_life(&call->core->cluster.settings) <= call->core->now;
+}
+
+static void list_targets(struct call *call)
+{
+    struct ints ids = {0};
+    VEC_EACH (target, &call->request->targets)
+        if (target->id > call->request->filter.after)
+            *VEC_ADD(&ids) = target->id;
+    ranges_normalise(&ids);
+    for (size_t i = 0; i < ids.count && i < HISTORY_PAGE; i++) {
+        const struct job *job = call_find_job(call, ids.items[i]);
+        if (job && !has_expired(call, job))
+            show(call, job);
+    }
+    call->reply.next = ids.count > HISTORY_PAGE ? ids.items[HISTORY_PAGE - 1] : 0;
+    VEC_FREE(&ids);
+}
+
+/* Merges memory and history by id. A job that is in both is newer in memory. */
+static void list_page(struct call *call)
+{
+    const struct job_filter *filter = &call->request->filter;
+    const struct history *history = call->event->history;
+    const struct live_job *live = job_after(call->core, filter->after);
+    size_t old = 0;
+    size_t parts = 0;
+    call->reply.next = history->more_after;
+    for (size_t seen = 1;; seen++) {
+        const struct job *job = old < history->jobs.count ? &history->jobs.items[old] : NULL;
+        if (live && (!job || live->job.id <= job->id)) {
+            old += job && job->id == live->job.id;
+            job = &live->job;
+            live = job_next(live);
+        } else {
+            old++;
+        }
+        if (!job || (history->more_after && job->id > history->more_after))
+            return;
+        if (job_filter_matches(filter, job) && !has_expired(call, job)) {
+            show(call, job);
+            parts += job->run.parts.count;
+        }
+        if (call->reply.jobs.count == PAGE_JOBS || parts >= PAGE_PARTS || seen == PAGE_SCAN) {
+            call->reply.next = job->id;
+            return;
+        }
+    }
+}
+
+bool on_list_jobs(struct call *call, struct error *err)
+{
+    if (call->request->targets.count)
+        list_targets(call);
+    else
+        list_page(call);
+    return true;
+}
+
+bool on_list_cluster(struct call *call, struct error *err)
+{
+    const struct cluster *cluster = &call->core->cluster;
+    call->reply.settings = cluster->settings;
+    VEC_EACH (queue, &cluster->queues)
+        *VEC_ADD(&call->reply.queues) = **queue;
+    if (!call->request->skip_nodes)
+        VEC_EACH (node, &cluster->nodes)
+            *VEC_ADD(&call->reply.nodes) = (*node)->node;
+    return true;
+}
+
+static const struct job *only_target(const struct call *call, struct error *err)
+{
+    const struct job_refs *targets = &call->request->targets;
+    const struct job *job = targets->count == 1 ? call_find_job(call, targets->items[0].id) : NULL;
+    if (!job)
+        error_set(err, ERR_UNKNOWN_JOB, "", "there is no such job");
+    return job;
+}
+
+bool on_read_files(struct call *call, struct error *err)
+{
+    const struct job *job = only_target(call, err);
+    if (!job)
+        return false;
+    if (access_to_job(call->role, call->caller, job) == ROLE_NONE)
+        return FAIL(err, ERR_DENIED, "only its owner, an operator or a manager may read a job");
+    call->files_of = job;
+    return true;
+}
+
+bool on_wait(struct call *call, struct error *err)
+{
+    const struct job *job = only_target(call, err);
+    if (!job)
+        return false;
+    call->deferred = job->state != JOB_FINISHED;
+    if (call->deferred)
+        *VEC_ADD(&job_find(call->core, job->id)->waiters) = call->event->link;
+    else
+        show(call, job);
+    return true;
+}
+
+void waiters_answer(struct core *core, struct live_job *job)
+{
+    if (job->waiters.count == 0)
+        return;
+    struct job view = access_view(&job->job, ROLE_NONE);
+    struct reply reply;
+    object_init(&reply_schema, &reply);
+    reply.jobs = (struct jobs){.items = &view, .count = 1};
+    VEC_EACH (link, &job->waiters)
+        core_reply(core, *link, &reply, NULL);
+    VEC_FREE(&job->waiters);
+}

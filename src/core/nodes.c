@@ -1,0 +1,133 @@
+#include "core/nodes.h"
+
+#include <stdlib.h>
+
+#define NODE_OF(link) CONTAINER_OF(link, struct live_node, by_link)
+
+static int compare_links(const struct tree_link *a, const struct tree_link *b)
+{
+    return compare_ints(NODE_OF(a)->link, NODE_OF(b)->link);
+}
+
+void nodes_init(struct core *core)
+{
+    core->agents.compare = compare_links;
+}
+
+void nodes_free(struct core *core)
+{
+    while (core->cluster.nodes.count)
+        node_drop(core, core->cluster.nodes.items[core->cluster.nodes.count - 1]);
+    VEC_FREE(&core->cluster.nodes);
+}
+
+static void measure(struct live_node *node)
+{
+    node->cpus = node_cpus(&node->node);
+    node->mem = node_mem(&node->node);
+}
+
+struct live_node *node_add(struct core *core, const struct node *node)
+{
+    struct live_node *live = mem_alloc(1, sizeof *live);
+    size_t index = cluster_node_index(&core->cluster, node->name);
+    live->node = *node;
+    live->node.state_changed = core->now;
+    measure(live);
+    *VEC_INSERT(&core->cluster.nodes, index) = live;
+    return live;
+}
+
+struct live_node *node_create(struct core *core, const char *name)
+{
+    struct node node;
+    object_init(&node_schema, &node);
+    node.name = text_copy(name);
+    return node_add(core, &node);
+}
+
+void node_drop(struct core *core, struct live_node *node)
+{
+    tree_remove(&core->agents, &node->by_link);
+    VEC_REMOVE(&core->cluster.nodes, cluster_node_index(&core->cluster, node->node.name));
+    object_free(&node_schema, &node->node);
+    free(node);
+    core->needs_pass = true;
+}
+
+void node_changed(struct core *core, struct live_node *node)
+{
+    measure(node);
+    core_save(core, RECORD_NODE, &node->node);
+    core->needs_pass = true;
+}
+
+struct live_node *node_of_link(const struct core *core, int64_t link)
+{
+    struct live_node probe = {.link = link};
+    struct tree_link *found = tree_find(&core->agents, &probe.by_link);
+    return found ? NODE_OF(found) : NULL;
+}
+
+void node_set_link(struct core *core, struct live_node *node, int64_t link)
+{
+    tree_remove(&core->agents, &node->by_link);
+    node->link = link;
+    node->node.connected = link != 0;
+    node->node.state_changed = core->now;
+    if (link)
+        tree_add(&core->agents, &node->by_link);
+    core->needs_pass = true;
+}
+
+void node_order(struct core *core, const struct live_node *node, struct order *order,
+                const struct job *files_of)
+{
+    if (node->link)
+        core_emit(core, (struct effect){EFFECT_ORDER, .object = order, .link = node->link,
+                                        .files_of = files_of});
+}
+
+void node_pick_slots(const struct live_node *node, int64_t count, struct ints *slots)
+{
+    int64_t total = node_total_cpus(&node->node);
+    bool *taken = mem_alloc((size_t)total, sizeof *taken);
+    VEC_EACH (tenant, &node->node.tenants)
+        VEC_EACH (slot, &tenant->slots)
+            if (*slot >= 0 && *slot < total)
+                taken[*slot] = true;
+    for (int64_t slot = node->node.reserved_cpus; slot < total && count; slot++) {
+        if (!taken[slot]) {
+            *VEC_ADD(slots) = slot;
+            count--;
+        }
+    }
+    free(taken);
+}
+
+void node_admit(struct live_node *node, const struct tenant *tenant)
+{
+    object_copy(&tenant_schema, VEC_ADD(&node->node.tenants), tenant);
+    node->node.used_cpus += (int64_t)tenant->slots.count;
+    node->node.used_mem += tenant->mem;
+}
+
+struct tenant *node_tenant(const struct live_node *node, int64_t job, int64_t run)
+{
+    VEC_EACH (tenant, &node->node.tenants)
+        if (tenant->job == job && tenant->run == run)
+            return tenant;
+    return NULL;
+}
+
+void node_vacate(struct core *core, struct live_node *node, int64_t job, int64_t run)
+{
+    struct tenant *tenant = node_tenant(node, job, run);
+    if (!tenant)
+        return;
+    node->node.used_cpus -= (int64_t)tenant->slots.count;
+    node->node.used_mem -= tenant->mem;
+    object_free(&tenant_schema, tenant);
+    VEC_REMOVE(&node->node.tenants, (size_t)(tenant - node->node.tenants.items));
+    core->needs_pass = true;
+}

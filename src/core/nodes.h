@@ -1,0 +1,29 @@
+/* The nodes in memory: which are connected, and which runs hold their CPUs and memory. */
+#pragma once
+
+#include "core/state.h"
+
+void nodes_init(struct core *core);
+void nodes_free(struct core *core);
+
+/* Takes over what `node` owns. */
+struct live_node *node_add(struct core *core, const struct node *node);
+struct live_node *node_create(struct core *core, const char *name);
+void node_drop(struct core *core, struct live_node *node);
+/* Saves it, and lets the scheduler see the change. */
+void node_changed(struct core *core, struct live_node *node);
+
+struct live_node *node_of_link(const struct core *core, int64_t link);
+/* With 0, the node is down. */
+void node_set_link(struct core *core, struct live_node *node, int64_t link);
+/* Does nothing while the node is down: its agent's HELLO will be answered in full. */
+void node_order(struct core *core, const struct live_node *node, struct order *order,
+                const struct job *files_of);
+
+/* Chooses the lowest free slots. */
+void node_pick_slots(const struct live_node *node, int64_t count, struct ints *slots);
+/* Copies the tenant. */
+void node_admit(struct live_node *node, const struct tenant *tenant);
+struct tenant *node_tenant(const struct live_node *node, int64_t job, int64_t run);
+/* Does nothing if the run holds nothing there. */
+void node_vacate(struct core *core, struct live_node *node, int64_t job, int64_t run);

@@ -1,0 +1,16 @@
+/* The replies to recent changes, by the caller's key. They are stored with the change itself, so a
+ * command that retries after a crash gets its first answer, and nothing happens twice. */
+#pragma once
+
+#include "core/state.h"
+
+extern const struct schema receipt_schema;
+
+void receipts_init(struct core *core);
+void receipts_free(struct core *core);
+
+/* Takes over what `receipt` owns. */
+void receipt_add(struct core *core, const struct receipt *receipt);
+void receipt_issue(struct core *core, int64_t uid, const char *key, const struct reply *reply);
+const struct receipt *receipt_find(const struct core *core, int64_t uid, const char *key);
+void receipts_expire(struct core *core);

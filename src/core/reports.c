@@ -1,0 +1,188 @@
+#include "core/reports.h"
+
+#include <inttypes.h>
+
+#include "base/hostlist.h"
+#include "core/jobs.h"
+#include "core/nodes.h"
+#include "core/run.h"
+#include "model/value.h"
+
+void agent_dismiss(struct core *core, int64_t link, const char *why)
+{
+    struct order order;
+    object_init(&order_schema, &order);
+    order.kind = ORDER_LEAVE;
+    order.text = (char *)why;
+    core_emit(core, (struct effect){EFFECT_ORDER, .object = &order, .link = link});
+}
+
+static bool ended_by_itself(enum outcome outcome)
+{
+    return outcome != OUTCOME_CANCELLED && outcome != OUTCOME_REQUEUED &&
+           outcome != OUTCOME_NODE_FAILED;
+}
+
+static void record_script_end(struct core *core, struct run *run, const struct part_status *status)
+{
+    run->ended = MAX_OF(MIN_OF(status->ended ? status->ended : core->now, core->now), run->started);
+    run->has_status = status->has_status;
+    run->exit_code = status->exit_code;
+    run->exit_signal = status->exit_signal;
+    /* The job was over before the order to stop it came, so its own result stands. */
+    if ((run->outcome == OUTCOME_CANCELLED && ended_by_itself(status->outcome)) ||
+        (run->outcome == OUTCOME_NODE_FAILED && status->outcome == OUTCOME_COMPLETED)) {
+        run->outcome = status->outcome;
+        run->requeue = false;
+        object_free(&identity_schema, &run->stopped_by);
+    }
+}
+
+static void end_part(struct core *core, struct live_job *job, struct part *part,
+                     const struct part_status *status)
+{
+    struct run *run = &job->job.run;
+    if (part == run->parts.items)
+        record_script_end(core, run, status);
+    if (status->note && !run->note)
+        text_set(&run->note, status->note);
+    part->released = true;
+    if (job->job.state == JOB_RUNNING && status->outcome == OUTCOME_NODE_FAILED)
+        run_fail(core, job, text_or(status->note, "its shepherd was lost"));
+    else if (job->job.state == JOB_RUNNING)
+        run_stop(core, job, status->outcome, NULL);
+    run_release(core, job, part);
+}
+
+static void take_status(struct core *core, struct live_node *node, const struct part_status *status)
+{
+    struct live_job *job = job_find(core, status->job_id);
+    struct part *part = run_part(job, status->run, node);
+    if (part) {
+        /* Not worth a write of their own: the agent tells them again. */
+        part->usage = status->usage;
+        if (status->pid && part == job->job.run.parts.items)
+            job->job.run.pid = status->pid;
+    }
+    if (status->outcome == OUTCOME_NONE)
+        return;
+    if (part)
+        end_part(core, job, part, status);
+    node_vacate(core, node, status->job_id, status->run);
+
+    struct order order;
+    object_init(&order_schema, &order);
+    order.kind = ORDER_FORGET;
+    order.job_id = status->job_id;
+    order.run = status->run;
+    node_order(core, node, &order, NULL);
+}
+
+static bool is_listed(const struct report *hello, const struct tenant *tenant)
+{
+    VEC_EACH (status, &hello->parts)
+        if (status->job_id == tenant->job && status->run == tenant->run)
+            return true;
+    return false;
+}
+
+/* The server holds a place for a run that the agent does not know. */
+static void settle_unknown(struct core *core, struct live_node *node, struct tenant tenant,
+                           bool memory_lost)
+{
+    static const struct part_status lost = {
+        .outcome = OUTCOME_NODE_FAILED,
+        .note = (char *)"its node was restarted, or lost its state folder",
+    };
+    struct live_job *job = job_find(core, tenant.job);
+    struct part *part = run_part(job, tenant.run, node);
+    if (!part)
+        node_vacate(core, node, tenant.job, tenant.run);
+    else if (job->job.state == JOB_ENDING)
+        run_release(core, job, part);
+    else if (memory_lost)
+        end_part(core, job, part, &lost);
+    else
+        run_order_launch(core, job, part);
+}
+
+static void settle_running(struct core *core, struct live_node *node,
+                           const struct part_status *status)
+{
+    struct live_job *job = job_find(core, status->job_id);
+    struct part *part = run_part(job, status->run, node);
+    if (part) {
+        run_order_steering(core, job, part);
+        return;
+    }
+    if (!node_tenant(node, status->job_id, status->run))
+        node_admit(node, &(struct tenant){status->job_id, status->run, status->slots,
+                                          (int64_t)status->slots.count, status->mem});
+    run_kill_stray(core, node, status->job_id, status->run);
+}
+
+static void reconcile(struct core *core, struct live_node *node, const struct report *hello,
+                      bool memory_lost)
+{
+    /* Backwards, since settling a tenant may remove it. */
+    for (size_t i = node->node.tenants.count; i-- > 0;)
+        if (!is_listed(hello, &node->node.tenants.items[i]))
+            settle_unknown(core, node, node->node.tenants.items[i], memory_lost);
+    VEC_EACH (status, &hello->parts)
+        if (status->outcome == OUTCOME_NONE)
+            settle_running(core, node, status);
+}
+
+static struct live_node *greet(struct core *core, const struct event *event)
+{
+    const struct report *hello = event->report;
+    const char *refusal = NULL;
+    if (event->caller->uid != core->options.owner)
+        refusal = "only the cluster's owner may run an agent";
+    else if (!host_name_is_valid(hello->node) || node_of_link(core, event->link))
+        refusal = "a node has one name, of letters, digits, '-', '_' and '.'";
+    if (refusal) {
+        agent_dismiss(core, event->link, refusal);
+        return NULL;
+    }
+    struct live_node *node = cluster_node(&core->cluster, hello->node);
+    if (!node)
+        node = node_create(core, hello->node);
+    bool memory_lost = !text_equal(node->node.facts.incarnation, hello->facts.incarnation);
+    object_free(&host_facts_schema, &node->node.facts);
+    object_copy(&host_facts_schema, &node->node.facts, &hello->facts);
+    node_set_link(core, node, event->link);
+    node_changed(core, node);
+    core_log(core, "node %s is up", node->node.name);
+    reconcile(core, node, hello, memory_lost);
+    return node;
+}
+
+void on_report(struct core *core, const struct event *event)
+{
+    const struct report *report = event->report;
+    struct error err;
+    if (!object_check(&report_schema, report, &err)) {
+        agent_dismiss(core, event->link, err.text);
+        return;
+    }
+    struct live_node *node =
+        report->kind == REPORT_HELLO ? greet(core, event) : node_of_link(core, event->link);
+    if (!node)
+        return;
+    if (report->free_mem) {
+        node->node.load_percent = report->load_percent;
+        node->node.free_mem = report->free_mem;
+    }
+    VEC_EACH (status, &report->parts)
+        take_status(core, node, status);
+}
+
+void on_hangup(struct core *core, const struct event *event)
+{
+    struct live_node *node = node_of_link(core, event->link);
+    if (node) {
+        core_log(core, "node %s is down: its agent's connection closed", node->node.name);
+        node_set_link(core, node, 0);
+    }
+}

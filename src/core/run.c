@@ -1,0 +1,217 @@
+#include "core/run.h"
+
+#include <inttypes.h>
+
+#include "core/call.h"
+#include "core/jobs.h"
+#include "core/nodes.h"
+
+enum { MOST_NODE_FAILURES = 5, MOST_EARLIER_RUNS = 1000 };
+
+static struct live_node *node_of(const struct core *core, const struct part *part)
+{
+    return cluster_node(&core->cluster, part->node);
+}
+
+static void occupy(struct live_node *node, const struct job *job, const struct part *part)
+{
+    struct tenant tenant = {
+        .job = job->id,
+        .run = job->run.number,
+        .slots = part->slots,
+        .asked_cpus = part_asked_cpus(part, &job->demand),
+        .mem = part->mem,
+        .exclusive = job->demand.exclusive,
+    };
+    node_admit(node, &tenant);
+}
+
+void run_start(void *core, struct live_job *job, const struct placement *placement)
+{
+    struct run *run = &job->job.run;
+    run->number++;
+    run->started = ((struct core *)core)->now;
+    VEC_EACH (share, placement) {
+        struct part *part = objects_add(&part_schema, &run->parts);
+        struct room size = share_size(share, &job->job.demand);
+        part->node = text_copy(share->node->node.name);
+        part->mem = size.mem;
+        VEC_EACH (count, &share->chunks)
+            *VEC_ADD(&part->chunks) = *count;
+        node_pick_slots(share->node, size.cpus, &part->slots);
+        occupy(share->node, &job->job, part);
+    }
+    job_move(core, job, JOB_RUNNING);
+    VEC_EACH (part, &run->parts)
+        run_order_launch(core, job, part);
+}
+
+bool run_restore(struct core *core, struct live_job *job)
+{
+    if (!cluster_queue(&core->cluster, job->job.queue))
+        return false;
+    VEC_EACH (part, &job->job.run.parts) {
+        if (part->released)
+            continue;
+        if (!node_of(core, part))
+            return false;
+        occupy(node_of(core, part), &job->job, part);
+    }
+    /* Its start time may have come while the server was away. */
+    if (job->job.begin && !job->job.eligible && !job->job.holds && job->job.begin <= core->now)
+        job_changed(core, job);
+    job_file(core, job);
+    return true;
+}
+
+struct part *run_part(const struct live_job *job, int64_t run, const struct live_node *node)
+{
+    if (!job || job->job.run.number != run)
+        return NULL;
+    VEC_EACH (part, &job->job.run.parts)
+        if (!part->released && text_equal(part->node, node->node.name))
+            return part;
+    return NULL;
+}
+
+static struct order order_for(enum order_kind kind, const struct live_job *job,
+                              const struct part *part)
+{
+    const struct run *run = &job->job.run;
+    struct order order;
+    object_init(&order_schema, &order);
+    order.kind = kind;
+    order.job_id = job->job.id;
+    order.run = run->number;
+    order.rank = part - run->parts.items;
+    order.steering = (struct steering){job->job.walltime, job->queue->kill_delay, run->outcome,
+                                       run->signal, run->signal_serial};
+    return order;
+}
+
+void run_order_launch(struct core *core, const struct live_job *job, const struct part *part)
+{
+    struct order order = order_for(ORDER_LAUNCH, job, part);
+    order.server = core->cluster.settings.name;
+    order.job = job->job;
+    order.job.earlier_runs = (struct runs){0};
+    if (order.rank > 0)
+        order.job.run.parts = (struct parts){.items = (struct part *)part, .count = 1};
+    node_order(core, node_of(core, part), &order, order.rank == 0 ? &job->job : NULL);
+}
+
+void run_order_steering(struct core *core, const struct live_job *job, const struct part *part)
+{
+    struct order order = order_for(ORDER_STEER, job, part);
+    node_order(core, node_of(core, part), &order, NULL);
+}
+
+void run_steer(struct core *core, const struct live_job *job)
+{
+    VEC_EACH (part, &job->job.run.parts)
+        if (!part->released)
+            run_order_steering(core, job, part);
+}
+
+void run_kill_stray(struct core *core, const struct live_node *node, int64_t job, int64_t run)
+{
+    struct order order;
+    object_init(&order_schema, &order);
+    order.kind = ORDER_STEER;
+    order.job_id = job;
+    order.run = run;
+    order.steering.stop = OUTCOME_CANCELLED;
+    node_order(core, node, &order, NULL);
+}
+
+void run_stop(struct core *core, struct live_job *job, enum outcome outcome,
+              const struct identity *by)
+{
+    job->job.run.outcome = outcome;
+    if (by)
+        object_copy(&identity_schema, &job->job.run.stopped_by, by);
+    job_move(core, job, JOB_ENDING);
+    run_steer(core, job);
+}
+
+/* A job that takes its node or its shepherd down each time must not go round for ever. */
+static bool keeps_failing(const struct job *job)
+{
+    size_t failures = 1;
+    for (size_t i = job->earlier_runs.count; i-- > 0; failures++)
+        if (job->earlier_runs.items[i].outcome != OUTCOME_NODE_FAILED)
+            break;
+    return failures >= MOST_NODE_FAILURES;
+}
+
+void run_fail(struct core *core, struct live_job *job, const char *note)
+{
+    core_log(core, "job %" PRId64 " lost a node: %s", job->job.id, note);
+    text_set(&job->job.run.note, note);
+    job->job.run.requeue = job->job.rerunnable;
+    if (job->job.rerunnable && keeps_failing(&job->job)) {
+        job->job.holds |= HOLD_SYSTEM;
+        job->job.held_at = core->now;
+        text_set(&job->job.held_by, "the server, after repeated node failures");
+    }
+    run_stop(core, job, OUTCOME_NODE_FAILED, NULL);
+}
+
+void run_requeue(struct core *core, struct live_job *job)
+{
+    struct runs *earlier = &job->job.earlier_runs;
+    struct run *run = &job->job.run;
+    int64_t number = run->number;
+    if (earlier->count == MOST_EARLIER_RUNS) {
+        object_free(&run_schema, &earlier->items[0]);
+        VEC_REMOVE(earlier, 0);
+    }
+    *VEC_ADD(earlier) = *run;
+    object_init(&run_schema, run);
+    run->number = number;
+    job->job.eligible = 0;
+    job_move(core, job, JOB_PENDING);
+}
+
+void run_finish(struct core *core, struct live_job *job)
+{
+    job_move(core, job, JOB_FINISHED);
+    waiters_answer(core, job);
+}
+
+static void end_if_released(struct core *core, struct live_job *job)
+{
+    struct run *run = &job->job.run;
+    VEC_EACH (part, &run->parts)
+        if (!part->released)
+            return;
+    if (!run->ended)
+        run->ended = MAX_OF(core->now, run->started);
+    if (run->requeue)
+        run_requeue(core, job);
+    else
+        run_finish(core, job);
+}
+
+void run_release(struct core *core, struct live_job *job, struct part *part)
+{
+    part->released = true;
+    node_vacate(core, node_of(core, part), job->job.id, job->job.run.number);
+    job_changed(core, job);
+    end_if_released(core, job);
+}
+
+void run_abandon(struct core *core, struct live_job *job)
+{
+    VEC_EACH (part, &job->job.run.parts) {
+        if (part->released)
+            continue;
+        struct live_node *node = node_of(core, part);
+        part->released = true;
+        if (node->link)
+            run_kill_stray(core, node, job->job.id, job->job.run.number);
+        else
+            node_vacate(core, node, job->job.id, job->job.run.number);
+    }
+    end_if_released(core, job);
+}

@@ -1,0 +1,36 @@
+/* A run, from its placement until its last node has cleaned up.
+ *
+ * Each part that is not `released` has a tenant on its node. A tenant may outlast its part, when a
+ * run is abandoned without waiting: it is then a stray, and holds its resources until the agent
+ * says that it has ended. */
+#pragma once
+
+#include "core/state.h"
+#include "sched/place.h"
+
+/* A start_fn. */
+void run_start(void *core, struct live_job *job, const struct placement *placement);
+/* Files a job that was loaded from the store. False if its queue or a node is missing. */
+bool run_restore(struct core *core, struct live_job *job);
+
+/* The part of that run on that node, if it is still to be released; else NULL. */
+struct part *run_part(const struct live_job *job, int64_t run, const struct live_node *node);
+void run_order_launch(struct core *core, const struct live_job *job, const struct part *part);
+void run_order_steering(struct core *core, const struct live_job *job, const struct part *part);
+/* To every part that is still there. */
+void run_steer(struct core *core, const struct live_job *job);
+void run_kill_stray(struct core *core, const struct live_node *node, int64_t job, int64_t run);
+
+/* Tells a RUNNING job's parts to stop. `by` may be NULL. */
+void run_stop(struct core *core, struct live_job *job, enum outcome outcome,
+              const struct identity *by);
+/* Stops it as a casualty of its node, to run again if it may. */
+void run_fail(struct core *core, struct live_job *job, const char *note);
+/* The part's node has cleaned up, or is no longer waited for. The last part ends the run. */
+void run_release(struct core *core, struct live_job *job, struct part *part);
+/* Ends an ENDING job's run now, killing what is left of it as strays. */
+void run_abandon(struct core *core, struct live_job *job);
+
+/* Puts an ended run among the earlier ones, and the job back in line. */
+void run_requeue(struct core *core, struct live_job *job);
+void run_finish(struct core *core, struct live_job *job);

@@ -1,0 +1,33 @@
+/* The core's state, shared by its files and by tests that check its invariants. */
+#pragma once
+
+#include "core/core.h"
+#include "sched/cluster.h"
+
+struct core {
+    struct core_options options;
+    int64_t now;
+    struct cluster cluster;
+    bool needs_pass;
+
+    int64_t last_job_id;
+    struct tree jobs;     /* by id: those unfinished, and finished ones until they are on disk */
+    struct tree timed;    /* PENDING jobs by their start time */
+    struct tree unsaved;  /* changed since the last EVENT_SCHEDULE */
+    struct tree retiring; /* by save_serial */
+    struct tree agents;   /* nodes by link */
+    int64_t last_serial;
+    int64_t next_prune;
+
+    struct tree receipts_by_key;
+    struct tree receipts_by_number;
+    int64_t last_receipt;
+};
+
+void core_emit(struct core *core, struct effect effect);
+/* Returns the save's serial. */
+int64_t core_save(struct core *core, enum record_kind kind, const void *object);
+void core_delete(struct core *core, enum record_kind kind, const void *object);
+PRINTF_LIKE(2) void core_log(struct core *core, const char *format, ...);
+/* Adds the fields that every reply has. */
+void core_reply(struct core *core, int64_t link, struct reply *reply, const struct job *files_of);

@@ -1,0 +1,15 @@
+/* Why a job is waiting. The answer comes from the tests that decide whether it starts, run when
+ * someone asks, so it costs the scheduler nothing and is never stale. */
+#pragma once
+
+#include "sched/cluster.h"
+
+/* What keeps a PENDING job out of the ready line, or REASON_NONE. `text` may be NULL. */
+enum reason explain_not_ready(const struct cluster *cluster, const struct live_job *job,
+                              int64_t now, struct buf *text);
+enum reason explain(const struct cluster *cluster, const struct live_job *job, int64_t now,
+                    struct buf *text);
+
+/* ERR_UNFIT if the demand is too large for the nodes, so that more of them would not help. */
+bool explain_fits_nodes(const struct cluster *cluster, const struct demand *demand,
+                        struct error *err);

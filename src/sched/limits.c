@@ -1,0 +1,42 @@
+#include "sched/limits.h"
+
+static bool refuse(const struct resource *bound, int64_t amount, bool is_max,
+                   const struct queue *queue, struct error *err)
+{
+    struct buf asked = {0};
+    struct buf allowed = {0};
+    resource_format(&(struct resource){bound->name, amount}, &asked);
+    resource_format(bound, &allowed);
+    error_set(err, ERR_OVER_LIMIT, bound->name,
+              "the job asks for %s=%s, but queue %s allows %s %s: change the request or the queue",
+              bound->name, buf_text(&asked), queue->name, is_max ? "at most" : "no less than",
+              buf_text(&allowed));
+    buf_free(&asked);
+    buf_free(&allowed);
+    return false;
+}
+
+/* A bound in `overriding` takes the place of the one in `bounds`. */
+static bool check(const struct resources *bounds, const struct resources *overriding, bool is_max,
+                  const struct queue *queue, const struct job *job, struct error *err)
+{
+    VEC_EACH (bound, bounds) {
+        if (overriding && resources_get(overriding, bound->name) != UNSET)
+            continue;
+        int64_t amount = job_amount(job, bound->name);
+        if (amount && (is_max ? amount > bound->amount : amount < bound->amount))
+            return refuse(bound, amount, is_max, queue, err);
+    }
+    return true;
+}
+
+bool limits_allow(const struct cluster *cluster, const struct queue *queue, const struct job *job,
+                  struct error *err)
+{
+    const struct job_rules *own = &queue->rules;
+    const struct job_rules *server = &cluster->settings.rules;
+    return check(&own->resources_max, NULL, true, queue, job, err) &&
+           check(&own->resources_min, NULL, false, queue, job, err) &&
+           check(&server->resources_max, &own->resources_max, true, queue, job, err) &&
+           check(&server->resources_min, &own->resources_min, false, queue, job, err);
+}

@@ -1,0 +1,8 @@
+/* The bounds that a queue, and behind it the server, put on one job. */
+#pragma once
+
+#include "sched/cluster.h"
+
+/* ERR_OVER_LIMIT, about the resource, if the job is outside resources_min or resources_max. */
+bool limits_allow(const struct cluster *cluster, const struct queue *queue, const struct job *job,
+                  struct error *err);
