@@ -1,6 +1,83 @@
 #include "cli/berth/commands.h"
 
+#include <stdlib.h>
+
+#include "base/version.h"
+#include "cli/shared/report.h"
+
+enum { EXIT_USAGE = 2 };
+
+static const struct command subcommands[] = {
+    {"up", berth_up, "start a cluster on this machine, or restart what has died"},
+    {"down", berth_down, "end the running jobs and stop the cluster"},
+    {"status", berth_status, "show the server, its queues and its nodes"},
+    {"jobs", berth_jobs, "show jobs, whichever command submitted them"},
+};
+
+static bool is_help(const char *word)
+{
+    return text_equal(word, "--help") || text_equal(word, "-h");
+}
+
+int berth_fail(const struct error *err)
+{
+    report("berth: %s", err->text);
+    return err->code == ERR_USAGE ? EXIT_USAGE : 1;
+}
+
+void berth_parse(const struct usage_text *usage, int argc, char **argv, void *state,
+                 struct strings *operands)
+{
+    if (argc > 1 && is_help(argv[argc - 1])) {
+        printf("usage: berth %s\n%s\n", usage->synopsis, usage->about);
+        options_print_help(&usage->options, stdout);
+        exit(0);
+    }
+    struct command_line line = {0};
+    struct error err;
+    bool ok =
+        options_scan(&usage->options, argv + 1, (size_t)argc - 1, OPTIONS_ANYWHERE, &line, &err) &&
+        !options_apply(&line, state, NULL, &err);
+    if (ok && !operands && line.operands.count)
+        ok = FAIL(&err, ERR_USAGE, "unexpected argument '%.80s'", line.operands.items[0]);
+    if (ok && operands) {
+        *operands = line.operands;
+        line.operands = (struct strings){0};
+    }
+    command_line_free(&line);
+    if (!ok) {
+        report("berth: %s\nusage: berth %s", err.text, usage->synopsis);
+        exit(EXIT_USAGE);
+    }
+}
+
+static void print_help(FILE *out)
+{
+    fputs("usage: berth COMMAND [OPTION]...\n\n", out);
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        fprintf(out, "  %-8s %s\n", subcommands[i].name, subcommands[i].summary);
+    fputs("\nEach takes --help. Submit and control jobs with the PBS or Slurm commands:\n"
+          "  berth up --nodes 4 && sbatch --wrap hostname\n",
+          out);
+}
+
 int berth_main(int argc, char **argv)
 {
-    return 2;
+    if (argc < 2 || is_help(argv[1]) || text_equal(argv[1], "help")) {
+        print_help(argc < 2 ? stderr : stdout);
+        return argc < 2 ? EXIT_USAGE : 0;
+    }
+    if (text_equal(argv[1], "--version")) {
+        puts("Berth " BERTH_VERSION);
+        return 0;
+    }
+    struct suggestion near = {.word = argv[1]};
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
+        if (text_equal(subcommands[i].name, argv[1]))
+            return subcommands[i].run(argc - 1, argv + 1);
+        suggestion_offer(&near, subcommands[i].name);
+    }
+    report("berth: there is no command '%s': try 'berth %s'", argv[1],
+           text_or(near.best, "--help"));
+    return EXIT_USAGE;
 }

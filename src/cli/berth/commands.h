@@ -2,5 +2,24 @@
 #pragma once
 
 #include "cli/shared/command.h"
+#include "cli/shared/options.h"
 
 int berth_main(int argc, char **argv);
+
+int berth_up(int argc, char **argv);
+int berth_down(int argc, char **argv);
+int berth_status(int argc, char **argv);
+int berth_jobs(int argc, char **argv);
+
+struct usage_text {
+    const char *synopsis; /* what follows "berth " */
+    const char *about;
+    struct option_table options;
+};
+
+/* Applies a subcommand's options to `state`, and exits on --help or a mistake. With NULL
+ * `operands`, there may be none. */
+void berth_parse(const struct usage_text *usage, int argc, char **argv, void *state,
+                 struct strings *operands);
+/* Prints the error, and returns the exit status for it. */
+int berth_fail(const struct error *err);

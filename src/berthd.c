@@ -1,0 +1,28 @@
+/* The daemons. Each runs in the foreground, logs to standard error, and keeps its state in
+ * $BERTH_HOME. */
+
+#include <stdio.h>
+
+#include "agent/agent.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "server/server.h"
+
+static const char usage[] =
+    "usage: berthd server\n"
+    "       berthd agent --name NAME [--cpus N] [--mem SIZE] [--first-core K]\n"
+    "Berth's daemons. 'berth up' starts them for you.\n";
+
+int main(int argc, char **argv)
+{
+    const char *verb = argc > 1 ? argv[1] : "";
+    if (text_equal(verb, "server"))
+        return server_main(argc - 1, argv + 1);
+    if (text_equal(verb, "agent"))
+        return agent_main(argc - 1, argv + 1);
+    if (text_equal(verb, "--version"))
+        return puts("Berth " BERTH_VERSION) < 0;
+    bool asked = text_equal(verb, "--help");
+    fputs(usage, asked ? stdout : stderr);
+    return asked ? 0 : 2;
+}

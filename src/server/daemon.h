@@ -1,0 +1,37 @@
+/* The running server's parts, and its connections: commands and agents. */
+#pragma once
+
+#include <limits.h>
+#include <uv.h>
+
+#include "server/engine.h"
+#include "server/names.h"
+#include "server/writer.h"
+
+struct daemon {
+    char *home;
+    char *store_folder;
+    char host[HOST_NAME_MAX + 1];
+    bool closing;
+
+    uv_loop_t loop;
+    uv_pipe_t listener;
+    uv_prepare_t turn;
+    uv_timer_t wake;
+    uv_signal_t signals[2];
+
+    struct store *writing;
+    struct store *reading;
+    struct engine *engine; /* NULL while the store is away */
+    struct writer writer;
+    struct names names;
+    struct tree peers; /* by id */
+    int64_t last_peer;
+};
+
+int64_t daemon_now(void);
+
+bool peers_listen(struct daemon *daemon, struct error *err);
+/* An engine_driver's `send`. */
+void peers_send(void *daemon, int64_t link, struct buf *frame);
+void peers_close_all(struct daemon *daemon);

@@ -1,0 +1,42 @@
+/* The core joined to a store, under one rule: store, then tell.
+ *
+ * Effects gather in an open batch, and the replies and orders among them wait with it. Whenever no
+ * write is under way, the open batch is handed over to be written; so a lone request waits for no
+ * timer, and requests that come during a sync share the next. A message that needs no write of its
+ * own still waits for the one under way, since it may reflect it.
+ *
+ * The engine has no sockets, threads or clock. The server and the fault simulation both drive it.
+ */
+#pragma once
+
+#include "store/store.h"
+
+struct engine_driver {
+    void *context;
+    /* Takes the contents of `frame`. The link may have closed since. */
+    void (*send)(void *context, int64_t link, struct buf *frame);
+    /* Starts writing the batch. Answer later with engine_written(). */
+    void (*write)(void *context, struct batch *batch);
+    void (*log)(void *context, const char *line);
+};
+
+/* Rebuilds the core from `reader`, which it goes on using. Sets the options' `emit` itself. */
+struct engine *engine_open(struct core_options options, const struct engine_driver *driver,
+                           struct store *reader, int64_t now, struct error *err);
+/* Drops all that is unwritten or unsent. No write may be under way. */
+void engine_close(struct engine *engine);
+
+/* Delivers a report or a hang-up, or a request, to which it adds what the core needs from the
+ * store. */
+void engine_step(struct engine *engine, struct event event);
+void engine_request(struct engine *engine, struct event event, struct request *request);
+/* The batch is on disk. After a write that failed, close the engine instead, and open another. */
+void engine_written(struct engine *engine, int64_t now);
+
+/* Call after the events that were ready, and by the time that it returns. It may send. */
+int64_t engine_turn(struct engine *engine, int64_t now);
+/* Not NULL once a read has failed. The engine then sends and writes no more: close it. */
+const struct error *engine_fault(const struct engine *engine);
+
+/* For checking invariants. */
+const struct core *engine_core(const struct engine *engine);

@@ -1,0 +1,172 @@
+/* The server's connections. The kernel says who each is from; the first message says what it is. */
+
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/statvfs.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "link/link.h"
+#include "server/daemon.h"
+#include "wire/socket.h"
+
+/* Kept free for the ends of running jobs, deletions and pruning. */
+#define DISK_RESERVE (32 * MIB)
+
+struct peer {
+    struct tree_link by_id;
+    int64_t id;
+    struct daemon *daemon;
+    struct link *link;
+    struct identity identity;
+    bool is_agent;
+};
+
+#define PEER_OF(link) CONTAINER_OF(link, struct peer, by_id)
+
+static int compare_ids(const struct tree_link *a, const struct tree_link *b)
+{
+    return compare_ints(PEER_OF(a)->id, PEER_OF(b)->id);
+}
+
+static struct peer *find_peer(const struct daemon *daemon, int64_t id)
+{
+    struct peer probe = {.id = id};
+    struct tree_link *found = tree_find(&daemon->peers, &probe.by_id);
+    return found ? PEER_OF(found) : NULL;
+}
+
+static struct event event_from(const struct peer *peer, enum event_kind kind)
+{
+    return (struct event){kind, daemon_now(), peer->id, &peer->identity};
+}
+
+static bool disk_is_full(const struct daemon *daemon, size_t needed)
+{
+    struct statvfs disk;
+    return statvfs(daemon->store_folder, &disk) == 0 &&
+           disk.f_bavail * disk.f_frsize < DISK_RESERVE + 2 * needed;
+}
+
+static bool take_request(struct peer *peer, const struct frame *frame, struct error *err)
+{
+    struct request request;
+    bool ok = frame_decode(frame, FRAME_REQUEST, &request, err);
+    if (ok && link_backlog(peer->link))
+        ok = FAIL(err, ERR_PROTOCOL, "it asks again without reading its last answer");
+    if (ok) {
+        struct event event = event_from(peer, EVENT_REQUEST);
+        event.store_is_full =
+            request.kind == REQUEST_SUBMIT && disk_is_full(peer->daemon, frame->size);
+        link_pause(peer->link);
+        engine_request(peer->daemon->engine, event, &request);
+    }
+    object_free(&request_schema, &request);
+    return ok;
+}
+
+static bool take_report(struct peer *peer, const struct frame *frame, struct error *err)
+{
+    struct report report;
+    bool ok = frame_decode(frame, FRAME_REPORT, &report, err);
+    if (ok) {
+        struct event event = event_from(peer, EVENT_REPORT);
+        event.report = &report;
+        engine_step(peer->daemon->engine, event);
+    }
+    object_free(&report_schema, &report);
+    return ok;
+}
+
+static void on_frame(struct link *link, const struct frame *frame)
+{
+    struct peer *peer = link->owner;
+    struct error err;
+    peer->is_agent = peer->is_agent || frame->type == FRAME_REPORT;
+    if (!(peer->is_agent ? take_report(peer, frame, &err) : take_request(peer, frame, &err))) {
+        log_line("closing a connection from %s: %s", peer->identity.user, err.text);
+        link_close(link);
+    }
+}
+
+static void on_close(struct link *link)
+{
+    struct peer *peer = link->owner;
+    struct daemon *daemon = peer->daemon;
+    tree_remove(&daemon->peers, &peer->by_id);
+    if (peer->is_agent && daemon->engine)
+        engine_step(daemon->engine, event_from(peer, EVENT_HANGUP));
+    object_free(&identity_schema, &peer->identity);
+    free(peer);
+}
+
+static void on_named(struct names *names, int64_t link, const struct identity *identity)
+{
+    struct peer *peer = find_peer(CONTAINER_OF(names, struct daemon, names), link);
+    if (peer) {
+        object_copy(&identity_schema, &peer->identity, identity);
+        link_resume(peer->link);
+    }
+}
+
+static bool read_credentials(const struct link *link, struct ucred *credentials)
+{
+    socklen_t size = sizeof *credentials;
+    int fd;
+    return uv_fileno((const uv_handle_t *)&link->pipe, &fd) == 0 &&
+           getsockopt(fd, SOL_SOCKET, SO_PEERCRED, credentials, &size) == 0;
+}
+
+static void on_connection(uv_stream_t *listener, int status)
+{
+    static const struct link_handler handler = {on_frame, on_close};
+    struct daemon *daemon = listener->data;
+    if (status != 0) {
+        log_line("cannot take a connection: %s", uv_strerror(status));
+        return;
+    }
+    struct peer *peer = mem_alloc(1, sizeof *peer);
+    struct ucred credentials;
+    *peer = (struct peer){.id = ++daemon->last_peer, .daemon = daemon};
+    peer->link = link_new(&daemon->loop, &handler, peer);
+    tree_add(&daemon->peers, &peer->by_id);
+    if (uv_accept(listener, (uv_stream_t *)&peer->link->pipe) == 0 && daemon->engine &&
+        read_credentials(peer->link, &credentials))
+        names_ask(&daemon->names, credentials.uid, credentials.gid, peer->id);
+    else
+        link_close(peer->link);
+}
+
+bool peers_listen(struct daemon *daemon, struct error *err)
+{
+    daemon->peers.compare = compare_ids;
+    daemon->names = (struct names){&daemon->loop, daemon->host, .on_named = on_named};
+    names_init(&daemon->names);
+    int fd = socket_listen(daemon->home);
+    if (fd < 0)
+        return FAIL_ERRNO(err, "cannot make a socket in %s", daemon->home);
+    uv_pipe_init(&daemon->loop, &daemon->listener, 0);
+    daemon->listener.data = daemon;
+    int status = uv_pipe_open(&daemon->listener, fd);
+    if (status == 0)
+        status = uv_listen((uv_stream_t *)&daemon->listener, SOMAXCONN, on_connection);
+    return status == 0 || FAIL(err, ERR_SYSTEM, "cannot listen: %s", uv_strerror(status));
+}
+
+void peers_send(void *daemon, int64_t link, struct buf *frame)
+{
+    struct peer *peer = find_peer(daemon, link);
+    if (!peer) {
+        buf_free(frame);
+        return;
+    }
+    link_send(peer->link, frame);
+    if (!peer->is_agent)
+        link_resume(peer->link);
+}
+
+void peers_close_all(struct daemon *daemon)
+{
+    for (struct tree_link *link = tree_first(&daemon->peers); link; link = tree_next(link))
+        link_close(PEER_OF(link)->link);
+}

@@ -1,0 +1,198 @@
+#include "server/server.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/home.h"
+#include "base/log.h"
+#include "base/version.h"
+#include "server/daemon.h"
+
+#define STORE_FILE "berth.db"
+
+enum { REOPEN_AFTER_MS = 1000, LONGEST_SLEEP_MS = 60000 };
+
+int64_t daemon_now(void)
+{
+    return clock_wall_ms() / 1000;
+}
+
+static void start_write(void *context, struct batch *batch)
+{
+    struct daemon *daemon = context;
+    writer_write(&daemon->writer, daemon->writing, batch);
+}
+
+static void log_for_core(void *context, const char *line)
+{
+    log_line("%s", line);
+}
+
+static void close_state(struct daemon *daemon)
+{
+    engine_close(daemon->engine);
+    store_close(daemon->reading);
+    store_close(daemon->writing);
+    daemon->engine = NULL;
+    daemon->reading = daemon->writing = NULL;
+}
+
+static bool open_state(struct daemon *daemon, struct error *err)
+{
+    struct engine_driver driver = {daemon, peers_send, start_write, log_for_core};
+    struct core_options options = {daemon->host, geteuid(), daemon->closing};
+    char *path = text_format("%s/" STORE_FILE, daemon->store_folder);
+    daemon->writing = store_open(path, STORE_WRITE, err);
+    if (daemon->writing)
+        daemon->reading = store_open(path, STORE_READ, err);
+    if (daemon->reading)
+        daemon->engine = engine_open(options, &driver, daemon->reading, daemon_now(), err);
+    if (!daemon->engine)
+        close_state(daemon);
+    free(path);
+    return daemon->engine;
+}
+
+static void on_wake(uv_timer_t *timer)
+{
+    struct daemon *daemon = timer->data;
+    struct error err;
+    if (daemon->engine)
+        return;
+    if (open_state(daemon, &err)) {
+        log_line("rebuilt the state from the store");
+    } else {
+        log_line("%s", err.text);
+        uv_timer_start(timer, on_wake, REOPEN_AFTER_MS, 0);
+    }
+}
+
+/* Memory is ahead of the disk, so it is dropped. Commands retry with their keys, and agents say
+ * HELLO again, just as after a crash. */
+static void start_over(struct daemon *daemon, const struct error *cause)
+{
+    log_line("%s; dropping what was not stored", cause->text);
+    writer_settle(&daemon->writer);
+    peers_close_all(daemon);
+    close_state(daemon);
+    uv_timer_start(&daemon->wake, on_wake, REOPEN_AFTER_MS, 0);
+}
+
+static void on_written(struct writer *writer, struct batch *batch)
+{
+    struct daemon *daemon = CONTAINER_OF(writer, struct daemon, writer);
+    if (batch->error.code == ERR_NONE)
+        engine_written(daemon->engine, daemon_now());
+    else
+        start_over(daemon, &batch->error);
+}
+
+/* Runs just before the loop sleeps, when every event that was ready has been delivered. */
+static void on_turn(uv_prepare_t *turn)
+{
+    struct daemon *daemon = turn->data;
+    if (!daemon->engine)
+        return;
+    int64_t now_ms = clock_wall_ms();
+    int64_t sleep_ms = 1000 * engine_turn(daemon->engine, now_ms / 1000) - now_ms;
+    if (engine_fault(daemon->engine))
+        start_over(daemon, engine_fault(daemon->engine));
+    else
+        uv_timer_start(&daemon->wake, on_wake, (uint64_t)MIN_OF(sleep_ms, LONGEST_SLEEP_MS), 0);
+}
+
+static void on_signal(uv_signal_t *signal, int number)
+{
+    uv_stop(signal->loop);
+}
+
+static void watch(struct daemon *daemon)
+{
+    static const int stop_signals[] = {SIGTERM, SIGINT};
+    uv_prepare_init(&daemon->loop, &daemon->turn);
+    uv_timer_init(&daemon->loop, &daemon->wake);
+    daemon->turn.data = daemon->wake.data = daemon;
+    uv_prepare_start(&daemon->turn, on_turn);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+        uv_signal_init(&daemon->loop, &daemon->signals[i]);
+        uv_signal_start(&daemon->signals[i], on_signal, stop_signals[i]);
+    }
+}
+
+static void close_handle(uv_handle_t *handle, void *unused)
+{
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static void stop(struct daemon *daemon)
+{
+    unlink(HOME_SOCKET);
+    writer_stop(&daemon->writer);
+    peers_close_all(daemon);
+    close_state(daemon);
+    uv_walk(&daemon->loop, close_handle, NULL);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&daemon->loop);
+    names_free(&daemon->names);
+    log_line("stopped");
+}
+
+static void prepare_process(struct daemon *daemon)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    gethostname(daemon->host, sizeof daemon->host - 1);
+    *strchrnul(daemon->host, '.') = '\0';
+}
+
+static bool start(struct daemon *daemon, struct error *err)
+{
+    prepare_process(daemon);
+    daemon->home = home_make(err);
+    if (!daemon->home)
+        return false;
+    if (chdir(daemon->home) != 0)
+        return FAIL_ERRNO(err, "cannot enter %s", daemon->home);
+    daemon->store_folder = text_format("%s/" HOME_STORE, daemon->home);
+    daemon->writer.on_written = on_written;
+    int status = uv_loop_init(&daemon->loop);
+    if (status != 0)
+        return FAIL(err, ERR_SYSTEM, "cannot start the event loop: %s", uv_strerror(status));
+    watch(daemon);
+    return pidfile_claim(HOME_SERVER_PID, err) && folder_make(daemon->store_folder, 0700, err) &&
+           open_state(daemon, err) && writer_start(&daemon->writer, &daemon->loop, err) &&
+           peers_listen(daemon, err);
+}
+
+int server_main(int argc, char **argv)
+{
+    static struct daemon daemon;
+    struct error err;
+    daemon.closing = argc == 2 && text_equal(argv[1], "--closing");
+    if (argc > 1 && !daemon.closing) {
+        fputs("usage: berthd server [--closing]\n"
+              "  --closing  start no job, and cancel those that run\n",
+              stderr);
+        return 2;
+    }
+    if (!start(&daemon, &err)) {
+        log_line("%s", err.text);
+        return 1;
+    }
+    log_line("Berth " BERTH_VERSION " is serving %s", daemon.home);
+    uv_run(&daemon.loop, UV_RUN_DEFAULT);
+    stop(&daemon);
+    return 0;
+}

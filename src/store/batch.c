@@ -1,0 +1,82 @@
+#include "store/batch.h"
+
+#include <openssl/evp.h>
+#include <stdlib.h>
+
+#include "wire/codec.h"
+
+static void describe(struct change *change, const void *object)
+{
+    const struct job *job = object;
+    switch (change->record) {
+    case RECORD_SETTINGS: change->name = text_copy(""); break;
+    case RECORD_QUEUE: change->name = text_copy(((const struct queue *)object)->name); break;
+    case RECORD_NODE: change->name = text_copy(((const struct node *)object)->name); break;
+    case RECORD_RECEIPT: change->id = ((const struct receipt *)object)->number; break;
+    case RECORD_JOB:
+        change->id = job->id;
+        change->finished = job->state == JOB_FINISHED;
+        change->ended = job->run.ended;
+        change->uid = job->owner.uid;
+        change->script_hash = text_copy(job->script_hash);
+        change->context_hash = text_copy(job->context_hash);
+        break;
+    }
+}
+
+void batch_add(struct batch *batch, const struct effect *effect)
+{
+    struct change *change = VEC_ADD(batch);
+    if (effect->kind == EFFECT_PRUNE) {
+        *change = (struct change){.kind = CHANGE_PRUNE, .id = effect->before};
+        return;
+    }
+    change->kind = effect->kind == EFFECT_SAVE ? CHANGE_SAVE : CHANGE_DELETE;
+    change->record = effect->record;
+    describe(change, effect->object);
+    if (effect->kind == EFFECT_SAVE) {
+        codec_encode(record_schemas[effect->record], effect->object, ATTR_DERIVED, &change->body);
+        batch->serial = effect->serial;
+    }
+}
+
+const struct buf *batch_blob(const struct batch *batch, const char *hash)
+{
+    VEC_EACH (change, batch)
+        if (change->kind == CHANGE_KEEP_BLOB && text_equal(change->name, hash))
+            return &change->body;
+    return NULL;
+}
+
+void batch_keep_blob(struct batch *batch, const char *hash, const struct buf *bytes)
+{
+    if (!hash || bytes->size == 0 || batch_blob(batch, hash))
+        return;
+    struct change *change = VEC_ADD(batch);
+    *change = (struct change){.kind = CHANGE_KEEP_BLOB, .name = text_copy(hash)};
+    buf_add(&change->body, bytes->data, bytes->size);
+}
+
+void batch_free(struct batch *batch)
+{
+    VEC_EACH (change, batch) {
+        free(change->name);
+        free(change->script_hash);
+        free(change->context_hash);
+        buf_free(&change->body);
+    }
+    VEC_FREE(batch);
+    *batch = (struct batch){0};
+}
+
+char *blob_hash(const struct buf *bytes)
+{
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned char text[2 * EVP_MAX_MD_SIZE];
+    unsigned size;
+    if (bytes->size == 0)
+        return NULL;
+    if (!EVP_Digest(bytes->data, bytes->size, digest, &size, EVP_sha256(), NULL))
+        abort();
+    return mem_copy(text, (size_t)EVP_EncodeBlock(text, digest, (int)size));
+}

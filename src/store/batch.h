@@ -1,0 +1,42 @@
+/* A set of changes to store together or not at all. It holds only bytes, so it can be handed to
+ * the writing thread. */
+#pragma once
+
+#include "core/core.h"
+
+enum change_kind { CHANGE_SAVE, CHANGE_DELETE, CHANGE_KEEP_BLOB, CHANGE_PRUNE };
+
+struct change {
+    enum change_kind kind;
+    enum record_kind record;
+    int64_t id; /* a job's or receipt's; for a prune, the time before which jobs go */
+    char *name; /* any other object's; a blob's hash */
+    struct buf body;
+
+    /* The columns of a job. */
+    bool finished;
+    int64_t ended;
+    int64_t uid;
+    char *script_hash;
+    char *context_hash;
+};
+
+struct batch {
+    VEC_FIELDS(struct change);
+    int64_t serial; /* of its last save */
+
+    /* The result of writing it. */
+    struct error error;
+    bool more_to_prune;
+};
+
+/* Takes an EFFECT_SAVE, EFFECT_DELETE or EFFECT_PRUNE. */
+void batch_add(struct batch *batch, const struct effect *effect);
+/* A blob lasts as long as a stored job names it. A NULL hash adds nothing. */
+void batch_keep_blob(struct batch *batch, const char *hash, const struct buf *bytes);
+/* NULL if it is not in the batch. */
+const struct buf *batch_blob(const struct batch *batch, const char *hash);
+void batch_free(struct batch *batch);
+
+/* The name that these bytes are stored under; NULL if there are none. */
+char *blob_hash(const struct buf *bytes);
