@@ -1,6 +1,6 @@
 #include "model/node.h"
 
-static const char *const ability_words[] = {
+const char *const ability_words[] = {
     "memory_limit", "cpu_set", "cpu_weight", "cgroup_kill", "switch_user", NULL,
 };
 

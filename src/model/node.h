@@ -72,6 +72,7 @@ struct nodes {
 extern const struct schema host_facts_schema;
 extern const struct schema tenant_schema;
 extern const struct schema node_schema;
+extern const char *const ability_words[];
 
 /* Its size, with what is kept for the operating system. */
 int64_t node_total_cpus(const struct node *node);

@@ -1,0 +1,16 @@
+/* A job's owner, as this node knows that user. A lookup can hang, so only a process that can be
+ * killed without loss makes one. */
+#pragma once
+
+#include "model/job.h"
+
+struct account {
+    char *home;
+    char *shell;
+};
+
+/* Takes on the owner's ids and groups for good. Fails unless the node agrees on who that is. */
+bool account_become(const struct identity *owner, struct account *account, struct error *err);
+/* The same with no lookup, and so with no supplementary groups. */
+bool account_take_ids(const struct identity *owner, struct error *err);
+void account_free(struct account *account);

@@ -1,0 +1,38 @@
+#include "agent/channel.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+
+#include "base/log.h"
+#include "wire/codec.h"
+
+/* The largest message is a result with its note. */
+enum { PACKET_LIMIT = 4096 };
+
+bool channel_send(int fd, const struct schema *schema, const void *object)
+{
+    struct buf bytes = {0};
+    codec_encode(schema, object, 0, &bytes);
+    bool ok = send(fd, bytes.data, bytes.size, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
+    buf_free(&bytes);
+    return ok;
+}
+
+enum channel_result channel_receive(int fd, const struct schema *schema, void *object)
+{
+    for (;;) {
+        char bytes[PACKET_LIMIT];
+        ssize_t size = recv(fd, bytes, sizeof bytes, MSG_DONTWAIT);
+        /* A side that dies with input unread causes one reset, ahead of what it had sent. */
+        if (size < 0 && (errno == ECONNRESET || errno == EINTR))
+            continue;
+        if (size <= 0)
+            return size < 0 && errno == EAGAIN ? CHANNEL_EMPTY : CHANNEL_CLOSED;
+        struct error err;
+        object_init(schema, object);
+        if (codec_decode(schema, object, bytes, (size_t)size, &err))
+            return CHANNEL_MESSAGE;
+        log_line("ignoring a bad %s: %s", schema->name, err.text);
+        object_free(schema, object);
+    }
+}

@@ -1,0 +1,12 @@
+/* Messages between an agent and a shepherd: steering one way and part_status the other, one object
+ * to a packet. Neither side ever blocks. */
+#pragma once
+
+#include "model/attr.h"
+
+enum channel_result { CHANNEL_MESSAGE, CHANNEL_EMPTY, CHANNEL_CLOSED };
+
+/* After a failure errno is EAGAIN if the other side is only slow. */
+bool channel_send(int fd, const struct schema *schema, const void *object);
+/* Only with CHANNEL_MESSAGE is `object` initialised, for the caller to free. */
+enum channel_result channel_receive(int fd, const struct schema *schema, void *object);

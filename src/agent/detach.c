@@ -1,0 +1,59 @@
+#include "agent/detach.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+
+static void close_between(int first, long last)
+{
+    if (first > last || close_range((unsigned)first, (unsigned)last, 0) == 0)
+        return;
+    /* Before Linux 5.9. */
+    last = MIN_OF(last, sysconf(_SC_OPEN_MAX));
+    for (int fd = first; fd <= last; fd++)
+        close(fd);
+}
+
+void detach_descriptors(int first_open, int kept)
+{
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = 0; null >= 0 && fd < first_open; fd++)
+        dup2(null, fd);
+    close_between(STDERR_FILENO + 1, kept - 1);
+    close_between(MAX_OF(kept, STDERR_FILENO) + 1, INT32_MAX - 1);
+}
+
+void detach_signal_actions(void)
+{
+    const struct sigaction action = {.sa_handler = SIG_DFL};
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, &action, NULL);
+}
+
+void detach_signal_mask(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+void detach_title(const char *name, const char *detail)
+{
+    struct buf line = {0};
+    struct error ignored;
+    prctl(PR_SET_NAME, name);
+    if (file_read("/proc/self/cmdline", MIB, &line, &ignored) && line.size &&
+        text_equal(line.data, program_invocation_name)) {
+        memset(program_invocation_name, 0, line.size);
+        snprintf(program_invocation_name, line.size, "%s %s", name, detail);
+    }
+    buf_free(&line);
+}

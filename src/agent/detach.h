@@ -1,0 +1,13 @@
+/* What a forked child drops of its parent: descriptors, signal handling and name. */
+#pragma once
+
+/* Closes every descriptor above 2 except `kept` (-1: none), and points those below `first_open`
+ * at /dev/null. */
+void detach_descriptors(int first_open, int kept);
+
+/* Gives every signal its default action. Those that are blocked stay so. */
+void detach_signal_actions(void);
+void detach_signal_mask(void);
+
+/* Sets what `ps` shows, cut to the room that the command line had. The arguments are lost. */
+void detach_title(const char *name, const char *detail);

@@ -1,0 +1,193 @@
+#include "agent/enclosure.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/sched.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "base/ranges.h"
+#include "base/units.h"
+
+/* What differs between the versions, v1 first. Weights stay in proportion up to 1,000 slots. */
+static const struct version {
+    const char *limit;
+    const char *swap_limit;
+    const char *peak;
+    const char *events;
+    const char *weight;
+    int64_t slot_weight;
+    int64_t most_weight;
+    const char *door; /* moving one thread spares v1 the wait for a lock on all processes */
+} versions[] = {
+    {"memory.limit_in_bytes", "memory.memsw.limit_in_bytes", "memory.max_usage_in_bytes",
+     "memory.oom_control", "cpu.shares", 256, 262144, "tasks"},
+    {"memory.max", "memory.swap.max", "memory.peak", "memory.events", "cpu.weight", 10, 10000,
+     "cgroup.procs"},
+};
+
+static const struct version *version_of(const struct cgroup *cgroup)
+{
+    return &versions[cgroup->unified];
+}
+
+/* v1 limits memory and swap together, and v2 swap alone. Not every kernel counts swap. */
+static bool limit_memory(const struct cgroup *cgroup, const struct share *share, struct error *err)
+{
+    const struct version *version = version_of(cgroup);
+    int64_t swap = cgroup->unified ? 0 : share->mem;
+    return !share->mem ||
+           (cgroup_write_number(cgroup->path, version->limit, share->mem, err) &&
+            (cgroup_write_number(cgroup->path, version->swap_limit, swap, err) || errno == ENOENT));
+}
+
+static bool limit_cores(const struct cgroup *cgroup, const struct share *share, struct error *err)
+{
+    struct buf list = {0};
+    ranges_format(&share->cores, &list);
+    bool ok = cgroup_write(cgroup->path, "cpuset.cpus", buf_text(&list), err);
+    buf_free(&list);
+    return ok;
+}
+
+static bool set_weight(const struct cgroup *cgroup, const struct share *share, struct error *err)
+{
+    const struct version *version = version_of(cgroup);
+    int64_t weight = MIN_OF(MAX_OF(share->slots, 1) * version->slot_weight, version->most_weight);
+    return cgroup_write_number(cgroup->path, version->weight, weight, err);
+}
+
+bool enclosure_make(const struct cgroups *cgroups, const struct share *share, struct error *err)
+{
+    static const struct {
+        enum ability ability;
+        bool (*apply)(const struct cgroup *, const struct share *, struct error *);
+    } settings[] = {
+        {ABILITY_MEMORY_LIMIT, limit_memory},
+        {ABILITY_CPU_SET, limit_cores},
+        {ABILITY_CPU_WEIGHT, set_weight},
+    };
+    VEC_EACH (cgroup, cgroups) {
+        if (mkdir(cgroup->path, 0755) != 0 && errno != EEXIST)
+            return FAIL_ERRNO(err, "cannot make the cgroup %s", cgroup->path);
+        for (size_t i = 0; i < COUNT_OF(settings); i++)
+            if (cgroup->abilities & settings[i].ability && !settings[i].apply(cgroup, share, err))
+                return false;
+    }
+    return true;
+}
+
+/* Moving a process into a v2 cgroup can wait many milliseconds for the kernel; being born there
+ * does not. The C library has no wrapper for it, which is safe in a process with one thread. */
+pid_t enclosure_fork(const struct cgroups *cgroups, bool *placed)
+{
+    const struct cgroup *cgroup = cgroups_find(cgroups, ABILITY_CGROUP_KILL);
+    int fd = cgroup && cgroup->unified ? open(cgroup->path, O_PATH | O_CLOEXEC) : -1;
+    pid_t pid = -1;
+    if (fd >= 0) {
+        struct clone_args args = {
+            .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (uint64_t)fd};
+        pid = (pid_t)syscall(SYS_clone3, &args, sizeof args);
+        close(fd);
+    }
+    *placed = pid >= 0;
+    return *placed ? pid : fork();
+}
+
+static bool set_affinity(const struct ints *cores, struct error *err)
+{
+    size_t size = CPU_ALLOC_SIZE(MOST_NODE_CPUS);
+    cpu_set_t *set = mem_alloc(1, size);
+    VEC_EACH (core, cores)
+        CPU_SET_S((size_t)*core, size, set);
+    bool ok = sched_setaffinity(0, size, set) == 0 || FAIL_ERRNO(err, "cannot set CPU affinity");
+    free(set);
+    return ok;
+}
+
+bool enclosure_enter(const struct cgroups *cgroups, const struct share *share, bool placed,
+                     struct error *err)
+{
+    VEC_EACH (cgroup, cgroups)
+        if (!(placed && cgroup->unified) &&
+            !cgroup_write(cgroup->path, version_of(cgroup)->door, "0", err))
+            return false;
+    return cgroups_find(cgroups, ABILITY_CPU_SET) || set_affinity(&share->cores, err);
+}
+
+void enclosure_measure(const struct cgroups *cgroups, struct usage *usage)
+{
+    const struct cgroup *tracker = cgroups_find(cgroups, ABILITY_CGROUP_KILL);
+    const struct cgroup *memory = cgroups_find(cgroups, ABILITY_MEMORY_LIMIT);
+    if (tracker && tracker->unified) {
+        usage->user_ms = cgroup_number(tracker->path, "cpu.stat", "user_usec") / 1000;
+        usage->system_ms = cgroup_number(tracker->path, "cpu.stat", "system_usec") / 1000;
+    }
+    /* v2 has kept a peak only since Linux 5.19. */
+    int64_t peak = memory ? cgroup_number(memory->path, version_of(memory)->peak, NULL) : 0;
+    if (peak)
+        usage->peak_mem = peak;
+    else if (memory && memory->unified)
+        usage->peak_mem =
+            MAX_OF(usage->peak_mem, cgroup_number(memory->path, "memory.current", NULL));
+}
+
+/* The count of kills also has those made because the whole host ran short. v1 does not say which
+ * it was, but a job that met its own limit peaked within one huge page of it. */
+static bool met_limit(const struct cgroup *cgroup, int64_t mem)
+{
+    if (cgroup->unified)
+        return cgroup_number(cgroup->path, "memory.events", "oom") > 0;
+    int64_t peak = MAX_OF(cgroup_number(cgroup->path, "memory.max_usage_in_bytes", NULL),
+                          cgroup_number(cgroup->path, "memory.memsw.max_usage_in_bytes", NULL));
+    return peak + 2 * MIB >= mem;
+}
+
+int64_t enclosure_oom_kills(const struct cgroups *cgroups, int64_t mem)
+{
+    const struct cgroup *cgroup = cgroups_find(cgroups, ABILITY_MEMORY_LIMIT);
+    if (!cgroup || !mem)
+        return 0;
+    int64_t kills = cgroup_number(cgroup->path, version_of(cgroup)->events, "oom_kill");
+    return kills && met_limit(cgroup, mem) ? kills : 0;
+}
+
+static void kill_each(const char *path)
+{
+    struct ints pids = {0};
+    struct strings children = {0};
+    cgroup_processes(path, &pids);
+    VEC_EACH (pid, &pids)
+        kill((pid_t)*pid, SIGKILL);
+    cgroup_children(path, &children);
+    VEC_EACH (child, &children)
+        kill_each(*child);
+    strings_free(&children);
+    VEC_FREE(&pids);
+}
+
+void enclosure_kill(const struct cgroups *cgroups)
+{
+    struct error ignored;
+    VEC_EACH (cgroup, cgroups)
+        if (!cgroup->unified || !cgroup_write(cgroup->path, "cgroup.kill", "1", &ignored))
+            kill_each(cgroup->path);
+}
+
+bool enclosure_remove(const struct cgroups *cgroups)
+{
+    VEC_EACH (cgroup, cgroups) {
+        if (cgroup_remove(cgroup->path))
+            continue;
+        if (errno == EBUSY)
+            return false;
+        log_line("cannot remove the cgroup %s: %s", cgroup->path, strerror(errno));
+    }
+    return true;
+}

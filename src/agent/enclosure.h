@@ -1,0 +1,32 @@
+/* A part's cgroups: making them, starting a process in them, and reading what they counted. The
+ * shepherd stays outside, where the job's limits cannot harm it. Any of them may be missing. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "agent/cgroup.h"
+#include "model/job.h"
+
+struct share {
+    struct ints cores;
+    int64_t slots;
+    int64_t mem; /* 0: no limit */
+};
+
+/* Makes the cgroups and sets their limits. */
+bool enclosure_make(const struct cgroups *cgroups, const struct share *share, struct error *err);
+
+/* As fork(). The child must then pass *placed to enclosure_enter(). */
+pid_t enclosure_fork(const struct cgroups *cgroups, bool *placed);
+bool enclosure_enter(const struct cgroups *cgroups, const struct share *share, bool placed,
+                     struct error *err);
+
+/* Replaces those figures that the cgroups know better. */
+void enclosure_measure(const struct cgroups *cgroups, struct usage *usage);
+/* How many processes the kernel has killed to keep the job within `mem`. */
+int64_t enclosure_oom_kills(const struct cgroups *cgroups, int64_t mem);
+
+/* Sends KILL to all that is inside. */
+void enclosure_kill(const struct cgroups *cgroups);
+/* False while a process is inside. */
+bool enclosure_remove(const struct cgroups *cgroups);

@@ -1,0 +1,79 @@
+#include "agent/environment.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+
+/* A job that is submitted from another must not seem to be that one. Settings for the commands,
+ * such as SLURM_CONF and PBS_DEFAULT, pass through. Each of these is the start of a variable. */
+static const char *const stale[] = {
+    "PBS_ACCOUNT=",       "PBS_ARRAY",      "PBS_ENVIRONMENT=", "PBS_JOB",
+    "PBS_MOMPORT=",       "PBS_NODE",       "PBS_NP=",          "PBS_NUM_",
+    "PBS_QUEUE=",         "PBS_TASKNUM=",   "SLURMD_NODENAME=", "SLURM_ARRAY_",
+    "SLURM_CLUSTER_NAME", "SLURM_CPUS_",    "SLURM_GTIDS=",     "SLURM_JOB",
+    "SLURM_LAUNCH_",      "SLURM_LOCALID=", "SLURM_MEM_PER_",   "SLURM_NNODES=",
+    "SLURM_NODE",         "SLURM_NPROCS=",  "SLURM_NTASKS",     "SLURM_OPEN_MODE=",
+    "SLURM_PRIO_PROCESS", "SLURM_PROCID=",  "SLURM_RESTART_",   "SLURM_SRUN_",
+    "SLURM_STEP",         "SLURM_SUBMIT_",  "SLURM_TASK_PID=",  "SLURM_TASKS_PER_NODE=",
+    "SLURM_TOPOLOGY_",    "SLURM_WORKING_",
+};
+
+static bool is_stale(const char *variable)
+{
+    for (size_t i = 0; i < COUNT_OF(stale); i++)
+        if (text_after(variable, stale[i]))
+            return true;
+    return false;
+}
+
+void environment_set_number(struct strings *env, const char *name, int64_t number)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, number);
+    pairs_set(env, name, text);
+}
+
+static void add_login(const struct setting *setting, struct strings *env)
+{
+    const char *user = setting->order->job.owner.user;
+    const char *const pairs[][2] = {
+        {"HOME", setting->home}, {"SHELL", setting->shell}, {"USER", user}, {"LOGNAME", user}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (!pairs_get(env, pairs[i][0]))
+            pairs_set(env, pairs[i][0], pairs[i][1]);
+}
+
+static void put_commands_first(const char *commands, struct strings *env)
+{
+    const char *path = text_or(pairs_get(env, "PATH"), DEFAULT_PATH);
+    const char *rest = text_after(path, commands);
+    struct buf whole = {0};
+    if (!rest || *rest != ':')
+        buf_printf(&whole, "%s%s", commands, *path ? ":" : "");
+    buf_add_text(&whole, path);
+    pairs_set(env, "PATH", buf_text(&whole));
+    buf_free(&whole);
+}
+
+void environment_build(const struct setting *setting, const struct context *context,
+                       struct strings *env)
+{
+    static void (*const dialects[])(const struct setting *, struct strings *) = {
+        [DIALECT_PBS] = environment_add_pbs,
+        [DIALECT_SLURM] = environment_add_slurm,
+    };
+    VEC_EACH (variable, &context->env)
+        if (strchr(*variable, '=') && !is_stale(*variable))
+            strings_add(env, *variable);
+    add_login(setting, env);
+    put_commands_first(setting->commands, env);
+    pairs_set(env, "BERTH_HOME", setting->berth_home);
+    pairs_set(env, VARIABLE_COMMANDS, setting->commands);
+    pairs_set(env, VARIABLE_MARK, setting->token);
+    pairs_set(env, "ENVIRONMENT", "BATCH");
+    pairs_set(env, "PWD", setting->workdir);
+    pairs_set(env, "TMPDIR", setting->tmpdir);
+    dialects[setting->order->job.dialect](setting, env);
+}

@@ -1,0 +1,36 @@
+/* A job's variables: those that it was submitted with, under Berth's own and its dialect's.
+ * Nothing here does I/O. */
+#pragma once
+
+#include "model/order.h"
+
+/* Marks every process of a part, so that they can be found if its shepherd is lost. */
+#define VARIABLE_MARK "BERTH_PART"
+/* The folder of Berth's commands, for a login shell to put back on the PATH. */
+#define VARIABLE_COMMANDS "BERTH_COMMANDS"
+
+/* What the node adds to the order. */
+struct setting {
+    const struct order *order;
+    const char *node;
+    const char *berth_home;
+    const char *commands;
+    const char *token;
+    const char *home;
+    const char *shell;
+    const char *workdir;
+    const char *tmpdir;
+    const char *node_file;
+    int64_t pid;
+};
+
+/* Fills the empty `env`. */
+void environment_build(const struct setting *setting, const struct context *context,
+                       struct strings *env);
+
+void environment_set_number(struct strings *env, const char *name, int64_t number);
+void environment_add_pbs(const struct setting *setting, struct strings *env);
+void environment_add_slurm(const struct setting *setting, struct strings *env);
+
+/* The text of PBS_NODEFILE: a line for each MPI process, in the order of the chunks. */
+bool environment_node_file(const struct job *job, struct buf *out, struct error *err);

@@ -1,0 +1,82 @@
+/* The variables and the node file of a job that came through qsub. */
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "agent/environment.h"
+
+enum { MOST_NODE_FILE_LINES = 10000000 };
+
+static int64_t chunk_processes(const struct chunk *chunk)
+{
+    return chunk->procs == UNSET ? chunk->cpus != 0 : chunk->procs;
+}
+
+/* The lines that one group of chunks has on one node. */
+static int64_t lines_for(const struct job *job, const struct part *part, size_t group)
+{
+    int64_t chunks = group < part->chunks.count ? part->chunks.items[group] : 0;
+    return chunks * chunk_processes(&job->demand.chunks.items[group]);
+}
+
+static int64_t count_lines(const struct job *job)
+{
+    int64_t lines = 0;
+    for (size_t group = 0; group < job->demand.chunks.count; group++)
+        VEC_EACH (part, &job->run.parts)
+            lines += lines_for(job, part, group);
+    return lines;
+}
+
+bool environment_node_file(const struct job *job, struct buf *out, struct error *err)
+{
+    if (count_lines(job) > MOST_NODE_FILE_LINES)
+        return FAIL(err, ERR_TOO_LARGE, "PBS_NODEFILE would have over %d lines; lower mpiprocs",
+                    MOST_NODE_FILE_LINES);
+    for (size_t group = 0; group < job->demand.chunks.count; group++)
+        VEC_EACH (part, &job->run.parts)
+            for (int64_t left = lines_for(job, part, group); left > 0; left--)
+                buf_printf(out, "%s\n", part->node);
+    return true;
+}
+
+/* The counts describe the chunk of the first MPI process. */
+static void add_counts(const struct job *job, struct strings *env)
+{
+    const struct chunk *first = NULL;
+    VEC_EACH (chunk, &job->demand.chunks)
+        if (!first || (!chunk_processes(first) && chunk_processes(chunk)))
+            first = chunk;
+    if (!first)
+        return;
+    int64_t threads = first->threads == UNSET ? MAX_OF(first->cpus, 1) : first->threads;
+    environment_set_number(env, "NCPUS", threads);
+    environment_set_number(env, "OMP_NUM_THREADS", threads);
+    environment_set_number(env, "PBS_NUM_PPN", chunk_processes(first));
+    environment_set_number(env, "PBS_NUM_NODES", (int64_t)job->run.parts.count);
+    environment_set_number(env, "PBS_NP", count_lines(job));
+}
+
+void environment_add_pbs(const struct setting *setting, struct strings *env)
+{
+    const struct job *job = &setting->order->job;
+    char *id = text_format("%" PRId64 ".%s", job->id, text_or(setting->order->server, ""));
+    const char *const pairs[][2] = {
+        {"PBS_ACCOUNT", job->account},
+        {"PBS_ENVIRONMENT", "PBS_BATCH"},
+        {"PBS_JOBCOOKIE", setting->token},
+        {"PBS_JOBDIR", setting->workdir},
+        {"PBS_JOBID", id},
+        {"PBS_JOBNAME", job->name},
+        {"PBS_NODEFILE", setting->node_file},
+        {"PBS_NODENUM", "0"},
+        {"PBS_O_HOST", job->owner.host},
+        {"PBS_O_QUEUE", job->queue},
+        {"PBS_QUEUE", job->queue},
+        {"PBS_TASKNUM", "1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        pairs_set(env, pairs[i][0], pairs[i][1]);
+    add_counts(job, env);
+    free(id);
+}

@@ -1,0 +1,92 @@
+#include "agent/errand.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "agent/account.h"
+#include "agent/detach.h"
+#include "agent/scratch.h"
+#include "base/file.h"
+#include "base/log.h"
+
+enum { APPEND_SECONDS = 10, REMOVE_SECONDS = 600 };
+
+struct errand {
+    bool (*run)(const struct errand *errand);
+    unsigned seconds;
+    const struct identity *owner;
+    const struct record *record;
+    const char *path;
+    const char *text;
+};
+
+static bool run_errand(const struct errand *errand)
+{
+    pid_t pid = fork();
+    if (pid == 0) {
+        detach_descriptors(STDERR_FILENO + 1, -1);
+        detach_signal_mask();
+        alarm(errand->seconds);
+        _exit(errand->run(errand) ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    int status = 0;
+    if (pid < 0 || waitpid(pid, &status, WUNTRACED) != pid)
+        return false;
+    /* The owner could otherwise hold the node's resources by stopping the child. */
+    if (WIFSTOPPED(status) && kill(pid, SIGKILL) == 0)
+        waitpid(pid, &status, 0);
+    return status == 0;
+}
+
+static bool append(const struct errand *errand)
+{
+    struct account account = {0};
+    struct error ignored;
+    if (!account_become(errand->owner, &account, &ignored))
+        return false;
+    account_free(&account);
+    int fd = open(errand->path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY);
+    return fd >= 0 && fd_write_all(fd, errand->text, strlen(errand->text)) && close(fd) == 0;
+}
+
+static bool remove_tmpdir(const struct errand *errand)
+{
+    struct error ignored;
+    return account_take_ids(errand->owner, &ignored) && scratch_remove_tree(errand->path);
+}
+
+static bool remove_sandbox(const struct errand *errand)
+{
+    struct account account = {0};
+    struct error ignored;
+    if (!account_become(errand->owner, &account, &ignored))
+        return false;
+    char *path = scratch_path(account.home, errand->record);
+    bool ok = scratch_remove_tree(path);
+    free(path);
+    account_free(&account);
+    return ok;
+}
+
+void errand_append(const struct identity *owner, const char *path, const char *text)
+{
+    run_errand(&(struct errand){append, APPEND_SECONDS, owner, .path = path, .text = text});
+}
+
+void errand_clear_scratch(const struct record *record, bool sandbox)
+{
+    char *path = scratch_path(SCRATCH_ROOT, record);
+    struct errand errand = {remove_tmpdir, REMOVE_SECONDS, &record->owner, record, path};
+    /* Most are empty, and rmdir() follows no link. */
+    if (rmdir(path) != 0 && errno != ENOENT && !run_errand(&errand))
+        log_line("cannot remove all of %s; remove it by hand", path);
+    errand.run = remove_sandbox;
+    if (sandbox && !run_errand(&errand))
+        log_line("cannot remove the sandbox ~%s%s; remove it by hand",
+                 text_or(record->owner.user, ""), strrchr(path, '/'));
+    free(path);
+}

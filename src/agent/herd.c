@@ -1,0 +1,226 @@
+#include "agent/herd.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "agent/channel.h"
+#include "agent/shepherd.h"
+#include "agent/spool.h"
+#include "base/log.h"
+
+/* The connection to one shepherd. It closes only when that shepherd has gone. */
+struct leash {
+    struct herd *herd;
+    uv_poll_t poll;
+    int fd;
+    struct part_status status; /* the last that it sent */
+    struct {
+        VEC_FIELDS(struct steering);
+    } unsent;
+};
+
+static void on_ready(uv_poll_t *poll, int failure, int events);
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct leash *leash = handle->data;
+    close(leash->fd);
+    object_free(&part_status_schema, &leash->status);
+    VEC_FREE(&leash->unsent);
+    free(leash);
+}
+
+static void drop(struct leash *leash)
+{
+    struct herd *herd = leash->herd;
+    for (size_t i = 0; i < herd->leashes.count; i++)
+        if (herd->leashes.items[i] == leash)
+            VEC_REMOVE(&herd->leashes, i);
+    uv_close((uv_handle_t *)&leash->poll, on_closed);
+}
+
+static void flush(struct leash *leash)
+{
+    while (leash->unsent.count &&
+           (channel_send(leash->fd, &steering_schema, leash->unsent.items) || errno != EAGAIN))
+        VEC_REMOVE(&leash->unsent, 0);
+    uv_poll_start(&leash->poll, UV_READABLE | (leash->unsent.count ? UV_WRITABLE : 0), on_ready);
+}
+
+/* A result is passed on only now, so that not even the shepherd outlives its job. */
+static void conclude(struct leash *leash)
+{
+    struct part_status *status = &leash->status;
+    char *folder = spool_folder(leash->herd->site, status);
+    enum finding finding = status->outcome ? FOUND_ENDED : spool_inspect(folder, status);
+    free(folder);
+    if (status->note)
+        log_line("job %" PRId64 ": %s", status->job_id, status->note);
+    drop(leash);
+    ledger_part_over(leash->herd->ledger, status, finding);
+}
+
+static void on_ready(uv_poll_t *poll, int failure, int events)
+{
+    struct leash *leash = poll->data;
+    struct part_status news;
+    enum channel_result result;
+    while ((result = channel_receive(leash->fd, &part_status_schema, &news)) == CHANNEL_MESSAGE) {
+        object_free(&part_status_schema, &leash->status);
+        leash->status = news;
+        if (news.outcome == OUTCOME_NONE)
+            ledger_progress(leash->herd->ledger, &news);
+    }
+    if (result == CHANNEL_CLOSED)
+        conclude(leash);
+    else if (failure || events & UV_WRITABLE)
+        flush(leash);
+}
+
+/* Takes `fd`. NULL on failure, with errno set. */
+static struct leash *attach(struct herd *herd, const struct part_status *part, int fd)
+{
+    struct leash *leash = mem_alloc(1, sizeof *leash);
+    *leash = (struct leash){.herd = herd, .fd = fd, .status = {part->job_id, part->run}};
+    int failure = uv_poll_init(herd->loop, &leash->poll, fd);
+    if (failure) {
+        close(fd);
+        free(leash);
+        errno = -failure;
+        return NULL;
+    }
+    leash->poll.data = leash;
+    *VEC_ADD(&herd->leashes) = leash;
+    flush(leash);
+    return leash;
+}
+
+static struct leash *connect_leash(struct herd *herd, const struct part_status *part)
+{
+    char *folder = spool_folder(herd->site, part);
+    int fd = spool_connect(folder);
+    free(folder);
+    return fd >= 0 ? attach(herd, part, fd) : NULL;
+}
+
+/* Signals are blocked across the fork, or one for the child would reach the agent's loop. */
+static bool fork_shepherd(const struct site *site, const struct record *record,
+                          const struct order *order, int listener)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid_t pid = fork();
+    if (pid == 0)
+        shepherd_run(site, record, order, listener);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return pid > 0;
+}
+
+/* The fork comes last, so that after any failure nothing has run. */
+static bool start(struct herd *herd, const char *folder, const struct record *record,
+                  const struct order *order, struct error *err)
+{
+    int listener = spool_listen(folder);
+    struct leash *leash = listener >= 0 ? connect_leash(herd, &record->status) : NULL;
+    bool ok = (leash && fork_shepherd(herd->site, record, order, listener)) ||
+              FAIL_ERRNO(err, "cannot start a shepherd; check the node's disk, memory and limits");
+    if (!ok && leash)
+        drop(leash);
+    if (listener >= 0)
+        close(listener);
+    return ok;
+}
+
+static void plan_cgroups(const struct site *site, const struct order *order, struct cgroups *plan)
+{
+    VEC_EACH (parent, &site->containment.cgroups) {
+        if (!parent->abilities)
+            continue;
+        struct cgroup *cgroup = VEC_ADD(plan);
+        *cgroup = *parent;
+        cgroup->path =
+            text_format("%s/job.%" PRId64 ".%" PRId64, parent->path, order->job_id, order->run);
+    }
+}
+
+bool herd_launch(struct herd *herd, const struct order *order, struct error *err)
+{
+    const struct part *part = order_part(order);
+    struct record record = {
+        .status = {order->job_id, order->run, part->slots, part->mem},
+        .owner = order->job.owner,
+    };
+    /* Only the part with the script has processes. */
+    if (order->rank == 0) {
+        record.token = site_token();
+        plan_cgroups(herd->site, order, &record.cgroups);
+    }
+    char *folder = spool_folder(herd->site, &record.status);
+    bool ok = spool_create(folder, &record, err) && start(herd, folder, &record, order, err);
+    if (!ok)
+        log_line("job %" PRId64 ": %s", order->job_id, err->text);
+    free(folder);
+    free(record.token);
+    cgroups_free(&record.cgroups);
+    return ok;
+}
+
+bool herd_sweep(struct herd *herd, const struct part_status *part, struct error *err)
+{
+    char *folder = spool_folder(herd->site, part);
+    struct record record;
+    spool_read_record(folder, part, &record);
+    bool ok = start(herd, folder, &record, NULL, err);
+    object_free(&record_schema, &record);
+    free(folder);
+    return ok;
+}
+
+void herd_steer(struct herd *herd, const struct part_status *part, const struct steering *steering)
+{
+    VEC_EACH (each, &herd->leashes) {
+        struct leash *leash = *each;
+        if (leash->status.job_id == part->job_id && leash->status.run == part->run) {
+            *VEC_ADD(&leash->unsent) = *steering;
+            flush(leash);
+        }
+    }
+}
+
+/* Only a refusal proves that there is no shepherd. To guess could run a job twice. */
+static bool recover(struct herd *herd, const struct part_status *part, struct error *err)
+{
+    bool live = connect_leash(herd, part) != NULL;
+    if (!live && errno != ECONNREFUSED && errno != ENOENT)
+        return FAIL_ERRNO(err, "cannot tell whether job %" PRId64 " still runs", part->job_id);
+    char *folder = spool_folder(herd->site, part);
+    struct record record;
+    spool_read_record(folder, part, &record);
+    enum finding finding = live ? FOUND_LIVE : spool_inspect(folder, &record.status);
+    ledger_recover(herd->ledger, &record.status, finding);
+    object_free(&record_schema, &record);
+    free(folder);
+    return true;
+}
+
+bool herd_recover(struct herd *herd, struct error *err)
+{
+    struct part_statuses parts = {0};
+    bool ok = spool_list(herd->site, &parts, err);
+    VEC_EACH (part, &parts)
+        ok = ok && recover(herd, part, err);
+    VEC_FREE(&parts);
+    return ok;
+}
+
+void herd_release(struct herd *herd)
+{
+    VEC_EACH (leash, &herd->leashes)
+        uv_close((uv_handle_t *)&(*leash)->poll, on_closed);
+    VEC_FREE(&herd->leashes);
+}

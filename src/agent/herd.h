@@ -1,0 +1,27 @@
+/* The agent's side of its shepherds: starting them, finding them again after a restart, steering
+ * them, and telling the ledger what they say and when they go. */
+#pragma once
+
+#include <uv.h>
+
+#include "agent/ledger.h"
+#include "agent/site.h"
+
+struct herd {
+    uv_loop_t *loop;
+    const struct site *site;
+    struct ledger *ledger;
+    struct {
+        VEC_FIELDS(struct leash *);
+    } leashes;
+};
+
+/* Gives the ledger every part that an earlier agent left. */
+bool herd_recover(struct herd *herd, struct error *err);
+/* Lets go of the shepherds, which carry on. The loop must then run once more. */
+void herd_release(struct herd *herd);
+
+/* These do what struct ledger_actions describes. */
+bool herd_launch(struct herd *herd, const struct order *order, struct error *err);
+void herd_steer(struct herd *herd, const struct part_status *part, const struct steering *steering);
+bool herd_sweep(struct herd *herd, const struct part_status *part, struct error *err);

@@ -1,0 +1,299 @@
+#include "agent/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/account.h"
+#include "agent/detach.h"
+#include "agent/enclosure.h"
+#include "agent/environment.h"
+#include "agent/invocation.h"
+#include "agent/notice.h"
+#include "agent/scratch.h"
+#include "base/file.h"
+#include "model/pattern.h"
+#include "model/value.h"
+#include "wire/codec.h"
+
+#define FALLBACK_WORKDIR "/tmp"
+
+/* The child's state. It ends in exec or _exit, so none of it is freed. */
+struct child {
+    const struct launch *launch;
+    const struct job *job;
+    struct share share;
+    bool placed;
+    pid_t shepherd;
+    struct account account;
+    char *tmpdir;
+    char *workdir;
+    char *script_path;
+    char *node_file;
+    struct invocation invocation;
+    struct strings env;
+};
+
+static char *expand(const struct order *order, const char *pattern)
+{
+    struct buf path = {0};
+    pattern_expand(text_or(pattern, "/dev/null"), &order->job, order->server, &path);
+    return buf_take(&path);
+}
+
+static char *output_path(const struct order *order)
+{
+    const struct job *job = &order->job;
+    return expand(order, job->join == JOIN_TO_ERROR ? job->error_path : job->output_path);
+}
+
+char *launch_error_path(const struct order *order)
+{
+    const struct job *job = &order->job;
+    return job->join == JOIN_NONE && job->error_path ? expand(order, job->error_path)
+                                                     : output_path(order);
+}
+
+static void tell_job(const struct child *child, const char *text)
+{
+    struct buf line = {0};
+    notice_problem(child->job, child->launch->site->name, text, &line);
+    fd_write_all(STDERR_FILENO, line.data, line.size);
+    buf_free(&line);
+}
+
+static bool enter_enclosure(struct child *child, struct error *err)
+{
+    return enclosure_enter(&child->launch->record->cgroups, &child->share, child->placed, err);
+}
+
+static bool become_owner(struct child *child, struct error *err)
+{
+    return account_become(&child->job->owner, &child->account, err);
+}
+
+static bool redirect(int target, const char *path, int flags, struct error *err)
+{
+    int fd = open(path, flags | O_NOCTTY, 0666);
+    if (fd < 0 || dup2(fd, target) < 0)
+        return FAIL(err, ERR_SYSTEM, "cannot open %s: %s; %s", path, strerror(errno),
+                    target == STDIN_FILENO ? "give an input file that the job's owner can read"
+                                           : "send output to a folder that exists on the node and "
+                                             "that the job's owner can write");
+    close(fd);
+    return true;
+}
+
+/* Output is always opened to append, so that two writers to one file never overwrite each other. */
+static bool open_streams(struct child *child, struct error *err)
+{
+    const struct order *order = child->launch->order;
+    int flags =
+        O_WRONLY | O_CREAT | O_APPEND | (child->job->append || order->run > 1 ? 0 : O_TRUNC);
+    char *input = expand(order, child->job->input_path);
+    char *output = output_path(order);
+    char *error = launch_error_path(order);
+    umask((mode_t)child->launch->context.umask);
+    bool ok = redirect(STDERR_FILENO, error, flags, err) &&
+              (text_equal(output, error) ? dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 ||
+                                               FAIL_ERRNO(err, "cannot share %s", output)
+                                         : redirect(STDOUT_FILENO, output, flags, err)) &&
+              redirect(STDIN_FILENO, input, O_RDONLY, err);
+    free(error);
+    free(output);
+    free(input);
+    return ok;
+}
+
+static bool make_private_folder(const char *path, struct error *err)
+{
+    mode_t old = umask(0);
+    bool ok = mkdir(path, 0700) == 0;
+    umask(old);
+    return ok ||
+           FAIL(err, ERR_SYSTEM,
+                "cannot make %s: %s; the job's owner needs room and permission to write there",
+                path, strerror(errno));
+}
+
+static bool make_tmpdir(struct child *child, struct error *err)
+{
+    child->tmpdir = scratch_path(SCRATCH_ROOT, child->launch->record);
+    return make_private_folder(child->tmpdir, err);
+}
+
+static bool enter_workdir(struct child *child, struct error *err)
+{
+    bool sandbox = child->launch->context.sandbox;
+    child->workdir = sandbox ? scratch_path(child->account.home, child->launch->record)
+                             : text_copy(text_or(child->job->workdir, child->account.home));
+    if (sandbox && !make_private_folder(child->workdir, err))
+        return false;
+    if (chdir(child->workdir) == 0)
+        return true;
+    char *text = text_format("couldn't chdir to `%s': %s: going to " FALLBACK_WORKDIR " instead",
+                             child->workdir, strerror(errno));
+    tell_job(child, text);
+    free(text);
+    text_set(&child->workdir, FALLBACK_WORKDIR);
+    return chdir(child->workdir) == 0 || FAIL_ERRNO(err, "cannot enter " FALLBACK_WORKDIR);
+}
+
+static bool compose(struct child *child, struct error *err)
+{
+    const struct launch *launch = child->launch;
+    child->script_path = text_format("%s/" SPOOL_SCRIPT, launch->folder);
+    child->node_file = text_format("%s/" SPOOL_NODES, launch->folder);
+    struct setting setting = {
+        .order = launch->order,
+        .node = launch->site->name,
+        .berth_home = launch->site->home,
+        .commands = launch->site->commands,
+        .token = launch->record->token,
+        .home = child->account.home,
+        .shell = invocation_shell(&launch->context, child->account.shell),
+        .workdir = child->workdir,
+        .tmpdir = child->tmpdir,
+        .node_file = child->node_file,
+        .pid = getpid(),
+    };
+    environment_build(&setting, &launch->context, &child->env);
+    child->invocation = invocation_make(&launch->context, setting.shell,
+                                        &launch->order->files.script, child->script_path);
+    strings_give(&child->env, NULL);
+    strings_give(&child->invocation.words, NULL);
+    return child->invocation.program ||
+           FAIL(err, ERR_USAGE, "the job has neither a script nor a program; submit it with one");
+}
+
+/* Behind a login shell, these faults would look like the script's own exit status. */
+static bool check_script(struct child *child, struct error *err)
+{
+    const char *interpreter = child->invocation.interpreter;
+    if (!interpreter)
+        return true;
+    if (access(child->script_path, R_OK) != 0)
+        return FAIL(err, ERR_SYSTEM,
+                    "cannot read %s: %s; every user must be able to enter the folders above it",
+                    child->script_path, strerror(errno));
+    return !strchr(interpreter, '/') || access(interpreter, X_OK) == 0 ||
+           FAIL(err, ERR_SYSTEM,
+                "cannot run the script with %s: %s; name an interpreter that this node has",
+                interpreter, strerror(errno));
+}
+
+static rlim_t capped(int64_t wanted, rlim_t most)
+{
+    return wanted == UNSET ? most : MIN_OF((rlim_t)wanted, most);
+}
+
+static bool set_limits(struct child *child, struct error *err)
+{
+    VEC_EACH (wanted, &child->launch->context.limits) {
+        struct rlimit limit;
+        if (wanted->resource >= RLIMIT_NLIMITS || getrlimit((int)wanted->resource, &limit) != 0)
+            continue;
+        limit.rlim_max = capped(wanted->hard, limit.rlim_max);
+        limit.rlim_cur = capped(wanted->soft, limit.rlim_max);
+        if (setrlimit((int)wanted->resource, &limit) != 0)
+            return FAIL_ERRNO(err, "cannot set resource limit %d", (int)wanted->resource);
+    }
+    return true;
+}
+
+static bool execute(struct child *child, struct error *err)
+{
+    /* A sweeper may already have passed, and could not have known this process for the job's. */
+    if (getppid() != child->shepherd)
+        return FAIL(err, ERR_SYSTEM, "the job's shepherd was lost before it could start");
+    environ = child->env.items;
+    execvp(child->invocation.program, child->invocation.words.items);
+    return FAIL(err, ERR_SYSTEM, "exec of %s failed: %s; name a program that this node can run",
+                child->invocation.program, strerror(errno));
+}
+
+static _Noreturn void become_script(struct child *child, int complaint)
+{
+    static bool (*const steps[])(struct child *, struct error *) = {
+        enter_enclosure, become_owner, open_streams, make_tmpdir, enter_workdir,
+        compose,         check_script, set_limits,   execute,
+    };
+    struct error err = {0};
+    setsid();
+    detach_descriptors(STDERR_FILENO + 1, complaint);
+    detach_signal_mask();
+    for (size_t i = 0; i < COUNT_OF(steps) && steps[i](child, &err);)
+        i++;
+    fd_write_all(complaint, err.text, strlen(err.text));
+    tell_job(child, err.text);
+    _exit(EXIT_FAILURE);
+}
+
+static bool read_context(struct launch *launch, struct error *err)
+{
+    const struct buf *bytes = &launch->order->files.context;
+    object_init(&context_schema, &launch->context);
+    if (!bytes->size ||
+        (codec_decode(&context_schema, &launch->context, bytes->data, bytes->size, err) &&
+         object_check(&context_schema, &launch->context, err)))
+        return true;
+    error_prefix(err, "the job's environment is unreadable, so submit it again: ");
+    return false;
+}
+
+static bool write_files(const struct launch *launch, struct error *err)
+{
+    const struct job *job = &launch->order->job;
+    const struct buf *script = &launch->order->files.script;
+    struct buf nodes = {0};
+    bool ok = !script->size || spool_give(launch->folder, SPOOL_SCRIPT, script, &job->owner, err);
+    if (ok && job->dialect == DIALECT_PBS)
+        ok = environment_node_file(job, &nodes, err) &&
+             spool_give(launch->folder, SPOOL_NODES, &nodes, &job->owner, err);
+    buf_free(&nodes);
+    return ok;
+}
+
+static bool fork_child(struct launch *launch, struct child *child, struct error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+        return FAIL_ERRNO(err, "cannot make a pipe");
+    pid_t pid = enclosure_fork(&launch->record->cgroups, &child->placed);
+    if (pid == 0)
+        become_script(child, ends[1]);
+    if (pid < 0)
+        error_set_errno(err, "cannot start a process; check the node's memory and process limits");
+    close(ends[1]);
+    launch->pid = pid;
+    launch->complaint = ends[0];
+    return pid > 0;
+}
+
+bool launch_start(struct launch *launch, struct error *err)
+{
+    const struct part_status *part = &launch->record->status;
+    struct child child = {
+        .launch = launch,
+        .job = &launch->order->job,
+        .share = {.slots = (int64_t)part->slots.count, .mem = part->mem},
+        .shepherd = getpid(),
+    };
+    site_cores(launch->site, &part->slots, &child.share.cores);
+    bool ok = read_context(launch, err) && write_files(launch, err) &&
+              enclosure_make(&launch->record->cgroups, &child.share, err) &&
+              fork_child(launch, &child, err);
+    VEC_FREE(&child.share.cores);
+    return ok;
+}
+
+char *launch_complaint(const struct launch *launch)
+{
+    struct error err;
+    ssize_t size = read(launch->complaint, err.text, sizeof err.text);
+    return size > 0 ? mem_copy(err.text, (size_t)size) : NULL;
+}

@@ -1,0 +1,26 @@
+/* Starting a job's script. The shepherd prepares what is local and quick. All that can hang, or
+ * that touches the owner's files, is done by the child that becomes the script, where a stop order
+ * or the walltime can end it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "agent/spool.h"
+
+struct launch {
+    const struct site *site;
+    const struct order *order;
+    const struct record *record;
+    const char *folder;
+    struct context context; /* filled by launch_start(), as are the next two */
+    pid_t pid;
+    int complaint; /* a pipe from the child */
+};
+
+/* Even after a failure, the part's cgroups may exist. */
+bool launch_start(struct launch *launch, struct error *err);
+/* Once the child has ended: why it never became the script, or NULL if it did. */
+char *launch_complaint(const struct launch *launch);
+
+/* The file that the job's standard error goes to. */
+char *launch_error_path(const struct order *order);

@@ -1,0 +1,61 @@
+#include "agent/notice.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+
+static void begin(const struct job *job, const char *node, struct buf *out)
+{
+    if (job->dialect == DIALECT_SLURM)
+        buf_printf(out, "slurmstepd-%s: error: ", node);
+    else
+        buf_add_text(out, "=>> PBS: ");
+}
+
+static const char *slurm_cause(enum outcome outcome)
+{
+    switch (outcome) {
+    case OUTCOME_TIMEOUT: return " DUE TO TIME LIMIT";
+    case OUTCOME_NODE_FAILED: return " DUE TO NODE FAILURE";
+    case OUTCOME_REQUEUED: return " DUE TO JOB REQUEUE";
+    default: return "";
+    }
+}
+
+void notice_stopped(const struct job *job, const char *node, const struct stop_notice *stop,
+                    struct buf *out)
+{
+    if (job->dialect == DIALECT_SLURM) {
+        char when[32];
+        strftime(when, sizeof when, "%FT%T", &stop->when);
+        begin(job, node, out);
+        buf_printf(out, "*** JOB %" PRId64 " ON %s CANCELLED AT %s%s ***\n", job->id, node, when,
+                   slurm_cause(stop->outcome));
+    } else if (stop->outcome == OUTCOME_TIMEOUT) {
+        begin(job, node, out);
+        buf_printf(out, "job killed: walltime %" PRId64 " exceeded limit %" PRId64 "\n",
+                   stop->elapsed, stop->walltime);
+    }
+}
+
+void notice_out_of_memory(const struct job *job, const char *node, int64_t kills, int64_t limit,
+                          struct buf *out)
+{
+    begin(job, node, out);
+    if (job->dialect == DIALECT_SLURM)
+        buf_printf(out,
+                   "Detected %" PRId64 " oom-kill event(s) in StepId=%" PRId64 ".batch: ", kills,
+                   job->id);
+    else
+        buf_add_text(out, "job killed: oom-kill: ");
+    buf_add_text(out, "mem exceeded limit ");
+    size_format(limit, out);
+    buf_add_char(out, '\n');
+}
+
+void notice_problem(const struct job *job, const char *node, const char *text, struct buf *out)
+{
+    begin(job, node, out);
+    buf_add_printable(out, text);
+    buf_add_char(out, '\n');
+}

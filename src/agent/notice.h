@@ -1,0 +1,21 @@
+/* The lines that Berth adds to a job's error file, in the words that its dialect's users and their
+ * tools search for. Nothing here does I/O. */
+#pragma once
+
+#include <time.h>
+
+#include "model/job.h"
+
+struct stop_notice {
+    enum outcome outcome;
+    struct tm when; /* local time */
+    int64_t elapsed;
+    int64_t walltime;
+};
+
+/* Each appends a whole line, or nothing where the dialect is silent. */
+void notice_stopped(const struct job *job, const char *node, const struct stop_notice *stop,
+                    struct buf *out);
+void notice_out_of_memory(const struct job *job, const char *node, int64_t kills, int64_t limit,
+                          struct buf *out);
+void notice_problem(const struct job *job, const char *node, const char *text, struct buf *out);
