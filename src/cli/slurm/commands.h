@@ -7,3 +7,5 @@
 extern const struct command slurm_commands[];
 
 int sbatch_main(int argc, char **argv);
+int scancel_main(int argc, char **argv);
+int squeue_main(int argc, char **argv);

@@ -1,0 +1,359 @@
+#include "cli/slurm/job_values.h"
+
+#include <inttypes.h>
+
+#include "base/hostlist.h"
+#include "base/ranges.h"
+#include "cli/slurm/names.h"
+#include "cli/slurm/setters.h"
+#include "model/pattern.h"
+
+void job_indices(const struct job *job, struct ints *indices)
+{
+    struct error checked_at_submit;
+    if (job->array_indices)
+        ranges_parse(job->array_indices, MOST_ARRAY_INDICES, indices, &checked_at_submit);
+}
+
+void job_array_tasks(const struct row *row, struct buf *out)
+{
+    struct ints indices = {0};
+    if (row->task != UNSET) {
+        style_decimal(row->task, out);
+        return;
+    }
+    job_indices(row->job, &indices);
+    ranges_format(&indices, out);
+    if (indices.count && row->job->array_limit)
+        buf_printf(out, "%%%" PRId64, row->job->array_limit);
+    VEC_FREE(&indices);
+}
+
+void job_raw_id(const struct row *row, struct buf *out)
+{
+    style_decimal(row->job->id, out);
+    buf_add_text(out, row->batch ? ".batch" : NULL);
+}
+
+void job_id(const struct row *row, struct buf *out)
+{
+    style_decimal(row->job->id, out);
+    if (row->job->array_indices) {
+        buf_add_text(out, row->task == UNSET ? "_[" : "_");
+        job_array_tasks(row, out);
+        buf_add_text(out, row->task == UNSET ? "]" : NULL);
+    }
+    buf_add_text(out, row->batch ? ".batch" : NULL);
+}
+
+int64_t job_number(const struct row *row)
+{
+    return row->job->id;
+}
+
+int64_t job_array_number(const struct row *row)
+{
+    return row->job->array_indices ? row->job->id : UNSET;
+}
+
+static int64_t unless_zero(int64_t number)
+{
+    return number ? number : UNSET;
+}
+
+int64_t job_array_limit(const struct row *row)
+{
+    return unless_zero(row->job->array_limit);
+}
+
+void job_title(const struct row *row, struct buf *out)
+{
+    buf_add_text(out, row->batch ? "batch" : row->job->name);
+}
+
+int64_t job_uid(const struct row *row)
+{
+    return row->job->owner.uid;
+}
+
+int64_t job_gid(const struct row *row)
+{
+    return row->job->owner.gid;
+}
+
+void job_user_and_uid(const struct row *row, struct buf *out)
+{
+    buf_printf(out, "%s(%" PRId64 ")", text_or(row->job->owner.user, ""), job_uid(row));
+}
+
+void job_group_and_gid(const struct row *row, struct buf *out)
+{
+    buf_printf(out, "%s(%" PRId64 ")", text_or(row->job->owner.group, ""), job_gid(row));
+}
+
+void job_nice(const struct row *row, struct buf *out)
+{
+    style_decimal(row->job->nice, out);
+}
+
+int64_t job_priority(const struct row *row)
+{
+    const struct job *job = row->job;
+    return job->holds ? 0 : MAX_OF(USUAL_PRIORITY + job->priority - job->nice, 1);
+}
+
+void job_priority_fraction(const struct row *row, struct buf *out)
+{
+    buf_printf(out, "%.14f", (double)job_priority(row) / UINT32_MAX);
+}
+
+int64_t job_rerunnable(const struct row *row)
+{
+    return row->job->rerunnable;
+}
+
+int64_t job_restarts(const struct row *row)
+{
+    return (int64_t)row->job->earlier_runs.count + (row->run != &row->job->run);
+}
+
+int64_t job_submit_time(const struct row *row)
+{
+    return row->batch ? row->run->started : row->job->submitted;
+}
+
+int64_t job_eligible_time(const struct row *row)
+{
+    const struct job *job = row->job;
+    if (row->batch)
+        return row->run->started;
+    return unless_zero(job->eligible || job->holds ? job->eligible : job->begin);
+}
+
+/* A job that was cancelled while it waited starts as it ends. */
+int64_t job_start_time(const struct row *row)
+{
+    return unless_zero(row->run->started ? row->run->started : row->run->ended);
+}
+
+int64_t job_end_time(const struct row *row)
+{
+    return unless_zero(row->run->ended);
+}
+
+int64_t job_planned_start(const struct row *row)
+{
+    bool waits_for_it = job_start_time(row) == UNSET && row->job->begin > row->reply->now;
+    return waits_for_it ? row->job->begin : job_start_time(row);
+}
+
+int64_t job_planned_end(const struct row *row)
+{
+    if (row->run->ended || !row->job->walltime || job_planned_start(row) == UNSET)
+        return job_end_time(row);
+    return job_planned_start(row) + row->job->walltime;
+}
+
+int64_t job_elapsed(const struct row *row)
+{
+    return run_elapsed(row->run, row->reply->now);
+}
+
+int64_t job_time_limit(const struct row *row)
+{
+    return unless_zero(row->job->walltime);
+}
+
+int64_t job_time_left(const struct row *row)
+{
+    int64_t left = row->job->walltime - job_elapsed(row);
+    return row->job->walltime ? MAX_OF(left, 0) : UNSET;
+}
+
+int64_t job_time_queued(const struct row *row)
+{
+    int64_t until = job_start_time(row) == UNSET ? row->reply->now : job_start_time(row);
+    return row->job->eligible ? MAX_OF(until - row->job->eligible, 0) : 0;
+}
+
+/* The parts that the row covers: the script runs in the first. */
+static struct parts parts_of(const struct row *row)
+{
+    struct parts parts = row->run->parts;
+    if (row->batch)
+        parts.count = MIN_OF(parts.count, 1);
+    return parts;
+}
+
+void job_node_list(const struct row *row, struct buf *out)
+{
+    struct parts parts = parts_of(row);
+    struct strings hosts = {0};
+    if (parts.count < 2) {
+        job_batch_host(row, out);
+        return;
+    }
+    run_hosts(row->run, &hosts);
+    hostlist_format(&hosts, out);
+    strings_free(&hosts);
+}
+
+void job_batch_host(const struct row *row, struct buf *out)
+{
+    buf_add_text(out, row->run->parts.count ? row->run->parts.items[0].node : NULL);
+}
+
+void job_required_nodes(const struct row *row, struct buf *out)
+{
+    const struct demand *demand = &row->job->demand;
+    struct strings hosts = {0};
+    VEC_EACH (host, &demand->required_hosts)
+        strings_add(&hosts, *host);
+    VEC_EACH (chunk, &demand->chunks)
+        if (chunk->host && !strings_contain(&hosts, chunk->host))
+            strings_add(&hosts, chunk->host);
+    hostlist_format(&hosts, out);
+    strings_free(&hosts);
+}
+
+void job_excluded_nodes(const struct row *row, struct buf *out)
+{
+    hostlist_format(&row->job->demand.excluded_hosts, out);
+}
+
+int64_t job_nodes(const struct row *row)
+{
+    struct parts parts = parts_of(row);
+    return parts.count ? (int64_t)parts.count : demand_nodes(&row->job->demand);
+}
+
+int64_t job_max_nodes(const struct row *row)
+{
+    return row->job->demand.max_nodes;
+}
+
+int64_t job_cpus(const struct row *row)
+{
+    struct parts parts = parts_of(row);
+    int64_t total = 0;
+    VEC_EACH (part, &parts)
+        total += (int64_t)part->slots.count;
+    return parts.count ? total : demand_cpus(&row->job->demand);
+}
+
+int64_t job_memory(const struct row *row)
+{
+    struct parts parts = parts_of(row);
+    int64_t total = 0;
+    VEC_EACH (part, &parts)
+        total += part->mem;
+    return parts.count ? total : demand_mem(&row->job->demand);
+}
+
+int64_t job_tasks(const struct row *row)
+{
+    int64_t total = 0;
+    VEC_EACH (part, &row->run->parts)
+        total += part_chunks(part);
+    return row->batch ? 1 : total ? total : demand_chunks(&row->job->demand);
+}
+
+int64_t job_cpus_per_task(const struct row *row)
+{
+    int64_t most = 1;
+    VEC_EACH (chunk, &row->job->demand.chunks)
+        most = MAX_OF(most, chunk->cpus);
+    return most;
+}
+
+int64_t job_tasks_per_node(const struct row *row)
+{
+    const struct job *job = row->job;
+    return pairs_get(&job->spellings, "demand.ntasks-per-node") ? job->demand.per_node : 0;
+}
+
+int64_t job_min_cpus(const struct row *row)
+{
+    int64_t for_tasks = job_cpus_per_task(row) * MAX_OF(job_tasks_per_node(row), 1);
+    return MAX_OF(for_tasks, row->job->demand.min_node_cpus);
+}
+
+int64_t job_mem_per_cpu(const struct row *row)
+{
+    return unless_zero(row->job->demand.mem_per_cpu);
+}
+
+/* A PBS job asks by the chunk, and a node needs room for at least the largest. */
+int64_t job_mem_per_node(const struct row *row)
+{
+    const struct demand *demand = &row->job->demand;
+    int64_t most = demand->mem_per_node;
+    VEC_EACH (chunk, &demand->chunks)
+        most = MAX_OF(most, chunk->mem);
+    return demand->mem_per_cpu ? UNSET : most;
+}
+
+int64_t job_min_memory(const struct row *row)
+{
+    return row->job->demand.mem_per_cpu ? job_mem_per_cpu(row) : job_mem_per_node(row);
+}
+
+void tres_format(int64_t cpus, int64_t mem, int64_t nodes, struct buf *out)
+{
+    buf_printf(out, "cpu=%" PRId64, cpus);
+    if (mem) {
+        buf_add_text(out, ",mem=");
+        style_memory(mem, out);
+    }
+    if (nodes)
+        buf_printf(out, ",node=%" PRId64, nodes);
+}
+
+void job_tres(const struct row *row, struct buf *out)
+{
+    tres_format(job_cpus(row), job_memory(row), job_nodes(row), out);
+    buf_printf(out, ",billing=%" PRId64, job_cpus(row));
+}
+
+void job_sharing(const struct row *row, struct buf *out)
+{
+    buf_add_text(out, row->job->demand.exclusive ? "NO" : "OK");
+}
+
+static void add_path(const struct row *row, const char *pattern, struct buf *out)
+{
+    pattern_expand(pattern, row->job, row->reply->server, out);
+}
+
+void job_stdin(const struct row *row, struct buf *out)
+{
+    add_path(row, text_or(row->job->input_path, "/dev/null"), out);
+}
+
+void job_stdout(const struct row *row, struct buf *out)
+{
+    const struct job *job = row->job;
+    add_path(row, job->join == JOIN_TO_ERROR ? job->error_path : job->output_path, out);
+}
+
+void job_stderr(const struct row *row, struct buf *out)
+{
+    const struct job *job = row->job;
+    add_path(row, job->join == JOIN_TO_OUTPUT ? job->output_path : job->error_path, out);
+}
+
+void job_mail_types(const struct row *row, struct buf *out)
+{
+    mail_events_format(row->job->mail_events, out);
+}
+
+void job_mail_user(const struct row *row, struct buf *out)
+{
+    const struct job *job = row->job;
+    buf_add_text(out, job->mail_events ? text_or(job->mail_users, job->owner.user) : NULL);
+}
+
+void job_no_effect(const struct row *row, struct buf *out)
+{
+    strings_join(&row->job->no_effect, ",", out);
+}

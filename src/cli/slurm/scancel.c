@@ -1,0 +1,239 @@
+/* scancel: ends jobs, or sends them a signal. */
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "cli/shared/client.h"
+#include "cli/shared/report.h"
+#include "cli/shared/signals.h"
+#include "cli/slurm/commands.h"
+#include "cli/slurm/job_status.h"
+#include "cli/slurm/program.h"
+#include "cli/slurm/selection.h"
+#include "cli/slurm/setters.h"
+
+/* The low bytes of Slurm's error numbers. */
+enum { EXIT_DENIED = 210, EXIT_NO_STEP = 225 };
+
+struct scancel {
+    struct selection selection;
+    int64_t signal; /* UNSET: end the jobs */
+    bool script_only;
+    bool everything;
+    bool interactive;
+    bool quiet;
+    bool verbose;
+};
+
+static bool set_signal(void *number, const char *value, struct error *err)
+{
+    return signal_parse(value, number) ||
+           FAIL_ABOUT(err, ERR_BAD_VALUE, AS_BARE, "Unknown job signal: %.80s", value);
+}
+
+static bool add_states(void *statuses, const char *value, struct error *err)
+{
+    return statuses_parse(value, statuses, err) ||
+           FAIL_ABOUT(err, ERR_BAD_VALUE, AS_BARE,
+                      "Invalid job state specified: %s\n"
+                      "Valid job states are PENDING, RUNNING, and SUSPENDED",
+                      err->text);
+}
+
+static bool add_users(void *uids, const char *value, struct error *err)
+{
+    return users_parse(value, uids, err) ||
+           FAIL(err, ERR_BAD_USER, "Invalid user name: %s", err->text);
+}
+
+/* The value is taken whole. An empty one then matches no job, where an empty list would match all.
+ */
+static bool add_word(void *list, const char *value, struct error *err)
+{
+    strings_add(list, value);
+    return true;
+}
+
+static bool set_nodes(void *hosts, const char *value, struct error *err)
+{
+    return set_hosts(hosts, value, err) && add_word(hosts, "", err);
+}
+
+#define AT(field) offsetof(struct scancel, selection.field)
+#define FLAG(field) OPTION_SETS_FLAG(struct scancel, field), NULL
+
+static const struct option_def defs[] = {
+    {'A', "account", OPTION_VALUE, add_word, AT(accounts), "proj", "jobs of this account",
+     "SCANCEL_ACCOUNT"},
+    {'b', "batch", FLAG(script_only), "signal only the script's shell"},
+    {'f', "full", FLAG(everything), "signal every process of the job"},
+    {'i', "interactive", FLAG(interactive), "ask about each job"},
+    {0, "me", OPTION_FLAG, option_add_me, AT(uids), NULL, "your own jobs"},
+    {'n', "name", OPTION_VALUE, add_word, AT(names), "solver", "jobs with this name",
+     "SCANCEL_NAME"},
+    {0, "jobname", OPTION_VALUE, add_word, AT(names), "solver"},
+    {'w', "nodelist", OPTION_VALUE, set_nodes, AT(hosts), "node[1-2]", "jobs on these nodes"},
+    {'p', "partition", OPTION_VALUE, add_word, AT(partitions), "workq", "jobs in this partition",
+     "SCANCEL_PARTITION"},
+    {'q', "qos", OPTION_VALUE, add_word, AT(qos), "normal", "jobs with this QOS", "SCANCEL_QOS"},
+    {'Q', "quiet", FLAG(quiet), "say nothing of jobs that have already ended"},
+    {'s', "signal", OPTION_VALUE, set_signal, offsetof(struct scancel, signal), "USR1",
+     "send this to the job's steps instead"},
+    {'t', "state", OPTION_VALUE, add_states, AT(statuses), "PENDING", "jobs in this state",
+     "SCANCEL_STATE"},
+    {'u', "user", OPTION_VALUE, add_users, AT(uids), "root", "jobs of this user", "SCANCEL_USER"},
+    {'v', "verbose", FLAG(verbose), "name each job"},
+    {0, "wckey", OPTION_VALUE, add_word, AT(wckeys), "key", "jobs with this key", "SCANCEL_WCKEY"},
+    PROGRAM_ROWS(0),
+    {0, "ctld", OPTION_FLAG, option_already_so},
+    {'H', "hurry", OPTION_FLAG, option_already_so},
+    {'R', "reservation", OPTION_VALUE, option_refuse},
+};
+
+static const struct program program = {"[OPTION...] [JOB...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE,
+                                       1};
+
+static bool has_filters(const struct selection *selection)
+{
+    return selection->uids.count || selection->accounts.count || selection->names.count ||
+           selection->partitions.count || selection->qos.count || selection->wckeys.count ||
+           selection->hosts.count || selection->statuses;
+}
+
+static bool is_confirmed(const struct scancel *scancel, const struct job *job)
+{
+    struct buf name = {0};
+    char *answer = NULL;
+    size_t size = 0;
+    buf_add_printable(&name, job->name);
+    printf("%s job_id=%" PRId64 " name=%s partition=%s [y/n]? ",
+           scancel->signal == UNSET ? "Cancel" : "Signal", job->id, buf_text(&name), job->queue);
+    fflush(stdout);
+    bool yes = getline(&answer, &size, stdin) > 0 && (*answer == 'y' || *answer == 'Y');
+    free(answer);
+    buf_free(&name);
+    return yes;
+}
+
+static void add_chosen(const struct selection *selection, int64_t id, struct job_refs *targets)
+{
+    if (selection->jobs.count == 0)
+        VEC_ADD(targets)->id = id;
+    VEC_EACH (name, &selection->jobs)
+        if (name->ref.id == id)
+            targets_add(targets, &name->ref);
+}
+
+static int choose_targets(const struct scancel *scancel, struct job_refs *targets)
+{
+    const struct selection *selection = &scancel->selection;
+    struct reply reply;
+    int status = GO_ON;
+    if (!has_filters(selection) && !scancel->interactive) {
+        VEC_EACH (name, &selection->jobs)
+            targets_add(targets, &name->ref);
+        return status;
+    }
+    if (!selection_fetch(selection, UNSET, &reply))
+        status = complain_of_refusal("slurm_load_jobs error: ", &reply.error);
+    VEC_EACH (job, &reply.jobs) {
+        struct row row = job_row(&reply, job);
+        if (status == GO_ON && job->state != JOB_FINISHED && selection_has(selection, &row) &&
+            (!scancel->interactive || is_confirmed(scancel, job)))
+            add_chosen(selection, job->id, targets);
+    }
+    reply_free(&reply);
+    return status;
+}
+
+/* Ending a job that is already gone is no failure. */
+static int report_failure(const struct scancel *scancel, const struct request *request,
+                          const struct failure *failure)
+{
+    const struct error *err = &failure->error;
+    bool gone = err->code == ERR_UNKNOWN_JOB || err->code == ERR_JOB_FINISHED;
+    bool ending = request->kind == REQUEST_CANCEL;
+    bool harmless = gone && (ending || scancel->quiet);
+    if (harmless && !scancel->verbose)
+        return 0;
+    const char *words = refusal_words(err);
+    if (err->code == ERR_JOB_FINISHED)
+        words = ending ? "Job/step already completing or completed" : "Invalid job id specified";
+    complain("Kill job error on job id %" PRId64 ": %s", request->targets.items[failure->target].id,
+             words);
+    refusal_explain(err);
+    return harmless ? 0 : err->code == ERR_DENIED ? EXIT_DENIED : 1;
+}
+
+static int send_request(const struct scancel *scancel, struct request *request)
+{
+    struct reply reply;
+    int status = 0;
+    for (size_t i = 0; scancel->verbose && i < request->targets.count; i++)
+        report("scancel: %s job %" PRId64,
+               request->kind == REQUEST_CANCEL ? "Terminating" : "Signalling",
+               request->targets.items[i].id);
+    if (!client_call(request, &reply))
+        status = complain_of_refusal("scancel: error: ", &reply.error);
+    VEC_EACH (failure, &reply.failures) {
+        int own = report_failure(scancel, request, failure);
+        status = MAX_OF(status, own);
+    }
+    reply_free(&reply);
+    return status;
+}
+
+/* KILL with no scope ends the job in the usual way, as it does in Slurm. */
+static int act(const struct scancel *scancel)
+{
+    bool scoped = scancel->script_only || scancel->everything;
+    bool ending = scancel->signal == UNSET || (scancel->signal == SIGKILL && !scoped);
+    struct request request;
+    request_init(&request, ending ? REQUEST_CANCEL : REQUEST_SIGNAL);
+    if (!ending) {
+        request.signal.number = scancel->signal;
+        request.signal.scope = scancel->everything ? SIGNAL_ALL
+                               : scoped            ? SIGNAL_SCRIPT
+                                                   : SIGNAL_STEPS;
+    }
+    int status = choose_targets(scancel, &request.targets);
+    if (status == GO_ON)
+        status = request.targets.count ? send_request(scancel, &request) : 0;
+    request_free(&request);
+    return status;
+}
+
+static int read_jobs(struct selection *selection, const struct strings *operands)
+{
+    struct error err;
+    VEC_EACH (operand, operands)
+        if (!job_names_parse(*operand, &selection->jobs, &err))
+            return complain("Invalid job id %s", err.text);
+    /* An empty operand, as from an unset variable, must not widen a filter to all of its jobs. */
+    if (!selection->jobs.count && (operands->count || !has_filters(selection)))
+        return complain("No job identification provided");
+    VEC_EACH (name, &selection->jobs) {
+        if (name->step) {
+            complain("Kill job error on job step id %" PRId64 ": Invalid job id specified\n"
+                     "Berth does not support steps: name the job, with --batch for its script",
+                     name->ref.id);
+            return EXIT_NO_STEP;
+        }
+    }
+    return GO_ON;
+}
+
+int scancel_main(int argc, char **argv)
+{
+    struct scancel scancel = {.signal = UNSET};
+    struct strings operands = {0};
+    int status = program_start(&program, argv, &scancel, &operands);
+    if (status == GO_ON)
+        status = read_jobs(&scancel.selection, &operands);
+    if (status == GO_ON)
+        status = act(&scancel);
+    strings_free(&operands);
+    selection_free(&scancel.selection);
+    return status;
+}

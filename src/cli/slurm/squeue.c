@@ -1,0 +1,153 @@
+/* squeue: lists the jobs that wait or run, and on request those that have just finished. */
+
+#include <time.h>
+
+#include "cli/shared/client.h"
+#include "cli/slurm/commands.h"
+#include "cli/slurm/job_status.h"
+#include "cli/slurm/listing.h"
+#include "cli/slurm/program.h"
+#include "cli/slurm/selection.h"
+#include "cli/slurm/setters.h"
+#include "cli/slurm/tables.h"
+
+struct squeue {
+    struct listing listing;
+    struct selection selection;
+    bool each_task;
+    bool start_times;
+    bool only_state;
+};
+
+static bool add_jobs(void *names, const char *value, struct error *err)
+{
+    return !value || job_names_parse(value, names, err) ||
+           FAIL(err, ERR_BAD_VALUE, "Invalid job id: %s", err->text);
+}
+
+static bool add_states(void *statuses, const char *value, struct error *err)
+{
+    struct buf known = {0};
+    if (statuses_parse(value, statuses, err))
+        return true;
+    statuses_list(&known);
+    error_set(err, ERR_BAD_VALUE, "",
+              "Invalid job state specified: %s\nValid job states include: %s", err->text,
+              buf_text(&known));
+    buf_free(&known);
+    return false;
+}
+
+/* An unknown user is no failure: it is one who has no jobs. */
+static bool add_users(void *uids, const char *value, struct error *err)
+{
+    if (!users_parse(value, uids, err)) {
+        complain("Invalid user: %s", err->text);
+        *VEC_ADD((struct ints *)uids) = UINT32_MAX;
+    }
+    return true;
+}
+
+#define AT(field) offsetof(struct squeue, selection.field)
+#define LIST(field) OPTION_SETS_LIST(struct squeue, selection.field)
+
+static const struct option_def defs[] = {
+    {'A', "account", LIST(accounts), "proj", "jobs of these accounts", "SQUEUE_ACCOUNT"},
+    {'r', "array", OPTION_SETS_FLAG(struct squeue, each_task), NULL, "a line for each array task",
+     "SQUEUE_ARRAY"},
+    {'j', "jobs", OPTION_OPTIONAL_VALUE, add_jobs, AT(jobs), "12,13", "these jobs"},
+    {0, "me", OPTION_FLAG, option_add_me, AT(uids), NULL, "your own jobs"},
+    {'n', "name", LIST(names), "solver", "jobs with these names", "SQUEUE_NAMES"},
+    {'w', "nodelist", OPTION_VALUE, set_hosts, AT(hosts), "node[1-2]", "jobs on these nodes"},
+    {0, "nodes", OPTION_VALUE, set_hosts, AT(hosts), "node[1-2]"},
+    {0, "only-job-state", OPTION_SETS_FLAG(struct squeue, only_state), NULL, "only ids and states"},
+    {'p', "partition", LIST(partitions), "workq", "jobs in these partitions", "SQUEUE_PARTITION"},
+    {0, "partitions", LIST(partitions), "workq"},
+    {'q', "qos", LIST(qos), "normal", "jobs with these QOS", "SQUEUE_QOS"},
+    {0, "start", OPTION_SETS_FLAG(struct squeue, start_times), NULL, "pending jobs' start times"},
+    {'t', "states", OPTION_VALUE, add_states, AT(statuses), "PD,R", "jobs in these states, or all",
+     "SQUEUE_STATES"},
+    {'u', "users", OPTION_VALUE, add_users, AT(uids), "root", "jobs of these users",
+     "SQUEUE_USERS"},
+    LISTING_ROWS(struct squeue, "SQUEUE"),
+    PROGRAM_ROWS(0),
+    {'P', "priority", OPTION_FLAG, option_already_so},
+    {'L', "licenses", OPTION_VALUE, option_refuse},
+    {'R', "reservation", OPTION_VALUE, option_refuse},
+    {'s', "steps", OPTION_OPTIONAL_VALUE, option_refuse},
+};
+
+static const struct program program = {"[OPTION...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
+
+static const char *usual_format(const struct squeue *squeue)
+{
+    if (squeue->only_state)
+        return "%.18i %.2t";
+    if (squeue->start_times)
+        return "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
+    return squeue->listing.long_form ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
+                                     : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
+}
+
+static int print_jobs(const struct squeue *squeue, const struct reply *reply, struct layout *layout)
+{
+    struct rows rows = {0};
+    VEC_EACH (job, &reply->jobs) {
+        struct row row = job_row(reply, job);
+        if (selection_has(&squeue->selection, &row))
+            selection_add_rows(&squeue->selection, row, squeue->each_task, &rows);
+    }
+    const char *keys = text_or(squeue->listing.sort, squeue->start_times ? "S" : "P,t,-p");
+    bool ok = rows_sort(&rows, &squeue_fields, keys);
+    if (ok)
+        listing_print(&squeue->listing, layout, &rows, reply->now);
+    VEC_FREE(&rows);
+    return !ok;
+}
+
+static int list_once(const struct squeue *squeue, struct layout *layout)
+{
+    const struct selection *selection = &squeue->selection;
+    int64_t since = selection->statuses & ~STATUSES_ALIVE ? time(NULL) - MIN_JOB_AGE : UNSET;
+    struct reply reply;
+    if (selection_fetch(selection, since, &reply) && selection->jobs.count == 1 &&
+        !reply.jobs.count)
+        reply.error.code = ERR_UNKNOWN_JOB;
+    int status = reply.error.code ? complain_of_refusal("slurm_load_jobs error: ", &reply.error)
+                                  : print_jobs(squeue, &reply, layout);
+    reply_free(&reply);
+    return status;
+}
+
+static int list(struct squeue *squeue)
+{
+    struct layout layout = {0};
+    int status;
+    if (!squeue->selection.statuses)
+        squeue->selection.statuses =
+            squeue->start_times ? STATUS_BIT(STATUS_PENDING) : STATUSES_ALIVE;
+    listing_layout(&squeue->listing, &squeue_fields, usual_format(squeue), &layout);
+    do
+        status = list_once(squeue, &layout);
+    while (status == 0 && listing_repeats(&squeue->listing));
+    layout_free(&layout);
+    return status;
+}
+
+int squeue_main(int argc, char **argv)
+{
+    struct squeue squeue = {0};
+    struct strings operands = {0};
+    struct error err;
+    int status = program_start(&program, argv, &squeue, &operands);
+    /* The value of -j is optional, so in `-j 12` the ids arrive as an operand. */
+    VEC_EACH (operand, &operands)
+        if (status == GO_ON && !add_jobs(&squeue.selection.jobs, *operand, &err))
+            status = complain_of(&err);
+    if (status == GO_ON)
+        status = list(&squeue);
+    strings_free(&operands);
+    selection_free(&squeue.selection);
+    listing_free(&squeue.listing);
+    return status;
+}
