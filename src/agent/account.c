@@ -27,6 +27,15 @@ static bool switch_ids(const struct identity *owner, bool with_groups, struct er
     return true;
 }
 
+/* Root is asked for because name services answer for it without going to the network. */
+void account_prepare(void)
+{
+    gid_t group = 0;
+    int count = 1;
+    if (getpwnam("root") && geteuid() == 0)
+        getgrouplist("root", group, &group, &count);
+}
+
 bool account_take_ids(const struct identity *owner, struct error *err)
 {
     return switch_ids(owner, false, err);

@@ -9,6 +9,9 @@ struct account {
     char *shell;
 };
 
+/* For the agent, before its loop: loads the name services once, so that no job has to. */
+void account_prepare(void);
+
 /* Takes on the owner's ids and groups for good. Fails unless the node agrees on who that is. */
 bool account_become(const struct identity *owner, struct account *account, struct error *err);
 /* The same with no lookup, and so with no supplementary groups. */

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/account.h"
 #include "agent/arguments.h"
 #include "agent/herd.h"
 #include "agent/spool.h"
@@ -197,6 +198,7 @@ static void prepare_process(void)
     signal(SIGCHLD, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
     umask(022);
+    account_prepare();
 }
 
 /* Signals are caught before the pid file invites any. */
