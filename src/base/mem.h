@@ -8,6 +8,7 @@
 #define CONTAINER_OF(pointer, type, member) \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+/* These two may evaluate an argument twice. */
 #define MIN_OF(a, b) ((a) < (b) ? (a) : (b))
 #define MAX_OF(a, b) ((a) > (b) ? (a) : (b))
 

@@ -43,7 +43,7 @@ enum event_kind {
 struct event {
     enum event_kind kind;
     int64_t now;
-    int64_t link; /* names a connection, and is never 0 or used again */
+    int64_t link; /* names a connection: from 1, in the order that they were made */
     const struct identity *caller;
     const struct request *request; /* in a submit, the driver sets the job's two hashes */
     const struct history *history;

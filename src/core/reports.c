@@ -148,6 +148,10 @@ static struct live_node *greet(struct core *core, const struct event *event)
     struct live_node *node = cluster_node(&core->cluster, hello->node);
     if (!node)
         node = node_create(core, hello->node);
+    /* An agent that has since died, whose HELLO was overtaken by its successor's. */
+    if (event->link < node->newest_link)
+        return NULL;
+    node->newest_link = event->link;
     bool memory_lost = !text_equal(node->node.facts.incarnation, hello->facts.incarnation);
     object_free(&host_facts_schema, &node->node.facts);
     object_copy(&host_facts_schema, &node->node.facts, &hello->facts);

@@ -13,6 +13,7 @@ struct live_node {
     int64_t mem;
     uint64_t kept_in_pass; /* in that pass, a blocked job is waiting for this node */
     int64_t link;          /* its agent's connection, or 0 */
+    int64_t newest_link;
     struct tree_link by_link;
 };
 

@@ -84,7 +84,7 @@ static bool choose_nodes(const struct attempt *a)
             break;
         if (!strings_contain(&demand->required_hosts, (*node)->node.name))
             capacity += consider(a, *node, 0);
-        if (demand->max_nodes && (int64_t)a->shares->count > demand->max_nodes)
+        if (demand->max_nodes && a->shares->items && (int64_t)a->shares->count > demand->max_nodes)
             capacity -= drop_smallest(a);
     }
     return capacity >= count && (int64_t)a->shares->count >= least;
@@ -99,7 +99,7 @@ static int compare_nodes(const void *a, const void *b)
 static bool place_one_group(const struct attempt *a)
 {
     const struct demand *demand = a->demand;
-    if (!choose_nodes(a))
+    if (!choose_nodes(a) || !a->shares->items)
         return false;
     if (demand->required_hosts.count)
         qsort(a->shares->items, a->shares->count, sizeof(struct share), compare_nodes);
