@@ -10,3 +10,7 @@ foreach(source ${tests})
   target_link_libraries(${name} PRIVATE ${CMOCKA})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+file(GLOB simulation CONFIGURE_DEPENDS sim/*.c)
+program(fault_sim ${simulation} USES ${layers})
+add_test(NAME fault_sim COMMAND fault_sim)

@@ -1,0 +1,132 @@
+/* The invariants. Others are checked where they could break: at a launch, a start and a reply. */
+
+#include <string.h>
+
+#include "core/jobs.h"
+#include "core/nodes.h"
+#include "wire/codec.h"
+#include "world.h"
+
+static void check_node_counts(struct world *world, const struct node *node)
+{
+    bool taken[NODE_CPUS] = {0};
+    int64_t cpus = 0;
+    int64_t mem = 0;
+    VEC_EACH (tenant, &node->tenants) {
+        CHECK(world, !tenant->exclusive || node->tenants.count == 1);
+        VEC_EACH (slot, &tenant->slots) {
+            CHECK(world, *slot < NODE_CPUS && !taken[*slot]);
+            taken[*slot] = true;
+            cpus++;
+        }
+        mem += tenant->mem;
+    }
+    CHECK(world, cpus == node->used_cpus && mem == node->used_mem && mem <= NODE_MEM);
+}
+
+static void check_job(struct world *world, const struct core *core, const struct job *job)
+{
+    bool started = job->state == JOB_RUNNING || job->state == JOB_ENDING;
+    int64_t holding = 0;
+    VEC_EACH (part, &job->run.parts) {
+        const struct live_node *node = cluster_node(&core->cluster, part->node);
+        CHECK(world, part->released || node_tenant(node, job->id, job->run.number));
+        holding += !part->released;
+    }
+    CHECK(world, started == (holding > 0));
+    CHECK(world, (job->state <= JOB_RUNNING) == (job->run.outcome == OUTCOME_NONE));
+}
+
+static void check_core(struct world *world, const struct core *core)
+{
+    const struct tally *tally = &core->cluster.settings.tally;
+    int64_t states[JOB_FINISHED + 1] = {0};
+    EACH_JOB (live, core) {
+        check_job(world, core, &live->job);
+        states[live->job.state]++;
+    }
+    CHECK(world, states[JOB_PENDING] == tally->queued + tally->held + tally->waiting);
+    CHECK(world, states[JOB_RUNNING] == tally->running && states[JOB_ENDING] == tally->ending);
+    CHECK(world, (int64_t)core->cluster.ready.count == tally->queued);
+    VEC_EACH (node, &core->cluster.nodes)
+        check_node_counts(world, &(*node)->node);
+}
+
+/* Whatever the server believes, no core is in use twice. */
+static void check_host(struct world *world, const struct host *host)
+{
+    bool taken[NODE_CPUS] = {0};
+    VEC_EACH (shepherd, &host->shepherds) {
+        if (!shepherd->marked || shepherd->has_result)
+            continue;
+        VEC_EACH (slot, &shepherd->status.slots) {
+            CHECK(world, !taken[*slot]);
+            taken[*slot] = true;
+        }
+    }
+}
+
+void check_always(struct world *world)
+{
+    if (world->engine)
+        check_core(world, engine_core(world->engine));
+    for (size_t i = 0; i < NODES; i++)
+        check_host(world, &world->hosts[i]);
+}
+
+static void describe(const struct core *core, struct buf *out)
+{
+    codec_encode(&settings_schema, &core->cluster.settings, ATTR_DERIVED, out);
+    VEC_EACH (queue, &core->cluster.queues)
+        codec_encode(&queue_schema, *queue, 0, out);
+    VEC_EACH (node, &core->cluster.nodes)
+        codec_encode(&node_schema, &(*node)->node, ATTR_DERIVED, out);
+    EACH_JOB (live, core)
+        codec_encode(&job_schema, &live->job, ATTR_DERIVED, out);
+    buf_printf(out, "%zu %d", core->receipts_by_key.count, (int)core->last_job_id);
+}
+
+void check_store_matches_memory(struct world *world)
+{
+    step_turn(world);
+    if (!world->engine || world->writing)
+        return;
+    struct engine *rebuilt = server_rebuild(world, &(struct engine_driver){0});
+    struct buf memory = {0};
+    struct buf disk = {0};
+    describe(engine_core(world->engine), &memory);
+    describe(engine_core(rebuilt), &disk);
+    CHECK(world, memory.size == disk.size && memcmp(memory.data, disk.data, disk.size) == 0);
+    buf_free(&memory);
+    buf_free(&disk);
+    engine_close(rebuilt);
+}
+
+bool world_is_settled(const struct world *world)
+{
+    if (!world->engine || world->writing || world->turn_due ||
+        engine_core(world->engine)->jobs.count)
+        return false;
+    for (size_t i = 0; i < USERS; i++)
+        if (world->users[i].request.kind != REQUEST_NONE)
+            return false;
+    for (size_t i = 0; i < NODES; i++)
+        if (world->hosts[i].shepherds.count)
+            return false;
+    return true;
+}
+
+void check_at_end(struct world *world)
+{
+    CHECK(world, engine_core(world->engine)->last_job_id == world->submits);
+    for (int64_t id = 1; id <= world->submits; id++) {
+        const struct truth *job = &world->jobs[id];
+        const struct run *run = &job->stored.run;
+        CHECK(world, job->acknowledged && job->stored.state == JOB_FINISHED);
+        if (job->disturbed)
+            continue;
+        CHECK(world, run->number == 1 && job->starts[1] == 1);
+        CHECK(world, run->has_status && run->exit_code == job->exit_code);
+        CHECK(world, run->outcome == (job->exit_code ? OUTCOME_FAILED : OUTCOME_COMPLETED));
+    }
+}

@@ -1,0 +1,137 @@
+/* usage: fault_sim [FIRST_SEED [COUNT]]
+ *
+ * With a single seed it prints every step. */
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "world.h"
+
+enum { STORMY_STEPS = 6000, CALM_STEPS = 400000, DEFAULT_SEEDS = 300 };
+
+/* Each seed turns on some of the optional kinds of step, so that rare mixes get their turn. */
+enum when { ALWAYS, STORMY, SOMETIMES, CALM };
+
+/* A command retries for less time than its receipt lasts, so time waits for those under way. */
+static void step_clock(struct world *world)
+{
+    for (size_t i = 0; i < USERS; i++)
+        if (world->users[i].request.kind != REQUEST_NONE && world_pick(world, 4))
+            return;
+    world->now++;
+}
+
+static const struct step {
+    const char *name;
+    void (*take)(struct world *);
+    int64_t weight;
+    enum when when;
+} steps[] = {
+    {"deliver", step_deliver, 1200, ALWAYS},
+    {"turn", step_turn, 300, ALWAYS},
+    {"finish a write", step_finish_write, 200, ALWAYS},
+    {"start the server", step_start_server, 60, ALWAYS},
+    {"agent", step_agent, 400, ALWAYS},
+    {"shepherd", step_shepherd, 500, ALWAYS},
+    {"send a request", step_retry, 200, ALWAYS},
+    {"clock", step_clock, 30, ALWAYS},
+    {"compare the store", check_store_matches_memory, 5, ALWAYS},
+    {"submit", step_submit, 30, STORMY},
+    {"list", step_list, 5, STORMY},
+    {"meddle", step_meddle, 25, SOMETIMES},
+    {"cut a connection", fault_cut, 15, SOMETIMES},
+    {"kill the server", fault_kill_server, 10, SOMETIMES},
+    {"kill an agent", fault_kill_agent, 15, SOMETIMES},
+    {"kill a shepherd", fault_kill_shepherd, 10, SOMETIMES},
+    {"reboot a node", fault_reboot, 2, SOMETIMES},
+    {"clear the way", step_clear_the_way, 10, CALM},
+};
+
+void world_fail(const struct world *world, const char *what, const char *file, int line)
+{
+    fflush(stdout);
+    fprintf(stderr, "%s:%d: not true at step %" PRId64 ": %s\nTo replay: fault_sim %" PRIu64 "\n",
+            file, line, world->steps, what, world->seed);
+    abort();
+}
+
+int64_t world_pick(struct world *world, int64_t bound)
+{
+    return random_below(&world->random, bound);
+}
+
+static void take_a_step(struct world *world, const bool enabled[])
+{
+    int64_t total = 0;
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        total += enabled[i] * steps[i].weight;
+    int64_t draw = world_pick(world, total);
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(steps) && (draw -= enabled[i] * steps[i].weight) >= 0)
+        i++;
+    world->steps++;
+    if (world->verbose)
+        printf("%" PRId64 " %s\n", world->steps, steps[i].name);
+    steps[i].take(world);
+    check_always(world);
+}
+
+static void live_through(struct world *world)
+{
+    bool enabled[COUNT_OF(steps)];
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        enabled[i] = steps[i].when == SOMETIMES ? world_pick(world, 2) : steps[i].when != CALM;
+    while (world->steps < STORMY_STEPS)
+        take_a_step(world, enabled);
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        enabled[i] = steps[i].when == ALWAYS || steps[i].when == CALM;
+    while (!world_is_settled(world)) {
+        CHECK(world, world->steps < STORMY_STEPS + CALM_STEPS);
+        take_a_step(world, enabled);
+    }
+    check_at_end(world);
+}
+
+/* Returns how many jobs were submitted. */
+static int64_t run_seed(uint64_t seed, bool verbose)
+{
+    struct world *world = mem_alloc(1, sizeof *world);
+    struct error err;
+    world->seed = world->random = seed;
+    world->verbose = verbose;
+    world->now = 1000000;
+    world->disk = store_open(":memory:", STORE_WRITE, &err);
+    CHECK(world, world->disk);
+    hosts_init(world);
+    users_init(world);
+    live_through(world);
+
+    int64_t submits = world->submits;
+    engine_close(world->engine);
+    store_close(world->disk);
+    hosts_free(world);
+    users_free(world);
+    network_free(world);
+    for (size_t id = 0; id < MOST_JOBS; id++)
+        object_free(&job_schema, &world->jobs[id].stored);
+    free(world);
+    return submits;
+}
+
+int main(int argc, char **argv)
+{
+    int64_t first = 1;
+    int64_t count = argc > 1 ? 1 : DEFAULT_SEEDS;
+    int64_t jobs = 0;
+    if ((argc > 1 && !number_parse(argv[1], &first)) ||
+        (argc > 2 && !number_parse(argv[2], &count))) {
+        fputs("usage: fault_sim [FIRST_SEED [COUNT]]\n", stderr);
+        return 2;
+    }
+    for (int64_t i = 0; i < count; i++)
+        jobs += run_seed((uint64_t)(first + i), count == 1);
+    printf("%" PRId64 " seeds and %" PRId64 " jobs: every invariant held\n", count, jobs);
+    return 0;
+}

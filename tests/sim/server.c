@@ -1,0 +1,115 @@
+/* The server's driver. Its disk is a store in memory: a batch is on it once it has been written,
+ * and a crash may come before that, or after it and before the engine is told. */
+
+#include <stdio.h>
+
+#include "wire/codec.h"
+#include "world.h"
+
+static const struct identity root = {0, 0, (char *)"root", (char *)"root", (char *)"head"};
+
+static void start_write(void *context, struct batch *batch)
+{
+    struct world *world = context;
+    CHECK(world, !world->writing);
+    world->writing = batch;
+}
+
+static void log_line(void *context, const char *line)
+{
+    if (((struct world *)context)->verbose)
+        printf("    log: %s\n", line);
+}
+
+struct engine *server_rebuild(struct world *world, const struct engine_driver *driver)
+{
+    struct error err;
+    struct engine *engine =
+        engine_open((struct core_options){.host = "head"}, driver, world->disk, world->now, &err);
+    CHECK(world, engine);
+    return engine;
+}
+
+void step_start_server(struct world *world)
+{
+    struct engine_driver driver = {world, network_from_server, start_write, log_line};
+    if (!world->engine) {
+        world->engine = server_rebuild(world, &driver);
+        world->turn_due = true;
+    }
+}
+
+void server_receive(struct world *world, const struct connection *from, const struct frame *frame)
+{
+    struct event event = {EVENT_REPORT, world->now, from->id, &root};
+    struct error err;
+    world->turn_due = true;
+    if (from->host) {
+        struct report report;
+        CHECK(world, frame_decode(frame, FRAME_REPORT, &report, &err));
+        event.report = &report;
+        engine_step(world->engine, event);
+        object_free(&report_schema, &report);
+    } else {
+        struct request request;
+        CHECK(world, frame_decode(frame, FRAME_REQUEST, &request, &err));
+        engine_request(world->engine, event, &request);
+        object_free(&request_schema, &request);
+    }
+}
+
+void server_hang_up(struct world *world, const struct connection *from)
+{
+    if (from->host)
+        engine_step(world->engine, (struct event){EVENT_HANGUP, world->now, from->id});
+    world->turn_due = true;
+}
+
+void step_turn(struct world *world)
+{
+    if (!world->engine)
+        return;
+    engine_turn(world->engine, world->now);
+    CHECK(world, !engine_fault(world->engine));
+    /* Changes made during a write are still to be handed over. */
+    world->turn_due = world->writing != NULL;
+}
+
+static void write_to_disk(struct world *world)
+{
+    CHECK(world, store_write(world->disk, world->writing));
+    VEC_EACH (change, world->writing) {
+        if (change->record != RECORD_JOB)
+            continue;
+        CHECK(world, change->id > 0 && change->id < MOST_JOBS);
+        struct truth *job = &world->jobs[change->id];
+        struct error err;
+        job->purged = change->kind == CHANGE_DELETE;
+        if (job->purged)
+            continue;
+        object_free(&job_schema, &job->stored);
+        CHECK(world,
+              codec_decode(&job_schema, &job->stored, change->body.data, change->body.size, &err));
+    }
+}
+
+void step_finish_write(struct world *world)
+{
+    if (!world->writing)
+        return;
+    write_to_disk(world);
+    world->writing = NULL;
+    engine_written(world->engine, world->now);
+    world->turn_due = true;
+}
+
+/* A commit that fails has the same sequel, so this stands for that too. */
+void fault_kill_server(struct world *world)
+{
+    if (world->writing && world_pick(world, 2))
+        write_to_disk(world);
+    engine_close(world->engine);
+    world->engine = NULL;
+    world->writing = NULL;
+    network_server_died(world);
+}

@@ -1,0 +1,151 @@
+/* The fault simulation. The real engine, core, store and agents' ledgers run in one process, on a
+ * fake clock, network, disk and set of shepherds. Each step is one small thing that could happen
+ * next, chosen by the seed; invariants are checked after every one.
+ *
+ * To cover a new feature: add what users ask for to users.c, what can go wrong to the table in
+ * main.c, and what must hold to checks.c. */
+#pragma once
+
+#include "../random.h"
+#include "agent/ledger.h"
+#include "server/engine.h"
+#include "wire/frame.h"
+
+enum { NODES = 3, NODE_CPUS = 4, NODE_MEM = 8, USERS = 4, MOST_JOBS = 256, MOST_RUNS = 64 };
+
+#define CHECK(world, condition) \
+    ((condition) ? (void)0 : world_fail(world, #condition, __FILE__, __LINE__))
+
+/* One direction of a connection. */
+struct wire {
+    VEC_FIELDS(struct buf);
+};
+
+/* A connection. When it is cut, each side may still get some of what was sent, and notices later.
+ */
+struct connection {
+    int64_t id;
+    bool cut;
+    bool server_end; /* each is true until that side has noticed */
+    bool far_end;
+    struct wire to_server;
+    struct wire from_server;
+    struct host *host; /* one of these is at the far end */
+    struct user *user;
+};
+
+/* A part's folder on a node, and its shepherd. */
+struct shepherd {
+    struct part_status status;
+    struct steering steering;
+    bool leads;
+    bool alive;
+    bool marked;
+    bool sweeping;
+    bool has_result;
+    bool noticed; /* the agent knows that it has gone */
+};
+
+struct host {
+    struct world *world;
+    char name[8];
+    bool agent_alive;
+    int64_t boots;
+    struct ledger ledger;
+    struct connection *connection;
+    struct {
+        VEC_FIELDS(struct shepherd);
+    } shepherds;
+};
+
+/* Someone running one command at a time, and retrying it until it is answered. */
+struct user {
+    struct request request; /* REQUEST_NONE between commands */
+    struct connection *connection;
+    struct ints listed;        /* what a listing has shown so far */
+    int64_t last_acknowledged; /* when the listing began */
+};
+
+/* What really happened to a job, and what the disk says of it. */
+struct truth {
+    bool acknowledged;
+    bool disturbed; /* cancelled, requeued, or on a node that failed */
+    bool purged;
+    int64_t starts[MOST_RUNS];
+    int64_t exit_code;
+    struct job stored;
+};
+
+struct world {
+    uint64_t seed;
+    uint64_t random;
+    bool verbose;
+    int64_t steps;
+    int64_t now;
+
+    struct store *disk;
+    struct engine *engine; /* NULL while the server is dead */
+    struct batch *writing;
+    bool turn_due;
+
+    struct {
+        VEC_FIELDS(struct connection *);
+    } connections;
+    int64_t last_connection;
+    struct host hosts[NODES];
+    struct user users[USERS];
+    int64_t commands;
+    int64_t submits;
+    struct truth jobs[MOST_JOBS];
+};
+
+_Noreturn void world_fail(const struct world *world, const char *what, const char *file, int line);
+int64_t world_pick(struct world *world, int64_t bound);
+
+/* network.c */
+struct connection *network_connect(struct world *world);
+void network_send(struct connection *connection, enum frame_type type, const void *message);
+/* The far end lets go of its connection. */
+void network_hang_up(struct connection **connection);
+void network_from_server(void *world, int64_t link, struct buf *frame);
+void network_server_died(struct world *world);
+void network_free(struct world *world);
+void step_deliver(struct world *world);
+void fault_cut(struct world *world);
+
+/* server.c */
+struct engine *server_rebuild(struct world *world, const struct engine_driver *driver);
+void server_receive(struct world *world, const struct connection *from, const struct frame *frame);
+void server_hang_up(struct world *world, const struct connection *from);
+void step_start_server(struct world *world);
+void step_turn(struct world *world);
+void step_finish_write(struct world *world);
+void fault_kill_server(struct world *world);
+
+/* hosts.c */
+void hosts_init(struct world *world);
+void hosts_free(struct world *world);
+void host_receive(struct host *host, const struct frame *frame);
+void host_lost_server(struct host *host);
+void step_agent(struct world *world);
+void step_shepherd(struct world *world);
+void fault_kill_agent(struct world *world);
+void fault_kill_shepherd(struct world *world);
+void fault_reboot(struct world *world);
+
+/* users.c */
+void users_init(struct world *world);
+void users_free(struct world *world);
+void user_receive(struct world *world, struct user *user, const struct frame *frame);
+void step_submit(struct world *world);
+void step_list(struct world *world);
+void step_retry(struct world *world);
+void step_meddle(struct world *world);
+/* Asks for every hold to be lifted and every node brought back. */
+void step_clear_the_way(struct world *world);
+
+/* checks.c */
+void check_always(struct world *world);
+void check_store_matches_memory(struct world *world);
+bool world_is_settled(const struct world *world);
+void check_at_end(struct world *world);
