@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -62,7 +63,8 @@ static bool may_manage(const char *base, struct error *err)
     bool ok = access(base, W_OK) == 0 && access(procs, W_OK) == 0;
     free(procs);
     return ok ||
-           FAIL(err, ERR_DENIED, "%s is not writable; run as root or in a delegated cgroup", base);
+           FAIL(err, ERR_DENIED,
+                "the agent cannot write to its cgroup; run it as root or in a delegated cgroup");
 }
 
 /* Controllers that are mounted together share a cgroup. */
@@ -137,7 +139,9 @@ static void conclude(struct survey *survey, const struct controller *controller,
 {
     buf_separate(&survey->description, "; ");
     if (!cgroup) {
-        buf_printf(&survey->description, "%s (%s)", controller->lack, err->text);
+        bool told = strstr(buf_text(&survey->description), err->text) != NULL;
+        buf_printf(&survey->description, "%s (%s)", controller->lack,
+                   told ? "same cause" : err->text);
         return;
     }
     cgroup->abilities |= controller->ability;
