@@ -6,6 +6,9 @@
 /* Ends in a row with no name. */
 extern const struct command slurm_commands[];
 
+int sacct_main(int argc, char **argv);
 int sbatch_main(int argc, char **argv);
 int scancel_main(int argc, char **argv);
+int scontrol_main(int argc, char **argv);
+int sinfo_main(int argc, char **argv);
 int squeue_main(int argc, char **argv);

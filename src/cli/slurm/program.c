@@ -150,6 +150,12 @@ void program_print_version(void)
     puts("slurm " SLURM_RELEASE " (Berth " BERTH_VERSION ")");
 }
 
+void program_print_help(const struct program *program)
+{
+    printf("Usage: %s %s\n\n", NAME, program->usage);
+    options_print_help(&program->options, stdout);
+}
+
 static int answer_questions(const struct program *program, const struct command_line *line)
 {
     VEC_EACH (use, &line->uses) {
@@ -158,8 +164,7 @@ static int answer_questions(const struct program *program, const struct command_
             return 0;
         }
         if (text_equal(use->def->name, "help") || text_equal(use->def->name, "usage")) {
-            printf("Usage: %s %s\n\n", NAME, program->usage);
-            options_print_help(&program->options, stdout);
+            program_print_help(program);
             return 0;
         }
     }

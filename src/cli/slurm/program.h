@@ -27,6 +27,7 @@ int program_scan(const struct program *program, char **argv, struct command_line
  * NULL, the command takes none. */
 int program_start(const struct program *program, char **argv, void *state,
                   struct strings *operands);
+void program_print_help(const struct program *program);
 void program_print_version(void);
 
 /* Each of these prints to standard error and returns 1, the usual exit status. */

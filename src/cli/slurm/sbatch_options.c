@@ -15,13 +15,6 @@
 
 enum { DEFAULT_WARNING_LEAD = 60 };
 
-/* An empty value asks for the default, so that a command line can undo a directive. */
-static bool set_text(void *text, const char *value, struct error *err)
-{
-    text_set(text, *value ? value : NULL);
-    return true;
-}
-
 static bool clear_flag(void *flag, const char *value, struct error *err)
 {
     *(bool *)flag = false;

@@ -34,6 +34,12 @@ static const struct {
     {"ARRAY_TASKS", MAIL_ARRAY_TASKS},
 };
 
+bool set_text(void *text, const char *value, struct error *err)
+{
+    text_set(text, *value ? value : NULL);
+    return true;
+}
+
 bool set_time_limit(void *seconds, const char *value, struct error *err)
 {
     return time_limit_parse(value, seconds) ||
@@ -58,8 +64,7 @@ bool set_partition(void *text, const char *value, struct error *err)
     if (strchr(value, ','))
         return FAIL(err, ERR_BAD_VALUE,
                     "Berth does not support a choice of partitions: name one of %.200s", value);
-    text_set(text, *value ? value : NULL);
-    return true;
+    return set_text(text, value, err);
 }
 
 static void drop_repeats(struct strings *hosts)

@@ -5,6 +5,8 @@
 
 #include "model/job.h"
 
+/* An empty value asks for the default, so that a command line can undo a directive. */
+bool set_text(void *text, const char *value, struct error *err);
 bool set_time_limit(void *seconds, const char *value, struct error *err);
 bool set_nice(void *nice, const char *value, struct error *err);
 bool set_partition(void *text, const char *value, struct error *err);

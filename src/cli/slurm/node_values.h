@@ -1,0 +1,37 @@
+/* The values of nodes and partitions as Slurm shows them. Every queue is a partition that holds all
+ * of the nodes. A node that is offline is drained; one that is halted or out of reach is down. */
+#pragma once
+
+#include "cli/slurm/field.h"
+
+/* A state is one base and any flags. sinfo lists the higher numbers first. */
+enum node_state {
+    NODE_DOWN = 1,
+    NODE_IDLE,
+    NODE_ALLOCATED,
+    NODE_MIXED,
+    NODE_BASE = 7,
+    NODE_DRAIN = 8,
+    NODE_SILENT = 16,
+};
+
+unsigned node_state_of(const struct node *node);
+
+/* Of row->node. */
+row_number node_state_rank;
+row_text node_state_short, node_state_long, node_state_flags;
+row_text node_name, node_version, node_reason, node_reason_user, node_reason_user_and_uid;
+row_number node_reason_time, node_used_memory;
+
+/* Of row->nodes. Sizes that differ show as the least and a +, or as a range. */
+row_number nodes_count, nodes_least_cpus, nodes_least_memory;
+row_text nodes_list, nodes_cpus, nodes_memory, nodes_geometry, nodes_free_memory, nodes_load;
+/* Allocated/idle, or allocated/idle/other/total. */
+row_text nodes_in_use, nodes_by_state, nodes_cpus_by_state;
+
+/* Of row->queue, with the server's settings behind it. */
+row_text partition_name, partition_marked_name, partition_state, partition_job_size;
+row_text partition_priority;
+row_number partition_order, partition_max_time, partition_default_time;
+row_number partition_max_nodes, partition_min_nodes;
+bool partition_is_default(const struct row *row);

@@ -1,0 +1,146 @@
+/* scontrol hold, uhold, release, requeue and requeuehold. A hold by an operator or a manager is one
+ * that the job's owner cannot lift; uhold turns it into one that they can. */
+
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/shared/client.h"
+#include "cli/shared/report.h"
+#include "cli/slurm/names.h"
+#include "cli/slurm/program.h"
+#include "cli/slurm/scontrol.h"
+
+/* `listed` has the job as it was just now, and the caller's role. */
+typedef bool job_action(const struct job_ref *job, const struct reply *listed, struct error *err);
+
+bool call_about_job(struct request *request, const struct job_ref *job, struct error *err)
+{
+    struct reply reply;
+    targets_add(&request->targets, job);
+    client_call(request, &reply);
+    *err = reply.failures.count ? reply.failures.items[0].error : reply.error;
+    reply_free(&reply);
+    return err->code == ERR_NONE;
+}
+
+static void report_for_job(const struct job_ref *job, const char *words)
+{
+    struct buf name = {0};
+    job_name_format(&(struct job_name){*job}, &name);
+    report("%s for job %s", words, buf_text(&name));
+    buf_free(&name);
+}
+
+int complain_about_job(const struct job_ref *job, const struct error *err)
+{
+    report_for_job(job, refusal_words(err));
+    refusal_explain(err);
+    return 1;
+}
+
+static bool send_holds(enum request_kind kind, unsigned holds, const struct job_ref *job,
+                       struct error *err)
+{
+    struct request request;
+    request_init(&request, kind);
+    request.holds = holds;
+    request.revive = kind == REQUEST_REQUEUE;
+    bool ok = call_about_job(&request, job, err);
+    request_free(&request);
+    return ok;
+}
+
+static unsigned own_hold(const struct reply *listed)
+{
+    return listed->role >= ROLE_OPERATOR ? HOLD_OPERATOR : HOLD_USER;
+}
+
+static bool hold(const struct job_ref *job, const struct reply *listed, struct error *err)
+{
+    return send_holds(REQUEST_HOLD, own_hold(listed), job, err);
+}
+
+static bool uhold(const struct job_ref *job, const struct reply *listed, struct error *err)
+{
+    unsigned others = listed->jobs.items[0].holds & ~(unsigned)HOLD_USER;
+    return send_holds(REQUEST_HOLD, HOLD_USER, job, err) &&
+           (!others || send_holds(REQUEST_RELEASE, others, job, err));
+}
+
+static bool release(const struct job_ref *job, const struct reply *listed, struct error *err)
+{
+    return send_holds(REQUEST_RELEASE, listed->jobs.items[0].holds | HOLD_USER, job, err);
+}
+
+static bool requeue(const struct job_ref *job, const struct reply *listed, struct error *err)
+{
+    return send_holds(REQUEST_REQUEUE, 0, job, err);
+}
+
+static bool requeuehold(const struct job_ref *job, const struct reply *listed, struct error *err)
+{
+    return send_holds(REQUEST_REQUEUE, own_hold(listed), job, err);
+}
+
+/* After a failed hold or release, Slurm repeats the error on a line of its own. */
+static bool act_on_job(job_action *act, const struct job_ref *job, bool repeats)
+{
+    struct reply listed;
+    bool found = client_get_job(job->id, &listed);
+    struct error err = listed.error;
+    bool ok = found && act(job, &listed, &err);
+    if (!ok) {
+        bool foreign = found && err.code == ERR_DENIED && listed.role < ROLE_OPERATOR &&
+                       listed.jobs.items[0].owner.uid != getuid();
+        const char *words = foreign && repeats ? "Invalid user id" : refusal_words(&err);
+        report_for_job(job, words);
+        if (repeats)
+            report("slurm_suspend error: %s", words);
+        refusal_explain(&err);
+    }
+    reply_free(&listed);
+    return ok;
+}
+
+static int act_on_jobs(const struct scontrol *scontrol, job_action *act, bool repeats)
+{
+    struct job_names names = {0};
+    struct error err;
+    bool parsed = true;
+    for (size_t i = 0; parsed && i < scontrol->count; i++) {
+        const char *word = scontrol->words[i];
+        bool labelled = strncasecmp(word, "jobid=", 6) == 0 || strncasecmp(word, "job=", 4) == 0;
+        parsed = job_names_parse(labelled ? strchr(word, '=') + 1 : word, &names, &err);
+    }
+    int status = parsed ? 0 : complain("Invalid job id specified: %s", err.text);
+    for (size_t i = 0; parsed && i < names.count; i++)
+        if (!act_on_job(act, &names.items[i].ref, repeats))
+            status = 1;
+    job_names_free(&names);
+    return status;
+}
+
+int scontrol_hold(const struct scontrol *scontrol)
+{
+    return act_on_jobs(scontrol, hold, true);
+}
+
+int scontrol_uhold(const struct scontrol *scontrol)
+{
+    return act_on_jobs(scontrol, uhold, true);
+}
+
+int scontrol_release(const struct scontrol *scontrol)
+{
+    return act_on_jobs(scontrol, release, true);
+}
+
+int scontrol_requeue(const struct scontrol *scontrol)
+{
+    return act_on_jobs(scontrol, requeue, false);
+}
+
+int scontrol_requeuehold(const struct scontrol *scontrol)
+{
+    return act_on_jobs(scontrol, requeuehold, false);
+}
