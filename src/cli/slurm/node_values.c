@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <pwd.h>
-#include <string.h>
 
 #include "base/hostlist.h"
 #include "base/units.h"
@@ -82,12 +81,9 @@ void node_reason(const struct row *row, struct buf *out)
         buf_add_text(out, "Not responding");
 }
 
-/* The server records who as user@host. */
 void node_reason_user(const struct row *row, struct buf *out)
 {
-    const char *who = row->node->changed_by;
-    if (who && was_taken_out(row->node))
-        buf_add(out, who, strcspn(who, "@"));
+    buf_add_text(out, was_taken_out(row->node) ? row->node->changed_by : NULL);
 }
 
 void node_reason_user_and_uid(const struct row *row, struct buf *out)

@@ -82,6 +82,17 @@ static bool requeuehold(const struct job_ref *job, const struct reply *listed, s
     return send_holds(REQUEST_REQUEUE, own_hold(listed), job, err);
 }
 
+static const char *words_for(const struct reply *listed, const struct error *err, bool about_holds)
+{
+    const struct job *job = &listed->jobs.items[0];
+    if (err->code == ERR_DENIED && about_holds && listed->role < ROLE_OPERATOR &&
+        job->owner.uid != getuid())
+        return "Invalid user id";
+    if (err->code == ERR_JOB_STATE && job->state == JOB_ENDING)
+        return "Job/step already completing or completed";
+    return refusal_words(err);
+}
+
 /* After a failed hold or release, Slurm repeats the error on a line of its own. */
 static bool act_on_job(job_action *act, const struct job_ref *job, bool repeats)
 {
@@ -90,9 +101,7 @@ static bool act_on_job(job_action *act, const struct job_ref *job, bool repeats)
     struct error err = listed.error;
     bool ok = found && act(job, &listed, &err);
     if (!ok) {
-        bool foreign = found && err.code == ERR_DENIED && listed.role < ROLE_OPERATOR &&
-                       listed.jobs.items[0].owner.uid != getuid();
-        const char *words = foreign && repeats ? "Invalid user id" : refusal_words(&err);
+        const char *words = found ? words_for(&listed, &err, repeats) : refusal_words(&err);
         report_for_job(job, words);
         if (repeats)
             report("slurm_suspend error: %s", words);
