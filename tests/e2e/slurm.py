@@ -36,7 +36,9 @@ def field(cluster, job, letters):
 
 def show(cluster, kind, name, **how):
     """The first word of each NAME=VALUE in `scontrol show`."""
-    return dict(re.findall(r"(?<!\S)([^\s=]+)=(\S*)", cluster.out("scontrol", "show", kind, name, **how)))
+    return dict(
+        re.findall(r"(?<!\S)([^\s=]+)=(\S*)", cluster.out("scontrol", "show", kind, name, **how))
+    )
 
 
 def refusal(cluster, *command, **how):

@@ -68,7 +68,10 @@ def test_bad_arguments(cluster):
         ("scontrol update jobid=2 name=x timelimit=1h", "Invalid input: timelimit=1h"),
         ("scontrol update jobid=2 partition=nope", "Invalid partition name specified for job 2"),
         ("scontrol update node=node1 state=bogus", "Invalid input: state=bogus"),
-        ("scontrol update node=node1 state=resume", "slurm_update error: Invalid node state specified"),
+        (
+            "scontrol update node=node1 state=resume",
+            "slurm_update error: Invalid node state specified",
+        ),
         ("scontrol update node=node9 reason=x", "slurm_update error: Invalid node name specified"),
         ("scontrol update partition=workq nodes=node1", "Invalid input: nodes=node1"),
     ]:
@@ -81,7 +84,10 @@ def test_users_control_only_their_own_jobs(cluster, users):
     job = held(cluster, user=owner)
     denied = "Access/permission denied"
     assert refusal(cluster, "scancel", job, user=other) == (210, f"{KILL_ERROR}1: {denied}")
-    assert refusal(cluster, "scontrol", "release", job, user=other) == (1, "Invalid user id for job 1")
+    assert refusal(cluster, "scontrol", "release", job, user=other) == (
+        1,
+        "Invalid user id for job 1",
+    )
     update = ("scontrol", "update", "jobid=1", "name=x")
     assert refusal(cluster, *update, user=other) == (1, f"{denied} for job 1")
     assert refusal(cluster, "scontrol", "write", "batch_script", job, "-", user=other)[0] == 1
@@ -122,7 +128,9 @@ def test_show_job(cluster):
 
 
 def test_update_a_pending_job(cluster):
-    job = wrap(cluster, "echo $SLURM_NNODES ${SLURM_NTASKS-unset} $SLURM_CPUS_PER_TASK", "-H", "-c2")
+    job = wrap(
+        cluster, "echo $SLURM_NNODES ${SLURM_NTASKS-unset} $SLURM_CPUS_PER_TASK", "-H", "-c2"
+    )
     changes = "name=new timelimit=20 numnodes=2 comment=hi nice=10 minmemorynode=1G stdout=%x.txt"
     cluster.out("scontrol", "update", "job", job, *changes.split())
     assert field(cluster, job, "%j %l %D %C %k %y %m") == "new 20:00 2 4 hi 10 1G"
@@ -137,7 +145,10 @@ def test_update_a_running_job(cluster, users):
     cluster.out(*update, "timelimit-=10", user=users[0])
     cluster.out(*update, "timelimit=+15")
     assert field(cluster, job, "%l") == "35:00"
-    assert refusal(cluster, *update, "numnodes=2") == (1, "Job is no longer pending execution for job 1")
+    assert refusal(cluster, *update, "numnodes=2") == (
+        1,
+        "Job is no longer pending execution for job 1",
+    )
 
 
 def test_a_requeued_job_is_pending_at_once_and_keeps_its_earlier_run(cluster):

@@ -114,7 +114,7 @@ int64_t job_rerunnable(const struct row *row)
 
 int64_t job_restarts(const struct row *row)
 {
-    return (int64_t)row->job->earlier_runs.count + (row->run != &row->job->run);
+    return row->job->run.number - (row->run->started != 0);
 }
 
 int64_t job_submit_time(const struct row *row)

@@ -195,13 +195,16 @@ static int prepare(struct sbatch *sbatch, const struct command_line *line)
     return GO_ON;
 }
 
-static int complain_of_submit(const struct job *job, const struct error *err)
+static int complain_of_submit(const struct sbatch *sbatch, const struct error *err)
 {
+    const struct job *job = &sbatch->request.job;
+    bool sizes_nodes = sbatch->shape.cpus_per_task > 1 || sbatch->shape.tasks_per_node > 1 ||
+                       job->demand.min_node_cpus;
     if (err->code == ERR_UNKNOWN_QUEUE && job->queue)
         complain("invalid partition specified: %s", job->queue);
     if (err->code == ERR_UNFIT && text_equal(err->subject, "mem"))
         complain("Memory specification can not be satisfied");
-    if (err->code == ERR_UNFIT && text_equal(err->subject, "ncpus"))
+    if (err->code == ERR_UNFIT && text_equal(err->subject, "ncpus") && sizes_nodes)
         complain("CPU count per node can not be satisfied");
     return complain_of_refusal(REFUSED, err);
 }
@@ -236,7 +239,7 @@ static int submit(struct sbatch *sbatch)
     struct reply reply;
     int status = 0;
     if (!submission_send(&sbatch->request, &sbatch->context, &reply)) {
-        status = complain_of_submit(&sbatch->request.job, &reply.error);
+        status = complain_of_submit(sbatch, &reply.error);
     } else if (!sbatch->quiet) {
         warn(sbatch);
         printf("%s%" PRId64 "\n", sbatch->parsable ? "" : "Submitted batch job ", reply.job_id);
