@@ -13,7 +13,8 @@
 #include "cli/slurm/times.h"
 
 #define LINE .flags = FIELD_NEW_LINE
-#define LINE_IF_SET .flags = FIELD_NEW_LINE | FIELD_OPTIONAL
+#define LINE_IF_SET .flags = (FIELD_NEW_LINE | FIELD_OPTIONAL)
+#define SPACED_LINE_IF_SET .flags = (FIELD_NEW_LINE | FIELD_OPTIONAL | FIELD_SPACED)
 #define IF_SET .flags = FIELD_OPTIONAL
 #define NONE .absent = "(null)"
 #define DATE(function) .number = (function), .style = date_format, .absent = "Unknown"
@@ -59,7 +60,7 @@ static const struct field job_fields[] = {
     {0, "BatchFlag", .absent = "1"},
     {0, "Reboot", .absent = "0"},
     {0, "ExitCode", .text = job_exit_code},
-    {0, "DerivedExitCode", .absent = "0:0", LINE | FIELD_DETAIL},
+    {0, "DerivedExitCode", .absent = "0:0", .flags = FIELD_NEW_LINE | FIELD_DETAIL},
     {0, "RunTime", SPAN(job_elapsed), LINE},
     {0, "TimeLimit", SPAN(job_time_limit), .absent = "UNLIMITED"},
     {0, "TimeMin", .absent = "N/A"},
@@ -98,8 +99,8 @@ static const struct field job_fields[] = {
     {0, "Network", NONE},
     {0, "Command", JOB_TEXT(command), NONE, LINE},
     {0, "WorkDir", JOB_TEXT(workdir), NONE, LINE},
-    {0, "SystemComment", .text = job_explanation, LINE_IF_SET | FIELD_SPACED},
-    {0, "Comment", JOB_TEXT(comment), LINE_IF_SET | FIELD_SPACED},
+    {0, "SystemComment", .text = job_explanation, SPACED_LINE_IF_SET},
+    {0, "Comment", JOB_TEXT(comment), SPACED_LINE_IF_SET},
     {0, "StdErr", .text = job_stderr, LINE},
     {0, "StdIn", .text = job_stdin, LINE},
     {0, "StdOut", .text = job_stdout, LINE},
@@ -208,7 +209,7 @@ static const struct field node_fields[] = {
     {0, "NodeAddr", .text = node_name, LINE},
     {0, "NodeHostName", .text = node_name},
     {0, "Version", .text = node_version, IF_SET},
-    {0, "OS", .text = node_os, LINE_IF_SET | FIELD_SPACED},
+    {0, "OS", .text = node_os, SPACED_LINE_IF_SET},
     {0, "RealMemory", .text = nodes_memory, LINE},
     {0, "AllocMem", .number = node_used_memory, .style = style_megabytes},
     {0, "FreeMem", .text = nodes_free_memory, .absent = "N/A"},
@@ -221,7 +222,7 @@ static const struct field node_fields[] = {
     {0, "Weight", .absent = "1"},
     {0, "Owner", .absent = "N/A"},
     {0, "MCS_label", .absent = "N/A"},
-    {0, "Partitions", .text = node_partitions, LINE_IF_SET | FIELD_SPACED},
+    {0, "Partitions", .text = node_partitions, SPACED_LINE_IF_SET},
     {0, "BootTime", DATE(node_boot_time), LINE},
     {0, "SlurmdStartTime", DATE(node_agent_start)},
     {0, "CfgTRES", .text = node_offered_tres, LINE},
