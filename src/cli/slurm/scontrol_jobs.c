@@ -121,6 +121,7 @@ static int act_on_jobs(const struct scontrol *scontrol, job_action *act, bool re
         bool labelled = strncasecmp(word, "jobid=", 6) == 0 || strncasecmp(word, "job=", 4) == 0;
         parsed = job_names_parse(labelled ? strchr(word, '=') + 1 : word, &names, &err);
     }
+    parsed = parsed && (names.count || FAIL(&err, ERR_BAD_VALUE, "the list is empty"));
     int status = parsed ? 0 : complain("Invalid job id specified: %s", err.text);
     for (size_t i = 0; parsed && i < names.count; i++)
         if (!act_on_job(act, &names.items[i].ref, repeats))
