@@ -5,3 +5,12 @@
 
 /* Ends in a row with no name. */
 extern const struct command pbs_commands[];
+
+int qsub_main(int argc, char **argv);
+int qstat_main(int argc, char **argv);
+int qdel_main(int argc, char **argv);
+int qhold_main(int argc, char **argv);
+int qrls_main(int argc, char **argv);
+int qalter_main(int argc, char **argv);
+int qsig_main(int argc, char **argv);
+int qrerun_main(int argc, char **argv);

@@ -1,0 +1,116 @@
+#include "cli/pbs/cluster_record.h"
+
+#include <inttypes.h>
+
+#include "cli/pbs/usage.h"
+
+bool attr_is_node_state(const struct attr *attr)
+{
+    return text_equal(attr->name, "offline") || text_equal(attr->name, "halted");
+}
+
+static void add_tally(json_t *record, const struct tally *tally)
+{
+    struct buf text = {0};
+    record_number(record, "total_jobs", tally_jobs(tally));
+    buf_printf(&text,
+               "Transit:0 Queued:%" PRId64 " Held:%" PRId64 " Waiting:%" PRId64 " Running:%" PRId64
+               " Exiting:%" PRId64 " Begun:0 ",
+               tally->queued, tally->held, tally->waiting, tally->running, tally->ending);
+    record_take(record, "state_count", &text);
+    if (tally->cpus) {
+        record_size(record, "resources_assigned.mem", tally->mem);
+        record_number(record, "resources_assigned.ncpus", tally->cpus);
+        record_number(record, "resources_assigned.nodect", tally->nodes);
+    }
+}
+
+static void add_rows(json_t *record, const struct schema *schema, const void *object)
+{
+    ATTR_EACH (attr, schema) {
+        if (text_equal(attr->name, "tally"))
+            add_tally(record, attr_field(attr, object));
+        else if (attr->setter != ROLE_NONE && !attr_is_node_state(attr))
+            record_attr(record, attr, object);
+    }
+}
+
+const char *server_state(const struct settings *settings)
+{
+    return settings->closing ? "Terminating" : settings->scheduling ? "Active" : "Idle";
+}
+
+json_t *record_of_server(const struct settings *settings)
+{
+    json_t *record = json_object();
+    record_text(record, "server_state", server_state(settings));
+    record_text(record, "server_host", settings->name);
+    add_rows(record, &settings_schema, settings);
+    record_text(record, "query_other_jobs", "True");
+    record_text(record, "pbs_version", PBS_VERSION);
+    return record;
+}
+
+json_t *record_of_queue(const struct queue *queue)
+{
+    json_t *record = json_object();
+    add_rows(record, &queue_schema, queue);
+    return record;
+}
+
+void node_state_format(const struct node *node, struct buf *out)
+{
+    struct strings words = {0};
+    if (!node->connected || node->halted)
+        strings_add(&words, "down");
+    if (node->offline)
+        strings_add(&words, "offline");
+    if (node->tenants.count && node->tenants.items[0].exclusive)
+        strings_add(&words, "job-exclusive");
+    else if (node->tenants.count && node->used_cpus >= node_cpus(node))
+        strings_add(&words, "job-busy");
+    if (words.count == 0)
+        strings_add(&words, "free");
+    strings_join(&words, ",", out);
+    strings_free(&words);
+}
+
+static void add_jobs(json_t *record, const struct node *node, const char *server, bool for_json)
+{
+    struct buf text = {0};
+    json_t *ids = json_array();
+    VEC_EACH (tenant, &node->tenants) {
+        json_array_append_new(ids, json_sprintf("%" PRId64 ".%s", tenant->job, server));
+        VEC_EACH (slot, &tenant->slots) {
+            buf_separate(&text, ", ");
+            buf_printf(&text, "%" PRId64 ".%s/%" PRId64, tenant->job, server, *slot);
+        }
+    }
+    record_take(record, "jobs", &text);
+    if (for_json && node->tenants.count)
+        json_object_set(record, "jobs", ids);
+    json_decref(ids);
+}
+
+json_t *record_of_node(const struct node *node, const char *server, bool for_json)
+{
+    json_t *record = json_object();
+    struct buf state = {0};
+    node_state_format(node, &state);
+    record_text(record, "Mom", node->name);
+    record_text(record, "ntype", "PBS");
+    record_take(record, "state", &state);
+    record_number(record, "pcpus", node->facts.real_cpus);
+    add_jobs(record, node, server, for_json);
+    record_text(record, "resources_available.arch", "linux");
+    record_text(record, "resources_available.host", node->name);
+    record_size(record, "resources_available.mem", node_total_mem(node));
+    record_number(record, "resources_available.ncpus", node_total_cpus(node));
+    record_text(record, "resources_available.vnode", node->name);
+    record_size(record, "resources_assigned.mem", node->used_mem);
+    record_number(record, "resources_assigned.ncpus", node->used_cpus);
+    add_rows(record, &node_schema, node);
+    record_text(record, "sharing", "default_shared");
+    (for_json ? record_number : record_date)(record, "last_state_change_time", node->state_changed);
+    return record;
+}

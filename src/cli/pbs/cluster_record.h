@@ -1,0 +1,15 @@
+/* The records (see record.h) of the server, a queue and a node, from their attribute tables. */
+#pragma once
+
+#include "cli/pbs/record.h"
+
+json_t *record_of_server(const struct settings *settings);
+json_t *record_of_queue(const struct queue *queue);
+/* JSON has times as numbers and the jobs as a list. */
+json_t *record_of_node(const struct node *node, const char *server, bool for_json);
+
+const char *server_state(const struct settings *settings);
+/* free, or a list such as offline,job-busy. */
+void node_state_format(const struct node *node, struct buf *out);
+/* Whether the row is one of the two that PBS shows as a node's state. */
+bool attr_is_node_state(const struct attr *attr);

@@ -1,0 +1,97 @@
+#include "cli/pbs/extra_attributes.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/units.h"
+#include "cli/pbs/errors.h"
+#include "cli/pbs/job_options.h"
+#include "cli/pbs/select.h"
+#include "cli/pbs/values.h"
+
+static bool set_block(struct draft *draft, const char *value, struct error *err)
+{
+    return boolean_parse(value, &draft->block) || FAIL(err, ERR_USAGE, "block is true or false");
+}
+
+static bool set_umask(struct draft *draft, const char *value, struct error *err)
+{
+    long mask = strtol(value, NULL, 8);
+    if (!*value || value[strspn(value, "01234567")] || mask > 0777)
+        return FAIL(err, ERR_USAGE, "umask is an octal number from 000 to 777");
+    draft->context->umask = mask;
+    pairs_set(&draft->job.spellings, "umask", value);
+    return true;
+}
+
+static bool set_sandbox(struct draft *draft, const char *value, struct error *err)
+{
+    draft->context->sandbox = strcasecmp(value, "PRIVATE") == 0;
+    pairs_set(&draft->job.spellings, "sandbox", value);
+    return draft->context->sandbox || strcasecmp(value, "HOME") == 0 ||
+           FAIL(err, ERR_USAGE, "sandbox is PRIVATE or HOME");
+}
+
+static bool set_array_limit(struct draft *draft, const char *value, struct error *err)
+{
+    return (number_parse(value, &draft->job.array_limit) && draft->job.array_limit > 0) ||
+           FAIL(err, ERR_USAGE, "max_run_subjobs is a whole number, 1 or more");
+}
+
+static bool refuse_depend(struct draft *draft, const char *value, struct error *err)
+{
+    return pbs_unsupported(err, "job dependencies", "wait for the first job with -W block=true");
+}
+
+static bool refuse_staging(struct draft *draft, const char *value, struct error *err)
+{
+    return pbs_unsupported(err, "file staging", "copy the files in the script");
+}
+
+static const struct extra {
+    const char *name;
+    bool (*set)(struct draft *draft, const char *value, struct error *err); /* NULL: no effect */
+    bool submit_only;
+} extras[] = {
+    {"block", set_block, true},
+    {"umask", set_umask, true},
+    {"sandbox", set_sandbox, true},
+    {"max_run_subjobs", set_array_limit},
+    {"depend", refuse_depend},
+    {"stagein", refuse_staging},
+    {"stageout", refuse_staging},
+    {"group_list"},
+    {"release_nodes_on_stageout"},
+    {"tolerate_node_failures"},
+    {"x"}, /* for the Moab scheduler */
+};
+
+static bool set_one(struct draft *draft, char *pair, struct error *err)
+{
+    const char *value = text_or(pair_cut(pair), "");
+    struct suggestion near = {.word = pair};
+    for (const struct extra *extra = extras; extra < extras + COUNT_OF(extras); extra++) {
+        suggestion_offer(&near, extra->name);
+        if (strcasecmp(extra->name, pair) != 0)
+            continue;
+        if (extra->submit_only && !draft->context)
+            return FAIL_ABOUT(err, ERR_READ_ONLY, pair,
+                              "%s is fixed when the job is submitted: submit it again", pair);
+        if (!extra->set)
+            no_effect_add(&draft->job.no_effect, "-W", extra->name);
+        return !extra->set || extra->set(draft, value, err);
+    }
+    return FAIL_ABOUT(err, ERR_UNKNOWN_ATTRIBUTE, pair, "-W has no attribute '%.80s': try %s", pair,
+                      text_or(near.best, "block, umask or sandbox"));
+}
+
+bool extra_attributes_set(void *draft, const char *text, struct error *err)
+{
+    struct strings pairs = {0};
+    bool ok = list_split(text, ",", &pairs, err);
+    VEC_EACH (pair, &pairs)
+        ok = ok && set_one(draft, *pair, err);
+    strings_free(&pairs);
+    return ok;
+}

@@ -1,0 +1,297 @@
+#include "cli/pbs/job_options.h"
+
+#include <ctype.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/ranges.h"
+#include "base/units.h"
+#include "cli/pbs/errors.h"
+#include "cli/pbs/extra_attributes.h"
+#include "cli/pbs/output_path.h"
+#include "cli/pbs/resource_list.h"
+#include "cli/pbs/select.h"
+#include "cli/pbs/values.h"
+#include "model/value.h"
+
+enum { MOST_TASKS = 1000001 };
+
+static bool set_word(void *field, const char *value, struct error *err)
+{
+    text_set(field, value);
+    return *value || FAIL(err, ERR_USAGE, "the value is empty");
+}
+
+static bool set_name(void *field, const char *value, struct error *err)
+{
+    value += *value == '='; /* PSI/J writes -N="name" */
+    for (const char *c = value; *c; c++)
+        if (*c == ' ' || *c == '/' || iscntrl((unsigned char)*c))
+            return FAIL(err, ERR_USAGE, "a name cannot hold a space or a slash: use _ or -");
+    return set_word(field, value, err);
+}
+
+static bool set_begin(void *field, const char *value, struct error *err)
+{
+    return pbs_date_parse(value, time(NULL), field, err);
+}
+
+static bool set_attribute(struct job *job, const char *name, const char *value, struct error *err)
+{
+    const struct attr *attr = schema_find(&job_schema, name);
+    int64_t number;
+    if (!scalar_parse(attr, value, &number, err))
+        return FAIL(err, ERR_USAGE, "%s", err->text);
+    attr_set_number(attr, job, number);
+    return true;
+}
+
+static bool set_join(void *job, const char *value, struct error *err)
+{
+    return set_attribute(job, "join", value, err);
+}
+
+static bool set_priority(void *job, const char *value, struct error *err)
+{
+    return set_attribute(job, "priority", value, err);
+}
+
+static bool set_rerunnable(void *field, const char *value, struct error *err)
+{
+    return boolean_parse(value, field) || FAIL(err, ERR_USAGE, "give y or n");
+}
+
+static bool set_mail_events(void *target, const char *value, struct error *err)
+{
+    struct job *job = target;
+    if (!mail_parse(value, &job->mail_events, err))
+        return false;
+    pairs_set(&job->spellings, "Mail_Points", value);
+    strings_remove(&job->no_effect, "-m");
+    if (job->mail_events)
+        no_effect_add(&job->no_effect, "-m", NULL);
+    return true;
+}
+
+static bool set_mail_users(void *target, const char *value, struct error *err)
+{
+    struct job *job = target;
+    no_effect_add(&job->no_effect, "-M", NULL);
+    return set_word(&job->mail_users, value, err);
+}
+
+static bool set_checkpoint(void *target, const char *value, struct error *err)
+{
+    struct job *job = target;
+    pairs_set(&job->spellings, "Checkpoint", value);
+    if (!text_equal(value, "n") && !text_equal(value, "u"))
+        no_effect_add(&job->no_effect, "-c", NULL);
+    return true;
+}
+
+static bool set_keep(void *target, const char *value, struct error *err)
+{
+    struct draft *draft = target;
+    if (!text_equal(value, "n") && (!*value || value[strspn(value, "oed")]))
+        return FAIL(err, ERR_USAGE, "give any of o (output), e (error) and d (direct), or n");
+    pairs_set(&draft->job.spellings, "Keep_Files", value);
+    return set_word(&draft->keep, value, err);
+}
+
+static bool add_resources(void *asked, const char *value, struct error *err)
+{
+    return resource_list_add(asked, value, err);
+}
+
+static bool add_words(void *list, const char *value, struct error *err)
+{
+    return list_split(value, " \t", list, err);
+}
+
+static bool add_variables(void *list, const char *value, struct error *err)
+{
+    return list_split(value, ",", list, err);
+}
+
+static bool set_destination(void *target, const char *value, struct error *err)
+{
+    struct draft *draft = target;
+    const char *at = strchrnul(value, '@');
+    text_give(&draft->job.queue, at > value ? mem_copy(value, (size_t)(at - value)) : NULL);
+    text_set(&draft->server, *at ? at + 1 : NULL);
+    return *value || FAIL(err, ERR_USAGE, "name a queue: qstat -Q lists them");
+}
+
+static bool set_shell(void *target, const char *value, struct error *err)
+{
+    struct draft *draft = target;
+    if (*value != '/' || strpbrk(value, ",@"))
+        return FAIL(err, ERR_USAGE, "give one shell for all hosts, by its whole path");
+    pairs_set(&draft->job.spellings, "Shell_Path_List", value);
+    return set_word(&draft->context->shell, value, err);
+}
+
+static bool set_arguments(void *target, const char *value, struct error *err)
+{
+    struct draft *draft = target;
+    strings_free(&draft->context->args);
+    return add_words(&draft->context->args, value, err);
+}
+
+static bool check_user(void *target, const char *value, struct error *err)
+{
+    const struct draft *draft = target;
+    const struct passwd *self = draft->context ? getpwuid(getuid()) : NULL;
+    const char *owner = self ? self->pw_name : text_or(draft->job.owner.user, "");
+    const char *rest = text_after(value, owner);
+    return (rest && (*rest == '\0' || *rest == '@')) ||
+           FAIL(err, ERR_BAD_USER, "a job runs as the user who submits it: remove -u");
+}
+
+static bool hold(void *holds, const char *value, struct error *err)
+{
+    *(unsigned *)holds = HOLD_USER;
+    return true;
+}
+
+static bool set_holds(void *target, const char *value, struct error *err)
+{
+    struct draft *draft = target;
+    return holds_parse(value, &draft->job.holds, err);
+}
+
+/* INDICES[%LIMIT] */
+static bool set_task_list(void *target, const char *value, struct error *err)
+{
+    struct job *job = target;
+    struct ints tasks = {0};
+    const char *limit = strchrnul(value, '%');
+    if (*limit && (!number_parse(limit + 1, &job->array_limit) || job->array_limit < 1))
+        return FAIL(err, ERR_USAGE, "after %% give the most tasks that may run at once");
+    text_give(&job->array_indices, mem_copy(value, (size_t)(limit - value)));
+    bool ok = ranges_parse(job->array_indices, MOST_TASKS, &tasks, err);
+    if (!ok)
+        err->code = err->code == ERR_TOO_LARGE ? ERR_ARRAY_TOO_LARGE : ERR_USAGE;
+    VEC_FREE(&tasks);
+    return ok;
+}
+
+static bool set_task_range(void *target, const char *value, struct error *err)
+{
+    struct draft *draft = target;
+    const char *c = value;
+    int64_t first;
+    int64_t last;
+    if (!number_scan(&c, &first) || *c++ != '-' || !number_scan(&c, &last) || last <= first ||
+        strchr(c, ','))
+        return FAIL(err, ERR_USAGE,
+                    "give FIRST-LAST[:STEP][%%LIMIT] with LAST above FIRST; -t takes any list");
+    draft->must_be_rerunnable = true;
+    return set_task_list(&draft->job, value, err);
+}
+
+static bool refuse_interactive(void *target, const char *value, struct error *err)
+{
+    return pbs_unsupported(err, "interactive jobs", "submit a script, or a command after --");
+}
+
+static bool refuse_change(void *target, const char *value, struct error *err)
+{
+    return FAIL(err, ERR_READ_ONLY, "that is fixed when the job is submitted: submit it again");
+}
+
+/* For an option that asks for what happens anyway, or that was acted on before this point. */
+static bool already_so(void *target, const char *value, struct error *err)
+{
+    return true;
+}
+
+#define ON(field, function) NULL, OPTION_VALUE, function, offsetof(struct draft, field)
+#define ON_DRAFT(function) NULL, OPTION_VALUE, function, 0
+#define FLAG(field) NULL, OPTION_SETS_FLAG(struct draft, field), NULL
+
+// clang-format off
+#define COMMON_OPTIONS \
+    {'N', ON(job.name, set_name), "solver", "the job's name"}, \
+    {'l', ON(resources, add_resources), "select=2:ncpus=4:mem=8gb,walltime=01:00:00", \
+     "resources"}, \
+    {'o', ON(output, set_word), "run.out", "the file or folder for standard output"}, \
+    {'e', ON(error, set_word), "run.err", "the file or folder for standard error"}, \
+    {'j', ON(job, set_join), "oe", "join the streams in the output (oe) or error (eo) file"}, \
+    {'k', ON_DRAFT(set_keep), "oe", "write these streams in the home folder, unless d is given"}, \
+    {'a', ON(job.begin, set_begin), "12312359", "start no sooner: [[[[CC]YY]MM]DD]hhmm[.SS]"}, \
+    {'p', ON(job, set_priority), "10", "priority, from -1024 to 1023"}, \
+    {'r', ON(job.rerunnable, set_rerunnable), "n", "whether the job may be run again"}, \
+    {'A', ON(job.account, set_word), "physics", "the account"}, \
+    {'P', ON(job.project, set_word), "survey", "the project"}, \
+    {'m', ON(job, set_mail_events), "abe", "when to mail (stored, not sent)"}, \
+    {'M', ON(job, set_mail_users), "ada@example.org", "whom to mail (stored, not sent)"}, \
+    {'W', ON_DRAFT(extra_attributes_set), "umask=022", \
+     "block, umask, sandbox or max_run_subjobs"}, \
+    {'c', ON(job, set_checkpoint), "n"}, \
+    {'u', ON_DRAFT(check_user)}, \
+    {'R', ON_DRAFT(NULL), "oe"}
+// clang-format on
+
+static const struct option_def qsub_defs[] = {
+    COMMON_OPTIONS,
+    {'q', ON_DRAFT(set_destination), "workq", "the queue"},
+    {'h', NULL, OPTION_FLAG, hold, offsetof(struct draft, job.holds), NULL, "hold it until qrls"},
+    {'J', ON_DRAFT(set_task_range), "1-100:2%10", "an array: FIRST-LAST[:STEP][%LIMIT]"},
+    {'t', ON(job, set_task_list), "1,5-9%2", "an array, from any list of indices"},
+    {'v', ON(variables, add_variables), "SIZE=10,LANG", "variables for the job"},
+    {'V', FLAG(export_all), "give the job all of this shell's variables"},
+    {'S', ON_DRAFT(set_shell), "/bin/bash", "the login shell"},
+    {'F', ON_DRAFT(set_arguments), "'in.dat 10'", "arguments for the script"},
+    {'d', ON(folder, set_word), "/scratch/run", "start in this folder, not the home folder"},
+    {'w', ON(folder, set_word), "/scratch/run", "the same as -d"},
+    {'n', FLAG(job.demand.exclusive), "share no node with another job"},
+    {'C', ON_DRAFT(already_so), "'#PBS'", "what starts a directive"},
+    {'z', FLAG(quiet), "do not print the job's id"},
+    {'f', NULL, OPTION_FLAG, already_so},
+    {'I', NULL, OPTION_FLAG, refuse_interactive},
+    {'X', NULL, OPTION_FLAG, refuse_interactive},
+};
+const struct option_table qsub_options = OPTION_TABLE(qsub_defs);
+
+static const struct option_def qalter_defs[] = {
+    COMMON_OPTIONS,
+    {'h', ON_DRAFT(set_holds), "u", "the job's holds: any of u, o and s, or n"},
+    {'S', ON_DRAFT(refuse_change)},
+    {'v', ON_DRAFT(refuse_change)},
+};
+const struct option_table qalter_options = OPTION_TABLE(qalter_defs);
+
+static void set_path(struct draft *draft, enum stream stream, const char *folder)
+{
+    struct job *job = &draft->job;
+    char **path = stream == STREAM_OUTPUT ? &job->output_path : &job->error_path;
+    const char *given = stream == STREAM_OUTPUT ? draft->output : draft->error;
+    const char *keep = text_or(draft->keep, "");
+    const struct passwd *owner = NULL;
+    if (strchr(keep, stream == STREAM_OUTPUT ? 'o' : 'e') && !strchr(keep, 'd') && !given)
+        owner = getpwuid(draft->context ? getuid() : (uid_t)job->owner.uid);
+    if (owner || given || (!*path && draft->context))
+        text_give(path, output_path_make(job, stream, given, owner ? owner->pw_dir : folder));
+}
+
+void draft_set_paths(struct draft *draft, const char *folder)
+{
+    set_path(draft, STREAM_OUTPUT, folder);
+    set_path(draft, STREAM_ERROR, folder);
+}
+
+void draft_free(struct draft *draft)
+{
+    object_free(&job_schema, &draft->job);
+    strings_free(&draft->resources);
+    strings_free(&draft->variables);
+    free(draft->output);
+    free(draft->error);
+    free(draft->keep);
+    free(draft->server);
+    free(draft->folder);
+}

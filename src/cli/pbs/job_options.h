@@ -1,0 +1,31 @@
+/* The options of qsub and qalter. Most go straight into the job; those whose meaning depends on
+ * other options wait in the draft until all have been read. */
+#pragma once
+
+#include "cli/shared/options.h"
+#include "model/context.h"
+#include "model/job.h"
+
+struct draft {
+    struct job job;
+    struct context *context;  /* NULL when the job has been submitted already */
+    struct strings resources; /* see resource_list.h */
+    char *output;
+    char *error;
+    char *keep;
+    char *server;
+    char *folder;             /* -d or -w */
+    struct strings variables; /* NAME=VALUE, or NAME for this process's value */
+    bool export_all;
+    bool must_be_rerunnable;
+    bool block;
+    bool quiet;
+};
+
+/* Both apply to a struct draft. */
+extern const struct option_table qsub_options;
+extern const struct option_table qalter_options;
+
+/* Sets the paths that -o, -e and -k gave, and the default for one that the job lacks. */
+void draft_set_paths(struct draft *draft, const char *folder);
+void draft_free(struct draft *draft);

@@ -1,0 +1,310 @@
+/* qsub: submits a script or a command. Directives are applied first, so the command line wins. */
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "cli/pbs/commands.h"
+#include "cli/pbs/errors.h"
+#include "cli/pbs/job_id.h"
+#include "cli/pbs/job_options.h"
+#include "cli/pbs/job_status.h"
+#include "cli/pbs/resource_list.h"
+#include "cli/pbs/usage.h"
+#include "cli/shared/client.h"
+#include "cli/shared/report.h"
+#include "cli/shared/script.h"
+#include "cli/shared/submission.h"
+
+enum { EXIT_NEVER_RAN = 3 };
+
+static const struct syntax syntax = {"[OPTION...] [script | -- command [arg1 ...]]", &qsub_options,
+                                     OPTIONS_FIRST, EXIT_USAGE};
+
+/* Each step below returns 0 to go on, or the exit status once it has reported a failure. */
+struct qsub {
+    struct command_line line;
+    struct command_line directives;
+    const char *path; /* NULL: standard input, or no script */
+    const char *prefix;
+    struct request request;
+    struct context context;
+    struct draft draft;
+};
+
+static int read_script(struct qsub *qsub)
+{
+    const struct strings *operands = &qsub->line.operands;
+    struct error err;
+    if (qsub->line.saw_dashes)
+        return operands->count ? 0 : usage_fail(&syntax, "name a command after --");
+    if (operands->count > 1)
+        return usage_fail(&syntax, "options go before the script, and its arguments in -F '...'");
+    if (operands->count && !text_equal(operands->items[0], "-"))
+        qsub->path = operands->items[0];
+    if (script_read(qsub->path, &qsub->request.files.script, &err))
+        return 0;
+    if (err.code == ERR_SYSTEM)
+        report("qsub: script file:: %s", strerror(errno));
+    report("qsub: %s", err.text);
+    return EXIT_FAILURE;
+}
+
+static char *describe_line(const struct qsub *qsub, int number)
+{
+    struct buf where = {0};
+    buf_printf(&where, "%s, line %d: ", text_or(qsub->path, "the script"), number);
+    script_line(&qsub->request.files.script, number, &where);
+    return buf_take(&where);
+}
+
+static int refuse_directive(const struct qsub *qsub, int number, const struct error *err)
+{
+    struct buf line = {0};
+    script_line(&qsub->request.files.script, number, &line);
+    const char *options = buf_text(&line) + strspn(buf_text(&line), " \t") + strlen(qsub->prefix);
+    const char *advice = strchrnul(err->text, '\n');
+    char *where = describe_line(qsub, number);
+    if (!*err->subject)
+        report("qsub: %.*s", (int)(advice - err->text), err->text);
+    report("qsub: directive error: %s \nqsub: %s", options + strspn(options, " \t"), where);
+    if (text_equal(err->subject, "operand"))
+        report("qsub: '%s' belongs to no option: start an option with -, put no space inside a "
+               "value, and start a comment with #",
+               err->text);
+    else if (*err->subject)
+        report("qsub: %s", err->text);
+    if (*advice)
+        report("%s", advice + 1);
+    else
+        report("For example: %s -l select=1:ncpus=4,walltime=01:00:00", qsub->prefix);
+    free(where);
+    buf_free(&line);
+    return EXIT_FAILURE;
+}
+
+static int scan_directives(struct qsub *qsub)
+{
+    qsub->prefix = text_or(getenv("PBS_DPREFIX"), "#PBS");
+    VEC_EACH (use, &qsub->line.uses)
+        if (use->def->letter == 'C')
+            qsub->prefix = use->value;
+    const struct directive_syntax directives = {qsub->prefix, true, &qsub_options};
+    struct error err;
+    int number;
+    if (script_scan(&qsub->request.files.script, &directives, &qsub->directives, &number, &err))
+        return 0;
+    return refuse_directive(qsub, number, &err);
+}
+
+static int apply(struct qsub *qsub, const struct command_line *line)
+{
+    struct error err;
+    const struct option_use *failed =
+        options_apply(line, &qsub->draft, &qsub->draft.job.no_effect, &err);
+    if (!failed)
+        return 0;
+    char *where = failed->line ? describe_line(qsub, failed->line) : NULL;
+    int status = usage_fail_option(&syntax, failed->def, &err, where);
+    free(where);
+    return status;
+}
+
+static int apply_options(struct qsub *qsub)
+{
+    int status = apply(qsub, &qsub->directives);
+    return status ? status : apply(qsub, &qsub->line);
+}
+
+/* -I has no script, so it must be refused before standard input is read. */
+static int refuse_early(struct qsub *qsub)
+{
+    VEC_EACH (use, &qsub->line.uses)
+        if (use->def->letter == 'I')
+            return apply(qsub, &qsub->line);
+    return 0;
+}
+
+/* Names the directives that hold a resource which cannot go with the others. */
+static void point_at_resource(const struct qsub *qsub, const char *name)
+{
+    VEC_EACH (use, &qsub->directives.uses) {
+        struct strings asked = {0};
+        struct error unused;
+        if (use->def->letter == 'l' && resource_list_add(&asked, use->value, &unused) &&
+            (pairs_get(&asked, name) || pairs_get(&asked, "select") ||
+             pairs_get(&asked, "place"))) {
+            char *where = describe_line(qsub, use->line);
+            report("qsub: %s", where);
+            free(where);
+        }
+        strings_free(&asked);
+    }
+}
+
+static int set_resources(struct qsub *qsub)
+{
+    struct draft *draft = &qsub->draft;
+    struct error err;
+    if (draft->must_be_rerunnable && !draft->job.rerunnable) {
+        report("qsub:  cannot submit non-rerunable Array Job");
+        return usage_fail(&syntax, "remove -r n, or -J");
+    }
+    if (draft->job.array_limit && !draft->job.array_indices)
+        return usage_fail(&syntax, "max_run_subjobs is for arrays: add -J");
+    if (resource_list_submit(&draft->resources, &draft->job, &qsub->context, &err))
+        return 0;
+    int status = pbs_report(&err, NULL);
+    point_at_resource(qsub, err.subject);
+    return status;
+}
+
+static int set_names(struct qsub *qsub)
+{
+    struct job *job = &qsub->draft.job;
+    struct buf command = {0};
+    if (qsub->line.saw_dashes) {
+        strings_free(&qsub->context.args);
+        VEC_EACH (word, &qsub->line.operands)
+            strings_add(&qsub->context.args, *word);
+        strings_join(&qsub->context.args, " ", &command);
+        job->command = buf_take(&command);
+    } else if (qsub->path) {
+        job->command = path_absolute(job->submit_dir, qsub->path);
+    }
+    if (!job->name)
+        job->name = text_copy(qsub->path ? basename(qsub->path) : "STDIN");
+    if (qsub->draft.folder)
+        job->workdir = path_absolute(job->submit_dir, qsub->draft.folder);
+    draft_set_paths(&qsub->draft, text_or(job->workdir, job->submit_dir));
+    return 0;
+}
+
+static void describe_origin(const struct job *job, struct strings *env)
+{
+    static const char *const copied[][2] = {
+        {"PBS_O_HOME", "HOME"}, {"PBS_O_LANG", "LANG"}, {"PBS_O_LOGNAME", "LOGNAME"},
+        {"PBS_O_PATH", "PATH"}, {"PBS_O_MAIL", "MAIL"}, {"PBS_O_SHELL", "SHELL"},
+        {"PBS_O_TZ", "TZ"},
+    };
+    struct utsname system;
+    for (size_t i = 0; i < COUNT_OF(copied); i++)
+        pairs_set(env, copied[i][0], getenv(copied[i][1]));
+    pairs_set(env, "PBS_O_WORKDIR", text_or(job->workdir, job->submit_dir));
+    pairs_set(env, "PBS_O_INITDIR", job->workdir);
+    pairs_set(env, "PBS_O_SYSTEM", uname(&system) == 0 ? system.sysname : NULL);
+}
+
+static int set_environment(struct qsub *qsub)
+{
+    struct strings *env = &qsub->context.env;
+    describe_origin(&qsub->draft.job, env);
+    /* A job that submits another must not hand on its own origin or array index. */
+    for (char **pair = environ; qsub->draft.export_all && *pair; pair++)
+        if (strchr(*pair, '=') && !text_after(*pair, "PBS_O_") && !text_after(*pair, "PBS_ARRAY"))
+            strings_add(env, *pair);
+    VEC_EACH (name, &qsub->draft.variables) {
+        char *equals = strchr(*name, '=');
+        if (equals)
+            *equals = '\0';
+        const char *value = equals ? equals + 1 : getenv(*name);
+        if (!value || !**name) {
+            report("qsub: cannot send environment with the job\n"
+                   "qsub: -v names '%s', which is not set: export it, or write -v NAME=VALUE",
+                   *name);
+            return EXIT_FAILURE;
+        }
+        pairs_set(env, *name, value);
+    }
+    return 0;
+}
+
+static int check_server(struct qsub *qsub)
+{
+    if (!qsub->draft.server)
+        return 0;
+    struct reply reply;
+    bool ok = client_list_cluster(false, &reply) &&
+              server_check(qsub->draft.server, reply.server, &reply.error);
+    int status = ok ? 0 : pbs_report(&reply.error, NULL);
+    reply_free(&reply);
+    return status;
+}
+
+static int exit_status_of(const struct job *job, const char *id)
+{
+    int64_t status;
+    if (job_exit_status(job, &status) && status >= 0)
+        return (int)(status % 256);
+    struct buf comment = {0};
+    job_comment(job, &comment);
+    report("qsub: %s: %s", id, buf_text(&comment));
+    buf_free(&comment);
+    return EXIT_NEVER_RAN;
+}
+
+static int await_end(int64_t number, const char *id)
+{
+    struct reply reply;
+    fflush(stdout);
+    int status = client_wait_job(number, &reply) ? exit_status_of(&reply.jobs.items[0], id)
+                                                 : pbs_report(&reply.error, id);
+    reply_free(&reply);
+    return status;
+}
+
+static int submit(struct qsub *qsub)
+{
+    struct job *job = &qsub->request.job;
+    struct reply reply;
+    int status = 0;
+    object_copy(&job_schema, job, &qsub->draft.job);
+    if (submission_send(&qsub->request, &qsub->context, &reply)) {
+        job->id = reply.job_id;
+        char *id = job_id_of(job, reply.server);
+        submission_warn("qsub", &job->no_effect);
+        if (!qsub->draft.quiet)
+            puts(id);
+        if (qsub->draft.block)
+            status = await_end(job->id, id);
+        free(id);
+    } else {
+        status = pbs_report(&reply.error, NULL);
+    }
+    reply_free(&reply);
+    return status;
+}
+
+static int run_steps(struct qsub *qsub, char **argv)
+{
+    static int (*const steps[])(struct qsub *) = {
+        refuse_early, read_script,     scan_directives, apply_options, set_resources,
+        set_names,    set_environment, check_server,    submit,
+    };
+    struct error err;
+    bool started = submission_start(&qsub->request, &qsub->context, DIALECT_PBS, argv, &err);
+    int status = started ? 0 : pbs_report(&err, NULL);
+    qsub->draft = (struct draft){qsub->request.job, &qsub->context};
+    object_init(&job_schema, &qsub->request.job);
+    qsub->draft.job.mail_events = MAIL_FAIL;
+    qsub->context.login = true;
+    for (size_t i = 0; status == 0 && i < COUNT_OF(steps); i++)
+        status = steps[i](qsub);
+    draft_free(&qsub->draft);
+    request_free(&qsub->request);
+    object_free(&context_schema, &qsub->context);
+    return status;
+}
+
+int qsub_main(int argc, char **argv)
+{
+    struct qsub qsub = {0};
+    int status;
+    if (usage_scan(&syntax, argc, argv, &qsub.line, &status))
+        status = run_steps(&qsub, argv);
+    command_line_free(&qsub.line);
+    command_line_free(&qsub.directives);
+    return status;
+}

@@ -1,0 +1,327 @@
+#include "cli/pbs/resource_list.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/resource.h>
+
+#include "base/units.h"
+#include "cli/pbs/errors.h"
+#include "cli/pbs/select.h"
+#include "cli/pbs/values.h"
+#include "model/value.h"
+
+enum use {
+    USE_DEMAND,
+    USE_ATTRIBUTE, /* the job's attribute of the same name */
+    USE_LIMIT,     /* a limit on each process */
+    USE_NONE,
+};
+
+#define NUMBER(text, kind, least, most) \
+    { \
+        .name = (text), .type = ATTR_##kind, .min = (least), .max = (most) \
+    }
+#define WORDS(text) \
+    { \
+        .name = (text), .type = ATTR_TEXT \
+    }
+
+static const struct job_resource {
+    struct attr form;
+    enum use use;
+    int limit;
+} resources[] = {
+    {WORDS("select"), USE_DEMAND},
+    {WORDS("place"), USE_DEMAND},
+    {WORDS("nodes"), USE_DEMAND},
+    {NUMBER("procs", INT, 1, MOST_CHUNKS), USE_DEMAND},
+    {NUMBER("ncpus", INT, 1, MOST_CHUNKS), USE_DEMAND},
+    {NUMBER("mem", SIZE, 0, MOST_MEM), USE_DEMAND},
+    {NUMBER("pmem", SIZE, 0, MOST_MEM_PER_CPU), USE_DEMAND},
+    {NUMBER("mpiprocs", INT, 0, MOST_NODE_CPUS), USE_DEMAND},
+    {NUMBER("ompthreads", INT, 0, MOST_NODE_CPUS), USE_DEMAND},
+    {WORDS("host"), USE_DEMAND},
+    {WORDS("vnode"), USE_DEMAND},
+    {NUMBER("walltime", DURATION, 0, MOST_SECONDS), USE_ATTRIBUTE},
+    {WORDS("qos"), USE_ATTRIBUTE},
+    {NUMBER("pvmem", SIZE, 0, MOST_MEM), USE_LIMIT, RLIMIT_AS},
+    {NUMBER("file", SIZE, 0, MOST_MEM), USE_LIMIT, RLIMIT_FSIZE},
+    {NUMBER("pcput", DURATION, 0, MOST_SECONDS), USE_LIMIT, RLIMIT_CPU},
+    {NUMBER("vmem", SIZE, 0, MOST_MEM), USE_NONE},
+    {NUMBER("cput", DURATION, 0, MOST_SECONDS), USE_NONE},
+    {NUMBER("soft_walltime", DURATION, 0, MOST_SECONDS), USE_NONE},
+    {NUMBER("nice", INT, -20, 20), USE_NONE},
+    {WORDS("arch"), USE_NONE},
+    {WORDS("software"), USE_NONE},
+};
+
+#define EACH_RESOURCE(row) \
+    for (const struct job_resource *(row) = resources; (row) < resources + COUNT_OF(resources); \
+         (row)++)
+
+static const struct job_resource *find_resource(const char *name, struct error *err)
+{
+    struct suggestion near = {.word = name};
+    EACH_RESOURCE (row)
+        if (strcasecmp(row->form.name, name) == 0)
+            return row;
+    EACH_RESOURCE (row)
+        suggestion_offer(&near, row->form.name);
+    error_set(err, ERR_UNKNOWN_RESOURCE, "", "there is no resource '%.80s' here: try %s", name,
+              text_or(near.best, "select, place, walltime, ncpus, mem or nodes"));
+    return NULL;
+}
+
+static bool check_value(const struct attr *form, const char *value, struct error *err)
+{
+    int64_t number;
+    if (form->type != ATTR_TEXT)
+        return scalar_parse(form, value, &number, err);
+    struct demand demand = {0};
+    struct strings no_effect = {0};
+    bool ok = *value || FAIL(err, ERR_BAD_VALUE, "%s needs a value after =", form->name);
+    if (ok && text_equal(form->name, "select"))
+        ok = select_parse(value, &demand, &no_effect, err);
+    else if (ok && text_equal(form->name, "nodes"))
+        ok = nodes_parse(value, &demand, err);
+    else if (ok && text_equal(form->name, "place"))
+        ok = place_parse(value, &demand, err);
+    object_free(&demand_schema, &demand);
+    strings_free(&no_effect);
+    return ok;
+}
+
+static bool add_one(struct strings *asked, char *pair, struct error *err)
+{
+    const char *value = text_or(pair_cut(pair), "");
+    const struct job_resource *resource = find_resource(pair, err);
+    if (resource && check_value(&resource->form, value, err)) {
+        pairs_set(asked, resource->form.name, value);
+        return true;
+    }
+    /* PBS names a chunk's resource, or nothing, for a mistake inside select. */
+    if (!resource || (err->code == ERR_BAD_VALUE && !text_equal(resource->form.name, "select")))
+        snprintf(err->subject, sizeof err->subject, SPELT_RESOURCE "%.80s", pair);
+    return false;
+}
+
+bool resource_list_add(struct strings *asked, const char *text, struct error *err)
+{
+    struct strings pairs = {0};
+    bool ok = list_split(text, ",", &pairs, err) &&
+              (pairs.count || FAIL(err, ERR_USAGE, "name a resource and its value"));
+    VEC_EACH (pair, &pairs)
+        ok = ok && add_one(asked, *pair, err);
+    strings_free(&pairs);
+    return ok;
+}
+
+/* The value of a numeric resource, which has been checked; 0 if it was not asked for. */
+static int64_t amount_of(const struct strings *asked, const char *name)
+{
+    struct error unused;
+    const char *value = pairs_get(asked, name);
+    const struct job_resource *resource = find_resource(name, &unused);
+    int64_t amount = 0;
+    if (value && resource)
+        scalar_parse(&resource->form, value, &amount, &unused);
+    return amount;
+}
+
+static bool check_mixture(const struct strings *asked, struct error *err)
+{
+    bool select = pairs_get(asked, "select");
+    if (!select && !pairs_get(asked, "place"))
+        return true;
+    const char *old = pairs_get(asked, "nodes") ? "nodes" : "procs";
+    if (pairs_get(asked, old))
+        return FAIL_ABOUT(err, ERR_NODES_AND_SELECT, old,
+                          "ask either with %s, or with select and place: nodes=2:ppn=4 is "
+                          "select=2:ncpus=4:mpiprocs=4,place=scatter",
+                          old);
+    EACH_RESOURCE (row) {
+        const char *name = row->form.name;
+        if (row->use == USE_DEMAND && chunk_takes(name) && pairs_get(asked, name))
+            return FAIL_ABOUT(err, ERR_BESIDE_SELECT, name,
+                              "put it inside select, as in select=1:%s=%.80s", name,
+                              pairs_get(asked, name));
+    }
+    return select || FAIL(err, ERR_PLACE_ALONE, "say what to place, as in select=2:ncpus=4");
+}
+
+/* Shares the job's totals among its chunks, and gives each the other job-wide resources. */
+static bool spread(const struct strings *asked, struct demand *demand, struct error *err)
+{
+    static const char *const copied[] = {"mpiprocs", "ompthreads", "host", "vnode"};
+    int64_t chunks = MAX_OF(demand_chunks(demand), 1);
+    int64_t cpus = MAX_OF(amount_of(asked, "ncpus"), amount_of(asked, "procs"));
+    int64_t mem = amount_of(asked, "mem");
+    VEC_EACH (chunk, &demand->chunks) {
+        if (cpus)
+            chunk->cpus = MAX_OF(chunk->cpus, (cpus + chunks - 1) / chunks);
+        if (mem)
+            chunk->mem = chunks == 1 ? mem : MAX_OF(mem / chunks / KIB, 1) * KIB;
+        for (size_t i = 0; i < COUNT_OF(copied); i++) {
+            const char *value = pairs_get(asked, copied[i]);
+            if (value && !chunk_set(chunk, copied[i], value, NULL, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool make_chunks(const struct strings *asked, struct job *job, struct error *err)
+{
+    struct demand *demand = &job->demand;
+    const char *select = pairs_get(asked, "select");
+    const char *place = pairs_get(asked, "place");
+    const char *nodes = pairs_get(asked, "nodes");
+    if (select)
+        return select_parse(select, demand, &job->no_effect, err) &&
+               (!place || place_parse(place, demand, err));
+    if (nodes)
+        return nodes_parse(nodes, demand, err) && spread(asked, demand, err);
+    struct chunk *chunk = objects_add(&chunk_schema, &demand->chunks);
+    if (pairs_get(asked, "procs"))
+        chunk->count = amount_of(asked, "procs");
+    else
+        demand->max_nodes = 1;
+    return spread(asked, demand, err);
+}
+
+static void spell(struct job *job, const char *prefix, const char *name, const char *value)
+{
+    char *key = text_format("%s%s", prefix, name);
+    pairs_set(&job->spellings, key, value);
+    free(key);
+}
+
+static bool set_demand(const struct strings *asked, struct job *job, struct error *err)
+{
+    struct demand *demand = &job->demand;
+    if (!check_mixture(asked, err))
+        return false;
+    /* What -l cannot say outlasts a change that it makes. */
+    struct demand kept = {.excluded_hosts = demand->excluded_hosts,
+                          .exclusive = demand->exclusive && !pairs_get(asked, "place")};
+    demand->excluded_hosts = (struct strings){0};
+    object_free(&demand_schema, demand);
+    *demand = kept;
+    if (!make_chunks(asked, job, err))
+        return false;
+    if (demand_mem(demand) == 0)
+        demand->mem_per_cpu = amount_of(asked, "pmem");
+    else if (pairs_get(asked, "pmem"))
+        no_effect_add(&job->no_effect, "-l", "pmem");
+    EACH_RESOURCE (row)
+        if (row->use == USE_DEMAND)
+            spell(job, SPELT_DEMAND, row->form.name, pairs_get(asked, row->form.name));
+    return true;
+}
+
+static void set_limit(struct process_limits *limits, int resource, int64_t amount)
+{
+    for (size_t i = limits->count; i-- > 0;)
+        if (limits->items[i].resource == resource)
+            VEC_REMOVE(limits, i);
+    *VEC_ADD(limits) = (struct process_limit){resource, amount, amount};
+}
+
+/* With no context, the job has been submitted already. */
+static bool set_others(const struct strings *asked, struct job *job, struct context *context,
+                       struct error *err)
+{
+    EACH_RESOURCE (row) {
+        const char *name = row->form.name;
+        const char *value = pairs_get(asked, name);
+        if (!value || row->use == USE_DEMAND)
+            continue;
+        if (row->use == USE_ATTRIBUTE) {
+            void *field = attr_field(schema_find(&job_schema, name), job);
+            if (row->form.type == ATTR_TEXT)
+                text_set(field, value);
+            else
+                *(int64_t *)field = amount_of(asked, name);
+            continue;
+        }
+        if (row->use == USE_LIMIT && !context)
+            return FAIL_ABOUT(err, ERR_READ_ONLY, name,
+                              "%s is fixed when the job is submitted: submit it again", name);
+        if (row->use == USE_NONE)
+            no_effect_add(&job->no_effect, "-l", name);
+        else if (amount_of(asked, name))
+            set_limit(&context->limits, row->limit, amount_of(asked, name));
+        spell(job, SPELT_RESOURCE, name, value);
+    }
+    return true;
+}
+
+bool resource_list_submit(const struct strings *asked, struct job *job, struct context *context,
+                          struct error *err)
+{
+    return set_demand(asked, job, err) && set_others(asked, job, context, err);
+}
+
+const char *resource_spelling(const struct job *job, const char *name)
+{
+    char *key = text_format(SPELT_DEMAND "%s", name);
+    const char *value = pairs_get(&job->spellings, key);
+    free(key);
+    return value;
+}
+
+static void recall(const struct job *job, const char *name,
+                   void (*format)(const struct demand *, struct buf *), struct strings *list)
+{
+    struct buf derived = {0};
+    format(&job->demand, &derived);
+    pairs_set(list, name, text_or(resource_spelling(job, name), buf_text(&derived)));
+    buf_free(&derived);
+}
+
+static void recall_total(const char *name, int64_t total, struct strings *list)
+{
+    if (total)
+        strings_give(list, text_format("%s=%" PRId64, name, total));
+}
+
+/* The job's present demand as resources, in the notation that the change is written in. */
+static void recall_demand(const struct strings *asked, const struct job *job, struct strings *list)
+{
+    bool to_nodes = pairs_get(asked, "nodes") || pairs_get(asked, "procs");
+    bool to_select = pairs_get(asked, "select") || pairs_get(asked, "place");
+    EACH_RESOURCE (row) {
+        const char *name = row->form.name;
+        bool survives = row->form.type == ATTR_SIZE || !to_nodes;
+        if (row->use == USE_DEMAND && survives && !to_select)
+            pairs_set(list, name, resource_spelling(job, name));
+    }
+    if (to_nodes || list->count)
+        return;
+    if (to_select || demand_chunks(&job->demand) > 1) {
+        recall(job, "select", select_format, list);
+        recall(job, "place", place_format, list);
+    } else {
+        recall_total("ncpus", demand_cpus(&job->demand), list);
+        recall_total("mem", pairs_get(asked, "pmem") ? 0 : demand_mem(&job->demand), list);
+    }
+}
+
+bool resource_list_alter(const struct strings *asked, struct job *job, struct error *err)
+{
+    struct strings merged = {0};
+    bool reshaped = false;
+    recall_demand(asked, job, &merged);
+    EACH_RESOURCE (row) {
+        const char *value = pairs_get(asked, row->form.name);
+        if (value && row->use == USE_DEMAND) {
+            pairs_set(&merged, row->form.name, value);
+            reshaped = true;
+        }
+    }
+    bool ok = (!reshaped || set_demand(&merged, job, err)) && set_others(asked, job, NULL, err);
+    strings_free(&merged);
+    return ok;
+}

@@ -1,0 +1,22 @@
+/* The resources of -l. They are gathered as NAME=VALUE, a later value replacing an earlier one, and
+ * become a demand only when all are known, since the meaning of one depends on the others. */
+#pragma once
+
+#include "model/context.h"
+#include "model/job.h"
+
+/* Where a job's spellings keep resources as written. The first kind goes with the demand. */
+#define SPELT_DEMAND "demand."
+#define SPELT_RESOURCE "Resource_List."
+
+/* Checks each of the comma-separated resources by itself, and adds it to `asked`. */
+bool resource_list_add(struct strings *asked, const char *text, struct error *err);
+
+/* Gives a new job its demand, and the rest of what was asked. */
+bool resource_list_submit(const struct strings *asked, struct job *job, struct context *context,
+                          struct error *err);
+/* Changes what was asked in an existing job, and keeps what does not conflict with it. */
+bool resource_list_alter(const struct strings *asked, struct job *job, struct error *err);
+
+/* A resource that shapes the demand, as it was written; NULL if it was not. */
+const char *resource_spelling(const struct job *job, const char *name);

@@ -1,0 +1,267 @@
+#include "cli/pbs/select.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/hostlist.h"
+#include "base/units.h"
+#include "cli/pbs/errors.h"
+#include "cli/pbs/values.h"
+#include "model/value.h"
+
+static const struct chunk_resource {
+    const char *name;
+    const char *field; /* of struct chunk; NULL if it has no effect */
+} chunk_resources[] = {
+    {"ncpus", "cpus"}, {"mem", "mem"},    {"mpiprocs", "procs"}, {"ompthreads", "threads"},
+    {"host", "host"},  {"vnode", "host"}, {"vmem", NULL},        {"arch", NULL},
+};
+
+void no_effect_add(struct strings *no_effect, const char *option, const char *name)
+{
+    char *text = name ? text_format("%s %s", option, name) : text_copy(option);
+    strings_remove(no_effect, text);
+    strings_give(no_effect, text);
+}
+
+static const struct chunk_resource *find_chunk_resource(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(chunk_resources); i++)
+        if (strcasecmp(chunk_resources[i].name, name) == 0)
+            return &chunk_resources[i];
+    return NULL;
+}
+
+bool chunk_takes(const char *name)
+{
+    return find_chunk_resource(name) != NULL;
+}
+
+static bool refuse_in_chunk(const char *name, struct error *err)
+{
+    static const char *const job_wide[] = {"walltime", "cput",  "pcput", "pmem",  "pvmem",
+                                           "file",     "place", "nodes", "nodect"};
+    for (size_t i = 0; i < COUNT_OF(job_wide); i++)
+        if (strcasecmp(job_wide[i], name) == 0)
+            return FAIL_ABOUT(err, ERR_NOT_FOR_CHUNK, name,
+                              "%s is for the whole job: put a comma before it, not a colon", name);
+    struct suggestion near = {.word = name};
+    for (size_t i = 0; i < COUNT_OF(chunk_resources); i++)
+        suggestion_offer(&near, chunk_resources[i].name);
+    return FAIL_ABOUT(err, ERR_UNKNOWN_IN_CHUNK, name, "a chunk has no resource '%.80s': try %s",
+                      name, text_or(near.best, "ncpus, mem, mpiprocs, ompthreads or host"));
+}
+
+static bool set_host(struct chunk *chunk, const char *host, struct error *err)
+{
+    if (!host_name_is_valid(host))
+        return FAIL(err, ERR_BAD_VALUE, "'%.80s' is not a host's name: see pbsnodes -a", host);
+    text_set(&chunk->host, host);
+    return true;
+}
+
+/* A number from 1 up, under the name that the user gave it. */
+static bool parse_count(const char *name, const char *text, int64_t most, int64_t *count,
+                        struct error *err)
+{
+    const struct attr form = {.name = name, .type = ATTR_INT, .min = 1, .max = most};
+    return scalar_parse(&form, text, count, err) || FAIL(err, ERR_BAD_VALUE, "%s", err->text);
+}
+
+bool chunk_set(struct chunk *chunk, const char *name, const char *value, struct strings *no_effect,
+               struct error *err)
+{
+    const struct chunk_resource *resource = find_chunk_resource(name);
+    if (!resource)
+        return refuse_in_chunk(name, err);
+    if (!resource->field) {
+        no_effect_add(no_effect, "-l", resource->name);
+        return true;
+    }
+    struct attr form = *schema_find(&chunk_schema, resource->field);
+    if (form.type == ATTR_TEXT)
+        return set_host(chunk, value, err);
+    form.name = resource->name;
+    return scalar_parse(&form, value, attr_field(&form, chunk), err) ||
+           FAIL(err, ERR_BAD_VALUE, "%s", err->text);
+}
+
+/* What is being read, and into which group of chunks. */
+struct reading {
+    struct chunk *chunk;
+    struct strings *no_effect;
+    int64_t cpus_per_process;
+};
+
+typedef bool field_reader(struct reading *reading, const char *name, const char *value, bool first,
+                          struct error *err);
+
+/* Both notations are groups between plus signs, made of fields between colons. */
+static bool read_groups(const char *text, field_reader *read, struct demand *demand,
+                        struct strings *no_effect, struct error *err)
+{
+    struct strings groups = {0};
+    strings_split(&groups, text, "+");
+    bool ok = groups.count || FAIL(err, ERR_BAD_VALUE, "the list of nodes is empty");
+    for (size_t g = 0; ok && g < groups.count; g++) {
+        struct reading reading = {objects_add(&chunk_schema, &demand->chunks), no_effect, 1};
+        struct strings fields = {0};
+        strings_split(&fields, groups.items[g], ":");
+        ok = fields.count || FAIL(err, ERR_BAD_VALUE, "a + must have a chunk on each side");
+        for (size_t i = 0; ok && i < fields.count; i++) {
+            const char *value = pair_cut(fields.items[i]);
+            ok = read(&reading, fields.items[i], value, i == 0, err);
+        }
+        strings_free(&fields);
+    }
+    strings_free(&groups);
+    return ok;
+}
+
+static bool read_select_field(struct reading *reading, const char *name, const char *value,
+                              bool first, struct error *err)
+{
+    if (first && !value)
+        return parse_count("the number of chunks", name, MOST_CHUNKS, &reading->chunk->count, err);
+    if (!*name)
+        return FAIL(err, ERR_BAD_VALUE, "a colon must have NAME=VALUE after it");
+    if (chunk_set(reading->chunk, name, text_or(value, ""), reading->no_effect, err))
+        return true;
+    if (err->code == ERR_BAD_VALUE)
+        snprintf(err->subject, sizeof err->subject, "select.%.80s", name);
+    return false;
+}
+
+bool select_parse(const char *text, struct demand *demand, struct strings *no_effect,
+                  struct error *err)
+{
+    return read_groups(text, read_select_field, demand, no_effect, err);
+}
+
+static bool read_nodes_field(struct reading *reading, const char *name, const char *value,
+                             bool first, struct error *err)
+{
+    struct chunk *chunk = reading->chunk;
+    int64_t number;
+    bool ok;
+    if (first && !value && (number_parse(name, &number) || !*name))
+        ok = parse_count("the number of nodes", name, MOST_CHUNKS, &chunk->count, err);
+    else if (first && !value)
+        ok = set_host(chunk, name, err);
+    else if (strcasecmp(name, "ppn") == 0)
+        ok = parse_count("ppn", text_or(value, ""), MOST_NODE_CPUS, &chunk->procs, err);
+    else if (strcasecmp(name, "cpp") == 0 || strcasecmp(name, "ncpus") == 0)
+        ok = parse_count(name, text_or(value, ""), MOST_NODE_CPUS, &reading->cpus_per_process, err);
+    else if (strcasecmp(name, "mem") == 0)
+        ok = chunk_set(chunk, name, text_or(value, ""), NULL, err);
+    else
+        ok = FAIL_ABOUT(err, ERR_UNKNOWN_IN_CHUNK, name,
+                        "nodes have no property '%.80s': write nodes=COUNT:ppn=CPUS, and put a "
+                        "comma before any other resource",
+                        name);
+    chunk->cpus = MAX_OF(chunk->procs, 1) * reading->cpus_per_process;
+    return ok;
+}
+
+bool nodes_parse(const char *text, struct demand *demand, struct error *err)
+{
+    const char *sharing = strchrnul(text, '#');
+    if (*sharing && !text_equal(sharing, "#excl") && !text_equal(sharing, "#shared"))
+        return FAIL(err, ERR_BAD_VALUE, "only #excl or #shared may end a list of nodes");
+    char *groups = mem_copy(text, (size_t)(sharing - text));
+    bool ok = read_groups(groups, read_nodes_field, demand, NULL, err);
+    free(groups);
+    demand->per_node = 1;
+    demand->exclusive = demand->exclusive || text_equal(sharing, "#excl");
+    return ok;
+}
+
+static const struct placement {
+    const char *word;
+    enum { ARRANGEMENT = 1, SHARING = 2 } aspect;
+    int64_t max_nodes, per_node;
+    bool exclusive;
+} placements[] = {
+    {"free", ARRANGEMENT},
+    {"pack", ARRANGEMENT, .max_nodes = 1},
+    {"scatter", ARRANGEMENT, .per_node = 1},
+    {"vscatter", ARRANGEMENT, .per_node = 1},
+    {"shared", SHARING},
+    {"excl", SHARING, .exclusive = true},
+    {"exclhost", SHARING, .exclusive = true},
+};
+
+static bool read_placement(const char *word, unsigned *seen, struct demand *demand,
+                           struct error *err)
+{
+    if (text_after(word, "group="))
+        return pbs_unsupported(err, "placement sets", "remove group= from place");
+    struct suggestion near = {.word = word};
+    for (size_t i = 0; i < COUNT_OF(placements); i++) {
+        const struct placement *row = &placements[i];
+        suggestion_offer(&near, row->word);
+        if (strcasecmp(row->word, word) != 0)
+            continue;
+        if (*seen & row->aspect)
+            return FAIL(err, ERR_BAD_VALUE, "%s contradicts the word before it: keep one", word);
+        *seen |= row->aspect;
+        demand->max_nodes = MAX_OF(demand->max_nodes, row->max_nodes);
+        demand->per_node = MAX_OF(demand->per_node, row->per_node);
+        demand->exclusive = demand->exclusive || row->exclusive;
+        return true;
+    }
+    return FAIL(err, ERR_BAD_VALUE, "place cannot be '%.80s': try %s", word,
+                text_or(near.best, "free, pack or scatter, and then :excl or :shared"));
+}
+
+bool place_parse(const char *text, struct demand *demand, struct error *err)
+{
+    struct strings words = {0};
+    unsigned seen = 0;
+    strings_split(&words, text, ":");
+    bool ok = words.count || read_placement("", &seen, demand, err);
+    VEC_EACH (word, &words)
+        ok = ok && read_placement(*word, &seen, demand, err);
+    strings_free(&words);
+    return ok;
+}
+
+static void format_chunk(const struct chunk *chunk, struct buf *out)
+{
+    buf_printf(out, "%" PRId64 ":ncpus=%" PRId64, chunk->count, chunk->cpus);
+    if (chunk->mem) {
+        buf_add_text(out, ":mem=");
+        size_format(chunk->mem, out);
+    }
+    if (chunk->host)
+        buf_printf(out, ":host=%s", chunk->host);
+    if (chunk->procs != UNSET)
+        buf_printf(out, ":mpiprocs=%" PRId64, chunk->procs);
+    if (chunk->threads != UNSET)
+        buf_printf(out, ":ompthreads=%" PRId64, chunk->threads);
+}
+
+void select_format(const struct demand *demand, struct buf *out)
+{
+    int64_t chunks = MAX_OF(demand_chunks(demand), 1);
+    int64_t node_share = demand->mem_per_node * demand_nodes(demand) / chunks / KIB * KIB;
+    VEC_EACH (chunk, &demand->chunks) {
+        struct chunk shown = *chunk;
+        shown.count = chunk->count ? chunk->count : chunks;
+        shown.cpus = MAX_OF(chunk->cpus, 1);
+        shown.mem += node_share + shown.cpus * demand->mem_per_cpu;
+        buf_add_text(out, chunk == demand->chunks.items ? "" : "+");
+        format_chunk(&shown, out);
+    }
+}
+
+void place_format(const struct demand *demand, struct buf *out)
+{
+    bool one_each = demand->per_node == 1 ||
+                    (demand->min_nodes > 1 && demand->min_nodes == demand_chunks(demand));
+    buf_add_text(out, demand->max_nodes == 1 ? "pack" : one_each ? "scatter" : "free");
+    buf_add_text(out, demand->exclusive ? ":excl" : "");
+}
