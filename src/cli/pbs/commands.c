@@ -9,5 +9,7 @@ const struct command pbs_commands[] = {
     {"qalter", qalter_main, "change jobs"},
     {"qsig", qsig_main, "signal jobs"},
     {"qrerun", qrerun_main, "run jobs again"},
+    {"pbsnodes", pbsnodes_main, "list nodes, or take them offline"},
+    {"qmgr", qmgr_main, "configure the server, queues and nodes"},
     {0},
 };

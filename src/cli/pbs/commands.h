@@ -14,3 +14,5 @@ int qrls_main(int argc, char **argv);
 int qalter_main(int argc, char **argv);
 int qsig_main(int argc, char **argv);
 int qrerun_main(int argc, char **argv);
+int pbsnodes_main(int argc, char **argv);
+int qmgr_main(int argc, char **argv);

@@ -1,0 +1,261 @@
+/* qmgr: reads statements from -c or standard input, and sends each as one change. */
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/hostlist.h"
+#include "cli/pbs/commands.h"
+#include "cli/pbs/errors.h"
+#include "cli/pbs/job_id.h"
+#include "cli/pbs/qmgr_edits.h"
+#include "cli/pbs/qmgr_show.h"
+#include "cli/pbs/usage.h"
+#include "cli/shared/client.h"
+#include "cli/shared/report.h"
+#include "cli/shared/script.h"
+
+struct qmgr {
+    char *command;
+    bool abort, echo, check_only, silent;
+    int line; /* in a stream; 0 with -c */
+    bool done;
+    int status;
+};
+
+#define FLAG(field) NULL, OPTION_SETS_FLAG(struct qmgr, field), NULL
+
+static const struct option_def defs[] = {
+    {'c', NULL, OPTION_SETS_TEXT(struct qmgr, command), "'print server'",
+     "run this, not standard input"},
+    {'a', FLAG(abort), "stop at the first error, with exit status 1"},
+    {'e', FLAG(echo), "echo each line"},
+    {'n', FLAG(check_only), "check the syntax, and change nothing"},
+    {'z', FLAG(silent), "print no errors"},
+};
+static const struct option_table options = OPTION_TABLE(defs);
+static const struct syntax syntax = {"[-a] [-c command] [-e] [-n] [-z] [server]", &options,
+                                     OPTIONS_ANYWHERE, EXIT_FAILURE};
+
+/* As in PBS, a stream goes on after an error and still exits 0, unless -a is given. */
+static void note_failure(struct qmgr *qmgr, const struct error *err, int status)
+{
+    if (!qmgr->silent && qmgr->line)
+        report("qmgr: line %d: %s", qmgr->line, err->text);
+    else if (!qmgr->silent)
+        report("qmgr: %s", err->text);
+    qmgr->done = qmgr->abort || qmgr->command || err->code == ERR_UNREACHABLE;
+    if (qmgr->done)
+        qmgr->status = qmgr->command ? status : EXIT_FAILURE;
+}
+
+static void refuse(struct qmgr *qmgr, const struct statement *statement, const char *object,
+                   struct error *err)
+{
+    if (err->code == ERR_EXISTS && statement->kind == CONFIG_NODE)
+        err->code = ERR_NODE_EXISTS;
+    if (err->code == ERR_BAD_VALUE && !strchr(err->subject, '.'))
+        err->subject[0] = '\0';
+    char *text = pbs_error_text(err);
+    if (!qmgr->silent)
+        report("qmgr obj=%s svr=default: %s\nqmgr: Error (%d) returned from server",
+               text_or(object, ""), text, pbs_error_number(err));
+    note_failure(qmgr, err, statement->verb >= VERB_LIST ? EXIT_FAILURE : pbs_exit_status(err));
+    free(text);
+}
+
+static void refuse_syntax(struct qmgr *qmgr, enum fault fault, const char *line, const char *at,
+                          const struct error *err)
+{
+    if (!qmgr->silent && fault == FAULT_VERB)
+        report("qmgr: Illegal operation: %s\nTry 'help' if you are having trouble.", err->subject);
+    else if (!qmgr->silent && fault == FAULT_OBJECT)
+        report("qmgr: Illegal object type: %s.", err->subject);
+    else if (!qmgr->silent)
+        report("qmgr: Syntax error\n%s\n%*s^", line, (int)(at - line), "");
+    note_failure(qmgr, err, (int)fault);
+}
+
+/* NAMES[@SERVER], where no names means all. The server itself has one name, which is empty. */
+static bool find_names(const struct statement *statement, const struct reply *cluster,
+                       struct strings *names, struct error *err)
+{
+    const char *written = text_or(statement->names, "");
+    const char *at = strchrnul(written, '@');
+    if (*at && !server_check(at + 1, cluster->server, err))
+        return false;
+    if (statement->kind == CONFIG_SERVER) {
+        strings_add(names, "");
+        return at == written || server_is_named(written, cluster->server) ||
+               FAIL(err, ERR_USAGE, "'%.80s' is neither an attribute nor this server, %s", written,
+                    cluster->server);
+    }
+    if (at == written)
+        config_names(statement->kind, cluster, names);
+    char *list = mem_copy(written, (size_t)(at - written));
+    bool ok = at == written || hostlist_expand(list, names, err);
+    free(list);
+    return ok;
+}
+
+/* So that the text of `print server` loads into a cluster that has its first queue and nodes. */
+static void skip_existing(const struct statement *statement, const struct reply *cluster,
+                          struct strings *names)
+{
+    struct strings existing = {0};
+    config_names(statement->kind, cluster, &existing);
+    VEC_EACH (name, &existing)
+        strings_remove(names, *name);
+    strings_free(&existing);
+}
+
+static void change(struct qmgr *qmgr, const struct statement *statement,
+                   const struct strings *names)
+{
+    static const enum config_verb verbs[VERB_UNSET + 1] = {
+        [VERB_CREATE] = CONFIG_CREATE, [VERB_DELETE] = CONFIG_DELETE};
+    struct request request;
+    struct reply reply;
+    struct strings no_effect = {0};
+    bool ok = true;
+    request_init(&request, REQUEST_CONFIGURE);
+    object_init(&reply_schema, &reply);
+    request.change.kind = statement->kind;
+    request.change.verb =
+        statement->sched && statement->verb == VERB_CREATE ? CONFIG_SET : verbs[statement->verb];
+    VEC_EACH (name, names)
+        if (statement->kind != CONFIG_SERVER)
+            strings_add(&request.change.names, *name);
+    VEC_EACH (edit, &statement->edits)
+        ok = ok && edit_translate(edit, &request.change, &no_effect, &reply.error);
+    if (!ok || !client_call(&request, &reply))
+        refuse(qmgr, statement, text_or(reply.object, names->count ? names->items[0] : NULL),
+               &reply.error);
+    else if (!qmgr->silent)
+        report_no_effect("qmgr", &no_effect);
+    strings_free(&no_effect);
+    request_free(&request);
+    reply_free(&reply);
+}
+
+static void execute(struct qmgr *qmgr, const struct statement *statement)
+{
+    struct reply cluster;
+    struct strings names = {0};
+    bool reads = statement->verb >= VERB_LIST;
+    bool bare_create = statement->verb == VERB_CREATE && statement->edits.count == 0;
+    bool with_nodes = reads || bare_create || text_after(text_or(statement->names, ""), "@");
+    if (!client_list_cluster(with_nodes, &cluster) ||
+        !find_names(statement, &cluster, &names, &cluster.error)) {
+        refuse(qmgr, statement, statement->names, &cluster.error);
+    } else if (reads) {
+        VEC_EACH (name, &names)
+            if (!config_show(statement, *name, &cluster, &cluster.error))
+                refuse(qmgr, statement, *name, &cluster.error);
+    } else {
+        if (bare_create && !qmgr->command)
+            skip_existing(statement, &cluster, &names);
+        change(qmgr, statement, &names);
+    }
+    strings_free(&names);
+    reply_free(&cluster);
+}
+
+static void run_line(struct qmgr *qmgr, const char *line)
+{
+    enum fault fault = FAULT_NONE;
+    if (qmgr->echo)
+        puts(line);
+    for (const char *c = line; !qmgr->done && fault == FAULT_NONE && statement_follows(&c);) {
+        struct statement statement;
+        struct error err;
+        fault = statement_parse(&c, &statement, &err);
+        if (fault != FAULT_NONE)
+            refuse_syntax(qmgr, fault, line, c, &err);
+        else if (statement.verb == VERB_QUIT)
+            qmgr->done = true;
+        else if (statement.verb == VERB_HELP)
+            puts("create|delete|set|unset|list|print server|queue|node [NAMES] [ATTRIBUTE [=|+=|-= "
+                 "VALUE], ...]\n"
+                 "For example: set queue workq resources_max.walltime = 12:00:00");
+        else if (!qmgr->check_only)
+            execute(qmgr, &statement);
+        statement_free(&statement);
+    }
+}
+
+/* A backslash at the end of a line joins the next one to it. */
+static void run_stream(struct qmgr *qmgr, FILE *in, bool prompt)
+{
+    struct buf joined = {0};
+    char *line = NULL;
+    size_t capacity = 0;
+    for (int number = 1; !qmgr->done; number++) {
+        if (prompt)
+            fputs("Qmgr: ", stdout);
+        if (getline(&line, &capacity, in) < 0)
+            break;
+        size_t size = strlen(line);
+        while (size && strchr(" \t\r\n", line[size - 1]))
+            size--;
+        bool continues = size && line[size - 1] == '\\' && line[strspn(line, " \t")] != '#';
+        qmgr->line = prompt || qmgr->command ? 0 : number;
+        buf_add(&joined, line, size - continues);
+        if (!continues) {
+            run_line(qmgr, buf_text(&joined));
+            buf_clear(&joined);
+        }
+    }
+    if (joined.size)
+        run_line(qmgr, joined.data);
+    buf_free(&joined);
+    free(line);
+}
+
+static void run_input(struct qmgr *qmgr)
+{
+    struct buf text = {0};
+    struct error err;
+    if (!qmgr->command && isatty(STDIN_FILENO)) {
+        run_stream(qmgr, stdin, true);
+        return;
+    }
+    if (qmgr->command || script_read(NULL, &text, &err)) {
+        buf_printf(&text, "%s\n", text_or(qmgr->command, ""));
+        FILE *in = fmemopen(text.data, text.size, "r");
+        if (!in)
+            abort(); /* out of memory, as in base/mem.h */
+        run_stream(qmgr, in, false);
+        fclose(in);
+    } else {
+        report("qmgr: %s", err.text);
+        qmgr->status = EXIT_FAILURE;
+    }
+    buf_free(&text);
+}
+
+static int check_servers(const struct strings *names)
+{
+    int status = 0;
+    VEC_EACH (name, names) {
+        struct reply reply;
+        if (!client_list_cluster(false, &reply) || !server_check(*name, reply.server, &reply.error))
+            status = pbs_report(&reply.error, NULL);
+        reply_free(&reply);
+    }
+    return status;
+}
+
+int qmgr_main(int argc, char **argv)
+{
+    struct qmgr qmgr = {0};
+    struct command_line line = {0};
+    if (usage_parse(&syntax, argc, argv, &qmgr, &line, &qmgr.status)) {
+        qmgr.status = check_servers(&line.operands);
+        if (qmgr.status == 0)
+            run_input(&qmgr);
+    }
+    command_line_free(&line);
+    free(qmgr.command);
+    return qmgr.status;
+}

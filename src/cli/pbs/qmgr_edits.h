@@ -1,0 +1,12 @@
+/* From PBS's attributes to the model's. Most have the same name; this knows the rest. */
+#pragma once
+
+#include "model/request.h"
+
+const struct schema *config_schema(enum config_kind kind);
+
+/* Whether Berth or PBS has the attribute. If not, the error suggests one. */
+bool edit_is_known(enum config_kind kind, const char *name, struct error *err);
+/* Appends what the edit means to `change`, or its name to `no_effect`, or refuses it. */
+bool edit_translate(const struct edit *edit, struct config_change *change,
+                    struct strings *no_effect, struct error *err);

@@ -1,0 +1,184 @@
+#include "cli/pbs/qmgr_show.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/hostlist.h"
+#include "cli/pbs/cluster_record.h"
+#include "model/value.h"
+
+/* The queue that a new cluster has, as its default. */
+#define FIRST_QUEUE "workq"
+
+void config_names(enum config_kind kind, const struct reply *cluster, struct strings *names)
+{
+    if (kind == CONFIG_QUEUE)
+        VEC_EACH (queue, &cluster->queues)
+            strings_add(names, queue->name);
+    else
+        VEC_EACH (node, &cluster->nodes)
+            strings_add(names, node->name);
+}
+
+static int compare_name_to_node(const void *name, const void *node)
+{
+    return host_compare(name, ((const struct node *)node)->name);
+}
+
+const struct node *node_named(const struct reply *cluster, const char *name)
+{
+    const struct nodes *nodes = &cluster->nodes;
+    return nodes->count ? bsearch(name, nodes->items, nodes->count, sizeof *nodes->items,
+                                  compare_name_to_node)
+                        : NULL;
+}
+
+static bool is_wanted(const struct statement *statement, const char *name)
+{
+    VEC_EACH (edit, &statement->edits) {
+        size_t size = strlen(edit->name);
+        if (strncasecmp(edit->name, name, size) == 0 && (name[size] == '\0' || name[size] == '.'))
+            return true;
+    }
+    return statement->edits.count == 0;
+}
+
+static void list(const struct statement *statement, const char *title, const char *name,
+                 json_t *record)
+{
+    struct listing listing = {.title = title, .unwrapped = true};
+    json_t *wanted = json_object();
+    const char *key;
+    json_t *value;
+    json_object_foreach (record, key, value)
+        if (is_wanted(statement, key))
+            json_object_set(wanted, key, value);
+    listing_add(&listing, name, wanted);
+    json_decref(record);
+}
+
+struct printer {
+    const struct statement *statement;
+    char *object; /* "queue workq" */
+};
+
+static void print_set(const struct printer *printer, const char *name, const char *op,
+                      const char *value)
+{
+    struct buf quoted = {0};
+    value_quote(value, &quoted);
+    if (is_wanted(printer->statement, name))
+        printf("set %s %s %s %s\n", printer->object, name, op, buf_text(&quoted));
+    buf_free(&quoted);
+}
+
+static void print_attr(const struct printer *printer, const struct attr *attr, const void *object)
+{
+    struct buf value = {0};
+    if (attr->type == ATTR_RESOURCES) {
+        VEC_EACH (resource, (struct resources *)attr_field(attr, object)) {
+            char *name = text_format("%s.%s", attr_label(attr), resource->name);
+            buf_clear(&value);
+            resource_format(resource, &value);
+            print_set(printer, name, "=", buf_text(&value));
+            free(name);
+        }
+    } else if (attr->type == ATTR_STRINGS) {
+        const struct strings *items = attr_field(attr, object);
+        for (size_t i = 0; i < items->count; i++)
+            print_set(printer, attr_label(attr), i ? "+=" : "=", items->items[i]);
+    } else {
+        attr_format(attr, object, &value);
+        print_set(printer, attr_label(attr), "=", buf_text(&value));
+    }
+    buf_free(&value);
+}
+
+static void print_object(const struct statement *statement, const struct schema *schema,
+                         const char *name, const void *object)
+{
+    struct printer printer = {statement, name ? text_format("%s %s", schema->name, name)
+                                              : text_copy(schema->name)};
+    if (name)
+        printf("#\n# Create and define %s\n#\ncreate %s\n", printer.object, printer.object);
+    else
+        puts("#\n# Set server attributes.\n#");
+    const struct node *node = schema == &node_schema ? object : NULL;
+    if (node && node->halted)
+        print_set(&printer, "state", "=", node->offline ? "down,offline" : "down");
+    else if (node)
+        print_set(&printer, "state", "=", node->offline ? "offline" : "free");
+    ATTR_EACH (attr, schema)
+        if (attr->setter != ROLE_NONE && attr_is_shown(attr, object) && !attr_is_node_state(attr))
+            print_attr(&printer, attr, object);
+    free(printer.object);
+}
+
+static void print_everything(const struct statement *statement, const struct reply *cluster)
+{
+    const struct queue *first = cluster->queues.count ? cluster->queues.items : NULL;
+    puts("#\n# Create queues and set their attributes.\n#");
+    if (!first || !text_equal(first->name, FIRST_QUEUE) || first->queue_type != QUEUE_EXECUTION)
+        puts("delete queue " FIRST_QUEUE);
+    VEC_EACH (queue, &cluster->queues)
+        print_object(statement, &queue_schema, queue->name, queue);
+    VEC_EACH (node, &cluster->nodes)
+        print_object(statement, &node_schema, node->name, node);
+    print_object(statement, &settings_schema, NULL, &cluster->settings);
+    if (!cluster->settings.default_queue)
+        puts("unset server default_queue");
+}
+
+static void show_server(const struct statement *statement, const struct reply *cluster)
+{
+    if (statement->sched && statement->verb == VERB_PRINT) {
+        printf("set sched scheduling = %s\n", cluster->settings.scheduling ? "True" : "False");
+    } else if (statement->sched) {
+        json_t *record = json_object();
+        record_text(record, "sched_host", cluster->server);
+        record_attr(record, schema_find(&settings_schema, "scheduling"), &cluster->settings);
+        list(statement, "Sched ", "default", record);
+    } else if (statement->verb == VERB_LIST) {
+        list(statement, "Server ", cluster->server, record_of_server(&cluster->settings));
+    } else if (statement->edits.count) {
+        print_object(statement, &settings_schema, NULL, &cluster->settings);
+    } else {
+        print_everything(statement, cluster);
+    }
+}
+
+static bool show_queue(const struct statement *statement, const char *name,
+                       const struct reply *cluster, struct error *err)
+{
+    VEC_EACH (queue, &cluster->queues) {
+        if (!text_equal(queue->name, name))
+            continue;
+        if (statement->verb == VERB_LIST)
+            list(statement, "Queue ", name, record_of_queue(queue));
+        else
+            print_object(statement, &queue_schema, name, queue);
+        return true;
+    }
+    return FAIL(err, ERR_UNKNOWN_QUEUE, "there is no queue '%.80s': qstat -Q lists them", name);
+}
+
+bool config_show(const struct statement *statement, const char *name, const struct reply *cluster,
+                 struct error *err)
+{
+    if (statement->kind == CONFIG_SERVER) {
+        show_server(statement, cluster);
+        return true;
+    }
+    if (statement->kind == CONFIG_QUEUE)
+        return show_queue(statement, name, cluster, err);
+    const struct node *node = node_named(cluster, name);
+    if (!node)
+        return FAIL(err, ERR_UNKNOWN_NODE, "there is no node '%.80s': pbsnodes -a lists them",
+                    name);
+    if (statement->verb == VERB_LIST)
+        list(statement, "Node ", name, record_of_node(node, cluster->server, false));
+    else
+        print_object(statement, &node_schema, name, node);
+    return true;
+}

@@ -1,0 +1,12 @@
+/* qmgr's list and print. What `print server` writes turns a new cluster into this one. */
+#pragma once
+
+#include "cli/pbs/qmgr_parse.h"
+
+/* Appends the name of every queue or node. */
+void config_names(enum config_kind kind, const struct reply *cluster, struct strings *names);
+/* Fails if there is no queue or node of that name. */
+bool config_show(const struct statement *statement, const char *name, const struct reply *cluster,
+                 struct error *err);
+/* NULL if there is none. */
+const struct node *node_named(const struct reply *cluster, const char *name);
