@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -31,11 +32,14 @@ void detach_descriptors(int first_open, int kept)
     close_between(MAX_OF(kept, STDERR_FILENO) + 1, INT32_MAX - 1);
 }
 
+/* posix_spawn() leaves the C library's own two signals ignored, and sigaction() will not touch
+ * them. All zeros is the default action in the kernel's struct too. */
 void detach_signal_actions(void)
 {
     const struct sigaction action = {.sa_handler = SIG_DFL};
     for (int number = 1; number < NSIG; number++)
-        sigaction(number, &action, NULL);
+        if (sigaction(number, &action, NULL) != 0)
+            syscall(SYS_rt_sigaction, number, &action, NULL, NSIG / 8);
 }
 
 void detach_signal_mask(void)
