@@ -45,6 +45,34 @@ def cluster(stopped):
 
 
 @pytest.fixture
+def node(stopped):
+    """node1 alone, with 4 CPUs and 8 GB."""
+    stopped.up("--cpus", 4, "--mem", "8gb")
+    return stopped
+
+
+@pytest.fixture(params=["privileged", "unprivileged"])
+def any_node(request, stopped, programs):
+    """`node`, started by root and by an ordinary user."""
+    is_root = os.geteuid() == 0
+    if request.param == "privileged" and not is_root:
+        pytest.skip("a privileged cluster needs root")
+    if request.param == "privileged" or not is_root:
+        stopped.up("--cpus", 4, "--mem", "8gb")
+        yield stopped
+        return
+    root = stopped.root / "private"
+    root.mkdir()
+    shutil.chown(root, "daemon")
+    cluster = Cluster(root, programs, owner="daemon")
+    try:
+        cluster.up("--cpus", 4, "--mem", "8gb")
+        yield cluster
+    finally:
+        cluster.close()
+
+
+@pytest.fixture
 def users():
     """Two ordinary accounts that every Debian machine has, so that tests need create none."""
     if os.geteuid() != 0:
