@@ -3,6 +3,7 @@
 #include "cli/pbs/job_record.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/pbs/job_status.h"
 #include "cli/pbs/output_path.h"
@@ -107,6 +108,11 @@ static void show_resources(struct view *view, const struct job *job)
     json_t *record = view->record;
     if (job_asked_mem(job))
         record_size(record, "Resource_List.mem", job_asked_mem(job));
+    int64_t procs = 0;
+    VEC_EACH (chunk, &job->demand.chunks)
+        procs += chunk->count * MAX_OF(chunk->procs, 0);
+    if (procs)
+        record_number(record, "Resource_List.mpiprocs", procs);
     record_number(record, "Resource_List.ncpus", demand_cpus(&job->demand));
     record_number(record, "Resource_List.nodect", job_node_count(job));
     record_text(record, "Resource_List.nodes", resource_spelling(job, "nodes"));
@@ -183,8 +189,9 @@ static void describe_context(json_t *record, const struct context *context, bool
     json_t *variables = json_object();
     struct buf text = {0};
     VEC_EACH (pair, &context->env) {
-        const char *value = pair_cut(*pair);
-        json_object_set_new(variables, *pair, json_from_text(text_or(value, "")));
+        size_t size = strcspn(*pair, "=");
+        const char *value = *pair + size + ((*pair)[size] != '\0');
+        json_object_setn_new(variables, *pair, size, json_from_text(value));
     }
     json_object_set_new(record, "Variable_List", variables);
     VEC_EACH (word, &context->args) {

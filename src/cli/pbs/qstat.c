@@ -1,28 +1,27 @@
 /* qstat: lists jobs, queues or the server. */
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
 #include "cli/pbs/cluster_record.h"
 #include "cli/pbs/commands.h"
 #include "cli/pbs/errors.h"
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/job_record.h"
 #include "cli/pbs/job_status.h"
+#include "cli/pbs/qstat_table.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 
 struct qstat {
-    bool full, history, finished, running, idle, detailed, nodes, comments, one_line, wide;
-    bool arrays, queues, server, estimates;
+    bool full, history, finished, running, idle, detailed;
+    bool arrays, queues, limits, server;
     struct strings users;
     struct listing listing;
     json_t *contexts;
-    bool headed;
+    struct table table;
     int status;
 };
 
@@ -40,14 +39,14 @@ static const struct option_def defs[] = {
     {'J', FLAG(arrays), "only arrays"},
     {'u', NULL, OPTION_SETS_LIST(struct qstat, users), "ada,bob", "only these users' jobs"},
     {'a', FLAG(detailed), "what each job asked for"},
-    {'n', FLAG(nodes), "each job's nodes"},
-    {'s', FLAG(comments), "each job's comment"},
-    {'1', FLAG(one_line), "keep each job, or with -f each attribute, on one line"},
-    {'w', FLAG(wide), "wide columns, and no wrapping"},
+    {'n', FLAG(table.nodes), "each job's nodes"},
+    {'s', FLAG(table.comments), "each job's comment"},
+    {'1', FLAG(table.one_line), "keep each job, or with -f each attribute, on one line"},
+    {'w', FLAG(table.wide), "wide columns, and no wrapping"},
     {'Q', FLAG(queues), "queues"},
-    {'q', FLAG(queues), "the same as -Q"},
+    {'q', FLAG(limits), "queues and their limits"},
     {'B', FLAG(server), "the server"},
-    {'T', FLAG(estimates)},
+    {'T', FLAG(table.estimates)},
     {'t'},
     {'E'},
 };
@@ -57,80 +56,8 @@ static const struct syntax syntax = {"[OPTION...] [job_identifier... | destinati
 
 static bool is_detailed(const struct qstat *q)
 {
-    return q->detailed || q->nodes || q->comments || q->running || q->idle || q->finished ||
-           q->estimates || q->users.count;
-}
-
-static void print_brief_row(struct qstat *q, const struct job *job, const char *id, char letter)
-{
-    struct buf used = {0};
-    int id_width = q->wide ? 30 : 17;
-    if (!q->headed)
-        printf("%-*s Name             User              Time Use S Queue\n"
-               "%.*s  ---------------- ----------------  -------- - -----\n",
-               id_width, "Job id", id_width - 1, "-----------------------------");
-    if (job->run.parts.count)
-        duration_format(job_cpu_seconds(job), &used);
-    printf("%-*s ", id_width, id); /* never cut: programs match it with what qsub printed */
-    print_cell(job->name, -16);
-    print_cell(job->owner.user, -17);
-    printf("%8s %c %-16s\n", text_or(used.data, "0"), letter, job->queue);
-    buf_free(&used);
-}
-
-/* HH:MM */
-static void print_time(int64_t seconds, bool known)
-{
-    char text[32];
-    snprintf(text, sizeof text, "%02" PRId64 ":%02" PRId64, seconds / 3600, seconds / 60 % 60);
-    printf("%-5.5s", known ? text : "  -- ");
-}
-
-static void print_note(struct qstat *q, const struct job *job,
-                       void (*describe)(const struct job *, struct buf *))
-{
-    struct buf text = {0};
-    struct buf safe = {0};
-    describe(job, &text);
-    buf_add_printable(&safe, text.size ? text.data : " -- ");
-    printf("%s%s", q->one_line ? " " : "\n   ", safe.data);
-    buf_free(&text);
-    buf_free(&safe);
-}
-
-static void print_detailed_row(struct qstat *q, const struct job *job, const char *id,
-                               const struct reply *reply)
-{
-    static const char rule[] = "------------------------------";
-    int ids = q->wide ? 30 : 15;
-    int words = q->wide ? 15 : 8;
-    int names = q->wide ? 15 : 10;
-    if (!q->headed)
-        printf("\n%s: \n%*sReq'd  Req'd   Elap\n"
-               "%-*s %-*s %-*s %-*s SessID NDS TSK Memory Time  S Time\n"
-               "%.*s %.*s %.*s %.*s ------ --- --- ------ ----- - -----\n",
-               reply->server, ids + 2 * words + names + 19, "", ids, "Job ID", words, "Username",
-               words, "Queue", names, "Jobname", ids, rule, words, rule, words, rule, names, rule);
-    struct buf mem = {0};
-    char session[24];
-    snprintf(session, sizeof session, "%" PRId64, job->run.pid);
-    if (job_asked_mem(job))
-        size_format(job_asked_mem(job), &mem);
-    printf("%-*s ", ids, id);
-    print_cell(job->owner.user, -words);
-    print_cell(job->queue, -words);
-    print_cell(job->name, -names);
-    printf("%6s %3" PRId64 " %3" PRId64 " %6s ", job->run.pid ? session : "-- ",
-           job_node_count(job), demand_cpus(&job->demand), text_or(mem.data, "-- "));
-    print_time(job->walltime, job->walltime);
-    printf(" %c ", job_letter(job, reply->now));
-    print_time(run_elapsed(&job->run, reply->now), job->run.started && !q->estimates);
-    if (q->nodes)
-        print_note(q, job, job_exec_host);
-    if (q->comments)
-        print_note(q, job, job_comment);
-    putchar('\n');
-    buf_free(&mem);
+    return q->detailed || q->table.nodes || q->table.comments || q->running || q->idle ||
+           q->finished || q->table.estimates || q->users.count;
 }
 
 static void show_job(struct qstat *q, const struct job *job, const struct reply *reply)
@@ -144,10 +71,9 @@ static void show_job(struct qstat *q, const struct job *job, const struct reply 
     if (q->full)
         listing_add(&q->listing, id, record_of_job(job, reply, q->contexts));
     else if (is_detailed(q))
-        print_detailed_row(q, job, id, reply);
+        table_add_detailed(&q->table, job, id, reply);
     else
-        print_brief_row(q, job, id, job_letter(job, reply->now));
-    q->headed = true;
+        table_add_brief(&q->table, job, id, job_letter(job, reply->now));
     free(id);
 }
 
@@ -191,35 +117,23 @@ static bool show_queue_jobs(struct qstat *q, const char *queue)
     return ok;
 }
 
-static void show_queue(struct qstat *q, const struct queue *queue)
+static void show_queue(struct qstat *q, const struct queue *queue, const char *server)
 {
-    const struct tally *t = &queue->tally;
     if (q->full) {
         listing_add(&q->listing, queue->name, record_of_queue(queue));
-        return;
+    } else if (q->limits) {
+        table_add_limits(&q->table, queue, server);
+    } else {
+        table_add_queue(&q->table, queue);
     }
-    if (!q->headed)
-        puts("Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
-             "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----");
-    q->headed = true;
-    printf("%-16s     0 %5" PRId64 " %3s %3s %5" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64
-           "     0 %5" PRId64 " Exe*\n",
-           queue->name, tally_jobs(t), queue->enabled ? "yes" : "no", queue->started ? "yes" : "no",
-           t->queued, t->running, t->held, t->waiting, t->ending);
 }
 
 static void show_server(struct qstat *q, const struct settings *settings)
 {
-    const struct tally *t = &settings->tally;
     if (q->full)
         listing_add(&q->listing, settings->name, record_of_server(settings));
     else
-        printf("Server             Max   Tot   Que   Run   Hld   Wat   Trn   Ext Status\n"
-               "---------------- ----- ----- ----- ----- ----- ----- ----- ----- -----------\n"
-               "%-16s     0 %5" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64
-               "     0 %5" PRId64 " %-10s\n",
-               settings->name, tally_jobs(t), t->queued, t->running, t->held, t->waiting, t->ending,
-               server_state(settings));
+        table_add_server(settings);
 }
 
 /* [QUEUE][@SERVER], or with -B a server. False if the server gave no answer. */
@@ -242,7 +156,7 @@ static bool show_destination(struct qstat *q, char *name, const struct reply *cl
     VEC_EACH (queue, &cluster->queues) {
         known = known || text_equal(queue->name, name);
         if (q->queues && (!*name || text_equal(queue->name, name)))
-            show_queue(q, queue);
+            show_queue(q, queue, cluster->server);
     }
     if (!known) {
         report("qstat: Unknown queue %s%s", q->queues ? "" : "destination ", name);
@@ -272,7 +186,7 @@ static void show_all(struct qstat *q, struct strings *operands)
     struct reply cluster;
     q->listing.title = q->queues ? "Queue: " : q->server ? "Server: " : "Job Id: ";
     q->listing.plural = q->queues ? "Queue" : q->server ? "Server" : "Jobs";
-    q->listing.unwrapped = q->wide || q->one_line;
+    q->listing.unwrapped = q->table.wide || q->table.one_line;
     if (operands->count == 0)
         strings_add(operands, "");
     bool answered = client_list_cluster(false, &cluster);
@@ -280,6 +194,8 @@ static void show_all(struct qstat *q, struct strings *operands)
         q->status = pbs_report(&cluster.error, NULL);
     VEC_EACH (operand, operands)
         answered = answered && show_operand(q, *operand, &cluster);
+    if (answered && q->limits)
+        table_end_limits(&q->table);
     if (answered)
         listing_end(&q->listing, &cluster);
     reply_free(&cluster);
@@ -287,6 +203,7 @@ static void show_all(struct qstat *q, struct strings *operands)
 
 static bool options_agree(struct qstat *q)
 {
+    q->queues = q->queues || q->limits;
     if (q->queues + q->server + is_detailed(q) <= 1 && (q->full || q->listing.form == FORM_LINES))
         return true;
     report("qstat: conflicting options.");

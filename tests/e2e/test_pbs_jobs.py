@@ -1,0 +1,87 @@
+"""qstat, and the commands that change jobs."""
+
+from cluster import wait_until
+from test_pbs_qsub import record
+
+SLEEPER = "echo up >$PBS_O_WORKDIR/up; exec sleep 600"
+
+
+def start(cluster, *options, **how):
+    number = cluster.qsub(SLEEPER, "-S", "/bin/sh", *options, **how)
+    cluster.wait_file("up")
+    return number
+
+
+def test_listings(cluster):
+    number = start(cluster, "-N", "a_long_job_name_to_cut", "-l", "nodes=2:ppn=4,walltime=3600")
+    row = cluster.out("qstat").splitlines()[2].split()
+    assert row[0].startswith(f"{number}.")
+    assert (row[1], row[4], row[5]) == ("a_long_job_name*", "R", "workq")
+    assert cluster.out("qstat", "-n").endswith("\n   node1/0*4+node2/0*4\n")
+    assert max(map(len, cluster.out("qstat", "-f").splitlines())) <= 79
+    assert "|job_state=R|" in cluster.out("qstat", "-f", "-F", "dsv")
+    assert cluster.out("qstat", "-Q").splitlines()[2].split()[:7] == ["workq", "0", "1", "yes", "yes", "0", "1"]
+    assert cluster.out("qstat", "-q").splitlines()[5].split()[-5:] == ["1", "0", "--", "E", "R"]
+    assert "Running:1" in cluster.out("qstat", "-Bf")
+
+
+def test_finished_and_unknown_ids(cluster):
+    number = cluster.qsub("exit 3")
+    cluster.finish(number)
+    assert cluster.run("qstat", number).returncode == 35
+    assert record(cluster, number)["Exit_status"] == 3
+    assert cluster.run("qdel", number).returncode == 35
+    cluster.out("qdel", "-x", number)
+    result = cluster.run("qstat", "-x", number)
+    assert (result.returncode, result.stderr.count("\n")) == (153, 1)
+
+
+def test_no_empty_list_without_a_server(stopped):
+    for command in (("qstat", "-f", "-F", "json"), ("pbsnodes", "-a"), ("qmgr",)):
+        result = stopped.run(*command, input="print server\n")
+        assert result.returncode != 0
+        assert result.stdout == ""
+
+
+def test_qdel_takes_only_this_cluster_s_jobs(cluster):
+    number = start(cluster)
+    assert cluster.run("qdel", f"{number}.elsewhere").returncode == 153
+    assert record(cluster, number)["job_state"] == "R"
+    assert cluster.run("qdel", 9999, number, number).returncode == 153
+    cluster.finish(number)
+    assert record(cluster, number)["Exit_status"] == 271
+
+
+def test_qalter_qrerun_and_qsig(cluster):
+    number = start(cluster, "-l", "walltime=600")
+    assert cluster.run("qalter", "-l", "select=2", number).returncode == 167
+    cluster.out("qalter", "-l", "walltime=300", "-h", "u", number)
+    cluster.out("qrerun", number)
+    wait_until(lambda: record(cluster, number)["job_state"] == "H")
+    cluster.out("qalter", "-l", "select=2:ncpus=2", number)
+    (cluster.work / "up").unlink()
+    cluster.out("qrls", number)
+    cluster.wait_file("up")
+    assert cluster.run("qsig", "-s", "NOSUCH", number).returncode == 165
+    cluster.out("qsig", "-s", "9", number)
+    cluster.finish(number)
+    job = record(cluster, number)
+    assert (job["Exit_status"], job["run_count"], job["Resource_List"]["ncpus"]) == (265, 2, 4)
+
+
+def test_other_users_neither_change_nor_see_into_a_job(cluster, users):
+    ada, bob = users
+    number = cluster.qsub("true", "-h", "-v", "WORD=hush", user=ada)
+    for command in (["qdel"], ["qhold"], ["qrls"], ["qsig"], ["qrerun"], ["qalter", "-N", "x"]):
+        assert cluster.run(*command, number, user=bob).returncode == 159
+    assert cluster.run("qhold", "-h", "s", number, user=ada).returncode == 159
+    assert "hush" in cluster.out("qstat", "-fw", user=ada)
+    assert "hush" not in cluster.out("qstat", "-fw", user=bob)
+
+
+def test_jobs_from_sbatch(cluster):
+    number = cluster.sbatch("true", "--hold", "-J", "two words", "-N", 2, "-n", 4)
+    assert cluster.out("qstat", number).splitlines()[2].split()[4] == "H"
+    assert record(cluster, number)["Resource_List"]["nodect"] == 2
+    cluster.out("qdel", number)
+    assert cluster.finish(number)["run"]["outcome"] == "cancelled"
