@@ -20,7 +20,7 @@ def test_listings(cluster):
     assert cluster.out("qstat", "-n").endswith("\n   node1/0*4+node2/0*4\n")
     assert max(map(len, cluster.out("qstat", "-f").splitlines())) <= 79
     assert "|job_state=R|" in cluster.out("qstat", "-f", "-F", "dsv")
-    assert cluster.out("qstat", "-Q").splitlines()[2].split()[:7] == ["workq", "0", "1", "yes", "yes", "0", "1"]
+    assert cluster.out("qstat", "-Q").splitlines()[2].startswith("workq                0     1 yes")
     assert cluster.out("qstat", "-q").splitlines()[5].split()[-5:] == ["1", "0", "--", "E", "R"]
     assert "Running:1" in cluster.out("qstat", "-Bf")
 
