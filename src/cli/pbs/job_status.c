@@ -34,7 +34,7 @@ static const struct ending *ending_of(const struct job *job)
 char job_letter(const struct job *job, int64_t now)
 {
     switch (job->state) {
-    case JOB_PENDING: return job->holds ? 'H' : job->begin > now ? 'W' : 'Q';
+    case JOB_PENDING: return (char)(job->holds ? 'H' : job->begin > now ? 'W' : 'Q');
     case JOB_RUNNING: return 'R';
     /* Clients take E as the end, so a job that will run again never shows it. */
     case JOB_ENDING: return job->run.requeue ? 'R' : 'E';
