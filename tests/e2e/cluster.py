@@ -3,6 +3,7 @@
 import json
 import os
 import pwd
+import shutil
 import signal
 import subprocess
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 
 REPO = Path(__file__).resolve().parents[2]
 SHARED = REPO.parent / "shared"
+PEER_COMMANDS = {"sacct", "salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"}
 PATIENCE = 60  # seconds; only a failing test waits this long
 
 
@@ -52,6 +54,9 @@ class Cluster:
 
     def start(self, *command, user=None, env=None, cwd=None, **options):
         """Starts a command, as `user` if given, and returns its Popen."""
+        found = shutil.which(str(command[0]), path=self.env["PATH"])
+        is_peer = found == f"/usr/bin/{command[0]}" and command[0] in PEER_COMMANDS
+        assert not is_peer, f"Berth has no {command[0]}, and the machine's own must not run"
         user = user or self.owner
         account = pwd.getpwnam(user) if user else pwd.getpwuid(os.getuid())
         if user:
