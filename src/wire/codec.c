@@ -160,13 +160,52 @@ static bool unpack_object(const msgpack_object *map, const struct schema *schema
     return true;
 }
 
+/* What follows a first byte of 0xc0 or more. */
+static const struct format {
+    unsigned char count_bytes; /* hold how many bytes or items come next */
+    unsigned char fixed_bytes;
+    unsigned char values_per_item; /* 0 if it counts bytes */
+} formats[0x20] = {
+    [0x04] = {1},       [0x05] = {2},       [0x06] = {4},       [0x07] = {1, 1}, [0x08] = {2, 1},
+    [0x09] = {4, 1},    [0x0a] = {0, 4},    [0x0b] = {0, 8},    [0x0c] = {0, 1}, [0x0d] = {0, 2},
+    [0x0e] = {0, 4},    [0x0f] = {0, 8},    [0x10] = {0, 1},    [0x11] = {0, 2}, [0x12] = {0, 4},
+    [0x13] = {0, 8},    [0x14] = {0, 2},    [0x15] = {0, 3},    [0x16] = {0, 5}, [0x17] = {0, 9},
+    [0x18] = {0, 17},   [0x19] = {1},       [0x1a] = {2},       [0x1b] = {4},    [0x1c] = {2, 0, 1},
+    [0x1d] = {4, 0, 1}, [0x1e] = {2, 0, 2}, [0x1f] = {4, 0, 2},
+};
+
+/* The library allocates for as many items as a list claims before it reads any, so five bytes could
+ * ask for 100 GB. Each value takes a byte at least, which bounds the honest claims. */
+static bool claims_are_honest(const unsigned char *bytes, size_t size)
+{
+    uint64_t owed = 1;
+    uint64_t at = 0;
+    for (; owed && at + owed <= size; owed--) {
+        unsigned first = bytes[at++];
+        uint64_t count = 0;
+        if (first >= 0x80 && first < 0xa0)
+            owed += (first & 0x0f) * (first < 0x90 ? 2 : 1);
+        else if (first >= 0xa0 && first < 0xc0)
+            at += first & 0x1f;
+        if (first < 0xc0 || first >= 0xe0)
+            continue;
+        const struct format *format = &formats[first - 0xc0];
+        for (size_t i = 0; i < format->count_bytes && at < size; i++)
+            count = count << 8 | bytes[at++];
+        at += format->fixed_bytes + (format->values_per_item ? 0 : count);
+        owed += count * format->values_per_item;
+    }
+    return owed == 0;
+}
+
 bool codec_decode(const struct schema *schema, void *object, const void *bytes, size_t size,
                   struct error *err)
 {
     msgpack_unpacked tree;
     size_t used = 0;
     msgpack_unpacked_init(&tree);
-    bool ok = msgpack_unpack_next(&tree, bytes, size, &used) == MSGPACK_UNPACK_SUCCESS &&
+    bool ok = claims_are_honest(bytes, size) &&
+              msgpack_unpack_next(&tree, bytes, size, &used) == MSGPACK_UNPACK_SUCCESS &&
               used == size && unpack_object(&tree.data, schema, object);
     msgpack_unpacked_destroy(&tree);
     return ok || FAIL(err, ERR_PROTOCOL, "the bytes are not a well-formed %s", schema->name);

@@ -106,7 +106,7 @@ static void damaged_messages_are_refused_or_harmless(void **state)
         fill(&request_schema, &request, &random);
         codec_encode(&request_schema, &request, 0, &bytes);
         object_free(&request_schema, &request);
-        bytes.data[random_below(&random, (int64_t)bytes.size)] = (char)random_below(&random, 0xdb);
+        bytes.data[random_below(&random, (int64_t)bytes.size)] = (char)random_below(&random, 256);
         refused += !codec_decode(&request_schema, &request, bytes.data, bytes.size, &err) ||
                    !object_check(&request_schema, &request, &err);
         object_free(&request_schema, &request);
