@@ -23,7 +23,7 @@ static int64_t cpus_per_task(const struct job *job)
 
 static int64_t part_cpus(const struct job *job, const struct part *part)
 {
-    return (int64_t)part->slots.count;
+    return spans_size(&part->slots);
 }
 
 /* With no count given, there are as many tasks as its CPUs have room for. */
@@ -62,7 +62,7 @@ static void add_texts(const struct setting *setting, struct strings *env)
     const char *const pairs[][2] = {
         {"HOSTNAME", setting->node},
         {"SLURMD_NODENAME", setting->node},
-        {"SLURM_CLUSTER_NAME", "cluster"},
+        {"SLURM_CLUSTER_NAME", CLUSTER_NAME},
         {"SLURM_GTIDS", "0"},
         {"SLURM_JOB_ACCOUNT", job->account},
         {"SLURM_JOB_NAME", job->name},

@@ -280,7 +280,7 @@ bool launch_start(struct launch *launch, struct error *err)
     struct child child = {
         .launch = launch,
         .job = &launch->order->job,
-        .share = {.slots = (int64_t)part->slots.count, .mem = part->mem},
+        .share = {.slots = spans_size(&part->slots), .mem = part->mem},
         .shepherd = getpid(),
     };
     site_cores(launch->site, &part->slots, &child.share.cores);

@@ -138,11 +138,12 @@ void site_free(struct site *site)
     object_free(&host_facts_schema, &site->facts);
 }
 
-void site_cores(const struct site *site, const struct ints *slots, struct ints *cores)
+void site_cores(const struct site *site, const struct spans *slots, struct ints *cores)
 {
     size_t real = site->cores.count;
-    VEC_EACH (slot, slots)
-        *VEC_ADD(cores) = site->cores.items[((size_t)site->first_core + (size_t)*slot) % real];
+    spans_expand(slots, cores);
+    VEC_EACH (core, cores)
+        *core = site->cores.items[((size_t)site->first_core + (size_t)*core) % real];
     if (!slots->count)
         VEC_EACH (core, &site->cores)
             *VEC_ADD(cores) = *core;

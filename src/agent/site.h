@@ -25,7 +25,7 @@ void site_vacate(const struct site *site, bool for_good);
 void site_free(struct site *site);
 
 /* Fills the empty `cores` with those behind the slots, or with all if there are no slots. */
-void site_cores(const struct site *site, const struct ints *slots, struct ints *cores);
+void site_cores(const struct site *site, const struct spans *slots, struct ints *cores);
 void site_load(int64_t *load_percent, int64_t *free_mem);
 
 /* TOKEN_SIZE random hexadecimal digits. */

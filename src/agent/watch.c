@@ -120,7 +120,7 @@ void watch_measure(struct shepherd *self)
 bool watch_tell_agent(const struct shepherd *self, enum outcome outcome)
 {
     struct part_status news = self->status;
-    news.slots = (struct ints){0};
+    news.slots = (struct spans){0};
     news.outcome = outcome;
     return self->agent >= 0 && channel_send(self->agent, &part_status_schema, &news);
 }

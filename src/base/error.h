@@ -37,7 +37,13 @@ enum error_code {
     ERR_QUEUE_INCOMPLETE,
     ERR_OVER_LIMIT,
     ERR_ARRAY_TOO_LARGE,
-    ERR_UNFIT, /* no node is large enough; the subject is "ncpus", "mem" or empty */
+    ERR_UNFIT,              /* no node is large enough; the subject is the resource */
+    ERR_MISPLACED_RESOURCE, /* it exists, but not at that level */
+    ERR_UNKNOWN_FEATURE,
+    ERR_BAD_DEPENDENCY,
+    ERR_NO_ROUTE, /* every destination of a routing queue refuses the job */
+    ERR_NO_ROOM,  /* the job cannot be run now */
+    ERR_IS_ARRAY, /* the action needs one job or task */
 };
 
 struct error {

@@ -179,6 +179,11 @@ void hostlist_sort_unique(struct strings *hosts)
     hosts->count = kept;
 }
 
+bool hostlist_sorted_has(const struct strings *hosts, const char *name)
+{
+    return hosts->count && bsearch(&name, hosts->items, hosts->count, sizeof name, compare_items);
+}
+
 bool host_name_is_valid(const char *name)
 {
     if (!name || !isalnum((unsigned char)*name) || strlen(name) > HOST_NAME_LIMIT)

@@ -15,6 +15,7 @@ void hostlist_format(const struct strings *hosts, struct buf *out);
 int host_compare(const char *a, const char *b);
 void hostlist_sort(struct strings *hosts);
 void hostlist_sort_unique(struct strings *hosts);
+bool hostlist_sorted_has(const struct strings *hosts, const char *name);
 
 /* Letters, digits, '-', '_' and '.', starting with a letter or digit. */
 bool host_name_is_valid(const char *name);

@@ -18,14 +18,41 @@ static bool entry_matches(const char *entry, const struct identity *caller)
     return rest && (*rest == '\0' || (*rest == '@' && host_matches(rest + 1, caller->host)));
 }
 
-bool access_list_allows(const struct strings *list, const struct identity *caller)
+static bool group_matches(const char *entry, const struct identity *caller)
+{
+    return text_equal(entry, "*") || text_equal(entry, caller->group);
+}
+
+static bool origin_matches(const char *entry, const struct identity *caller)
+{
+    return host_matches(entry, caller->host);
+}
+
+static bool list_allows(const struct strings *list, const struct identity *caller,
+                        bool (*matches)(const char *, const struct identity *))
 {
     VEC_EACH (entry, list) {
         char sign = **entry;
-        if (entry_matches(*entry + (sign == '+' || sign == '-'), caller))
+        if (matches(*entry + (sign == '+' || sign == '-'), caller))
             return sign != '-';
     }
     return false;
+}
+
+static bool access_list_allows(const struct strings *list, const struct identity *caller)
+{
+    return list_allows(list, caller, entry_matches);
+}
+
+const char *access_refusing_list(const struct job_rules *rules, const struct identity *owner)
+{
+    if (rules->acl_user_enable && !access_list_allows(&rules->acl_users, owner))
+        return "acl_users";
+    if (rules->acl_group_enable && !list_allows(&rules->acl_groups, owner, group_matches))
+        return "acl_groups";
+    if (rules->acl_host_enable && !list_allows(&rules->acl_hosts, owner, origin_matches))
+        return "acl_hosts";
+    return NULL;
 }
 
 enum role access_role(const struct core *core, const struct identity *caller)

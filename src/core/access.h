@@ -8,9 +8,10 @@ enum role access_role(const struct core *core, const struct identity *caller);
 /* That role, or ROLE_OWNER for an ordinary user's own job. */
 enum role access_to_job(enum role role, const struct identity *caller, const struct job *job);
 
-/* Entries are USER or USER@HOST, where a host may start with *, and a user may be *. The first
- * that matches decides, and one that starts with - refuses. */
-bool access_list_allows(const struct strings *list, const struct identity *caller);
+/* The name of the list that keeps the owner out, or NULL. Entries are USER or USER@HOST, where a
+ * host may start with *, and a user may be *. The first that matches decides, and one that starts
+ * with - refuses. */
+const char *access_refusing_list(const struct job_rules *rules, const struct identity *owner);
 
 /* A shallow copy of the job, without what that role may not read. */
 struct job access_view(const struct job *job, enum role role);

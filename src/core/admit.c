@@ -1,20 +1,44 @@
 #include "core/admit.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "base/hostlist.h"
 #include "base/ranges.h"
 #include "core/access.h"
+#include "core/defaults.h"
+#include "core/jobs.h"
+#include "core/resolve.h"
 #include "sched/explain.h"
 #include "sched/limits.h"
+#include "sched/shape.h"
+
+enum { MOST_HOPS = 8 };
+
+struct admission {
+    const struct cluster *cluster;
+    bool past_lists; /* root and the cluster's owner, whose repairs no access list may block */
+    bool wait_over_limit;
+    bool refuse_unfit;
+    int hops;
+    struct error *err;
+};
+
+static struct admission admission_for(const struct call *call, struct error *err)
+{
+    int64_t uid = call->caller->uid;
+    return (struct admission){&call->core->cluster,
+                              uid == 0 || uid == call->core->options.owner,
+                              call->request->wait_over_limit,
+                              call->request->refuse_unfit,
+                              0,
+                              err};
+}
 
 static bool unknown_queue(const struct cluster *cluster, const char *name, struct error *err)
 {
     struct buf names = {0};
     VEC_EACH (queue, &cluster->queues) {
         buf_separate(&names, ", ");
-        buf_add_text(&names, (*queue)->name);
+        buf_add_text(&names, (*queue)->queue.name);
     }
     error_set(err, ERR_UNKNOWN_QUEUE, name, "there is no queue '%.80s': choose from %s", name,
               buf_text(&names));
@@ -22,135 +46,181 @@ static bool unknown_queue(const struct cluster *cluster, const char *name, struc
     return false;
 }
 
-static bool list_admits(const struct call *call, const struct job_rules *rules,
-                        const struct job *job)
+static bool may_enter(const struct admission *a, const char *name, const struct job *job)
 {
-    bool repairs = call->caller->uid == 0 || call->caller->uid == call->core->options.owner;
-    return repairs || !rules->acl_user_enable || access_list_allows(&rules->acl_users, &job->owner);
+    const struct live_queue *live = cluster_queue(a->cluster, name);
+    if (!live)
+        return unknown_queue(a->cluster, name, a->err);
+    const struct queue *queue = &live->queue;
+    const char *list = access_refusing_list(&a->cluster->settings.rules, &job->owner);
+    list = list ? list : access_refusing_list(&queue->rules, &job->owner);
+    if (list && !a->past_lists)
+        return FAIL(a->err, ERR_DENIED, "%s may not use queue %s: ask a manager to change %s",
+                    job->owner.user, name, list);
+    if (queue->from_route_only && a->hops == 0 && !a->past_lists)
+        return FAIL(a->err, ERR_DENIED, "queue %s takes jobs only from a routing queue: use that",
+                    name);
+    return queue->enabled ||
+           FAIL_ABOUT(a->err, ERR_QUEUE_DISABLED, name,
+                      "queue %s is not taking jobs: use another, or try later", name);
 }
 
-bool admit_to_queue(const struct call *call, struct job *job, struct error *err)
+static bool check_shape(const struct admission *a, const struct job *job)
 {
-    const struct cluster *cluster = &call->core->cluster;
-    if (!job->queue)
-        job->queue = text_copy(cluster->settings.default_queue);
-    if (!job->queue)
-        return FAIL(err, ERR_NO_DEFAULT_QUEUE, "the server has no default queue: name a queue");
-    const struct queue *queue = cluster_queue(cluster, job->queue);
-    if (!queue)
-        return unknown_queue(cluster, job->queue, err);
-    if (!queue->enabled)
-        return FAIL_ABOUT(err, ERR_QUEUE_DISABLED, queue->name,
-                          "queue %s is not taking jobs: use another, or try later", queue->name);
-    if (!list_admits(call, &cluster->settings.rules, job) || !list_admits(call, &queue->rules, job))
-        return FAIL(err, ERR_DENIED,
-                    "%s may not use queue %s: ask a manager to add you to acl_users",
-                    job->owner.user, queue->name);
-    return true;
+    struct shape key = {job->demand};
+    *VEC_ADD(&key.queues) = cluster_queue(a->cluster, job->queue);
+    VEC_EACH (name, &job->queues)
+        if (cluster_queue(a->cluster, *name))
+            *VEC_ADD(&key.queues) = cluster_queue(a->cluster, *name);
+    struct shape *shape = shape_new(a->cluster, &key);
+    bool ok = shape ? !a->refuse_unfit || explain_fits_nodes(a->cluster, shape, a->err)
+                    : FAIL(a->err, ERR_TOO_LARGE,
+                           "a job may ask nodes for %d counted resources: ask for fewer",
+                           MOST_DIMENSIONS);
+    shape_free(shape);
+    VEC_FREE(&key.queues);
+    return ok;
 }
 
-/* A queue's rules, then the server's. */
-struct rules {
-    const struct job_rules *level[2];
-};
-
-#define RULE(rules, list, name) first_set(rules, offsetof(struct job_rules, list), name)
-
-static int64_t first_set(const struct rules *rules, size_t offset, const char *name)
+static bool check_array(const struct admission *a, const struct queue *queue, const struct job *job)
 {
-    int64_t amount = UNSET;
-    for (size_t i = 0; amount == UNSET && i < COUNT_OF(rules->level); i++)
-        amount = resources_get((const void *)((const char *)rules->level[i] + offset), name);
-    return amount;
-}
-
-static void default_cpus(const struct rules *rules, struct demand *demand)
-{
-    int64_t cpus = demand_chunks(demand) == 1 ? RULE(rules, resources_default, "ncpus") : UNSET;
-    if (cpus == UNSET)
-        cpus = RULE(rules, default_chunk, "ncpus");
-    VEC_EACH (chunk, &demand->chunks)
-        if (chunk->cpus == UNSET)
-            chunk->cpus = MAX_OF(cpus, 1);
-}
-
-static void default_mem(const struct rules *rules, struct demand *demand)
-{
-    if (demand->all_mem || demand->mem_per_node || demand->mem_per_cpu)
-        return;
-    int64_t each = RULE(rules, default_chunk, "mem");
-    int64_t whole = RULE(rules, resources_default, "mem");
-    if (each == UNSET && whole != UNSET && demand_mem(demand) == 0)
-        each = whole / MAX_OF(demand_chunks(demand), 1);
-    VEC_EACH (chunk, &demand->chunks)
-        if (chunk->mem == 0 && each != UNSET)
-            chunk->mem = each;
-    for (size_t i = 0; i < COUNT_OF(rules->level) && demand_mem(demand) == 0; i++)
-        demand->mem_per_cpu = rules->level[i]->default_mem_per_cpu;
-}
-
-static void default_walltime(const struct rules *rules, struct job *job)
-{
-    int64_t walltime = RULE(rules, resources_default, "walltime");
-    if (walltime == UNSET)
-        walltime = RULE(rules, resources_max, "walltime");
-    if (job->walltime == 0 && walltime != UNSET)
-        job->walltime = walltime;
-}
-
-static bool check_hosts(const struct cluster *cluster, const struct strings *hosts,
-                        struct error *err)
-{
-    VEC_EACH (host, hosts)
-        if (!cluster_node(cluster, *host))
-            return FAIL_ABOUT(err, ERR_UNKNOWN_NODE, *host,
-                              "there is no node '%.80s': 'berth status' lists them", *host);
-    return true;
-}
-
-/* Naming a host twice means the same as once. */
-static bool check_host_lists(const struct cluster *cluster, struct demand *demand,
-                             struct error *err)
-{
-    struct strings *required = &demand->required_hosts;
-    if (!check_hosts(cluster, required, err) || !check_hosts(cluster, &demand->excluded_hosts, err))
-        return false;
-    hostlist_sort_unique(required);
-    VEC_EACH (host, required)
-        if (strings_contain(&demand->excluded_hosts, *host))
-            return FAIL_ABOUT(err, ERR_UNKNOWN_NODE, *host,
-                              "%s is both required and excluded: drop it from one list", *host);
-    return true;
-}
-
-static bool check_array(const struct rules *rules, const struct job *job, struct error *err)
-{
-    if (!job->array_indices)
-        return true;
-    int64_t limit = rules->level[0]->max_array_size;
+    int64_t limit = queue->rules.max_array_size;
     if (limit == UNSET)
-        limit = rules->level[1]->max_array_size;
-    struct ints indices = {0};
-    bool ok = ranges_parse(job->array_indices, (size_t)limit, &indices, err);
-    VEC_FREE(&indices);
-    if (!ok && err->code == ERR_TOO_LARGE)
-        return FAIL(err, ERR_ARRAY_TOO_LARGE, "an array may have %" PRId64 " tasks here: split it",
-                    limit);
-    return ok || FAIL_ABOUT(err, err->code, "array_indices", "%s", err->text);
+        limit = a->cluster->settings.rules.max_array_size;
+    return !job_is_array(job) || job->id || spans_size(&job->array.all) <= limit ||
+           FAIL(a->err, ERR_ARRAY_TOO_LARGE, "an array may have %" PRId64 " tasks here: split it",
+                limit);
 }
 
-bool admit_request(const struct call *call, struct job *job, struct error *err)
+static bool settle_in(const struct admission *a, const struct queue *queue, struct job *job)
+{
+    bool waits = a->wait_over_limit && a->hops == 0;
+    if (job->walltime && job->min_walltime > job->walltime)
+        return FAIL_ABOUT(a->err, ERR_BAD_VALUE, "min_walltime",
+                          "the least time asked for is longer than the most: lower it");
+    defaults_apply(a->cluster, queue, job);
+    return demand_check(&job->demand, a->err) && check_array(a, queue, job) &&
+           (waits || limits_allow(a->cluster, queue, job, a->err)) && check_shape(a, job);
+}
+
+static bool settle(const struct admission *a, struct job *job);
+
+static bool try_destination(const struct admission *a, const char *name, struct job *job)
+{
+    struct job trial;
+    object_copy(&job_schema, &trial, job);
+    text_set(&trial.queue, name);
+    bool ok = may_enter(a, name, job) && settle(a, &trial);
+    object_free(&job_schema, ok ? job : &trial);
+    if (ok)
+        *job = trial;
+    return ok;
+}
+
+/* The job stays if the queue is stopped, or if a destination that is closed now might take it. */
+static bool route(struct admission a, const struct queue *queue, struct job *job)
+{
+    bool may_wait = !queue->started;
+    if (!demand_check(&job->demand, a.err) || !check_array(&a, queue, job) ||
+        !limits_allow(a.cluster, queue, job, a.err))
+        return false;
+    error_set(a.err, ERR_NO_ROUTE, "", "it has no route_destinations, or they lead in a circle");
+    a.hops++;
+    for (size_t i = 0; queue->started && a.hops <= MOST_HOPS && i < queue->route_destinations.count;
+         i++) {
+        if (try_destination(&a, queue->route_destinations.items[i], job))
+            return true;
+        may_wait = may_wait || a.err->code == ERR_QUEUE_DISABLED;
+    }
+    if (may_wait)
+        return true;
+    error_prefix(a.err, "no destination of queue %s takes the job: ", queue->name);
+    a.err->code = ERR_NO_ROUTE;
+    return false;
+}
+
+/* The job is in its queue; now it is routed on, or takes that queue's defaults. */
+static bool settle(const struct admission *a, struct job *job)
+{
+    const struct queue *queue = &cluster_queue(a->cluster, job->queue)->queue;
+    return queue->queue_type == QUEUE_ROUTE ? route(*a, queue, job) : settle_in(a, queue, job);
+}
+
+static bool enter(const struct admission *a, struct job *job)
+{
+    if (job->queues.count)
+        text_set(&job->queue, job->queues.items[0]);
+    if (!job->queue)
+        job->queue = text_copy(a->cluster->settings.default_queue);
+    if (!job->queue)
+        return FAIL(a->err, ERR_NO_DEFAULT_QUEUE, "the server has no default queue: name a queue");
+    VEC_EACH (name, &job->queues) {
+        if (!may_enter(a, *name, job))
+            return false;
+        if (cluster_queue(a->cluster, *name)->queue.queue_type == QUEUE_ROUTE)
+            return FAIL_ABOUT(a->err, ERR_BAD_VALUE, "queues",
+                              "%s is a routing queue: name it alone", *name);
+    }
+    return may_enter(a, job->queue, job);
+}
+
+static bool resolve(const struct call *call, struct demand *demand, const struct demand *before,
+                    struct error *err)
 {
     const struct cluster *cluster = &call->core->cluster;
-    const struct queue *queue = cluster_queue(cluster, job->queue);
-    const struct rules rules = {{&queue->rules, &cluster->settings.rules}};
-    default_cpus(&rules, &job->demand);
-    default_mem(&rules, &job->demand);
-    default_walltime(&rules, job);
-    return check_host_lists(cluster, &job->demand, err) && demand_check(&job->demand, err) &&
-           check_array(&rules, job, err) &&
-           (call->request->wait_over_limit || limits_allow(cluster, queue, job, err)) &&
-           (!call->request->refuse_unfit || explain_fits_nodes(cluster, &job->demand, err));
+    return resolve_demand(cluster, demand, call->role >= ROLE_OPERATOR, before, err) &&
+           (!call->request->refuse_unfit || resolve_features(cluster, demand, err));
+}
+
+static bool read_indices(struct job *job, struct error *err)
+{
+    struct ints indices = {0};
+    bool ok = !job_is_array(job) || ranges_parse(job->array_indices, MOST_CHUNKS, &indices, err);
+    if (ok) {
+        spans_set(&job->array.all, &indices);
+        spans_set(&job->array.waiting, &indices);
+    }
+    VEC_FREE(&indices);
+    return ok || FAIL_ABOUT(err, err->code == ERR_TOO_LARGE ? ERR_ARRAY_TOO_LARGE : err->code,
+                            "array_indices", "%s", err->text);
+}
+
+bool admit_new(const struct call *call, struct job *job, struct error *err)
+{
+    struct admission a = admission_for(call, err);
+    return enter(&a, job) && resolve(call, &job->demand, NULL, err) && read_indices(job, err) &&
+           settle(&a, job);
+}
+
+bool admit_altered(const struct call *call, struct job *job, const struct job *before, bool moved,
+                   struct error *err)
+{
+    struct admission a = admission_for(call, err);
+    return (!moved || enter(&a, job)) && resolve(call, &job->demand, &before->demand, err) &&
+           settle(&a, job);
+}
+
+bool admit_again(const struct call *call, struct job *job, struct error *err)
+{
+    struct admission a = admission_for(call, err);
+    a.wait_over_limit = true;
+    strings_free(&job->queues);
+    return enter(&a, job) && resolve_demand(a.cluster, &job->demand, true, NULL, err) &&
+           settle(&a, job);
+}
+
+bool admit_demand(const struct call *call, struct demand *demand, struct error *err)
+{
+    const struct cluster *cluster = &call->core->cluster;
+    VEC_EACH (chunk, &demand->chunks) {
+        chunk->cpus = MAX_OF(chunk->cpus, 1);
+        if (!cluster_node(cluster, chunk->host))
+            return FAIL_ABOUT(err, ERR_UNKNOWN_NODE, text_or(chunk->host, ""),
+                              "there is no node '%.80s': 'berth status' lists them",
+                              text_or(chunk->host, ""));
+    }
+    error_set(err, ERR_TOO_LARGE, "", "the chunks ask for too many counted resources");
+    return resolve(call, demand, NULL, err) && demand_check(demand, err);
 }
 
 bool admit_nice(const struct call *call, int64_t nice, int64_t before, struct error *err)
@@ -158,4 +228,18 @@ bool admit_nice(const struct call *call, int64_t nice, int64_t before, struct er
     return nice >= 0 || nice == before || call->role >= ROLE_OPERATOR ||
            FAIL_ABOUT(err, ERR_DENIED, "nice",
                       "only an operator or a manager may make nice negative: give 0 or more");
+}
+
+void admit_waiting_routes(struct core *core)
+{
+    struct error ignored;
+    EACH_JOB (job, core) {
+        if (job->job.state != JOB_PENDING || job->queue->queue.queue_type != QUEUE_ROUTE)
+            continue;
+        int64_t uid = job->job.owner.uid;
+        struct admission a = {&core->cluster, uid == 0 || uid == core->options.owner,
+                              .err = &ignored};
+        if (settle(&a, &job->job) && !text_equal(job->job.queue, job->queue->queue.name))
+            job_changed(core, job);
+    }
 }

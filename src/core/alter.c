@@ -1,8 +1,7 @@
 /* REQUEST_ALTER. The changes are made to a copy, which takes the job's place if all are allowed. */
 
-#include <stdlib.h>
-
 #include "core/admit.h"
+#include "core/depend.h"
 #include "core/jobs.h"
 #include "core/run.h"
 
@@ -11,6 +10,9 @@ static bool take(const struct call *call, const char *name, struct job *job, str
     const struct attr *attr = schema_find(&job_schema, name);
     if (!attr)
         return FAIL_ABOUT(err, ERR_UNKNOWN_ATTRIBUTE, name, "a job has no attribute '%.80s'", name);
+    if (attr->setter > MAX_OF(call->role, ROLE_OWNER))
+        return FAIL_ABOUT(err, ERR_READ_ONLY, attr->name,
+                          "only an operator or a manager may set %s", attr->name);
     if (!attr_may_set(attr, MAX_OF(call->role, ROLE_OWNER)) || attr->flags & ATTR_SUBMIT_ONLY)
         return FAIL_ABOUT(err, ERR_READ_ONLY, attr->name,
                           "%s cannot be changed: submit a new job instead", attr->name);
@@ -20,16 +22,6 @@ static bool take(const struct call *call, const char *name, struct job *job, str
                           attr->name);
     attr_copy(attr, job, &call->request->job);
     return true;
-}
-
-static void drop_demand_spellings(struct strings *spellings)
-{
-    for (size_t i = spellings->count; i-- > 0;) {
-        if (text_after(spellings->items[i], "demand.")) {
-            free(spellings->items[i]);
-            VEC_REMOVE(spellings, i);
-        }
-    }
 }
 
 static bool check_started(const struct call *call, const struct live_job *old,
@@ -47,13 +39,16 @@ static bool check_pending(const struct call *call, const struct live_job *old, s
                           struct error *err)
 {
     const struct strings *changed = &call->request->changed;
-    bool moved = !text_equal(job->queue, old->job.queue);
-    if (moved && !admit_to_queue(call, job, err))
-        return false;
+    if (strings_contain(changed, "queue") && !strings_contain(changed, "queues"))
+        strings_free(&job->queues);
     if (strings_contain(changed, "demand") && !strings_contain(changed, "spellings"))
-        drop_demand_spellings(&job->spellings);
-    bool resized = strings_contain(changed, "demand") || job->walltime != old->job.walltime;
-    return !(moved || resized) || admit_request(call, job, err);
+        job_drop_demand_spellings(job);
+    bool moved = !text_equal(job->queue, old->job.queue) || strings_contain(changed, "queues");
+    bool resized = strings_contain(changed, "demand") || job->walltime != old->job.walltime ||
+                   job->min_walltime != old->job.min_walltime;
+    if ((moved || resized) && !admit_altered(call, job, &old->job, moved, err))
+        return false;
+    return !strings_contain(changed, "depend") || depend_check(call, job, err);
 }
 
 bool on_alter(struct call *call, struct live_job *job, struct error *err)
@@ -76,5 +71,7 @@ bool on_alter(struct call *call, struct live_job *job, struct error *err)
     job->job = altered;
     job_changed(call->core, job);
     run_steer(call->core, job);
+    if (strings_contain(&call->request->changed, "depend"))
+        depend_start(call, job);
     return true;
 }

@@ -10,8 +10,9 @@ struct call {
     const struct request *request;
     const struct identity *caller;
     enum role role; /* to the cluster */
-    /* A listing's items are shallow copies: call.c frees the vectors, and not what is in them. */
+    /* Its jobs are shallow copies, but for their reason_text; it owns all the rest. */
     struct reply reply;
+    struct jobs copies; /* whatever else those jobs point to */
     const struct job *files_of;
     bool deferred; /* the reply comes later */
 };
@@ -21,6 +22,9 @@ void on_request(struct core *core, const struct event *event);
 /* The job in memory or in the call's history; NULL if there is none. */
 const struct job *call_find_job(const struct call *call, int64_t id);
 
+/* `job` may be NULL. */
+bool call_may_change(const struct call *call, const struct job *job, struct error *err);
+
 /* Handlers for a whole request. */
 bool on_submit(struct call *call, struct error *err);
 bool on_wait(struct call *call, struct error *err);
@@ -29,6 +33,9 @@ bool on_list_jobs(struct call *call, struct error *err);
 bool on_list_cluster(struct call *call, struct error *err);
 bool on_configure(struct call *call, struct error *err);
 bool on_close(struct call *call, struct error *err);
+bool on_try(struct call *call, struct error *err);
+bool on_why(struct call *call, struct error *err);
+bool on_swap(struct call *call, struct error *err);
 
 /* Handlers for each unfinished target, which the caller owns or may manage. */
 bool on_cancel(struct call *call, struct live_job *job, struct error *err);
@@ -38,7 +45,14 @@ bool on_alter(struct call *call, struct live_job *job, struct error *err);
 bool on_signal(struct call *call, struct live_job *job, struct error *err);
 bool on_requeue(struct call *call, struct live_job *job, struct error *err);
 
-/* And for finished ones. */
+bool on_run(struct call *call, struct live_job *job, struct error *err);
+
+/* For the tasks of an array that are not jobs: the given ones, or with NULL, all. They run before
+ * the handler above has its other tasks, and say whether there was anything to do. */
+bool on_cancel_tasks(struct call *call, struct live_job *array, const struct ints *indices);
+bool on_requeue_tasks(struct call *call, struct live_job *array, const struct ints *indices);
+
+/* And for finished jobs. */
 bool on_cancel_finished(struct call *call, const struct job *job, struct error *err);
 bool on_requeue_finished(struct call *call, const struct job *job, struct error *err);
 bool refuse_finished(struct call *call, const struct job *job, struct error *err);
@@ -46,6 +60,10 @@ bool refuse_finished(struct call *call, const struct job *job, struct error *err
 /* What the handlers share with the rest of the core. */
 bool holds_permitted(unsigned holds, enum role role, struct error *err);
 void holds_add(struct call *call, struct job *job, unsigned holds);
+/* Cancels a PENDING job, or the waiting tasks of an array. `by` may be NULL. */
+void cancel_waiting(struct core *core, struct live_job *job, const struct identity *by);
+/* Adds the job to the reply, as the caller may see it. */
+void call_show(struct call *call, const struct job *job);
 void waiters_answer(struct core *core, struct live_job *job);
 /* `by` may be NULL. */
 void cluster_close(struct core *core, const struct identity *by);

@@ -1,6 +1,8 @@
 /* REQUEST_CANCEL, and REQUEST_CLOSE, which cancels everything that runs. */
 
+#include "core/array.h"
 #include "core/call.h"
+#include "core/depend.h"
 #include "core/jobs.h"
 #include "core/run.h"
 
@@ -13,13 +15,33 @@ static void mark_cancelled(struct run *run, const struct identity *by)
         object_copy(&identity_schema, &run->stopped_by, by);
 }
 
+void cancel_waiting(struct core *core, struct live_job *job, const struct identity *by)
+{
+    struct run *run = &job->job.run;
+    mark_cancelled(run, by);
+    if (job_is_array(&job->job)) {
+        /* Its outcome waits for its last task. */
+        run->outcome = OUTCOME_NONE;
+        array_cancel_waiting(core, job, NULL);
+    } else {
+        run->ended = core->now;
+        run_finish(core, job);
+    }
+}
+
+bool on_cancel_tasks(struct call *call, struct live_job *array, const struct ints *indices)
+{
+    if (indices)
+        return array_cancel_waiting(call->core, array, indices) > 0;
+    cancel_waiting(call->core, array, call->caller);
+    return true;
+}
+
 static void cancel(struct core *core, struct live_job *job, const struct identity *by)
 {
     struct run *run = &job->job.run;
     if (job->job.state == JOB_PENDING) {
-        mark_cancelled(run, by);
-        run->ended = core->now;
-        run_finish(core, job);
+        cancel_waiting(core, job, by);
     } else if (job->job.state == JOB_RUNNING) {
         run_stop(core, job, OUTCOME_CANCELLED, by);
     } else if (run->requeue) {
@@ -31,6 +53,7 @@ static void cancel(struct core *core, struct live_job *job, const struct identit
 static void purge(struct core *core, const struct job *job)
 {
     struct live_job *live = job_find(core, job->id);
+    depend_settle(core);
     /* Saving it first records that its id was used. */
     jobs_save(core);
     core_delete(core, RECORD_JOB, job);

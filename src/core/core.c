@@ -4,12 +4,15 @@
 
 #include "base/version.h"
 #include "core/call.h"
+#include "core/configure.h"
+#include "core/depend.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/receipts.h"
 #include "core/reports.h"
 #include "core/run.h"
 #include "sched/pass.h"
+#include "sched/policy.h"
 
 #define FIRST_QUEUE "workq"
 
@@ -19,7 +22,7 @@ enum { PRUNE_EVERY = 60, SHORTEST_HISTORY = 2 * RETRY_LIMIT };
 const struct schema *const record_schemas[] = {
     [RECORD_SETTINGS] = &settings_schema, [RECORD_QUEUE] = &queue_schema,
     [RECORD_NODE] = &node_schema,         [RECORD_JOB] = &job_schema,
-    [RECORD_RECEIPT] = &receipt_schema,
+    [RECORD_RECEIPT] = &receipt_schema,   [RECORD_RESOURCE] = &resource_def_schema,
 };
 
 void core_emit(struct core *core, struct effect effect)
@@ -72,19 +75,12 @@ struct core *core_new(const struct core_options *options, int64_t now)
     return core;
 }
 
-static void add_queue(struct core *core, const struct queue *queue)
-{
-    size_t at = core->cluster.queues.count;
-    while (at > 0 && core->cluster.queues.items[at - 1]->number > queue->number)
-        at--;
-    *VEC_INSERT(&core->cluster.queues, at) = mem_copy(queue, sizeof *queue);
-}
-
 bool core_load(struct core *core, enum record_kind kind, void *object)
 {
     switch (kind) {
     case RECORD_SETTINGS: core->cluster.settings = *(struct settings *)object; break;
-    case RECORD_QUEUE: add_queue(core, object); break;
+    case RECORD_RESOURCE: resource_add(core, object); break;
+    case RECORD_QUEUE: queue_add(core, object); break;
     case RECORD_NODE: node_add(core, object); break;
     case RECORD_RECEIPT: receipt_add(core, object); break;
     case RECORD_JOB: return run_restore(core, job_add(core, object));
@@ -100,7 +96,7 @@ static void found_cluster(struct core *core)
     queue.name = text_copy(FIRST_QUEUE);
     queue.queue_type = QUEUE_EXECUTION;
     queue.enabled = queue.started = true;
-    add_queue(core, &queue);
+    queue_add(core, &queue);
     settings->name = text_copy(core->options.host);
     settings->default_queue = text_copy(FIRST_QUEUE);
     core_save(core, RECORD_QUEUE, &queue);
@@ -115,6 +111,13 @@ void core_start(struct core *core, int64_t last_job_id)
     settings->version = text_copy(BERTH_VERSION);
     settings->started = core->now;
     core->last_job_id = last_job_id;
+    cluster_measure_pools(&core->cluster);
+    EACH_JOB (job, core) {
+        depend_watch(core, job);
+        /* Its start time may have come while the server was away. */
+        job_note_eligible(core, job);
+        job_file(core, job);
+    }
     if (core->options.closing)
         cluster_close(core, NULL);
 }
@@ -126,11 +129,15 @@ void core_free(struct core *core)
     jobs_free(core);
     nodes_free(core);
     receipts_free(core);
-    VEC_EACH (queue, &core->cluster.queues) {
-        object_free(&queue_schema, *queue);
-        free(*queue);
-    }
+    while (core->cluster.queues.count)
+        queue_drop(core, core->cluster.queues.items[0]);
+    VEC_EACH (def, &core->cluster.resources)
+        object_free(&resource_def_schema, def);
+    VEC_FREE(&core->cluster.resources);
     VEC_FREE(&core->cluster.queues);
+    VEC_FREE(&core->news);
+    stock_free(&core->cluster.pool);
+    policy_forget(&core->cluster);
     object_free(&settings_schema, &core->cluster.settings);
     free(core);
 }
@@ -146,8 +153,13 @@ static void prune(struct core *core)
 static void on_schedule(struct core *core, const struct event *event)
 {
     const struct settings *settings = &core->cluster.settings;
-    if (core->needs_pass && settings->scheduling && !settings->closing)
-        pass_run(&core->cluster, run_start, core);
+    /* A start can meet another job's dependency. */
+    for (bool again = core->needs_pass; again && settings->scheduling && !settings->closing;) {
+        pass_run(&core->cluster, core->now, run_start, core);
+        core->needs_pass = false;
+        depend_settle(core);
+        again = core->needs_pass;
+    }
     core->needs_pass = false;
     jobs_save(core);
     if (core->now >= core->next_prune || core->next_prune > core->now + PRUNE_EVERY)
@@ -170,6 +182,7 @@ void core_step(struct core *core, const struct event *event)
     core->now = event->now;
     jobs_wake(core);
     handlers[event->kind](core, event);
+    depend_settle(core);
 }
 
 int64_t core_next_wake(const struct core *core)

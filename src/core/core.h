@@ -20,13 +20,20 @@ struct receipt {
 };
 
 /* The values are stored: add new ones at the end. */
-enum record_kind { RECORD_SETTINGS, RECORD_QUEUE, RECORD_NODE, RECORD_JOB, RECORD_RECEIPT };
+enum record_kind {
+    RECORD_SETTINGS,
+    RECORD_RESOURCE,
+    RECORD_QUEUE,
+    RECORD_NODE,
+    RECORD_JOB,
+    RECORD_RECEIPT
+};
 extern const struct schema *const record_schemas[];
 
 enum { HISTORY_PAGE = 500 }; /* a listing of targets takes this many at a time, by id */
 
-/* Finished jobs leave the core, so the driver reads those that a request is about: its targets, or
- * for a listing the next ones that match its filter. */
+/* Finished jobs leave the core, so the driver reads those that a request is about: its targets
+ * and the jobs that it depends on, or for a listing the next ones that match its filter. */
 struct history {
     struct jobs jobs;   /* in order of id */
     int64_t more_after; /* if not 0, a listing has not looked past this id */

@@ -2,7 +2,11 @@
 
 #include <stdlib.h>
 
+#include "core/array.h"
+#include "core/nodes.h"
 #include "sched/explain.h"
+#include "sched/line.h"
+#include "sched/policy.h"
 
 #define JOB_OF(link, member) CONTAINER_OF(link, struct live_job, member)
 #define TO(state) (1U << (state))
@@ -19,9 +23,9 @@ static int compare_ids(const struct tree_link *a, const struct tree_link *b)
     return compare_ints(JOB_OF(a, by_id)->job.id, JOB_OF(b, by_id)->job.id);
 }
 
-static int compare_begins(const struct tree_link *a, const struct tree_link *b)
+static int compare_timers(const struct tree_link *a, const struct tree_link *b)
 {
-    return compare_ints(JOB_OF(a, in_line)->job.begin, JOB_OF(b, in_line)->job.begin);
+    return compare_ints(JOB_OF(a, timer)->refile_at, JOB_OF(b, timer)->refile_at);
 }
 
 /* Unsaved jobs are all equal, and so stay in the order that they changed. */
@@ -33,7 +37,7 @@ static int compare_serials(const struct tree_link *a, const struct tree_link *b)
 void jobs_init(struct core *core)
 {
     core->jobs.compare = compare_ids;
-    core->timed.compare = compare_begins;
+    core->timed.compare = compare_timers;
     core->unsaved.compare = core->retiring.compare = compare_serials;
 }
 
@@ -72,13 +76,16 @@ struct live_job *job_next(const struct live_job *job)
 
 static void count(struct core *core, const struct live_job *job, int64_t sign)
 {
-    tally_add(&job->queue->tally, &job->counted, sign);
+    tally_add(&job->queue->queue.tally, &job->counted, sign);
     tally_add(&core->cluster.settings.tally, &job->counted, sign);
 }
 
 static struct tally tally_of(const struct job *job, int64_t now)
 {
-    if (job->state == JOB_PENDING && job->holds)
+    if (job_is_array(job) && job->array.waiting.count == 0)
+        return (struct tally){.begun = 1};
+    if (job->state == JOB_PENDING &&
+        (job->holds || dependencies_status(&job->depend) != DEPEND_MET))
         return (struct tally){.held = 1};
     if (job->state == JOB_PENDING)
         return (struct tally){.waiting = job->begin > now, .queued = job->begin <= now};
@@ -93,39 +100,92 @@ static struct tally tally_of(const struct job *job, int64_t now)
 
 static void unfile(struct core *core, struct live_job *job)
 {
-    /* It may have been keeping nodes from the jobs behind it. */
-    core->needs_pass = core->needs_pass || job->line == &core->cluster.ready;
-    if (job->line)
-        tree_remove(job->line, &job->in_line);
+    /* It may have been holding back the jobs behind it. */
+    core->needs_pass = core->needs_pass || job->shape || job->pool_uses.count;
+    line_remove(&core->cluster, job);
+    tree_remove(&core->timed, &job->timer);
+    VEC_EACH (use, &job->pool_uses)
+        calendar_drop(&core->cluster.calendar, *use);
+    VEC_FREE(&job->pool_uses);
     if (job->queue)
         count(core, job, -1);
-    job->line = NULL;
     job->queue = NULL;
 }
 
-static struct tree *line_for(struct core *core, const struct live_job *job)
+static void file_pending(struct core *core, struct live_job *job)
 {
-    if (job->job.state != JOB_PENDING)
-        return NULL;
-    enum reason reason = explain_not_ready(&core->cluster, job, core->now, NULL);
-    if (reason == REASON_BEGIN_TIME)
-        return &core->timed;
-    return reason == REASON_NONE ? &core->cluster.ready : NULL;
+    job->expected_end = 0;
+    if (job->job.begin > core->now)
+        job->refile_at = job->job.begin;
+    if (explain_not_ready(&core->cluster, job, core->now, NULL) != REASON_NONE)
+        return;
+    job->rank = policy_rank(&core->cluster, job, core->now, &job->refile_at);
+    line_add(&core->cluster, job);
+    core->needs_pass = true;
+}
+
+static void use_pool(struct cluster *cluster, struct live_job *job, struct stock *pool,
+                     const struct job_rules *rules)
+{
+    struct amounts amounts = {0};
+    if (rules->resources_available.count == 0)
+        return;
+    cluster_pool_amounts(cluster, &job->job.demand, &amounts);
+    *VEC_ADD(&job->pool_uses) = calendar_use(&cluster->calendar, pool, &amounts, job->expected_end);
+    VEC_FREE(&amounts);
+}
+
+int64_t job_expected_end(struct core *core, struct live_job *job)
+{
+    int64_t end = policy_end(&core->cluster, &job->job, core->now, &job->refile_at);
+    if (end < FOREVER)
+        return end;
+    return job->expected_end >= FOREVER ? job->expected_end
+                                        : FOREVER + ++core->cluster.endless_runs;
+}
+
+static void file_started(struct core *core, struct live_job *job)
+{
+    struct cluster *cluster = &core->cluster;
+    int64_t end = job_expected_end(core, job);
+    if (end != job->expected_end) {
+        job->expected_end = end;
+        VEC_EACH (part, &job->job.run.parts)
+            if (!part->released)
+                node_expect_end(core, cluster_node(cluster, part->node), job->job.id,
+                                job->job.run.number, end);
+        core->needs_pass = true;
+    }
+    use_pool(cluster, job, &job->queue->pool, &job->queue->queue.rules);
+    use_pool(cluster, job, &cluster->pool, &cluster->settings.rules);
 }
 
 void job_file(struct core *core, struct live_job *job)
 {
     unfile(core, job);
+    core->cluster.version++;
     if (job->job.state == JOB_FINISHED)
         return;
     job->queue = cluster_queue(&core->cluster, job->job.queue);
-    job->rank = rank_of(&job->job, job->queue);
     job->counted = tally_of(&job->job, core->now);
     count(core, job, 1);
-    job->line = line_for(core, job);
-    if (job->line)
-        tree_add(job->line, &job->in_line);
-    core->needs_pass = core->needs_pass || job->line == &core->cluster.ready;
+    job->refile_at = FOREVER;
+    if (job->job.state == JOB_PENDING)
+        file_pending(core, job);
+    else
+        file_started(core, job);
+    if (job->refile_at < FOREVER)
+        tree_add(&core->timed, &job->timer);
+}
+
+void jobs_file_all(struct core *core)
+{
+    /* First, so that no shape outlives the settings that it was made under. */
+    EACH_JOB (job, core)
+        unfile(core, job);
+    EACH_JOB (job, core)
+        job_file(core, job);
+    core->needs_pass = true;
 }
 
 static void leave_saves(struct core *core, struct live_job *job)
@@ -138,7 +198,7 @@ static void note_eligibility(struct job *job, int64_t now)
 {
     if (job->state != JOB_PENDING)
         return;
-    if (job->holds || job->begin > now)
+    if (job->holds || job->begin > now || dependencies_status(&job->depend) != DEPEND_MET)
         job->eligible = 0;
     else if (job->eligible == 0)
         job->eligible = now;
@@ -153,12 +213,25 @@ void job_changed(struct core *core, struct live_job *job)
     tree_add(&core->unsaved, &job->in_save);
 }
 
+void job_note_eligible(struct core *core, struct live_job *job)
+{
+    int64_t before = job->job.eligible;
+    note_eligibility(&job->job, core->now);
+    if (job->job.eligible != before)
+        job_changed(core, job);
+}
+
 void job_move(struct core *core, struct live_job *job, enum job_state to)
 {
     if (!(legal_moves[job->job.state] & TO(to)))
         abort();
+    enum job_state from = job->job.state;
     job->job.state = to;
     job_changed(core, job);
+    if (job->dependents.count)
+        *VEC_ADD(&core->news) = job->job.id;
+    if (job->array)
+        array_task_moved(core, job, from);
 }
 
 void job_drop(struct core *core, struct live_job *job)
@@ -167,6 +240,8 @@ void job_drop(struct core *core, struct live_job *job)
     leave_saves(core, job);
     tree_remove(&core->jobs, &job->by_id);
     object_free(&job_schema, &job->job);
+    object_free(&estimate_schema, &job->estimate);
+    VEC_FREE(&job->dependents);
     VEC_FREE(&job->waiters);
     free(job);
 }
@@ -174,13 +249,16 @@ void job_drop(struct core *core, struct live_job *job)
 int64_t jobs_next_wake(const struct core *core)
 {
     const struct tree_link *first = tree_first(&core->timed);
-    return first ? JOB_OF(first, in_line)->job.begin : INT64_MAX;
+    return first ? JOB_OF(first, timer)->refile_at : INT64_MAX;
 }
 
 void jobs_wake(struct core *core)
 {
-    while (jobs_next_wake(core) <= core->now)
-        job_changed(core, JOB_OF(tree_first(&core->timed), in_line));
+    while (jobs_next_wake(core) <= core->now) {
+        struct live_job *job = JOB_OF(tree_first(&core->timed), timer);
+        job_note_eligible(core, job);
+        job_file(core, job);
+    }
 }
 
 void jobs_save(struct core *core)

@@ -24,7 +24,14 @@ void job_changed(struct core *core, struct live_job *job);
 /* Files it by its state, and by the settings as they are now. */
 void job_file(struct core *core, struct live_job *job);
 
-/* Files the jobs whose start time has come. */
+/* Has it saved if it has just become free to start. */
+void job_note_eligible(struct core *core, struct live_job *job);
+/* After a change to the settings, the queues or the resources. */
+void jobs_file_all(struct core *core);
+/* For a job whose run has begun. */
+int64_t job_expected_end(struct core *core, struct live_job *job);
+
+/* Files anew the jobs whose place the time has changed. */
 void jobs_wake(struct core *core);
 int64_t jobs_next_wake(const struct core *core);
 

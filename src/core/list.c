@@ -1,24 +1,51 @@
-/* The requests that only read: listings, a job's files, and waiting for a job to finish. */
+/* The requests that only read jobs: listings, a job's files, why it waits, and waiting for it. */
 
 #include "base/ranges.h"
 #include "core/access.h"
 #include "core/call.h"
 #include "core/jobs.h"
 #include "sched/explain.h"
+#include "sched/pass.h"
+#include "sched/why.h"
 
 /* A page is bounded by what it holds and by what it looks at, so no listing holds up the loop. */
 enum { PAGE_JOBS = 500, PAGE_PARTS = 50000, PAGE_SCAN = 20000 };
 
-static void show(struct call *call, const struct job *job)
+/* A shallow copy has room for no change to its demand, so this makes a deep one. */
+static const struct job *without_hidden(struct call *call, const struct job *job)
 {
-    struct job *view = VEC_ADD(&call->reply.jobs);
-    *view = access_view(job, access_to_job(call->role, call->caller, job));
-    if (job->state == JOB_PENDING) {
-        struct buf text = {0};
-        const struct live_job *live = CONTAINER_OF(job, const struct live_job, job);
-        view->reason = explain(&call->core->cluster, live, call->core->now, &text);
-        view->reason_text = buf_take(&text);
+    struct job *copy = NULL;
+    VEC_EACH (def, &call->core->cluster.resources) {
+        if (!(def->flag & RESOURCE_INVISIBLE) || !demand_find(&job->demand, def->name))
+            continue;
+        if (!copy)
+            object_copy(&job_schema, copy = VEC_ADD(&call->copies), job);
+        resources_remove(&copy->demand.resources, def->name);
+        resources_remove(&copy->demand.node_resources, def->name);
+        VEC_EACH (chunk, &copy->demand.chunks)
+            resources_remove(&chunk->resources, def->name);
+        VEC_EACH (part, &copy->run.parts)
+            resources_remove(&part->resources, def->name);
     }
+    return copy ? copy : job;
+}
+
+void call_show(struct call *call, const struct job *job)
+{
+    const struct cluster *cluster = &call->core->cluster;
+    struct job *view = VEC_ADD(&call->reply.jobs);
+    *view = access_view(call->role < ROLE_OPERATOR ? without_hidden(call, job) : job,
+                        access_to_job(call->role, call->caller, job));
+    if (job->state != JOB_PENDING)
+        return;
+    const struct live_job *live = CONTAINER_OF(job, const struct live_job, job);
+    struct buf text = {0};
+    view->reason = explain(cluster, live, call->core->now, &text);
+    view->reason_text = buf_take(&text);
+    view->array.live = (int64_t)live->tasks.count;
+    view->array.started = live->started_tasks;
+    if (live->estimated == cluster->version)
+        view->estimate = live->estimate;
 }
 
 static bool has_expired(const struct call *call, const struct job *job)
@@ -37,7 +64,7 @@ static void list_targets(struct call *call)
     for (size_t i = 0; i < ids.count && i < HISTORY_PAGE; i++) {
         const struct job *job = call_find_job(call, ids.items[i]);
         if (job && !has_expired(call, job))
-            show(call, job);
+            call_show(call, job);
     }
     call->reply.next = ids.count > HISTORY_PAGE ? ids.items[HISTORY_PAGE - 1] : 0;
     VEC_FREE(&ids);
@@ -64,7 +91,7 @@ static void list_page(struct call *call)
         if (!job || (history->more_after && job->id > history->more_after))
             return;
         if (job_filter_matches(filter, job) && !has_expired(call, job)) {
-            show(call, job);
+            call_show(call, job);
             parts += job->run.parts.count;
         }
         if (call->reply.jobs.count == PAGE_JOBS || parts >= PAGE_PARTS || seen == PAGE_SCAN) {
@@ -76,22 +103,12 @@ static void list_page(struct call *call)
 
 bool on_list_jobs(struct call *call, struct error *err)
 {
+    if (call->request->with_estimates)
+        pass_estimate(&call->core->cluster, call->core->now);
     if (call->request->targets.count)
         list_targets(call);
     else
         list_page(call);
-    return true;
-}
-
-bool on_list_cluster(struct call *call, struct error *err)
-{
-    const struct cluster *cluster = &call->core->cluster;
-    call->reply.settings = cluster->settings;
-    VEC_EACH (queue, &cluster->queues)
-        *VEC_ADD(&call->reply.queues) = **queue;
-    if (!call->request->skip_nodes)
-        VEC_EACH (node, &cluster->nodes)
-            *VEC_ADD(&call->reply.nodes) = (*node)->node;
     return true;
 }
 
@@ -115,6 +132,20 @@ bool on_read_files(struct call *call, struct error *err)
     return true;
 }
 
+bool on_why(struct call *call, struct error *err)
+{
+    struct core *core = call->core;
+    const struct job *job = only_target(call, err);
+    if (!job)
+        return false;
+    if (job->state == JOB_PENDING) {
+        why_work_out(&core->cluster, job_find(core, job->id), core->now, &call->reply.why);
+        pass_estimate(&core->cluster, core->now);
+    }
+    call_show(call, job);
+    return true;
+}
+
 bool on_wait(struct call *call, struct error *err)
 {
     const struct job *job = only_target(call, err);
@@ -124,7 +155,7 @@ bool on_wait(struct call *call, struct error *err)
     if (call->deferred)
         *VEC_ADD(&job_find(call->core, job->id)->waiters) = call->event->link;
     else
-        show(call, job);
+        call_show(call, job);
     return true;
 }
 

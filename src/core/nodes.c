@@ -21,10 +21,28 @@ void nodes_free(struct core *core)
     VEC_FREE(&core->cluster.nodes);
 }
 
-static void measure(struct live_node *node)
+void node_claim_slots(struct live_node *node, const struct spans *slots)
 {
-    node->cpus = node_cpus(&node->node);
-    node->mem = node_mem(&node->node);
+    VEC_EACH (span, slots)
+        for (int64_t slot = span->first; slot <= MIN_OF(span->last, MOST_NODE_CPUS); slot++)
+            spans_remove(&node->free_slots, slot);
+}
+
+static void find_free_slots(struct live_node *node)
+{
+    VEC_FREE(&node->free_slots);
+    if (node_cpus(&node->node))
+        spans_add_run(&node->free_slots, node->node.reserved_cpus,
+                      node_total_cpus(&node->node) - 1);
+    VEC_EACH (tenant, &node->node.tenants)
+        node_claim_slots(node, &tenant->slots);
+}
+
+static void measure(struct core *core, struct live_node *node)
+{
+    cluster_measure_node(&core->cluster, node);
+    find_free_slots(node);
+    core->needs_pass = true;
 }
 
 struct live_node *node_add(struct core *core, const struct node *node)
@@ -33,7 +51,7 @@ struct live_node *node_add(struct core *core, const struct node *node)
     size_t index = cluster_node_index(&core->cluster, node->name);
     live->node = *node;
     live->node.state_changed = core->now;
-    measure(live);
+    measure(core, live);
     *VEC_INSERT(&core->cluster.nodes, index) = live;
     return live;
 }
@@ -50,6 +68,13 @@ void node_drop(struct core *core, struct live_node *node)
 {
     tree_remove(&core->agents, &node->by_link);
     VEC_REMOVE(&core->cluster.nodes, cluster_node_index(&core->cluster, node->node.name));
+    VEC_EACH (use, &node->uses)
+        calendar_drop(&core->cluster.calendar, *use);
+    cluster_unfile_node(&core->cluster, node);
+    core->cluster.layout++;
+    VEC_FREE(&node->uses);
+    VEC_FREE(&node->free_slots);
+    stock_free(&node->stock);
     object_free(&node_schema, &node->node);
     free(node);
     core->needs_pass = true;
@@ -57,9 +82,8 @@ void node_drop(struct core *core, struct live_node *node)
 
 void node_changed(struct core *core, struct live_node *node)
 {
-    measure(node);
+    measure(core, node);
     core_save(core, RECORD_NODE, &node->node);
-    core->needs_pass = true;
 }
 
 struct live_node *node_of_link(const struct core *core, int64_t link)
@@ -77,7 +101,7 @@ void node_set_link(struct core *core, struct live_node *node, int64_t link)
     node->node.state_changed = core->now;
     if (link)
         tree_add(&core->agents, &node->by_link);
-    core->needs_pass = true;
+    measure(core, node);
 }
 
 void node_order(struct core *core, const struct live_node *node, struct order *order,
@@ -88,36 +112,50 @@ void node_order(struct core *core, const struct live_node *node, struct order *o
                                         .files_of = files_of});
 }
 
-void node_pick_slots(const struct live_node *node, int64_t count, struct ints *slots)
+void node_take_slots(struct live_node *node, int64_t count, struct spans *slots)
 {
-    int64_t total = node_total_cpus(&node->node);
-    bool *taken = mem_alloc((size_t)total, sizeof *taken);
-    VEC_EACH (tenant, &node->node.tenants)
-        VEC_EACH (slot, &tenant->slots)
-            if (*slot >= 0 && *slot < total)
-                taken[*slot] = true;
-    for (int64_t slot = node->node.reserved_cpus; slot < total && count; slot++) {
-        if (!taken[slot]) {
-            *VEC_ADD(slots) = slot;
-            count--;
-        }
+    spans_take(&node->free_slots, count, slots);
+    int64_t lacking = count - spans_size(slots);
+    for (int64_t slot = node->node.reserved_cpus; lacking > 0; slot++) {
+        lacking -= !spans_contain(slots, slot);
+        spans_add(slots, slot);
     }
-    free(taken);
 }
 
-void node_admit(struct live_node *node, const struct tenant *tenant)
+void node_admit(struct core *core, struct live_node *node, const struct tenant *tenant, int64_t end)
 {
+    struct cluster *cluster = &core->cluster;
+    struct amounts amounts = {0};
+    int64_t cpus = spans_size(&tenant->slots);
     object_copy(&tenant_schema, VEC_ADD(&node->node.tenants), tenant);
-    node->node.used_cpus += (int64_t)tenant->slots.count;
+    node->node.used_cpus += cpus;
     node->node.used_mem += tenant->mem;
+    *VEC_ADD(&amounts) = (struct amount){RESOURCE_CPUS, cpus};
+    *VEC_ADD(&amounts) = (struct amount){RESOURCE_MEM, tenant->mem};
+    cluster_amounts(cluster, &tenant->resources, RESOURCE_COUNTED, &amounts);
+    *VEC_ADD(&node->uses) = calendar_use(&cluster->calendar, &node->stock, &amounts, end);
+    cluster_refile_node(cluster, node);
+    VEC_FREE(&amounts);
 }
 
+/* From the newest, since short jobs are the many. */
 struct tenant *node_tenant(const struct live_node *node, int64_t job, int64_t run)
 {
-    VEC_EACH (tenant, &node->node.tenants)
+    for (size_t i = node->node.tenants.count; i-- > 0;) {
+        struct tenant *tenant = &node->node.tenants.items[i];
         if (tenant->job == job && tenant->run == run)
             return tenant;
+    }
     return NULL;
+}
+
+void node_expect_end(struct core *core, struct live_node *node, int64_t job, int64_t run,
+                     int64_t end)
+{
+    const struct tenant *tenant = node_tenant(node, job, run);
+    if (tenant)
+        calendar_move_end(&core->cluster.calendar,
+                          node->uses.items[tenant - node->node.tenants.items], end);
 }
 
 void node_vacate(struct core *core, struct live_node *node, int64_t job, int64_t run)
@@ -125,9 +163,20 @@ void node_vacate(struct core *core, struct live_node *node, int64_t job, int64_t
     struct tenant *tenant = node_tenant(node, job, run);
     if (!tenant)
         return;
-    node->node.used_cpus -= (int64_t)tenant->slots.count;
+    size_t index = (size_t)(tenant - node->node.tenants.items);
+    /* Otherwise some slot is shared, or is no longer one that jobs may have. */
+    bool adds_up = spans_size(&node->free_slots) + node->node.used_cpus == node_cpus(&node->node);
+    VEC_EACH (span, &tenant->slots)
+        if (adds_up)
+            spans_add_run(&node->free_slots, span->first, span->last);
+    node->node.used_cpus -= spans_size(&tenant->slots);
     node->node.used_mem -= tenant->mem;
+    calendar_drop(&core->cluster.calendar, node->uses.items[index]);
     object_free(&tenant_schema, tenant);
-    VEC_REMOVE(&node->node.tenants, (size_t)(tenant - node->node.tenants.items));
+    VEC_REMOVE(&node->node.tenants, index);
+    VEC_REMOVE(&node->uses, index);
+    if (!adds_up)
+        find_free_slots(node);
+    cluster_refile_node(&core->cluster, node);
     core->needs_pass = true;
 }

@@ -115,9 +115,12 @@ static void settle_running(struct core *core, struct live_node *node,
         run_order_steering(core, job, part);
         return;
     }
-    if (!node_tenant(node, status->job_id, status->run))
-        node_admit(node, &(struct tenant){status->job_id, status->run, status->slots,
-                                          (int64_t)status->slots.count, status->mem});
+    if (!node_tenant(node, status->job_id, status->run)) {
+        struct tenant stray = {status->job_id, status->run, status->slots,
+                               spans_size(&status->slots), status->mem};
+        node_claim_slots(node, &stray.slots);
+        node_admit(core, node, &stray, core->now);
+    }
     run_kill_stray(core, node, status->job_id, status->run);
 }
 

@@ -1,6 +1,7 @@
 /* REQUEST_REQUEUE. The job keeps its id and its place in line, and may start again at once. */
 
 #include "core/admit.h"
+#include "core/array.h"
 #include "core/jobs.h"
 #include "core/run.h"
 
@@ -32,6 +33,22 @@ bool on_requeue(struct call *call, struct live_job *job, struct error *err)
     return true;
 }
 
+bool on_requeue_tasks(struct call *call, struct live_job *array, const struct ints *indices)
+{
+    struct error refused;
+    return check(call, &array->job, &refused) && !array->job.run.stopped_by.user &&
+           (!indices || call->request->revive) && array_repeat_ended(call->core, array, indices);
+}
+
+static bool check_revival(const struct core *core, const struct job *job, struct error *err)
+{
+    const struct live_job *array = job->array.id ? job_find(core, job->array.id) : NULL;
+    if (array && (array_task(array, job->array.index) ||
+                  spans_contain(&array->job.array.waiting, job->array.index)))
+        return FAIL(err, ERR_JOB_STATE, "that task of its array has been queued again already");
+    return true;
+}
+
 bool on_requeue_finished(struct call *call, const struct job *job, struct error *err)
 {
     struct core *core = call->core;
@@ -39,18 +56,31 @@ bool on_requeue_finished(struct call *call, const struct job *job, struct error 
     if (!call->request->revive)
         return refuse_finished(call, job, err);
     object_copy(&job_schema, &copy, job);
-    if (!check(call, job, err) || !admit_to_queue(call, &copy, err)) {
+    if (!check(call, job, err) || !check_revival(core, job, err) ||
+        !admit_again(call, &copy, err)) {
         object_free(&job_schema, &copy);
         return false;
     }
     struct live_job *live = job_find(core, job->id);
-    if (live)
-        object_free(&job_schema, &copy);
-    else
-        live = job_add(core, &copy);
     core_emit(core, (struct effect){EFFECT_KEEP_FILES, .files_of = job});
+    if (live) {
+        object_free(&job_schema, &live->job);
+        live->job = copy;
+    } else {
+        live = job_add(core, &copy);
+    }
     live->job.holds &= ~(unsigned)HOLD_USER;
     holds_add(call, &live->job, call->request->holds);
+    if (live->job.array.id)
+        array_link(core, live);
+    if (live->array) {
+        spans_remove(&live->array->job.array.failed, live->job.array.index);
+        job_changed(core, live->array);
+    }
+    /* What it waited for is past, and may have left memory. */
+    object_free(&dependencies_schema, &live->job.depend);
     run_requeue(core, live);
+    if (job_is_array(&live->job))
+        array_repeat_ended(core, live, NULL);
     return true;
 }

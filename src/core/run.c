@@ -2,9 +2,12 @@
 
 #include <inttypes.h>
 
+#include "core/array.h"
 #include "core/call.h"
+#include "core/depend.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
+#include "sched/policy.h"
 
 enum { MOST_NODE_FAILURES = 5, MOST_EARLIER_RUNS = 1000 };
 
@@ -13,8 +16,9 @@ static struct live_node *node_of(const struct core *core, const struct part *par
     return cluster_node(&core->cluster, part->node);
 }
 
-static void occupy(struct live_node *node, const struct job *job, const struct part *part)
+static void occupy(struct core *core, const struct live_job *live, const struct part *part)
 {
+    const struct job *job = &live->job;
     struct tenant tenant = {
         .job = job->id,
         .run = job->run.number,
@@ -22,28 +26,46 @@ static void occupy(struct live_node *node, const struct job *job, const struct p
         .asked_cpus = part_asked_cpus(part, &job->demand),
         .mem = part->mem,
         .exclusive = job->demand.exclusive,
+        .resources = part->resources,
     };
-    node_admit(node, &tenant);
+    node_admit(core, node_of(core, part), &tenant, live->expected_end);
 }
 
-void run_start(void *core, struct live_job *job, const struct placement *placement)
+static void add_parts(struct core *core, const struct plan *plan, struct parts *parts)
 {
-    struct run *run = &job->job.run;
-    run->number++;
-    run->started = ((struct core *)core)->now;
-    VEC_EACH (share, placement) {
-        struct part *part = objects_add(&part_schema, &run->parts);
-        struct room size = share_size(share, &job->job.demand);
-        part->node = text_copy(share->node->node.name);
-        part->mem = size.mem;
-        VEC_EACH (count, &share->chunks)
-            *VEC_ADD(&part->chunks) = *count;
-        node_pick_slots(share->node, size.cpus, &part->slots);
-        occupy(share->node, &job->job, part);
+    VEC_EACH (share, &plan->placement) {
+        struct part *part = objects_add(&part_schema, parts);
+        struct amounts amounts = {0};
+        share_part(&core->cluster, share, plan->shape, part);
+        share_amounts(share, plan->shape, &amounts);
+        node_take_slots(share->node, amounts.items[RESOURCE_CPUS].quantity, &part->slots);
+        VEC_FREE(&amounts);
     }
+}
+
+void run_start(void *context, struct live_job *job, const struct plan *plan)
+{
+    struct core *core = context;
+    struct parts parts = {0};
+    /* Before the job leaves the line, which may take the plan's shape with it. */
+    int64_t shrunk = plan->duration < plan->shape->duration ? plan->duration : 0;
+    add_parts(core, plan, &parts);
+    if (job_is_array(&job->job))
+        job = array_split_next(core, job);
+
+    struct run *run = &job->job.run;
+    text_set(&job->job.queue, plan->queue->queue.name);
+    job->job.walltime = shrunk ? shrunk : job->job.walltime;
+    run->number++;
+    run->started = core->now;
+    run->parts = parts;
+    job->expected_end = job_expected_end(core, job);
+    VEC_EACH (part, &run->parts)
+        occupy(core, job, part);
     job_move(core, job, JOB_RUNNING);
     VEC_EACH (part, &run->parts)
         run_order_launch(core, job, part);
+    depend_job_started(core, job);
 }
 
 bool run_restore(struct core *core, struct live_job *job)
@@ -55,12 +77,11 @@ bool run_restore(struct core *core, struct live_job *job)
             continue;
         if (!node_of(core, part))
             return false;
-        occupy(node_of(core, part), &job->job, part);
+        node_claim_slots(node_of(core, part), &part->slots);
+        occupy(core, job, part);
     }
-    /* Its start time may have come while the server was away. */
-    if (job->job.begin && !job->job.eligible && !job->job.holds && job->job.begin <= core->now)
-        job_changed(core, job);
-    job_file(core, job);
+    if (job->job.array.id)
+        array_link(core, job);
     return true;
 }
 
@@ -84,8 +105,8 @@ static struct order order_for(enum order_kind kind, const struct live_job *job,
     order.job_id = job->job.id;
     order.run = run->number;
     order.rank = part - run->parts.items;
-    order.steering = (struct steering){job->job.walltime, job->queue->kill_delay, run->outcome,
-                                       run->signal, run->signal_serial};
+    order.steering = (struct steering){job->job.walltime, job->queue->queue.kill_delay,
+                                       run->outcome, run->signal, run->signal_serial};
     return order;
 }
 
@@ -170,11 +191,14 @@ void run_requeue(struct core *core, struct live_job *job)
     object_init(&run_schema, run);
     run->number = number;
     job->job.eligible = 0;
+    if (job->job.min_walltime)
+        job->job.walltime = job->job.max_walltime;
     job_move(core, job, JOB_PENDING);
 }
 
 void run_finish(struct core *core, struct live_job *job)
 {
+    policy_learn(&core->cluster, &job->job);
     job_move(core, job, JOB_FINISHED);
     waiters_answer(core, job);
 }
@@ -208,6 +232,7 @@ void run_abandon(struct core *core, struct live_job *job)
             continue;
         struct live_node *node = node_of(core, part);
         part->released = true;
+        node_expect_end(core, node, job->job.id, job->job.run.number, core->now);
         if (node->link)
             run_kill_stray(core, node, job->job.id, job->job.run.number);
         else

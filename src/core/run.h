@@ -6,11 +6,11 @@
 #pragma once
 
 #include "core/state.h"
-#include "sched/place.h"
+#include "sched/plan.h"
 
-/* A start_fn. */
-void run_start(void *core, struct live_job *job, const struct placement *placement);
-/* Files a job that was loaded from the store. False if its queue or a node is missing. */
+/* A start_fn. Given an array, it starts the next task. */
+void run_start(void *context, struct live_job *job, const struct plan *plan);
+/* Gives a job from the store its nodes back. False if its queue or a node is missing. */
 bool run_restore(struct core *core, struct live_job *job);
 
 /* The part of that run on that node, if it is still to be released; else NULL. */

@@ -12,10 +12,11 @@ struct core {
 
     int64_t last_job_id;
     struct tree jobs;     /* by id: those unfinished, and finished ones until they are on disk */
-    struct tree timed;    /* PENDING jobs by their start time */
+    struct tree timed;    /* by refile_at */
     struct tree unsaved;  /* changed since the last EVENT_SCHEDULE */
     struct tree retiring; /* by save_serial */
     struct tree agents;   /* nodes by link */
+    struct ints news;     /* see core/depend.h */
     int64_t last_serial;
     int64_t next_prune;
 

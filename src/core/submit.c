@@ -1,8 +1,10 @@
-/* REQUEST_SUBMIT. */
+/* REQUEST_SUBMIT, and REQUEST_TRY, which asks what a submit would lead to. */
 
-#include "core/access.h"
 #include "core/admit.h"
+#include "core/depend.h"
 #include "core/jobs.h"
+#include "sched/pass.h"
+#include "sched/policy.h"
 
 static bool check_caller(const struct call *call, struct error *err)
 {
@@ -27,35 +29,81 @@ static bool check_files(const struct job_files *files, struct error *err)
     return true;
 }
 
-static void build(struct call *call, struct job *job)
+/* What only the server sets is not read; what the caller may not set is refused. */
+static bool take_attributes(const struct call *call, struct job *job, struct error *err)
 {
     const struct job *asked = &call->request->job;
+    ATTR_EACH (attr, &job_schema) {
+        if (attr->setter == ROLE_NONE || attr_is_initial(attr, asked))
+            continue;
+        if (!attr_may_set(attr, MAX_OF(call->role, ROLE_OWNER)))
+            return FAIL_ABOUT(err, ERR_READ_ONLY, attr->name,
+                              "only an operator or a manager may set %s", attr->name);
+        attr_copy(attr, job, asked);
+    }
+    return true;
+}
+
+/* The job is initialised, and after a failure owns nothing. */
+static bool build(const struct call *call, struct job *job, struct error *err)
+{
+    const struct job *asked = &call->request->job;
+    struct core *core = call->core;
     object_init(&job_schema, job);
-    ATTR_EACH (attr, &job_schema)
-        if (attr_may_set(attr, MAX_OF(call->role, ROLE_OWNER)))
-            attr_copy(attr, job, asked);
     object_copy(&identity_schema, &job->owner, call->caller);
     job->script_hash = text_copy(asked->script_hash);
     job->context_hash = text_copy(asked->context_hash);
-    job->submitted = call->core->now;
-    if (!job->name)
-        job->name = text_copy("job");
+    job->submitted = job->aged_from = core->now;
+    job->name = text_copy("job");
+    if (!check_caller(call, err) || !check_files(&call->request->files, err) ||
+        !take_attributes(call, job, err) || !holds_permitted(job->holds, call->role, err) ||
+        !admit_nice(call, job->nice, 0, err) || !admit_new(call, job, err) ||
+        !depend_check(call, job, err)) {
+        object_free(&job_schema, job);
+        return false;
+    }
+    job->id = job->position = core->last_job_id + 1;
+    job->predicted = policy_predict(&core->cluster, job);
+    return true;
 }
 
 bool on_submit(struct call *call, struct error *err)
 {
     struct core *core = call->core;
     struct job job;
-    build(call, &job);
-    if (!check_caller(call, err) || !check_files(&call->request->files, err) ||
-        !holds_permitted(job.holds, call->role, err) || !admit_nice(call, job.nice, 0, err) ||
-        !admit_to_queue(call, &job, err) || !admit_request(call, &job, err)) {
-        object_free(&job_schema, &job);
+    if (!build(call, &job, err))
         return false;
-    }
-    job.id = call->reply.job_id = ++core->last_job_id;
+    core->last_job_id = call->reply.job_id = job.id;
     core_emit(core, (struct effect){EFFECT_KEEP_FILES, .object = &call->request->files,
                                     .files_of = &job});
-    job_changed(core, job_add(core, &job));
+    depend_start(call, job_add(core, &job));
+    return true;
+}
+
+/* The job stands in line only for as long as it takes to plan it, as if nothing held it. */
+bool on_try(struct call *call, struct error *err)
+{
+    struct core *core = call->core;
+    struct job job;
+    if (!build(call, &job, err))
+        return false;
+    int64_t begin = job.begin;
+    object_free(&dependencies_schema, &job.depend);
+    job.holds = 0;
+    job.begin = 0;
+    job.eligible = core->now;
+    struct live_job *live = job_add(core, &job);
+    job_file(core, live);
+    pass_estimate(&core->cluster, core->now);
+    call_show(call, &live->job);
+    struct job *shown = call->reply.jobs.items;
+    struct job *copy = VEC_ADD(&call->copies);
+    char *reason_text = shown->reason_text;
+    object_copy(&job_schema, copy, shown);
+    *shown = *copy;
+    shown->reason_text = reason_text;
+    if (shown->estimate.start)
+        shown->estimate.start = MAX_OF(shown->estimate.start, begin);
+    job_drop(core, live);
     return true;
 }

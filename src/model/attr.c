@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/tree.h"
+
 bool attr_is_scalar(const struct attr *attr)
 {
     return attr->type <= ATTR_FLAGS;
@@ -139,6 +141,51 @@ void attr_copy(const struct attr *attr, void *to, const void *from)
     release(attr, to);
     memcpy(attr_field(attr, to), attr_field(attr, from), attr->size);
     deepen(attr, to);
+}
+
+static int compare_texts(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) : !b - !a;
+}
+
+static int compare_item(const struct attr *attr, const struct vec *a, const struct vec *b, size_t i)
+{
+    if (attr->type == ATTR_INTS)
+        return compare_ints(((int64_t *)a->items)[i], ((int64_t *)b->items)[i]);
+    if (attr->type == ATTR_STRINGS)
+        return compare_texts(((char **)a->items)[i], ((char **)b->items)[i]);
+    size_t offset = i * attr->schema->size;
+    return object_compare(attr->schema, (char *)a->items + offset, (char *)b->items + offset);
+}
+
+static int compare_attr(const struct attr *attr, const void *left, const void *right)
+{
+    const void *a = attr_field(attr, left);
+    const void *b = attr_field(attr, right);
+    if (attr_is_scalar(attr))
+        return compare_ints(attr_number(attr, left), attr_number(attr, right));
+    switch (attr->type) {
+    case ATTR_TEXT: return compare_texts(*(char *const *)a, *(char *const *)b);
+    case ATTR_CHARS: return strcmp(a, b);
+    case ATTR_OBJECT: return object_compare(attr->schema, a, b);
+    default: break;
+    }
+    /* A buffer's size is where a vector's count is. */
+    size_t count = ((const struct vec *)a)->count;
+    int order = compare_ints((int64_t)count, (int64_t)((const struct vec *)b)->count);
+    if (order == 0 && count && attr->type == ATTR_BYTES)
+        return memcmp(buf_text(a), buf_text(b), count);
+    for (size_t i = 0; order == 0 && i < count; i++)
+        order = compare_item(attr, a, b, i);
+    return order;
+}
+
+int object_compare(const struct schema *schema, const void *a, const void *b)
+{
+    int order = 0;
+    for (size_t i = 0; order == 0 && i < schema->count; i++)
+        order = compare_attr(&schema->attrs[i], a, b);
+    return order;
 }
 
 void *objects_add(const struct schema *schema, void *vector)

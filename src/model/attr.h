@@ -41,6 +41,7 @@ enum attr_flag {
     ATTR_SUBMIT_ONLY = 1 << 2,  /* fixed once the job is accepted */
     ATTR_BEFORE_START = 1 << 3, /* fixed while the job runs */
     ATTR_ALWAYS_SHOWN = 1 << 4, /* listed even when it is empty */
+    ATTR_LETTERS = 1 << 5,      /* flags that are written as letters, with no commas */
 };
 
 struct attr {
@@ -106,6 +107,8 @@ void object_init(const struct schema *schema, void *object);
 void object_free(const struct schema *schema, void *object);
 /* A deep copy into uninitialised memory. */
 void object_copy(const struct schema *schema, void *to, const void *from);
+/* Some total order, in which objects with the same contents are equal. */
+int object_compare(const struct schema *schema, const void *a, const void *b);
 /* Appends an initialised object to a vector of them. */
 __attribute__((returns_nonnull)) void *objects_add(const struct schema *schema, void *vector);
 

@@ -1,14 +1,18 @@
 #include "model/config.h"
 
+#include "base/hostlist.h"
+
 enum { DAY = 86400, MOST_ARRAY_TASKS = 1000001 };
 
-static const char *const queue_type_words[] = {"Undefined", "Execution", NULL};
+static const char *const queue_type_words[] = {"Undefined", "Execution", "Route", NULL};
+static const char *const policy_words[] = {"easy", "fcfs", "responsive", NULL};
 
 static const struct attr tally_attrs[] = {
     {ATTR(struct tally, 1, queued, INT)},  {ATTR(struct tally, 2, held, INT)},
     {ATTR(struct tally, 3, waiting, INT)}, {ATTR(struct tally, 4, running, INT)},
     {ATTR(struct tally, 5, ending, INT)},  {ATTR(struct tally, 6, cpus, INT)},
     {ATTR(struct tally, 7, mem, SIZE)},    {ATTR(struct tally, 8, nodes, INT)},
+    {ATTR(struct tally, 9, begun, INT)},
 };
 static const struct schema tally_schema = SCHEMA("tally", struct tally, tally_attrs);
 
@@ -21,10 +25,17 @@ static const struct schema tally_schema = SCHEMA("tally", struct tally, tally_at
 #define RULE_ROWS(owner, array_size) \
     {RULE(owner, 100, acl_user_enable, BOOL)}, \
     {RULE(owner, 101, acl_users, STRINGS)}, \
+    {RULE(owner, 108, acl_group_enable, BOOL)}, \
+    {RULE(owner, 109, acl_groups, STRINGS)}, \
+    {RULE(owner, 110, acl_host_enable, BOOL)}, \
+    {RULE(owner, 111, acl_hosts, STRINGS)}, \
     {RESOURCE_RULE(owner, 102, resources_max, RESOURCE_OF_JOB)}, \
     {RESOURCE_RULE(owner, 103, resources_min, RESOURCE_OF_JOB)}, \
     {RESOURCE_RULE(owner, 104, resources_default, RESOURCE_BY_DEFAULT)}, \
     {RESOURCE_RULE(owner, 105, default_chunk, RESOURCE_OF_NODE)}, \
+    {RESOURCE_RULE(owner, 112, resources_available, RESOURCE_OF_POOL)}, \
+    {ATTR_AT(owner, 113, "resources_assigned", rules.resources_assigned, RESOURCES), \
+     .flags = ATTR_DERIVED, .schema = &resource_schema}, \
     {RULE(owner, 106, default_mem_per_cpu, SIZE), .max = MOST_MEM_PER_CPU}, \
     {RULE(owner, 107, max_array_size, INT), .initial = (array_size), .max = MOST_ARRAY_TASKS}
 // clang-format on
@@ -39,12 +50,27 @@ static const struct attr queue_attrs[] = {
      .max = INT32_MAX},
     {QUEUE(5, tally, OBJECT), .flags = ATTR_DERIVED, .schema = &tally_schema},
     RULE_ROWS(struct queue, UNSET),
+    {QUEUE(10, route_destinations, STRINGS), .setter = ROLE_MANAGER},
+    {QUEUE(11, from_route_only, BOOL), .setter = ROLE_MANAGER},
+    {QUEUE(12, nodes, TEXT), .setter = ROLE_MANAGER},
+    {QUEUE(13, node_names, STRINGS), .flags = ATTR_DERIVED},
+    {QUEUE(14, has_own_nodes, BOOL), .flags = ATTR_DERIVED},
     {QUEUE(6, kill_delay, INT), .setter = ROLE_OPERATOR, .initial = 10, .max = DAY},
     {QUEUE(7, comment, TEXT), .setter = ROLE_OPERATOR},
     {QUEUE(8, enabled, BOOL), .setter = ROLE_OPERATOR, .flags = ATTR_ALWAYS_SHOWN},
     {QUEUE(9, started, BOOL), .setter = ROLE_OPERATOR, .flags = ATTR_ALWAYS_SHOWN},
 };
 const struct schema queue_schema = SCHEMA("queue", struct queue, queue_attrs);
+
+#define SCHED(number, field, kind) \
+    ATTR(struct sched_settings, number, field, kind), .setter = ROLE_MANAGER
+
+static const struct attr sched_attrs[] = {
+    {SCHED(1, policy, ENUM), .words = policy_words, .flags = ATTR_ALWAYS_SHOWN},
+    {SCHED(2, max_starve, DURATION), .initial = DAY, .min = 1, .max = MOST_SECONDS},
+    {SCHED(3, size_weight, INT), .min = -DAY, .max = DAY},
+};
+const struct schema sched_settings_schema = SCHEMA("sched", struct sched_settings, sched_attrs);
 
 #define SERVER(number, field, kind) ATTR(struct settings, number, field, kind)
 
@@ -56,6 +82,9 @@ static const struct attr settings_attrs[] = {
     {SERVER(5, operators, STRINGS), .setter = ROLE_MANAGER},
     {SERVER(6, default_queue, TEXT), .setter = ROLE_OPERATOR},
     RULE_ROWS(struct settings, MOST_ARRAY_TASKS),
+    {SERVER(13, backfill_depth, INT), .setter = ROLE_OPERATOR, .initial = 1, .max = 1000},
+    {SERVER(14, job_sort_formula, TEXT), .setter = ROLE_MANAGER, .max = 4096},
+    {SERVER(15, sched, OBJECT), .schema = &sched_settings_schema},
     {SERVER(7, comment, TEXT), .setter = ROLE_OPERATOR},
     {SERVER(8, job_history_enable, BOOL), .setter = ROLE_MANAGER, .initial = true},
     {SERVER(9, job_history_duration, DURATION), .setter = ROLE_MANAGER,
@@ -66,9 +95,18 @@ static const struct attr settings_attrs[] = {
 };
 const struct schema settings_schema = SCHEMA("server", struct settings, settings_attrs);
 
+bool queue_uses_node(const struct queue *queue, const struct node *node)
+{
+    if (node->queues.count)
+        return strings_contain(&node->queues, queue->name);
+    return queue->nodes ? hostlist_sorted_has(&queue->node_names, node->name)
+                        : !queue->has_own_nodes;
+}
+
 int64_t tally_jobs(const struct tally *tally)
 {
-    return tally->queued + tally->held + tally->waiting + tally->running + tally->ending;
+    return tally->queued + tally->held + tally->waiting + tally->running + tally->ending +
+           tally->begun;
 }
 
 void tally_add(struct tally *total, const struct tally *part, int64_t sign)

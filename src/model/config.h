@@ -1,7 +1,7 @@
 /* The server's settings and its queues. Their attribute names are those of the qmgr language. */
 #pragma once
 
-#include "model/resource.h"
+#include "model/node.h"
 
 /* Unfinished jobs, and what the started ones hold. */
 struct tally {
@@ -10,6 +10,7 @@ struct tally {
     int64_t waiting; /* for their start time */
     int64_t running;
     int64_t ending;
+    int64_t begun; /* arrays whose tasks have all become jobs */
     int64_t cpus;
     int64_t mem;
     int64_t nodes;
@@ -25,9 +26,16 @@ struct job_rules {
     int64_t max_array_size;
     bool acl_user_enable;
     struct strings acl_users;
+    bool acl_group_enable;
+    struct strings acl_groups; /* by the group that the job runs as */
+    bool acl_host_enable;
+    struct strings acl_hosts;
+    /* For all its running jobs together, if the resource is counted; else for each to match. */
+    struct resources resources_available;
+    struct resources resources_assigned; /* in a listing: counted ones, but for the tally's */
 };
 
-enum queue_type { QUEUE_UNDEFINED, QUEUE_EXECUTION };
+enum queue_type { QUEUE_UNDEFINED, QUEUE_EXECUTION, QUEUE_ROUTE };
 
 struct queue {
     char *name;
@@ -35,7 +43,13 @@ struct queue {
     enum queue_type queue_type;
     int64_t priority;
     struct job_rules rules;
-    int64_t kill_delay; /* seconds from TERM to KILL */
+    struct strings route_destinations; /* a job goes to the first that takes it */
+    bool from_route_only;
+    char
+        *nodes; /* a host list; NULL: any. Unlike a node's `queues`, it keeps no other queue off. */
+    struct strings node_names; /* that list, expanded and sorted */
+    bool has_own_nodes;        /* some node names it */
+    int64_t kill_delay;        /* seconds from TERM to KILL */
     char *comment;
     bool enabled; /* accepts jobs */
     bool started; /* runs them */
@@ -46,6 +60,15 @@ struct queues {
     VEC_FIELDS(struct queue);
 };
 
+enum policy { POLICY_EASY, POLICY_FCFS, POLICY_RESPONSIVE };
+
+/* qmgr's `sched` object. */
+struct sched_settings {
+    enum policy policy;
+    int64_t max_starve;  /* a job that has waited this long goes before all that have waited less */
+    int64_t size_weight; /* each CPU that a job asks for counts as this many seconds of age */
+};
+
 struct settings {
     char *name; /* the second half of a PBS job id */
     bool scheduling;
@@ -53,6 +76,9 @@ struct settings {
     struct strings operators;
     char *default_queue;
     struct job_rules rules;
+    int64_t backfill_depth; /* how many blocked jobs get a reserved start */
+    char *job_sort_formula;
+    struct sched_settings sched;
     char *comment;
     bool job_history_enable;
     int64_t job_history_duration;
@@ -64,6 +90,10 @@ struct settings {
 
 extern const struct schema queue_schema;
 extern const struct schema settings_schema;
+
+extern const struct schema sched_settings_schema;
+
+bool queue_uses_node(const struct queue *queue, const struct node *node);
 
 int64_t tally_jobs(const struct tally *tally);
 /* With a sign of -1, subtracts. */

@@ -14,6 +14,7 @@ static const struct attr chunk_attrs[] = {
     {ATTR(struct chunk, 4, procs, INT), .initial = UNSET, .max = MOST_NODE_CPUS},
     {ATTR(struct chunk, 5, threads, INT), .initial = UNSET, .max = MOST_NODE_CPUS},
     {ATTR(struct chunk, 6, host, TEXT), .max = HOST_NAME_LIMIT},
+    {ATTR(struct chunk, 7, resources, RESOURCES), .schema = &resource_schema},
 };
 const struct schema chunk_schema = SCHEMA("chunk", struct chunk, chunk_attrs);
 
@@ -29,6 +30,10 @@ static const struct attr demand_attrs[] = {
     {ATTR(struct demand, 9, exclusive, BOOL)},
     {ATTR(struct demand, 10, required_hosts, STRINGS)},
     {ATTR(struct demand, 11, excluded_hosts, STRINGS)},
+    {ATTR(struct demand, 12, node_resources, RESOURCES), .schema = &resource_schema},
+    {ATTR(struct demand, 13, resources, RESOURCES), .schema = &resource_schema},
+    {ATTR(struct demand, 14, constraint, TEXT), .max = 4096},
+    {ATTR(struct demand, 15, group, TEXT), .max = HOST_NAME_LIMIT},
 };
 const struct schema demand_schema = SCHEMA("demand", struct demand, demand_attrs);
 
@@ -84,6 +89,32 @@ int64_t demand_mem(const struct demand *demand)
     VEC_EACH (chunk, &demand->chunks)
         total = add_product(total, count_of(demand, chunk), chunk->mem);
     return add_product(total, demand_cpus(demand), demand->mem_per_cpu);
+}
+
+static int64_t amount_in(const struct resources *list, const char *resource)
+{
+    const struct resource *found = resources_find(list, resource);
+    return found ? found->amount : 0;
+}
+
+int64_t demand_amount(const struct demand *demand, const char *resource)
+{
+    int64_t total = add_product(amount_in(&demand->resources, resource), demand_nodes(demand),
+                                amount_in(&demand->node_resources, resource));
+    VEC_EACH (chunk, &demand->chunks)
+        total = add_product(total, count_of(demand, chunk), amount_in(&chunk->resources, resource));
+    return total;
+}
+
+const struct resource *demand_find(const struct demand *demand, const char *resource)
+{
+    const struct resource *found = resources_find(&demand->resources, resource);
+    if (!found)
+        found = resources_find(&demand->node_resources, resource);
+    VEC_EACH (chunk, &demand->chunks)
+        if (!found)
+            found = resources_find(&chunk->resources, resource);
+    return found;
 }
 
 static bool check_groups(const struct demand *demand, struct error *err)

@@ -19,6 +19,7 @@ struct chunk {
     int64_t procs;   /* MPI processes, or UNSET */
     int64_t threads; /* OpenMP threads, or UNSET */
     char *host;
+    struct resources resources; /* any others, of those with flag h */
 };
 
 struct chunks {
@@ -38,6 +39,11 @@ struct demand {
     bool exclusive; /* all of each node's CPUs, and no other job there */
     struct strings required_hosts;
     struct strings excluded_hosts;
+    struct resources node_resources; /* on each node, however many chunks it has */
+    struct resources
+        resources;    /* for the whole job. The server moves those of nodes into chunks. */
+    char *constraint; /* on each node's features: names, with & | and brackets */
+    char *group;      /* a resource of which all its nodes have the same value */
 };
 
 extern const struct schema chunk_schema;
@@ -48,6 +54,10 @@ int64_t demand_nodes(const struct demand *demand);
 int64_t demand_chunks(const struct demand *demand);
 int64_t demand_cpus(const struct demand *demand);
 int64_t demand_mem(const struct demand *demand);
+/* The same for any other numeric resource. */
+int64_t demand_amount(const struct demand *demand, const char *resource);
+/* Its first mention anywhere in the demand; NULL if there is none. */
+const struct resource *demand_find(const struct demand *demand, const char *resource);
 
 /* Refuses a demand that contradicts itself. */
 bool demand_check(const struct demand *demand, struct error *err);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/resource.h"
 #include "model/value.h"
 
 static const char *const op_words[] = {"set", "add", "remove", "unset", NULL};
@@ -32,8 +31,14 @@ static bool edit_number(const struct attr *attr, enum edit_op op, const char *te
     int64_t given;
     if (op == EDIT_SET)
         return scalar_parse(attr, text, number, err);
-    if (attr->type == ATTR_BOOL || attr->words)
+    if (attr->type == ATTR_BOOL || attr->type == ATTR_ENUM)
         return only_set(attr, err);
+    if (attr->type == ATTR_FLAGS) {
+        if (!scalar_parse(attr, text, &given, err))
+            return false;
+        *number = op == EDIT_ADD ? *number | given : *number & ~given;
+        return true;
+    }
     struct attr step = {.name = attr->name, .type = attr->type, .max = MOST_MEM};
     if (!scalar_parse(&step, text, &given, err))
         return false;
@@ -61,16 +66,55 @@ static void edit_list(struct strings *list, enum edit_op op, const char *text)
     strings_free(&given);
 }
 
-static bool edit_resource(const struct attr *attr, struct resources *list, const char *name,
-                          const struct edit *edit, struct error *err)
+/* The text of a resource once the edit has added to it or taken from it. */
+static bool combine(const struct resource *old, const struct resource *given, enum edit_op op,
+                    struct buf *text, struct error *err)
 {
-    const struct resource_def *def = resource_def_find(name, attr->levels, err);
-    int64_t amount = edit->op == EDIT_UNSET ? UNSET : resources_get(list, name);
-    if (!def || (edit->op != EDIT_UNSET &&
-                 !edit_number(&def->value, edit->op, text_or(edit->value, ""), &amount, err)))
-        return FAIL_ABOUT(err, err->code, edit->name, "%s", err->text);
-    resources_set(list, name, amount);
+    if (given->type == RESOURCE_STRING_ARRAY) {
+        struct strings items = {0};
+        edit_list(&items, EDIT_SET, old ? old->text : "");
+        edit_list(&items, op, given->text);
+        strings_join(&items, ",", text);
+        strings_free(&items);
+        return true;
+    }
+    int64_t amount = (old ? old->amount : 0) + (op == EDIT_ADD ? given->amount : -given->amount);
+    if (!resource_type_is_number(given->type))
+        return only_set(&(struct attr){.name = given->name}, err);
+    if (amount < 0)
+        return FAIL(err, ERR_BAD_VALUE, "that would take %s below zero", given->name);
+    resource_format_amount(given->type, amount, text);
     return true;
+}
+
+static bool change_resource(struct resources *list, const struct resource_def *def,
+                            const struct edit *edit, struct error *err)
+{
+    struct resource value = {0};
+    struct buf combined = {0};
+    bool ok = edit->op == EDIT_UNSET || resource_parse(def, text_or(edit->value, ""), &value, err);
+    if (ok && (edit->op == EDIT_ADD || edit->op == EDIT_REMOVE)) {
+        ok = combine(resources_find(list, def->name), &value, edit->op, &combined, err);
+        object_free(&resource_schema, &value);
+        ok = ok && resource_parse(def, buf_text(&combined), &value, err);
+    }
+    resources_remove(list, def->name);
+    if (value.text && *value.text)
+        resources_put(list, value);
+    else
+        object_free(&resource_schema, &value);
+    buf_free(&combined);
+    return ok;
+}
+
+static bool edit_resource(const struct attr *attr, struct resources *list,
+                          const struct resource_defs *defs, const struct edit *edit,
+                          struct error *err)
+{
+    const char *name = strchrnul(edit->name, '.') + 1;
+    const struct resource_def *def = resource_def_find(defs, name, attr->levels, err);
+    return (def && change_resource(list, def, edit, err)) ||
+           FAIL_ABOUT(err, err->code, edit->name, "%s", err->text);
 }
 
 static bool edit_plain(const struct attr *attr, void *object, const struct edit *edit,
@@ -108,7 +152,7 @@ static bool unknown_attribute(const struct schema *schema, const char *name, str
 }
 
 bool edit_apply(const struct schema *schema, void *object, const struct edit *edit, enum role role,
-                struct error *err)
+                const struct resource_defs *defs, struct error *err)
 {
     const char *name = text_or(edit->name, "");
     const char *dot = strchrnul(name, '.');
@@ -125,6 +169,6 @@ bool edit_apply(const struct schema *schema, void *object, const struct edit *ed
                           attr->setter == ROLE_MANAGER ? "a manager" : "an operator or a manager",
                           attr->name);
     if (*dot)
-        return edit_resource(attr, attr_field(attr, object), dot + 1, edit, err);
+        return edit_resource(attr, attr_field(attr, object), defs, edit, err);
     return edit_plain(attr, object, edit, err);
 }

@@ -1,10 +1,12 @@
 #include "model/job.h"
 
+#include <stdlib.h>
+
 static int64_t total_cpus(const struct job *job)
 {
     int64_t total = 0;
     VEC_EACH (part, &job->run.parts)
-        total += (int64_t)part->slots.count;
+        total += spans_size(&part->slots);
     return job->run.parts.count ? total : demand_cpus(&job->demand);
 }
 
@@ -26,6 +28,29 @@ static int64_t total_walltime(const struct job *job)
     return job->walltime;
 }
 
+void job_drop_demand_spellings(struct job *job)
+{
+    for (size_t i = job->spellings.count; i-- > 0;) {
+        if (text_after(job->spellings.items[i], "demand.")) {
+            free(job->spellings.items[i]);
+            VEC_REMOVE(&job->spellings, i);
+        }
+    }
+}
+
+bool job_is_array(const struct job *job)
+{
+    return job->array_indices;
+}
+
+bool job_waits_by_task(const struct job *job)
+{
+    VEC_EACH (dependency, &job->depend.list)
+        if (dependency->kind == DEPEND_AFTER_CORR && dependency->status == DEPEND_UNMET)
+            return true;
+    return false;
+}
+
 int64_t job_amount(const struct job *job, const char *resource)
 {
     static const struct {
@@ -40,7 +65,7 @@ int64_t job_amount(const struct job *job, const char *resource)
     for (size_t i = 0; i < COUNT_OF(totals); i++)
         if (text_equal(totals[i].name, resource))
             return totals[i].total(job);
-    return 0;
+    return demand_amount(&job->demand, resource);
 }
 
 int64_t part_asked_cpus(const struct part *part, const struct demand *demand)

@@ -8,6 +8,10 @@
 #pragma once
 
 #include "model/demand.h"
+#include "model/dependency.h"
+
+/* What Slurm's commands and variables call the cluster. */
+#define CLUSTER_NAME "cluster"
 
 /* The values of these enums are stored: add new ones at the end. */
 
@@ -42,7 +46,11 @@ enum reason {
     REASON_NODES_UNAVAILABLE, /* it needs nodes that are down or offline */
     REASON_RESOURCES,         /* other jobs are using what it needs */
     REASON_PRIORITY,          /* what it needs is kept for a job ahead of it */
-    REASON_ARRAY,             /* arrays are stored, but not started */
+    REASON_ARRAY, /* its array is at its limit of running tasks, or has none left to start */
+    REASON_DEPENDENCY,
+    REASON_DEPENDENCY_FAILED, /* can never run: a dependency can no longer be met */
+    REASON_POOL, /* other jobs are using a resource of its queue or the server, such as a licence */
+    REASON_UNROUTED, /* it is in a routing queue, and no destination takes it yet */
 };
 
 enum hold { HOLD_USER = 1 << 0, HOLD_OPERATOR = 1 << 1, HOLD_SYSTEM = 1 << 2 };
@@ -88,10 +96,11 @@ struct usage {
 /* A job's share of one node. The first part runs the script. */
 struct part {
     char *node;
-    struct ints chunks; /* how many of each group in the demand */
-    struct ints slots;  /* which of the node's CPUs, numbered from 0 */
-    int64_t mem;        /* 0: no limit */
-    bool released;      /* the node has cleaned up */
+    struct ints chunks;         /* how many of each group in the demand */
+    struct spans slots;         /* which of the node's CPUs, numbered from 0 */
+    int64_t mem;                /* 0: no limit */
+    struct resources resources; /* the other counted ones that it holds there */
+    bool released;              /* the node has cleaned up */
     struct usage usage;
 };
 
@@ -121,6 +130,28 @@ struct runs {
     VEC_FIELDS(struct run);
 };
 
+/* An array is one job until its tasks start. Each task then becomes a job with an id of its own, as
+ * does a waiting task that someone holds or alters alone. The array's own record never runs: it is
+ * PENDING until all its tasks have ended, and its `run` has only the first start, the last end, and
+ * the worst result. */
+struct array {
+    struct spans all;     /* a task has this too */
+    struct spans waiting; /* the indices that are not jobs yet */
+    struct spans failed; /* those that ended without success, or were cancelled while they waited */
+    struct spans released; /* if it waits task by task: the waiting ones that may start, */
+    bool released_all;     /* and whether no more will come */
+    int64_t id;            /* in a task: its array's; else 0 */
+    int64_t index;
+    int64_t live;    /* in a listing: its tasks that are unfinished jobs, */
+    int64_t started; /* and how many of those have started */
+};
+
+/* The plan for a waiting job, in a listing that asks for it. */
+struct estimate {
+    int64_t start;      /* 0: unknown */
+    struct parts parts; /* with no slots */
+};
+
 struct job {
     int64_t id;
     char *name;
@@ -128,6 +159,7 @@ struct job {
     enum dialect dialect; /* chooses its environment; nothing in the core reads it */
     enum job_state state;
     char *queue;
+    struct strings queues; /* if not empty: it runs in whichever of these can start it first */
     char *account;
     char *project;
     char *qos;
@@ -143,14 +175,23 @@ struct job {
     int64_t held_at;
     int64_t priority; /* higher goes first; it counts less `nice` */
     int64_t nice;
+    int64_t position; /* among equals, the lower goes first. It is the id until jobs swap places. */
+    int64_t aged_from; /* when it was submitted, until then too */
+    struct dependencies depend;
     bool rerunnable;
 
     struct demand demand;
     int64_t walltime;          /* 0: no limit */
+    int64_t min_walltime;      /* if not 0, the walltime shrinks as far as this to start sooner */
+    int64_t max_walltime;      /* what it was before it shrank */
+    int64_t soft_walltime;     /* what the scheduler plans with; the job is not stopped at it */
+    int64_t predicted;         /* the same, learnt by the responsive policy */
     struct job_signal warning; /* sent `warning_lead` seconds before the walltime ends */
     int64_t warning_lead;
-    char *array_indices; /* see base/ranges.h */
+    char *array_indices; /* as submitted, for base/ranges.h; NULL in a task */
     int64_t array_limit; /* the most tasks running at once; 0: no limit */
+
+    struct array array;
 
     char *script_hash;
     char *context_hash; /* see model/context.h */
@@ -177,6 +218,7 @@ struct job {
 
     enum reason reason;
     char *reason_text;
+    struct estimate estimate;
 };
 
 struct jobs {
@@ -188,9 +230,16 @@ extern const struct schema identity_schema;
 extern const struct schema usage_schema;
 extern const struct schema part_schema;
 extern const struct schema run_schema;
+extern const struct schema estimate_schema;
 extern const struct schema job_schema;
 extern const char *const outcome_words[];
 extern const char *const hold_words[];
+
+void job_drop_demand_spellings(struct job *job);
+
+bool job_is_array(const struct job *job);
+/* Whether it is an array whose tasks each wait for the same task of another. */
+bool job_waits_by_task(const struct job *job);
 
 /* The job's total of a resource: what it asks for, or with parts, what it was given. */
 int64_t job_amount(const struct job *job, const char *resource);

@@ -16,13 +16,24 @@ static const char *const state_words[] = {"pending", "running", "ending", "finis
 static const char *const join_words[] = {"n", "oe", "eo", NULL};
 static const char *const scope_words[] = {"all", "script", "steps", NULL};
 static const char *const reason_words[] = {
-    "none",           "held",
-    "begin_time",     "queue_stopped",
-    "scheduling_off", "time_limit",
-    "size_limit",     "too_few_nodes",
-    "too_large",      "nodes_unavailable",
-    "resources",      "priority",
-    "array",          NULL,
+    "none",
+    "held",
+    "begin_time",
+    "queue_stopped",
+    "scheduling_off",
+    "time_limit",
+    "size_limit",
+    "too_few_nodes",
+    "too_large",
+    "nodes_unavailable",
+    "resources",
+    "priority",
+    "array",
+    "dependency",
+    "dependency_failed",
+    "pool",
+    "unrouted",
+    NULL,
 };
 static const char *const mail_words[] = {
     "begin",      "end",           "fail",          "requeue",       "invalid_depend", "stage_out",
@@ -52,10 +63,11 @@ const struct schema usage_schema = SCHEMA("usage", struct usage, usage_attrs);
 static const struct attr part_attrs[] = {
     {ATTR(struct part, 1, node, TEXT)},
     {ATTR(struct part, 2, chunks, INTS)},
-    {ATTR(struct part, 3, slots, INTS)},
+    {ATTR(struct part, 3, slots, OBJECTS), .schema = &span_schema},
     {ATTR(struct part, 4, mem, SIZE)},
     {ATTR(struct part, 5, released, BOOL)},
     {ATTR(struct part, 6, usage, OBJECT), .schema = &usage_schema},
+    {ATTR(struct part, 7, resources, RESOURCES), .schema = &resource_schema},
 };
 const struct schema part_schema = SCHEMA("part", struct part, part_attrs);
 
@@ -76,6 +88,25 @@ static const struct attr run_attrs[] = {
     {ATTR(struct run, 14, signal_serial, INT)},
 };
 const struct schema run_schema = SCHEMA("run", struct run, run_attrs);
+
+static const struct attr array_attrs[] = {
+    {ATTR(struct array, 1, all, OBJECTS), .schema = &span_schema},
+    {ATTR(struct array, 2, waiting, OBJECTS), .schema = &span_schema},
+    {ATTR(struct array, 3, failed, OBJECTS), .schema = &span_schema},
+    {ATTR(struct array, 8, released, OBJECTS), .schema = &span_schema},
+    {ATTR(struct array, 9, released_all, BOOL)},
+    {ATTR(struct array, 4, id, INT)},
+    {ATTR(struct array, 5, index, INT)},
+    {ATTR(struct array, 6, live, INT), .flags = ATTR_DERIVED},
+    {ATTR(struct array, 7, started, INT), .flags = ATTR_DERIVED},
+};
+static const struct schema array_schema = SCHEMA("array", struct array, array_attrs);
+
+static const struct attr estimate_attrs[] = {
+    {ATTR(struct estimate, 1, start, TIME)},
+    {ATTR(struct estimate, 2, parts, OBJECTS), .schema = &part_schema},
+};
+const struct schema estimate_schema = SCHEMA("estimate", struct estimate, estimate_attrs);
 
 #define JOB(number, field, kind) ATTR(struct job, number, field, kind)
 #define ANY_TIME .setter = ROLE_OWNER
@@ -131,5 +162,15 @@ static const struct attr job_attrs[] = {
     {JOB(44, earlier_runs, OBJECTS), .schema = &run_schema},
     {JOB(45, reason, ENUM), .flags = ATTR_DERIVED, .words = reason_words},
     {JOB(46, reason_text, TEXT), .flags = ATTR_DERIVED},
+    {JOB(47, queues, STRINGS), BEFORE_START},
+    {JOB(48, position, INT)},
+    {JOB(49, aged_from, TIME)},
+    {JOB(50, depend, OBJECT), BEFORE_START, .schema = &dependencies_schema},
+    {JOB(51, min_walltime, DURATION), BEFORE_START, .max = MOST_SECONDS},
+    {JOB(52, max_walltime, DURATION)},
+    {JOB(53, soft_walltime, DURATION), .setter = ROLE_OPERATOR, .max = MOST_SECONDS},
+    {JOB(54, predicted, DURATION)},
+    {JOB(55, array, OBJECT), .schema = &array_schema},
+    {JOB(56, estimate, OBJECT), .flags = ATTR_DERIVED, .schema = &estimate_schema},
 };
 const struct schema job_schema = SCHEMA("job", struct job, job_attrs);

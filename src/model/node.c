@@ -20,9 +20,13 @@ static const struct attr facts_attrs[] = {
 const struct schema host_facts_schema = SCHEMA("host", struct host_facts, facts_attrs);
 
 static const struct attr tenant_attrs[] = {
-    {ATTR(struct tenant, 1, job, INT)},    {ATTR(struct tenant, 2, run, INT)},
-    {ATTR(struct tenant, 3, slots, INTS)}, {ATTR(struct tenant, 4, asked_cpus, INT)},
-    {ATTR(struct tenant, 5, mem, SIZE)},   {ATTR(struct tenant, 6, exclusive, BOOL)},
+    {ATTR(struct tenant, 1, job, INT)},
+    {ATTR(struct tenant, 2, run, INT)},
+    {ATTR(struct tenant, 3, slots, OBJECTS), .schema = &span_schema},
+    {ATTR(struct tenant, 4, asked_cpus, INT)},
+    {ATTR(struct tenant, 5, mem, SIZE)},
+    {ATTR(struct tenant, 6, exclusive, BOOL)},
+    {ATTR(struct tenant, 7, resources, RESOURCES), .schema = &resource_schema},
 };
 const struct schema tenant_schema = SCHEMA("tenant", struct tenant, tenant_attrs);
 
@@ -31,8 +35,11 @@ const struct schema tenant_schema = SCHEMA("tenant", struct tenant, tenant_attrs
 static const struct attr node_attrs[] = {
     {NODE(1, name, TEXT)},
     {NODE(2, facts, OBJECT), .schema = &host_facts_schema},
+    {NODE(18, priority, INT), .label = "Priority", .setter = ROLE_OPERATOR, .min = -INT32_MAX,
+     .max = INT32_MAX},
     {NODE(3, resources_available, RESOURCES), .setter = ROLE_OPERATOR, .schema = &resource_schema,
      .levels = RESOURCE_OF_NODE},
+    {NODE(19, queues, STRINGS), .label = "queue", .setter = ROLE_MANAGER},
     {NODE(4, reserved_cpus, INT), .setter = ROLE_MANAGER, .max = MOST_NODE_CPUS},
     {NODE(5, reserved_mem, SIZE), .setter = ROLE_MANAGER, .max = MOST_MEM},
     {NODE(6, offline, BOOL), .setter = ROLE_OPERATOR},
@@ -47,6 +54,7 @@ static const struct attr node_attrs[] = {
     {NODE(15, tenants, OBJECTS), .flags = ATTR_DERIVED, .schema = &tenant_schema},
     {NODE(16, used_cpus, INT), .flags = ATTR_DERIVED},
     {NODE(17, used_mem, SIZE), .flags = ATTR_DERIVED},
+    {NODE(20, resources_assigned, RESOURCES), .flags = ATTR_DERIVED, .schema = &resource_schema},
 };
 const struct schema node_schema = SCHEMA("node", struct node, node_attrs);
 

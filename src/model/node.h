@@ -33,10 +33,11 @@ struct host_facts {
 struct tenant {
     int64_t job;
     int64_t run;
-    struct ints slots;
+    struct spans slots;
     int64_t asked_cpus; /* fewer than its slots if it is exclusive */
     int64_t mem;
     bool exclusive;
+    struct resources resources;
 };
 
 struct tenants {
@@ -47,8 +48,10 @@ struct node {
     char *name;
     struct host_facts facts;
 
-    struct resources resources_available; /* in place of what the agent declares */
-    int64_t reserved_cpus;                /* the lowest slots, kept for the operating system */
+    struct resources resources_available; /* ncpus and mem: in place of what the agent declares */
+    struct strings queues; /* if not empty, it serves these alone, and they use only such nodes */
+    int64_t priority;      /* higher nodes are filled first */
+    int64_t reserved_cpus; /* the lowest slots, kept for the operating system */
     int64_t reserved_mem;
     bool offline; /* takes no new job */
     bool halted;  /* takes no new job, and its jobs were taken off it */
@@ -63,6 +66,7 @@ struct node {
     struct tenants tenants;
     int64_t used_cpus;
     int64_t used_mem;
+    struct resources resources_assigned; /* in a listing: the other counted ones */
 };
 
 struct nodes {

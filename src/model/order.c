@@ -28,7 +28,7 @@ const struct schema order_schema = SCHEMA("order", struct order, order_attrs);
 static const struct attr status_attrs[] = {
     {ATTR(struct part_status, 1, job_id, INT)},
     {ATTR(struct part_status, 2, run, INT)},
-    {ATTR(struct part_status, 3, slots, INTS)},
+    {ATTR(struct part_status, 3, slots, OBJECTS), .schema = &span_schema},
     {ATTR(struct part_status, 4, mem, SIZE), .max = MOST_MEM},
     {ATTR(struct part_status, 5, pid, INT)},
     {ATTR(struct part_status, 6, usage, OBJECT), .schema = &usage_schema},

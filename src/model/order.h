@@ -50,7 +50,7 @@ struct order {
 struct part_status {
     int64_t job_id;
     int64_t run;
-    struct ints slots; /* as ordered; read from a HELLO only */
+    struct spans slots; /* as ordered; read from a HELLO only */
     int64_t mem;
     int64_t pid;
     struct usage usage;

@@ -23,8 +23,12 @@ static const char *text_for(char letter, const struct job *job)
 
 static int64_t number_for(char letter, const struct job *job)
 {
+    if (letter == 'A' && job->array.id)
+        return job->array.id;
     if (letter && strchr("jJA", letter))
         return job->id;
+    if (letter == 'a' && job->array.id)
+        return job->array.index;
     if (letter && strchr("nt", letter))
         return 0;
     return letter == 'a' ? NO_ARRAY_INDEX : UNSET;

@@ -1,8 +1,8 @@
 /* Patterns for a job's file names, since its id and node are unknown when it is submitted.
  *
- *   %j %J %A  the job's id        %x  its name        %u  its owner       %N  its first node
+ *   %j %J     the job's id         %x  its name        %u  its owner       %N  its first node
  *   %a        its array index     %n %t  0            %s  "batch"         %%  a percent sign
- *   %{server} the server's name
+ *   %A        its array's id, or else its own         %{server}  the server's name
  *
  * Digits after the % pad a number with zeros. Anything else stands for itself. */
 #pragma once

@@ -1,11 +1,12 @@
 #include "model/request.h"
 
 static const char *const kind_words[] = {
-    "none", "submit",     "cancel",    "hold",         "release",   "alter", "signal", "requeue",
-    "wait", "read_files", "list_jobs", "list_cluster", "configure", "close", NULL,
+    "none",    "submit", "cancel",     "hold",      "release",      "alter",     "signal",
+    "requeue", "wait",   "read_files", "list_jobs", "list_cluster", "configure", "close",
+    "try",     "why",    "swap",       "run",       NULL,
 };
 static const char *const verb_words[] = {"set", "create", "delete", NULL};
-static const char *const object_words[] = {"server", "queue", "node", NULL};
+static const char *const object_words[] = {"server", "queue", "node", "resource", "sched", NULL};
 static const char *const role_words[] = {"user", "owner", "operator", "manager", NULL};
 
 static const struct attr ref_attrs[] = {
@@ -18,6 +19,7 @@ static const struct attr filter_attrs[] = {
     {ATTR(struct job_filter, 1, after, INT), .max = INT64_MAX / 2},
     {ATTR(struct job_filter, 2, uids, INTS)},
     {ATTR(struct job_filter, 3, finished_since, TIME), .initial = UNSET},
+    {ATTR(struct job_filter, 4, array_id, INT)},
 };
 static const struct schema filter_schema = SCHEMA("filter", struct job_filter, filter_attrs);
 
@@ -48,6 +50,7 @@ static const struct attr request_attrs[] = {
     {REQUEST(14, filter, OBJECT), .schema = &filter_schema},
     {REQUEST(15, skip_nodes, BOOL)},
     {REQUEST(16, change, OBJECT), .schema = &change_schema},
+    {REQUEST(17, with_estimates, BOOL)},
 };
 const struct schema request_schema = SCHEMA("request", struct request, request_attrs);
 
@@ -81,13 +84,16 @@ static const struct attr reply_attrs[] = {
     {REPLY(11, settings, OBJECT), .schema = &settings_schema},
     {REPLY(12, queues, OBJECTS), .schema = &queue_schema},
     {REPLY(13, nodes, OBJECTS), .schema = &node_schema},
+    {REPLY(14, resources, OBJECTS), .schema = &resource_def_schema},
+    {REPLY(15, why, OBJECT), .schema = &why_schema},
 };
 const struct schema reply_schema = SCHEMA("reply", struct reply, reply_attrs);
 
 bool request_is_change(enum request_kind kind)
 {
     return kind != REQUEST_WAIT && kind != REQUEST_READ_FILES && kind != REQUEST_LIST_JOBS &&
-           kind != REQUEST_LIST_CLUSTER && kind != REQUEST_CLOSE;
+           kind != REQUEST_LIST_CLUSTER && kind != REQUEST_CLOSE && kind != REQUEST_TRY &&
+           kind != REQUEST_WHY;
 }
 
 bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid)
@@ -101,5 +107,7 @@ bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid)
 bool job_filter_matches(const struct job_filter *filter, const struct job *job)
 {
     bool recent = filter->finished_since != UNSET && job->run.ended >= filter->finished_since;
-    return (job->state != JOB_FINISHED || recent) && job_filter_wants_owner(filter, job->owner.uid);
+    return (job->state != JOB_FINISHED || recent) &&
+           (!filter->array_id || job->array.id == filter->array_id) &&
+           job_filter_wants_owner(filter, job->owner.uid);
 }

@@ -6,6 +6,7 @@
 #include "model/edit.h"
 #include "model/job.h"
 #include "model/node.h"
+#include "model/why.h"
 
 /* Each names the fields of the request that it reads, then those of the reply that it fills. The
  * values are sent: add new ones at the end. */
@@ -20,12 +21,20 @@ enum request_kind {
     REQUEST_REQUEUE,      /* targets, holds (set as it requeues), force, revive -> failures */
     REQUEST_WAIT,         /* one target -> jobs, once it has finished */
     REQUEST_READ_FILES,   /* one target -> files */
-    REQUEST_LIST_JOBS,    /* targets or filter -> jobs, next */
-    REQUEST_LIST_CLUSTER, /* skip_nodes -> settings, queues, nodes */
+    REQUEST_LIST_JOBS,    /* targets or filter, with_estimates -> jobs, next */
+    REQUEST_LIST_CLUSTER, /* skip_nodes -> settings, resources, queues, nodes */
     REQUEST_CONFIGURE,    /* change */
     REQUEST_CLOSE,        /* starts no more jobs, cancels those that run, and replies at once */
+    REQUEST_TRY,          /* as a submit, but changes nothing -> jobs, with an estimate */
+    REQUEST_WHY,          /* one target -> jobs, with an estimate; why, if it is PENDING */
+    REQUEST_SWAP,         /* two waiting targets exchange their places in line */
+    /* targets -> failures. Starts each now, whatever is ahead of it and whatever its queue's state,
+     * if it fits. With `force`, job.demand has chunks that each name a host, in place of the job's
+     * own, and it starts there even if they are busy. */
+    REQUEST_RUN,
 };
 
+/* An array as a whole means it and all its unfinished tasks. */
 struct job_ref {
     int64_t id;
     char *tasks; /* array indices, as in base/ranges.h; NULL for the whole job */
@@ -35,22 +44,23 @@ struct job_refs {
     VEC_FIELDS(struct job_ref);
 };
 
-/* A listing comes a page at a time, in order of id. With targets it has exactly those that exist,
- * finished or not, and the rest of this is not read. */
+/* A listing comes a page at a time, in order of id. With targets it has exactly the jobs of those
+ * ids, finished or not, and only `after` is read. */
 struct job_filter {
     int64_t after;          /* the `next` of the page before */
     struct ints uids;       /* empty: everyone's */
     int64_t finished_since; /* also those that finished at or after this time; UNSET: none */
+    int64_t array_id;       /* if not 0, only the tasks of that array that are jobs */
 };
 
 enum config_verb { CONFIG_SET, CONFIG_CREATE, CONFIG_DELETE };
-enum config_kind { CONFIG_SERVER, CONFIG_QUEUE, CONFIG_NODE };
+enum config_kind { CONFIG_SERVER, CONFIG_QUEUE, CONFIG_NODE, CONFIG_RESOURCE, CONFIG_SCHED };
 
 /* Applies to all the named objects, or to none. */
 struct config_change {
     enum config_verb verb;
     enum config_kind kind;
-    struct strings names; /* none for the server */
+    struct strings names; /* none for the server or the scheduler */
     struct edits edits;
 };
 
@@ -70,6 +80,7 @@ struct request {
     unsigned holds;
     struct job_signal signal;
     struct job_filter filter;
+    bool with_estimates;
     bool skip_nodes;
     struct config_change change;
 };
@@ -95,8 +106,10 @@ struct reply {
     int64_t next; /* 0 on the last page */
     struct job_files files;
     struct settings settings;
+    struct resource_defs resources;
     struct queues queues;
     struct nodes nodes; /* in the order of host_compare() */
+    struct why why;
 };
 
 /* How long a command may retry, and how long the server must remember a key, in seconds. */

@@ -1,29 +1,73 @@
-/* Resources: the named, typed amounts that nodes offer and that queues limit or give by default. */
+/* Resources: the named, typed things that nodes, queues and the server offer, and that jobs ask
+ * for. A few are built in, and a site defines the rest while the server runs. */
 #pragma once
 
+#include "base/spans.h"
 #include "model/attr.h"
 
 /* High enough for any machine, and low enough that sums and products of them cannot overflow. */
-#define MOST_NODE_CPUS INT64_C(65536)
+#define MOST_NODE_CPUS INT64_C(1048576)
 #define MOST_CHUNKS INT64_C(10000000)
 #define MOST_MEM (INT64_C(1) << 53)
-#define MOST_MEM_PER_CPU (INT64_C(1) << 45)
+#define MOST_MEM_PER_CPU (INT64_C(1) << 41)
 #define MOST_SECONDS (INT64_C(100) * 365 * 86400)
+/* A float's amount is in millionths, so that counting it is exact. */
+#define FLOAT_UNIT INT64_C(1000000)
 
+/* The values of these enums are stored: add new ones at the end. */
+
+enum resource_type {
+    RESOURCE_STRING,
+    RESOURCE_LONG,
+    RESOURCE_FLOAT,
+    RESOURCE_SIZE,
+    RESOURCE_STRING_ARRAY,
+    RESOURCE_BOOLEAN,
+    RESOURCE_DURATION,
+};
+
+enum resource_flag {
+    RESOURCE_HOST = 1 << 0,       /* h: nodes offer it, and chunks ask for it */
+    RESOURCE_POOLED = 1 << 1,     /* q: counted at the queue and the server */
+    RESOURCE_EACH_NODE = 1 << 2,  /* n: counted there, and on every node of a job */
+    RESOURCE_FIRST_NODE = 1 << 3, /* f: counted there, and on a job's first node only */
+    RESOURCE_TO_HOOKS = 1 << 4,   /* m */
+    RESOURCE_INVISIBLE = 1 << 5,  /* i: only operators and managers set or see it */
+    RESOURCE_READ_ONLY = 1 << 6,  /* r: only they set it */
+    RESOURCE_COUNTED = RESOURCE_POOLED | RESOURCE_EACH_NODE | RESOURCE_FIRST_NODE,
+};
+
+/* Which resources a list takes. */
 enum resource_level {
-    RESOURCE_OF_NODE = 1 << 0,    /* nodes offer it, and chunks ask for it */
-    RESOURCE_OF_JOB = 1 << 1,     /* a job has one total of it */
-    RESOURCE_BY_DEFAULT = 1 << 2, /* a site can give it to jobs that do not ask */
+    RESOURCE_OF_NODE = 1 << 0,    /* those with flag h */
+    RESOURCE_OF_JOB = 1 << 1,     /* any that a job has one total of */
+    RESOURCE_BY_DEFAULT = 1 << 2, /* those that a site can give to jobs that do not ask */
+    RESOURCE_OF_POOL = 1 << 3,    /* those that a queue or the server can offer */
 };
 
 struct resource_def {
-    struct attr value; /* its name, type and range */
-    unsigned levels;
+    char *name;
+    enum resource_type type;
+    unsigned flag;
+    int64_t number; /* they are listed in the order that they were made */
+    bool built_in;
+    int64_t index; /* in the server's arrays of amounts; never given to another while it runs */
 };
 
+struct resource_defs {
+    VEC_FIELDS(struct resource_def);
+};
+
+/* The first definitions, in this order. ncpus, mem and walltime have fields of their own in a job.
+ */
+enum { RESOURCE_CPUS, RESOURCE_MEM, RESOURCE_NODES, RESOURCE_WALLTIME, RESOURCE_FEATURES };
+
+/* A command sets the name and the text; the server checks them and fills in the rest. */
 struct resource {
     char *name;
-    int64_t amount;
+    int64_t amount; /* a number, or 1 for True; 0 for a string */
+    char *text;     /* a string, a string array joined by commas, or a number as it is shown */
+    enum resource_type type;
 };
 
 /* Sorted by name. */
@@ -31,13 +75,34 @@ struct resources {
     VEC_FIELDS(struct resource);
 };
 
+extern const struct schema span_schema;
 extern const struct schema resource_schema;
+extern const struct schema resource_def_schema;
 
-/* ERR_UNKNOWN_RESOURCE, naming those that exist, unless it is defined at one of `levels`. */
-const struct resource_def *resource_def_find(const char *name, unsigned levels, struct error *err);
+void resource_defs_add_built_in(struct resource_defs *defs);
+const struct resource_def *resource_def_named(const struct resource_defs *defs, const char *name);
+/* ERR_UNKNOWN_RESOURCE, or ERR_MISPLACED_RESOURCE if it exists but not at that level. */
+const struct resource_def *resource_def_find(const struct resource_defs *defs, const char *name,
+                                             enum resource_level level, struct error *err);
+/* Refuses flags that contradict each other or the type. */
+bool resource_def_check(const struct resource_def *def, struct error *err);
+bool resource_type_is_number(enum resource_type type);
+
+/* Fills the empty `resource`, which stays empty after a failure. */
+bool resource_parse(const struct resource_def *def, const char *text, struct resource *resource,
+                    struct error *err);
+void resource_format_amount(enum resource_type type, int64_t amount, struct buf *out);
 void resource_format(const struct resource *resource, struct buf *out);
+/* For what is not counted: whether what is offered, which may be NULL, meets what is asked. A
+ * number must be as high, and a string array must have every string. */
+bool resource_satisfies(const struct resource *offered, const struct resource *asked);
 
+const struct resource *resources_find(const struct resources *list, const char *name);
 /* UNSET if absent. */
 int64_t resources_get(const struct resources *list, const char *name);
-/* UNSET removes it. */
-void resources_set(struct resources *list, const char *name, int64_t amount);
+/* Takes over what `resource` owns, in place of any of its name. */
+void resources_put(struct resources *list, struct resource resource);
+/* For a command: the server will parse the text. */
+void resources_ask(struct resources *list, const char *name, const char *text);
+void resources_set_amount(struct resources *list, const struct resource_def *def, int64_t amount);
+void resources_remove(struct resources *list, const char *name);

@@ -24,11 +24,30 @@ static bool parse_word(const struct attr *attr, const char *text, int64_t *numbe
     return false;
 }
 
+/* A word may be shortened while it stays unique. */
+static bool parse_choice(const struct attr *attr, const char *text, int64_t *number)
+{
+    size_t matches = 0;
+    if (parse_word(attr, text, number))
+        return true;
+    for (int64_t i = 0; attr->words[i]; i++) {
+        if (strncasecmp(attr->words[i], text, strlen(text)) == 0) {
+            *number = i;
+            matches++;
+        }
+    }
+    return matches == 1;
+}
+
 static bool parse_flags(const struct attr *attr, const char *text, int64_t *number)
 {
     struct strings words = {0};
     bool ok = true;
-    strings_split(&words, text, ",");
+    if (attr->flags & ATTR_LETTERS)
+        for (const char *c = text; *c; c++)
+            strings_give(&words, mem_copy(c, 1));
+    else
+        strings_split(&words, text, ",");
     *number = 0;
     VEC_EACH (word, &words) {
         int64_t bit;
@@ -50,7 +69,7 @@ static bool parse(const struct attr *attr, const char *text, int64_t *number)
         return true;
     case ATTR_SIZE: return size_parse(text, 1, number);
     case ATTR_DURATION: return duration_parse(text, number);
-    case ATTR_ENUM: return parse_word(attr, text, number);
+    case ATTR_ENUM: return parse_choice(attr, text, number);
     case ATTR_FLAGS: return parse_flags(attr, text, number);
     default: return number_parse(text, number);
     }
@@ -107,9 +126,10 @@ bool scalar_parse(const struct attr *attr, const char *text, int64_t *number, st
 static void format_flags(const struct attr *attr, int64_t bits, struct buf *out)
 {
     size_t start = out->size;
+    const char *comma = attr->flags & ATTR_LETTERS ? "" : ",";
     for (size_t i = 0; attr->words[i]; i++)
         if (bits >> i & 1)
-            buf_printf(out, "%s%s", out->size > start ? "," : "", attr->words[i]);
+            buf_printf(out, "%s%s", out->size > start ? comma : "", attr->words[i]);
 }
 
 void scalar_format(const struct attr *attr, int64_t number, struct buf *out)

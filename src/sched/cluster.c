@@ -1,33 +1,34 @@
 #include "sched/cluster.h"
 
 #include "base/hostlist.h"
+#include "sched/line.h"
 
-static int compare_ranks(const struct tree_link *left, const struct tree_link *right)
+static int compare_fill(const struct tree_link *left, const struct tree_link *right)
 {
-    const struct rank *a = &CONTAINER_OF(left, struct live_job, in_line)->rank;
-    const struct rank *b = &CONTAINER_OF(right, struct live_job, in_line)->rank;
-    if (a->queue_priority != b->queue_priority)
-        return compare_ints(b->queue_priority, a->queue_priority);
+    const struct live_node *a = CONTAINER_OF(left, struct live_node, by_fill);
+    const struct live_node *b = CONTAINER_OF(right, struct live_node, by_fill);
     if (a->priority != b->priority)
         return compare_ints(b->priority, a->priority);
-    return compare_ints(a->id, b->id);
-}
-
-struct rank rank_of(const struct job *job, const struct queue *queue)
-{
-    return (struct rank){queue->priority, job->priority - job->nice, job->id};
+    if (a->free_cpus != b->free_cpus)
+        return compare_ints(a->free_cpus, b->free_cpus);
+    return host_compare(a->node.name, b->node.name);
 }
 
 void cluster_init(struct cluster *cluster)
 {
-    *cluster = (struct cluster){.ready.compare = compare_ranks};
+    *cluster = (struct cluster){
+        .by_fill.compare = compare_fill, .pool.unset = UNLIMITED, .version = 1, .layout = 1};
     object_init(&settings_schema, &cluster->settings);
+    resource_defs_add_built_in(&cluster->resources);
+    cluster->next_resource = (int64_t)cluster->resources.count;
+    calendar_init(&cluster->calendar);
+    line_init(cluster);
 }
 
-struct queue *cluster_queue(const struct cluster *cluster, const char *name)
+struct live_queue *cluster_queue(const struct cluster *cluster, const char *name)
 {
     VEC_EACH (queue, &cluster->queues)
-        if (text_equal((*queue)->name, name))
+        if (text_equal((*queue)->queue.name, name))
             return *queue;
     return NULL;
 }
@@ -50,4 +51,97 @@ struct live_node *cluster_node(const struct cluster *cluster, const char *name)
     size_t index = cluster_node_index(cluster, text_or(name, ""));
     struct live_node *node = index < cluster->nodes.count ? cluster->nodes.items[index] : NULL;
     return node && text_equal(node->node.name, name) ? node : NULL;
+}
+
+void cluster_unfile_node(struct cluster *cluster, struct live_node *node)
+{
+    tree_remove(&cluster->by_fill, &node->by_fill);
+    cluster->free_cpus -= node->free_cpus;
+    node->free_cpus = 0;
+    cluster->version++;
+}
+
+void cluster_refile_node(struct cluster *cluster, struct live_node *node)
+{
+    int64_t free_cpus = calendar_room(&node->stock, RESOURCE_CPUS, NULL, 0);
+    cluster_unfile_node(cluster, node);
+    node->priority = node->node.priority;
+    node->free_cpus = node->stock.gives_cpus ? MAX_OF(free_cpus, 0) : 0;
+    cluster->free_cpus += node->free_cpus;
+    tree_add(&cluster->by_fill, &node->by_fill);
+}
+
+void cluster_amounts(const struct cluster *cluster, const struct resources *resources,
+                     unsigned flags, struct amounts *amounts)
+{
+    VEC_EACH (resource, resources) {
+        const struct resource_def *def = resource_def_named(&cluster->resources, resource->name);
+        if (def && def->flag & flags)
+            *VEC_ADD(amounts) = (struct amount){def->index, resource->amount};
+    }
+}
+
+static void measure(const struct cluster *cluster, struct stock *stock,
+                    const struct resources *available)
+{
+    struct amounts amounts = {0};
+    cluster_amounts(cluster, available, RESOURCE_COUNTED, &amounts);
+    stock_clear_capacities(stock);
+    VEC_EACH (amount, &amounts)
+        stock_level(stock, amount->resource)->capacity = amount->quantity;
+    VEC_FREE(&amounts);
+}
+
+void cluster_measure_node(struct cluster *cluster, struct live_node *node)
+{
+    measure(cluster, &node->stock, &node->node.resources_available);
+    stock_level(&node->stock, RESOURCE_CPUS)->capacity = node_cpus(&node->node);
+    stock_level(&node->stock, RESOURCE_MEM)->capacity = node_mem(&node->node);
+    node->stock.gives_cpus = node_takes_jobs(&node->node);
+    cluster_refile_node(cluster, node);
+    cluster->layout++;
+}
+
+static void list_nodes(const struct cluster *cluster, struct queue *queue)
+{
+    struct error checked_when_set;
+    strings_free(&queue->node_names);
+    hostlist_expand(text_or(queue->nodes, ""), &queue->node_names, &checked_when_set);
+    hostlist_sort_unique(&queue->node_names);
+    queue->has_own_nodes = false;
+    VEC_EACH (node, &cluster->nodes)
+        queue->has_own_nodes |= strings_contain(&(*node)->node.queues, queue->name);
+}
+
+void cluster_measure_pools(struct cluster *cluster)
+{
+    measure(cluster, &cluster->pool, &cluster->settings.rules.resources_available);
+    VEC_EACH (queue, &cluster->queues) {
+        measure(cluster, &(*queue)->pool, &(*queue)->queue.rules.resources_available);
+        list_nodes(cluster, &(*queue)->queue);
+    }
+    cluster->layout++;
+    cluster->version++;
+}
+
+void cluster_pool_amounts(const struct cluster *cluster, const struct demand *demand,
+                          struct amounts *amounts)
+{
+    *VEC_ADD(amounts) = (struct amount){RESOURCE_CPUS, demand_cpus(demand)};
+    *VEC_ADD(amounts) = (struct amount){RESOURCE_MEM, demand_mem(demand)};
+    *VEC_ADD(amounts) = (struct amount){RESOURCE_NODES, demand_nodes(demand)};
+    VEC_EACH (def, &cluster->resources) {
+        bool counted = !def->built_in && def->flag & RESOURCE_COUNTED;
+        int64_t total = counted ? demand_amount(demand, def->name) : 0;
+        if (total)
+            *VEC_ADD(amounts) = (struct amount){def->index, total};
+    }
+}
+
+const struct resource_def *cluster_resource_at(const struct cluster *cluster, int64_t index)
+{
+    const struct resource_def *def = cluster->resources.items;
+    while (def->index != index)
+        def++;
+    return def;
 }

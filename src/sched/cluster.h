@@ -1,61 +1,123 @@
 /* The cluster as the scheduler sees it: the model's objects, with the indexes that join them. The
- * core keeps it up to date; the scheduler only reads it and proposes starts. */
+ * core keeps it up to date; the scheduler proposes starts. */
 #pragma once
 
 #include "base/tree.h"
 #include "model/config.h"
 #include "model/job.h"
 #include "model/node.h"
+#include "sched/calendar.h"
 
 struct live_node {
     struct node node;
-    int64_t cpus; /* node_cpus() and node_mem(), which every placement reads */
-    int64_t mem;
-    uint64_t kept_in_pass; /* in that pass, a blocked job is waiting for this node */
-    int64_t link;          /* its agent's connection, or 0 */
+    struct stock stock;
+    struct uses uses; /* one for each tenant, in the same order */
+    struct spans free_slots;
+    int64_t priority;  /* the keys of `by_fill` */
+    int64_t free_cpus; /* 0 unless it takes jobs */
+    struct tree_link by_fill;
+
+    int64_t link; /* its agent's connection, or 0 */
     int64_t newest_link;
     struct tree_link by_link;
 };
 
+struct live_queue {
+    struct queue queue;
+    struct stock pool;
+};
+
+struct live_queues {
+    VEC_FIELDS(struct live_queue *);
+};
+
 /* A job's place in line. It is copied from the job, since a tree's keys must stand still. */
 struct rank {
+    int64_t starving_since; /* FOREVER unless it is starving */
     int64_t queue_priority;
     int64_t priority;
+    double score; /* higher goes first */
+    int64_t position;
     int64_t id;
 };
 
 struct live_job {
     struct job job;
-    struct queue *queue; /* NULL once it has finished */
-    struct rank rank;
+    struct live_queue *queue; /* NULL once it has finished */
     struct tree_link by_id;
-    struct tree_link in_line; /* in `ready`, or in the core's tree of jobs that wait for a time */
-    struct tree *line;
+
+    struct shape *shape; /* while it is ready: it lacks only room */
+    struct rank rank;
+    struct tree_link in_shape;
+    struct estimate estimate; /* good while `estimated` is the cluster's version */
+    uint64_t estimated;
+
+    int64_t expected_end; /* while it has started */
+    struct uses pool_uses;
+
+    struct live_job *array; /* of an unfinished task */
+    struct tree tasks;      /* of an array: the unfinished ones that are jobs, by index */
+    struct tree_link in_array;
+    int64_t started_tasks;
 
     /* The core's own book-keeping. */
+    int64_t refile_at; /* when the time alone will change its place */
+    struct tree_link timer;
     struct tally counted;     /* what it adds to its queue's and the server's tally */
     struct tree_link in_save; /* in `unsaved`, or once finished and saved, in `retiring` */
     int64_t save_serial;      /* 0 while it is unsaved */
-    struct ints waiters;      /* connections that wait for it to finish */
+
+    struct ints dependents; /* jobs that may depend on it */
+    struct ints waiters;    /* connections that wait for it to finish */
 };
 
 struct cluster {
     struct settings settings;
-    struct {
-        VEC_FIELDS(struct queue *);
-    } queues; /* by number */
+    struct resource_defs resources;
+    int64_t next_resource;
+    struct stock pool;
+    struct live_queues queues; /* by number */
     struct {
         VEC_FIELDS(struct live_node *);
-    } nodes;           /* by host_compare() */
-    struct tree ready; /* jobs that lack only room, by rank */
-    uint64_t passes;
+    } nodes; /* by host_compare() */
+
+    /* Nodes in the order that they are filled: by priority, then the fullest first, so that empty
+     * ones stay whole for wide jobs. */
+    struct tree by_fill;
+    int64_t free_cpus;
+    struct calendar calendar;
+    int64_t endless_runs;
+
+    struct tree shapes; /* see sched/line.h */
+    struct tree line;
+    size_t ready;
+    struct learning *learning; /* see sched/policy.h */
+
+    uint64_t version;   /* rises with any change that could alter a plan */
+    uint64_t layout;    /* rises when what an empty cluster could run may have changed */
+    uint64_t estimated; /* the version for which estimates were last made, and when */
+    int64_t estimated_at;
 };
 
 void cluster_init(struct cluster *cluster);
 
-struct queue *cluster_queue(const struct cluster *cluster, const char *name);
+struct live_queue *cluster_queue(const struct cluster *cluster, const char *name);
 struct live_node *cluster_node(const struct cluster *cluster, const char *name);
 /* Where a node of this name is, or would go. */
 size_t cluster_node_index(const struct cluster *cluster, const char *name);
 
-struct rank rank_of(const struct job *job, const struct queue *queue);
+/* After a change to what the node uses. */
+void cluster_refile_node(struct cluster *cluster, struct live_node *node);
+void cluster_unfile_node(struct cluster *cluster, struct live_node *node);
+/* After a change to what it offers, or to whether it takes jobs. */
+void cluster_measure_node(struct cluster *cluster, struct live_node *node);
+/* After a change to any queue or setting. */
+void cluster_measure_pools(struct cluster *cluster);
+
+/* Adds those of the resources that have any of the flags. */
+void cluster_amounts(const struct cluster *cluster, const struct resources *resources,
+                     unsigned flags, struct amounts *amounts);
+/* What a job takes from the pools of its queue and the server. */
+void cluster_pool_amounts(const struct cluster *cluster, const struct demand *demand,
+                          struct amounts *amounts);
+const struct resource_def *cluster_resource_at(const struct cluster *cluster, int64_t index);

@@ -2,110 +2,172 @@
 
 #include <inttypes.h>
 
-#include "base/units.h"
+#include "model/value.h"
 #include "sched/limits.h"
+#include "sched/line.h"
 #include "sched/place.h"
+#include "sched/survey.h"
 
-/* What a view of the cluster has to offer. */
+#define SHORT_OF "Insufficient amount of resource: "
+
+/* What a trial's view of its queue's nodes has to offer. */
 struct supply {
     struct room total;
     struct room largest;
-    int64_t nodes; /* that hold at least one of the demand's chunks */
+    int64_t nodes;
 };
 
-static struct supply measure(const struct cluster *cluster, const struct demand *demand,
-                             enum view view)
+static struct supply measure(const struct trial *trial)
 {
     struct supply supply = {0};
-    VEC_EACH (node, &cluster->nodes) {
-        struct room room = room_free(cluster, *node, view);
-        bool holds_one = false;
-        supply.total.cpus += room.cpus;
-        supply.total.mem += room.mem;
-        supply.largest.cpus = MAX_OF(supply.largest.cpus, room.cpus);
-        supply.largest.mem = MAX_OF(supply.largest.mem, room.mem);
-        if (room_on(cluster, *node, view, demand, &room))
-            VEC_EACH (chunk, &demand->chunks)
-                holds_one = holds_one || room_holds(&room, *node, demand, chunk, 0);
-        supply.nodes += holds_one;
+    VEC_EACH (node, &trial->cluster->nodes) {
+        if (!queue_uses_node(&trial->queue->queue, &(*node)->node) ||
+            (trial->view != VIEW_WHOLE && !node_takes_jobs(&(*node)->node)))
+            continue;
+        supply.nodes++;
+        for (size_t i = 0; i < trial->shape->dimensions; i++) {
+            int64_t have = room_in(trial, &(*node)->stock, trial->shape->resource[i]);
+            supply.total.of[i] = MIN_OF(supply.total.of[i] + MAX_OF(have, 0), UNLIMITED);
+            supply.largest.of[i] = MAX_OF(supply.largest.of[i], have);
+        }
     }
     return supply;
 }
 
-/* The least that the job's fullest node must give. */
-static struct room need_on_one_node(const struct demand *demand)
+static int64_t total_of(const struct shape *shape, int64_t resource)
 {
-    struct room need = {.cpus = demand->min_node_cpus};
-    VEC_EACH (chunk, &demand->chunks) {
-        int64_t together = chunk->count ? 1 : demand->per_node;
-        int64_t mem;
-        if (chunk->count && demand->max_nodes)
-            together = (chunk->count + demand->max_nodes - 1) / demand->max_nodes;
-        if (__builtin_mul_overflow(together, chunk_mem(chunk, demand), &mem))
-            mem = INT64_MAX / 2;
-        need.cpus = MAX_OF(need.cpus, together * chunk->cpus);
-        need.mem = MAX_OF(need.mem, MIN_OF(mem, INT64_MAX / 2) + demand->mem_per_node);
+    VEC_EACH (total, &shape->totals)
+        if (total->resource == resource)
+            return total->quantity;
+    return 0;
+}
+
+static struct room need_in_all(const struct shape *shape)
+{
+    struct room need = {{0}};
+    for (size_t i = 0; i < shape->dimensions; i++)
+        need.of[i] =
+            shape->first_need.of[i] ? shape->first_need.of[i] : total_of(shape, shape->resource[i]);
+    return need;
+}
+
+/* The least that the job's fullest node must give. */
+static struct room need_on_one_node(const struct shape *shape)
+{
+    const struct demand *demand = &shape->demand;
+    struct room need = {{demand->min_node_cpus}};
+    for (size_t group = 0; group < demand->chunks.count; group++) {
+        int64_t count = demand->chunks.items[group].count;
+        int64_t together = count ? 1 : demand->per_node;
+        if (count && demand->max_nodes)
+            together = (count + demand->max_nodes - 1) / demand->max_nodes;
+        for (size_t i = 0; i < shape->dimensions; i++) {
+            int64_t amount;
+            if (__builtin_mul_overflow(together, shape->chunk_needs[group].of[i], &amount))
+                amount = UNLIMITED;
+            amount = MIN_OF(amount, UNLIMITED) + shape->node_need.of[i] + shape->first_need.of[i];
+            need.of[i] = MAX_OF(need.of[i], amount);
+        }
     }
     return need;
 }
 
-static void describe_shortage(const char *resource, const int64_t amounts[3], const char *where,
-                              struct buf *text)
+/* Requested, available and total. */
+static void describe_shortage(const struct resource_def *def, const int64_t amounts[3],
+                              const char *where, struct buf *text)
 {
-    buf_printf(text, "Insufficient amount of resource: %s (", resource);
+    buf_printf(text, SHORT_OF "%s (", def->name);
     for (size_t i = 0; i < 3; i++) {
         buf_printf(text, "%s%c: ", i ? " " : "", "RAT"[i]);
-        resource_format(&(struct resource){(char *)resource, amounts[i]}, text);
+        resource_format_amount(def->type, amounts[i], text);
     }
     buf_printf(text, ")%s", where);
 }
 
-/* Requested, available and total, for whichever of CPUs and memory is short. */
-static bool is_short(struct room need, struct room have, struct room whole, const char *where,
-                     struct buf *text)
+static bool is_short(const struct trial *trial, struct room need, const struct room *have,
+                     const struct room *whole, const char *where, struct buf *text)
 {
-    if (need.cpus > have.cpus)
-        describe_shortage("ncpus", (int64_t[]){need.cpus, have.cpus, whole.cpus}, where, text);
-    else if (need.mem > have.mem)
-        describe_shortage("mem", (int64_t[]){need.mem, have.mem, whole.mem}, where, text);
-    return need.cpus > have.cpus || need.mem > have.mem;
+    for (size_t i = 0; i < trial->shape->dimensions; i++) {
+        if (need.of[i] > have->of[i]) {
+            describe_shortage(cluster_resource_at(trial->cluster, trial->shape->resource[i]),
+                              (int64_t[]){need.of[i], have->of[i], whole->of[i]}, where, text);
+            return true;
+        }
+    }
+    return false;
 }
 
-static bool lacks_host(const struct cluster *cluster, const char *host, enum view view,
-                       struct buf *text)
+static bool pool_is_short(const struct trial *trial, struct buf *text)
 {
-    const struct live_node *node = host ? cluster_node(cluster, host) : NULL;
-    if (!host || (node && room_free(cluster, node, view).cpus))
+    struct obstacle why;
+    if (room_in_pools(trial, &why))
         return false;
-    const char *state = "is not a node";
-    if (node)
-        state = node_takes_jobs(&node->node) ? "is busy" : "is down or offline";
-    buf_printf(text, "Insufficient amount of resource: host (%s %s)", host, state);
+    if (why.kind == OBSTACLE_MISMATCH) {
+        buf_printf(text, SHORT_OF "%s (its queue or the server offers another value)",
+                   why.resource);
+        return true;
+    }
+    int64_t in_queue = stock_capacity(&trial->queue->pool, why.index);
+    int64_t in_server = stock_capacity(&trial->cluster->pool, why.index);
+    int64_t amounts[] = {total_of(trial->shape, why.index), why.have, MIN_OF(in_queue, in_server)};
+    describe_shortage(cluster_resource_at(trial->cluster, why.index), amounts,
+                      in_queue < in_server ? " in its queue" : " on the server", text);
     return true;
 }
 
-/* Names the first thing that the demand lacks. True if that is the number of nodes. */
-static bool describe_misfit(const struct cluster *cluster, const struct demand *demand,
-                            enum view view, struct buf *text)
+static bool lacks_host(const struct trial *trial, const char *host, struct buf *text)
 {
+    const struct live_node *node = host ? cluster_node(trial->cluster, host) : NULL;
+    const char *state = NULL;
+    if (host && !node)
+        state = "is not a node";
+    else if (node && !queue_uses_node(&trial->queue->queue, &node->node))
+        state = "is not in its queue";
+    else if (node && trial->view != VIEW_WHOLE && !node_takes_jobs(&node->node))
+        state = "is down or offline";
+    else if (node && room_in(trial, &node->stock, RESOURCE_CPUS) <= 0)
+        state = "is busy";
+    if (state)
+        buf_printf(text, SHORT_OF "host (%s %s)", host, state);
+    return state;
+}
+
+static void add_counts(const struct trial *trial, struct buf *text)
+{
+    struct why why;
+    object_init(&why_schema, &why);
+    survey(trial, &why);
+    VEC_EACH (blockage, &why.blockages)
+        buf_printf(text, "; %s", blockage->text);
+    object_free(&why_schema, &why);
+}
+
+/* Names the first thing that the demand lacks. True if that is the number of nodes. */
+static bool describe_misfit(const struct trial *trial, struct buf *text)
+{
+    const struct shape *shape = trial->shape;
+    const struct demand *demand = &shape->demand;
+    bool ever = trial->view == VIEW_WHOLE;
     VEC_EACH (host, &demand->required_hosts)
-        if (lacks_host(cluster, *host, view, text))
+        if (lacks_host(trial, *host, text))
             return false;
     VEC_EACH (chunk, &demand->chunks)
-        if (lacks_host(cluster, chunk->host, view, text))
+        if (lacks_host(trial, chunk->host, text))
             return false;
-    struct supply have = measure(cluster, demand, view);
-    struct supply whole = measure(cluster, demand, VIEW_WHOLE);
-    struct room need = {demand_cpus(demand), demand_mem(demand)};
-    if (view == VIEW_WHOLE && demand_nodes(demand) > (int64_t)cluster->nodes.count) {
-        buf_add_text(text, "Not enough total nodes available");
-        return true;
-    }
-    if (is_short(need, have.total, whole.total, "", text) ||
-        is_short(need_on_one_node(demand), have.largest, whole.largest, " on one node", text))
-        return false;
-    buf_printf(text, "Not enough %s nodes available", view == VIEW_WHOLE ? "total" : "free");
-    return have.nodes < demand_nodes(demand);
+    struct supply have = measure(trial);
+    struct supply whole = measure(&(struct trial){trial->cluster, shape, trial->queue, VIEW_WHOLE});
+    bool too_few = demand_nodes(demand) > whole.nodes;
+    bool named =
+        !too_few && (is_short(trial, need_in_all(shape), &have.total, &whole.total, "", text) ||
+                     is_short(trial, need_on_one_node(shape), &have.largest, &whole.largest,
+                              " on one node", text));
+    if (!named)
+        buf_printf(text, "Not enough %s nodes available", ever ? "total" : "free");
+    if (!named && demand->group)
+        buf_printf(text, " with one value of %s", demand->group);
+    if (!ever || !(named || too_few))
+        add_counts(trial, text);
+    return too_few;
 }
 
 static enum reason say(enum reason reason, const char *words, struct buf *text)
@@ -115,61 +177,151 @@ static enum reason say(enum reason reason, const char *words, struct buf *text)
     return reason;
 }
 
+static enum reason judge_in(const struct cluster *cluster, const struct shape *shape,
+                            const struct live_queue *queue, struct buf *text)
+{
+    struct trial trial = {cluster, shape, queue, VIEW_WHOLE};
+    if (pool_is_short(&trial, text))
+        return REASON_TOO_LARGE;
+    if (!place_would_fit(&trial))
+        return describe_misfit(&trial, text) ? REASON_TOO_FEW_NODES : REASON_TOO_LARGE;
+    trial.view = VIEW_EMPTY;
+    bool nodes_are_up = place_would_fit(&trial);
+    trial.view = VIEW_CALENDAR;
+    if (nodes_are_up && pool_is_short(&trial, text))
+        return REASON_POOL;
+    if (place_would_fit(&trial))
+        return say(REASON_PRIORITY, "It would delay a job ahead of it", text);
+    describe_misfit(&trial, text);
+    return nodes_are_up ? REASON_RESOURCES : REASON_NODES_UNAVAILABLE;
+}
+
+static bool is_hopeless(enum reason reason)
+{
+    return reason == REASON_TOO_LARGE || reason == REASON_TOO_FEW_NODES;
+}
+
+/* Of several queues, the first in which it has a chance. */
+static enum reason judge(const struct cluster *cluster, struct shape *shape, struct buf *text)
+{
+    if (shape->explained != cluster->version) {
+        shape->explained = cluster->version;
+        shape->reason = REASON_TOO_LARGE;
+        for (size_t i = 0; i < shape->queues.count && is_hopeless(shape->reason); i++) {
+            buf_clear(&shape->reason_text);
+            shape->reason = judge_in(cluster, shape, shape->queues.items[i], &shape->reason_text);
+        }
+    }
+    return say(shape->reason, buf_text(&shape->reason_text), text);
+}
+
+enum reason explain_room(const struct cluster *cluster, const struct live_job *job,
+                         struct buf *text)
+{
+    if (job->shape)
+        return judge(cluster, job->shape, text);
+    struct shape key = line_key(cluster, job, true);
+    struct shape *shape = shape_new(cluster, &key);
+    enum reason reason = shape ? judge(cluster, shape, text) : REASON_TOO_LARGE;
+    shape_free(shape);
+    VEC_FREE(&key.queues);
+    return reason;
+}
+
+static enum reason wait_for_dependencies(const struct dependencies *depend, struct buf *text)
+{
+    enum dependency_status status = dependencies_status(depend);
+    if (status == DEPEND_MET)
+        return REASON_NONE;
+    say(REASON_NONE, status == DEPEND_FAILED ? "Its dependency can never be met:" : "Waiting for",
+        text);
+    VEC_EACH (dependency, &depend->list) {
+        if (!text || dependency->status != status || !dependency_blocks(dependency->kind))
+            continue;
+        buf_add_char(text, ' ');
+        attr_format(schema_find(&dependency_schema, "kind"), dependency, text);
+        if (dependency->job)
+            buf_printf(text, ":%" PRId64, dependency->job);
+    }
+    if (text && depend->awaited && status == DEPEND_UNMET)
+        buf_printf(text, " %" PRId64 " more to be submitted before it", depend->awaited);
+    return status == DEPEND_FAILED ? REASON_DEPENDENCY_FAILED : REASON_DEPENDENCY;
+}
+
+static enum reason wait_for_array(const struct live_job *job, struct buf *text)
+{
+    const struct live_job *array = job->array ? job->array : job;
+    if (job_is_array(&job->job) && job->job.array.waiting.count == 0)
+        return say(REASON_ARRAY, "All of its tasks have left the array's queue", text);
+    if (job_is_array(&job->job) && job->job.array.released.count == 0 &&
+        job_waits_by_task(&job->job))
+        return say(REASON_DEPENDENCY, "Waiting for the matching tasks of another array", text);
+    if (job_is_array(&array->job) && array->job.array_limit &&
+        array->started_tasks >= array->job.array_limit)
+        return say(REASON_ARRAY, "Its array is at its limit of running tasks", text);
+    return REASON_NONE;
+}
+
+static enum reason wait_for_queue(const struct cluster *cluster, const struct live_job *job,
+                                  struct buf *text)
+{
+    struct error why;
+    VEC_EACH (name, &job->job.queues) {
+        const struct live_queue *queue = cluster_queue(cluster, *name);
+        if (queue && limits_let_start(cluster, &queue->queue, &job->job, &why) == REASON_NONE)
+            return REASON_NONE;
+    }
+    enum reason reason = limits_let_start(cluster, &job->queue->queue, &job->job, &why);
+    return reason ? say(reason, why.text, text) : REASON_NONE;
+}
+
 enum reason explain_not_ready(const struct cluster *cluster, const struct live_job *job,
                               int64_t now, struct buf *text)
 {
-    struct error limit;
     if (job->job.holds)
         return say(REASON_HELD, "Job is held", text);
-    if (job->job.begin > now)
-        return say(REASON_BEGIN_TIME, "Job is waiting for its start time", text);
-    if (!job->queue->started)
-        return say(REASON_QUEUE_STOPPED, "Queue not started.", text);
-    if (!limits_allow(cluster, job->queue, &job->job, &limit))
-        return say(text_equal(limit.subject, "walltime") ? REASON_TIME_LIMIT : REASON_SIZE_LIMIT,
-                   limit.text, text);
-    if (job->job.array_indices)
-        return say(REASON_ARRAY, "This version stores job arrays, but does not start them", text);
-    return REASON_NONE;
+    enum reason reason = wait_for_dependencies(&job->job.depend, text);
+    if (!reason && job->job.begin > now)
+        reason = say(REASON_BEGIN_TIME, "Job is waiting for its start time", text);
+    if (!reason)
+        reason = wait_for_queue(cluster, job, text);
+    return reason ? reason : wait_for_array(job, text);
 }
 
 enum reason explain(const struct cluster *cluster, const struct live_job *job, int64_t now,
                     struct buf *text)
 {
-    const struct demand *demand = &job->job.demand;
-    enum reason reason = explain_not_ready(cluster, job, now, text);
-    if (reason != REASON_NONE)
+    enum reason reason = job->shape ? REASON_NONE : explain_not_ready(cluster, job, now, text);
+    if (reason)
         return reason;
-    if (!place_would_fit(cluster, demand, VIEW_WHOLE))
-        return describe_misfit(cluster, demand, VIEW_WHOLE, text) ? REASON_TOO_FEW_NODES
-                                                                  : REASON_TOO_LARGE;
-    if (!cluster->settings.scheduling || cluster->settings.closing)
-        return say(REASON_SCHEDULING_OFF, "Scheduling is turned off", text);
-    if (place_would_fit(cluster, demand, VIEW_NOW))
-        return say(REASON_PRIORITY, "The nodes that fit are kept for a job ahead of it", text);
-    describe_misfit(cluster, demand, VIEW_NOW, text);
-    return place_would_fit(cluster, demand, VIEW_EMPTY) ? REASON_RESOURCES
-                                                        : REASON_NODES_UNAVAILABLE;
+    reason = explain_room(cluster, job, text);
+    if (is_hopeless(reason) || (cluster->settings.scheduling && !cluster->settings.closing))
+        return reason;
+    buf_clear(text);
+    return say(REASON_SCHEDULING_OFF, "Scheduling is turned off", text);
 }
 
-bool explain_fits_nodes(const struct cluster *cluster, const struct demand *demand,
-                        struct error *err)
+bool explain_fits_nodes(const struct cluster *cluster, const struct shape *shape, struct error *err)
 {
-    struct room largest = {0};
-    VEC_EACH (node, &cluster->nodes) {
-        largest.cpus = MAX_OF(largest.cpus, (*node)->cpus);
-        largest.mem = MAX_OF(largest.mem, (*node)->mem);
+    struct room need = need_on_one_node(shape);
+    struct room largest = {{0}};
+    VEC_EACH (queue, &shape->queues) {
+        struct supply supply = measure(&(struct trial){cluster, shape, *queue, VIEW_WHOLE});
+        for (size_t i = 0; i < shape->dimensions; i++)
+            largest.of[i] = MAX_OF(largest.of[i], supply.largest.of[i]);
     }
-    struct room need = need_on_one_node(demand);
-    if (largest.cpus == 0 || (need.cpus <= largest.cpus && need.mem <= largest.mem))
+    size_t i = 0;
+    while (i < shape->dimensions && need.of[i] <= largest.of[i])
+        i++;
+    if (i == shape->dimensions || largest.of[RESOURCE_CPUS] == 0)
         return true;
-    if (need.cpus > largest.cpus)
-        return FAIL_ABOUT(err, ERR_UNFIT, "ncpus",
-                          "the job needs %" PRId64 " CPUs on one node, and the largest has %" PRId64
-                          ": ask for fewer, or allow more nodes",
-                          need.cpus, largest.cpus);
-    return FAIL_ABOUT(err, ERR_UNFIT, "mem",
-                      "the job needs %" PRId64 " MiB on one node, and the largest has %" PRId64
-                      " MiB: ask for less, or allow more nodes",
-                      need.mem / MIB, largest.mem / MIB);
+    const struct resource_def *def = cluster_resource_at(cluster, shape->resource[i]);
+    struct buf text = {0};
+    buf_printf(&text, "the job needs %s=", def->name);
+    resource_format_amount(def->type, need.of[i], &text);
+    buf_add_text(&text, " on one node, and the largest has ");
+    resource_format_amount(def->type, largest.of[i], &text);
+    error_set(err, ERR_UNFIT, def->name, "%s: ask for less, or allow more nodes", buf_text(&text));
+    buf_free(&text);
+    return false;
 }

@@ -1,5 +1,5 @@
-/* Why a job is waiting. The answer comes from the tests that decide whether it starts, run when
- * someone asks, so it costs the scheduler nothing and is never stale. */
+/* Why a job is waiting, in short. The answer comes from the tests that decide whether it starts,
+ * run when someone asks, so it costs the scheduler nothing and is never stale. */
 #pragma once
 
 #include "sched/cluster.h"
@@ -9,7 +9,10 @@ enum reason explain_not_ready(const struct cluster *cluster, const struct live_j
                               int64_t now, struct buf *text);
 enum reason explain(const struct cluster *cluster, const struct live_job *job, int64_t now,
                     struct buf *text);
+/* The same for a job's room alone, whatever else keeps it. */
+enum reason explain_room(const struct cluster *cluster, const struct live_job *job,
+                         struct buf *text);
 
 /* ERR_UNFIT if the demand is too large for the nodes, so that more of them would not help. */
-bool explain_fits_nodes(const struct cluster *cluster, const struct demand *demand,
+bool explain_fits_nodes(const struct cluster *cluster, const struct shape *shape,
                         struct error *err);

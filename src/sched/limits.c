@@ -5,7 +5,7 @@ static bool refuse(const struct resource *bound, int64_t amount, bool is_max,
 {
     struct buf asked = {0};
     struct buf allowed = {0};
-    resource_format(&(struct resource){bound->name, amount}, &asked);
+    resource_format_amount(bound->type, amount, &asked);
     resource_format(bound, &allowed);
     error_set(err, ERR_OVER_LIMIT, bound->name,
               "the job asks for %s=%s, but queue %s allows %s %s: change the request or the queue",
@@ -24,7 +24,9 @@ static bool check(const struct resources *bounds, const struct resources *overri
         if (overriding && resources_get(overriding, bound->name) != UNSET)
             continue;
         int64_t amount = job_amount(job, bound->name);
-        if (amount && (is_max ? amount > bound->amount : amount < bound->amount))
+
+        if (amount && resource_type_is_number(bound->type) &&
+            (is_max ? amount > bound->amount : amount < bound->amount))
             return refuse(bound, amount, is_max, queue, err);
     }
     return true;
@@ -39,4 +41,22 @@ bool limits_allow(const struct cluster *cluster, const struct queue *queue, cons
            check(&own->resources_min, NULL, false, queue, job, err) &&
            check(&server->resources_max, &own->resources_max, true, queue, job, err) &&
            check(&server->resources_min, &own->resources_min, false, queue, job, err);
+}
+
+enum reason limits_let_start(const struct cluster *cluster, const struct queue *queue,
+                             const struct job *job, struct error *err)
+{
+    if (queue->queue_type == QUEUE_ROUTE) {
+        error_set(err, ERR_NO_ROUTE, "", "%s",
+                  queue->started ? "No destination of its routing queue takes it now"
+                                 : "Queue not started.");
+        return REASON_UNROUTED;
+    }
+    if (!queue->started) {
+        error_set(err, ERR_QUEUE_DISABLED, "", "Queue not started.");
+        return REASON_QUEUE_STOPPED;
+    }
+    if (limits_allow(cluster, queue, job, err))
+        return REASON_NONE;
+    return text_equal(err->subject, "walltime") ? REASON_TIME_LIMIT : REASON_SIZE_LIMIT;
 }

@@ -6,3 +6,6 @@
 /* ERR_OVER_LIMIT, about the resource, if the job is outside resources_min or resources_max. */
 bool limits_allow(const struct cluster *cluster, const struct queue *queue, const struct job *job,
                   struct error *err);
+/* What keeps the queue from starting the job, whatever room there is; the error's text says it. */
+enum reason limits_let_start(const struct cluster *cluster, const struct queue *queue,
+                             const struct job *job, struct error *err);

@@ -1,28 +1,146 @@
 #include "sched/pass.h"
 
-static bool any_cpu_is_open(const struct cluster *cluster, size_t *cursor)
+#include "sched/line.h"
+
+enum { ESTIMATE_WORK = 1000000, ESTIMATE_LIFE = 5 };
+
+/* Jobs that must wait, hidden from the line so that those behind them come up. */
+struct blocked {
+    VEC_FIELDS(struct live_job *);
+    size_t booked;
+};
+
+static struct live_job *set_aside(struct cluster *cluster, struct blocked *blocked,
+                                  struct live_job *job)
 {
-    while (*cursor < cluster->nodes.count &&
-           room_free(cluster, cluster->nodes.items[*cursor], VIEW_PASS).cpus == 0)
-        ++*cursor;
-    return *cursor < cluster->nodes.count;
+    *VEC_ADD(blocked) = job;
+    line_set_aside(cluster, job);
+    return line_seek(cluster, &job->rank);
 }
 
-void pass_run(struct cluster *cluster, start_fn *start, void *context)
+static void bring_back(struct cluster *cluster, struct blocked *blocked)
 {
-    struct tree_link *next = tree_first(&cluster->ready);
-    size_t first_open = 0;
-    cluster->passes++;
-    while (next && any_cpu_is_open(cluster, &first_open)) {
-        struct live_job *job = CONTAINER_OF(next, struct live_job, in_line);
-        struct placement placement = {0};
-        next = tree_next(next);
-        if (place(cluster, &job->job.demand, VIEW_PASS, &placement)) {
-            start(context, job, &placement);
-        } else if (place(cluster, &job->job.demand, VIEW_EMPTY, &placement)) {
-            VEC_EACH (share, &placement)
-                share->node->kept_in_pass = cluster->passes;
-        }
-        placement_free(&placement);
+    VEC_EACH (job, blocked)
+        if ((*job)->shape && !tree_is_linked(&(*job)->in_shape))
+            line_bring_back(cluster, *job);
+    VEC_FREE(blocked);
+}
+
+static void book_blocked(struct cluster *cluster, struct blocked *blocked, int64_t now)
+{
+    for (; blocked->booked < blocked->count; blocked->booked++) {
+        int64_t work = UNLIMITED;
+        const struct shape *shape = blocked->items[blocked->booked]->shape;
+        struct plan plan = {0};
+        if (shape)
+            plan_and_book(cluster, shape, now, &work, &plan);
+        placement_free(&plan.placement);
     }
+}
+
+size_t pass_depth(const struct settings *settings)
+{
+    return settings->sched.policy == POLICY_FCFS ? 0 : (size_t)settings->backfill_depth;
+}
+
+static bool can_start(struct cluster *cluster, struct blocked *blocked, const struct shape *shape,
+                      int64_t now, struct plan *plan)
+{
+    if (!plan_now(cluster, shape, now, plan))
+        return false;
+    if (blocked->booked == blocked->count)
+        return true;
+    placement_free(&plan->placement);
+    book_blocked(cluster, blocked, now);
+    return plan_now(cluster, shape, now, plan);
+}
+
+void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *context)
+{
+    size_t depth = pass_depth(&cluster->settings);
+    struct blocked blocked = {0};
+    struct live_job *job = line_seek(cluster, NULL);
+    while (job && cluster->free_cpus > 0) {
+        struct plan plan;
+        if (can_start(cluster, &blocked, job->shape, now, &plan)) {
+            struct rank rank = job->rank;
+            start(context, job, &plan);
+            placement_free(&plan.placement);
+            job = line_seek(cluster, &rank);
+        } else if ((depth && blocked.count == depth) || !plan_is_possible(cluster, job->shape)) {
+            job = line_next_shape(job);
+        } else {
+            job = depth ? set_aside(cluster, &blocked, job) : NULL;
+        }
+    }
+    bring_back(cluster, &blocked);
+    calendar_drop_bookings(&cluster->calendar);
+}
+
+void pass_book_ahead(struct cluster *cluster, const struct rank *rank, int64_t now)
+{
+    struct blocked blocked = {0};
+    struct live_job *job = line_seek(cluster, NULL);
+    while (job && blocked.count < pass_depth(&cluster->settings) &&
+           rank_compare(&job->rank, rank) < 0)
+        job = plan_is_possible(cluster, job->shape) ? set_aside(cluster, &blocked, job)
+                                                    : line_next_shape(job);
+    book_blocked(cluster, &blocked, now);
+    bring_back(cluster, &blocked);
+}
+
+static void record(struct cluster *cluster, struct live_job *job, const struct plan *plan)
+{
+    object_free(&estimate_schema, &job->estimate);
+    job->estimated = cluster->version;
+    if (plan->start >= FOREVER)
+        return;
+    job->estimate.start = plan->start;
+    VEC_EACH (share, &plan->placement)
+        share_part(cluster, share, plan->shape, objects_add(&part_schema, &job->estimate.parts));
+}
+
+/* An array's estimate is for its next task, but the rest too are ahead of later jobs. Returns the
+ * start, or UNSET. */
+static int64_t estimate(struct cluster *cluster, struct live_job *job, int64_t after, int64_t *work)
+{
+    const struct job *record_of = &job->job;
+    int64_t tasks = job_is_array(record_of) ? spans_size(&record_of->array.waiting) : 1;
+    int64_t start = UNSET;
+    if (record_of->array_limit && job_is_array(record_of))
+        tasks = MIN_OF(tasks, record_of->array_limit - job->started_tasks);
+    struct plan plan;
+    for (; tasks > 0 && plan_and_book(cluster, job->shape, after, work, &plan); tasks--) {
+        if (start == UNSET)
+            record(cluster, job, &plan);
+        start = plan.start;
+        placement_free(&plan.placement);
+        if (*work <= 0 || start >= FOREVER)
+            break;
+    }
+    return start;
+}
+
+void pass_estimate(struct cluster *cluster, int64_t now)
+{
+    if (cluster->estimated == cluster->version && now - cluster->estimated_at < ESTIMATE_LIFE)
+        return;
+    bool in_order = pass_depth(&cluster->settings) == 0;
+    struct blocked planned = {0};
+    struct live_job *job = line_seek(cluster, NULL);
+    int64_t after = now - 1;
+    cluster->estimated = ++cluster->version;
+    cluster->estimated_at = now;
+    for (int64_t work = ESTIMATE_WORK; job && work > 0 && after < FOREVER; work--) {
+        if (!plan_is_possible(cluster, job->shape)) {
+            job = line_next_shape(job);
+            continue;
+        }
+        int64_t start = estimate(cluster, job, after, &work);
+        if (in_order && start != UNSET)
+            after = start - 1;
+        job = set_aside(cluster, &planned, job);
+    }
+    bring_back(cluster, &planned);
+    calendar_drop_bookings(&cluster->calendar);
 }

@@ -1,11 +1,25 @@
-/* One scheduling pass: ready jobs are taken in order of rank, and each starts on the first nodes
- * that fit. A job that must wait keeps the nodes that it would use on an empty cluster from those
- * behind it, so they cannot starve it, and may still start elsewhere. */
+/* The scheduling pass, with backfill. Ready jobs are taken in order of rank, and each starts if it
+ * fits. The first `backfill_depth` that do not fit get a booking at their earliest start, and a
+ * later job starts only if it delays none of those.
+ *
+ * A pass ends when no CPU is free; a job that fails takes the rest of its shape with it; and
+ * nothing is booked until a later job could otherwise start. */
 #pragma once
 
-#include "sched/place.h"
+#include "sched/plan.h"
 
-/* Must charge the placement to its nodes, and take the job out of `ready`. */
-typedef void start_fn(void *context, struct live_job *job, const struct placement *placement);
+/* Must charge the plan to its nodes and pools, and file the job anew. It may take other jobs
+ * out of the line, or file them anew, but not free them. */
+typedef void start_fn(void *context, struct live_job *job, const struct plan *plan);
 
-void pass_run(struct cluster *cluster, start_fn *start, void *context);
+void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *context);
+
+/* Makes the bookings that a pass would have made on reaching that rank. The caller drops them. */
+void pass_book_ahead(struct cluster *cluster, const struct rank *rank, int64_t now);
+
+/* Sets the `estimate` of ready jobs, as if each in turn were booked, for as many as a bounded
+ * amount of work allows. Does nothing if they are still good. */
+void pass_estimate(struct cluster *cluster, int64_t now);
+
+/* How many blocked jobs are booked. With 0, the first of them ends the pass. */
+size_t pass_depth(const struct settings *settings);

@@ -4,13 +4,6 @@
 
 #include "base/hostlist.h"
 
-struct attempt {
-    const struct cluster *cluster;
-    const struct demand *demand;
-    enum view view;
-    struct placement *shares;
-};
-
 void placement_free(struct placement *placement)
 {
     VEC_EACH (share, placement)
@@ -18,32 +11,63 @@ void placement_free(struct placement *placement)
     VEC_FREE(placement);
 }
 
-static void put(struct share *share, const struct demand *demand, size_t group, int64_t count)
+/* The next node in order, from `link` on. For a start now, the index skips those that are too full
+ * to take a chunk of `cpus`. */
+static struct live_node *node_from(const struct trial *t, struct tree_link *link, int64_t cpus)
 {
-    const struct chunk *chunk = &demand->chunks.items[group];
+    while (link) {
+        struct live_node *node = CONTAINER_OF(link, struct live_node, by_fill);
+        if (t->view != VIEW_CALENDAR || t->sweep || node->free_cpus >= cpus)
+            return node;
+        struct live_node probe = {
+            .node.name = (char *)"", .priority = node->priority, .free_cpus = cpus};
+        link = tree_seek(&t->cluster->by_fill, &probe.by_fill);
+    }
+    return NULL;
+}
+
+static struct live_node *first_node(const struct trial *t, size_t group)
+{
+    const struct chunk *chunk = &t->shape->demand.chunks.items[group];
+    if (chunk->host)
+        return cluster_node(t->cluster, chunk->host);
+    return node_from(t, tree_first(&t->cluster->by_fill), chunk->cpus);
+}
+
+static struct live_node *next_node(const struct trial *t, const struct live_node *node,
+                                   size_t group)
+{
+    const struct chunk *chunk = &t->shape->demand.chunks.items[group];
+    return chunk->host ? NULL : node_from(t, tree_next(&node->by_fill), chunk->cpus);
+}
+
+static void put(struct share *share, const struct shape *shape, size_t group, int64_t count)
+{
     while (share->chunks.count <= group)
         VEC_ADD(&share->chunks);
     share->chunks.items[group] += count;
     share->placed += count;
-    share->left.cpus -= count * chunk->cpus;
-    share->left.mem -= count * chunk_mem(chunk, demand);
+    for (size_t i = 0; i < shape->dimensions; i++)
+        share->left.of[i] -= count * shape->chunk_needs[group].of[i];
 }
 
-static int64_t holds(const struct share *share, const struct demand *demand, size_t group)
+static int64_t holds(const struct trial *t, const struct share *share, size_t group)
 {
-    return room_holds(&share->left, share->node, demand, &demand->chunks.items[group],
-                      share->placed);
+    struct obstacle why;
+    return room_holds(t, share->node, &share->left, group, share->placed, 1, &why);
 }
 
 /* Adds an empty share if the node holds a chunk of the group, and says how many it holds. */
-static int64_t consider(const struct attempt *a, struct live_node *node, size_t group)
+static int64_t consider(const struct trial *t, struct placement *shares, struct live_node *node,
+                        size_t group)
 {
-    struct share share = {.node = node};
-    if (!room_on(a->cluster, node, a->view, a->demand, &share.left))
+    struct share share = {.node = node, .is_first = shares->count == 0};
+    struct obstacle why;
+    if (!room_on(t, node, share.is_first, &share.left, &why))
         return 0;
-    int64_t count = holds(&share, a->demand, group);
+    int64_t count = holds(t, &share, group);
     if (count)
-        *VEC_ADD(a->shares) = share;
+        *VEC_ADD(shares) = share;
     return count;
 }
 
@@ -51,43 +75,59 @@ static int64_t consider(const struct attempt *a, struct live_node *node, size_t 
 
 /* With as many nodes as are allowed, a larger one takes the place of the smallest. Returns what
  * that one held. */
-static int64_t drop_smallest(const struct attempt *a)
+static int64_t drop_smallest(const struct trial *t, struct placement *shares)
 {
-    size_t smallest = a->shares->count - 1;
-    for (size_t i = smallest; i-- > a->demand->required_hosts.count;)
-        if (holds(&a->shares->items[i], a->demand, 0) <
-            holds(&a->shares->items[smallest], a->demand, 0))
+    size_t kept = t->shape->demand.required_hosts.count;
+    size_t smallest = shares->count - 1;
+    for (size_t i = smallest; i-- > MAX_OF(kept, t->shape->has_first_need);)
+        if (holds(t, &shares->items[i], 0) < holds(t, &shares->items[smallest], 0))
             smallest = i;
-    int64_t held = holds(&a->shares->items[smallest], a->demand, 0);
-    VEC_REMOVE(a->shares, smallest);
+    int64_t held = holds(t, &shares->items[smallest], 0);
+    VEC_REMOVE(shares, smallest);
     return held;
 }
 
-static bool choose_nodes(const struct attempt *a)
+/* Pools are charged for the least that a job asks, so one that uses them gets no more. */
+static int64_t nodes_wanted(const struct trial *t)
 {
-    const struct demand *demand = a->demand;
+    const struct demand *demand = &t->shape->demand;
     int64_t count = demand->chunks.items[0].count;
     int64_t least = demand_nodes(demand);
-    int64_t wanted = demand->min_nodes ? MAX_OF(demand->max_nodes, least) : least;
+    if (!demand->min_nodes || demand->max_nodes <= least)
+        return least;
+    VEC_EACH (total, &t->shape->totals) {
+        bool limited = stock_capacity(&t->queue->pool, total->resource) != UNLIMITED ||
+                       stock_capacity(&t->cluster->pool, total->resource) != UNLIMITED;
+        if (limited && cluster_resource_at(t->cluster, total->resource)->flag & RESOURCE_HOST)
+            return least;
+        if (limited && total->resource == RESOURCE_NODES)
+            return least;
+    }
+    return count ? MIN_OF(demand->max_nodes, count) : demand->max_nodes;
+}
+
+static bool choose_nodes(const struct trial *t, struct placement *shares)
+{
+    const struct demand *demand = &t->shape->demand;
+    int64_t count = demand->chunks.items[0].count;
+    int64_t wanted = nodes_wanted(t);
     int64_t capacity = 0;
-    if (count)
-        wanted = MIN_OF(wanted, count);
     VEC_EACH (host, &demand->required_hosts) {
-        struct live_node *node = cluster_node(a->cluster, *host);
-        int64_t held = node ? consider(a, node, 0) : 0;
+        struct live_node *node = cluster_node(t->cluster, *host);
+        int64_t held = node ? consider(t, shares, node, 0) : 0;
         if (held == 0)
             return false;
         capacity += held;
     }
-    VEC_EACH (node, &a->cluster->nodes) {
-        if (capacity >= count && (int64_t)a->shares->count >= wanted)
-            break;
-        if (!strings_contain(&demand->required_hosts, (*node)->node.name))
-            capacity += consider(a, *node, 0);
-        if (demand->max_nodes && a->shares->items && (int64_t)a->shares->count > demand->max_nodes)
-            capacity -= drop_smallest(a);
+    for (struct live_node *node = first_node(t, 0);
+         node && (capacity < count || (int64_t)shares->count < wanted);
+         node = next_node(t, node, 0)) {
+        if (!hostlist_sorted_has(&demand->required_hosts, node->node.name))
+            capacity += consider(t, shares, node, 0);
+        if (demand->max_nodes && shares->items && (int64_t)shares->count > demand->max_nodes)
+            capacity -= drop_smallest(t, shares);
     }
-    return capacity >= count && (int64_t)a->shares->count >= least;
+    return capacity >= count && (int64_t)shares->count >= demand_nodes(demand);
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -96,22 +136,22 @@ static int compare_nodes(const void *a, const void *b)
                         ((const struct share *)b)->node->node.name);
 }
 
-static bool place_one_group(const struct attempt *a)
+static bool place_one_group(const struct trial *t, struct placement *shares)
 {
-    const struct demand *demand = a->demand;
-    if (!choose_nodes(a) || !a->shares->items)
+    const struct demand *demand = &t->shape->demand;
+    if (!choose_nodes(t, shares) || !shares->items)
         return false;
-    if (demand->required_hosts.count)
-        qsort(a->shares->items, a->shares->count, sizeof(struct share), compare_nodes);
-    int64_t nodes_left = (int64_t)a->shares->count;
+    int64_t nodes_left = (int64_t)shares->count;
     int64_t count = demand->chunks.items[0].count;
     int64_t chunks_left = count ? count : nodes_left * demand->per_node;
-    VEC_EACH (share, a->shares) {
+    VEC_EACH (share, shares) {
         nodes_left--;
-        int64_t here = MIN_OF(holds(share, demand, 0), chunks_left - nodes_left);
-        put(share, demand, 0, here);
+        int64_t here = MIN_OF(holds(t, share, 0), chunks_left - nodes_left);
+        put(share, t->shape, 0, here);
         chunks_left -= here;
     }
+    size_t lead = t->shape->has_first_need;
+    qsort(shares->items + lead, shares->count - lead, sizeof(struct share), compare_nodes);
     return true;
 }
 
@@ -125,38 +165,48 @@ static bool is_used(const struct placement *shares, const struct live_node *node
     return false;
 }
 
-static int64_t fill(struct share *share, const struct demand *demand, size_t group, int64_t most)
+static int64_t fill(const struct trial *t, struct share *share, size_t group, int64_t most)
 {
-    int64_t here = MIN_OF(holds(share, demand, group), most);
-    put(share, demand, group, here);
+    int64_t here = MIN_OF(holds(t, share, group), most);
+    put(share, t->shape, group, here);
     return here;
 }
 
-static bool place_group(const struct attempt *a, size_t group, size_t first_node)
+static bool place_group(const struct trial *t, struct placement *shares, size_t group)
 {
-    const struct demand *demand = a->demand;
+    const struct demand *demand = &t->shape->demand;
     int64_t left = demand->chunks.items[group].count;
-    VEC_EACH (share, a->shares)
-        left -= fill(share, demand, group, left);
-    for (size_t i = first_node; left && i < a->cluster->nodes.count; i++) {
-        struct live_node *node = a->cluster->nodes.items[i];
-        if (demand->max_nodes && (int64_t)a->shares->count == demand->max_nodes)
+    VEC_EACH (share, shares)
+        left -= fill(t, share, group, left);
+    for (struct live_node *node = first_node(t, group); node && left;
+         node = next_node(t, node, group)) {
+        if (demand->max_nodes && (int64_t)shares->count == demand->max_nodes)
             break;
-        if (!is_used(a->shares, node) && consider(a, node, group))
-            left -= fill(&a->shares->items[a->shares->count - 1], demand, group, left);
+        if (!is_used(shares, node) && consider(t, shares, node, group))
+            left -= fill(t, &shares->items[shares->count - 1], group, left);
     }
     return left == 0;
 }
 
-static bool place_in_order(const struct attempt *a, const struct ints *groups, size_t first_node)
+static bool place_in_order(const struct trial *t, struct placement *shares,
+                           const struct ints *groups)
 {
     VEC_EACH (group, groups) {
-        if (!place_group(a, (size_t)*group, first_node)) {
-            placement_free(a->shares);
+        if (!place_group(t, shares, (size_t)*group)) {
+            placement_free(shares);
             return false;
         }
     }
     return true;
+}
+
+static bool place_on_one_node(const struct trial *t, struct placement *shares,
+                              const struct ints *groups)
+{
+    for (struct live_node *node = first_node(t, 0); node; node = next_node(t, node, 0))
+        if (consider(t, shares, node, 0) && place_in_order(t, shares, groups))
+            return true;
+    return false;
 }
 
 static int compare_difficulty(const void *left, const void *right, void *chunks)
@@ -167,75 +217,131 @@ static int compare_difficulty(const void *left, const void *right, void *chunks)
     const struct chunk *b = (const struct chunk *)chunks + b_index;
     if (!a->host != !b->host)
         return a->host ? -1 : 1;
+    if (a->resources.count != b->resources.count)
+        return a->resources.count > b->resources.count ? -1 : 1;
     if (a->cpus != b->cpus)
         return compare_ints(b->cpus, a->cpus);
     return a->mem != b->mem ? compare_ints(b->mem, a->mem) : compare_ints(a_index, b_index);
 }
 
-static void lead_with_first_chunk(struct placement *shares)
+static bool lead_with_first_chunk(const struct trial *t, struct placement *shares)
 {
     VEC_EACH (share, shares) {
         if (share->chunks.count && share->chunks.items[0]) {
             struct share lead = *share;
             VEC_REMOVE(shares, (size_t)(share - shares->items));
             *VEC_INSERT(shares, 0) = lead;
-            return;
+            return lead.is_first || !t->shape->has_first_need;
         }
     }
+    return false;
 }
 
 /* As written first, since that is the layout that the user expects; then hardest first. */
-static bool place_many_groups(const struct attempt *a)
+static bool place_many_groups(const struct trial *t, struct placement *shares)
 {
-    const struct chunks *chunks = &a->demand->chunks;
-    size_t starts = a->demand->max_nodes == 1 ? a->cluster->nodes.count : 1;
+    const struct demand *demand = &t->shape->demand;
     struct ints groups = {0};
-    bool fits = false;
-    for (size_t i = 0; i < chunks->count; i++)
+    for (size_t i = 0; i < demand->chunks.count; i++)
         *VEC_ADD(&groups) = (int64_t)i;
-    for (size_t first_node = 0; !fits && first_node < starts; first_node++)
-        fits = place_in_order(a, &groups, first_node);
-    if (!fits && groups.count) {
-        qsort_r(groups.items, groups.count, sizeof(int64_t), compare_difficulty, chunks->items);
-        fits = place_in_order(a, &groups, 0);
-        lead_with_first_chunk(a->shares);
+    bool fits = (demand->max_nodes == 1 ? place_on_one_node : place_in_order)(t, shares, &groups);
+    if (!fits && groups.items && demand->max_nodes != 1) {
+        qsort_r(groups.items, groups.count, sizeof(int64_t), compare_difficulty,
+                demand->chunks.items);
+        fits = place_in_order(t, shares, &groups) && lead_with_first_chunk(t, shares);
     }
-    VEC_EACH (share, a->shares)
-        put(share, a->demand, chunks->count - 1, 0);
+    VEC_EACH (share, shares)
+        put(share, t->shape, demand->chunks.count - 1, 0);
     VEC_FREE(&groups);
     return fits;
 }
 
-bool place(const struct cluster *cluster, const struct demand *demand, enum view view,
-           struct placement *placement)
+/* ---- Either ---- */
+
+static bool place_anywhere(const struct trial *t, struct placement *shares)
 {
-    struct attempt attempt = {cluster, demand, view, placement};
-    bool fits = demand->chunks.count == 1 ? place_one_group(&attempt) : place_many_groups(&attempt);
+    bool one = t->shape->demand.chunks.count == 1;
+    bool fits = one ? place_one_group(t, shares) : place_many_groups(t, shares);
     if (!fits)
-        placement_free(placement);
+        placement_free(shares);
     return fits;
 }
 
-bool place_would_fit(const struct cluster *cluster, const struct demand *demand, enum view view)
+/* Each value is tried in the order that its nodes come up. */
+static bool place_in_a_group(struct trial t, struct placement *shares)
+{
+    struct strings values = {0};
+    size_t tried = 0;
+    bool fits = false;
+    for (struct live_node *node = first_node(&t, 0); node && !fits; node = next_node(&t, node, 0)) {
+        const struct resource *offered =
+            resources_find(&node->node.resources_available, t.shape->demand.group);
+        struct strings own = {0};
+        if (offered)
+            strings_split(&own, offered->text, offered->type == RESOURCE_STRING_ARRAY ? "," : "");
+        VEC_EACH (value, &own)
+            if (!strings_contain(&values, *value))
+                strings_add(&values, *value);
+        strings_free(&own);
+        for (; !fits && tried < values.count; tried++) {
+            t.group = values.items[tried];
+            fits = place_anywhere(&t, shares);
+        }
+    }
+    strings_free(&values);
+    return fits;
+}
+
+bool place(const struct trial *trial, struct placement *placement)
+{
+    return trial->shape->demand.group ? place_in_a_group(*trial, placement)
+                                      : place_anywhere(trial, placement);
+}
+
+bool place_would_fit(const struct trial *trial)
 {
     struct placement placement = {0};
-    bool fits = place(cluster, demand, view, &placement);
+    struct obstacle why;
+    bool fits = room_in_pools(trial, &why) && place(trial, &placement);
     placement_free(&placement);
     return fits;
 }
 
-struct room share_size(const struct share *share, const struct demand *demand)
+void share_amounts(const struct share *share, const struct shape *shape, struct amounts *amounts)
 {
-    struct part part = {.chunks = share->chunks};
-    struct room size = {
-        .cpus = demand->exclusive ? share->node->cpus : part_asked_cpus(&part, demand),
-        .mem = demand->mem_per_node,
-    };
-    size.mem += size.cpus * demand->mem_per_cpu;
-    for (size_t i = 0; i < share->chunks.count; i++)
-        size.mem += share->chunks.items[i] * demand->chunks.items[i].mem;
-    /* The extra CPUs of an exclusive job bring their memory only as far as the node has it. */
-    if (demand->all_mem || size.mem > share->node->mem)
-        size.mem = share->node->mem;
-    return size;
+    const struct demand *demand = &shape->demand;
+    const struct stock *stock = &share->node->stock;
+    struct room total = shape->node_need;
+    for (size_t i = 0; i < shape->dimensions; i++) {
+        total.of[i] += share->is_first ? shape->first_need.of[i] : 0;
+        for (size_t group = 0; group < share->chunks.count; group++)
+            total.of[i] += share->chunks.items[group] * shape->chunk_needs[group].of[i];
+    }
+    int64_t asked = total.of[RESOURCE_CPUS];
+    int64_t cpus = MAX_OF(asked, demand->min_node_cpus);
+    int64_t spare_mem = share->left.of[RESOURCE_MEM];
+    total.of[RESOURCE_CPUS] = demand->exclusive ? stock_capacity(stock, RESOURCE_CPUS) : cpus;
+    /* CPUs beyond those of its chunks bring their memory only as far as the node has it. */
+    int64_t extra_mem = (total.of[RESOURCE_CPUS] - asked) * demand->mem_per_cpu;
+    total.of[RESOURCE_MEM] += demand->all_mem ? spare_mem : MIN_OF(extra_mem, spare_mem);
+    for (size_t i = 0; i < shape->dimensions; i++)
+        *VEC_ADD(amounts) = (struct amount){shape->resource[i], total.of[i]};
+}
+
+void share_part(const struct cluster *cluster, const struct share *share, const struct shape *shape,
+                struct part *part)
+{
+    struct amounts amounts = {0};
+    share_amounts(share, shape, &amounts);
+    part->node = text_copy(share->node->node.name);
+    VEC_EACH (count, &share->chunks)
+        *VEC_ADD(&part->chunks) = *count;
+    VEC_EACH (amount, &amounts) {
+        if (amount->resource == RESOURCE_MEM)
+            part->mem = amount->quantity;
+        else if (amount->resource != RESOURCE_CPUS && amount->quantity)
+            resources_set_amount(&part->resources, cluster_resource_at(cluster, amount->resource),
+                                 amount->quantity);
+    }
+    VEC_FREE(&amounts);
 }

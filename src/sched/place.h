@@ -1,5 +1,4 @@
-/* Placement: which nodes a demand gets. Nodes are tried in order, and the first that fit are taken.
- */
+/* Placement: which nodes a shape gets. Nodes are tried in the order of the cluster's `by_fill`. */
 #pragma once
 
 #include "sched/room.h"
@@ -9,6 +8,7 @@ struct share {
     struct ints chunks; /* how many of each group */
     struct room left;   /* while placing */
     int64_t placed;     /* chunks of all groups */
+    bool is_first;      /* it was tested as the job's first node */
 };
 
 /* The first share has the first chunk. */
@@ -16,11 +16,15 @@ struct placement {
     VEC_FIELDS(struct share);
 };
 
-/* Fills the empty `placement`, which stays empty if the demand does not fit. */
-bool place(const struct cluster *cluster, const struct demand *demand, enum view view,
-           struct placement *placement);
-bool place_would_fit(const struct cluster *cluster, const struct demand *demand, enum view view);
+/* Fills the empty `placement`, which stays empty if the shape does not fit. Pools are not tested.
+ */
+bool place(const struct trial *trial, struct placement *placement);
+/* With the pools. */
+bool place_would_fit(const struct trial *trial);
 void placement_free(struct placement *placement);
 
-/* What the share takes from its node. */
-struct room share_size(const struct share *share, const struct demand *demand);
+/* What the share takes from its node; the first two are CPUs and memory. */
+void share_amounts(const struct share *share, const struct shape *shape, struct amounts *amounts);
+/* The same as a part, with no slots. */
+void share_part(const struct cluster *cluster, const struct share *share, const struct shape *shape,
+                struct part *part);

@@ -1,51 +1,136 @@
 #include "sched/room.h"
 
-static bool is_taken_whole(const struct node *node)
+#include "base/hostlist.h"
+#include "sched/constraint.h"
+
+static bool stop(struct obstacle *why, enum obstacle_kind kind, const char *resource)
 {
-    return node->tenants.count && node->tenants.items[0].exclusive;
+    *why = (struct obstacle){kind, resource};
+    return false;
 }
 
-struct room room_free(const struct cluster *cluster, const struct live_node *node, enum view view)
+static bool fall_short(struct obstacle *why, int64_t resource, int64_t have)
 {
-    bool as_it_is = view <= VIEW_NOW;
-    if ((view != VIEW_WHOLE && !node_takes_jobs(&node->node)) ||
-        (view == VIEW_PASS && node->kept_in_pass == cluster->passes) ||
-        (as_it_is && is_taken_whole(&node->node)))
-        return (struct room){0};
-    if (!as_it_is)
-        return (struct room){node->cpus, node->mem};
-    return (struct room){MAX_OF(node->cpus - node->node.used_cpus, 0),
-                         MAX_OF(node->mem - node->node.used_mem, 0)};
+    *why = (struct obstacle){OBSTACLE_SHORT, NULL, resource, MAX_OF(have, 0)};
+    return false;
 }
 
-bool room_on(const struct cluster *cluster, const struct live_node *node, enum view view,
-             const struct demand *demand, struct room *room)
+int64_t room_in(const struct trial *trial, const struct stock *stock, int64_t resource)
 {
-    *room = room_free(cluster, node, view);
-    if (room->cpus < MAX_OF(demand->min_node_cpus, 1) ||
-        (demand->exclusive && view <= VIEW_NOW && node->node.tenants.count) ||
-        (demand->all_mem && room->mem < node->mem))
+    return trial->view == VIEW_CALENDAR ? calendar_room(stock, resource, trial->sweep, trial->end)
+                                        : stock_capacity(stock, resource);
+}
+
+static bool may_use(const struct trial *trial, const struct node *node, struct obstacle *why)
+{
+    const struct demand *demand = &trial->shape->demand;
+    const struct resources *offered = &node->resources_available;
+    if (!trial->any_queue && !queue_uses_node(&trial->queue->queue, node))
+        return stop(why, OBSTACLE_OTHER_QUEUE, NULL);
+    if (hostlist_sorted_has(&demand->excluded_hosts, node->name))
+        return stop(why, OBSTACLE_EXCLUDED, NULL);
+    if (demand->constraint &&
+        !constraint_holds(demand->constraint, resources_find(offered, "features")))
+        return stop(why, OBSTACLE_CONSTRAINT, NULL);
+    if (demand->group) {
+        const struct resource *value = resources_find(offered, demand->group);
+        struct resource asked = {.text = (char *)trial->group, .type = RESOURCE_STRING_ARRAY};
+        if (!value || (asked.text && !text_equal(value->text, asked.text) &&
+                       !resource_satisfies(value, &asked)))
+            return stop(why, OBSTACLE_MISMATCH, demand->group);
+    }
+    if (trial->view != VIEW_WHOLE && !node_takes_jobs(node))
+        return stop(why, node->offline ? OBSTACLE_OFFLINE : OBSTACLE_DOWN, NULL);
+    return true;
+}
+
+/* An exclusive job has every CPU, unless the node has since been given more. */
+static bool is_taken_whole(const struct trial *trial, const struct node *node)
+{
+    return trial->view == VIEW_CALENDAR && !trial->sweep && node->tenants.count &&
+           node->tenants.items[0].exclusive;
+}
+
+bool room_on(const struct trial *trial, const struct live_node *node, bool is_first,
+             struct room *room, struct obstacle *why)
+{
+    const struct shape *shape = trial->shape;
+    const struct demand *demand = &shape->demand;
+    if (!may_use(trial, &node->node, why))
         return false;
-    room->mem -= demand->mem_per_node;
-    return room->mem >= demand->min_node_cpus * demand->mem_per_cpu &&
-           !strings_contain(&demand->excluded_hosts, node->node.name);
+    for (size_t i = 0; i < shape->dimensions; i++) {
+        int64_t have = room_in(trial, &node->stock, shape->resource[i]);
+        int64_t need = shape->node_need.of[i] + (is_first ? shape->first_need.of[i] : 0);
+        if (need && have < need)
+            return fall_short(why, shape->resource[i], have);
+        room->of[i] = MAX_OF(have - need, 0);
+    }
+    int64_t cpus = is_taken_whole(trial, &node->node) ? 0 : room->of[RESOURCE_CPUS];
+    int64_t mem = room->of[RESOURCE_MEM];
+    if (cpus < MAX_OF(demand->min_node_cpus, 1))
+        return fall_short(why, RESOURCE_CPUS, cpus);
+    if (demand->exclusive && cpus < stock_capacity(&node->stock, RESOURCE_CPUS))
+        return stop(why, OBSTACLE_SHARED, NULL);
+    if ((demand->all_mem && mem < stock_capacity(&node->stock, RESOURCE_MEM)) ||
+        mem < demand->min_node_cpus * demand->mem_per_cpu)
+        return fall_short(why, RESOURCE_MEM, mem);
+    return true;
 }
 
-int64_t chunk_mem(const struct chunk *chunk, const struct demand *demand)
+static bool matches(const struct shape *shape, const struct node *node, size_t group,
+                    struct obstacle *why)
 {
-    return chunk->mem + chunk->cpus * demand->mem_per_cpu;
+    const char *host = shape->demand.chunks.items[group].host;
+    if (host && !text_equal(host, node->name))
+        return stop(why, OBSTACLE_OTHER_HOST, NULL);
+    VEC_EACH (asked, &shape->matches[group])
+        if (!resource_satisfies(resources_find(&node->resources_available, asked->name), asked))
+            return stop(why, OBSTACLE_MISMATCH, asked->name);
+    return true;
 }
 
-int64_t room_holds(const struct room *room, const struct live_node *node,
-                   const struct demand *demand, const struct chunk *chunk, int64_t placed)
+int64_t room_holds(const struct trial *trial, const struct live_node *node, const struct room *room,
+                   size_t group, int64_t placed, int64_t wanted, struct obstacle *why)
 {
-    if (chunk->host && !text_equal(chunk->host, node->node.name))
+    const struct shape *shape = trial->shape;
+    const struct demand *demand = &shape->demand;
+    int64_t count = demand->per_node ? demand->per_node - placed : MOST_CHUNKS;
+    if (!matches(shape, &node->node, group, why))
         return 0;
-    int64_t count = room->cpus / chunk->cpus;
-    int64_t mem = chunk_mem(chunk, demand);
-    if (mem)
-        count = MIN_OF(count, room->mem / mem);
-    if (demand->per_node)
-        count = MIN_OF(count, demand->per_node - placed);
-    return chunk->count == 0 && count < demand->per_node ? 0 : count;
+    if (demand->chunks.items[group].count == 0)
+        wanted = demand->per_node;
+    for (size_t i = shape->dimensions; i-- > 0;) {
+        int64_t need = shape->chunk_needs[group].of[i];
+        int64_t fitting = need ? room->of[i] / need : count;
+        if (need && fitting < wanted)
+            fall_short(why, shape->resource[i], room->of[i] + shape->node_need.of[i]);
+        count = MIN_OF(count, fitting);
+    }
+    return demand->chunks.items[group].count == 0 && count < wanted ? 0 : count;
+}
+
+static bool pool_has(const struct trial *trial, const struct stock *pool,
+                     const struct resources *offered, struct obstacle *why)
+{
+    if (offered->count == 0)
+        return true;
+    VEC_EACH (total, &trial->shape->totals) {
+        int64_t have = room_in(trial, pool, total->resource);
+        if (total->quantity && have < total->quantity)
+            return fall_short(why, total->resource, have);
+    }
+    VEC_EACH (asked, &trial->shape->demand.resources) {
+        const struct resource *value = resources_find(offered, asked->name);
+        if (value && !resource_satisfies(value, asked))
+            return stop(why, OBSTACLE_MISMATCH, asked->name);
+    }
+    return true;
+}
+
+bool room_in_pools(const struct trial *trial, struct obstacle *why)
+{
+    const struct cluster *cluster = trial->cluster;
+    return pool_has(trial, &trial->queue->pool, &trial->queue->queue.rules.resources_available,
+                    why) &&
+           pool_has(trial, &cluster->pool, &cluster->settings.rules.resources_available, why);
 }

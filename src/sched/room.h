@@ -1,29 +1,57 @@
-/* How much of a node a job could have, and how many chunks that holds. */
+/* The test of one node, or one pool, for one shape. Placing a job and explaining why it cannot be
+ * placed both use it. */
 #pragma once
 
-#include "sched/cluster.h"
+#include "sched/shape.h"
 
-/* Which cluster a placement is tried on. */
 enum view {
-    VIEW_PASS,  /* as it is, less the nodes that this pass keeps for blocked jobs */
-    VIEW_NOW,   /* as it is */
-    VIEW_EMPTY, /* as if no job ran */
-    VIEW_WHOLE, /* and as if every node were up */
+    VIEW_CALENDAR, /* as it is, or will be at the sweep's time, less what is booked before `end` */
+    VIEW_EMPTY,    /* as if no job ran */
+    VIEW_WHOLE,    /* and as if every node were up */
 };
 
-struct room {
-    int64_t cpus;
-    int64_t mem;
+/* Where and when a shape is being tried. */
+struct trial {
+    const struct cluster *cluster;
+    const struct shape *shape;
+    const struct live_queue *queue;
+    enum view view;
+    const struct sweep *sweep;
+    int64_t end;
+    const char *group; /* the value that its nodes must have of the demand's `group` */
+    bool any_queue;    /* nodes outside the queue may be used too */
 };
 
-/* What is left on the node for the demand's chunks, once its per-node amounts are taken. False if
- * the job cannot use the node at all. */
-bool room_on(const struct cluster *cluster, const struct live_node *node, enum view view,
-             const struct demand *demand, struct room *room);
-/* What is free there for any job. */
-struct room room_free(const struct cluster *cluster, const struct live_node *node, enum view view);
+enum obstacle_kind {
+    OBSTACLE_NONE,
+    OBSTACLE_OTHER_QUEUE,
+    OBSTACLE_EXCLUDED,
+    OBSTACLE_OTHER_HOST,
+    OBSTACLE_CONSTRAINT,
+    OBSTACLE_MISMATCH, /* `resource` does not have the value asked for */
+    OBSTACLE_DOWN,
+    OBSTACLE_OFFLINE,
+    OBSTACLE_SHARED, /* the job wants it all, and others have some */
+    OBSTACLE_SHORT,  /* of `resource`, which has `have` */
+};
 
-int64_t chunk_mem(const struct chunk *chunk, const struct demand *demand);
-/* How many such chunks fit in `room`, on a node that already has `placed` of the job's. */
-int64_t room_holds(const struct room *room, const struct live_node *node,
-                   const struct demand *demand, const struct chunk *chunk, int64_t placed);
+struct obstacle {
+    enum obstacle_kind kind;
+    const char *resource;
+    int64_t index; /* if it is short: the resource's */
+    int64_t have;
+};
+
+/* What is left on the node for chunks, once the demand's per-node amounts are taken. False, with
+ * the cause, if the job cannot use the node at all. */
+bool room_on(const struct trial *trial, const struct live_node *node, bool is_first,
+             struct room *room, struct obstacle *why);
+/* How many chunks of a group fit in `room`, on a node that already has `placed` of the job's. If
+ * that is fewer than `wanted`, `why` says what stops the next. */
+int64_t room_holds(const struct trial *trial, const struct live_node *node, const struct room *room,
+                   size_t group, int64_t placed, int64_t wanted, struct obstacle *why);
+/* What the trial sees of one resource in a stock. */
+int64_t room_in(const struct trial *trial, const struct stock *stock, int64_t resource);
+
+/* Whether the queue and the server have what the job needs of them. */
+bool room_in_pools(const struct trial *trial, struct obstacle *why);

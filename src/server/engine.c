@@ -142,6 +142,8 @@ static bool recall(struct engine *engine, const struct request *request, struct 
     VEC_EACH (target, &request->targets)
         if (!listing || target->id > request->filter.after)
             *VEC_ADD(&ids) = target->id;
+    VEC_EACH (dependency, &request->job.depend.list)
+        *VEC_ADD(&ids) = dependency->job;
     ranges_normalise(&ids);
     for (size_t i = 0; ok && i < ids.count && (!listing || i < HISTORY_PAGE); i++)
         ok = store_read_finished(engine->reader, ids.items[i], &history->jobs, err);

@@ -10,6 +10,9 @@ static void describe(struct change *change, const void *object)
     const struct job *job = object;
     switch (change->record) {
     case RECORD_SETTINGS: change->name = text_copy(""); break;
+    case RECORD_RESOURCE:
+        change->name = text_copy(((const struct resource_def *)object)->name);
+        break;
     case RECORD_QUEUE: change->name = text_copy(((const struct queue *)object)->name); break;
     case RECORD_NODE: change->name = text_copy(((const struct node *)object)->name); break;
     case RECORD_RECEIPT: change->id = ((const struct receipt *)object)->number; break;
@@ -18,6 +21,7 @@ static void describe(struct change *change, const void *object)
         change->finished = job->state == JOB_FINISHED;
         change->ended = job->run.ended;
         change->uid = job->owner.uid;
+        change->array_id = job->array.id;
         change->script_hash = text_copy(job->script_hash);
         change->context_hash = text_copy(job->context_hash);
         break;

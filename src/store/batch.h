@@ -17,6 +17,7 @@ struct change {
     bool finished;
     int64_t ended;
     int64_t uid;
+    int64_t array_id;
     char *script_hash;
     char *context_hash;
 };

@@ -76,7 +76,10 @@ static sqlite3_stmt *choose_scan(struct store *store, const struct job_filter *f
     sqlite3_bind_int(count, 2, FEW_RECENT);
     if (filter->finished_since && !sql_number(store, count, &recent, err))
         return NULL;
-    if (recent < FEW_RECENT) {
+    if (filter->array_id) {
+        scan = sql_get(store, SQL_SCAN_ARRAY);
+        sqlite3_bind_int64(scan, 2, filter->array_id);
+    } else if (recent < FEW_RECENT) {
         scan = sql_get(store, SQL_SCAN_RECENT);
         sqlite3_bind_int64(scan, 2, filter->finished_since);
     } else if (filter->uids.count == 1) {

@@ -32,9 +32,10 @@ static const char schema[] =
     "CREATE TABLE receipts (id INTEGER PRIMARY KEY, body BLOB NOT NULL);"
     "CREATE TABLE jobs (id INTEGER PRIMARY KEY, script TEXT, context TEXT, body BLOB NOT NULL);"
     "CREATE TABLE history (id INTEGER PRIMARY KEY, uid INTEGER NOT NULL, ended INTEGER NOT NULL,"
-    "  script TEXT, context TEXT, body BLOB NOT NULL);"
+    "  array_id INTEGER NOT NULL, script TEXT, context TEXT, body BLOB NOT NULL);"
     "CREATE INDEX history_by_end ON history (ended);"
     "CREATE INDEX history_by_owner ON history (uid);"
+    "CREATE INDEX history_by_array ON history (array_id) WHERE array_id > 0;"
     "CREATE TABLE blobs (hash TEXT PRIMARY KEY, body BLOB NOT NULL);"
     "CREATE TABLE blob_uses (hash TEXT PRIMARY KEY, uses INTEGER NOT NULL) WITHOUT ROWID;"
     "CREATE INDEX unused_blobs ON blob_uses (hash) WHERE uses = 0;"
@@ -60,7 +61,7 @@ static const char *const statements[SQL_STATEMENTS] = {
     [SQL_DELETE_RECEIPTS] = "DELETE FROM receipts WHERE id <= ?1",
     [SQL_SAVE_JOB] = "INSERT INTO jobs VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET body = ?4",
     [SQL_DELETE_JOB] = "DELETE FROM jobs WHERE id = ?1",
-    [SQL_SAVE_FINISHED] = "INSERT INTO history VALUES (?1, ?5, ?6, ?2, ?3, ?4)"
+    [SQL_SAVE_FINISHED] = "INSERT INTO history VALUES (?1, ?5, ?6, ?7, ?2, ?3, ?4)"
                           " ON CONFLICT DO UPDATE SET ended = ?6, body = ?4",
     [SQL_DELETE_FINISHED] = "DELETE FROM history WHERE id = ?1",
     [SQL_PRUNE] = "DELETE FROM history WHERE id IN"
@@ -81,6 +82,7 @@ static const char *const statements[SQL_STATEMENTS] = {
     [SQL_SCAN_RECENT] = SCAN " WHERE id IN (SELECT id FROM history INDEXED BY history_by_end"
                              " WHERE ended >= ?2 AND id > ?1) ORDER BY id",
     [SQL_SCAN_OWNER] = SCAN " WHERE uid = ?2 AND id > ?1 ORDER BY id",
+    [SQL_SCAN_ARRAY] = SCAN " WHERE array_id = ?2 AND array_id > 0 AND id > ?1 ORDER BY id",
     [SQL_SCAN_ALL] = SCAN " WHERE id > ?1 ORDER BY id",
 };
 // clang-format on

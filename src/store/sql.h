@@ -30,6 +30,7 @@ enum statement {
     SQL_COUNT_RECENT,
     SQL_SCAN_RECENT,
     SQL_SCAN_OWNER,
+    SQL_SCAN_ARRAY,
     SQL_SCAN_ALL,
     SQL_STATEMENTS,
 };

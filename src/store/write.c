@@ -34,6 +34,7 @@ static bool write_job(struct store *store, const struct change *change, struct e
     if (change->finished) {
         sqlite3_bind_int64(save, 5, change->uid);
         sqlite3_bind_int64(save, 6, change->ended);
+        sqlite3_bind_int64(save, 7, change->array_id);
     }
     enum statement other = change->finished ? SQL_DELETE_JOB : SQL_DELETE_FINISHED;
     return sql_run(store, save, err) && sql_run(store, with_id(store, other, change), err);

@@ -27,8 +27,10 @@ def wait_until(condition, what="the condition"):
 
 
 def is_alive(pid):
+    """A process shows as a zombie while its other threads still hold its files."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+        state = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+        return state != "Z" or len(os.listdir(f"/proc/{pid}/task")) > 1
     except OSError:
         return False
 

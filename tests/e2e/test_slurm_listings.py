@@ -21,7 +21,7 @@ def test_squeue_lists_live_jobs_by_partition_state_and_priority(cluster):
     assert lines(cluster, "squeue", "-h", "-o", "%i %t %R") == [
         "4 PD (Resources)",
         "5 PD (PartitionNodeLimit)",
-        "6_[1-5%2] PD (JobArrayTaskLimit)",
+        "6_[1-5%2] PD (Priority)",
         "3 PD (JobHeldUser)",
         "2 R node[1-2]",
     ]

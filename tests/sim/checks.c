@@ -7,6 +7,16 @@
 #include "wire/codec.h"
 #include "world.h"
 
+static void take_slots(struct world *world, const struct spans *slots, bool taken[NODE_CPUS])
+{
+    VEC_EACH (span, slots) {
+        for (int64_t slot = span->first; slot <= span->last; slot++) {
+            CHECK(world, slot < NODE_CPUS && !taken[slot]);
+            taken[slot] = true;
+        }
+    }
+}
+
 static void check_node_counts(struct world *world, const struct node *node)
 {
     bool taken[NODE_CPUS] = {0};
@@ -14,11 +24,8 @@ static void check_node_counts(struct world *world, const struct node *node)
     int64_t mem = 0;
     VEC_EACH (tenant, &node->tenants) {
         CHECK(world, !tenant->exclusive || node->tenants.count == 1);
-        VEC_EACH (slot, &tenant->slots) {
-            CHECK(world, *slot < NODE_CPUS && !taken[*slot]);
-            taken[*slot] = true;
-            cpus++;
-        }
+        take_slots(world, &tenant->slots, taken);
+        cpus += spans_size(&tenant->slots);
         mem += tenant->mem;
     }
     CHECK(world, cpus == node->used_cpus && mem == node->used_mem && mem <= NODE_MEM);
@@ -47,7 +54,7 @@ static void check_core(struct world *world, const struct core *core)
     }
     CHECK(world, states[JOB_PENDING] == tally->queued + tally->held + tally->waiting);
     CHECK(world, states[JOB_RUNNING] == tally->running && states[JOB_ENDING] == tally->ending);
-    CHECK(world, (int64_t)core->cluster.ready.count == tally->queued);
+    CHECK(world, (int64_t)core->cluster.ready == tally->queued);
     VEC_EACH (node, &core->cluster.nodes)
         check_node_counts(world, &(*node)->node);
 }
@@ -59,10 +66,7 @@ static void check_host(struct world *world, const struct host *host)
     VEC_EACH (shepherd, &host->shepherds) {
         if (!shepherd->marked || shepherd->has_result)
             continue;
-        VEC_EACH (slot, &shepherd->status.slots) {
-            CHECK(world, !taken[*slot]);
-            taken[*slot] = true;
-        }
+        take_slots(world, &shepherd->status.slots, taken);
     }
 }
 
@@ -78,7 +82,7 @@ static void describe(const struct core *core, struct buf *out)
 {
     codec_encode(&settings_schema, &core->cluster.settings, ATTR_DERIVED, out);
     VEC_EACH (queue, &core->cluster.queues)
-        codec_encode(&queue_schema, *queue, 0, out);
+        codec_encode(&queue_schema, &(*queue)->queue, 0, out);
     VEC_EACH (node, &core->cluster.nodes)
         codec_encode(&node_schema, &(*node)->node, ATTR_DERIVED, out);
     EACH_JOB (live, core)

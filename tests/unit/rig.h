@@ -174,7 +174,8 @@ static inline const struct job *rig_look(struct rig *rig, const struct identity 
         struct buf where = {0}; \
         const struct job *placed = rig_job(rig, id); \
         VEC_EACH (part, &placed->run.parts) \
-            buf_printf(&where, "%s%s:%zu", where.size ? " " : "", part->node, part->slots.count); \
+            buf_printf(&where, "%s%s:%d", where.size ? " " : "", part->node, \
+                       (int)spans_size(&part->slots)); \
         assert_built(&where, expected); \
     } while (0)
 

@@ -52,11 +52,11 @@ static void counters_are_matched_by_their_whole_name(void **state)
 static void slots_wrap_round_the_allowed_cores(void **state)
 {
     int64_t allowed[] = {2, 3, 8};
-    int64_t slots[] = {0, 1, 3};
+    struct span slots[] = {{0, 1, 1}, {3, 3, 1}};
     struct site site = {.cores = {allowed, 3}, .first_core = 2};
     struct ints cores = {0};
     struct buf text = {0};
-    site_cores(&site, &(struct ints){slots, 3}, &cores);
+    site_cores(&site, &(struct spans){slots, 2}, &cores);
     ranges_format(&cores, &text);
     assert_built(&text, "2,8");
     VEC_FREE(&cores);
@@ -76,7 +76,7 @@ static void add_part(struct order *order, int64_t slots, int64_t first, int64_t 
     *VEC_ADD(&part->chunks) = first;
     *VEC_ADD(&part->chunks) = second;
     for (int64_t slot = 0; slot < slots; slot++)
-        *VEC_ADD(&part->slots) = slot;
+        spans_add(&part->slots, slot);
 }
 
 /* `expected` is NAME=VALUE pairs with spaces between, and - for one that is unset. */

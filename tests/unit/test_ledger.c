@@ -90,7 +90,7 @@ static void order(struct world *world, enum order_kind kind, int64_t job_id, int
     order.job_id = job_id;
     order.run = run;
     struct part *part = objects_add(&part_schema, &order.job.run.parts);
-    *VEC_ADD(&part->slots) = 3;
+    spans_add(&part->slots, 3);
     ledger_obey(&world->ledger, &order);
     object_free(&order_schema, &order);
 }

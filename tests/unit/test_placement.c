@@ -63,7 +63,7 @@ static void a_node_keeps_back_what_is_reserved(void **state)
     assert_int_equal(rig_set(rig, CONFIG_NODE, "n2", "reserved_mem", "2gb"), ERR_NONE);
     int64_t id = rig_submit(rig, request_for(1, 3, 0));
     assert_placed(rig, id, "n1:3");
-    assert_int_equal(rig_job(rig, id)->run.parts.items[0].slots.items[0], 1);
+    assert_int_equal(rig_job(rig, id)->run.parts.items[0].slots.items[0].first, 1);
     assert_placed(rig, rig_submit(rig, request_for(1, 1, 7 * GIB)), "n3:1");
 }
 
@@ -143,6 +143,9 @@ static void placement_agrees_with_brute_force(void **state)
         VEC_EACH (node, &rig->core->cluster.nodes) {
             (*node)->node.used_cpus = random_below(&random, 5);
             (*node)->node.used_mem = random_below(&random, 8) * GIB;
+            stock_level(&(*node)->stock, RESOURCE_CPUS)->used = (*node)->node.used_cpus;
+            stock_level(&(*node)->stock, RESOURCE_MEM)->used = (*node)->node.used_mem;
+            cluster_refile_node(&rig->core->cluster, *node);
         }
         struct chunk chunk = {.count = 1 + random_below(&random, 6)};
         struct demand demand = {.chunks = {&chunk, 1}};
@@ -154,7 +157,10 @@ static void placement_agrees_with_brute_force(void **state)
         demand.per_node = random_below(&random, 4);
         if (!demand_check(&demand, &err))
             continue;
-        bool fits = place_would_fit(&rig->core->cluster, &demand, VIEW_NOW);
+        struct cluster *cluster = &rig->core->cluster;
+        struct shape *shape = shape_new(cluster, &(struct shape){demand});
+        bool fits = place_would_fit(&(struct trial){cluster, shape, cluster->queues.items[0]});
+        shape_free(shape);
         assert_int_equal(fits, fits_by_brute_force(&rig->core->cluster, &demand));
         fitted += fits;
     }

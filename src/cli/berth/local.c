@@ -21,7 +21,6 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "cli/shared/client.h"
-#include "wire/socket.h"
 
 #define SIZE_FILE "size"
 
@@ -163,15 +162,14 @@ static bool check_alive(pid_t *pid, const char *what, const char *log, struct er
     return false;
 }
 
-/* A daemon that was just killed holds its pid file until the kernel has torn it down, so the
- * socket is what tells. */
+/* A daemon that was just killed holds its pid file and its socket until the kernel has torn it
+ * down, so only an answer tells. */
 bool local_start_server(struct local *local, bool closing, struct error *err)
 {
     for (int64_t deadline = clock_steady_ms() + 1000 * START_SECONDS; clock_steady_ms() < deadline;
          poll(NULL, 0, LOOK_EVERY_MS)) {
-        int fd = socket_connect(local->home);
-        if (fd >= 0)
-            return close(fd) == 0;
+        if (client_ping())
+            return true;
         if (!check_alive(&local->server_started, "the server", HOME_SERVER_LOG, err))
             return false;
         if (local->server_started || pidfile_holder(HOME_SERVER_PID))

@@ -81,10 +81,13 @@ static void add_jobs(json_t *record, const struct node *node, const char *server
     json_t *ids = json_array();
     VEC_EACH (tenant, &node->tenants) {
         json_array_append_new(ids, json_sprintf("%" PRId64 ".%s", tenant->job, server));
-        VEC_EACH (slot, &tenant->slots) {
+        struct ints slots = {0};
+        spans_expand(&tenant->slots, &slots);
+        VEC_EACH (slot, &slots) {
             buf_separate(&text, ", ");
             buf_printf(&text, "%" PRId64 ".%s/%" PRId64, tenant->job, server, *slot);
         }
+        VEC_FREE(&slots);
     }
     record_take(record, "jobs", &text);
     if (for_json && node->tenants.count)

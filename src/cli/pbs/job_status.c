@@ -130,16 +130,19 @@ static void write_share(const struct share *share, share_writer *write, struct b
 static void write_chunks(const struct job *job, const struct part *part, share_writer *write,
                          struct buf *list)
 {
+    struct ints slots = {0};
     size_t used = 0;
+    spans_expand(&part->slots, &slots);
     for (size_t group = 0; group < MIN_OF(part->chunks.count, job->demand.chunks.count); group++) {
         const struct chunk *chunk = &job->demand.chunks.items[group];
         struct share share = {part->node, .cpus = chunk->cpus,
                               .mem = chunk->mem + chunk->cpus * job->demand.mem_per_cpu};
         for (int64_t i = 0; i < part->chunks.items[group]; i++, used += (size_t)chunk->cpus) {
-            share.slot = used < part->slots.count ? part->slots.items[used] : 0;
+            share.slot = used < slots.count ? slots.items[used] : 0;
             write_share(&share, write, list);
         }
     }
+    VEC_FREE(&slots);
 }
 
 /* Slurm's tasks have no memory of their own, so such a job has one item for each node. */
@@ -147,8 +150,8 @@ static void write_shares(const struct job *job, share_writer *write, struct buf 
 {
     struct buf list = {0};
     VEC_EACH (part, &job->run.parts) {
-        struct share whole = {part->node, part->slots.count ? part->slots.items[0] : 0,
-                              (int64_t)part->slots.count, part->mem};
+        struct share whole = {part->node, part->slots.count ? part->slots.items[0].first : 0,
+                              spans_size(&part->slots), part->mem};
         if (job->dialect == DIALECT_PBS)
             write_chunks(job, part, write, &list);
         else

@@ -176,6 +176,13 @@ static bool exchange(struct call *call, struct frame *frame, struct error *err)
     }
 }
 
+static void call_free(struct call *call)
+{
+    free(call->home);
+    buf_free(&call->sent);
+    buf_free(&call->received);
+}
+
 bool client_call(struct request *request, struct reply *reply)
 {
     struct call call = {.kind = request->kind, .home = home_find()};
@@ -191,10 +198,21 @@ bool client_call(struct request *request, struct reply *reply)
         frame_decode(&frame, FRAME_REPLY, reply, &err);
     if (err.code != ERR_NONE)
         reply->error = err;
-    free(call.home);
-    buf_free(&call.sent);
-    buf_free(&call.received);
+    call_free(&call);
     return reply->error.code == ERR_NONE;
+}
+
+bool client_ping(void)
+{
+    struct call call = {.kind = REQUEST_LIST_CLUSTER, .home = home_find()};
+    struct request request;
+    struct frame frame;
+    request_init(&request, call.kind);
+    request.skip_nodes = true;
+    frame_encode(FRAME_REQUEST, &request, &call.sent);
+    bool answered = try_once(&call, &frame);
+    call_free(&call);
+    return answered;
 }
 
 bool client_list_jobs(struct request *request, struct reply *reply)
@@ -213,6 +231,35 @@ bool client_list_jobs(struct request *request, struct reply *reply)
         request->filter.after = reply->next;
         reply_free(reply);
     }
+}
+
+bool client_add_tasks(int64_t array_id, int64_t finished_since, struct reply *listing)
+{
+    struct request request;
+    struct reply tasks;
+    struct jobs merged = {0};
+    struct jobs *old = &listing->jobs;
+    size_t kept = 0;
+    request_init(&request, REQUEST_LIST_JOBS);
+    request.filter = (struct job_filter){.finished_since = finished_since, .array_id = array_id};
+    bool ok = client_list_jobs(&request, &tasks);
+    VEC_EACH (task, &tasks.jobs) {
+        for (; kept < old->count && old->items[kept].id < task->id; kept++)
+            *VEC_ADD(&merged) = old->items[kept];
+        if (kept < old->count && old->items[kept].id == task->id)
+            object_free(&job_schema, task);
+        else
+            *VEC_ADD(&merged) = *task;
+    }
+    for (; kept < old->count; kept++)
+        *VEC_ADD(&merged) = old->items[kept];
+    VEC_FREE(&tasks.jobs);
+    VEC_FREE(old);
+    *old = merged;
+    listing->error = tasks.error;
+    reply_free(&tasks);
+    request_free(&request);
+    return ok;
 }
 
 static bool call_about(enum request_kind kind, int64_t id, struct reply *reply)

@@ -13,8 +13,14 @@ void reply_free(struct reply *reply);
 
 bool client_call(struct request *request, struct reply *reply);
 
+/* Whether the server answers one attempt. */
+bool client_ping(void);
+
 /* Gathers every page of a REQUEST_LIST_JOBS into reply->jobs, in order of id. */
 bool client_list_jobs(struct request *request, struct reply *reply);
+/* Adds the tasks of an array that are jobs to a listing, which stays in order of id with no job
+ * twice. `finished_since` is as in a filter. */
+bool client_add_tasks(int64_t array_id, int64_t finished_since, struct reply *listing);
 /* One job, finished or not, as reply->jobs.items[0]; else ERR_UNKNOWN_JOB. */
 bool client_get_job(int64_t id, struct reply *reply);
 /* The same once it has finished, however long that takes. */

@@ -237,7 +237,7 @@ int64_t job_cpus(const struct row *row)
     struct parts parts = parts_of(row);
     int64_t total = 0;
     VEC_EACH (part, &parts)
-        total += (int64_t)part->slots.count;
+        total += spans_size(&part->slots);
     return parts.count ? total : demand_cpus(&row->job->demand);
 }
 

@@ -141,7 +141,7 @@ bool option_refuse(void *state, const char *value, struct error *err)
 
 bool option_check_cluster(void *state, const char *value, struct error *err)
 {
-    return text_equal(value, SLURM_CLUSTER) || text_equal(value, "all") ||
+    return text_equal(value, CLUSTER_NAME) || text_equal(value, "all") ||
            FAIL(err, ERR_BAD_VALUE, "No cluster '%.80s' known by database.", value);
 }
 

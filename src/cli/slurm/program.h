@@ -3,9 +3,9 @@
 #pragma once
 
 #include "cli/shared/options.h"
+#include "model/job.h"
 
 #define SLURM_RELEASE "22.05.8" /* the one whose behaviour these commands follow */
-#define SLURM_CLUSTER "cluster"
 
 /* An error's subject may choose how its lines begin, in place of "sbatch: error: ". */
 #define AS_FATAL "fatal" /* "sbatch: fatal: " */
@@ -53,5 +53,5 @@ bool option_check_cluster(void *state, const char *value, struct error *err);
     {help_letter, "help", OPTION_FLAG, option_already_so, .help = "print this help"}, \
     {0, "usage", OPTION_FLAG, option_already_so}, \
     {'V', "version", OPTION_FLAG, option_already_so, .help = "print the version"}, \
-    {'M', "clusters", OPTION_VALUE, option_check_cluster, .example = SLURM_CLUSTER}
+    {'M', "clusters", OPTION_VALUE, option_check_cluster, .example = CLUSTER_NAME}
 // clang-format on

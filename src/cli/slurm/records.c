@@ -355,7 +355,7 @@ static const struct field config_fields[] = {
     {0, "AcctGatherNodeFreq", .absent = "0 sec"},
     {0, "BERTH_VERSION", .absent = BERTH_VERSION},
     {0, "BOOT_TIME", DATE(server_start)},
-    {0, "ClusterName", .absent = SLURM_CLUSTER},
+    {0, "ClusterName", .absent = CLUSTER_NAME},
     {0, "DefMemPerCPU", .number = server_mem_per_cpu, .style = style_megabytes},
     {0, "EnforcePartLimits", .absent = "NO"},
     {0, "JobRequeue", .absent = "1"},

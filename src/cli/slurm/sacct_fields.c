@@ -162,7 +162,7 @@ static const struct field fields[] = {
     {0, "AvePages", NULL, 10},
     {0, "AveRSS", NULL, PEAK},
     {0, "AveVMSize", NULL, 10},
-    {0, "Cluster", NULL, 10, .absent = SLURM_CLUSTER},
+    {0, "Cluster", NULL, 10, .absent = CLUSTER_NAME},
     {0, "Comment", NULL, 14, JOB_TEXT(comment), OF_JOB},
     {0, "Constraints", NULL, 19},
     {0, "ConsumedEnergy", NULL, 14},

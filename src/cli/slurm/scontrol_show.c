@@ -55,7 +55,7 @@ static void print_job(const struct scontrol *scontrol, const struct row *row)
         if (i == 0)
             buf_printf(&text, "%sJOB_GRES=(null)", line);
         buf_printf(&text, "%s  Nodes=%s CPU_IDs=", line, part->node);
-        ranges_format(&part->slots, &text);
+        spans_format(&part->slots, &text);
         buf_printf(&text, " Mem=%" PRId64 " GRES=", part->mem / MIB);
     }
     printf("%s%s\n%s", buf_text(&text), line, scontrol->style.one_line ? "" : "\n");

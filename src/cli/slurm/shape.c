@@ -32,12 +32,7 @@ static void spell(struct job *job, const char *spelling, int64_t count)
 
 static void respell(const struct shape *shape, struct job *job)
 {
-    for (size_t i = job->spellings.count; i-- > 0;) {
-        if (text_after(job->spellings.items[i], "demand.")) {
-            free(job->spellings.items[i]);
-            VEC_REMOVE(&job->spellings, i);
-        }
-    }
+    job_drop_demand_spellings(job);
     spell(job, TASKS, shape->tasks);
     spell(job, TASKS_PER_NODE, shape->tasks_per_node);
     spell(job, CPUS_PER_TASK, shape->cpus_per_task);

@@ -68,7 +68,7 @@ static const struct field fields[] = {
 
     {0, "admin_comment", "ADMIN_COMMENT", NONE},
     {0, "batchflag", "BATCH_FLAG", .absent = "1"},
-    {0, "cluster", "CLUSTER", .absent = SLURM_CLUSTER},
+    {0, "cluster", "CLUSTER", .absent = CLUSTER_NAME},
     {'O', "contiguous", "CONTIGUOUS", .absent = "0"},
     {'I', "cores", "CORES_PER_SOCKET", .absent = "*"},
     {'X', "corespec", "CORE_SPEC", .absent = "N/A"},

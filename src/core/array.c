@@ -1,0 +1,203 @@
+#include "core/array.h"
+
+#include "base/ranges.h"
+#include "core/depend.h"
+#include "core/jobs.h"
+#include "core/run.h"
+
+#define TASK_OF(link) CONTAINER_OF(link, struct live_job, in_array)
+
+static int compare_indices(const struct tree_link *a, const struct tree_link *b)
+{
+    return compare_ints(TASK_OF(a)->job.array.index, TASK_OF(b)->job.array.index);
+}
+
+static struct live_job *task_at(const struct tree_link *link)
+{
+    return link ? TASK_OF(link) : NULL;
+}
+
+struct live_job *array_first_task(const struct live_job *array)
+{
+    return task_at(tree_first(&array->tasks));
+}
+
+struct live_job *array_next_task(const struct live_job *task)
+{
+    return task_at(tree_next(&task->in_array));
+}
+
+struct live_job *array_task(const struct live_job *array, int64_t index)
+{
+    if (array->tasks.count == 0)
+        return NULL;
+    struct live_job probe = {.job.array.index = index};
+    return task_at(tree_find(&array->tasks, &probe.in_array));
+}
+
+static bool has_started(enum job_state state)
+{
+    return state == JOB_RUNNING || state == JOB_ENDING;
+}
+
+void array_link(struct core *core, struct live_job *task)
+{
+    struct live_job *array = job_find(core, task->job.array.id);
+    if (!array || array->job.state == JOB_FINISHED)
+        return;
+    task->array = array;
+    array->tasks.compare = compare_indices;
+    tree_add(&array->tasks, &task->in_array);
+    array->started_tasks += has_started(task->job.state);
+}
+
+struct live_job *array_split(struct core *core, struct live_job *array, int64_t index)
+{
+    struct job *whole = &array->job;
+    struct job like = *whole;
+    struct job task;
+    like.id = ++core->last_job_id;
+    like.array_indices = NULL;
+    like.array = (struct array){.all = whole->array.all, .id = whole->id, .index = index};
+    like.earlier_runs = (struct runs){0};
+    like.depend.list.count = 0;
+    object_init(&run_schema, &like.run);
+    object_copy(&job_schema, &task, &like);
+    struct live_job *live = job_add(core, &task);
+    array_link(core, live);
+    depend_inherit(core, live);
+    spans_remove(&whole->array.waiting, index);
+    spans_remove(&whole->array.released, index);
+    depend_note_released(core, array);
+    job_changed(core, array);
+    return live;
+}
+
+struct live_job *array_split_next(struct core *core, struct live_job *array)
+{
+    const struct array *sets = &array->job.array;
+    const struct spans *from = job_waits_by_task(&array->job) ? &sets->released : &sets->waiting;
+    return array_split(core, array, from->items[0].first);
+}
+
+static void finish_if_done(struct core *core, struct live_job *array)
+{
+    struct run *run = &array->job.run;
+    job_changed(core, array);
+    if (array->job.array.waiting.count || array->tasks.count)
+        return;
+    run->ended = core->now;
+    run->has_status = run->started != 0;
+    if (array->job.array.failed.count == 0)
+        run->outcome = OUTCOME_COMPLETED;
+    else
+        run->outcome = run->stopped_by.user || !run->started ? OUTCOME_CANCELLED : OUTCOME_FAILED;
+    if (run->outcome != OUTCOME_COMPLETED)
+        run->exit_code = MAX_OF(run->exit_code, 1);
+    run_finish(core, array);
+}
+
+static void task_finished(struct core *core, struct live_job *task)
+{
+    struct live_job *array = task->array;
+    const struct run *run = &task->job.run;
+    tree_remove(&array->tasks, &task->in_array);
+    task->array = NULL;
+    if (run->outcome != OUTCOME_COMPLETED)
+        spans_add(&array->job.array.failed, task->job.array.index);
+    array->job.run.exit_code = MAX_OF(array->job.run.exit_code, run->exit_code);
+    depend_task_ended(core, array, task->job.array.index);
+    finish_if_done(core, array);
+}
+
+void array_task_moved(struct core *core, struct live_job *task, enum job_state from)
+{
+    struct live_job *array = task->array;
+    int64_t limit = array->job.array_limit;
+    bool was_full = limit && array->started_tasks >= limit;
+    array->started_tasks += has_started(task->job.state) - has_started(from);
+    if (array->dependents.count)
+        *VEC_ADD(&core->news) = array->job.id;
+    if (task->job.state == JOB_RUNNING && !array->job.run.started) {
+        array->job.run.started = core->now;
+        job_changed(core, array);
+    }
+    if (limit && was_full != (array->started_tasks >= limit)) {
+        job_file(core, array);
+        EACH_TASK (other, array)
+            if (other->job.state == JOB_PENDING)
+                job_file(core, other);
+    }
+    if (task->job.state == JOB_FINISHED)
+        task_finished(core, task);
+}
+
+/* Moves the chosen numbers from one set to the other, in time that follows their sizes. */
+static void transfer(struct spans *from, struct spans *to, const struct ints *chosen)
+{
+    struct ints kept = {0};
+    struct ints grown = {0};
+    struct ints old = {0};
+    size_t next = 0;
+    spans_expand(from, &old);
+    spans_expand(to, &grown);
+    VEC_EACH (number, &old) {
+        while (next < chosen->count && chosen->items[next] < *number)
+            next++;
+        if (next == chosen->count || chosen->items[next] != *number)
+            *VEC_ADD(&kept) = *number;
+    }
+    VEC_EACH (number, chosen)
+        *VEC_ADD(&grown) = *number;
+    ranges_normalise(&grown);
+    spans_set(from, &kept);
+    spans_set(to, &grown);
+    VEC_FREE(&kept);
+    VEC_FREE(&grown);
+    VEC_FREE(&old);
+}
+
+/* Those of the indices that are waiting, or those that have ended. */
+static struct ints choose(const struct live_job *array, const struct ints *indices, bool waiting)
+{
+    const struct array *sets = &array->job.array;
+    struct ints all = {0};
+    struct ints chosen = {0};
+    if (!indices)
+        spans_expand(waiting ? &sets->waiting : &sets->all, &all);
+    VEC_EACH (index, indices ? indices : &all)
+        if (spans_contain(&sets->waiting, *index) == waiting && spans_contain(&sets->all, *index) &&
+            !array_task(array, *index))
+            *VEC_ADD(&chosen) = *index;
+    VEC_FREE(&all);
+    return chosen;
+}
+
+int64_t array_cancel_waiting(struct core *core, struct live_job *array, const struct ints *indices)
+{
+    struct array *sets = &array->job.array;
+    struct ints chosen = choose(array, indices, true);
+    struct spans dropped = {0};
+    int64_t count = (int64_t)chosen.count;
+    transfer(&sets->waiting, &sets->failed, &chosen);
+    if (sets->released.count)
+        transfer(&sets->released, &dropped, &chosen);
+    if (array->dependents.count)
+        *VEC_ADD(&core->news) = array->job.id;
+    VEC_FREE(&dropped);
+    VEC_FREE(&chosen);
+    finish_if_done(core, array);
+    return count;
+}
+
+int64_t array_repeat_ended(struct core *core, struct live_job *array, const struct ints *indices)
+{
+    struct ints chosen = choose(array, indices, false);
+    int64_t count = (int64_t)chosen.count;
+    transfer(&array->job.array.failed, &array->job.array.waiting, &chosen);
+    if (array->job.array.failed.count == 0)
+        array->job.run.exit_code = 0;
+    VEC_FREE(&chosen);
+    job_changed(core, array);
+    return count;
+}

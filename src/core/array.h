@@ -1,0 +1,26 @@
+/* Arrays and their tasks; see `struct array` in model/job.h. */
+#pragma once
+
+#include "core/state.h"
+
+#define EACH_TASK(task, array) \
+    for (struct live_job * (task) = array_first_task(array); (task); (task) = array_next_task(task))
+
+struct live_job *array_first_task(const struct live_job *array);
+struct live_job *array_next_task(const struct live_job *task);
+/* NULL unless that index is an unfinished job. */
+struct live_job *array_task(const struct live_job *array, int64_t index);
+
+/* Joins an unfinished task to its array, if that is unfinished too. */
+void array_link(struct core *core, struct live_job *task);
+/* Makes a waiting index a PENDING job, which the caller changes and so files. */
+struct live_job *array_split(struct core *core, struct live_job *array, int64_t index);
+/* The same for the next index that may start. */
+struct live_job *array_split_next(struct core *core, struct live_job *array);
+
+/* Called by job_move(). */
+void array_task_moved(struct core *core, struct live_job *task, enum job_state from);
+
+/* Each takes sorted indices, or NULL for all, and returns how many it acted on. */
+int64_t array_cancel_waiting(struct core *core, struct live_job *array, const struct ints *indices);
+int64_t array_repeat_ended(struct core *core, struct live_job *array, const struct ints *indices);

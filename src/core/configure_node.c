@@ -1,0 +1,87 @@
+/* Configuring nodes. */
+
+#include "base/hostlist.h"
+#include "core/configure.h"
+#include "core/jobs.h"
+#include "core/nodes.h"
+#include "core/reports.h"
+#include "core/run.h"
+
+static void *find_node(struct core *core, const char *name)
+{
+    struct live_node *node = cluster_node(&core->cluster, name);
+    return node ? &node->node : NULL;
+}
+
+static bool check_node(const struct core *core, const void *old, const void *draft,
+                       struct error *err)
+{
+    const struct node *node = draft ? draft : old;
+    if (!draft && node->tenants.count)
+        return FAIL(err, ERR_BUSY, "node %s has jobs: take it offline and let them finish first",
+                    node->name);
+    VEC_EACH (queue, &node->queues)
+        if (draft && !cluster_queue(&core->cluster, *queue))
+            return FAIL_ABOUT(err, ERR_UNKNOWN_QUEUE, *queue,
+                              "there is no queue '%.80s': create it first", *queue);
+    if (draft && node_total_cpus(node) > MOST_NODE_CPUS)
+        return FAIL_ABOUT(err, ERR_BAD_VALUE, "resources_available.ncpus",
+                          "a node may have %d CPUs at most", (int)MOST_NODE_CPUS);
+    return true;
+}
+
+/* Waits for the node to clean up only if it can be reached. */
+static void evict(struct core *core, struct live_node *node)
+{
+    for (size_t i = node->node.tenants.count; i-- > 0;) {
+        struct tenant tenant = node->node.tenants.items[i];
+        struct live_job *job = job_find(core, tenant.job);
+        struct part *part = run_part(job, tenant.run, node);
+        if (part && job->job.state == JOB_RUNNING)
+            run_fail(core, job, "an admin set its node down");
+        if (part && !node->link)
+            run_release(core, job, part);
+    }
+}
+
+static void delete_node(struct core *core, struct live_node *node)
+{
+    if (node->link)
+        agent_dismiss(core, node->link, "the node was deleted");
+    core_delete(core, RECORD_NODE, &node->node);
+    node_drop(core, node);
+    cluster_measure_pools(&core->cluster);
+}
+
+static void commit_node(struct call *call, const char *name, void *draft)
+{
+    struct core *core = call->core;
+    struct live_node *live = cluster_node(&core->cluster, name);
+    struct node *node = draft;
+    if (!draft) {
+        delete_node(core, live);
+        return;
+    }
+    if (!live)
+        live = node_create(core, name);
+    bool restated = node->offline != live->node.offline || node->halted != live->node.halted;
+    if (restated)
+        node->state_changed = core->now;
+    if (restated || !text_equal(node->comment, live->node.comment)) {
+        text_set(&node->changed_by, call->caller->user);
+        node->changed_at = core->now;
+    }
+    bool has_queues = node->queues.count || live->node.queues.count;
+    text_set(&node->name, name);
+    cluster_unfile_node(&core->cluster, live);
+    config_replace(&node_schema, &live->node, node);
+    node_changed(core, live);
+    if (has_queues)
+        cluster_measure_pools(&core->cluster);
+    if (node->halted)
+        evict(core, live);
+}
+
+const struct config_type node_type = {
+    &node_schema, ERR_UNKNOWN_NODE, find_node, host_name_is_valid, check_node, commit_node,
+};

@@ -1,0 +1,58 @@
+/* Configuring the server and the scheduler, which are stored as one record. */
+
+#include "core/configure.h"
+#include "sched/formula.h"
+
+static void *find_server(struct core *core, const char *name)
+{
+    return &core->cluster.settings;
+}
+
+static bool check_server(const struct core *core, const void *old, const void *draft,
+                         struct error *err)
+{
+    const struct settings *settings = draft;
+    const char *queue = settings->default_queue;
+    if (queue && !cluster_queue(&core->cluster, queue))
+        return FAIL_ABOUT(err, ERR_UNKNOWN_QUEUE, queue,
+                          "there is no queue '%.80s': create it first", queue);
+    return !settings->job_sort_formula ||
+           formula_check(settings->job_sort_formula, &core->cluster, err);
+}
+
+static void save(struct core *core)
+{
+    core_save(core, RECORD_SETTINGS, &core->cluster.settings);
+    config_took_effect(core);
+}
+
+static void commit_server(struct call *call, const char *name, void *draft)
+{
+    config_replace(&settings_schema, &call->core->cluster.settings, draft);
+    save(call->core);
+}
+
+const struct config_type server_type = {
+    &settings_schema, ERR_NONE, find_server, NULL, check_server, commit_server,
+};
+
+static void *find_sched(struct core *core, const char *name)
+{
+    return &core->cluster.settings.sched;
+}
+
+static bool check_sched(const struct core *core, const void *old, const void *draft,
+                        struct error *err)
+{
+    return true;
+}
+
+static void commit_sched(struct call *call, const char *name, void *draft)
+{
+    config_replace(&sched_settings_schema, &call->core->cluster.settings.sched, draft);
+    save(call->core);
+}
+
+const struct config_type sched_type = {
+    &sched_settings_schema, ERR_NONE, find_sched, NULL, check_sched, commit_sched,
+};

@@ -1,0 +1,380 @@
+#include "core/depend.h"
+
+#include <inttypes.h>
+
+#include "core/access.h"
+#include "core/array.h"
+#include "core/jobs.h"
+
+/* How far a job, or one task of it, has got. */
+struct progress {
+    int64_t started; /* when; 0 if it has not */
+    bool ended;
+    bool ok;
+};
+
+static struct progress progress_of(const struct core *core, const struct job *job, int64_t task)
+{
+    const struct live_job *array = task == UNSET ? NULL : job_find(core, job->id);
+    const struct live_job *live = array ? array_task(array, task) : NULL;
+    if (live)
+        job = &live->job;
+    else if (task != UNSET && spans_contain(&job->array.waiting, task))
+        return (struct progress){0};
+    else if (task != UNSET)
+        return (struct progress){job->run.started, true, !spans_contain(&job->array.failed, task)};
+    int64_t first_start = job->earlier_runs.count ? job->earlier_runs.items[0].started : 0;
+    return (struct progress){job->run.started ? job->run.started : first_start,
+                             job->state == JOB_FINISHED, job->run.outcome == OUTCOME_COMPLETED};
+}
+
+static enum dependency_status judge(enum dependency_kind kind, struct progress other,
+                                    bool must_have_run)
+{
+    if (kind == DEPEND_AFTER && other.started)
+        return DEPEND_MET;
+    if (!other.ended)
+        return DEPEND_UNMET;
+    bool wants_ok = kind == DEPEND_AFTER_OK || kind == DEPEND_AFTER_CORR;
+    bool wrong = wants_ok ? !other.ok : kind == DEPEND_AFTER_NOT_OK && other.ok;
+    return wrong || (must_have_run && !other.started) ? DEPEND_FAILED : DEPEND_MET;
+}
+
+static void watch(struct live_job *other, int64_t id)
+{
+    size_t count = other ? other->dependents.count : 0;
+    if (other && (count == 0 || other->dependents.items[count - 1] != id))
+        *VEC_ADD(&other->dependents) = id;
+}
+
+/* The last earlier job of the same name and owner that has not finished. */
+static struct live_job *namesake(const struct core *core, const struct job *job)
+{
+    int64_t id = job->array.id ? job->array.id : job->id;
+    struct live_job *found = NULL;
+    for (struct live_job *other = job_after(core, 0); other && other->job.id < id;
+         other = job_next(other))
+        if (other->job.state != JOB_FINISHED && other->job.owner.uid == job->owner.uid &&
+            text_equal(other->job.name, job->name))
+            found = other;
+    return found;
+}
+
+static bool is_by_task(const struct job *job, const struct dependency *dependency,
+                       const struct job *other)
+{
+    return dependency->kind == DEPEND_AFTER_CORR && job_is_array(job) && job_is_array(other);
+}
+
+/* True if its status changed. */
+static bool update(struct core *core, struct job *job, struct dependency *dependency,
+                   const struct job *other)
+{
+    struct progress progress = progress_of(core, other, dependency->task);
+    enum dependency_status status = judge(dependency->kind, progress, job->depend.must_have_run);
+    if (status == DEPEND_FAILED && is_by_task(job, dependency, other) &&
+        job->array.released.count) {
+        job->array.released_all = true;
+        return true;
+    }
+    dependency->status = status;
+    if (status == DEPEND_MET && dependency->delay) {
+        int64_t from = progress.started ? progress.started : other->run.ended;
+        job->begin = MAX_OF(job->begin, from + dependency->delay);
+    }
+    return status != DEPEND_UNMET;
+}
+
+static bool update_singleton(struct core *core, struct job *job, struct dependency *dependency)
+{
+    struct live_job *other = namesake(core, job);
+    watch(other, job->id);
+    dependency->status = other ? DEPEND_UNMET : DEPEND_MET;
+    return !other;
+}
+
+static void cancel_if_doomed(struct core *core, struct live_job *job)
+{
+    bool waits =
+        job->job.state == JOB_PENDING && (!job_is_array(&job->job) || job->job.array.waiting.count);
+    if (waits && job->job.depend.cancel_on_failure &&
+        dependencies_status(&job->job.depend) == DEPEND_FAILED) {
+        text_set(&job->job.run.note, "its dependency could never be met");
+        cancel_waiting(core, job, NULL);
+    }
+}
+
+static void conclude(struct core *core, struct live_job *job)
+{
+    job_changed(core, job);
+    cancel_if_doomed(core, job);
+}
+
+static void react(struct core *core, struct live_job *job, const struct job *other)
+{
+    bool changed = false;
+    if (!job || job->job.state == JOB_FINISHED)
+        return;
+    VEC_EACH (dependency, &job->job.depend.list) {
+        if (dependency->status != DEPEND_UNMET || !dependency_blocks(dependency->kind))
+            continue;
+        if (dependency->kind == DEPEND_SINGLETON && other->state == JOB_FINISHED)
+            changed |= update_singleton(core, &job->job, dependency);
+        else if (dependency->job == other->id)
+            changed |= update(core, &job->job, dependency, other);
+    }
+    if (changed)
+        conclude(core, job);
+}
+
+void depend_settle(struct core *core)
+{
+    for (size_t i = 0; i < core->news.count; i++) {
+        struct live_job *other = job_find(core, core->news.items[i]);
+        if (other && other->job.array.released_all)
+            cancel_if_doomed(core, other);
+        for (size_t j = 0; other && j < other->dependents.count; j++)
+            react(core, job_find(core, other->dependents.items[j]), &other->job);
+    }
+    core->news.count = 0;
+}
+
+void depend_watch(struct core *core, const struct live_job *job)
+{
+    VEC_EACH (dependency, &job->job.depend.list) {
+        if (dependency->status != DEPEND_UNMET || !dependency_blocks(dependency->kind))
+            continue;
+        bool by_name = dependency->kind == DEPEND_SINGLETON;
+        watch(by_name ? namesake(core, &job->job) : job_find(core, dependency->job), job->job.id);
+    }
+}
+
+/* ---- Task by task ---- */
+
+void depend_task_ended(struct core *core, const struct live_job *array, int64_t index)
+{
+    if (spans_contain(&array->job.array.failed, index))
+        return;
+    VEC_EACH (id, &array->dependents) {
+        struct live_job *job = job_find(core, *id);
+        if (!job || !spans_contain(&job->job.array.waiting, index))
+            continue;
+        VEC_EACH (dependency, &job->job.depend.list) {
+            if (dependency->job == array->job.id &&
+                is_by_task(&job->job, dependency, &array->job)) {
+                spans_add(&job->job.array.released, index);
+                job_changed(core, job);
+            }
+        }
+    }
+}
+
+static void release_ended(struct core *core, struct job *job, const struct job *other)
+{
+    struct ints waiting = {0};
+    struct ints released = {0};
+    spans_expand(&job->array.waiting, &waiting);
+    VEC_EACH (index, &waiting) {
+        struct progress progress = progress_of(core, other, *index);
+        if (spans_contain(&other->array.all, *index) && progress.ended && progress.ok)
+            *VEC_ADD(&released) = *index;
+    }
+    spans_set(&job->array.released, &released);
+    VEC_FREE(&waiting);
+    VEC_FREE(&released);
+}
+
+void depend_note_released(struct core *core, struct live_job *array)
+{
+    if (!array->job.array.released_all || array->job.array.released.count)
+        return;
+    VEC_EACH (dependency, &array->job.depend.list)
+        if (dependency->kind == DEPEND_AFTER_CORR && dependency->status == DEPEND_UNMET)
+            dependency->status = DEPEND_FAILED;
+    *VEC_ADD(&core->news) = array->job.id;
+}
+
+void depend_inherit(struct core *core, struct live_job *task)
+{
+    const struct job *array = &task->array->job;
+    int64_t index = task->job.array.index;
+    bool released = !job_waits_by_task(array) || spans_contain(&array->array.released, index);
+    if (dependencies_status(&array->depend) == DEPEND_MET && released)
+        return;
+    VEC_EACH (dependency, &array->depend.list) {
+        struct dependency own = *dependency;
+        if (own.kind == DEPEND_AFTER_CORR && own.status == DEPEND_UNMET) {
+            const struct live_job *other = job_find(core, own.job);
+            own = (struct dependency){DEPEND_AFTER_OK, own.job, index, 0, DEPEND_FAILED};
+            if (released)
+                own.status = DEPEND_MET;
+            else if (other)
+                update(core, &task->job, &own, &other->job);
+        }
+        if (dependency_blocks(own.kind))
+            *VEC_ADD(&task->job.depend.list) = own;
+    }
+    task->job.depend.awaited = 0;
+    depend_watch(core, task);
+}
+
+/* ---- One of several ---- */
+
+static void add_rival(struct core *core, struct live_job *job, int64_t rival)
+{
+    VEC_EACH (dependency, &job->job.depend.list)
+        if (dependency->kind == DEPEND_RUN_ONE && dependency->job == rival)
+            return;
+    if (job->job.id != rival)
+        *VEC_ADD(&job->job.depend.list) = (struct dependency){DEPEND_RUN_ONE, rival, UNSET};
+    job_changed(core, job);
+}
+
+static void join_rivals(struct core *core, struct live_job *job, struct live_job *other)
+{
+    for (size_t i = 0; i < other->job.depend.list.count; i++)
+        if (other->job.depend.list.items[i].kind == DEPEND_RUN_ONE)
+            add_rival(core, job, other->job.depend.list.items[i].job);
+    add_rival(core, other, job->job.id);
+}
+
+void depend_job_started(struct core *core, const struct live_job *job)
+{
+    VEC_EACH (dependency, &job->job.depend.list) {
+        struct live_job *rival =
+            dependency->kind == DEPEND_RUN_ONE ? job_find(core, dependency->job) : NULL;
+        if (rival && rival->job.state == JOB_PENDING) {
+            text_give(&rival->job.run.note,
+                      text_format("job %" PRId64 " ran instead", job->job.id));
+            cancel_waiting(core, rival, NULL);
+        }
+    }
+}
+
+/* ---- A job's new dependencies ---- */
+
+static bool is_before(enum dependency_kind kind)
+{
+    return kind >= DEPEND_BEFORE && kind <= DEPEND_BEFORE_ANY;
+}
+
+static void start_one(const struct call *call, struct live_job *job, size_t at)
+{
+    struct core *core = call->core;
+    struct dependency *dependency = &job->job.depend.list.items[at];
+    struct live_job *live = job_find(core, dependency->job);
+    const struct job *other = call_find_job(call, dependency->job);
+    dependency->status = DEPEND_UNMET;
+    if (dependency->kind == DEPEND_SINGLETON) {
+        update_singleton(core, &job->job, dependency);
+    } else if (dependency->kind == DEPEND_RUN_ONE && live) {
+        join_rivals(core, job, live);
+    } else if (is_before(dependency->kind) && live) {
+        *VEC_ADD(&live->job.depend.list) = (struct dependency){
+            dependency->kind - DEPEND_BEFORE + DEPEND_AFTER, job->job.id, UNSET};
+        live->job.depend.awaited--;
+        watch(job, live->job.id);
+        job_changed(core, live);
+    } else if (other && dependency_blocks(dependency->kind)) {
+        if (is_by_task(&job->job, dependency, other))
+            release_ended(core, &job->job, other);
+        else if (dependency->kind == DEPEND_AFTER_CORR)
+            dependency->kind = DEPEND_AFTER_OK;
+        update(core, &job->job, dependency, other);
+        watch(live, job->job.id);
+    }
+}
+
+void depend_start(const struct call *call, struct live_job *job)
+{
+    VEC_FREE(&job->job.array.released);
+    job->job.array.released_all = false;
+    for (size_t i = 0; i < job->job.depend.list.count; i++)
+        start_one(call, job, i);
+    conclude(call->core, job);
+}
+
+static bool is_ahead_of(const struct job *job, int64_t id)
+{
+    VEC_EACH (dependency, &job->depend.list)
+        if (is_before(dependency->kind) && dependency->job == id)
+            return true;
+    return id == job->id || (job->array.id && id == job->array.id);
+}
+
+static void visit(const struct job *job, struct ints *to_visit, struct spans *seen)
+{
+    VEC_EACH (dependency, &job->depend.list) {
+        if (dependency_blocks(dependency->kind) && dependency->status == DEPEND_UNMET &&
+            dependency->job && !spans_contain(seen, dependency->job)) {
+            spans_add(seen, dependency->job);
+            *VEC_ADD(to_visit) = dependency->job;
+        }
+    }
+}
+
+/* Nothing waits for a new job, unless it asks to go before something. */
+static bool check_cycles(const struct core *core, const struct job *job, struct error *err)
+{
+    struct ints to_visit = {0};
+    struct spans seen = {0};
+    bool awaited = job->id != 0;
+    bool ok = true;
+    VEC_EACH (dependency, &job->depend.list)
+        awaited = awaited || is_before(dependency->kind);
+    if (awaited)
+        visit(job, &to_visit, &seen);
+    for (size_t i = 0; ok && i < to_visit.count; i++) {
+        const struct live_job *other = job_find(core, to_visit.items[i]);
+        if (is_ahead_of(job, to_visit.items[i]))
+            ok = FAIL(err, ERR_BAD_DEPENDENCY,
+                      "that would make job %" PRId64 " wait for itself: drop one dependency",
+                      to_visit.items[i]);
+        else if (other)
+            visit(&other->job, &to_visit, &seen);
+    }
+    VEC_FREE(&to_visit);
+    VEC_FREE(&seen);
+    return ok;
+}
+
+static const char *fault_in(const struct call *call, const struct job *job,
+                            const struct dependency *dependency)
+{
+    const struct job *other = call_find_job(call, dependency->job);
+    int64_t mentions = 0;
+    if (!other)
+        return "does not exist, or has left history: name a job that does";
+    if (dependency->task != UNSET &&
+        !(job_is_array(other) && spans_contain(&other->array.all, dependency->task)))
+        return "has no such task: name one of its indices";
+    if (dependency_blocks(dependency->kind))
+        return NULL;
+    if (access_to_job(call->role, call->caller, other) == ROLE_NONE)
+        return "is not yours to hold back";
+    if (other->state != JOB_PENDING || other->run.started)
+        return "has already started";
+    if (dependency->kind == DEPEND_RUN_ONE)
+        return job_is_array(job) || job_is_array(other) ? "cannot be one of several: arrays cannot"
+                                                        : NULL;
+    VEC_EACH (each, &job->depend.list)
+        mentions += is_before(each->kind) && each->job == other->id;
+    return mentions > other->depend.awaited ? "expects no more jobs before it: submit it with on:N"
+                                            : NULL;
+}
+
+bool depend_check(const struct call *call, const struct job *job, struct error *err)
+{
+    size_t by_task = 0;
+    VEC_EACH (dependency, &job->depend.list) {
+        const char *fault =
+            dependency->kind == DEPEND_SINGLETON ? NULL : fault_in(call, job, dependency);
+        if (fault)
+            return FAIL(err, ERR_BAD_DEPENDENCY, "job %" PRId64 " %s", dependency->job, fault);
+        by_task += dependency->kind == DEPEND_AFTER_CORR && job_is_array(job);
+    }
+    if (by_task > 1 || (by_task && job->depend.any && job->depend.list.count > 1))
+        return FAIL(err, ERR_BAD_DEPENDENCY,
+                    "an array can follow only one other task by task, and not as an alternative");
+    return check_cycles(call->core, job, err);
+}

@@ -1,0 +1,54 @@
+/* REQUEST_LIST_CLUSTER. */
+
+#include "core/call.h"
+
+static void hide(const struct call *call, struct resources *list)
+{
+    VEC_EACH (def, &call->core->cluster.resources)
+        if (def->flag & RESOURCE_INVISIBLE && call->role < ROLE_OPERATOR)
+            resources_remove(list, def->name);
+}
+
+/* Of each counted resource that is offered, but for the built-in ones. */
+static void show_use(const struct call *call, struct stock *stock, struct resources *available,
+                     struct resources *assigned)
+{
+    hide(call, available);
+    VEC_EACH (resource, available) {
+        const struct resource_def *def =
+            resource_def_named(&call->core->cluster.resources, resource->name);
+        if (def && !def->built_in && def->flag & RESOURCE_COUNTED)
+            resources_set_amount(assigned, def, stock_level(stock, def->index)->used);
+    }
+}
+
+static void show_rules(const struct call *call, struct stock *pool, struct job_rules *rules)
+{
+    hide(call, &rules->resources_max);
+    hide(call, &rules->resources_min);
+    hide(call, &rules->resources_default);
+    hide(call, &rules->default_chunk);
+    show_use(call, pool, &rules->resources_available, &rules->resources_assigned);
+}
+
+bool on_list_cluster(struct call *call, struct error *err)
+{
+    struct cluster *cluster = &call->core->cluster;
+    struct reply *reply = &call->reply;
+    object_copy(&settings_schema, &reply->settings, &cluster->settings);
+    show_rules(call, &cluster->pool, &reply->settings.rules);
+    VEC_EACH (def, &cluster->resources)
+        object_copy(&resource_def_schema, VEC_ADD(&reply->resources), def);
+    VEC_EACH (live, &cluster->queues) {
+        struct queue *queue = VEC_ADD(&reply->queues);
+        object_copy(&queue_schema, queue, &(*live)->queue);
+        show_rules(call, &(*live)->pool, &queue->rules);
+    }
+    for (size_t i = 0; !call->request->skip_nodes && i < cluster->nodes.count; i++) {
+        struct live_node *live = cluster->nodes.items[i];
+        struct node *node = VEC_ADD(&reply->nodes);
+        object_copy(&node_schema, node, &live->node);
+        show_use(call, &live->stock, &node->resources_available, &node->resources_assigned);
+    }
+    return true;
+}

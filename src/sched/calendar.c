@@ -1,0 +1,165 @@
+#include "sched/calendar.h"
+
+#include <stdlib.h>
+
+#include "model/resource.h"
+
+#define USE_OF(link) CONTAINER_OF(link, struct use, by_end)
+
+static int compare_ends(const struct tree_link *a, const struct tree_link *b)
+{
+    return compare_ints(USE_OF(a)->end, USE_OF(b)->end);
+}
+
+void calendar_init(struct calendar *calendar)
+{
+    *calendar = (struct calendar){.uses.compare = compare_ends};
+}
+
+struct level *stock_level(struct stock *stock, int64_t resource)
+{
+    while ((int64_t)stock->levels.count <= resource)
+        VEC_ADD(&stock->levels)->capacity = stock->unset;
+    return &stock->levels.items[resource];
+}
+
+void stock_clear_capacities(struct stock *stock)
+{
+    VEC_EACH (level, &stock->levels)
+        level->capacity = stock->unset;
+}
+
+int64_t stock_capacity(const struct stock *stock, int64_t resource)
+{
+    return resource < (int64_t)stock->levels.count ? stock->levels.items[resource].capacity
+                                                   : stock->unset;
+}
+
+void stock_free(struct stock *stock)
+{
+    VEC_FREE(&stock->levels);
+    VEC_FREE(&stock->bookings);
+}
+
+static struct amount *amount_of(const struct use *use, int64_t resource)
+{
+    for (size_t i = 0; i < use->count; i++)
+        if (use->amounts[i].resource == resource)
+            return (struct amount *)&use->amounts[i];
+    return NULL;
+}
+
+static struct use *add(struct calendar *calendar, struct stock *stock,
+                       const struct amounts *amounts, int64_t start, int64_t end)
+{
+    struct use *use = mem_alloc(1, sizeof *use + amounts->count * sizeof(struct amount));
+    *use = (struct use){.stock = stock, .start = start, .end = end};
+    VEC_EACH (amount, amounts) {
+        if (amount->quantity)
+            use->amounts[use->count++] = *amount;
+        VEC_EACH (booking, &stock->bookings) {
+            struct amount *booked = amount_of(*booking, amount->resource);
+            if (booked && start <= (*booking)->start && (*booking)->start < end)
+                booked->left -= amount->quantity;
+        }
+    }
+    tree_add(&calendar->uses, &use->by_end);
+    return use;
+}
+
+struct use *calendar_use(struct calendar *calendar, struct stock *stock,
+                         const struct amounts *amounts, int64_t end)
+{
+    VEC_EACH (amount, amounts)
+        stock_level(stock, amount->resource)->used += amount->quantity;
+    return add(calendar, stock, amounts, 0, end);
+}
+
+void calendar_move_end(struct calendar *calendar, struct use *use, int64_t end)
+{
+    tree_remove(&calendar->uses, &use->by_end);
+    use->end = end;
+    tree_add(&calendar->uses, &use->by_end);
+}
+
+void calendar_drop(struct calendar *calendar, struct use *use)
+{
+    for (size_t i = 0; use->start == 0 && i < use->count; i++)
+        stock_level(use->stock, use->amounts[i].resource)->used -= use->amounts[i].quantity;
+    tree_remove(&calendar->uses, &use->by_end);
+    free(use);
+}
+
+void calendar_book(const struct sweep *sweep, struct stock *stock, const struct amounts *amounts,
+                   int64_t end)
+{
+    struct use *use = add(sweep->calendar, stock, amounts, sweep->time, end);
+    for (size_t i = 0; i < use->count; i++) {
+        struct amount *amount = &use->amounts[i];
+        amount->left = calendar_room(stock, amount->resource, sweep, 0) - amount->quantity;
+    }
+    *VEC_ADD(&stock->bookings) = use;
+    *VEC_ADD(&sweep->calendar->bookings) = use;
+}
+
+void calendar_drop_bookings(struct calendar *calendar)
+{
+    VEC_EACH (booking, &calendar->bookings) {
+        (*booking)->stock->bookings.count = 0;
+        calendar_drop(calendar, *booking);
+    }
+    VEC_FREE(&calendar->bookings);
+}
+
+struct sweep sweep_start(struct calendar *calendar, int64_t now)
+{
+    calendar->sweeps++;
+    return (struct sweep){calendar, tree_first(&calendar->uses), now + 1};
+}
+
+static void pass_end(struct sweep *sweep, const struct use *use)
+{
+    for (size_t i = 0; use->start == 0 && i < use->count; i++) {
+        const struct amount *amount = &use->amounts[i];
+        struct level *level = &use->stock->levels.items[amount->resource];
+        if (level->sweep != sweep->calendar->sweeps)
+            level->freed = 0;
+        level->sweep = sweep->calendar->sweeps;
+        level->freed += amount->quantity;
+        if (amount->resource == RESOURCE_CPUS && use->stock->gives_cpus)
+            sweep->freed_cpus += amount->quantity;
+    }
+}
+
+/* What should have ended already is taken to end in the next second. */
+bool sweep_advance(struct sweep *sweep)
+{
+    if (!sweep->next)
+        return false;
+    sweep->time = MAX_OF(sweep->time, USE_OF(sweep->next)->end);
+    for (; sweep->next && USE_OF(sweep->next)->end <= sweep->time;
+         sweep->next = tree_next(sweep->next))
+        pass_end(sweep, USE_OF(sweep->next));
+    return true;
+}
+
+int64_t calendar_room(const struct stock *stock, int64_t resource, const struct sweep *sweep,
+                      int64_t end)
+{
+    int64_t start = sweep ? sweep->time : 0;
+    int64_t opening = stock->unset;
+    int64_t later = UNLIMITED;
+    if (resource < (int64_t)stock->levels.count) {
+        const struct level *level = &stock->levels.items[resource];
+        bool swept = sweep && level->sweep == sweep->calendar->sweeps;
+        opening = level->capacity - level->used + (swept ? level->freed : 0);
+    }
+    VEC_EACH (booking, &stock->bookings) {
+        const struct amount *booked = amount_of(*booking, resource);
+        if (booked && (*booking)->start <= start && start < (*booking)->end)
+            opening -= booked->quantity;
+        else if (booked && start < (*booking)->start && (*booking)->start < end)
+            later = MIN_OF(later, booked->left);
+    }
+    return MIN_OF(opening, later);
+}

@@ -1,0 +1,98 @@
+/* The calendar: who uses what until when, and what is booked for later.
+ *
+ * A stock is anything with counted resources: a node, or the pool of a queue or the server. A use
+ * takes amounts from one stock until an expected end. A booking is a use that starts in the future,
+ * and lasts only while one pass or one question is being worked out.
+ *
+ * What is free of a resource falls only when a booking starts. So each booking keeps what is left
+ * at its start, and the least that is free over any period is the least of those and of what is
+ * free as the period opens. */
+#pragma once
+
+#include "base/tree.h"
+#include "base/vec.h"
+
+/* Later than any real time. Jobs with no walltime end after it, in the order that they started. */
+#define FOREVER (INT64_C(1) << 48)
+#define UNLIMITED (INT64_C(1) << 62)
+
+struct amount {
+    int64_t resource; /* a definition's index */
+    int64_t quantity;
+    int64_t left; /* in a booking */
+};
+
+struct amounts {
+    VEC_FIELDS(struct amount);
+};
+
+struct level {
+    int64_t capacity;
+    int64_t used;
+    int64_t freed; /* by the time that sweep number `sweep` has reached */
+    uint64_t sweep;
+};
+
+struct uses {
+    VEC_FIELDS(struct use *);
+};
+
+struct stock {
+    struct {
+        VEC_FIELDS(struct level);
+    } levels;        /* by resource */
+    int64_t unset;   /* the capacity of any other: 0 for a node, UNLIMITED for a pool */
+    bool gives_cpus; /* it is a node that takes jobs */
+    struct uses bookings;
+};
+
+struct use {
+    struct tree_link by_end;
+    struct stock *stock;
+    int64_t start; /* 0 unless it is a booking */
+    int64_t end;
+    size_t count;
+    struct amount amounts[];
+};
+
+struct calendar {
+    struct tree uses; /* by end, bookings too */
+    struct uses bookings;
+    uint64_t sweeps;
+};
+
+/* A walk into the future, from one end to the next. Only one may be under way. */
+struct sweep {
+    struct calendar *calendar;
+    struct tree_link *next;
+    int64_t time;
+    int64_t freed_cpus;
+};
+
+void calendar_init(struct calendar *calendar);
+
+struct level *stock_level(struct stock *stock, int64_t resource);
+/* Back to `unset` for every resource. */
+void stock_clear_capacities(struct stock *stock);
+int64_t stock_capacity(const struct stock *stock, int64_t resource);
+void stock_free(struct stock *stock);
+
+/* From now until `end`. */
+struct use *calendar_use(struct calendar *calendar, struct stock *stock,
+                         const struct amounts *amounts, int64_t end);
+void calendar_move_end(struct calendar *calendar, struct use *use, int64_t end);
+void calendar_drop(struct calendar *calendar, struct use *use);
+
+/* From the time that the sweep has reached. */
+void calendar_book(const struct sweep *sweep, struct stock *stock, const struct amounts *amounts,
+                   int64_t end);
+void calendar_drop_bookings(struct calendar *calendar);
+
+/* Starts one second after `now`, with nothing freed. */
+struct sweep sweep_start(struct calendar *calendar, int64_t now);
+/* Moves past the next end, and all others at that time. False if there is none. */
+bool sweep_advance(struct sweep *sweep);
+
+/* The least that is free from the sweep's time, or with no sweep from now, until `end`. */
+int64_t calendar_room(const struct stock *stock, int64_t resource, const struct sweep *sweep,
+                      int64_t end);

@@ -1,0 +1,134 @@
+#include "sched/line.h"
+
+#include "sched/limits.h"
+#include "sched/policy.h"
+
+#define JOB_OF(link) CONTAINER_OF(link, struct live_job, in_shape)
+#define SHAPE_OF(link, member) CONTAINER_OF(link, struct shape, member)
+
+int rank_compare(const struct rank *a, const struct rank *b)
+{
+    if (a->starving_since != b->starving_since)
+        return compare_ints(a->starving_since, b->starving_since);
+    if (a->queue_priority != b->queue_priority)
+        return compare_ints(b->queue_priority, a->queue_priority);
+    if (a->priority != b->priority)
+        return compare_ints(b->priority, a->priority);
+    if (a->score != b->score)
+        return a->score > b->score ? -1 : 1;
+    if (a->position != b->position)
+        return compare_ints(a->position, b->position);
+    /* A task that is a job of its own goes before the rest of its array. */
+    return compare_ints(b->id, a->id);
+}
+
+static int compare_jobs(const struct tree_link *a, const struct tree_link *b)
+{
+    return rank_compare(&JOB_OF(a)->rank, &JOB_OF(b)->rank);
+}
+
+static int compare_fronts(const struct tree_link *a, const struct tree_link *b)
+{
+    return rank_compare(&SHAPE_OF(a, in_line)->rank, &SHAPE_OF(b, in_line)->rank);
+}
+
+static int compare_keys(const struct tree_link *a, const struct tree_link *b)
+{
+    return shape_compare(SHAPE_OF(a, by_key), SHAPE_OF(b, by_key));
+}
+
+void line_init(struct cluster *cluster)
+{
+    cluster->shapes.compare = compare_keys;
+    cluster->line.compare = compare_fronts;
+}
+
+struct shape line_key(const struct cluster *cluster, const struct live_job *live, bool any_queue)
+{
+    const struct job *job = &live->job;
+    struct shape key = {job->demand, policy_duration(cluster, job), job->min_walltime};
+    struct error ignored;
+    VEC_EACH (name, &job->queues) {
+        struct live_queue *queue = cluster_queue(cluster, *name);
+        if (queue && limits_let_start(cluster, &queue->queue, job, &ignored) == REASON_NONE)
+            *VEC_ADD(&key.queues) = queue;
+    }
+    if (key.queues.count == 0 && (any_queue || job->queues.count == 0))
+        *VEC_ADD(&key.queues) = live->queue;
+    return key;
+}
+
+static void refront(struct cluster *cluster, struct shape *shape)
+{
+    const struct tree_link *first = tree_first(&shape->jobs);
+    if (first && tree_is_linked(&shape->in_line) && shape->rank.id == JOB_OF(first)->rank.id)
+        return;
+    tree_remove(&cluster->line, &shape->in_line);
+    if (first) {
+        shape->rank = JOB_OF(first)->rank;
+        tree_add(&cluster->line, &shape->in_line);
+    }
+}
+
+void line_bring_back(struct cluster *cluster, struct live_job *job)
+{
+    tree_add(&job->shape->jobs, &job->in_shape);
+    refront(cluster, job->shape);
+}
+
+void line_set_aside(struct cluster *cluster, struct live_job *job)
+{
+    tree_remove(&job->shape->jobs, &job->in_shape);
+    refront(cluster, job->shape);
+}
+
+void line_add(struct cluster *cluster, struct live_job *job)
+{
+    struct shape key = line_key(cluster, job, true);
+    struct tree_link *found = tree_find(&cluster->shapes, &key.by_key);
+    job->shape = found ? SHAPE_OF(found, by_key) : shape_new(cluster, &key);
+    VEC_FREE(&key.queues);
+    if (!job->shape)
+        return;
+    if (!found) {
+        job->shape->jobs.compare = compare_jobs;
+        tree_add(&cluster->shapes, &job->shape->by_key);
+    }
+    job->shape->members++;
+    line_bring_back(cluster, job);
+    cluster->ready++;
+    cluster->version++;
+}
+
+void line_remove(struct cluster *cluster, struct live_job *job)
+{
+    struct shape *shape = job->shape;
+    if (!shape)
+        return;
+    line_set_aside(cluster, job);
+    job->shape = NULL;
+    cluster->ready--;
+    cluster->version++;
+    if (--shape->members == 0) {
+        tree_remove(&cluster->shapes, &shape->by_key);
+        shape_free(shape);
+    }
+}
+
+static struct live_job *front_of(const struct tree_link *link)
+{
+    return link ? JOB_OF(tree_first(&SHAPE_OF(link, in_line)->jobs)) : NULL;
+}
+
+struct live_job *line_seek(const struct cluster *cluster, const struct rank *from)
+{
+    if (!from)
+        return front_of(tree_first(&cluster->line));
+    struct shape probe = {.rank = *from};
+    return front_of(tree_seek(&cluster->line, &probe.in_line));
+}
+
+struct live_job *line_next_shape(const struct live_job *job)
+{
+    return front_of(tree_next(&job->shape->in_line));
+}

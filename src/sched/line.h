@@ -1,0 +1,27 @@
+/* The line of ready jobs. Each shape keeps its jobs by rank, and the line has the shapes by the
+ * rank of their first job. */
+#pragma once
+
+#include "sched/shape.h"
+
+void line_init(struct cluster *cluster);
+
+/* The key of the job's shape, which borrows its demand. Free `queues` afterwards: it has those of
+ * the job's queues that may start it now, or with `any_queue`, its own. */
+struct shape line_key(const struct cluster *cluster, const struct live_job *job, bool any_queue);
+
+/* With its rank set. */
+void line_add(struct cluster *cluster, struct live_job *job);
+/* Does nothing unless the job is ready. */
+void line_remove(struct cluster *cluster, struct live_job *job);
+
+/* The first job of the first shape that is not before `from`, which may be NULL. */
+struct live_job *line_seek(const struct cluster *cluster, const struct rank *from);
+/* The first job of the shape after this job's, which passes over the rest of its own. */
+struct live_job *line_next_shape(const struct live_job *job);
+
+/* Hides a job, so that the next of its shape comes up, until it is brought back. */
+void line_set_aside(struct cluster *cluster, struct live_job *job);
+void line_bring_back(struct cluster *cluster, struct live_job *job);
+
+int rank_compare(const struct rank *a, const struct rank *b);

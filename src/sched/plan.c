@@ -1,0 +1,86 @@
+#include "sched/plan.h"
+
+bool plan_is_possible(const struct cluster *cluster, struct shape *shape)
+{
+    if (shape->judged != cluster->layout) {
+        shape->judged = cluster->layout;
+        shape->can_run = false;
+        VEC_EACH (queue, &shape->queues)
+            shape->can_run = shape->can_run ||
+                             place_would_fit(&(struct trial){cluster, shape, *queue, VIEW_EMPTY});
+    }
+    return shape->can_run;
+}
+
+static bool try_queues(const struct cluster *cluster, const struct sweep *sweep, struct plan *plan)
+{
+    struct obstacle why;
+    VEC_EACH (queue, &plan->shape->queues) {
+        struct trial trial = {cluster,       plan->shape, *queue,
+                              VIEW_CALENDAR, sweep,       plan->start + plan->duration};
+        plan->queue = *queue;
+        if (room_in_pools(&trial, &why) && place(&trial, &plan->placement))
+            return true;
+    }
+    return false;
+}
+
+/* The longest that is shorter than the plan's and ends as a booking starts; else 0. */
+static int64_t next_shorter(const struct calendar *calendar, const struct plan *plan)
+{
+    int64_t best = 0;
+    VEC_EACH (booking, &calendar->bookings) {
+        int64_t gap = (*booking)->start - plan->start;
+        if (gap < plan->duration && gap <= MOST_SECONDS)
+            best = MAX_OF(best, gap);
+    }
+    return best;
+}
+
+bool plan_now(const struct cluster *cluster, const struct shape *shape, int64_t now,
+              struct plan *plan)
+{
+    *plan = (struct plan){shape, .start = now, .duration = shape->duration};
+    if (shape->cpus > cluster->free_cpus)
+        return false;
+    while (!try_queues(cluster, NULL, plan)) {
+        plan->duration = next_shorter(&cluster->calendar, plan);
+        if (!shape->min_duration || plan->duration < shape->min_duration)
+            return false;
+    }
+    return true;
+}
+
+static void book(struct cluster *cluster, const struct sweep *sweep, const struct plan *plan)
+{
+    int64_t end = plan->start + plan->duration;
+    VEC_EACH (share, &plan->placement) {
+        struct amounts amounts = {0};
+        share_amounts(share, plan->shape, &amounts);
+        calendar_book(sweep, &share->node->stock, &amounts, end);
+        VEC_FREE(&amounts);
+    }
+    if (plan->queue->queue.rules.resources_available.count)
+        calendar_book(sweep, &plan->queue->pool, &plan->shape->totals, end);
+    if (cluster->settings.rules.resources_available.count)
+        calendar_book(sweep, &cluster->pool, &plan->shape->totals, end);
+}
+
+bool plan_and_book(struct cluster *cluster, const struct shape *shape, int64_t now, int64_t *work,
+                   struct plan *plan)
+{
+    struct sweep sweep = sweep_start(&cluster->calendar, now);
+    *plan = (struct plan){shape,
+                          .duration = shape->min_duration ? shape->min_duration : shape->duration};
+    do {
+        if (cluster->free_cpus + sweep.freed_cpus < shape->cpus)
+            continue;
+        plan->start = sweep.time;
+        *work -= (int64_t)(cluster->nodes.count + cluster->calendar.bookings.count);
+        if (try_queues(cluster, &sweep, plan)) {
+            book(cluster, &sweep, plan);
+            return true;
+        }
+    } while (--*work > 0 && sweep_advance(&sweep));
+    return false;
+}

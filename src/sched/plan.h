@@ -1,0 +1,24 @@
+/* When and where a shape can run, going by the calendar. */
+#pragma once
+
+#include "sched/place.h"
+
+struct plan {
+    const struct shape *shape;
+    struct live_queue *queue;
+    int64_t start;
+    int64_t duration; /* less than the shape's, if it shrank to fit */
+    struct placement placement;
+};
+
+/* Whether it would fit if no job ran. If not, there is nothing to wait for. */
+bool plan_is_possible(const struct cluster *cluster, struct shape *shape);
+
+/* A start now that delays no booking. Free the plan's placement afterwards. */
+bool plan_now(const struct cluster *cluster, const struct shape *shape, int64_t now,
+              struct plan *plan);
+
+/* Finds the earliest start after now that delays no booking, and books it. Each node and each end
+ * that it looks at is taken from *work, and it gives up when that runs out. */
+bool plan_and_book(struct cluster *cluster, const struct shape *shape, int64_t now, int64_t *work,
+                   struct plan *plan);

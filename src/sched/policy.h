@@ -1,0 +1,20 @@
+/* The order of waiting jobs, and how long the scheduler expects a job to run. */
+#pragma once
+
+#include "sched/cluster.h"
+
+/* A ready job's rank. Sets *until to the time when it must be worked out again. */
+struct rank policy_rank(const struct cluster *cluster, const struct live_job *job, int64_t now,
+                        int64_t *until);
+
+/* The length that a waiting job is planned with. */
+int64_t policy_duration(const struct cluster *cluster, const struct job *job);
+/* When a job that has started is expected to end; FOREVER if nothing says. Sets *until to the time
+ * when that must be worked out again. */
+int64_t policy_end(const struct cluster *cluster, const struct job *job, int64_t now,
+                   int64_t *until);
+
+/* What the responsive policy expects of a new job, from the runs that it has learnt; else 0. */
+int64_t policy_predict(const struct cluster *cluster, const struct job *job);
+void policy_learn(struct cluster *cluster, const struct job *finished);
+void policy_forget(struct cluster *cluster);

@@ -1,0 +1,98 @@
+#include "sched/shape.h"
+
+#include <stdlib.h>
+
+static size_t dimension_of(struct shape *shape, int64_t resource)
+{
+    size_t dimension = 0;
+    while (dimension < shape->dimensions && shape->resource[dimension] != resource)
+        dimension++;
+    if (dimension == shape->dimensions && dimension < MOST_DIMENSIONS)
+        shape->resource[shape->dimensions++] = resource;
+    return dimension;
+}
+
+/* Sorts each resource into what is counted and what must match. */
+static bool add_needs(const struct cluster *cluster, struct shape *shape,
+                      const struct resources *resources, struct room *need, size_t group)
+{
+    VEC_EACH (resource, resources) {
+        const struct resource_def *def = resource_def_named(&cluster->resources, resource->name);
+        if (!def || !(def->flag & (RESOURCE_EACH_NODE | RESOURCE_FIRST_NODE))) {
+            *VEC_ADD(&shape->matches[group]) = *resource;
+            continue;
+        }
+        size_t dimension = dimension_of(shape, def->index);
+        if (dimension == MOST_DIMENSIONS)
+            return false;
+        if (def->flag & RESOURCE_EACH_NODE)
+            need->of[dimension] = resource->amount;
+        else if (group == 0)
+            shape->first_need.of[dimension] = resource->amount;
+        shape->has_first_need |= def->flag & RESOURCE_FIRST_NODE;
+    }
+    return true;
+}
+
+static bool compile(const struct cluster *cluster, struct shape *shape)
+{
+    const struct demand *demand = &shape->demand;
+    bool ok = true;
+    shape->chunk_needs = mem_alloc(demand->chunks.count, sizeof(struct room));
+    shape->matches = mem_alloc(demand->chunks.count, sizeof(struct resources));
+    dimension_of(shape, RESOURCE_CPUS);
+    dimension_of(shape, RESOURCE_MEM);
+    shape->node_need.of[RESOURCE_MEM] = demand->mem_per_node;
+    for (size_t group = 0; group < demand->chunks.count; group++) {
+        const struct chunk *chunk = &demand->chunks.items[group];
+        struct room *need = &shape->chunk_needs[group];
+        need->of[RESOURCE_CPUS] = chunk->cpus;
+        need->of[RESOURCE_MEM] = chunk->mem + chunk->cpus * demand->mem_per_cpu;
+        ok = ok && add_needs(cluster, shape, &chunk->resources, need, group) &&
+             add_needs(cluster, shape, &demand->node_resources, &shape->node_need, group);
+    }
+    cluster_pool_amounts(cluster, demand, &shape->totals);
+    shape->cpus = demand_cpus(demand);
+    return ok;
+}
+
+struct shape *shape_new(const struct cluster *cluster, const struct shape *like)
+{
+    struct shape *shape = mem_alloc(1, sizeof *shape);
+    object_copy(&demand_schema, &shape->demand, &like->demand);
+    shape->duration = like->duration;
+    shape->min_duration = like->min_duration;
+    VEC_EACH (queue, &like->queues)
+        *VEC_ADD(&shape->queues) = *queue;
+    if (compile(cluster, shape))
+        return shape;
+    shape_free(shape);
+    return NULL;
+}
+
+void shape_free(struct shape *shape)
+{
+    if (!shape)
+        return;
+    for (size_t group = 0; group < shape->demand.chunks.count; group++)
+        VEC_FREE(&shape->matches[group]);
+    free(shape->matches);
+    free(shape->chunk_needs);
+    object_free(&demand_schema, &shape->demand);
+    VEC_FREE(&shape->queues);
+    VEC_FREE(&shape->totals);
+    buf_free(&shape->reason_text);
+    free(shape);
+}
+
+int shape_compare(const struct shape *a, const struct shape *b)
+{
+    int order = compare_ints(a->duration, b->duration);
+    if (order == 0)
+        order = compare_ints(a->min_duration, b->min_duration);
+    if (order == 0)
+        order = compare_ints((int64_t)a->queues.count, (int64_t)b->queues.count);
+    for (size_t i = 0; order == 0 && i < a->queues.count; i++)
+        order = compare_ints(a->queues.items[i]->queue.number, b->queues.items[i]->queue.number);
+    return order ? order : object_compare(&demand_schema, &a->demand, &b->demand);
+}

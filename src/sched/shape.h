@@ -1,0 +1,50 @@
+/* A shape is all that decides where and when a job can run: its demand, its length and its queues.
+ * Jobs of one shape fit or fail together, so a pass tries each shape once and not each job. */
+#pragma once
+
+#include "sched/cluster.h"
+
+/* CPUs, memory, and the other counted resources that one job asks of nodes. */
+enum { MOST_DIMENSIONS = 12 };
+
+/* Amounts of the shape's dimensions. */
+struct room {
+    int64_t of[MOST_DIMENSIONS];
+};
+
+struct shape {
+    struct demand demand;
+    int64_t duration;     /* as planned */
+    int64_t min_duration; /* 0 unless it may shrink */
+    struct live_queues queues;
+
+    /* What shape_compile() works out. */
+    size_t dimensions;
+    int64_t resource[MOST_DIMENSIONS]; /* the first two are RESOURCE_CPUS and RESOURCE_MEM */
+    struct room *chunk_needs;          /* for each group */
+    struct room node_need;
+    struct room first_need; /* on its first node only */
+    bool has_first_need;
+    struct resources *matches; /* for each group: what is not counted, but must be offered */
+    struct amounts totals;     /* what it takes from pools */
+    int64_t cpus;
+
+    /* See sched/line.h. */
+    struct tree_link by_key;
+    struct tree jobs;
+    size_t members;
+    struct rank rank;
+    struct tree_link in_line;
+
+    /* Answers that are kept while the cluster's layout, or its version, stays the same. */
+    uint64_t judged;
+    bool can_run;
+    uint64_t explained;
+    enum reason reason;
+    struct buf reason_text;
+};
+
+/* Copies the key of `like`, and compiles it. NULL if it has too many dimensions. */
+struct shape *shape_new(const struct cluster *cluster, const struct shape *like);
+void shape_free(struct shape *shape);
+int shape_compare(const struct shape *a, const struct shape *b);
