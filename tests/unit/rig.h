@@ -113,6 +113,32 @@ static inline enum error_code rig_set(struct rig *rig, enum config_kind kind, co
     return rig_ask(rig, &as_root, &request);
 }
 
+/* `edits` is like "type=long flag=nh". */
+static inline enum error_code rig_create(struct rig *rig, enum config_kind kind, const char *object,
+                                         const char *edits)
+{
+    struct request request = request_about(REQUEST_CONFIGURE, 0);
+    struct strings words = {0};
+    request.change.verb = CONFIG_CREATE;
+    request.change.kind = kind;
+    strings_add(&request.change.names, object);
+    strings_split(&words, edits, " =");
+    for (size_t i = 0; i + 1 < words.count; i += 2)
+        edits_add(&request.change.edits, words.items[i], EDIT_SET, words.items[i + 1]);
+    strings_free(&words);
+    return rig_ask(rig, &as_root, &request);
+}
+
+#define assert_set(...) assert_int_equal(rig_set(__VA_ARGS__), ERR_NONE)
+#define assert_created(...) assert_int_equal(rig_create(__VA_ARGS__), ERR_NONE)
+
+static inline struct request request_lasting(int64_t chunks, int64_t cpus, int64_t walltime)
+{
+    struct request request = request_for(chunks, cpus, 0);
+    request.job.walltime = walltime;
+    return request;
+}
+
 /* `running` may be NULL. */
 static inline void rig_hello(struct rig *rig, const char *node, const char *incarnation,
                              const struct part_status *running)
