@@ -19,6 +19,7 @@ struct remedy {
 };
 
 struct why {
+    bool never; /* it would not fit even if every node were up and empty */
     struct {
         VEC_FIELDS(struct blockage);
     } blockages;

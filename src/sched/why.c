@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "sched/line.h"
 #include "sched/pass.h"
+#include "sched/policy.h"
 #include "sched/survey.h"
 
 enum { SHOWN_AHEAD = 5, MOST_REMEDIES = 3, MOST_GROUPS_TRIED = 4 };
@@ -166,19 +167,19 @@ static void find_remedies(const struct cluster *cluster, const struct shape *sha
         object_free(&remedy_schema, &why->remedies.items[--why->remedies.count]);
 }
 
-static void count_ahead(struct cluster *cluster, const struct live_job *job, struct why *why)
+static void count_ahead(struct cluster *cluster, const struct rank *rank, struct why *why)
 {
     struct {
         VEC_FIELDS(const struct live_job *);
     } first = {0};
     for (const struct live_job *front = line_seek(cluster, NULL);
-         front && rank_compare(&front->rank, &job->rank) < 0; front = line_next_shape(front)) {
+         front && rank_compare(&front->rank, rank) < 0; front = line_next_shape(front)) {
         if (!plan_is_possible(cluster, front->shape))
             continue;
         for (const struct tree_link *link = &front->in_shape; link; link = tree_next(link)) {
             const struct live_job *other = CONTAINER_OF(link, struct live_job, in_shape);
             size_t at = first.count;
-            if (rank_compare(&other->rank, &job->rank) >= 0)
+            if (rank_compare(&other->rank, rank) >= 0)
                 break;
             why->ahead++;
             while (at > 0 && rank_compare(&other->rank, &first.items[at - 1]->rank) < 0)
@@ -192,19 +193,41 @@ static void count_ahead(struct cluster *cluster, const struct live_job *job, str
     VEC_FREE(&first);
 }
 
-void why_work_out(struct cluster *cluster, const struct live_job *job, int64_t now, struct why *why)
+static void work_out(struct cluster *cluster, const struct shape *shape, const struct rank *rank,
+                     int64_t now, struct why *why)
 {
-    const struct shape *shape = job->shape;
-    if (!shape)
-        return;
-    count_ahead(cluster, job, why);
-    pass_book_ahead(cluster, &job->rank, now);
     int64_t shortest = shape->min_duration ? shape->min_duration : shape->duration;
-    survey(&(struct trial){cluster, shape, shape->queues.items[0], VIEW_CALENDAR, NULL,
-                           now + shortest},
-           why);
+    struct trial trial = {cluster, shape, shape->queues.items[0], VIEW_CALENDAR,
+                          .end = now + shortest};
+    why->never = true;
+    VEC_EACH (queue, &shape->queues)
+        why->never =
+            why->never && !place_would_fit(&(struct trial){cluster, shape, *queue, VIEW_WHOLE});
+    if (!why->never)
+        count_ahead(cluster, rank, why);
+    pass_book_ahead(cluster, rank, now);
+    survey(&trial, why);
     /* With no backfill, nothing gets past a job that is ahead. */
     if (pass_depth(&cluster->settings) || why->ahead == 0)
         find_remedies(cluster, shape, now, why);
     calendar_drop_bookings(&cluster->calendar);
+}
+
+/* A job that is not ready is judged as if it were, so that it learns of a hopeless request now. */
+void why_work_out(struct cluster *cluster, const struct live_job *job, int64_t now, struct why *why)
+{
+    if (job->shape) {
+        work_out(cluster, job->shape, &job->rank, now, why);
+        return;
+    }
+    if (job->queue->queue.queue_type == QUEUE_ROUTE)
+        return;
+    int64_t until;
+    struct rank rank = policy_rank(cluster, job, now, &until);
+    struct shape key = line_key(cluster, job, true);
+    struct shape *shape = shape_new(cluster, &key);
+    if (shape)
+        work_out(cluster, shape, &rank, now, why);
+    shape_free(shape);
+    VEC_FREE(&key.queues);
 }

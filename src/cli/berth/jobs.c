@@ -1,10 +1,12 @@
 /* `berth jobs`: jobs in the model's own terms, which belong to neither dialect. */
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "cli/berth/commands.h"
+#include "cli/berth/job_name.h"
 #include "cli/berth/table.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
@@ -53,7 +55,9 @@ static void add_row(struct table *table, const struct job *job, int64_t now)
     run_hosts(&job->run, &hosts);
     hostlist_format(&hosts, &cells[2]);
     describe(job, &cells[3]);
-    table_cell(table, "%" PRId64, job->id);
+    char *name = job_name(job);
+    table_cell(table, "%s", name);
+    free(name);
     table_cell(table, "%.32s", job->name);
     table_cell(table, "%s", job->owner.user);
     table_cell(table, "%" PRId64, job->run.number);
@@ -80,14 +84,11 @@ static void print_json(const struct reply *reply)
     json_print(json_pack("{so}", "jobs", jobs));
 }
 
-/* 12, or PBS's 12.server. */
 static bool read_targets(const struct strings *words, struct job_refs *targets, struct error *err)
 {
-    VEC_EACH (word, words) {
-        const char *rest = *word;
-        if (!number_scan(&rest, &VEC_ADD(targets)->id) || (*rest && *rest != '.'))
-            return FAIL(err, ERR_USAGE, "'%.80s' is not a job: give its number, such as 12", *word);
-    }
+    VEC_EACH (word, words)
+        if (!job_name_resolve(*word, &VEC_ADD(targets)->id, err))
+            return false;
     return true;
 }
 

@@ -1,0 +1,196 @@
+/* `berth why JOB`. */
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/hostlist.h"
+#include "base/units.h"
+#include "cli/berth/commands.h"
+#include "cli/berth/job_name.h"
+#include "cli/shared/client.h"
+#include "cli/shared/json.h"
+
+static const struct option_def options[] = {
+    {0, "json", OPTION_FLAG, option_set_flag, 0, .help = "print the answer as JSON"},
+};
+
+static const struct usage_text usage = {
+    "why [--json] JOB",
+    "Says what keeps a job waiting, who is ahead, when it should start, and what would start it "
+    "now.",
+    OPTION_TABLE(options),
+};
+
+static void add_time(int64_t seconds, struct buf *out)
+{
+    struct tm local;
+    char text[32];
+    time_t when = seconds;
+    strftime(text, sizeof text, "%F %T", localtime_r(&when, &local));
+    buf_add_text(out, text);
+}
+
+static void add_hosts(const struct parts *parts, struct buf *out)
+{
+    struct strings hosts = {0};
+    run_hosts(&(struct run){.parts = *parts}, &hosts);
+    buf_add_text(out, hosts.count ? " on " : "");
+    hostlist_format(&hosts, out);
+    strings_free(&hosts);
+}
+
+/* Prints one labelled line, and empties it. */
+static void say(const char *label, struct buf *line)
+{
+    struct buf safe = {0};
+    buf_add_printable(&safe, buf_text(line));
+    printf("%-*s%s\n", label ? 12 : 0, text_or(label, ""), buf_text(&safe));
+    buf_free(&safe);
+    buf_free(line);
+}
+
+static void say_nodes(const struct why *why)
+{
+    struct buf line = {0};
+    const char *label = "Nodes";
+    VEC_EACH (blockage, &why->blockages) {
+        buf_add_text(&line, blockage->text);
+        say(label, &line);
+        label = "";
+    }
+    if (why->fitting_nodes) {
+        buf_printf(&line, "%" PRId64 " %s room for some or all of it", why->fitting_nodes,
+                   why->fitting_nodes == 1 ? "node has" : "nodes have");
+        say(label, &line);
+    }
+}
+
+static void say_ahead(const struct why *why)
+{
+    struct buf line = {0};
+    if (why->ahead)
+        buf_printf(&line, "%" PRId64 " job%s:", why->ahead, why->ahead == 1 ? "" : "s");
+    else
+        buf_add_text(&line, "no other job");
+    VEC_EACH (id, &why->first_ahead)
+        buf_printf(&line, "%s %" PRId64, id == why->first_ahead.items ? "" : ",", *id);
+    if (why->ahead > (int64_t)why->first_ahead.count)
+        buf_printf(&line, " and %" PRId64 " more", why->ahead - (int64_t)why->first_ahead.count);
+    say("Ahead", &line);
+}
+
+static void say_estimate(const struct job *job, int64_t now)
+{
+    struct buf line = {0};
+    if (job->estimate.start) {
+        buf_add_text(&line, "about ");
+        add_time(job->estimate.start, &line);
+        buf_add_text(&line, ", in ");
+        duration_format(MAX_OF(job->estimate.start - now, 0), &line);
+        buf_add_char(&line, ',');
+        add_hosts(&job->estimate.parts, &line);
+    } else if (job->reason == REASON_RESOURCES || job->reason == REASON_PRIORITY ||
+               job->reason == REASON_POOL) {
+        buf_add_text(&line, "unknown: it waits for jobs with no walltime, or is far down the line");
+    } else if (job->reason == REASON_BEGIN_TIME) {
+        buf_add_text(&line, "not before ");
+        add_time(job->begin, &line);
+    } else {
+        buf_add_text(&line, "unknown until that changes");
+    }
+    say("Start", &line);
+}
+
+static void say_waiting(const struct job *job, const struct reply *reply, struct buf *line)
+{
+    const struct why *why = &reply->why;
+    const char *label = "Try";
+    bool doomed = job->reason == REASON_DEPENDENCY_FAILED;
+    /* The counts that follow the first clause get lines of their own. */
+    const char *reason = text_or(job->reason_text, "");
+    bool counted = job->reason == REASON_RESOURCES || job->reason == REASON_NODES_UNAVAILABLE ||
+                   job->reason == REASON_TOO_LARGE;
+    buf_add_text(line, why->never || doomed ? " can never run as it is. " : " is waiting. ");
+    buf_add(line, reason, strcspn(reason, counted ? ";" : ""));
+    if (job->reason == REASON_HELD && job->held_by)
+        buf_printf(line, " by %s", job->held_by);
+    say(NULL, line);
+    if (doomed || (job_is_array(job) && job->array.waiting.count == 0))
+        return;
+    say_nodes(why);
+    if (!why->never) {
+        say_ahead(why);
+        say_estimate(job, reply->now);
+    }
+    VEC_EACH (remedy, &why->remedies) {
+        buf_printf(line, "%s%s", *label ? "" : "or ", remedy->text);
+        say(label, line);
+        label = "";
+    }
+}
+
+static void say_started(const struct job *job, struct buf *line)
+{
+    const struct run *run = &job->run;
+    if (job->state == JOB_FINISHED) {
+        buf_add_text(line, " is not waiting: it ended at ");
+        add_time(run->ended, line);
+        buf_printf(line, " as %s", outcome_words[run->outcome]);
+    } else {
+        buf_add_text(line, " is not waiting: it started at ");
+        add_time(run->started, line);
+    }
+    add_hosts(&run->parts, line);
+    if (run->note)
+        buf_printf(line, "; %s", run->note);
+    say(NULL, line);
+}
+
+static void print_text(const struct reply *reply)
+{
+    const struct job *job = reply->jobs.items;
+    char *name = job_name(job);
+    struct buf line = {0};
+    buf_printf(&line, "Job %s (%s)", name, job->name);
+    if (job->state == JOB_PENDING)
+        say_waiting(job, reply, &line);
+    else
+        say_started(job, &line);
+    free(name);
+}
+
+static void print_json(const struct reply *reply)
+{
+    static const char *const of_the_job[] = {"id", "state", "reason", "reason_text", "estimate"};
+    json_t *job = json_from_object(&job_schema, reply->jobs.items);
+    json_t *answer = json_object();
+    for (size_t i = 0; i < COUNT_OF(of_the_job); i++)
+        json_object_set(answer, of_the_job[i], json_object_get(job, of_the_job[i]));
+    json_object_update_new(answer, json_from_object(&why_schema, &reply->why));
+    json_decref(job);
+    json_print(answer);
+}
+
+int berth_why(int argc, char **argv)
+{
+    bool json = false;
+    struct strings words = {0};
+    struct request request;
+    struct reply reply;
+    berth_parse(&usage, argc, argv, &json, &words);
+    request_init(&request, REQUEST_WHY);
+    object_init(&reply_schema, &reply);
+    bool ok =
+        (words.count == 1 || FAIL(&reply.error, ERR_USAGE, "name one job, as in: berth why 12")) &&
+        job_name_resolve(words.items[0], &VEC_ADD(&request.targets)->id, &reply.error) &&
+        client_call(&request, &reply);
+    if (ok)
+        (json ? print_json : print_text)(&reply);
+    int status = ok ? 0 : berth_fail(&reply.error);
+    reply_free(&reply);
+    request_free(&request);
+    strings_free(&words);
+    return status;
+}
