@@ -180,6 +180,9 @@ int64_t array_cancel_waiting(struct core *core, struct live_job *array, const st
     struct spans dropped = {0};
     int64_t count = (int64_t)chosen.count;
     transfer(&sets->waiting, &sets->failed, &chosen);
+    transfer(&dropped, &sets->cancelled, &chosen);
+    if (count)
+        sets->cancelled_at = core->now;
     if (sets->released.count)
         transfer(&sets->released, &dropped, &chosen);
     if (array->dependents.count)
@@ -195,6 +198,8 @@ int64_t array_repeat_ended(struct core *core, struct live_job *array, const stru
     struct ints chosen = choose(array, indices, false);
     int64_t count = (int64_t)chosen.count;
     transfer(&array->job.array.failed, &array->job.array.waiting, &chosen);
+    if (array->job.array.cancelled.count)
+        transfer(&array->job.array.cancelled, &array->job.array.waiting, &chosen);
     if (array->job.array.failed.count == 0)
         array->job.run.exit_code = 0;
     VEC_FREE(&chosen);

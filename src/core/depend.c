@@ -265,6 +265,7 @@ static void start_one(const struct call *call, struct live_job *job, size_t at)
     struct live_job *live = job_find(core, dependency->job);
     const struct job *other = call_find_job(call, dependency->job);
     dependency->status = DEPEND_UNMET;
+    dependency->on_array = other && job_is_array(other);
     if (dependency->kind == DEPEND_SINGLETON) {
         update_singleton(core, &job->job, dependency);
     } else if (dependency->kind == DEPEND_RUN_ONE && live) {

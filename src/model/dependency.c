@@ -14,6 +14,7 @@ static const struct attr dependency_attrs[] = {
     {ATTR(struct dependency, 3, task, INT), .initial = UNSET},
     {ATTR(struct dependency, 4, delay, DURATION), .max = MOST_SECONDS},
     {ATTR(struct dependency, 5, status, ENUM), .words = status_words},
+    {ATTR(struct dependency, 10, on_array, BOOL)},
 };
 const struct schema dependency_schema = SCHEMA("dependency", struct dependency, dependency_attrs);
 

@@ -29,7 +29,8 @@ struct dependency {
     int64_t job;
     int64_t task; /* an index, if `job` is an array; UNSET for all of it */
     int64_t delay;
-    enum dependency_status status; /* the server's */
+    enum dependency_status status; /* the server's, */
+    bool on_array;                 /* as is whether `job` is an array */
 };
 
 struct dependencies {

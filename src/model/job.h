@@ -138,9 +138,11 @@ struct array {
     struct spans all;     /* a task has this too */
     struct spans waiting; /* the indices that are not jobs yet */
     struct spans failed; /* those that ended without success, or were cancelled while they waited */
-    struct spans released; /* if it waits task by task: the waiting ones that may start, */
-    bool released_all;     /* and whether no more will come */
-    int64_t id;            /* in a task: its array's; else 0 */
+    struct spans cancelled; /* just the latter, of which no job tells, */
+    int64_t cancelled_at;   /* and when the last of them was */
+    struct spans released;  /* if it waits task by task: the waiting ones that may start, */
+    bool released_all;      /* and whether no more will come */
+    int64_t id;             /* in a task: its array's; else 0 */
     int64_t index;
     int64_t live;    /* in a listing: its tasks that are unfinished jobs, */
     int64_t started; /* and how many of those have started */

@@ -95,6 +95,8 @@ static const struct attr array_attrs[] = {
     {ATTR(struct array, 3, failed, OBJECTS), .schema = &span_schema},
     {ATTR(struct array, 8, released, OBJECTS), .schema = &span_schema},
     {ATTR(struct array, 9, released_all, BOOL)},
+    {ATTR(struct array, 20, cancelled, OBJECTS), .schema = &span_schema},
+    {ATTR(struct array, 21, cancelled_at, TIME)},
     {ATTR(struct array, 4, id, INT)},
     {ATTR(struct array, 5, index, INT)},
     {ATTR(struct array, 6, live, INT), .flags = ATTR_DERIVED},
