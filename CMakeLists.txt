@@ -31,6 +31,7 @@ find_library(JANSSON NAMES libjansson.a REQUIRED)
 find_library(CRYPTO crypto REQUIRED)
 find_library(SQLITE sqlite3 REQUIRED)
 find_library(UV uv REQUIRED)
+find_library(ZLIB z REQUIRED)
 
 include(cmake/layers.cmake)
 layer(base)
@@ -46,8 +47,13 @@ layer(cli/shared USES base model wire LINKS ${JANSSON})
 layer(cli/berth  USES base model wire cli/shared)
 layer(cli/pbs    USES base model wire cli/shared)
 layer(cli/slurm  USES base model wire cli/shared)
+layer(sim        USES base model core cli/shared cli/berth cli/pbs LINKS ${ZLIB})
 
-program(berthd src/berthd.c USES server agent)
+set(page ${CMAKE_SOURCE_DIR}/src/sim/page.html)
+set_source_files_properties(src/sim/export.c PROPERTIES
+  OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS PAGE_PATH="${page}")
+
+program(berthd src/berthd.c USES server agent sim)
 program(berth src/cli/main.c USES cli/berth cli/pbs cli/slurm)
 add_custom_command(TARGET berth POST_BUILD VERBATIM
   COMMAND sh -ec "for name in $(./berth --command-names); do ln -sf berth $name; done"

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "server/server.h"
+#include "sim/sim.h"
 
 static const char usage[] =
     "usage: berthd server\n"
@@ -20,6 +21,8 @@ int main(int argc, char **argv)
         return server_main(argc - 1, argv + 1);
     if (text_equal(verb, "agent"))
         return agent_main(argc - 1, argv + 1);
+    if (text_equal(verb, "sim"))
+        return sim_main(argc - 1, argv + 1);
     if (text_equal(verb, "--version"))
         return puts("Berth " BERTH_VERSION) < 0;
     bool asked = text_equal(verb, "--help");

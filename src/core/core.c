@@ -187,5 +187,6 @@ void core_step(struct core *core, const struct event *event)
 
 int64_t core_next_wake(const struct core *core)
 {
-    return MIN_OF(jobs_next_wake(core), core->next_prune);
+    int64_t wake = jobs_next_wake(core);
+    return core->options.keeps_no_history ? wake : MIN_OF(wake, core->next_prune);
 }

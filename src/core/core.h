@@ -82,9 +82,10 @@ struct effect {
 };
 
 struct core_options {
-    const char *host; /* names the server, unless its store already does */
-    int64_t owner;    /* the uid that the daemons run as */
-    bool closing;     /* start as if REQUEST_CLOSE had come */
+    const char *host;      /* names the server, unless its store already does */
+    int64_t owner;         /* the uid that the daemons run as */
+    bool closing;          /* start as if REQUEST_CLOSE had come */
+    bool keeps_no_history; /* so it never wakes only to prune */
     void (*emit)(void *context, const struct effect *effect);
     void *context;
 };

@@ -12,6 +12,7 @@ static const struct command subcommands[] = {
     {"down", berth_down, "end the running jobs and stop the cluster"},
     {"status", berth_status, "show the server, its queues and its nodes"},
     {"jobs", berth_jobs, "show jobs, whichever command submitted them"},
+    {"sim", berth_sim, "replay a trace, or this cluster's history, through the scheduler"},
     {"why", berth_why, "say why a job is waiting, and what would start it"},
 };
 

@@ -10,6 +10,7 @@ int berth_up(int argc, char **argv);
 int berth_down(int argc, char **argv);
 int berth_status(int argc, char **argv);
 int berth_jobs(int argc, char **argv);
+int berth_sim(int argc, char **argv);
 int berth_why(int argc, char **argv);
 
 struct usage_text {

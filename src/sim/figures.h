@@ -1,0 +1,14 @@
+/* The figures by which schedules are compared, as a table and as JSON. */
+#pragma once
+
+#include <jansson.h>
+
+#include "sim/workload.h"
+
+json_t *figures_json(const struct workload *workload, const struct schedule *schedule);
+
+/* The first `baselines` schedules are there for comparison, and go under their labels. The figures
+ * of the rest are at the top level if there is one, else in a list. */
+void figures_print_json(const struct workload *workload, const struct schedules *schedules,
+                        size_t baselines);
+void figures_print_table(const struct workload *workload, const struct schedules *schedules);

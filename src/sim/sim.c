@@ -1,0 +1,163 @@
+#include "sim/sim.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "cli/berth/commands.h"
+#include "model/value.h"
+#include "sim/export.h"
+#include "sim/figures.h"
+#include "sim/history.h"
+#include "sim/replay.h"
+#include "sim/swf.h"
+
+struct choices {
+    struct strings traces;
+    bool history;
+    int64_t since;
+    int64_t procs;
+    struct strings policies;
+    struct changes changes;
+    char *schedule;
+    char *html;
+    bool json;
+};
+
+static bool set_procs(void *procs, const char *value, struct error *err)
+{
+    int64_t *number = procs;
+    return (number_parse(value, number) && *number >= 1 && *number <= MOST_NODE_CPUS) ||
+           FAIL(err, ERR_USAGE, "--procs is '%.80s': give a number from 1 to %" PRId64, value,
+                MOST_NODE_CPUS);
+}
+
+static bool set_since(void *since, const char *value, struct error *err)
+{
+    int64_t *seconds = since;
+    return (duration_parse(value, seconds) && *seconds > 0) ||
+           FAIL(err, ERR_USAGE, "--since is '%.80s': give [[[days:]hours:]minutes:]seconds", value);
+}
+
+static bool add_policies(void *list, const char *value, struct error *err)
+{
+    struct strings *policies = list;
+    int64_t number;
+    if (*value)
+        strings_split(policies, value, ",");
+    else
+        strings_add(policies, value);
+    VEC_EACH (policy, policies)
+        if (!scalar_parse(schema_find(&sched_settings_schema, "policy"), *policy, &number, err))
+            return false;
+    return true;
+}
+
+static bool add_changes(void *changes, const char *value, struct error *err)
+{
+    return changes_parse(changes, value, err);
+}
+
+#define READ_BY(function, field) OPTION_VALUE, function, offsetof(struct choices, field)
+
+static const struct option_def options[] = {
+    {0, "procs", READ_BY(set_procs, procs), "1024", "the machine's size, in place of the trace's"},
+    {0, "policy", READ_BY(add_policies, policies), "easy,responsive",
+     "fcfs, easy or responsive; several are compared"},
+    {0, "set", READ_BY(add_changes, changes), "'server backfill_depth=4'",
+     "change the configuration, in qmgr's words"},
+    {0, "history", OPTION_SETS_FLAG(struct choices, history),
+     .help = "replay this cluster's finished jobs"},
+    {0, "since", READ_BY(set_since, since), "7:00:00:00", "only those that ended this recently"},
+    {0, "schedule", OPTION_SETS_TEXT(struct choices, schedule), "out.csv",
+     "write each job's start and end as CSV"},
+    {0, "html", OPTION_SETS_TEXT(struct choices, html), "out.html",
+     "draw the schedule and the waits as a page"},
+    {0, "json", OPTION_SETS_FLAG(struct choices, json), .help = "print the figures as JSON"},
+};
+
+static const struct usage_text usage = {
+    "sim TRACE|--history [OPTION]...",
+    "Replays an SWF trace, plain or gzipped, or this cluster's history, through the scheduler.\n"
+    "It changes nothing on the cluster.",
+    OPTION_TABLE(options),
+};
+
+static bool check_choices(const struct choices *choices, struct error *err)
+{
+    if (choices->traces.count + choices->history != 1)
+        return FAIL(err, ERR_USAGE, "name one trace, or give --history: see 'berth sim --help'");
+    if (choices->history && choices->procs)
+        return FAIL(err, ERR_USAGE, "--procs is for a trace: change the nodes with --set");
+    if (!choices->history && choices->since)
+        return FAIL(err, ERR_USAGE, "--since is for --history: leave it out");
+    if (choices->schedule && choices->policies.count > 1)
+        return FAIL(err, ERR_USAGE, "--schedule holds one schedule: name one policy");
+    return true;
+}
+
+/* What happened; and if anything is changed, a replay without the change, which shows how much of
+ * a difference is only the simulator's. */
+static bool add_baselines(const struct choices *choices, const struct workload *workload,
+                          struct schedules *schedules, struct error *err)
+{
+    history_add_actual(workload, schedules);
+    if (choices->changes.count == 0 && choices->policies.count == 0)
+        return true;
+    struct schedule *unchanged = schedules_add(schedules, workload);
+    bool ok = replay_run(workload, &(struct changes){0}, NULL, unchanged, err);
+    text_set(&unchanged->label, "unchanged");
+    return ok;
+}
+
+static bool add_replays(const struct choices *choices, const struct workload *workload,
+                        struct schedules *schedules, struct error *err)
+{
+    if (choices->policies.count == 0)
+        return replay_run(workload, &choices->changes, NULL, schedules_add(schedules, workload),
+                          err);
+    VEC_EACH (policy, &choices->policies)
+        if (!replay_run(workload, &choices->changes, *policy, schedules_add(schedules, workload),
+                        err))
+            return false;
+    return true;
+}
+
+static bool simulate(const struct choices *choices, struct workload *workload,
+                     struct schedules *schedules, struct error *err)
+{
+    bool ok = choices->history ? history_read(choices->since, workload, err) &&
+                                     add_baselines(choices, workload, schedules, err)
+                               : swf_read(choices->traces.items[0], choices->procs, workload, err);
+    size_t baselines = schedules->count;
+    if (!ok || !add_replays(choices, workload, schedules, err))
+        return false;
+    if (choices->json)
+        figures_print_json(workload, schedules, baselines);
+    else
+        figures_print_table(workload, schedules);
+    if (fflush(stdout) != 0)
+        return FAIL_ERRNO(err, "cannot write the figures");
+    return (!choices->schedule ||
+            export_csv(choices->schedule, workload, &schedules->items[baselines], err)) &&
+           (!choices->html || export_page(choices->html, workload, schedules, err));
+}
+
+int sim_main(int argc, char **argv)
+{
+    struct choices choices = {0};
+    struct workload workload;
+    struct schedules schedules = {0};
+    struct error err;
+    berth_parse(&usage, argc, argv, &choices, &choices.traces);
+    workload_init(&workload);
+    bool ok = check_choices(&choices, &err) && simulate(&choices, &workload, &schedules, &err);
+    schedules_free(&schedules);
+    workload_free(&workload);
+    strings_free(&choices.traces);
+    strings_free(&choices.policies);
+    changes_free(&choices.changes);
+    free(choices.schedule);
+    free(choices.html);
+    return ok ? 0 : berth_fail(&err);
+}

@@ -1,0 +1,51 @@
+/* What the simulator replays, and what comes of a replay. */
+#pragma once
+
+#include "model/request.h"
+
+/* A job as it was submitted, with the run time that only the driver may know. */
+struct arrival {
+    int64_t id;
+    int64_t submit;
+    int64_t run;
+    int64_t estimate; /* 0: none */
+    int64_t procs;
+    int64_t user;
+    int64_t order;            /* among those of the same second */
+    const struct job *record; /* NULL in a trace */
+};
+
+struct workload {
+    char *name;
+    int64_t procs;
+    int64_t skipped;
+    struct {
+        VEC_FIELDS(struct arrival);
+    } arrivals;           /* by submit, then order */
+    struct reply cluster; /* its configuration; with no server name, only its nodes */
+    struct reply history; /* owns the records */
+};
+
+struct stay {
+    int64_t start;
+    int64_t end;
+    int64_t procs; /* 0: it never started */
+};
+
+struct schedule {
+    char *label;
+    int64_t procs;      /* the machine's, which a change may have altered */
+    struct stay *stays; /* one for each arrival */
+};
+
+struct schedules {
+    VEC_FIELDS(struct schedule);
+};
+
+void workload_init(struct workload *workload);
+void workload_sort(struct workload *workload);
+void workload_free(struct workload *workload);
+
+/* Adds one in which nothing has started. */
+struct schedule *schedules_add(struct schedules *schedules, const struct workload *workload);
+void schedules_free(struct schedules *schedules);
