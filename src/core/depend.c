@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "core/access.h"
 #include "core/array.h"
 #include "core/jobs.h"
 
@@ -63,7 +62,8 @@ static struct live_job *namesake(const struct core *core, const struct job *job)
 static bool is_by_task(const struct job *job, const struct dependency *dependency,
                        const struct job *other)
 {
-    return dependency->kind == DEPEND_AFTER_CORR && job_is_array(job) && job_is_array(other);
+    return dependency->kind == DEPEND_AFTER_CORR && dependency->task == UNSET &&
+           job_is_array(job) && job_is_array(other);
 }
 
 /* True if its status changed. */
@@ -131,7 +131,7 @@ void depend_settle(struct core *core)
 {
     for (size_t i = 0; i < core->news.count; i++) {
         struct live_job *other = job_find(core, core->news.items[i]);
-        if (other && other->job.array.released_all)
+        if (other)
             cancel_if_doomed(core, other);
         for (size_t j = 0; other && j < other->dependents.count; j++)
             react(core, job_find(core, other->dependents.items[j]), &other->job);
@@ -216,6 +216,7 @@ void depend_inherit(struct core *core, struct live_job *task)
     }
     task->job.depend.awaited = 0;
     depend_watch(core, task);
+    *VEC_ADD(&core->news) = task->job.id;
 }
 
 /* ---- One of several ---- */
@@ -253,11 +254,6 @@ void depend_job_started(struct core *core, const struct live_job *job)
 
 /* ---- A job's new dependencies ---- */
 
-static bool is_before(enum dependency_kind kind)
-{
-    return kind >= DEPEND_BEFORE && kind <= DEPEND_BEFORE_ANY;
-}
-
 static void start_one(const struct call *call, struct live_job *job, size_t at)
 {
     struct core *core = call->core;
@@ -270,7 +266,7 @@ static void start_one(const struct call *call, struct live_job *job, size_t at)
         update_singleton(core, &job->job, dependency);
     } else if (dependency->kind == DEPEND_RUN_ONE && live) {
         join_rivals(core, job, live);
-    } else if (is_before(dependency->kind) && live) {
+    } else if (dependency_is_before(dependency->kind) && live) {
         *VEC_ADD(&live->job.depend.list) = (struct dependency){
             dependency->kind - DEPEND_BEFORE + DEPEND_AFTER, job->job.id, UNSET};
         live->job.depend.awaited--;
@@ -293,89 +289,4 @@ void depend_start(const struct call *call, struct live_job *job)
     for (size_t i = 0; i < job->job.depend.list.count; i++)
         start_one(call, job, i);
     conclude(call->core, job);
-}
-
-static bool is_ahead_of(const struct job *job, int64_t id)
-{
-    VEC_EACH (dependency, &job->depend.list)
-        if (is_before(dependency->kind) && dependency->job == id)
-            return true;
-    return id == job->id || (job->array.id && id == job->array.id);
-}
-
-static void visit(const struct job *job, struct ints *to_visit, struct spans *seen)
-{
-    VEC_EACH (dependency, &job->depend.list) {
-        if (dependency_blocks(dependency->kind) && dependency->status == DEPEND_UNMET &&
-            dependency->job && !spans_contain(seen, dependency->job)) {
-            spans_add(seen, dependency->job);
-            *VEC_ADD(to_visit) = dependency->job;
-        }
-    }
-}
-
-/* Nothing waits for a new job, unless it asks to go before something. */
-static bool check_cycles(const struct core *core, const struct job *job, struct error *err)
-{
-    struct ints to_visit = {0};
-    struct spans seen = {0};
-    bool awaited = job->id != 0;
-    bool ok = true;
-    VEC_EACH (dependency, &job->depend.list)
-        awaited = awaited || is_before(dependency->kind);
-    if (awaited)
-        visit(job, &to_visit, &seen);
-    for (size_t i = 0; ok && i < to_visit.count; i++) {
-        const struct live_job *other = job_find(core, to_visit.items[i]);
-        if (is_ahead_of(job, to_visit.items[i]))
-            ok = FAIL(err, ERR_BAD_DEPENDENCY,
-                      "that would make job %" PRId64 " wait for itself: drop one dependency",
-                      to_visit.items[i]);
-        else if (other)
-            visit(&other->job, &to_visit, &seen);
-    }
-    VEC_FREE(&to_visit);
-    VEC_FREE(&seen);
-    return ok;
-}
-
-static const char *fault_in(const struct call *call, const struct job *job,
-                            const struct dependency *dependency)
-{
-    const struct job *other = call_find_job(call, dependency->job);
-    int64_t mentions = 0;
-    if (!other)
-        return "does not exist, or has left history: name a job that does";
-    if (dependency->task != UNSET &&
-        !(job_is_array(other) && spans_contain(&other->array.all, dependency->task)))
-        return "has no such task: name one of its indices";
-    if (dependency_blocks(dependency->kind))
-        return NULL;
-    if (access_to_job(call->role, call->caller, other) == ROLE_NONE)
-        return "is not yours to hold back";
-    if (other->state != JOB_PENDING || other->run.started)
-        return "has already started";
-    if (dependency->kind == DEPEND_RUN_ONE)
-        return job_is_array(job) || job_is_array(other) ? "cannot be one of several: arrays cannot"
-                                                        : NULL;
-    VEC_EACH (each, &job->depend.list)
-        mentions += is_before(each->kind) && each->job == other->id;
-    return mentions > other->depend.awaited ? "expects no more jobs before it: submit it with on:N"
-                                            : NULL;
-}
-
-bool depend_check(const struct call *call, const struct job *job, struct error *err)
-{
-    size_t by_task = 0;
-    VEC_EACH (dependency, &job->depend.list) {
-        const char *fault =
-            dependency->kind == DEPEND_SINGLETON ? NULL : fault_in(call, job, dependency);
-        if (fault)
-            return FAIL(err, ERR_BAD_DEPENDENCY, "job %" PRId64 " %s", dependency->job, fault);
-        by_task += dependency->kind == DEPEND_AFTER_CORR && job_is_array(job);
-    }
-    if (by_task > 1 || (by_task && job->depend.any && job->depend.list.count > 1))
-        return FAIL(err, ERR_BAD_DEPENDENCY,
-                    "an array can follow only one other task by task, and not as an alternative");
-    return check_cycles(call->core, job, err);
 }

@@ -33,6 +33,11 @@ bool dependency_blocks(enum dependency_kind kind)
     return kind <= DEPEND_SINGLETON;
 }
 
+bool dependency_is_before(enum dependency_kind kind)
+{
+    return kind >= DEPEND_BEFORE && kind <= DEPEND_BEFORE_ANY;
+}
+
 enum dependency_status dependencies_status(const struct dependencies *dependencies)
 {
     size_t counts[DEPEND_FAILED + 1] = {0};

@@ -48,5 +48,6 @@ extern const struct schema dependencies_schema;
 
 /* Whether the job that has this kind waits for it. */
 bool dependency_blocks(enum dependency_kind kind);
+bool dependency_is_before(enum dependency_kind kind);
 /* Of them all together. AFTER_CORR between arrays counts as met, since tasks wait one by one. */
 enum dependency_status dependencies_status(const struct dependencies *dependencies);
