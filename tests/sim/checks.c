@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "core/array.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
+#include "sched/explain.h"
 #include "wire/codec.h"
 #include "world.h"
 
@@ -44,17 +46,44 @@ static void check_job(struct world *world, const struct core *core, const struct
     CHECK(world, (job->state <= JOB_RUNNING) == (job->run.outcome == OUTCOME_NONE));
 }
 
+static void check_array(struct world *world, const struct live_job *array)
+{
+    int64_t started = 0;
+    EACH_TASK (task, array) {
+        CHECK(world, !spans_contain(&array->job.array.waiting, task->job.array.index));
+        CHECK(world, array_task(array, task->job.array.index) == task);
+        started += task->job.state != JOB_PENDING;
+    }
+    CHECK(world, started == array->started_tasks);
+}
+
 static void check_core(struct world *world, const struct core *core)
 {
     const struct tally *tally = &core->cluster.settings.tally;
     int64_t states[JOB_FINISHED + 1] = {0};
+    size_t ready = 0;
+    int64_t licences = 0;
     EACH_JOB (live, core) {
-        check_job(world, core, &live->job);
-        states[live->job.state]++;
+        const struct job *job = &live->job;
+        bool may_start = job->state == JOB_PENDING &&
+                         explain_not_ready(&core->cluster, live, core->now, NULL) == REASON_NONE;
+        check_job(world, core, job);
+        check_array(world, live);
+        CHECK(world, may_start == (live->shape != NULL));
+        states[job->state]++;
+        ready += may_start;
+        licences +=
+            job->run.parts.count && job->state != JOB_FINISHED ? job_amount(job, "licence") : 0;
     }
-    CHECK(world, states[JOB_PENDING] == tally->queued + tally->held + tally->waiting);
+    CHECK(world,
+          states[JOB_PENDING] == tally->queued + tally->held + tally->waiting + tally->begun);
     CHECK(world, states[JOB_RUNNING] == tally->running && states[JOB_ENDING] == tally->ending);
-    CHECK(world, (int64_t)core->cluster.ready == tally->queued);
+    CHECK(world, core->cluster.ready == ready);
+    CHECK(world, licences <= LICENCES);
+    CHECK(world,
+          licences == 0 || licences == LICENCES - calendar_room(&core->cluster.pool,
+                                                                RESOURCE_FEATURES + 1, NULL, 0));
+    CHECK(world, core->cluster.calendar.bookings.count == 0);
     VEC_EACH (node, &core->cluster.nodes)
         check_node_counts(world, &(*node)->node);
 }
@@ -120,17 +149,43 @@ bool world_is_settled(const struct world *world)
     return true;
 }
 
+/* Whether nothing gave it cause to run other than once. */
+static bool was_left_alone(const struct world *world, const struct truth *job)
+{
+    const struct truth *array = &world->jobs[job->stored.array.id];
+    bool doomed = job->stored.depend.cancel_on_failure && job->stored.run.number == 0;
+    return !job->disturbed && !array->disturbed && !doomed;
+}
+
+static void check_tasks(struct world *world, const struct job *array)
+{
+    int64_t tasks[ARRAY_TASKS] = {0};
+    for (int64_t id = array->id; id <= world->last_id; id++)
+        if (world->jobs[id].stored.array.id == array->id)
+            tasks[world->jobs[id].stored.array.index]++;
+    for (size_t index = 0; index < ARRAY_TASKS; index++)
+        CHECK(world, tasks[index] == 1);
+}
+
 void check_at_end(struct world *world)
 {
-    CHECK(world, engine_core(world->engine)->last_job_id == world->submits);
-    for (int64_t id = 1; id <= world->submits; id++) {
+    int64_t submitted = 0;
+    CHECK(world, engine_core(world->engine)->last_job_id == world->last_id);
+    for (int64_t id = 1; id <= world->last_id; id++) {
         const struct truth *job = &world->jobs[id];
         const struct run *run = &job->stored.run;
-        CHECK(world, job->acknowledged && job->stored.state == JOB_FINISHED);
-        if (job->disturbed)
+        CHECK(world,
+              job->acknowledged == !job->stored.array.id && job->stored.state == JOB_FINISHED);
+        submitted += job->acknowledged;
+        if (!was_left_alone(world, job))
             continue;
+        if (job_is_array(&job->stored)) {
+            check_tasks(world, &job->stored);
+            continue;
+        }
         CHECK(world, run->number == 1 && job->starts[1] == 1);
         CHECK(world, run->has_status && run->exit_code == job->exit_code);
         CHECK(world, run->outcome == (job->exit_code ? OUTCOME_FAILED : OUTCOME_COMPLETED));
     }
+    CHECK(world, submitted == world->submits);
 }

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "core/state.h"
 #include "wire/codec.h"
 #include "world.h"
 
@@ -30,13 +31,37 @@ struct engine *server_rebuild(struct world *world, const struct engine_driver *d
     return engine;
 }
 
+static void configure(struct world *world, struct config_change change, const char *name,
+                      const char *value)
+{
+    struct request request;
+    object_init(&request_schema, &request);
+    request.kind = REQUEST_CONFIGURE;
+    request.change = change;
+    strings_add(&request.change.names, "licence");
+    edits_add(&request.change.edits, name, EDIT_SET, value);
+    engine_request(world->engine, (struct event){.now = world->now, .caller = &root}, &request);
+    object_free(&request_schema, &request);
+}
+
+/* These go into the first batch together, so no job can come between them. */
+static void offer_licences(struct world *world)
+{
+    configure(world, (struct config_change){CONFIG_CREATE, CONFIG_RESOURCE}, "type", "long");
+    configure(world, (struct config_change){CONFIG_SET, CONFIG_RESOURCE}, "flag", "q");
+    configure(world, (struct config_change){0}, "resources_available.licence",
+              (char[]){'0' + LICENCES, 0});
+}
+
 void step_start_server(struct world *world)
 {
     struct engine_driver driver = {world, network_from_server, start_write, log_line};
-    if (!world->engine) {
-        world->engine = server_rebuild(world, &driver);
-        world->turn_due = true;
-    }
+    if (world->engine)
+        return;
+    world->engine = server_rebuild(world, &driver);
+    world->turn_due = true;
+    if (!resource_def_named(&engine_core(world->engine)->cluster.resources, "licence"))
+        offer_licences(world);
 }
 
 void server_receive(struct world *world, const struct connection *from, const struct frame *frame)
@@ -83,6 +108,7 @@ static void write_to_disk(struct world *world)
             continue;
         CHECK(world, change->id > 0 && change->id < MOST_JOBS);
         struct truth *job = &world->jobs[change->id];
+        world->last_id = MAX_OF(world->last_id, change->id);
         struct error err;
         job->purged = change->kind == CHANGE_DELETE;
         if (job->purged)

@@ -5,7 +5,7 @@
 #include "core/state.h"
 #include "world.h"
 
-enum { MOST_SUBMITS = MOST_JOBS / 2 };
+enum { MOST_SUBMITS = 100 };
 
 void users_init(struct world *world)
 {
@@ -58,6 +58,25 @@ static void draw_demand(struct world *world, struct demand *demand)
     chunk->mem = world_pick(world, 2) ? world_pick(world, NODE_MEM + 1) : 0;
     demand->per_node = world_pick(world, 2);
     demand->exclusive = world_pick(world, 8) == 0;
+    if (world_pick(world, 4) == 0)
+        resources_ask(&demand->resources, "licence", "1");
+}
+
+static int64_t pick_recent(struct world *world)
+{
+    int64_t back = world_pick(world, 12);
+    return MAX_OF(world->last_id + 1 - back, 1);
+}
+
+/* One that can never be met cancels its job, so that the cluster can empty. */
+static void draw_dependency(struct world *world, struct dependencies *depend)
+{
+    enum dependency_kind kind = (enum dependency_kind)world_pick(world, DEPEND_SINGLETON + 1);
+    int64_t id = kind == DEPEND_SINGLETON ? 0 : pick_recent(world);
+    bool by_task = id && job_is_array(&world->jobs[id].stored) && world_pick(world, 3) == 0;
+    int64_t task = by_task ? world_pick(world, ARRAY_TASKS) : UNSET;
+    *VEC_ADD(&depend->list) = (struct dependency){kind, id, task};
+    depend->cancel_on_failure = true;
 }
 
 /* Scripts are shared, to test the counting of blobs. A job's name is its script. */
@@ -73,6 +92,13 @@ void step_submit(struct world *world)
     request->job.begin = world_pick(world, 8) == 0 ? world->now + world_pick(world, 9) : 0;
     request->job.priority = world_pick(world, 3);
     request->job.rerunnable = world_pick(world, 4) != 0;
+    request->job.walltime = world_pick(world, 4) * 20;
+    if (world_pick(world, 5) == 0) {
+        request->job.array_indices = text_format("0-%d", ARRAY_TASKS - 1);
+        request->job.array_limit = world_pick(world, 3);
+    }
+    while (world_pick(world, 4) == 0)
+        draw_dependency(world, &request->job.depend);
     buf_add_text(&request->files.script, request->job.name);
     draw_demand(world, &request->job.demand);
 }
@@ -80,8 +106,10 @@ void step_submit(struct world *world)
 void step_list(struct world *world)
 {
     struct request *request = begin(world, REQUEST_LIST_JOBS);
-    if (request)
+    if (request) {
         request->filter.finished_since = 0;
+        request->with_estimates = true;
+    }
 }
 
 static void set_node(struct request *request, const char *node, const char *attr, bool value)
@@ -89,6 +117,17 @@ static void set_node(struct request *request, const char *node, const char *attr
     request->change.kind = CONFIG_NODE;
     strings_add(&request->change.names, node);
     edits_add(&request->change.edits, attr, EDIT_SET, value ? "true" : "false");
+}
+
+static void meddle_with_scheduler(struct world *world, struct request *request)
+{
+    static const char *const policies[] = {"easy", "fcfs", "responsive"};
+    request->change.kind = world_pick(world, 2) ? CONFIG_SCHED : CONFIG_SERVER;
+    if (request->change.kind == CONFIG_SCHED)
+        edits_add(&request->change.edits, "policy", EDIT_SET, policies[world_pick(world, 3)]);
+    else
+        edits_add(&request->change.edits, "backfill_depth", EDIT_SET,
+                  world_pick(world, 2) ? "1" : "3");
 }
 
 static void meddle_with_node(struct world *world, struct request *request)
@@ -103,19 +142,21 @@ static void meddle_with_node(struct world *world, struct request *request)
 void step_meddle(struct world *world)
 {
     static const enum request_kind kinds[] = {
-        REQUEST_CANCEL, REQUEST_HOLD,    REQUEST_RELEASE,   REQUEST_ALTER,
-        REQUEST_SIGNAL, REQUEST_REQUEUE, REQUEST_CONFIGURE,
+        REQUEST_CANCEL,  REQUEST_HOLD,      REQUEST_RELEASE, REQUEST_ALTER, REQUEST_SIGNAL,
+        REQUEST_REQUEUE, REQUEST_CONFIGURE, REQUEST_RUN,     REQUEST_WHY,
     };
     struct request *request = begin(world, kinds[world_pick(world, COUNT_OF(kinds))]);
     if (!request)
         return;
     if (request->kind == REQUEST_CONFIGURE) {
-        meddle_with_node(world, request);
+        (world_pick(world, 3) ? meddle_with_node : meddle_with_scheduler)(world, request);
         return;
     }
-    int64_t id = 1 + world->submits - world_pick(world, MIN_OF(world->submits, 12) + 1);
+    int64_t id = pick_recent(world);
     VEC_ADD(&request->targets)->id = id;
-    request->force = world_pick(world, 3) == 0;
+    if (job_is_array(&world->jobs[id].stored) && world_pick(world, 2))
+        request->targets.items[0].tasks = text_format("%d-2", (int)world_pick(world, 3));
+    request->force = request->kind != REQUEST_RUN && world_pick(world, 3) == 0;
     request->purge = request->revive = world_pick(world, 3) == 0;
     if (request->kind == REQUEST_CANCEL || request->kind == REQUEST_REQUEUE)
         world->jobs[id].disturbed = true;
@@ -138,7 +179,7 @@ void step_clear_the_way(struct world *world)
     }
     if (core->cluster.settings.tally.held && (request = begin(world, REQUEST_RELEASE))) {
         request->holds = HOLD_USER | HOLD_SYSTEM;
-        for (int64_t id = 1; id <= world->submits; id++)
+        for (int64_t id = 1; id <= world->last_id; id++)
             VEC_ADD(&request->targets)->id = id;
     }
 }
@@ -164,8 +205,12 @@ void user_receive(struct world *world, struct user *user, const struct frame *fr
     struct reply reply;
     struct error err;
     CHECK(world, frame_decode(frame, FRAME_REPLY, &reply, &err));
-    CHECK(world, reply.error.code == ERR_NONE || reply.error.code == ERR_UNKNOWN_NODE);
-    if (user->request.kind == REQUEST_SUBMIT) {
+    enum error_code code = reply.error.code;
+    CHECK(world, !code || code == ERR_UNKNOWN_NODE || code == ERR_UNKNOWN_JOB ||
+                     code == ERR_BAD_DEPENDENCY);
+    if (code == ERR_BAD_DEPENDENCY) {
+        world->submits--;
+    } else if (user->request.kind == REQUEST_SUBMIT) {
         struct truth *job = &world->jobs[reply.job_id];
         CHECK(world, !job->acknowledged);
         CHECK(world, text_equal(job->stored.comment, user->request.key));

@@ -11,7 +11,16 @@
 #include "server/engine.h"
 #include "wire/frame.h"
 
-enum { NODES = 3, NODE_CPUS = 4, NODE_MEM = 8, USERS = 4, MOST_JOBS = 256, MOST_RUNS = 64 };
+enum {
+    NODES = 3,
+    NODE_CPUS = 4,
+    NODE_MEM = 8,
+    USERS = 4,
+    MOST_JOBS = 1024,
+    ARRAY_TASKS = 4,
+    LICENCES = 2,
+    MOST_RUNS = 64
+};
 
 #define CHECK(world, condition) \
     ((condition) ? (void)0 : world_fail(world, #condition, __FILE__, __LINE__))
@@ -95,7 +104,8 @@ struct world {
     struct host hosts[NODES];
     struct user users[USERS];
     int64_t commands;
-    int64_t submits;
+    int64_t submits; /* begun, less those refused */
+    int64_t last_id; /* the highest on disk */
     struct truth jobs[MOST_JOBS];
 };
 
