@@ -36,9 +36,12 @@ void call_show(struct call *call, const struct job *job)
     struct job *view = VEC_ADD(&call->reply.jobs);
     *view = access_view(call->role < ROLE_OPERATOR ? without_hidden(call, job) : job,
                         access_to_job(call->role, call->caller, job));
-    if (job->state != JOB_PENDING)
+    if (job->state == JOB_FINISHED)
         return;
     const struct live_job *live = CONTAINER_OF(job, const struct live_job, job);
+    view->depend.dependents = live->dependents;
+    if (job->state != JOB_PENDING)
+        return;
     struct buf text = {0};
     view->reason = explain(cluster, live, call->core->now, &text);
     view->reason_text = buf_take(&text);

@@ -1,5 +1,6 @@
 /* REQUEST_LIST_CLUSTER. */
 
+#include "core/jobs.h"
 #include "core/call.h"
 
 static void hide(const struct call *call, struct resources *list)
@@ -31,6 +32,15 @@ static void show_rules(const struct call *call, struct stock *pool, struct job_r
     show_use(call, pool, &rules->resources_available, &rules->resources_assigned);
 }
 
+static void name_tasks(const struct core *core, struct tenants *tenants)
+{
+    VEC_EACH (tenant, tenants) {
+        const struct live_job *job = job_find(core, tenant->job);
+        tenant->array_id = job ? job->job.array.id : 0;
+        tenant->array_index = job ? job->job.array.index : 0;
+    }
+}
+
 bool on_list_cluster(struct call *call, struct error *err)
 {
     struct cluster *cluster = &call->core->cluster;
@@ -48,6 +58,7 @@ bool on_list_cluster(struct call *call, struct error *err)
         struct live_node *live = cluster->nodes.items[i];
         struct node *node = VEC_ADD(&reply->nodes);
         object_copy(&node_schema, node, &live->node);
+        name_tasks(call->core, &node->tenants);
         show_use(call, &live->stock, &node->resources_available, &node->resources_assigned);
     }
     return true;

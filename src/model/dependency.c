@@ -24,6 +24,7 @@ static const struct attr dependencies_attrs[] = {
     {ATTR(struct dependencies, 3, any, BOOL)},
     {ATTR(struct dependencies, 4, must_have_run, BOOL)},
     {ATTR(struct dependencies, 5, cancel_on_failure, BOOL)},
+    {ATTR(struct dependencies, 6, dependents, INTS), .flags = ATTR_DERIVED},
 };
 const struct schema dependencies_schema =
     SCHEMA("dependencies", struct dependencies, dependencies_attrs);

@@ -41,6 +41,7 @@ struct dependencies {
     bool any;               /* one is enough; else all must be met */
     bool must_have_run;     /* a job that was cancelled before it ran fails every kind */
     bool cancel_on_failure; /* else the job waits for ever */
+    struct ints dependents; /* in a listing: the jobs that have waited for this one */
 };
 
 extern const struct schema dependency_schema;

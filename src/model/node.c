@@ -27,6 +27,8 @@ static const struct attr tenant_attrs[] = {
     {ATTR(struct tenant, 5, mem, SIZE)},
     {ATTR(struct tenant, 6, exclusive, BOOL)},
     {ATTR(struct tenant, 7, resources, RESOURCES), .schema = &resource_schema},
+    {ATTR(struct tenant, 8, array_id, INT)},
+    {ATTR(struct tenant, 9, array_index, INT)},
 };
 const struct schema tenant_schema = SCHEMA("tenant", struct tenant, tenant_attrs);
 

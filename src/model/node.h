@@ -38,6 +38,8 @@ struct tenant {
     int64_t mem;
     bool exclusive;
     struct resources resources;
+    int64_t array_id; /* in a listing, as in the job */
+    int64_t array_index;
 };
 
 struct tenants {
