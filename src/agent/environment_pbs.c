@@ -57,16 +57,33 @@ static void add_counts(const struct job *job, struct strings *env)
     environment_set_number(env, "PBS_NP", count_lines(job));
 }
 
+/* A task is known by its array's id and its index, never by its own number. */
+static void add_ids(const struct job *job, const char *server, struct strings *env)
+{
+    const struct array *array = &job->array;
+    char *whole = array->id ? text_format("%" PRId64 "[].%s", array->id, server) : NULL;
+    char *index = array->id ? text_format("%" PRId64, array->index) : NULL;
+    char *id = index ? text_format("%" PRId64 "[%s].%s", array->id, index, server)
+                     : text_format("%" PRId64 ".%s", job->id, server);
+    pairs_set(env, "PBS_JOBID", id);
+    if (index) {
+        pairs_set(env, "PBS_ARRAY_ID", whole);
+        pairs_set(env, "PBS_ARRAY_INDEX", index);
+        pairs_set(env, "PBS_ARRAYID", index);
+    }
+    free(whole);
+    free(index);
+    free(id);
+}
+
 void environment_add_pbs(const struct setting *setting, struct strings *env)
 {
     const struct job *job = &setting->order->job;
-    char *id = text_format("%" PRId64 ".%s", job->id, text_or(setting->order->server, ""));
     const char *const pairs[][2] = {
         {"PBS_ACCOUNT", job->account},
         {"PBS_ENVIRONMENT", "PBS_BATCH"},
         {"PBS_JOBCOOKIE", setting->token},
         {"PBS_JOBDIR", setting->workdir},
-        {"PBS_JOBID", id},
         {"PBS_JOBNAME", job->name},
         {"PBS_NODEFILE", setting->node_file},
         {"PBS_NODENUM", "0"},
@@ -77,6 +94,6 @@ void environment_add_pbs(const struct setting *setting, struct strings *env)
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         pairs_set(env, pairs[i][0], pairs[i][1]);
+    add_ids(job, text_or(setting->order->server, ""), env);
     add_counts(job, env);
-    free(id);
 }

@@ -58,7 +58,7 @@ def test_what_does_nothing_is_recorded(cluster):
         ("-l nodes=1,select=1", 6, "Cannot be used with select or place: nodes", "either"),
         ("-J 5", 2, "illegal -J value", "#PBS -J 1-100"),
         ("-a 02301200", 2, "illegal -a value", "hhmm"),
-        ("-W depend=afterok:1", 181, "No support for requested service", "dependencies"),
+        ("-W depend=afterko:1", 2, "illegal -W value", "try afterok"),
     ],
 )
 def test_bad_directive(stopped, directive, status, first, advice):

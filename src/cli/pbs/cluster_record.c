@@ -1,6 +1,7 @@
 #include "cli/pbs/cluster_record.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "cli/pbs/usage.h"
 
@@ -15,8 +16,9 @@ static void add_tally(json_t *record, const struct tally *tally)
     record_number(record, "total_jobs", tally_jobs(tally));
     buf_printf(&text,
                "Transit:0 Queued:%" PRId64 " Held:%" PRId64 " Waiting:%" PRId64 " Running:%" PRId64
-               " Exiting:%" PRId64 " Begun:0 ",
-               tally->queued, tally->held, tally->waiting, tally->running, tally->ending);
+               " Exiting:%" PRId64 " Begun:%" PRId64 " ",
+               tally->queued, tally->held, tally->waiting, tally->running, tally->ending,
+               tally->begun);
     record_take(record, "state_count", &text);
     if (tally->cpus) {
         record_size(record, "resources_assigned.mem", tally->mem);
@@ -30,7 +32,8 @@ static void add_rows(json_t *record, const struct schema *schema, const void *ob
     ATTR_EACH (attr, schema) {
         if (text_equal(attr->name, "tally"))
             add_tally(record, attr_field(attr, object));
-        else if (attr->setter != ROLE_NONE && !attr_is_node_state(attr))
+        else if (attr->type == ATTR_RESOURCES ||
+                 (attr->setter != ROLE_NONE && !attr_is_node_state(attr)))
             record_attr(record, attr, object);
     }
 }
@@ -75,24 +78,41 @@ void node_state_format(const struct node *node, struct buf *out)
     strings_free(&words);
 }
 
+char *tenant_id(const struct tenant *tenant)
+{
+    return tenant->array_id
+               ? text_format("%" PRId64 "[%" PRId64 "]", tenant->array_id, tenant->array_index)
+               : text_format("%" PRId64, tenant->job);
+}
+
+json_t *node_job_ids(const struct node *node, const char *server)
+{
+    json_t *ids = json_array();
+    VEC_EACH (tenant, &node->tenants) {
+        char *id = tenant_id(tenant);
+        json_array_append_new(ids, json_sprintf("%s.%s", id, server));
+        free(id);
+    }
+    return ids;
+}
+
 static void add_jobs(json_t *record, const struct node *node, const char *server, bool for_json)
 {
     struct buf text = {0};
-    json_t *ids = json_array();
     VEC_EACH (tenant, &node->tenants) {
-        json_array_append_new(ids, json_sprintf("%" PRId64 ".%s", tenant->job, server));
+        char *id = tenant_id(tenant);
         struct ints slots = {0};
         spans_expand(&tenant->slots, &slots);
         VEC_EACH (slot, &slots) {
             buf_separate(&text, ", ");
-            buf_printf(&text, "%" PRId64 ".%s/%" PRId64, tenant->job, server, *slot);
+            buf_printf(&text, "%s.%s/%" PRId64, id, server, *slot);
         }
         VEC_FREE(&slots);
+        free(id);
     }
     record_take(record, "jobs", &text);
     if (for_json && node->tenants.count)
-        json_object_set(record, "jobs", ids);
-    json_decref(ids);
+        json_object_set_new(record, "jobs", node_job_ids(node, server));
 }
 
 json_t *record_of_node(const struct node *node, const char *server, bool for_json)
@@ -104,14 +124,17 @@ json_t *record_of_node(const struct node *node, const char *server, bool for_jso
     record_text(record, "ntype", "PBS");
     record_take(record, "state", &state);
     record_number(record, "pcpus", node->facts.real_cpus);
+    record_attr(record, schema_find(&node_schema, "priority"), node);
     add_jobs(record, node, server, for_json);
     record_text(record, "resources_available.arch", "linux");
     record_text(record, "resources_available.host", node->name);
     record_size(record, "resources_available.mem", node_total_mem(node));
     record_number(record, "resources_available.ncpus", node_total_cpus(node));
     record_text(record, "resources_available.vnode", node->name);
+    record_attr(record, schema_find(&node_schema, "resources_available"), node);
     record_size(record, "resources_assigned.mem", node->used_mem);
     record_number(record, "resources_assigned.ncpus", node->used_cpus);
+    record_attr(record, schema_find(&node_schema, "resources_assigned"), node);
     add_rows(record, &node_schema, node);
     record_text(record, "sharing", "default_shared");
     (for_json ? record_number : record_date)(record, "last_state_change_time", node->state_changed);

@@ -8,6 +8,11 @@ json_t *record_of_queue(const struct queue *queue);
 /* JSON has times as numbers and the jobs as a list. */
 json_t *record_of_node(const struct node *node, const char *server, bool for_json);
 
+/* 12, or 12[3] for a task. The caller frees it. */
+char *tenant_id(const struct tenant *tenant);
+/* A JSON list of whole ids. */
+json_t *node_job_ids(const struct node *node, const char *server);
+
 const char *server_state(const struct settings *settings);
 /* free, or a list such as offline,job-busy. */
 void node_state_format(const struct node *node, struct buf *out);

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/shared/report.h"
+#include "model/job.h"
 
 struct wording {
     enum error_code code;
@@ -44,6 +46,14 @@ static const struct wording wordings[] = {
     {ERR_OVER_LIMIT, 15036, "Job violates queue and/or server resource limits"},
     {ERR_UNFIT, 15036, "Job violates queue and/or server resource limits"},
     {ERR_ARRAY_TOO_LARGE, 15107, "Array job exceeds server or queue size limit"},
+    {ERR_MISPLACED_RESOURCE, 15014, "Illegal attribute or resource value", " "},
+    {ERR_UNKNOWN_FEATURE, 15035, "Unknown resource", ": "},
+    {ERR_BAD_DEPENDENCY, 15014, "Illegal attribute or resource value depend"},
+    {ERR_NO_ROUTE, 15039, "Job rejected by all possible destinations"},
+    {ERR_NO_ROOM, 15044, "Resource temporarily unavailable"},
+    {ERR_IS_ARRAY, 15004, "Invalid request"},
+    {ERR_RESOURCE_EXISTS, 15055, "Duplicate entry in list "},
+    {ERR_RESOURCE_BUSY, 15174, "Resource busy on job"},
     {ERR_UNKNOWN_IN_CHUNK, 15035, "Unknown resource", ": "},
     {ERR_NOT_FOR_CHUNK, 15108, "Resource invalid in \"select\" specification", ": "},
     {ERR_BESIDE_SELECT, 15109,
@@ -97,6 +107,19 @@ int pbs_report(const struct error *err, const char *object)
     if (*err->text && !wording_of(err)->terse)
         report("%s: %s", program_invocation_short_name, err->text);
     return status;
+}
+
+void pbs_name_subject(struct error *err)
+{
+    bool names_resource = err->code == ERR_READ_ONLY && !schema_find(&job_schema, err->subject);
+    char *name = NULL;
+    if (text_equal(err->subject, "demand"))
+        name = text_copy("Resource_List.select");
+    else if (*err->subject && (names_resource || strstr(err->subject, "_walltime")))
+        name = text_format("Resource_List.%s", err->subject);
+    if (name)
+        error_set(err, err->code, name, "%s", err->text);
+    free(name);
 }
 
 bool pbs_unsupported(struct error *err, const char *what, const char *remedy)

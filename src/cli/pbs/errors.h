@@ -14,6 +14,8 @@
 #define ERR_UNKNOWN_SIGNAL PBS_ERR(5)
 #define ERR_NODE_EXISTS PBS_ERR(6)
 #define ERR_NODE_STATE PBS_ERR(7)
+#define ERR_RESOURCE_EXISTS PBS_ERR(8)
+#define ERR_RESOURCE_BUSY PBS_ERR(9)
 
 enum { EXIT_USAGE = 2 };
 
@@ -26,6 +28,9 @@ char *pbs_error_text(const struct error *err);
 int pbs_report_line(const struct error *err, const char *object);
 /* The same, and then the cause, unless the first line is one that programs parse. */
 int pbs_report(const struct error *err, const char *object);
+
+/* Gives the subject of the server's refusal of a job the name that PBS has for it. */
+void pbs_name_subject(struct error *err);
 
 /* Fails with ERR_UNSUPPORTED for something that PBS does and Berth does not. */
 bool pbs_unsupported(struct error *err, const char *what, const char *remedy);

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/units.h"
+#include "cli/pbs/depend.h"
 #include "cli/pbs/errors.h"
 #include "cli/pbs/job_options.h"
 #include "cli/pbs/select.h"
@@ -39,9 +40,11 @@ static bool set_array_limit(struct draft *draft, const char *value, struct error
            FAIL(err, ERR_USAGE, "max_run_subjobs is a whole number, 1 or more");
 }
 
-static bool refuse_depend(struct draft *draft, const char *value, struct error *err)
+static bool set_depend(struct draft *draft, const char *value, struct error *err)
 {
-    return pbs_unsupported(err, "job dependencies", "wait for the first job with -W block=true");
+    if (!*value && draft->context) /* most likely a variable that the script failed to set */
+        return FAIL(err, ERR_USAGE, "depend is empty: write depend=afterok:12, or leave it out");
+    return depend_parse(value, &draft->job.depend, &draft->depend_servers, err);
 }
 
 static bool refuse_staging(struct draft *draft, const char *value, struct error *err)
@@ -58,7 +61,7 @@ static const struct extra {
     {"umask", set_umask, true},
     {"sandbox", set_sandbox, true},
     {"max_run_subjobs", set_array_limit},
-    {"depend", refuse_depend},
+    {"depend", set_depend},
     {"stagein", refuse_staging},
     {"stageout", refuse_staging},
     {"group_list"},
@@ -83,13 +86,29 @@ static bool set_one(struct draft *draft, char *pair, struct error *err)
         return !extra->set || extra->set(draft, value, err);
     }
     return FAIL_ABOUT(err, ERR_UNKNOWN_ATTRIBUTE, pair, "-W has no attribute '%.80s': try %s", pair,
-                      text_or(near.best, "block, umask or sandbox"));
+                      text_or(near.best, "depend, block, umask or sandbox"));
+}
+
+/* The clauses of depend have commas between them too. */
+static void rejoin_depend(struct strings *pairs)
+{
+    for (size_t i = 0; i + 1 < pairs->count;) {
+        char **pair = &pairs->items[i];
+        if (strncasecmp(*pair, "depend", strlen("depend")) != 0 || strchr(pair[1], '=')) {
+            i++;
+            continue;
+        }
+        text_give(pair, text_format("%s,%s", pair[0], pair[1]));
+        free(pair[1]);
+        VEC_REMOVE(pairs, i + 1);
+    }
 }
 
 bool extra_attributes_set(void *draft, const char *text, struct error *err)
 {
     struct strings pairs = {0};
     bool ok = list_split(text, ",", &pairs, err);
+    rejoin_depend(&pairs);
     VEC_EACH (pair, &pairs)
         ok = ok && set_one(draft, *pair, err);
     strings_free(&pairs);

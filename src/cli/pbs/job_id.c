@@ -48,6 +48,8 @@ bool job_id_is_local(const struct job_id *id, const char *server)
 
 char *job_id_of(const struct job *job, const char *server)
 {
+    if (job->array.id)
+        return text_format("%" PRId64 "[%" PRId64 "].%s", job->array.id, job->array.index, server);
     struct job_id id = {.number = job->id, .brackets = job->array_indices != NULL};
     return job_id_text(&id, server);
 }

@@ -229,8 +229,8 @@ static bool already_so(void *target, const char *value, struct error *err)
     {'P', ON(job.project, set_word), "survey", "the project"}, \
     {'m', ON(job, set_mail_events), "abe", "when to mail (stored, not sent)"}, \
     {'M', ON(job, set_mail_users), "ada@example.org", "whom to mail (stored, not sent)"}, \
-    {'W', ON_DRAFT(extra_attributes_set), "umask=022", \
-     "block, umask, sandbox or max_run_subjobs"}, \
+    {'W', ON_DRAFT(extra_attributes_set), "depend=afterok:12", \
+     "depend, block, umask, sandbox or max_run_subjobs"}, \
     {'c', ON(job, set_checkpoint), "n"}, \
     {'u', ON_DRAFT(check_user)}, \
     {'R', ON_DRAFT(NULL), "oe"}
@@ -289,6 +289,7 @@ void draft_free(struct draft *draft)
     object_free(&job_schema, &draft->job);
     strings_free(&draft->resources);
     strings_free(&draft->variables);
+    strings_free(&draft->depend_servers);
     free(draft->output);
     free(draft->error);
     free(draft->keep);

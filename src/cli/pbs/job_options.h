@@ -14,8 +14,9 @@ struct draft {
     char *error;
     char *keep;
     char *server;
-    char *folder;             /* -d or -w */
-    struct strings variables; /* NAME=VALUE, or NAME for this process's value */
+    struct strings depend_servers; /* those that the ids in -W depend name */
+    char *folder;                  /* -d or -w */
+    struct strings variables;      /* NAME=VALUE, or NAME for this process's value */
     bool export_all;
     bool must_be_rerunnable;
     bool block;

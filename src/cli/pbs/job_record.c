@@ -2,13 +2,14 @@
 
 #include "cli/pbs/job_record.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/pbs/depend.h"
+#include "cli/pbs/job_resources.h"
 #include "cli/pbs/job_status.h"
 #include "cli/pbs/output_path.h"
-#include "cli/pbs/resource_list.h"
-#include "cli/pbs/select.h"
 #include "cli/pbs/values.h"
 #include "cli/shared/client.h"
 
@@ -16,6 +17,7 @@ struct view {
     json_t *record;
     const struct job *job;
     const struct reply *reply;
+    json_t *context; /* what describe_context() made; may be NULL */
     struct buf text; /* for put() */
 };
 
@@ -35,12 +37,15 @@ static void show_owner(struct view *view, const struct job *job)
     put(view, "Job_Owner");
     if (job->run.parts.count == 0)
         return;
+    struct usage usage = run_usage(&job->run);
+    int64_t elapsed = run_elapsed(&job->run, view->reply->now);
+    record_number(view->record, "resources_used.cpupercent",
+                  elapsed > 0 ? (usage.user_ms + usage.system_ms) / 10 / elapsed : 0);
     record_duration(view->record, "resources_used.cput", job_cpu_seconds(job));
-    buf_printf(&view->text, "%lldkb", (long long)run_usage(&job->run).peak_mem / 1024);
+    buf_printf(&view->text, "%lldkb", (long long)usage.peak_mem / 1024);
     put(view, "resources_used.mem");
     record_number(view->record, "resources_used.ncpus", job_amount(job, "ncpus"));
-    record_duration(view->record, "resources_used.walltime",
-                    run_elapsed(&job->run, view->reply->now));
+    record_duration(view->record, "resources_used.walltime", elapsed);
 }
 
 static void show_state(struct view *view, const struct job *job)
@@ -54,6 +59,13 @@ static void show_queue(struct view *view, const struct job *job)
     record_text(view->record, "queue", job->queue);
     record_text(view->record, "server", view->reply->server);
     put_spelling(view, "Checkpoint", "u");
+}
+
+static void show_created(struct view *view, const struct job *job)
+{
+    record_date(view->record, "ctime", job->submitted);
+    depend_format(job, view->reply->server, &view->text);
+    put(view, "depend");
 }
 
 static void show_error_path(struct view *view, const struct job *job)
@@ -75,7 +87,7 @@ static void show_output_path(struct view *view, const struct job *job)
 
 static void show_holds(struct view *view, const struct job *job)
 {
-    holds_format(job->holds, &view->text);
+    holds_format(job_holds(job), &view->text);
     put(view, "Hold_Types");
 }
 
@@ -105,33 +117,19 @@ static void show_priority(struct view *view, const struct job *job)
 
 static void show_resources(struct view *view, const struct job *job)
 {
-    json_t *record = view->record;
-    if (job_asked_mem(job))
-        record_size(record, "Resource_List.mem", job_asked_mem(job));
-    int64_t procs = 0;
-    VEC_EACH (chunk, &job->demand.chunks)
-        procs += chunk->count * MAX_OF(chunk->procs, 0);
-    if (procs)
-        record_number(record, "Resource_List.mpiprocs", procs);
-    record_number(record, "Resource_List.ncpus", demand_cpus(&job->demand));
-    record_number(record, "Resource_List.nodect", job_node_count(job));
-    record_text(record, "Resource_List.nodes", resource_spelling(job, "nodes"));
-    place_format(&job->demand, &view->text);
-    put(view, "Resource_List.place");
-    record_text(record, "Resource_List.place", resource_spelling(job, "place"));
-    record_text(record, "Resource_List.pmem", resource_spelling(job, "pmem"));
-    select_format(&job->demand, &view->text);
-    put(view, "Resource_List.select");
-    record_text(record, "Resource_List.select", resource_spelling(job, "select"));
-    if (job->walltime)
-        record_duration(record, "Resource_List.walltime", job->walltime);
-    VEC_EACH (spelling, &job->spellings) {
-        char *name = text_copy(*spelling);
-        const char *value = pair_cut(name);
-        if (text_after(name, SPELT_RESOURCE))
-            record_text(record, name, value);
-        free(name);
+    record_job_resources(view->record, job);
+}
+
+static void show_variables(struct view *view, const struct job *job)
+{
+    json_t *variables = json_copy(json_object_get(view->context, "Variable_List"));
+    if (!variables)
+        return;
+    if (job->dialect == DIALECT_PBS) {
+        record_text(variables, "PBS_O_QUEUE", job->queue);
+        record_text(variables, "PBS_O_HOST", job->owner.host);
     }
+    json_object_set_new(view->record, "Variable_List", variables);
 }
 
 static void show_progress(struct view *view, const struct job *job)
@@ -143,6 +141,7 @@ static void show_progress(struct view *view, const struct job *job)
         record_number(view->record, "session_id", job->run.pid);
     put_spelling(view, "Shell_Path_List", NULL);
     record_number(view->record, "substate", job_substate(job, view->reply->now));
+    show_variables(view, job);
     job_comment(job, &view->text);
     put(view, "comment");
     record_date(view->record, "etime", job->eligible);
@@ -152,10 +151,39 @@ static void show_progress(struct view *view, const struct job *job)
         record_number(view->record, "Exit_status", status);
 }
 
+static void show_submission(struct view *view, const struct job *job)
+{
+    static const char *const names[] = {"executable", "argument_list"};
+    record_text(view->record, "Submit_arguments", job->submit_line);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        record_text(view->record, names[i],
+                    json_string_value(json_object_get(view->context, names[i])));
+    if (job->state == JOB_FINISHED && job->run.ended)
+        record_number(view->record, "history_timestamp", job->run.ended);
+    job_estimated_vnode(job, &view->text);
+    put(view, "estimated.exec_vnode");
+    record_date(view->record, "estimated.start_time", job->estimate.start);
+}
+
 static void show_array(struct view *view, const struct job *job)
 {
-    record_text(view->record, "array", job->array_indices ? "True" : NULL);
+    const struct array *array = &job->array;
+    if (array->id) {
+        buf_printf(&view->text, "%" PRId64 "[].%s", array->id, view->reply->server);
+        put(view, "array_id");
+        record_number(view->record, "array_index", array->index);
+    }
+    if (!job_is_array(job))
+        return;
+    record_text(view->record, "array", "True");
+    buf_printf(&view->text, "Queued:%" PRId64 " Running:%" PRId64 " Exiting:0 Expired:%" PRId64,
+               spans_size(&array->waiting) + array->live - array->started, array->started,
+               array_ended(job));
+    put(view, "array_state_count");
     record_text(view->record, "array_indices_submitted", job->array_indices);
+    spans_format(&array->waiting, &view->text);
+    buf_add_text(&view->text, array->waiting.count ? "" : "-");
+    put(view, "array_indices_remaining");
 }
 
 static void show_project(struct view *view, const struct job *job)
@@ -171,6 +199,7 @@ static const struct override {
     {"owner", show_owner},
     {"state", show_state},
     {"queue", show_queue},
+    {"submitted", show_created},
     {"error_path", show_error_path},
     {"output_path", show_output_path},
     {"holds", show_holds},
@@ -179,6 +208,7 @@ static const struct override {
     {"priority", show_priority},
     {"demand", show_resources},
     {"eligible", show_progress},
+    {"submit_line", show_submission},
     {"array_indices", show_array},
     {"project", show_project},
     {0},
@@ -223,6 +253,8 @@ static json_t *read_context(const struct job *job, json_t *contexts)
 json_t *record_of_job(const struct job *job, const struct reply *reply, json_t *contexts)
 {
     struct view view = {json_object(), job, reply};
+    if (job->context_hash)
+        view.context = read_context(job, contexts);
     ATTR_EACH (attr, &job_schema) {
         const struct override *override = overrides;
         while (override->attr && !text_equal(override->attr, attr->name))
@@ -232,7 +264,5 @@ json_t *record_of_job(const struct job *job, const struct reply *reply, json_t *
         else if (attr->label)
             record_attr(view.record, attr, job);
     }
-    if (job->context_hash)
-        json_object_update(view.record, read_context(job, contexts));
     return view.record;
 }

@@ -3,6 +3,8 @@
 
 #include "model/job.h"
 
+/* With the system hold that stands for a dependency. */
+unsigned job_holds(const struct job *job);
 char job_letter(const struct job *job, int64_t now);
 int job_substate(const struct job *job, int64_t now);
 /* False unless the job ran and has finished: clients take an exit status to mean the end. */
@@ -14,9 +16,12 @@ void job_comment(const struct job *job, struct buf *out);
 void job_exec_host(const struct job *job, struct buf *out);
 /* (node1:ncpus=4:mem=2097152kb)+(node2:ncpus=4:mem=2097152kb) */
 void job_exec_vnode(const struct job *job, struct buf *out);
+void job_estimated_vnode(const struct job *job, struct buf *out);
 
 /* The memory that it asked for, in all. */
 int64_t job_asked_mem(const struct job *job);
 /* What PBS counts as its nodes: chunks for a job from qsub, and nodes for one from sbatch. */
 int64_t job_node_count(const struct job *job);
 int64_t job_cpu_seconds(const struct job *job);
+/* How many of an array's tasks have ended. */
+int64_t array_ended(const struct job *job);

@@ -10,9 +10,14 @@
 
 #define ARRAY_INDEX "^array_index^"
 
+static bool has_index(const struct job *job)
+{
+    return job_is_array(job) || job->array.id;
+}
+
 static const char *id_pattern(const struct job *job)
 {
-    return job->array_indices ? "%A[%a].%{server}" : "%j.%{server}";
+    return has_index(job) ? "%A[%a].%{server}" : "%j.%{server}";
 }
 
 /* What follows $NAME or ${NAME} at the start of `text`, or NULL. */
@@ -39,7 +44,7 @@ static const char *translate_one(const struct job *job, const char *text, struct
             return rest;
         }
     }
-    if (job->array_indices && text_after(text, ARRAY_INDEX)) {
+    if (has_index(job) && text_after(text, ARRAY_INDEX)) {
         buf_add_text(pattern, "%a");
         return text + strlen(ARRAY_INDEX);
     }
@@ -88,7 +93,7 @@ char *output_path_make(const struct job *job, enum stream stream, const char *gi
     } else {
         pattern_add_literal(&name, job->name);
         buf_printf(&name, ".%c%s", stream == STREAM_OUTPUT ? 'o' : 'e',
-                   job->array_indices ? "%A.%a" : "%j");
+                   has_index(job) ? "%A.%a" : "%j");
     }
     pattern_add_literal(&base, folder);
     char *pattern = path_absolute(buf_text(&base), buf_text(&name));

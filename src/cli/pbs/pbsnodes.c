@@ -80,21 +80,47 @@ static void add_rough_size(int64_t bytes, struct buf *out)
     size_format(MAX_OF(bytes, 0) / unit * unit, out);
 }
 
-static json_t *summarise(const struct pbsnodes *p, const struct node *node)
+static int64_t amount_in(const struct resources *list, const char *name)
+{
+    int64_t amount = resources_get(list, name);
+    return MAX_OF(amount, 0);
+}
+
+static void add_free_and_total(json_t *record, const char *key, const struct node *node,
+                               const char *name)
+{
+    int64_t total = amount_in(&node->resources_available, name);
+    int64_t left = total - amount_in(&node->resources_assigned, name);
+    json_object_set_new(record, key, json_sprintf("%" PRId64 "/%" PRId64, MAX_OF(left, 0), total));
+}
+
+static json_t *summarise_host(const struct node *node)
 {
     json_t *record = json_object();
     struct buf text = {0};
     node_state_format(node, &text);
     record_take(record, "State", &text);
-    if (!p->jobs) {
-        add_rough_size(node_total_mem(node), &text);
-        record_take(record, "Memory", &text);
-        record_number(record, "ncpus", node_total_cpus(node));
-        record_text(record, "comment", node->comment);
-        return record;
-    }
+    record_text(record, "host", node->name);
+    strings_join(&node->queues, ",", &text);
+    record_take(record, "queue", &text);
+    add_rough_size(node_total_mem(node), &text);
+    record_take(record, "Memory", &text);
+    record_number(record, "ncpus", node_total_cpus(node));
+    record_number(record, "nmics", amount_in(&node->resources_available, "nmics"));
+    record_number(record, "ngpus", amount_in(&node->resources_available, "ngpus"));
+    record_text(record, "comment", node->comment);
+    return record;
+}
+
+static json_t *summarise_jobs(const struct node *node)
+{
+    json_t *record = json_object();
+    struct buf text = {0};
+    node_state_format(node, &text);
+    record_take(record, "State", &text);
     record_number(record, "Total Jobs", (int64_t)node->tenants.count);
     record_number(record, "Running Jobs", (int64_t)node->tenants.count);
+    record_number(record, "Suspended Jobs", 0);
     add_rough_size(node_mem(node) - node->used_mem, &text);
     buf_add_char(&text, '/');
     add_rough_size(node_mem(node), &text);
@@ -102,9 +128,23 @@ static json_t *summarise(const struct pbsnodes *p, const struct node *node)
     buf_printf(&text, "%" PRId64 "/%" PRId64, MAX_OF(node_cpus(node) - node->used_cpus, 0),
                node_cpus(node));
     record_take(record, "ncpus f/t", &text);
-    VEC_EACH (tenant, &node->tenants)
-        buf_printf(&text, "%s%" PRId64, text.size ? "," : "", tenant->job);
+    add_free_and_total(record, "nmics f/t", node, "nmics");
+    add_free_and_total(record, "ngpus f/t", node, "ngpus");
+    VEC_EACH (tenant, &node->tenants) {
+        char *id = tenant_id(tenant);
+        buf_separate(&text, ",");
+        buf_add_text(&text, id);
+        free(id);
+    }
     record_take(record, "jobs", &text);
+    return record;
+}
+
+static json_t *summarise(const struct pbsnodes *p, const struct node *node, const char *server)
+{
+    json_t *record = p->jobs ? summarise_jobs(node) : summarise_host(node);
+    if (p->jobs && p->listing.form == FORM_JSON)
+        json_object_set_new(record, "jobs", node_job_ids(node, server));
     return record;
 }
 
@@ -115,7 +155,7 @@ static const char *field(json_t *record, const char *name)
 
 static void print_summary(struct pbsnodes *p, const struct node *node)
 {
-    json_t *record = summarise(p, node);
+    json_t *record = p->jobs ? summarise_jobs(node) : summarise_host(node);
     const char *state = field(record, "State");
     if (!p->headed && p->jobs)
         printf("%56smem       ncpus   nmics   ngpus\n"
@@ -136,11 +176,14 @@ static void print_summary(struct pbsnodes *p, const struct node *node)
         print_cell(node->name, -15);
     printf("%-15.*s ", (int)(p->whole ? strlen(state) : strcspn(state, ",")), state);
     if (p->jobs)
-        printf("%6zu %5zu      0 %12s %7s     0/0     0/0 ", node->tenants.count,
-               node->tenants.count, field(record, "mem f/t"), field(record, "ncpus f/t"));
+        printf("%6zu %5zu      0 %12s %7s %7s %7s ", node->tenants.count, node->tenants.count,
+               field(record, "mem f/t"), field(record, "ncpus f/t"), field(record, "nmics f/t"),
+               field(record, "ngpus f/t"));
     else
-        printf("--       --       %-15s --         %8s %7" PRId64 "       0       0 ", node->name,
-               field(record, "Memory"), node_total_cpus(node));
+        printf("--       --       %-15s %-10s %8s %7" PRId64 " %7" PRId64 " %7" PRId64 " ",
+               node->name, field(record, "queue"), field(record, "Memory"), node_total_cpus(node),
+               amount_in(&node->resources_available, "nmics"),
+               amount_in(&node->resources_available, "ngpus"));
     print_line("", field(record, p->jobs ? "jobs" : "comment"));
     json_decref(record);
 }
@@ -159,7 +202,11 @@ static void print_if_troubled(const struct node *node)
 static void show(struct pbsnodes *p, const char *name, const struct reply *cluster)
 {
     const struct node *node = node_named(cluster, name);
-    if (!node) {
+    if (!node && p->listing.form == FORM_JSON) {
+        json_t *record = json_object();
+        record_text(record, name, "Unknown node ");
+        listing_add(&p->listing, name, record);
+    } else if (!node) {
         report("Node: %s,  Error: Unknown node ", name);
         p->status = EXIT_FAILURE;
     } else if (p->troubled) {
@@ -169,7 +216,7 @@ static void show(struct pbsnodes *p, const char *name, const struct reply *clust
     } else {
         listing_add(&p->listing, name,
                     p->summary
-                        ? summarise(p, node)
+                        ? summarise(p, node, cluster->server)
                         : record_of_node(node, cluster->server, p->listing.form == FORM_JSON));
     }
 }

@@ -10,6 +10,7 @@
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/job_record.h"
 #include "cli/pbs/job_status.h"
+#include "cli/pbs/job_walk.h"
 #include "cli/pbs/qstat_table.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
@@ -17,8 +18,9 @@
 
 struct qstat {
     bool full, history, finished, running, idle, detailed;
-    bool arrays, queues, limits, server;
+    bool arrays, tasks, queues, limits, server;
     struct strings users;
+    const char *queue; /* whose jobs are being listed; NULL for all */
     struct listing listing;
     json_t *contexts;
     struct table table;
@@ -46,8 +48,11 @@ static const struct option_def defs[] = {
     {'Q', FLAG(queues), "queues"},
     {'q', FLAG(limits), "queues and their limits"},
     {'B', FLAG(server), "the server"},
-    {'T', FLAG(table.estimates)},
-    {'t'},
+    {'T', FLAG(table.estimates), "when each waiting job is expected to start"},
+    {'t', FLAG(tasks), "each array's tasks too; with -J, only the tasks"},
+    {'p', FLAG(table.percent), "how much of each job is done"},
+    {'G', FLAG(table.gigabytes), "sizes in gigabytes"},
+    {'M', FLAG(table.megawords), "sizes in megawords, of 8 bytes"},
     {'E'},
 };
 static const struct option_table options = OPTION_TABLE(defs);
@@ -57,15 +62,23 @@ static const struct syntax syntax = {"[OPTION...] [job_identifier... | destinati
 static bool is_detailed(const struct qstat *q)
 {
     return q->detailed || q->table.nodes || q->table.comments || q->running || q->idle ||
-           q->finished || q->table.estimates || q->users.count;
+           q->finished || q->table.estimates || q->users.count ||
+           (!q->limits && (q->table.gigabytes || q->table.megawords));
 }
 
-static void show_job(struct qstat *q, const struct job *job, const struct reply *reply)
+static bool is_wanted(const struct qstat *q, const struct job *job, char letter)
 {
-    bool started = job->state == JOB_RUNNING || job->state == JOB_ENDING;
-    if ((q->running && !started) || (q->idle && job->state != JOB_PENDING) ||
-        (q->finished && job->state != JOB_FINISHED) || (q->arrays && !job->array_indices) ||
-        (q->users.count && !strings_contain(&q->users, job->owner.user)))
+    const char *letters = q->running ? "RE" : q->idle ? "QHW" : q->finished ? "F" : NULL;
+    return (!letters || strchr(letters, letter)) &&
+           (!q->arrays || (q->tasks ? job->array.id != 0 : job_is_array(job))) &&
+           (!q->users.count || strings_contain(&q->users, job->owner.user)) &&
+           (!q->queue || text_equal(q->queue, job->queue));
+}
+
+static void show_job(void *state, const struct job *job, const struct reply *reply)
+{
+    struct qstat *q = state;
+    if (!is_wanted(q, job, job_letter(job, reply->now)))
         return;
     char *id = job_id_of(job, reply->server);
     if (q->full)
@@ -73,47 +86,43 @@ static void show_job(struct qstat *q, const struct job *job, const struct reply 
     else if (is_detailed(q))
         table_add_detailed(&q->table, job, id, reply);
     else
-        table_add_brief(&q->table, job, id, job_letter(job, reply->now));
+        table_add_brief(&q->table, job, id, reply->now);
     free(id);
 }
 
-/* False if the server gave no answer. */
-static bool show_named_job(struct qstat *q, const struct job_id *id)
+static struct walk walk_for(struct qstat *q, const char *queue)
 {
-    struct reply reply;
-    struct error *err = &reply.error;
-    if (client_get_job(id->number, &reply) && (id->tasks || !job_id_is_local(id, reply.server)))
-        err->code = ERR_UNKNOWN_JOB;
-    bool answered = err->code == ERR_NONE || err->code == ERR_UNKNOWN_JOB;
-    char *text = answered ? job_id_text(id, reply.server) : NULL;
-    if (err->code != ERR_NONE) {
-        q->status = pbs_report(err, text);
-    } else if (reply.jobs.items[0].state == JOB_FINISHED && !q->history && !q->finished) {
+    q->queue = *queue ? queue : NULL;
+    return (struct walk){show_job, q, q->tasks, q->history || q->finished,
+                         q->full || q->table.estimates};
+}
+
+/* False if the server gave no answer. */
+static bool show_named_job(struct qstat *q, const struct job_id *id, const char *server)
+{
+    struct error err;
+    const struct walk walk = walk_for(q, "");
+    if (walk_named(&walk, id, &err))
+        return true;
+    bool answered = err.code == ERR_JOB_FINISHED || err.code == ERR_UNKNOWN_JOB;
+    char *text = answered ? job_id_text(id, server) : NULL;
+    if (err.code == ERR_JOB_FINISHED)
         report("qstat: %s Job has finished, use -x or -H to obtain historical job information",
                text);
-        q->status = pbs_exit_status(&(struct error){ERR_JOB_FINISHED});
-    } else {
-        show_job(q, &reply.jobs.items[0], &reply);
-    }
+    else
+        pbs_report(&err, text);
+    q->status = pbs_exit_status(&err);
     free(text);
-    reply_free(&reply);
     return answered;
 }
 
 static bool show_queue_jobs(struct qstat *q, const char *queue)
 {
-    struct request request;
-    struct reply reply;
-    request_init(&request, REQUEST_LIST_JOBS);
-    request.filter.finished_since = q->history || q->finished ? 0 : UNSET;
-    bool ok = client_list_jobs(&request, &reply);
+    struct error err;
+    const struct walk walk = walk_for(q, queue);
+    bool ok = walk_all(&walk, &err);
     if (!ok)
-        q->status = pbs_report(&reply.error, NULL);
-    VEC_EACH (job, &reply.jobs)
-        if (ok && (!*queue || text_equal(job->queue, queue)))
-            show_job(q, job, &reply);
-    request_free(&request);
-    reply_free(&reply);
+        q->status = pbs_report(&err, NULL);
     return ok;
 }
 
@@ -172,7 +181,7 @@ static bool show_operand(struct qstat *q, char *operand, const struct reply *clu
     struct job_id id;
     bool answered = true;
     if (job_id_parse(operand, &id)) {
-        answered = show_named_job(q, &id);
+        answered = show_named_job(q, &id, cluster->server);
     } else {
         report("qstat: illegally formed job identifier: %s", operand);
         q->status = EXIT_FAILURE;
@@ -204,10 +213,13 @@ static void show_all(struct qstat *q, struct strings *operands)
 static bool options_agree(struct qstat *q)
 {
     q->queues = q->queues || q->limits;
-    if (q->queues + q->server + is_detailed(q) <= 1 && (q->full || q->listing.form == FORM_LINES))
+    if (q->queues + q->server + is_detailed(q) + q->table.percent <= 1 &&
+        q->running + q->idle + q->finished <= 1 && !(q->table.gigabytes && q->table.megawords) &&
+        (q->full || q->listing.form == FORM_LINES))
         return true;
     report("qstat: conflicting options.");
-    q->status = usage_fail(&syntax, "-F needs -f, and -Q and -B take no option about jobs");
+    q->status = usage_fail(&syntax, "-F needs -f, -Q and -B take no option about jobs, and -p no "
+                                    "other layout; choose one of -r, -i and -H, and of -G and -M");
     return false;
 }
 

@@ -5,12 +5,13 @@
 
 struct table {
     bool wide, nodes, comments, one_line;
-    bool estimates; /* the last column is for start times, which are not estimated */
+    bool estimates; /* the last column is for start times */
+    bool percent, gigabytes, megawords;
     bool headed;
     struct tally total;
 };
 
-void table_add_brief(struct table *table, const struct job *job, const char *id, char letter);
+void table_add_brief(struct table *table, const struct job *job, const char *id, int64_t now);
 void table_add_detailed(struct table *table, const struct job *job, const char *id,
                         const struct reply *reply);
 void table_add_queue(struct table *table, const struct queue *queue);

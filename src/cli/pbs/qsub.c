@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/pbs/commands.h"
+#include "cli/pbs/depend.h"
 #include "cli/pbs/errors.h"
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/job_options.h"
@@ -223,11 +224,13 @@ static int set_environment(struct qsub *qsub)
 
 static int check_server(struct qsub *qsub)
 {
-    if (!qsub->draft.server)
+    const struct draft *draft = &qsub->draft;
+    if (!draft->server && draft->depend_servers.count == 0)
         return 0;
     struct reply reply;
     bool ok = client_list_cluster(false, &reply) &&
-              server_check(qsub->draft.server, reply.server, &reply.error);
+              server_check(text_or(draft->server, "default"), reply.server, &reply.error) &&
+              depend_check_servers(&draft->depend_servers, reply.server, &reply.error);
     int status = ok ? 0 : pbs_report(&reply.error, NULL);
     reply_free(&reply);
     return status;
@@ -271,6 +274,7 @@ static int submit(struct qsub *qsub)
             status = await_end(job->id, id);
         free(id);
     } else {
+        pbs_name_subject(&reply.error);
         status = pbs_report(&reply.error, NULL);
     }
     reply_free(&reply);

@@ -52,14 +52,16 @@ void record_duration(json_t *record, const char *name, int64_t seconds)
     record_formatted(record, name, seconds, duration_format);
 }
 
-static void record_resource(json_t *record, const char *list, const struct resource *resource)
+void record_resource(json_t *record, const char *list, const struct resource *resource)
 {
     struct buf text = {0};
-    int64_t number;
     char *name = text_format("%s.%s", list, resource->name);
+    bool is_float = resource->type == RESOURCE_FLOAT;
     resource_format(resource, &text);
-    if (number_parse(buf_text(&text), &number))
-        record_number(record, name, number);
+    if (resource->type == RESOURCE_LONG || (is_float && resource->amount % FLOAT_UNIT == 0))
+        record_number(record, name, resource->amount / (is_float ? FLOAT_UNIT : 1));
+    else if (is_float)
+        json_object_set_new(record, name, json_real((double)resource->amount / FLOAT_UNIT));
     else
         record_text(record, name, text.data);
     buf_free(&text);
@@ -109,6 +111,8 @@ static char *value_text(json_t *value)
     json_t *item;
     if (json_is_integer(value))
         return text_format("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (json_is_real(value))
+        return text_format("%.15g", json_real_value(value));
     buf_add_printable(&text, json_string_value(value));
     json_object_foreach (value, name, item) {
         char *inner = value_text(item);

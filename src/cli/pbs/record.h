@@ -5,7 +5,7 @@
 #include "model/request.h"
 
 /* A record is a JSON object whose keys are PBS's names, in order: "Resource_List.mem". A value is
- * a string, an integer, or an object of NAME: VALUE. Adding empty or NULL text adds nothing. */
+ * a string, a number, or an object of NAME: VALUE. Adding empty or NULL text adds nothing. */
 void record_text(json_t *record, const char *name, const char *text);
 /* Also frees the buffer. */
 void record_take(json_t *record, const char *name, struct buf *text);
@@ -13,6 +13,8 @@ void record_number(json_t *record, const char *name, int64_t number);
 void record_date(json_t *record, const char *name, int64_t when);
 void record_size(json_t *record, const char *name, int64_t bytes);
 void record_duration(json_t *record, const char *name, int64_t seconds);
+/* As LIST.NAME. A long or a float is a number. */
+void record_resource(json_t *record, const char *list, const struct resource *resource);
 /* Adds a row of an attribute table, if it has something to show. */
 void record_attr(json_t *record, const struct attr *attr, const void *object);
 

@@ -1,0 +1,91 @@
+/* qalter: applies the options to a copy of each job, and sends what changed. */
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/pbs/commands.h"
+#include "cli/pbs/depend.h"
+#include "cli/pbs/errors.h"
+#include "cli/pbs/job_options.h"
+#include "cli/pbs/job_walk.h"
+#include "cli/pbs/resource_list.h"
+#include "cli/pbs/targets.h"
+#include "cli/shared/client.h"
+#include "cli/shared/json.h"
+
+static void name_changes(const struct job *old, const struct job *new, struct strings *changed)
+{
+    json_t *before = json_from_object(&job_schema, old);
+    json_t *after = json_from_object(&job_schema, new);
+    ATTR_EACH (attr, &job_schema)
+        if (!json_equal(json_object_get(before, attr->name), json_object_get(after, attr->name)))
+            strings_add(changed, attr->name);
+    strings_remove(changed, "holds");
+    json_decref(before);
+    json_decref(after);
+}
+
+/* Holds have requests of their own, since who may set one depends on its kind. */
+static void send_changes(const struct job *old, const struct job *new, struct targets *targets,
+                         size_t index)
+{
+    struct request request;
+    request_init(&request, REQUEST_ALTER);
+    object_copy(&job_schema, &request.job, new);
+    name_changes(old, new, &request.changed);
+    bool ok = targets_send(&request, targets, index, 1);
+    request.kind = REQUEST_HOLD;
+    request.holds = new->holds & ~old->holds;
+    ok = ok && (!request.holds || targets_send(&request, targets, index, 1));
+    request.kind = REQUEST_RELEASE;
+    request.holds = old->holds & ~new->holds;
+    if (ok && request.holds)
+        targets_send(&request, targets, index, 1);
+    request_free(&request);
+}
+
+static void alter(const struct syntax *syntax, const struct command_line *line,
+                  const struct job *job, struct targets *targets, size_t index)
+{
+    struct draft draft = {0};
+    struct error err;
+    char *folder = get_current_dir_name();
+    object_copy(&job_schema, &draft.job, job);
+    const struct option_use *failed = options_apply(line, &draft, &draft.job.no_effect, &err);
+    if (failed && err.code == ERR_USAGE) {
+        targets->status = usage_fail_option(syntax, failed->def, &err, NULL);
+    } else if (failed || !resource_list_alter(&draft.resources, &draft.job, &err) ||
+               !depend_check_servers(&draft.depend_servers, targets->server, &err)) {
+        targets_fail(targets, index, &err);
+    } else {
+        draft_set_paths(&draft, text_or(folder, text_or(job->submit_dir, "/")));
+        send_changes(job, &draft.job, targets, index);
+    }
+    draft_free(&draft);
+    free(folder);
+}
+
+int qalter_main(int argc, char **argv)
+{
+    static const struct syntax syntax = {"[OPTION...] job_identifier...", &qalter_options,
+                                         OPTIONS_ANYWHERE, EXIT_USAGE};
+    struct command_line line = {0};
+    struct targets targets = {0};
+    if (usage_scan(&syntax, argc, argv, &line, &targets.status))
+        targets_find(&syntax, &line.operands, &targets);
+    for (size_t i = 0; i < targets.refs.count; i++) {
+        struct job job;
+        struct error err;
+        object_init(&job_schema, &job);
+        bool found = walk_fetch(&targets.refs.items[i], &job, &err);
+        VEC_FREE(&job.depend.dependents);
+        if (found)
+            alter(&syntax, &line, &job, &targets, i);
+        else
+            targets_fail(&targets, i, &err);
+        object_free(&job_schema, &job);
+    }
+    targets_free(&targets);
+    command_line_free(&line);
+    return targets.status;
+}
