@@ -25,6 +25,18 @@ def test_listings(cluster):
     assert "Running:1" in cluster.out("qstat", "-Bf")
 
 
+def test_wide_columns_sizes_and_the_order_of_fields(cluster):
+    number = start(cluster, "-l", "mem=1536mb")
+    titles, rule, row = cluster.out("qstat", "-aw").splitlines()[3:]
+    assert [len(word) for word in rule.split()] == [30, 15, 15, 15, 8, 4, 5, 6, 5, 1, 5]
+    assert (titles.index(" S "), len(row)) == (row.index(" R "), len(rule))
+    assert [cluster.out("qstat", unit).split()[-4] for unit in ("-G", "-M")] == ["2gb", "192mw"]
+    job = record(cluster, number)
+    order = ["Resource_List", "substate", "Variable_List", "comment", "Submit_arguments", "project"]
+    assert [name for name in job if name in order] == order
+    assert job["Variable_List"]["PBS_O_QUEUE"] == "workq"
+
+
 def test_finished_and_unknown_ids(cluster):
     number = cluster.qsub("exit 3")
     cluster.finish(number)

@@ -1,6 +1,8 @@
 """qsub: what a script and its options mean, and how mistakes are reported."""
 
 import json
+import os
+import pwd
 import re
 
 import pytest
@@ -43,6 +45,36 @@ def test_resources(cluster):
         assert expected.items() <= shown.items()
 
 
+def test_folder_and_arguments(node):
+    (node.work / "run").mkdir()
+    script = '#!/bin/sh\necho "$PWD|$1|$2"'
+    node.out("qsub", "-Wblock=true", "-d", "run", "-o", "out", "-F", "'a b' c", input=script)
+    assert (node.work / "run/out").read_text() == f"{node.work}/run|a b|c\n"
+
+
+def test_keep_moves_output_to_the_home_folder(node):
+    home = pwd.getpwuid(os.getuid()).pw_dir
+    number = node.qsub("true", "-h", "-k", "o")
+    job = record(node, number)
+    assert job["Output_Path"].endswith(f":{home}/STDIN.o{number}")
+    assert job["Error_Path"].endswith(f":{node.work}/STDIN.e{number}")
+    assert f":{node.work}/" in record(node, node.qsub("true", "-h", "-k", "od"))["Output_Path"]
+
+
+def test_a_sandbox_is_removed(node):
+    script = 'test "$PWD" = "$PBS_JOBDIR" && touch junk && echo "$PWD" >$PBS_O_WORKDIR/where'
+    node.out("qsub", "-W", "block=true,sandbox=PRIVATE", input=script)
+    assert not os.path.exists(node.wait_file("where").strip())
+
+
+def test_negative_exit_statuses(node):
+    late = node.qsub("exec sleep 600", "-l", "walltime=1")
+    lost = node.qsub("true", "-d", "/no/such/folder")
+    for number, status in ((late, -29), (lost, -1)):
+        node.finish(number)
+        assert record(node, number)["Exit_status"] == status
+
+
 def test_what_does_nothing_is_recorded(cluster):
     job = record(cluster, cluster.qsub("true", "-h", "-m", "e", "-l", "cput=10"))
     assert job["no_effect"] == "-m,-l cput"
@@ -61,8 +93,8 @@ def test_what_does_nothing_is_recorded(cluster):
         ("-W depend=afterko:1", 2, "illegal -W value", "try afterok"),
     ],
 )
-def test_bad_directive(stopped, directive, status, first, advice):
-    result = stopped.run("qsub", input=f"#!/bin/sh\n#PBS {directive}\ntrue\n")
+def test_bad_directive(node, directive, status, first, advice):
+    result = node.run("qsub", input=f"#!/bin/sh\n#PBS {directive}\ntrue\n")
     assert (result.returncode, result.stdout) == (status, "")
     assert result.stderr.startswith(f"qsub: {first}\n")
     assert "line 2" in result.stderr

@@ -61,6 +61,22 @@ json_t *record_of_queue(const struct queue *queue)
     return record;
 }
 
+json_t *record_of_sched(const struct settings *settings)
+{
+    json_t *record = json_object();
+    record_text(record, "sched_host", settings->name);
+    record_attr(record, schema_find(&settings_schema, "scheduling"), settings);
+    add_rows(record, &sched_settings_schema, &settings->sched);
+    return record;
+}
+
+json_t *record_of_resource(const struct resource_def *def)
+{
+    json_t *record = json_object();
+    add_rows(record, &resource_def_schema, def);
+    return record;
+}
+
 void node_state_format(const struct node *node, struct buf *out)
 {
     struct strings words = {0};

@@ -1,10 +1,12 @@
-/* The records (see record.h) of the server, a queue and a node, from their attribute tables. */
+/* The records (see record.h) of the objects that qmgr configures, from their attribute tables. */
 #pragma once
 
 #include "cli/pbs/record.h"
 
 json_t *record_of_server(const struct settings *settings);
 json_t *record_of_queue(const struct queue *queue);
+json_t *record_of_sched(const struct settings *settings);
+json_t *record_of_resource(const struct resource_def *def);
 /* JSON has times as numbers and the jobs as a list. */
 json_t *record_of_node(const struct node *node, const char *server, bool for_json);
 

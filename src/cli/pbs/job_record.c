@@ -188,7 +188,7 @@ static void show_array(struct view *view, const struct job *job)
 
 static void show_project(struct view *view, const struct job *job)
 {
-    record_text(view->record, "project", text_or(job->project, "_pbs_project_default"));
+    record_text(view->record, "project", text_or(job->project, DEFAULT_PROJECT));
     record_text(view->record, "Submit_Host", job->owner.host);
 }
 

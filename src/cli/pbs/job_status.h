@@ -3,6 +3,8 @@
 
 #include "model/job.h"
 
+#define DEFAULT_PROJECT "_pbs_project_default"
+
 /* With the system hold that stands for a dependency. */
 unsigned job_holds(const struct job *job);
 char job_letter(const struct job *job, int64_t now);

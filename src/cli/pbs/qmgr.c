@@ -10,6 +10,7 @@
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/qmgr_edits.h"
 #include "cli/pbs/qmgr_show.h"
+#include "cli/pbs/resource_list.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
@@ -54,6 +55,12 @@ static void refuse(struct qmgr *qmgr, const struct statement *statement, const c
 {
     if (err->code == ERR_EXISTS && statement->kind == CONFIG_NODE)
         err->code = ERR_NODE_EXISTS;
+    if (err->code == ERR_EXISTS && statement->kind == CONFIG_RESOURCE)
+        err->code = ERR_RESOURCE_EXISTS;
+    if (err->code == ERR_BUSY && text_equal(err->subject, "job"))
+        err->code = ERR_RESOURCE_BUSY;
+    if (err->code == ERR_UNSUPPORTED && statement->kind == CONFIG_RESOURCE)
+        err->code = ERR_USAGE;
     if (err->code == ERR_BAD_VALUE && !strchr(err->subject, '.'))
         err->subject[0] = '\0';
     char *text = pbs_error_text(err);
@@ -84,11 +91,12 @@ static bool find_names(const struct statement *statement, const struct reply *cl
     const char *at = strchrnul(written, '@');
     if (*at && !server_check(at + 1, cluster->server, err))
         return false;
-    if (statement->kind == CONFIG_SERVER) {
+    if (config_is_single(statement->kind)) {
         strings_add(names, "");
         return at == written || server_is_named(written, cluster->server) ||
-               FAIL(err, ERR_USAGE, "'%.80s' is neither an attribute nor this server, %s", written,
-                    cluster->server);
+               FAIL(err, ERR_USAGE,
+                    "'%.80s' is neither an attribute nor the %s's name: leave it out", written,
+                    config_schema(statement->kind)->name);
     }
     if (at == written)
         config_names(statement->kind, cluster, names);
@@ -109,6 +117,15 @@ static void skip_existing(const struct statement *statement, const struct reply 
     strings_free(&existing);
 }
 
+static bool check_new_resources(const struct config_change *change, struct error *err)
+{
+    VEC_EACH (name, &change->names)
+        if (change->kind == CONFIG_RESOURCE && change->verb == CONFIG_CREATE &&
+            resource_is_built_in(*name))
+            return FAIL(err, ERR_EXISTS, "%s is built in: choose another name", *name);
+    return true;
+}
+
 static void change(struct qmgr *qmgr, const struct statement *statement,
                    const struct strings *names)
 {
@@ -117,17 +134,20 @@ static void change(struct qmgr *qmgr, const struct statement *statement,
     struct request request;
     struct reply reply;
     struct strings no_effect = {0};
-    bool ok = true;
     request_init(&request, REQUEST_CONFIGURE);
     object_init(&reply_schema, &reply);
     request.change.kind = statement->kind;
-    request.change.verb =
-        statement->sched && statement->verb == VERB_CREATE ? CONFIG_SET : verbs[statement->verb];
+    request.change.verb = statement->kind == CONFIG_SCHED && statement->verb == VERB_CREATE
+                              ? CONFIG_SET
+                              : verbs[statement->verb];
     VEC_EACH (name, names)
-        if (statement->kind != CONFIG_SERVER)
+        if (!config_is_single(statement->kind))
             strings_add(&request.change.names, *name);
+    bool ok = check_new_resources(&request.change, &reply.error);
     VEC_EACH (edit, &statement->edits)
         ok = ok && edit_translate(edit, &request.change, &no_effect, &reply.error);
+    if (ok && request.change.kind != statement->kind && statement->edits.count > 1)
+        ok = FAIL(&reply.error, ERR_USAGE, "set scheduling in a statement of its own");
     if (!ok || !client_call(&request, &reply))
         refuse(qmgr, statement, text_or(reply.object, names->count ? names->items[0] : NULL),
                &reply.error);
@@ -175,8 +195,8 @@ static void run_line(struct qmgr *qmgr, const char *line)
         else if (statement.verb == VERB_QUIT)
             qmgr->done = true;
         else if (statement.verb == VERB_HELP)
-            puts("create|delete|set|unset|list|print server|queue|node [NAMES] [ATTRIBUTE [=|+=|-= "
-                 "VALUE], ...]\n"
+            puts("create|delete|set|unset|list|print server|queue|node|resource|sched [NAMES] "
+                 "[ATTRIBUTE [=|+=|-= VALUE], ...]\n"
                  "For example: set queue workq resources_max.walltime = 12:00:00");
         else if (!qmgr->check_only)
             execute(qmgr, &statement);

@@ -8,17 +8,23 @@
 #include "base/units.h"
 #include "cli/pbs/errors.h"
 
-enum { SERVER = 1 << CONFIG_SERVER, QUEUE = 1 << CONFIG_QUEUE, NODE = 1 << CONFIG_NODE };
+enum {
+    SERVER = 1 << CONFIG_SERVER,
+    QUEUE = 1 << CONFIG_QUEUE,
+    NODE = 1 << CONFIG_NODE,
+    SCHED = 1 << CONFIG_SCHED
+};
 
 enum treatment {
     NO_EFFECT,
     READ_ONLY,
     REFUSED, /* ignoring it would let through what the site means to stop */
     ALWAYS_ON,
-    ALWAYS_OFF,
     NODE_STATE,
     QUEUE_TYPE,
     TORQUE_CPUS,
+    TORQUE_PROPERTIES,
+    OF_SERVER,
 };
 
 /* A row that gains a namesake in the model's tables gives way to it, unless it has `first`. */
@@ -32,29 +38,42 @@ static const struct foreign {
     {NODE, TORQUE_CPUS, "np"},
     {QUEUE, QUEUE_TYPE, "queue_type", true},
     {SERVER, ALWAYS_ON, "query_other_jobs"},
-    {SERVER | QUEUE, ALWAYS_OFF, "acl_host_enable acl_group_enable from_route_only"},
+    {NODE, TORQUE_PROPERTIES, "properties"},
+    {SCHED, OF_SERVER, "scheduling"},
+    {SCHED, NO_EFFECT,
+     "log_* sched_* scheduler_iteration throughput_mode job_run_wait server_dyn_res_alarm state "
+     "partition opt_backfill_fuzzy attr_update_period comment"},
+    {SCHED, REFUSED, "preempt_* do_not_span_psets only_explicit_psets job_sort_formula_threshold"},
+    {QUEUE, NO_EFFECT, "route_retry_time"},
     {SERVER | QUEUE, READ_ONLY, "total_jobs state_count server_state server_host license_count"},
     {SERVER | QUEUE | NODE, READ_ONLY, "resources_assigned* pbs_version pcpus jobs"},
     {NODE, NO_EFFECT, "resources_available.arch resources_available.host resources_available.vnode",
      true},
-    {NODE, NO_EFFECT, "mom port ntype resv_enable priority"},
+    {NODE, NO_EFFECT, "mom port ntype resv_enable"},
     {SERVER, NO_EFFECT,
      "log_* mail* scheduler_iteration pbs_license_* resv_enable node_fail_requeue flatuid "
      "resend_term_delay eligible_time_enable max_concurrent_provision max_job_sequence_id "
-     "clear_topjob_estimates_enable backfill_depth rpp_* python_* power_provisioning sched_* "
+     "clear_topjob_estimates_enable rpp_* python_* power_provisioning sched_* "
      "throughput_mode job_run_wait server_dyn_res_alarm tcp_timeout node_check_rate "
      "job_stat_rate poll_jobs mom_job_sync keep_completed next_job_number"},
     {SERVER | QUEUE | NODE, REFUSED,
      "max_*run* max_*queu* max_*_res* queued_jobs_threshold* route_* acl_* preempt_* node_group_* "
-     "job_sort_formula resources_available* default_qsub_arguments partition queue sharing"},
+     "backfill_depth default_qsub_arguments partition sharing"},
 };
 
 const struct schema *config_schema(enum config_kind kind)
 {
     static const struct schema *const schemas[] = {[CONFIG_SERVER] = &settings_schema,
                                                    [CONFIG_QUEUE] = &queue_schema,
-                                                   [CONFIG_NODE] = &node_schema};
+                                                   [CONFIG_NODE] = &node_schema,
+                                                   [CONFIG_RESOURCE] = &resource_def_schema,
+                                                   [CONFIG_SCHED] = &sched_settings_schema};
     return schemas[kind];
+}
+
+bool config_is_single(enum config_kind kind)
+{
+    return kind == CONFIG_SERVER || kind == CONFIG_SCHED;
 }
 
 static bool is_native(enum config_kind kind, const char *name)
@@ -121,23 +140,21 @@ static bool translate_state(const struct edit *edit, struct edits *edits, struct
     return ok;
 }
 
-static bool translate_type(const struct edit *edit, struct edits *edits, struct error *err)
+/* Any start of the word will do. */
+static const char *whole_type(const char *value)
 {
-    const char *value = edit->value;
-    size_t size = value ? strlen(value) : 0;
-    if (size && strncasecmp(value, "route", size) == 0)
-        return pbs_unsupported(err, "routing queues", "submit to an execution queue");
-    edits_add(edits, edit->name, edit->op,
-              size && strncasecmp(value, "execution", size) == 0 ? "Execution" : value);
-    return true;
+    static const char *const types[] = {"Execution", "Route"};
+    for (size_t i = 0; value && *value && i < COUNT_OF(types); i++)
+        if (strncasecmp(value, types[i], strlen(value)) == 0)
+            return types[i];
+    return value;
 }
 
-static bool check_fixed(const struct edit *edit, bool fixed, struct error *err)
+static bool check_on(const struct edit *edit, struct error *err)
 {
     bool value;
-    return !edit->value || (boolean_parse(edit->value, &value) && value == fixed) ||
-           FAIL(err, ERR_UNSUPPORTED, "%s is always %s here: leave it out", edit->name,
-                fixed ? "True" : "False");
+    return !edit->value || (boolean_parse(edit->value, &value) && value) ||
+           FAIL(err, ERR_UNSUPPORTED, "%s is always True here: leave it out", edit->name);
 }
 
 bool edit_translate(const struct edit *edit, struct config_change *change,
@@ -155,10 +172,19 @@ bool edit_translate(const struct edit *edit, struct config_change *change,
                           edit->name);
     case REFUSED: return edit->op == EDIT_UNSET || pbs_unsupported(err, edit->name, "leave it out");
     case NODE_STATE: return translate_state(edit, &change->edits, err);
-    case QUEUE_TYPE: return translate_type(edit, &change->edits, err);
+    case QUEUE_TYPE:
+        edits_add(&change->edits, edit->name, edit->op, whole_type(edit->value));
+        return true;
+    case OF_SERVER:
+        change->kind = CONFIG_SERVER;
+        edits_add(&change->edits, edit->name, edit->op, edit->value);
+        return true;
+    case TORQUE_PROPERTIES:
+        edits_add(&change->edits, "resources_available.features", edit->op, edit->value);
+        return true;
     case TORQUE_CPUS:
         edits_add(&change->edits, "resources_available.ncpus", edit->op, edit->value);
         return true;
-    default: return check_fixed(edit, row->treatment == ALWAYS_ON, err);
+    default: return check_on(edit, err);
     }
 }

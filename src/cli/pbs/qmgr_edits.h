@@ -4,9 +4,12 @@
 #include "model/request.h"
 
 const struct schema *config_schema(enum config_kind kind);
+/* Whether there is just one, which needs no name. */
+bool config_is_single(enum config_kind kind);
 
 /* Whether Berth or PBS has the attribute. If not, the error suggests one. */
 bool edit_is_known(enum config_kind kind, const char *name, struct error *err);
-/* Appends what the edit means to `change`, or its name to `no_effect`, or refuses it. */
+/* Appends what the edit means to `change`, or its name to `no_effect`, or refuses it. An attribute
+ * of PBS's scheduler that the server has here turns it into a change to the server. */
 bool edit_translate(const struct edit *edit, struct config_change *change,
                     struct strings *no_effect, struct error *err);

@@ -13,9 +13,9 @@
 /* Any start of a word stands for the first that it fits. */
 static const char *const verbs[] = {"create", "delete", "set",  "unset", "list",
                                     "print",  "help",   "quit", "exit",  NULL};
-static const char *const objects[] = {"server",   "queue", "node",    "sched",
-                                      "resource", "hook",  "pbshook", NULL};
-enum { OBJECT_SCHED = CONFIG_NODE + 1 };
+/* Those that Berth has are in the order of enum config_kind. */
+static const char *const objects[] = {"server", "queue", "node",    "resource",
+                                      "sched",  "hook",  "pbshook", NULL};
 
 static bool at_end(const char **c)
 {
@@ -50,10 +50,17 @@ static int read_keyword(const char **c, const char *const *words, const char *ch
     return found;
 }
 
+/* A resource's name may hold a dash, which is not that of -=. */
+static bool is_inner_dash(const char *name, size_t at)
+{
+    return name[at] == '-' && name[at + 1] != '=' && memchr(name, '.', at);
+}
+
 static size_t attribute_size(const char *c)
 {
     size_t size = 0;
-    while (isalnum((unsigned char)c[size]) || c[size] == '_' || c[size] == '.')
+    while (isalnum((unsigned char)c[size]) || c[size] == '_' || c[size] == '.' ||
+           is_inner_dash(c, size))
         size++;
     return size;
 }
@@ -153,7 +160,7 @@ static size_t names_size(const char *c)
     return size;
 }
 
-/* The server's name may be left out, so there a lone word is an attribute if it can be. */
+/* The server and the scheduler need no name, so there a lone word is an attribute if it can be. */
 static void read_names(const char **c, struct statement *statement)
 {
     if (at_end(c) || starts_assignment(*c))
@@ -162,9 +169,9 @@ static void read_names(const char **c, struct statement *statement)
     const char *after = *c + size;
     char *names = mem_copy(*c, size);
     struct error unused;
-    if (statement->kind == CONFIG_SERVER && at_end(&after) && statement->verb != VERB_CREATE &&
+    if (config_is_single(statement->kind) && at_end(&after) && statement->verb != VERB_CREATE &&
         (statement->verb <= VERB_UNSET || strchr(names, ',') ||
-         edit_is_known(CONFIG_SERVER, names, &unused))) {
+         edit_is_known(statement->kind, names, &unused))) {
         free(names);
         return;
     }
@@ -183,16 +190,20 @@ enum fault statement_parse(const char **text, struct statement *statement, struc
         *text += strcspn(*text, ";");
         return FAULT_NONE;
     }
-    int object = read_keyword(text, objects, "server, queue or node", err);
-    if (object > OBJECT_SCHED)
-        error_set(err, ERR_UNSUPPORTED, objects[object],
-                  "this version of Berth has no hooks or custom resources");
-    if (object < 0 || object > OBJECT_SCHED)
+    int object = read_keyword(text, objects, "server, queue, node, resource or sched", err);
+    if (object > CONFIG_SCHED)
+        error_set(err, ERR_UNSUPPORTED, objects[object], "this version of Berth has no hooks");
+    if (object < 0 || object > CONFIG_SCHED)
         return FAULT_OBJECT;
-    statement->sched = object == OBJECT_SCHED;
-    statement->kind = statement->sched ? CONFIG_SERVER : (enum config_kind)object;
+    statement->kind = (enum config_kind)object;
     read_names(text, statement);
-    if (!statement->names && statement->kind != CONFIG_SERVER && statement->verb < VERB_LIST) {
+    if (statement->kind == CONFIG_RESOURCE && statement->verb < VERB_LIST &&
+        !isalpha((unsigned char)*text_or(statement->names, ""))) {
+        *text -= strlen(text_or(statement->names, ""));
+        error_set(err, ERR_USAGE, "", "give the resource a name that starts with a letter");
+        return FAULT_NAME;
+    }
+    if (!statement->names && !config_is_single(statement->kind) && statement->verb < VERB_LIST) {
         error_set(err, ERR_USAGE, "", "name the %s, or write @default for all", objects[object]);
         return FAULT_NAME;
     }

@@ -20,7 +20,6 @@ enum verb {
 struct statement {
     enum verb verb;
     enum config_kind kind;
-    bool sched;         /* the scheduler, which here is part of the server */
     char *names;        /* as written; NULL if there are none */
     struct edits edits; /* those of unset, list and print have no value */
 };

@@ -6,6 +6,7 @@
 
 #include "base/hostlist.h"
 #include "cli/pbs/cluster_record.h"
+#include "cli/pbs/qmgr_edits.h"
 #include "model/value.h"
 
 /* The queue that a new cluster has, as its default. */
@@ -16,9 +17,13 @@ void config_names(enum config_kind kind, const struct reply *cluster, struct str
     if (kind == CONFIG_QUEUE)
         VEC_EACH (queue, &cluster->queues)
             strings_add(names, queue->name);
-    else
+    if (kind == CONFIG_NODE)
         VEC_EACH (node, &cluster->nodes)
             strings_add(names, node->name);
+    if (kind == CONFIG_RESOURCE)
+        VEC_EACH (def, &cluster->resources)
+            if (!def->built_in)
+                strings_add(names, def->name);
 }
 
 static int compare_name_to_node(const void *name, const void *node)
@@ -73,21 +78,34 @@ static void print_set(const struct printer *printer, const char *name, const cha
     buf_free(&quoted);
 }
 
+static void print_list(const struct printer *printer, const char *name, const struct strings *items)
+{
+    for (size_t i = 0; i < items->count; i++)
+        print_set(printer, name, i ? "+=" : "=", items->items[i]);
+}
+
+static void print_resource(const struct printer *printer, const char *list,
+                           const struct resource *resource)
+{
+    struct buf value = {0};
+    struct strings items = {0};
+    char *name = text_format("%s.%s", list, resource->name);
+    resource_format(resource, &value);
+    strings_split(&items, buf_text(&value), resource->type == RESOURCE_STRING_ARRAY ? "," : "");
+    print_list(printer, name, &items);
+    strings_free(&items);
+    buf_free(&value);
+    free(name);
+}
+
 static void print_attr(const struct printer *printer, const struct attr *attr, const void *object)
 {
     struct buf value = {0};
     if (attr->type == ATTR_RESOURCES) {
-        VEC_EACH (resource, (struct resources *)attr_field(attr, object)) {
-            char *name = text_format("%s.%s", attr_label(attr), resource->name);
-            buf_clear(&value);
-            resource_format(resource, &value);
-            print_set(printer, name, "=", buf_text(&value));
-            free(name);
-        }
+        VEC_EACH (resource, (struct resources *)attr_field(attr, object))
+            print_resource(printer, attr_label(attr), resource);
     } else if (attr->type == ATTR_STRINGS) {
-        const struct strings *items = attr_field(attr, object);
-        for (size_t i = 0; i < items->count; i++)
-            print_set(printer, attr_label(attr), i ? "+=" : "=", items->items[i]);
+        print_list(printer, attr_label(attr), attr_field(attr, object));
     } else {
         attr_format(attr, object, &value);
         print_set(printer, attr_label(attr), "=", buf_text(&value));
@@ -103,7 +121,7 @@ static void print_object(const struct statement *statement, const struct schema 
     if (name)
         printf("#\n# Create and define %s\n#\ncreate %s\n", printer.object, printer.object);
     else
-        puts("#\n# Set server attributes.\n#");
+        printf("#\n# Set %s attributes.\n#\n", schema->name);
     const struct node *node = schema == &node_schema ? object : NULL;
     if (node && node->halted)
         print_set(&printer, "state", "=", node->offline ? "down,offline" : "down");
@@ -115,9 +133,16 @@ static void print_object(const struct statement *statement, const struct schema 
     free(printer.object);
 }
 
+/* Each object comes after those that it may name. */
 static void print_everything(const struct statement *statement, const struct reply *cluster)
 {
     const struct queue *first = cluster->queues.count ? cluster->queues.items : NULL;
+    if (cluster->resources.count &&
+        !cluster->resources.items[cluster->resources.count - 1].built_in)
+        puts("#\n# Create resources and set their properties.\n#");
+    VEC_EACH (def, &cluster->resources)
+        if (!def->built_in)
+            print_object(statement, &resource_def_schema, def->name, def);
     puts("#\n# Create queues and set their attributes.\n#");
     if (!first || !text_equal(first->name, FIRST_QUEUE) || first->queue_type != QUEUE_EXECUTION)
         puts("delete queue " FIRST_QUEUE);
@@ -128,17 +153,38 @@ static void print_everything(const struct statement *statement, const struct rep
     print_object(statement, &settings_schema, NULL, &cluster->settings);
     if (!cluster->settings.default_queue)
         puts("unset server default_queue");
+    print_object(statement, &sched_settings_schema, NULL, &cluster->settings.sched);
+}
+
+static void show_sched(const struct statement *statement, const struct settings *settings)
+{
+    if (statement->verb == VERB_PRINT) {
+        print_object(statement, &sched_settings_schema, NULL, &settings->sched);
+        if (is_wanted(statement, "scheduling"))
+            printf("set sched scheduling = %s\n", settings->scheduling ? "True" : "False");
+    } else {
+        list(statement, "Sched ", "default", record_of_sched(settings));
+    }
+}
+
+static bool show_resource(const struct statement *statement, const char *name,
+                          const struct reply *cluster, struct error *err)
+{
+    const struct resource_def *def = resource_def_named(&cluster->resources, name);
+    if (!def)
+        return FAIL(err, ERR_UNKNOWN_RESOURCE,
+                    "there is no resource '%.80s': 'list resource' shows them", name);
+    if (statement->verb == VERB_LIST)
+        list(statement, "Resource ", name, record_of_resource(def));
+    else
+        print_object(statement, &resource_def_schema, name, def);
+    return true;
 }
 
 static void show_server(const struct statement *statement, const struct reply *cluster)
 {
-    if (statement->sched && statement->verb == VERB_PRINT) {
-        printf("set sched scheduling = %s\n", cluster->settings.scheduling ? "True" : "False");
-    } else if (statement->sched) {
-        json_t *record = json_object();
-        record_text(record, "sched_host", cluster->server);
-        record_attr(record, schema_find(&settings_schema, "scheduling"), &cluster->settings);
-        list(statement, "Sched ", "default", record);
+    if (statement->kind == CONFIG_SCHED) {
+        show_sched(statement, &cluster->settings);
     } else if (statement->verb == VERB_LIST) {
         list(statement, "Server ", cluster->server, record_of_server(&cluster->settings));
     } else if (statement->edits.count) {
@@ -166,10 +212,12 @@ static bool show_queue(const struct statement *statement, const char *name,
 bool config_show(const struct statement *statement, const char *name, const struct reply *cluster,
                  struct error *err)
 {
-    if (statement->kind == CONFIG_SERVER) {
+    if (config_is_single(statement->kind)) {
         show_server(statement, cluster);
         return true;
     }
+    if (statement->kind == CONFIG_RESOURCE)
+        return show_resource(statement, name, cluster, err);
     if (statement->kind == CONFIG_QUEUE)
         return show_queue(statement, name, cluster, err);
     const struct node *node = node_named(cluster, name);

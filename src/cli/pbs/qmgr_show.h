@@ -3,9 +3,9 @@
 
 #include "cli/pbs/qmgr_parse.h"
 
-/* Appends the name of every queue or node. */
+/* Appends the name of every queue, node, or resource that the site has made. */
 void config_names(enum config_kind kind, const struct reply *cluster, struct strings *names);
-/* Fails if there is no queue or node of that name. */
+/* Fails if there is no object of that name. */
 bool config_show(const struct statement *statement, const char *name, const struct reply *cluster,
                  struct error *err);
 /* NULL if there is none. */

@@ -104,7 +104,7 @@ static void add_escaped(struct buf *out, const char *text, const char *separator
     }
 }
 
-static char *value_text(json_t *value)
+char *record_value_text(json_t *value)
 {
     struct buf text = {0};
     const char *name;
@@ -115,7 +115,7 @@ static char *value_text(json_t *value)
         return text_format("%.15g", json_real_value(value));
     buf_add_printable(&text, json_string_value(value));
     json_object_foreach (value, name, item) {
-        char *inner = value_text(item);
+        char *inner = record_value_text(item);
         buf_separate(&text, ",");
         buf_add_printable(&text, name);
         buf_add_char(&text, '=');
@@ -143,7 +143,7 @@ static void print_wrapped(const char *text, size_t column)
 
 static void print_field(const struct listing *listing, const char *name, json_t *value)
 {
-    char *text = value_text(value);
+    char *text = record_value_text(value);
     if (listing->form == FORM_DSV) {
         struct buf escaped = {0};
         const char *delimiter = text_or(listing->delimiter, "|");

@@ -17,6 +17,8 @@ void record_duration(json_t *record, const char *name, int64_t seconds);
 void record_resource(json_t *record, const char *list, const struct resource *resource);
 /* Adds a row of an attribute table, if it has something to show. */
 void record_attr(json_t *record, const struct attr *attr, const void *object);
+/* A value as the lines show it. The caller frees it. */
+char *record_value_text(json_t *value);
 
 struct listing {
     enum { FORM_LINES, FORM_JSON, FORM_DSV } form;

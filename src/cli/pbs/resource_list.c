@@ -3,18 +3,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <sys/resource.h>
 
 #include "base/units.h"
 #include "cli/pbs/errors.h"
 #include "cli/pbs/select.h"
+#include "cli/pbs/site.h"
 #include "cli/pbs/values.h"
 #include "model/value.h"
 
 enum use {
     USE_DEMAND,
     USE_ATTRIBUTE, /* the job's attribute of the same name */
+    USE_WALLTIME,  /* the walltime, which may shrink */
     USE_LIMIT,     /* a limit on each process */
     USE_NONE,
 };
@@ -45,13 +48,15 @@ static const struct job_resource {
     {WORDS("host"), USE_DEMAND},
     {WORDS("vnode"), USE_DEMAND},
     {NUMBER("walltime", DURATION, 0, MOST_SECONDS), USE_ATTRIBUTE},
+    {NUMBER("min_walltime", DURATION, 0, MOST_SECONDS), USE_ATTRIBUTE},
+    {NUMBER("soft_walltime", DURATION, 0, MOST_SECONDS), USE_ATTRIBUTE},
+    {NUMBER("max_walltime", DURATION, 0, MOST_SECONDS), USE_WALLTIME},
     {WORDS("qos"), USE_ATTRIBUTE},
     {NUMBER("pvmem", SIZE, 0, MOST_MEM), USE_LIMIT, RLIMIT_AS},
     {NUMBER("file", SIZE, 0, MOST_MEM), USE_LIMIT, RLIMIT_FSIZE},
     {NUMBER("pcput", DURATION, 0, MOST_SECONDS), USE_LIMIT, RLIMIT_CPU},
     {NUMBER("vmem", SIZE, 0, MOST_MEM), USE_NONE},
     {NUMBER("cput", DURATION, 0, MOST_SECONDS), USE_NONE},
-    {NUMBER("soft_walltime", DURATION, 0, MOST_SECONDS), USE_NONE},
     {NUMBER("nice", INT, -20, 20), USE_NONE},
     {WORDS("arch"), USE_NONE},
     {WORDS("software"), USE_NONE},
@@ -61,17 +66,51 @@ static const struct job_resource {
     for (const struct job_resource *(row) = resources; (row) < resources + COUNT_OF(resources); \
          (row)++)
 
-static const struct job_resource *find_resource(const char *name, struct error *err)
+static const struct job_resource *find_resource(const char *name)
 {
-    struct suggestion near = {.word = name};
     EACH_RESOURCE (row)
         if (strcasecmp(row->form.name, name) == 0)
             return row;
+    return NULL;
+}
+
+bool resource_is_built_in(const char *name)
+{
+    return find_resource(name) || text_equal(name, "nodect");
+}
+
+static bool check_custom(const char *name, const char *value, struct error *err)
+{
+    const struct resource_def *def = site_resource(name, err);
+    struct suggestion near = {.word = name};
+    if (def || err->code != ERR_UNKNOWN_RESOURCE)
+        return def && site_check_value(def, value, err);
     EACH_RESOURCE (row)
         suggestion_offer(&near, row->form.name);
-    error_set(err, ERR_UNKNOWN_RESOURCE, "", "there is no resource '%.80s' here: try %s", name,
-              text_or(near.best, "select, place, walltime, ncpus, mem or nodes"));
-    return NULL;
+    site_offer_resources(&near);
+    return FAIL(
+        err, ERR_UNKNOWN_RESOURCE, "there is no resource '%.80s' here: try %s", name,
+        text_or(near.best,
+                "select, place, walltime, ncpus, mem, nodes, or one from qmgr -c 'list resource'"));
+}
+
+/* Whether it describes chunks. A site's resource does if nodes offer it. */
+static bool shapes_demand(const char *name)
+{
+    const struct job_resource *row = find_resource(name);
+    return row ? row->use == USE_DEMAND : site_resource_has(name, RESOURCE_HOST);
+}
+
+/* The names in a list of NAME=VALUE that start with `prefix`, less that. */
+static struct strings names_in(const struct strings *pairs, const char *prefix)
+{
+    struct strings names = {0};
+    VEC_EACH (pair, pairs) {
+        const char *name = text_after(*pair, prefix);
+        if (name)
+            strings_give(&names, mem_copy(name, strcspn(name, "=")));
+    }
+    return names;
 }
 
 static bool check_value(const struct attr *form, const char *value, struct error *err)
@@ -96,9 +135,9 @@ static bool check_value(const struct attr *form, const char *value, struct error
 static bool add_one(struct strings *asked, char *pair, struct error *err)
 {
     const char *value = text_or(pair_cut(pair), "");
-    const struct job_resource *resource = find_resource(pair, err);
-    if (resource && check_value(&resource->form, value, err)) {
-        pairs_set(asked, resource->form.name, value);
+    const struct job_resource *resource = find_resource(pair);
+    if (resource ? check_value(&resource->form, value, err) : check_custom(pair, value, err)) {
+        pairs_set(asked, resource ? resource->form.name : pair, value);
         return true;
     }
     /* PBS names a chunk's resource, or nothing, for a mistake inside select. */
@@ -123,7 +162,7 @@ static int64_t amount_of(const struct strings *asked, const char *name)
 {
     struct error unused;
     const char *value = pairs_get(asked, name);
-    const struct job_resource *resource = find_resource(name, &unused);
+    const struct job_resource *resource = find_resource(name);
     int64_t amount = 0;
     if (value && resource)
         scalar_parse(&resource->form, value, &amount, &unused);
@@ -141,14 +180,16 @@ static bool check_mixture(const struct strings *asked, struct error *err)
                           "ask either with %s, or with select and place: nodes=2:ppn=4 is "
                           "select=2:ncpus=4:mpiprocs=4,place=scatter",
                           old);
-    EACH_RESOURCE (row) {
-        const char *name = row->form.name;
-        if (row->use == USE_DEMAND && chunk_takes(name) && pairs_get(asked, name))
-            return FAIL_ABOUT(err, ERR_BESIDE_SELECT, name,
-                              "put it inside select, as in select=1:%s=%.80s", name,
-                              pairs_get(asked, name));
-    }
-    return select || FAIL(err, ERR_PLACE_ALONE, "say what to place, as in select=2:ncpus=4");
+    struct strings names = names_in(asked, "");
+    bool ok = true;
+    VEC_EACH (name, &names)
+        if (ok && shapes_demand(*name) && (chunk_takes(*name) || !find_resource(*name)))
+            ok = FAIL_ABOUT(err, ERR_BESIDE_SELECT, *name,
+                            "put it inside select, as in select=1:%s=%.80s", *name,
+                            pairs_get(asked, *name));
+    strings_free(&names);
+    return ok &&
+           (select || FAIL(err, ERR_PLACE_ALONE, "say what to place, as in select=2:ncpus=4"));
 }
 
 /* Shares the job's totals among its chunks, and gives each the other job-wide resources. */
@@ -198,26 +239,52 @@ static void spell(struct job *job, const char *prefix, const char *name, const c
     free(key);
 }
 
+/* The server shares those of nodes among the chunks. */
+static void set_custom(const struct strings *asked, struct job *job)
+{
+    struct strings names = names_in(asked, "");
+    VEC_EACH (name, &names)
+        if (!find_resource(*name))
+            resources_ask(&job->demand.resources, *name, pairs_get(asked, *name));
+    strings_free(&names);
+}
+
+static void spell_demand(const struct strings *asked, struct job *job)
+{
+    struct strings names = names_in(asked, "");
+    job_drop_demand_spellings(job);
+    VEC_EACH (name, &names)
+        if (shapes_demand(*name))
+            spell(job, SPELT_DEMAND, *name, pairs_get(asked, *name));
+    strings_free(&names);
+}
+
+/* Drops what -l says of the chunks and their places. The rest outlasts a change. */
+static void clear_demand(const struct strings *asked, struct demand *demand)
+{
+    static const char *const lasting[] = {"excluded_hosts", "resources", "node_resources",
+                                          "constraint"};
+    struct demand kept = {.exclusive = demand->exclusive && !pairs_get(asked, "place")};
+    for (size_t i = 0; i < COUNT_OF(lasting); i++)
+        attr_copy(schema_find(&demand_schema, lasting[i]), &kept, demand);
+    object_free(&demand_schema, demand);
+    *demand = kept;
+}
+
 static bool set_demand(const struct strings *asked, struct job *job, struct error *err)
 {
     struct demand *demand = &job->demand;
     if (!check_mixture(asked, err))
         return false;
-    /* What -l cannot say outlasts a change that it makes. */
-    struct demand kept = {.excluded_hosts = demand->excluded_hosts,
-                          .exclusive = demand->exclusive && !pairs_get(asked, "place")};
-    demand->excluded_hosts = (struct strings){0};
-    object_free(&demand_schema, demand);
-    *demand = kept;
+    clear_demand(asked, demand);
     if (!make_chunks(asked, job, err))
         return false;
     if (demand_mem(demand) == 0)
         demand->mem_per_cpu = amount_of(asked, "pmem");
     else if (pairs_get(asked, "pmem"))
         no_effect_add(&job->no_effect, "-l", "pmem");
-    EACH_RESOURCE (row)
-        if (row->use == USE_DEMAND)
-            spell(job, SPELT_DEMAND, row->form.name, pairs_get(asked, row->form.name));
+    spell_demand(asked, job);
+    set_custom(asked, job);
     return true;
 }
 
@@ -229,6 +296,17 @@ static void set_limit(struct process_limits *limits, int resource, int64_t amoun
     *VEC_ADD(limits) = (struct process_limit){resource, amount, amount};
 }
 
+static bool set_max_walltime(const struct strings *asked, struct job *job, struct error *err)
+{
+    if (!pairs_get(asked, "max_walltime"))
+        return true;
+    if (!job->min_walltime || pairs_get(asked, "walltime"))
+        return FAIL_ABOUT(err, ERR_BAD_VALUE, SPELT_RESOURCE "max_walltime",
+                          "give either walltime, or min_walltime with max_walltime");
+    job->walltime = amount_of(asked, "max_walltime");
+    return true;
+}
+
 /* With no context, the job has been submitted already. */
 static bool set_others(const struct strings *asked, struct job *job, struct context *context,
                        struct error *err)
@@ -236,7 +314,7 @@ static bool set_others(const struct strings *asked, struct job *job, struct cont
     EACH_RESOURCE (row) {
         const char *name = row->form.name;
         const char *value = pairs_get(asked, name);
-        if (!value || row->use == USE_DEMAND)
+        if (!value || row->use == USE_DEMAND || row->use == USE_WALLTIME)
             continue;
         if (row->use == USE_ATTRIBUTE) {
             void *field = attr_field(schema_find(&job_schema, name), job);
@@ -255,7 +333,7 @@ static bool set_others(const struct strings *asked, struct job *job, struct cont
             set_limit(&context->limits, row->limit, amount_of(asked, name));
         spell(job, SPELT_RESOURCE, name, value);
     }
-    return true;
+    return set_max_walltime(asked, job, err);
 }
 
 bool resource_list_submit(const struct strings *asked, struct job *job, struct context *context,
@@ -292,12 +370,14 @@ static void recall_demand(const struct strings *asked, const struct job *job, st
 {
     bool to_nodes = pairs_get(asked, "nodes") || pairs_get(asked, "procs");
     bool to_select = pairs_get(asked, "select") || pairs_get(asked, "place");
-    EACH_RESOURCE (row) {
-        const char *name = row->form.name;
-        bool survives = row->form.type == ATTR_SIZE || !to_nodes;
-        if (row->use == USE_DEMAND && survives && !to_select)
-            pairs_set(list, name, resource_spelling(job, name));
+    struct strings names = names_in(&job->spellings, SPELT_DEMAND);
+    VEC_EACH (name, &names) {
+        const struct job_resource *row = find_resource(*name);
+        bool survives = !row || row->form.type == ATTR_SIZE || !to_nodes;
+        if (survives && !to_select && shapes_demand(*name))
+            pairs_set(list, *name, resource_spelling(job, *name));
     }
+    strings_free(&names);
     if (to_nodes || list->count)
         return;
     if (to_select || demand_chunks(&job->demand) > 1) {
@@ -314,14 +394,16 @@ bool resource_list_alter(const struct strings *asked, struct job *job, struct er
     struct strings merged = {0};
     bool reshaped = false;
     recall_demand(asked, job, &merged);
-    EACH_RESOURCE (row) {
-        const char *value = pairs_get(asked, row->form.name);
-        if (value && row->use == USE_DEMAND) {
-            pairs_set(&merged, row->form.name, value);
+    struct strings names = names_in(asked, "");
+    VEC_EACH (name, &names) {
+        if (shapes_demand(*name)) {
+            pairs_set(&merged, *name, pairs_get(asked, *name));
             reshaped = true;
         }
     }
+    strings_free(&names);
     bool ok = (!reshaped || set_demand(&merged, job, err)) && set_others(asked, job, NULL, err);
+    set_custom(asked, job);
     strings_free(&merged);
     return ok;
 }

@@ -12,6 +12,9 @@
 /* Checks each of the comma-separated resources by itself, and adds it to `asked`. */
 bool resource_list_add(struct strings *asked, const char *text, struct error *err);
 
+/* Whether -l gives the name a meaning of its own, so that no site can. */
+bool resource_is_built_in(const char *name);
+
 /* Gives a new job its demand, and the rest of what was asked. */
 bool resource_list_submit(const struct strings *asked, struct job *job, struct context *context,
                           struct error *err);

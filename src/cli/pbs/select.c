@@ -9,6 +9,7 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "cli/pbs/errors.h"
+#include "cli/pbs/site.h"
 #include "cli/pbs/values.h"
 #include "model/value.h"
 
@@ -40,19 +41,39 @@ bool chunk_takes(const char *name)
     return find_chunk_resource(name) != NULL;
 }
 
-static bool refuse_in_chunk(const char *name, struct error *err)
+static bool is_job_wide(const char *name)
 {
-    static const char *const job_wide[] = {"walltime", "cput",  "pcput", "pmem",  "pvmem",
-                                           "file",     "place", "nodes", "nodect"};
+    static const char *const job_wide[] = {
+        "walltime", "min_walltime", "max_walltime", "soft_walltime", "cput",  "pcput",
+        "pmem",     "pvmem",        "file",         "place",         "nodes", "nodect"};
     for (size_t i = 0; i < COUNT_OF(job_wide); i++)
         if (strcasecmp(job_wide[i], name) == 0)
-            return FAIL_ABOUT(err, ERR_NOT_FOR_CHUNK, name,
-                              "%s is for the whole job: put a comma before it, not a colon", name);
+            return true;
+    return false;
+}
+
+static bool refuse_unknown(const char *name, struct error *err)
+{
     struct suggestion near = {.word = name};
     for (size_t i = 0; i < COUNT_OF(chunk_resources); i++)
         suggestion_offer(&near, chunk_resources[i].name);
-    return FAIL_ABOUT(err, ERR_UNKNOWN_IN_CHUNK, name, "a chunk has no resource '%.80s': try %s",
-                      name, text_or(near.best, "ncpus, mem, mpiprocs, ompthreads or host"));
+    site_offer_resources(&near);
+    return FAIL_ABOUT(
+        err, ERR_UNKNOWN_IN_CHUNK, name, "a chunk has no resource '%.80s': try %s", name,
+        text_or(near.best,
+                "ncpus, mem, mpiprocs, ompthreads, host, or one from qmgr -c 'list resource'"));
+}
+
+static bool set_custom(struct chunk *chunk, const char *name, const char *value, struct error *err)
+{
+    const struct resource_def *def = is_job_wide(name) ? NULL : site_resource(name, err);
+    if (!def && !is_job_wide(name))
+        return err->code == ERR_UNKNOWN_RESOURCE && refuse_unknown(name, err);
+    if (!def || !(def->flag & RESOURCE_HOST))
+        return FAIL_ABOUT(err, ERR_NOT_FOR_CHUNK, name,
+                          "%s is for the whole job: put a comma before it, not a colon", name);
+    resources_ask(&chunk->resources, def->name, value);
+    return site_check_value(def, value, err);
 }
 
 static bool set_host(struct chunk *chunk, const char *host, struct error *err)
@@ -76,7 +97,7 @@ bool chunk_set(struct chunk *chunk, const char *name, const char *value, struct 
 {
     const struct chunk_resource *resource = find_chunk_resource(name);
     if (!resource)
-        return refuse_in_chunk(name, err);
+        return set_custom(chunk, name, value, err);
     if (!resource->field) {
         no_effect_add(no_effect, "-l", resource->name);
         return true;
@@ -141,6 +162,42 @@ bool select_parse(const char *text, struct demand *demand, struct strings *no_ef
     return read_groups(text, read_select_field, demand, no_effect, err);
 }
 
+/* One of Torque's properties: a boolean resource, or else one of the nodes' features. */
+static bool add_property(struct chunk *chunk, const char *name, struct error *err)
+{
+    const struct resource_def *def = site_resource(name, err);
+    if (def && def->type == RESOURCE_BOOLEAN)
+        return set_custom(chunk, name, "True", err);
+    if (!def && err->code != ERR_UNKNOWN_RESOURCE)
+        return false;
+    if (!*name || !site_has_feature(name))
+        return FAIL_ABOUT(err, ERR_UNKNOWN_IN_CHUNK, name,
+                          "no node has the property '%.80s': pbsnodes -a lists their features "
+                          "and resources",
+                          name);
+    const struct resource *others = resources_find(&chunk->resources, "features");
+    char *all = others ? text_format("%s,%s", others->text, name) : text_copy(name);
+    resources_ask(&chunk->resources, "features", all);
+    free(all);
+    return true;
+}
+
+/* Torque's gpus is what PBS sites call ngpus. */
+static bool set_node_resource(struct chunk *chunk, const char *name, const char *value,
+                              struct error *err)
+{
+    bool renamed = text_equal(name, "gpus") && !site_resource_has(name, RESOURCE_HOST) &&
+                   site_resource_has("ngpus", RESOURCE_HOST);
+    if (set_custom(chunk, renamed ? "ngpus" : name, value, err))
+        return true;
+    if (err->code == ERR_UNKNOWN_IN_CHUNK)
+        error_set(err, err->code, name,
+                  "nodes have no resource '%.80s': write nodes=COUNT:ppn=CPUS, and put a comma "
+                  "before any resource of the whole job",
+                  name);
+    return false;
+}
+
 static bool read_nodes_field(struct reading *reading, const char *name, const char *value,
                              bool first, struct error *err)
 {
@@ -158,10 +215,7 @@ static bool read_nodes_field(struct reading *reading, const char *name, const ch
     else if (strcasecmp(name, "mem") == 0)
         ok = chunk_set(chunk, name, text_or(value, ""), NULL, err);
     else
-        ok = FAIL_ABOUT(err, ERR_UNKNOWN_IN_CHUNK, name,
-                        "nodes have no property '%.80s': write nodes=COUNT:ppn=CPUS, and put a "
-                        "comma before any other resource",
-                        name);
+        ok = value ? set_node_resource(chunk, name, value, err) : add_property(chunk, name, err);
     chunk->cpus = MAX_OF(chunk->procs, 1) * reading->cpus_per_process;
     return ok;
 }
@@ -194,11 +248,29 @@ static const struct placement {
     {"exclhost", SHARING, .exclusive = true},
 };
 
+static bool set_group(const char *name, struct demand *demand, struct error *err)
+{
+    if (demand->group)
+        return FAIL(err, ERR_BAD_VALUE, "place takes one group: keep one");
+    demand->group = text_copy(name);
+    if (text_equal(name, "host") || text_equal(name, "vnode")) {
+        text_set(&demand->group, NULL);
+        demand->max_nodes = 1;
+        return true;
+    }
+    const struct resource_def *def = site_resource(name, err);
+    if (!def && err->code != ERR_UNKNOWN_RESOURCE)
+        return false;
+    return (def && def->flag & RESOURCE_HOST) ||
+           FAIL(err, ERR_BAD_VALUE,
+                "nodes have no resource '%.80s' to group by: see qmgr -c 'list resource'", name);
+}
+
 static bool read_placement(const char *word, unsigned *seen, struct demand *demand,
                            struct error *err)
 {
     if (text_after(word, "group="))
-        return pbs_unsupported(err, "placement sets", "remove group= from place");
+        return set_group(text_after(word, "group="), demand, err);
     struct suggestion near = {.word = word};
     for (size_t i = 0; i < COUNT_OF(placements); i++) {
         const struct placement *row = &placements[i];
@@ -229,6 +301,14 @@ bool place_parse(const char *text, struct demand *demand, struct error *err)
     return ok;
 }
 
+static void format_resources(const struct resources *list, struct buf *out)
+{
+    VEC_EACH (resource, list) {
+        buf_printf(out, ":%s=", resource->name);
+        resource_format(resource, out);
+    }
+}
+
 static void format_chunk(const struct chunk *chunk, struct buf *out)
 {
     buf_printf(out, "%" PRId64 ":ncpus=%" PRId64, chunk->count, chunk->cpus);
@@ -242,6 +322,7 @@ static void format_chunk(const struct chunk *chunk, struct buf *out)
         buf_printf(out, ":mpiprocs=%" PRId64, chunk->procs);
     if (chunk->threads != UNSET)
         buf_printf(out, ":ompthreads=%" PRId64, chunk->threads);
+    format_resources(&chunk->resources, out);
 }
 
 void select_format(const struct demand *demand, struct buf *out)
@@ -264,4 +345,6 @@ void place_format(const struct demand *demand, struct buf *out)
                     (demand->min_nodes > 1 && demand->min_nodes == demand_chunks(demand));
     buf_add_text(out, demand->max_nodes == 1 ? "pack" : one_each ? "scatter" : "free");
     buf_add_text(out, demand->exclusive ? ":excl" : "");
+    if (demand->group)
+        buf_printf(out, ":group=%s", demand->group);
 }
