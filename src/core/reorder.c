@@ -44,7 +44,7 @@ static bool find_room(const struct call *call, struct live_job *job, const struc
 
         *plan = (struct plan){shape, job->queue, core->now, shape->duration};
         return place(&(struct trial){&core->cluster, shape, job->queue, VIEW_EMPTY,
-                                     .any_queue = true},
+                                     .past_limits = true, .any_queue = true},
                      &plan->placement) ||
                FAIL(err, ERR_NO_ROOM,
                     "those hosts are down, offline, or too small even when empty");

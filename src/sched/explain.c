@@ -183,8 +183,15 @@ static enum reason judge_in(const struct cluster *cluster, const struct shape *s
     struct trial trial = {cluster, shape, queue, VIEW_WHOLE};
     if (pool_is_short(&trial, text))
         return REASON_TOO_LARGE;
-    if (!place_would_fit(&trial))
+    if (!place_would_fit(&trial)) {
+        trial.past_limits = true;
+        if (place_would_fit(&trial))
+            return say(
+                REASON_SIZE_LIMIT,
+                "The nodes that it would be given come to more than its queue's resources_max",
+                text);
         return describe_misfit(&trial, text) ? REASON_TOO_FEW_NODES : REASON_TOO_LARGE;
+    }
     trial.view = VIEW_EMPTY;
     bool nodes_are_up = place_would_fit(&trial);
     trial.view = VIEW_CALENDAR;

@@ -60,3 +60,12 @@ enum reason limits_let_start(const struct cluster *cluster, const struct queue *
         return REASON_NONE;
     return text_equal(err->subject, "walltime") ? REASON_TIME_LIMIT : REASON_SIZE_LIMIT;
 }
+
+int64_t limits_most(const struct cluster *cluster, const struct queue *queue, int64_t resource)
+{
+    const char *name = cluster_resource_at(cluster, resource)->name;
+    int64_t most = resources_get(&queue->rules.resources_max, name);
+    if (most == UNSET)
+        most = resources_get(&cluster->settings.rules.resources_max, name);
+    return most == UNSET ? UNLIMITED : most;
+}

@@ -8,7 +8,7 @@ void line_init(struct cluster *cluster);
 
 /* The key of the job's shape, which borrows its demand. Free `queues` afterwards: it has those of
  * the job's queues that may start it now, or with `any_queue`, its own. */
-struct shape line_key(const struct cluster *cluster, const struct live_job *job, bool any_queue);
+struct shape line_key(const struct cluster *cluster, const struct live_job *live, bool any_queue);
 
 /* With its rank set. */
 void line_add(struct cluster *cluster, struct live_job *job);

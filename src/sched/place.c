@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hostlist.h"
+#include "sched/limits.h"
 
 void placement_free(struct placement *placement)
 {
@@ -87,23 +88,40 @@ static int64_t drop_smallest(const struct trial *t, struct placement *shares)
     return held;
 }
 
-/* Pools are charged for the least that a job asks, so one that uses them gets no more. */
+/* Pools are charged for the least that a job asks, so on more nodes it must take no more of them.
+ */
+static bool may_spread_to(const struct trial *t, int64_t nodes)
+{
+    struct demand wider = t->shape->demand;
+    struct amounts totals = {0};
+    bool ok = true;
+    wider.min_nodes = nodes;
+    cluster_pool_amounts(t->cluster, &wider, &totals);
+    for (size_t i = 0; i < totals.count && i < t->shape->totals.count; i++) {
+        const struct amount *total = &totals.items[i];
+        bool pooled = stock_capacity(&t->queue->pool, total->resource) != UNLIMITED ||
+                      stock_capacity(&t->cluster->pool, total->resource) != UNLIMITED;
+        ok = ok && total->quantity <= limits_most(t->cluster, &t->queue->queue, total->resource) &&
+             (!pooled || total->quantity == t->shape->totals.items[i].quantity);
+    }
+    VEC_FREE(&totals);
+    return ok;
+}
+
 static int64_t nodes_wanted(const struct trial *t)
 {
     const struct demand *demand = &t->shape->demand;
     int64_t count = demand->chunks.items[0].count;
-    int64_t least = demand_nodes(demand);
-    if (!demand->min_nodes || demand->max_nodes <= least)
-        return least;
-    VEC_EACH (total, &t->shape->totals) {
-        bool limited = stock_capacity(&t->queue->pool, total->resource) != UNLIMITED ||
-                       stock_capacity(&t->cluster->pool, total->resource) != UNLIMITED;
-        if (limited && cluster_resource_at(t->cluster, total->resource)->flag & RESOURCE_HOST)
-            return least;
-        if (limited && total->resource == RESOURCE_NODES)
-            return least;
+    int64_t allowed = demand_nodes(demand);
+    int64_t most = count ? MIN_OF(demand->max_nodes, count) : demand->max_nodes;
+    while (demand->min_nodes && allowed < most) {
+        int64_t middle = most - (most - allowed) / 2;
+        if (may_spread_to(t, middle))
+            allowed = middle;
+        else
+            most = middle - 1;
     }
-    return count ? MIN_OF(demand->max_nodes, count) : demand->max_nodes;
+    return allowed;
 }
 
 static bool choose_nodes(const struct trial *t, struct placement *shares)
@@ -258,10 +276,33 @@ static bool place_many_groups(const struct trial *t, struct placement *shares)
 
 /* ---- Either ---- */
 
+/* A job that takes whole nodes, or that spreads further than it had to, gets more than it asked
+ * for, and limits bound what it gets. */
+static bool is_within_limits(const struct trial *t, const struct placement *shares)
+{
+    const struct queue *queue = &t->queue->queue;
+    struct room total = {{0}};
+    if (t->past_limits ||
+        queue->rules.resources_max.count + t->cluster->settings.rules.resources_max.count == 0)
+        return true;
+    VEC_EACH (share, shares) {
+        struct amounts amounts = {0};
+        share_amounts(share, t->shape, &amounts);
+        for (size_t i = 0; i < amounts.count; i++)
+            total.of[i] += amounts.items[i].quantity;
+        VEC_FREE(&amounts);
+    }
+    for (size_t i = 0; i < t->shape->dimensions; i++)
+        if (total.of[i] > limits_most(t->cluster, queue, t->shape->resource[i]))
+            return false;
+    return (int64_t)shares->count <= limits_most(t->cluster, queue, RESOURCE_NODES);
+}
+
 static bool place_anywhere(const struct trial *t, struct placement *shares)
 {
     bool one = t->shape->demand.chunks.count == 1;
     bool fits = one ? place_one_group(t, shares) : place_many_groups(t, shares);
+    fits = fits && is_within_limits(t, shares);
     if (!fits)
         placement_free(shares);
     return fits;

@@ -19,6 +19,7 @@ struct trial {
     const struct sweep *sweep;
     int64_t end;
     const char *group; /* the value that its nodes must have of the demand's `group` */
+    bool past_limits;  /* it may be given more than resources_max */
     bool any_queue;    /* nodes outside the queue may be used too */
 };
 

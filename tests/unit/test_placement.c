@@ -111,6 +111,21 @@ static void a_job_that_cannot_run_holds_nobody_up(void **state)
                         "Insufficient amount of resource: ncpus (R: 64 A: 16 T: 16)");
 }
 
+static void limits_bound_what_a_job_is_given(void **state)
+{
+    struct rig *rig = *state;
+    assert_set(rig, CONFIG_QUEUE, "workq", "resources_max.ncpus", "2");
+    assert_set(rig, CONFIG_SERVER, "", "resources_max.mem", "1gb");
+    assert_placed(rig, submit_tasks(rig, 0, 1, 4, 1), "n1:1 n2:1");
+    for (int exclusive = 0; exclusive < 2; exclusive++) {
+        struct request request = request_for(1, 1, 0);
+        request.job.demand.exclusive = exclusive;
+        request.job.demand.all_mem = !exclusive;
+        assert_int_equal(rig_look(rig, &as_one, rig_submit(rig, request))->reason,
+                         REASON_SIZE_LIMIT);
+    }
+}
+
 /* For one group of chunks: some choice of nodes holds them all, within the bounds. */
 static bool fits_by_brute_force(const struct cluster *cluster, const struct demand *demand)
 {
@@ -178,6 +193,7 @@ int main(void)
         RIG_TEST(chunks_of_several_sizes_are_tried_largest_first_too),
         RIG_TEST(a_blocked_job_is_not_starved),
         RIG_TEST(a_job_that_cannot_run_holds_nobody_up),
+        RIG_TEST(limits_bound_what_a_job_is_given),
         RIG_TEST(placement_agrees_with_brute_force),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
