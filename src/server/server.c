@@ -171,9 +171,14 @@ static bool start(struct daemon *daemon, struct error *err)
     if (status != 0)
         return FAIL(err, ERR_SYSTEM, "cannot start the event loop: %s", uv_strerror(status));
     watch(daemon);
-    return pidfile_claim(HOME_SERVER_PID, err) && folder_make(daemon->store_folder, 0700, err) &&
-           open_state(daemon, err) && writer_start(&daemon->writer, &daemon->loop, err) &&
-           peers_listen(daemon, err);
+    if (!pidfile_claim(HOME_SERVER_PID, err))
+        return false;
+    /* Listening comes first, so that commands wait while a large store loads. */
+    if (peers_listen(daemon, err) && folder_make(daemon->store_folder, 0700, err) &&
+        open_state(daemon, err) && writer_start(&daemon->writer, &daemon->loop, err))
+        return true;
+    unlink(HOME_SOCKET);
+    return false;
 }
 
 int server_main(int argc, char **argv)

@@ -80,8 +80,16 @@ def test_a_deleted_node_stays_away(cluster):
     agent = cluster.agent_pid("node4")
     cluster.qmgr("delete node node4")
     wait_until(lambda: not is_alive(agent), "the agent to leave")
+    cluster.kill(cluster.agent_pid("node3"))
+    cluster.qmgr("delete node node3")
     cluster.up()
-    assert list(node_sizes(cluster)) == ["node1", "node2", "node3"]
+    assert list(node_sizes(cluster)) == ["node1", "node2"]
+
+
+def test_up_replaces_a_server_whose_socket_was_removed(cluster):
+    (cluster.home / "berth.sock").unlink()
+    cluster.up()
+    assert cluster.finish(cluster.sbatch(":"))["run"]["outcome"] == "completed"
 
 
 @pytest.mark.parametrize("command", ["qstat", "squeue", "sinfo", "berth status", "sbatch --wrap :"])

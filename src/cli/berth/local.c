@@ -24,7 +24,7 @@
 
 #define SIZE_FILE "size"
 
-enum { LOOK_EVERY_MS = 5, START_SECONDS = 600, STOP_MS = 20000, LOG_TAIL = 1024 };
+enum { LOOK_EVERY_MS = 5, START_SECONDS = 600, SOCKET_MS = 1000, STOP_MS = 20000, LOG_TAIL = 1024 };
 
 static char *node_file(const char *node, const char *file)
 {
@@ -162,14 +162,53 @@ static bool check_alive(pid_t *pid, const char *what, const char *log, struct er
     return false;
 }
 
+static pid_t agent_of(const struct local_node *node)
+{
+    char *path = node_file(node->name, HOME_AGENT_PID);
+    pid_t pid = pidfile_holder(path);
+    free(path);
+    return pid;
+}
+
+static bool is_known(const struct reply *reply, const char *name)
+{
+    VEC_EACH (node, &reply->nodes)
+        if (text_equal(node->name, name))
+            return true;
+    return false;
+}
+
+/* An agent that is running removes its own folder when its node is deleted; a dead one cannot. */
+static bool forget_deleted_nodes(struct local *local, struct error *err)
+{
+    struct reply reply;
+    bool ok = client_list_cluster(true, &reply);
+    for (size_t i = local->nodes.count; ok && i-- > 0;) {
+        struct local_node *node = &local->nodes.items[i];
+        if (is_known(&reply, node->name) || agent_of(node))
+            continue;
+        char *path = node_file(node->name, SIZE_FILE);
+        unlink(path);
+        free(path);
+        free(node->name);
+        VEC_REMOVE(&local->nodes, i);
+    }
+    *err = reply.error;
+    reply_free(&reply);
+    return ok;
+}
+
 /* A daemon that was just killed holds its pid file and its socket until the kernel has torn it
- * down, so only an answer tells. */
+ * down, so only an answer tells. One whose socket has been removed is replaced. */
 bool local_start_server(struct local *local, bool closing, struct error *err)
 {
-    for (int64_t deadline = clock_steady_ms() + 1000 * START_SECONDS; clock_steady_ms() < deadline;
+    for (int64_t began = clock_steady_ms(); clock_steady_ms() < began + 1000 * START_SECONDS;
          poll(NULL, 0, LOOK_EVERY_MS)) {
         if (client_ping())
-            return true;
+            return forget_deleted_nodes(local, err);
+        if (!local->server_started && clock_steady_ms() > began + SOCKET_MS &&
+            access(HOME_SOCKET, F_OK) != 0)
+            local_stop_server(local);
         if (!check_alive(&local->server_started, "the server", HOME_SERVER_LOG, err))
             return false;
         if (local->server_started || pidfile_holder(HOME_SERVER_PID))
@@ -181,14 +220,6 @@ bool local_start_server(struct local *local, bool closing, struct error *err)
     }
     return FAIL(err, ERR_UNREACHABLE, "the server does not answer: see %s/" HOME_SERVER_LOG,
                 local->home);
-}
-
-static pid_t agent_of(const struct local_node *node)
-{
-    char *path = node_file(node->name, HOME_AGENT_PID);
-    pid_t pid = pidfile_holder(path);
-    free(path);
-    return pid;
 }
 
 static bool start_agent(struct local_node *node, struct error *err)

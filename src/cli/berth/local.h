@@ -28,7 +28,8 @@ bool local_open(struct local *local, char *home, struct error *err);
 void local_free(struct local *local);
 bool local_save_node(const struct local_node *node, struct error *err);
 
-/* Each does nothing if the daemon is running. The server is ready when this returns. */
+/* Each does nothing if the daemon is running. The server is ready when this returns, and the nodes
+ * that it no longer has are gone from here too. */
 bool local_start_server(struct local *local, bool closing, struct error *err);
 bool local_start_agents(struct local *local, struct error *err);
 

@@ -140,9 +140,11 @@ static bool all_are_up(const struct local *local, const struct reply *reply)
 
 static bool bring_up(struct local *local, const struct wish *wish, struct error *err)
 {
+    if (!start_open_server(local, err))
+        return false;
     int64_t count = wish->nodes || local->nodes.count ? wish->nodes : 1;
-    return add_nodes(local, count, err) && start_open_server(local, err) &&
-           resize_nodes(local, wish, err) && local_start_agents(local, err) &&
+    return add_nodes(local, count, err) && resize_nodes(local, wish, err) &&
+           local_start_agents(local, err) &&
            local_await(local, all_are_up, JOIN_SECONDS + (int64_t)local->nodes.count,
                        "some nodes did not come up", err);
 }
