@@ -74,7 +74,7 @@ static void add_texts(const struct setting *setting, struct strings *env)
         {"SLURM_NODEID", "0"},
         {"SLURM_NODELIST", buf_text(&list)},
         {"SLURM_NODE_ALIASES", "(null)"},
-        {"SLURM_OPEN_MODE", job->append ? "a" : NULL},
+        {"SLURM_OPEN_MODE", job->open_mode == OPEN_APPEND ? "a" : NULL},
         {"SLURM_PRIO_PROCESS", "0"},
         {"SLURM_PROCID", "0"},
         {"SLURM_SUBMIT_DIR", job->submit_dir},

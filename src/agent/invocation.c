@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/environment.h"
+#include "agent/spool.h"
 
 #define PLAIN_SHELL "/bin/sh"
 
@@ -63,6 +64,24 @@ static bool asks_for_login(const char *interpreter, const char *argument)
                                                strchr(argument, 'l') && !strchr(argument, ' '));
 }
 
+static bool is_bash(const char *interpreter)
+{
+    return text_equal(base_name(interpreter), "bash");
+}
+
+/* A bash script can tell if it is sourced, and some then skip their work. So bash runs it as usual,
+ * and mends the PATH from BASH_ENV, which it reads after the profiles. */
+const char *invocation_after_profiles(const struct buf *script)
+{
+    char *interpreter = NULL;
+    char *argument = NULL;
+    read_first_line(script, &interpreter, &argument);
+    bool needed = asks_for_login(interpreter, argument) && is_bash(interpreter);
+    free(interpreter);
+    free(argument);
+    return needed ? SH_PATH "unset BASH_ENV\n" : NULL;
+}
+
 /* A shell that Berth cannot speak to leaves the profiles to the plain one. */
 static void add_login_shell(struct invocation *invocation, const char *shell)
 {
@@ -88,10 +107,15 @@ static void add_script(struct invocation *invocation, const char *shell, const s
     read_first_line(script, &invocation->interpreter, &argument);
     if (!invocation->interpreter)
         invocation->interpreter = text_copy(shell);
+    bool login = asks_for_login(invocation->interpreter, argument);
+    if (login && is_bash(invocation->interpreter)) {
+        strings_add(words, "/usr/bin/env");
+        strings_add(words, "BASH_ENV=${0%/*}/" SPOOL_AFTER_PROFILES);
+    }
     strings_add(words, invocation->interpreter);
     if (argument)
         strings_add(words, argument);
-    if (asks_for_login(invocation->interpreter, argument)) {
+    if (login && !is_bash(invocation->interpreter)) {
         strings_add(words, "-c");
         strings_add(words, SH_SOURCE);
     }

@@ -14,6 +14,9 @@ struct invocation {
 /* The shell that a job uses, given the one in its owner's account. */
 const char *invocation_shell(const struct context *context, const char *account_shell);
 
+/* What must be in SPOOL_AFTER_PROFILES, beside the script, if it needs one; else NULL. */
+const char *invocation_after_profiles(const struct buf *script);
+
 /* `program` is left NULL if there is nothing to run. */
 struct invocation invocation_make(const struct context *context, const char *shell,
                                   const struct buf *script, const char *script_path);

@@ -92,8 +92,9 @@ static bool redirect(int target, const char *path, int flags, struct error *err)
 static bool open_streams(struct child *child, struct error *err)
 {
     const struct order *order = child->launch->order;
-    int flags =
-        O_WRONLY | O_CREAT | O_APPEND | (child->job->append || order->run > 1 ? 0 : O_TRUNC);
+    enum open_mode mode = child->job->open_mode;
+    bool truncates = mode == OPEN_TRUNCATE || (mode == OPEN_TRUNCATE_ONCE && order->run == 1);
+    int flags = O_WRONLY | O_CREAT | O_APPEND | (truncates ? O_TRUNC : 0);
     char *input = expand(order, child->job->input_path);
     char *output = output_path(order);
     char *error = launch_error_path(order);
@@ -251,6 +252,10 @@ static bool write_files(const struct launch *launch, struct error *err)
     const struct buf *script = &launch->order->files.script;
     struct buf nodes = {0};
     bool ok = !script->size || spool_give(launch->folder, SPOOL_SCRIPT, script, &job->owner, err);
+    const char *after = invocation_after_profiles(script);
+    if (ok && after)
+        ok = spool_give(launch->folder, SPOOL_AFTER_PROFILES,
+                        &(struct buf){(char *)after, strlen(after)}, &job->owner, err);
     if (ok && job->dialect == DIALECT_PBS)
         ok = environment_node_file(job, &nodes, err) &&
              spool_give(launch->folder, SPOOL_NODES, &nodes, &job->owner, err);

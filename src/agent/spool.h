@@ -15,6 +15,7 @@
 
 #define SPOOL_SCRIPT "script"
 #define SPOOL_NODES "nodes"
+#define SPOOL_AFTER_PROFILES "after-profiles"
 
 /* Read by later versions of the agent. */
 struct record {

@@ -30,8 +30,9 @@ static void record_script_end(struct core *core, struct run *run, const struct p
     run->exit_code = status->exit_code;
     run->exit_signal = status->exit_signal;
     /* The job was over before the order to stop it came, so its own result stands. */
-    if ((run->outcome == OUTCOME_CANCELLED && ended_by_itself(status->outcome)) ||
-        (run->outcome == OUTCOME_NODE_FAILED && status->outcome == OUTCOME_COMPLETED)) {
+    bool stopped = run->outcome == OUTCOME_CANCELLED || run->outcome == OUTCOME_NODE_FAILED;
+    if (stopped && ended_by_itself(status->outcome)) {
+        text_set(&run->note, NULL);
         run->outcome = status->outcome;
         run->requeue = false;
         object_free(&identity_schema, &run->stopped_by);

@@ -57,6 +57,9 @@ enum hold { HOLD_USER = 1 << 0, HOLD_OPERATOR = 1 << 1, HOLD_SYSTEM = 1 << 2 };
 
 enum join { JOIN_NONE, JOIN_TO_OUTPUT, JOIN_TO_ERROR };
 
+/* What a run does with output that is already there. */
+enum open_mode { OPEN_TRUNCATE_ONCE, OPEN_APPEND, OPEN_TRUNCATE };
+
 enum mail_event {
     MAIL_BEGIN = 1 << 0,
     MAIL_END = 1 << 1,
@@ -123,6 +126,7 @@ struct run {
     char *note;                 /* what went wrong, in words */
     bool requeue;               /* the job goes back to PENDING after this run */
     struct job_signal signal;   /* the last one that a user sent, */
+    int64_t signal_time;        /* when, */
     int64_t signal_serial;      /* and how many have been sent */
 };
 
@@ -206,7 +210,7 @@ struct job {
     char *output_path;
     char *error_path;
     enum join join;
-    bool append;
+    enum open_mode open_mode;
 
     unsigned mail_events;
     char *mail_users;

@@ -14,6 +14,7 @@ const char *const outcome_words[] = {
 static const char *const dialect_words[] = {"pbs", "slurm", NULL};
 static const char *const state_words[] = {"pending", "running", "ending", "finished", NULL};
 static const char *const join_words[] = {"n", "oe", "eo", NULL};
+static const char *const open_mode_words[] = {"truncate_once", "append", "truncate", NULL};
 static const char *const scope_words[] = {"all", "script", "steps", NULL};
 static const char *const reason_words[] = {
     "none",
@@ -86,6 +87,7 @@ static const struct attr run_attrs[] = {
     {ATTR(struct run, 12, requeue, BOOL)},
     {ATTR(struct run, 13, signal, OBJECT), .schema = &job_signal_schema},
     {ATTR(struct run, 14, signal_serial, INT)},
+    {ATTR(struct run, 15, signal_time, TIME)},
 };
 const struct schema run_schema = SCHEMA("run", struct run, run_attrs);
 
@@ -158,7 +160,7 @@ static const struct attr job_attrs[] = {
     {JOB(38, submit_dir, TEXT), AT_SUBMIT, .max = PATH_LIMIT},
     {JOB(39, workdir, TEXT), BEFORE_START, .max = PATH_LIMIT},
     {JOB(40, input_path, TEXT), BEFORE_START, .max = PATH_LIMIT},
-    {JOB(41, append, BOOL), BEFORE_START},
+    {JOB(41, open_mode, ENUM), BEFORE_START, .words = open_mode_words},
     {JOB(42, spellings, STRINGS), ANY_TIME},
     {JOB(43, run, OBJECT), .schema = &run_schema},
     {JOB(44, earlier_runs, OBJECTS), .schema = &run_schema},

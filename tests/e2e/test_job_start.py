@@ -207,3 +207,17 @@ def test_a_sandbox_is_made_in_the_home_folder_and_removed(node):
     assert here == named
     assert Path(here).parent == Path(pwd.getpwuid(os.getuid()).pw_dir)
     assert not Path(here).exists()
+
+
+def test_a_login_script_is_run_and_not_sourced(node):
+    script = "#!/bin/bash -l\n(return 0 2>/dev/null) || echo ran ${BASH_ENV-alone}\n"
+    for submit in node.qsub, node.sbatch:
+        assert output(node, submit(script, "-o", "out")).split()[-2:] == ["ran", "alone"]
+
+
+@pytest.mark.parametrize(("mode", "lines"), [((), 2), (("--open-mode=truncate",), 1)])
+def test_a_rerun_keeps_earlier_output_unless_told_not_to(node, mode, lines):
+    number = node.sbatch("echo line", "-o", "out", *mode)
+    node.finish(number)
+    node.out("scontrol", "requeue", number)
+    assert output(node, number) == "line\n" * lines

@@ -156,7 +156,8 @@ static void check_command(bool login, const char *shell, const char *text, const
 static void users_words_stay_arguments(void **state)
 {
     check_command(false, "/bin/zsh", "#! /bin/awk -f -x \n", "/bin/awk|/bin/awk|-f -x|S|a b");
-    check_command(false, "/bin/zsh", "#!/bin/bash -el\n", "/bin/bash|/bin/bash|-el|-c|...|S|a b");
+    check_command(false, "/bin/zsh", "#!/bin/bash -el\n",
+                  "/usr/bin/env|/usr/bin/env|BASH_ENV=${0%/*}/after-profiles|/bin/bash|-el|S|a b");
     check_command(true, "/bin/zsh", "ls\n", "/bin/zsh|-zsh|-l|-c|...|zsh|/bin/zsh|S|a b");
     check_command(true, "/bin/tcsh", "#!/bin/sh\n", "/bin/tcsh|-tcsh|-c|...|/bin/sh|S|a b");
     check_command(true, "/sbin/nologin", "#!\n", "/bin/sh|-sh|-l|-c|...|sh|/bin/sh|S|a b");

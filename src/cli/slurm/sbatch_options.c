@@ -49,9 +49,9 @@ static bool set_begin(void *when, const char *value, struct error *err)
                       value);
 }
 
-static bool set_open_mode(void *append, const char *value, struct error *err)
+static bool set_open_mode(void *mode, const char *value, struct error *err)
 {
-    *(bool *)append = *value && strchr("aA", *value);
+    *(enum open_mode *)mode = *value && strchr("aA", *value) ? OPEN_APPEND : OPEN_TRUNCATE;
     return (*value && strchr("aAtT", *value)) ||
            FAIL(err, ERR_USAGE, "Invalid --open-mode specification\ngive append or truncate");
 }
@@ -192,7 +192,7 @@ static const struct option_def defs[] = {
     {'n', "ntasks", VALUE(set_tasks, OWN(shape)), "8", "how many tasks"},
     {0, "ntasks-per-node", VALUE(set_tasks_per_node, OWN(shape)), "4", "tasks on each node"},
     {0, "tasks-per-node", VALUE(set_tasks_per_node, OWN(shape)), "4"},
-    {0, "open-mode", VALUE(set_open_mode, JOB(append)), "append",
+    {0, "open-mode", VALUE(set_open_mode, JOB(open_mode)), "append",
      "append to or truncate the output", "SBATCH_OPEN_MODE"},
     {'o', "output", VALUE(set_text, JOB(output_path)), "%x-%j.out", "the file for standard output",
      "SBATCH_OUTPUT"},
