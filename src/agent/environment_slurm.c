@@ -65,6 +65,7 @@ static void add_texts(const struct setting *setting, struct strings *env)
         {"SLURM_CLUSTER_NAME", CLUSTER_NAME},
         {"SLURM_GTIDS", "0"},
         {"SLURM_JOB_ACCOUNT", job->account},
+        {"SLURM_JOB_DEPENDENCY", pairs_get(&job->spellings, "dependency")},
         {"SLURM_JOB_NAME", job->name},
         {"SLURM_JOB_NODELIST", buf_text(&list)},
         {"SLURM_JOB_PARTITION", job->queue},
@@ -122,10 +123,28 @@ static void add_numbers(const struct setting *setting, struct strings *env)
             environment_set_number(env, numbers[i].name, numbers[i].value);
 }
 
+static void add_array(const struct array *array, struct strings *env)
+{
+    const struct spans *all = &array->all;
+    if (!array->id || all->count == 0)
+        return;
+    int64_t count = spans_size(all);
+    int64_t first = all->items[0].first;
+    int64_t last = all->items[all->count - 1].last;
+    int64_t step = count == 2 ? last - first : all->count == 1 ? all->items[0].step : 1;
+    environment_set_number(env, "SLURM_ARRAY_JOB_ID", array->id);
+    environment_set_number(env, "SLURM_ARRAY_TASK_ID", array->index);
+    environment_set_number(env, "SLURM_ARRAY_TASK_COUNT", count);
+    environment_set_number(env, "SLURM_ARRAY_TASK_MIN", first);
+    environment_set_number(env, "SLURM_ARRAY_TASK_MAX", last);
+    environment_set_number(env, "SLURM_ARRAY_TASK_STEP", step);
+}
+
 void environment_add_slurm(const struct setting *setting, struct strings *env)
 {
     add_texts(setting, env);
     add_numbers(setting, env);
+    add_array(&setting->order->job.array, env);
     set_counts(env, "SLURM_JOB_CPUS_PER_NODE", &setting->order->job, part_cpus);
     set_counts(env, "SLURM_TASKS_PER_NODE", &setting->order->job, part_tasks);
 }

@@ -16,7 +16,8 @@ struct row {
     const struct run *run; /* has not started while the job waits */
     bool earlier;          /* the run is over, and the job has gone on without it */
     bool batch;            /* the row is about the job's script, as a step */
-    int64_t task;          /* one task of an array, or UNSET */
+    int64_t task;          /* one of the tasks that an array's record stands for, or UNSET */
+    const char *partition; /* one of those that the job waits in, or NULL */
 
     const struct queue *queue;
     struct node_group nodes; /* those that the line sums up, */

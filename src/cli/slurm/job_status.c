@@ -69,6 +69,10 @@ static const char *const reasons[] = {
     [REASON_RESOURCES] = "Resources",
     [REASON_PRIORITY] = "Priority",
     [REASON_ARRAY] = "JobArrayTaskLimit",
+    [REASON_DEPENDENCY] = "Dependency",
+    [REASON_DEPENDENCY_FAILED] = "DependencyNeverSatisfied",
+    [REASON_POOL] = "Licenses",
+    [REASON_UNROUTED] = "PartitionInactive",
 };
 
 static unsigned statuses_named(const char *word)
@@ -156,17 +160,28 @@ void job_state_in_full(const struct row *row, struct buf *out)
         buf_printf(out, " by %" PRId64, row->run->stopped_by.uid);
 }
 
+static const char *reason_to_wait(const struct job *job)
+{
+    if (job->reason == REASON_TOO_LARGE && job->demand.constraint)
+        return "BadConstraints";
+    /* A queue can also ration CPUs, memory and GPUs. */
+    if (job->reason == REASON_POOL && job->demand.resources.count == 0)
+        return reasons[REASON_RESOURCES];
+    return job->reason < COUNT_OF(reasons) ? reasons[job->reason] : "None";
+}
+
 static const char *reason_of(const struct row *row)
 {
     const struct job *job = row->job;
     if (job->holds && !row->run->started)
         return job->holds == HOLD_USER ? "JobHeldUser" : "JobHeldAdmin";
+    if (is_over(row) && !row->run->started && dependencies_status(&job->depend) == DEPEND_FAILED)
+        return reasons[REASON_DEPENDENCY_FAILED];
     if (is_over(row))
         return outcomes[outcome_of(row)].reason;
     if (is_requeuing(job))
         return "Cleaning";
-    return job->state == JOB_PENDING && job->reason < COUNT_OF(reasons) ? reasons[job->reason]
-                                                                        : "None";
+    return job->state == JOB_PENDING ? reason_to_wait(job) : "None";
 }
 
 void job_reason(const struct row *row, struct buf *out)
@@ -189,7 +204,7 @@ void job_nodes_or_reason(const struct row *row, struct buf *out)
 
 void job_explanation(const struct row *row, struct buf *out)
 {
-    bool obvious = row->job->reason == REASON_HELD;
+    bool obvious = row->job->reason == REASON_HELD || is_over(row);
     buf_add_text(out, text_or(row->run->note, obvious ? NULL : row->job->reason_text));
 }
 

@@ -4,29 +4,35 @@
 
 #include "base/hostlist.h"
 #include "base/ranges.h"
-#include "cli/slurm/names.h"
+#include "cli/slurm/arrays.h"
 #include "cli/slurm/setters.h"
 #include "model/pattern.h"
 
-void job_indices(const struct job *job, struct ints *indices)
+/* A larger set of tasks is written with steps, so that it stays short. */
+enum { MOST_TASKS_SPELT_OUT = 32 };
+
+static void add_tasks(const struct spans *tasks, struct buf *out)
 {
-    struct error checked_at_submit;
-    if (job->array_indices)
-        ranges_parse(job->array_indices, MOST_ARRAY_INDICES, indices, &checked_at_submit);
+    struct ints indices = {0};
+    if (spans_size(tasks) > MOST_TASKS_SPELT_OUT) {
+        spans_format(tasks, out);
+        return;
+    }
+    spans_expand(tasks, &indices);
+    ranges_format(&indices, out);
+    VEC_FREE(&indices);
 }
 
 void job_array_tasks(const struct row *row, struct buf *out)
 {
-    struct ints indices = {0};
-    if (row->task != UNSET) {
-        style_decimal(row->task, out);
-        return;
+    const struct job *job = row->job;
+    if (job->array.id || row->task != UNSET) {
+        style_decimal(job->array.id ? job->array.index : row->task, out);
+    } else if (job_is_array(job)) {
+        add_tasks(&job->array.waiting, out);
+        if (job->array_limit)
+            buf_printf(out, "%%%" PRId64, job->array_limit);
     }
-    job_indices(row->job, &indices);
-    ranges_format(&indices, out);
-    if (indices.count && row->job->array_limit)
-        buf_printf(out, "%%%" PRId64, row->job->array_limit);
-    VEC_FREE(&indices);
 }
 
 void job_raw_id(const struct row *row, struct buf *out)
@@ -37,11 +43,12 @@ void job_raw_id(const struct row *row, struct buf *out)
 
 void job_id(const struct row *row, struct buf *out)
 {
-    style_decimal(row->job->id, out);
-    if (row->job->array_indices) {
-        buf_add_text(out, row->task == UNSET ? "_[" : "_");
+    bool several = job_is_array(row->job) && row->task == UNSET;
+    style_decimal(array_or_job_id(row->job), out);
+    if (job_array_number(row) != UNSET) {
+        buf_add_text(out, several ? "_[" : "_");
         job_array_tasks(row, out);
-        buf_add_text(out, row->task == UNSET ? "]" : NULL);
+        buf_add_text(out, several ? "]" : NULL);
     }
     buf_add_text(out, row->batch ? ".batch" : NULL);
 }
@@ -53,7 +60,12 @@ int64_t job_number(const struct row *row)
 
 int64_t job_array_number(const struct row *row)
 {
-    return row->job->array_indices ? row->job->id : UNSET;
+    return job_is_array(row->job) || row->job->array.id ? array_or_job_id(row->job) : UNSET;
+}
+
+int64_t job_family_number(const struct row *row)
+{
+    return array_or_job_id(row->job);
 }
 
 static int64_t unless_zero(int64_t number)
@@ -69,6 +81,14 @@ int64_t job_array_limit(const struct row *row)
 void job_title(const struct row *row, struct buf *out)
 {
     buf_add_text(out, row->batch ? "batch" : row->job->name);
+}
+
+void job_partition(const struct row *row, struct buf *out)
+{
+    if (row->partition || row->run->started || row->job->queues.count == 0)
+        buf_add_text(out, text_or(row->partition, row->job->queue));
+    else
+        strings_join(&row->job->queues, ",", out);
 }
 
 int64_t job_uid(const struct row *row)
@@ -100,6 +120,11 @@ int64_t job_priority(const struct row *row)
 {
     const struct job *job = row->job;
     return job->holds ? 0 : MAX_OF(USUAL_PRIORITY + job->priority - job->nice, 1);
+}
+
+int64_t job_position(const struct row *row)
+{
+    return row->job->position;
 }
 
 void job_priority_fraction(const struct row *row, struct buf *out)
@@ -143,8 +168,12 @@ int64_t job_end_time(const struct row *row)
 
 int64_t job_planned_start(const struct row *row)
 {
-    bool waits_for_it = job_start_time(row) == UNSET && row->job->begin > row->reply->now;
-    return waits_for_it ? row->job->begin : job_start_time(row);
+    const struct job *job = row->job;
+    if (job_start_time(row) != UNSET)
+        return job_start_time(row);
+    if (job->estimate.start)
+        return MAX_OF(job->estimate.start, job->begin);
+    return job->begin > row->reply->now ? job->begin : UNSET;
 }
 
 int64_t job_planned_end(const struct row *row)
@@ -162,6 +191,11 @@ int64_t job_elapsed(const struct row *row)
 int64_t job_time_limit(const struct row *row)
 {
     return unless_zero(row->job->walltime);
+}
+
+int64_t job_time_min(const struct row *row)
+{
+    return unless_zero(row->job->min_walltime);
 }
 
 int64_t job_time_left(const struct row *row)
@@ -195,6 +229,17 @@ void job_node_list(const struct row *row, struct buf *out)
     }
     run_hosts(row->run, &hosts);
     hostlist_format(&hosts, out);
+    strings_free(&hosts);
+}
+
+void job_planned_nodes(const struct row *row, struct buf *out)
+{
+    struct strings hosts = {0};
+    VEC_EACH (part, &row->job->estimate.parts)
+        strings_add(&hosts, part->node);
+    hostlist_sort(&hosts);
+    if (row->job->state == JOB_PENDING)
+        hostlist_format(&hosts, out);
     strings_free(&hosts);
 }
 

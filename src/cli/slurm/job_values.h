@@ -11,18 +11,22 @@ enum { USUAL_PRIORITY = 10000 };
 row_text job_id, job_raw_id;
 row_text job_array_tasks;
 row_number job_number, job_array_number, job_array_limit;
+/* Its array's id, or else its own. */
+row_number job_family_number;
 row_text job_title;
+/* Until it starts, all that it may run in. */
+row_text job_partition;
 row_number job_uid, job_gid;
 row_text job_user_and_uid, job_group_and_gid;
 row_text job_nice, job_priority_fraction;
-row_number job_priority, job_rerunnable, job_restarts;
+row_number job_priority, job_position, job_rerunnable, job_restarts;
 
 row_number job_submit_time, job_eligible_time, job_start_time, job_end_time;
-/* These two also give the earliest start of a job that waits for it, and the end of its limit. */
+/* These two also give a waiting job's estimated or earliest start, and the end of its limit. */
 row_number job_planned_start, job_planned_end;
-row_number job_elapsed, job_time_limit, job_time_left, job_time_queued;
+row_number job_elapsed, job_time_limit, job_time_min, job_time_left, job_time_queued;
 
-row_text job_node_list, job_batch_host, job_required_nodes, job_excluded_nodes;
+row_text job_node_list, job_planned_nodes, job_batch_host, job_required_nodes, job_excluded_nodes;
 row_number job_nodes, job_cpus, job_tasks, job_cpus_per_task, job_tasks_per_node, job_min_cpus;
 row_number job_max_nodes;
 /* As it was asked for: each is UNSET where the other applies. */
@@ -38,5 +42,3 @@ row_text job_stdin, job_stdout, job_stderr;
 row_text job_mail_types, job_mail_user, job_no_effect;
 
 void tres_format(int64_t cpus, int64_t mem, int64_t nodes, struct buf *out);
-/* The array's indices; none for a plain job. */
-void job_indices(const struct job *job, struct ints *indices);

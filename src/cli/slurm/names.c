@@ -57,6 +57,14 @@ bool job_names_parse(const char *text, struct job_names *names, struct error *er
     return true;
 }
 
+bool job_names_have_whole(const struct job_names *names, int64_t id)
+{
+    VEC_EACH (name, names)
+        if (name->ref.id == id && !name->ref.tasks)
+            return true;
+    return false;
+}
+
 void job_names_free(struct job_names *names)
 {
     VEC_EACH (name, names) {

@@ -17,6 +17,8 @@ struct job_names {
 
 /* Appends those in a list that commas or spaces separate. The error's text is the bad word. */
 bool job_names_parse(const char *text, struct job_names *names, struct error *err);
+/* Whether the id is there with no tasks after it. */
+bool job_names_have_whole(const struct job_names *names, int64_t id);
 void job_names_free(struct job_names *names);
 void job_name_format(const struct job_name *name, struct buf *out);
 void targets_add(struct job_refs *targets, const struct job_ref *ref);

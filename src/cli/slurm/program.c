@@ -25,6 +25,8 @@ static const struct refusal {
     {ERR_BAD_USER, NULL, "Invalid user id"},
     {ERR_BAD_VALUE, "nodect", "Node count specification invalid"},
     {ERR_BAD_VALUE, "array_indices", "Invalid job array specification"},
+    {ERR_BAD_VALUE, "min_walltime",
+     "Invalid time-min specification (exceeds job's time or other limits)"},
     {ERR_BAD_VALUE, NULL, "Invalid argument"},
     {ERR_BAD_NAME, NULL, "Invalid argument"},
     {ERR_EXISTS, NULL, "File exists"},
@@ -44,6 +46,14 @@ static const struct refusal {
      "and/or time limits)"},
     {ERR_ARRAY_TOO_LARGE, NULL, "Invalid job array specification"},
     {ERR_UNFIT, NULL, "Requested node configuration is not available"},
+    {ERR_UNKNOWN_RESOURCE, NULL, INVALID_GRES},
+    {ERR_MISPLACED_RESOURCE, NULL, INVALID_GRES},
+    {ERR_READ_ONLY, NULL, "Access/permission denied"},
+    {ERR_UNKNOWN_FEATURE, NULL, "Invalid feature specification"},
+    {ERR_BAD_DEPENDENCY, NULL, "Job dependency problem"},
+    {ERR_NO_ROUTE, NULL, "Requested partition configuration not available now"},
+    {ERR_NO_ROOM, NULL, "Requested nodes are busy"},
+    {ERR_IS_ARRAY, NULL, "Invalid job array specification"},
 };
 
 static const struct refusal *find_refusal(const struct error *err)

@@ -7,6 +7,9 @@
 
 #define SLURM_RELEASE "22.05.8" /* the one whose behaviour these commands follow */
 
+#define INVALID_GRES "Invalid generic resource (gres) specification"
+#define INVALID_LICENSE "Invalid license specification"
+
 /* An error's subject may choose how its lines begin, in place of "sbatch: error: ". */
 #define AS_FATAL "fatal" /* "sbatch: fatal: " */
 #define AS_BARE "bare"   /* nothing */

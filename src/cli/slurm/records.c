@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/version.h"
+#include "cli/slurm/depend.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/node_values.h"
@@ -54,7 +55,7 @@ static const struct field job_fields[] = {
     {0, "WCKey", JOB_TEXT(wckey), IF_SET},
     {0, "JobState", .text = job_state, LINE},
     {0, "Reason", .text = job_reason},
-    {0, "Dependency", NONE},
+    {0, "Dependency", .text = job_dependency, NONE},
     {0, "Requeue", .number = job_rerunnable, LINE},
     {0, "Restarts", .number = job_restarts},
     {0, "BatchFlag", .absent = "1"},
@@ -63,7 +64,7 @@ static const struct field job_fields[] = {
     {0, "DerivedExitCode", .absent = "0:0", .flags = FIELD_NEW_LINE | FIELD_DETAIL},
     {0, "RunTime", SPAN(job_elapsed), LINE},
     {0, "TimeLimit", SPAN(job_time_limit), .absent = "UNLIMITED"},
-    {0, "TimeMin", .absent = "N/A"},
+    {0, "TimeMin", SPAN(job_time_min), .absent = "N/A"},
     {0, "SubmitTime", DATE(job_submit_time), LINE},
     {0, "EligibleTime", DATE(job_eligible_time)},
     {0, "AccrueTime", DATE(job_eligible_time), LINE},
@@ -72,11 +73,12 @@ static const struct field job_fields[] = {
     {0, "Deadline", .absent = "N/A"},
     {0, "SuspendTime", .absent = "None", LINE},
     {0, "SecsPreSuspend", .absent = "0"},
-    {0, "Partition", JOB_TEXT(queue), LINE},
+    {0, "Partition", .text = job_partition, LINE},
     {0, "AllocNode:Sid", .text = submit_host},
     {0, "ReqNodeList", .text = job_required_nodes, NONE, LINE},
     {0, "ExcNodeList", .text = job_excluded_nodes, NONE},
     {0, "NodeList", .text = job_node_list, LINE},
+    {0, "SchedNodeList", .text = job_planned_nodes, IF_SET},
     {0, "BatchHost", .text = job_batch_host, LINE_IF_SET},
     {0, "NumNodes", .text = node_count_or_range, LINE},
     {0, "NumCPUs", .number = job_cpus},

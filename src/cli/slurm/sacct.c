@@ -211,6 +211,7 @@ static void settle_defaults(struct sacct *sacct)
         sacct->start = MIN_OF(time(NULL) + 1, sacct->end);
     else if (sacct->start == UNSET)
         date_parse("today", DATE_TODAY, &sacct->start);
+    selection->with_repeats = sacct->duplicates;
     if (sacct->all_users)
         selection->uids.count = 0;
     else if (!selection->uids.count && !selection->jobs.count && getuid() != 0)
@@ -243,7 +244,8 @@ static bool is_in_period(const struct sacct *sacct, const struct row *row)
 static bool is_named(const struct selection *selection, const struct job *job, const char *step)
 {
     VEC_EACH (name, &selection->jobs)
-        if (name->ref.id == job->id && (!name->step || text_equal(name->step, step)))
+        if ((name->ref.id == job->id || name->ref.id == job->array.id) &&
+            (!name->step || text_equal(name->step, step)))
             return true;
     return selection->jobs.count == 0;
 }

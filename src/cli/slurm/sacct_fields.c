@@ -194,7 +194,7 @@ static const struct field fields[] = {
     {0, "NNodes", NULL, 8, .number = job_nodes},
     {0, "NodeList", NULL, 15, .text = job_node_list, .absent = "None assigned"},
     {0, "NTasks", NULL, 8, .number = job_tasks, OF_STEP},
-    {0, "Partition", NULL, 10, JOB_TEXT(queue), OF_JOB},
+    {0, "Partition", NULL, 10, .text = job_partition, OF_JOB},
     {0, "Priority", NULL, 10, .number = job_priority, OF_JOB},
     {0, "QOS", NULL, 10, JOB_TEXT(qos), OF_JOB},
     {0, "Reason", NULL, 22, .text = job_reason, OF_JOB},

@@ -201,7 +201,7 @@ static int complain_of_submit(const struct sbatch *sbatch, const struct error *e
     bool sizes_nodes = sbatch->shape.cpus_per_task > 1 || sbatch->shape.tasks_per_node > 1 ||
                        job->demand.min_node_cpus;
     if (err->code == ERR_UNKNOWN_QUEUE && job->queue)
-        complain("invalid partition specified: %s", job->queue);
+        complain("invalid partition specified: %s", err->subject);
     if (err->code == ERR_UNFIT && text_equal(err->subject, "mem"))
         complain("Memory specification can not be satisfied");
     if (err->code == ERR_UNFIT && text_equal(err->subject, "ncpus") && sizes_nodes)

@@ -7,6 +7,7 @@
 #include "base/ranges.h"
 #include "base/units.h"
 #include "cli/shared/signals.h"
+#include "cli/slurm/depend.h"
 #include "cli/slurm/names.h"
 #include "cli/slurm/setters.h"
 #include "cli/slurm/times.h"
@@ -109,11 +110,6 @@ static bool refuse_any(const char *value, const char *words, struct error *err)
     return !*value || strcasecmp(value, "none") == 0 || FAIL(err, ERR_UNSUPPORTED, "%s", words);
 }
 
-static bool refuse_dependency(void *state, const char *value, struct error *err)
-{
-    return refuse_any(value, REFUSED "Job dependency problem", err);
-}
-
 static bool refuse_gres(void *state, const char *value, struct error *err)
 {
     return refuse_any(value, "Invalid generic resource (gres) specification", err);
@@ -159,6 +155,8 @@ static const struct option_def defs[] = {
     {0, "workdir", VALUE(set_text, JOB(workdir)), "run1"},
     {0, "comment", VALUE(set_text, JOB(comment)), "note", "any text"},
     {'c', "cpus-per-task", VALUE(set_cpus_per_task, OWN(shape)), "4", "CPUs for each task"},
+    {'d', "dependency", VALUE(set_dependency, OWN(request.job)), "afterok:12:13",
+     "wait for other jobs"},
     {'e', "error", VALUE(set_text, JOB(error_path)), "%x-%j.err", "the file for standard error",
      "SBATCH_ERROR"},
     {'x', "exclude", VALUE(set_hosts, JOB(demand.excluded_hosts)), "node[1-2]", "nodes to avoid"},
@@ -174,6 +172,8 @@ static const struct option_def defs[] = {
     {'i', "input", VALUE(set_text, JOB(input_path)), "data.txt", "the file for standard input",
      "SBATCH_INPUT"},
     {'J', "job-name", VALUE(set_text, JOB(name)), "solver", "the job's name", "SBATCH_JOB_NAME"},
+    {0, "kill-on-invalid-dep", VALUE(set_kill_on_invalid, OWN(request.job)), "yes",
+     "cancel the job if its dependency fails"},
     {0, "mail-type", VALUE(set_mail_events, JOB(mail_events)), "END,FAIL"},
     {0, "mail-user", VALUE(set_text, JOB(mail_users)), "user@example.org"},
     {0, "mem", VALUE(set_mem_per_node, JOB(demand)), "4G", "memory on each node; 0 is all of it",
@@ -197,8 +197,8 @@ static const struct option_def defs[] = {
     {'o', "output", VALUE(set_text, JOB(output_path)), "%x-%j.out", "the file for standard output",
      "SBATCH_OUTPUT"},
     {0, "parsable", FLAG(OWN(parsable)), NULL, "print only the job's id"},
-    {'p', "partition", VALUE(set_partition, JOB(queue)), "workq", "the partition to run in",
-     "SBATCH_PARTITION"},
+    {'p', "partition", VALUE(set_partitions, OWN(request.job)), "workq",
+     "the partition to run in, or a choice of them", "SBATCH_PARTITION"},
     {0, "propagate", OPTION_OPTIONAL_VALUE, set_propagate, OWN(context.limits), "NONE",
      "pass on ALL resource limits, or NONE"},
     {'q', "qos", VALUE(set_text, JOB(qos)), "normal", "the quality of service", "SBATCH_QOS"},
@@ -208,6 +208,8 @@ static const struct option_def defs[] = {
      "a signal, so many seconds before the time limit", "SBATCH_SIGNAL"},
     {'t', "time", VALUE(set_time_limit, JOB(walltime)), "1:30:00", "the time limit",
      "SBATCH_TIMELIMIT"},
+    {0, "time-min", VALUE(set_time_min, JOB(min_walltime)), "30",
+     "the time limit may shrink to this, to start sooner"},
     {'W', "wait", FLAG(OWN(wait)), NULL, "wait for the job, and exit with its status",
      "SBATCH_WAIT"},
     {0, "wckey", VALUE(set_text, JOB(wckey)), "key", "a label for accounting", "SBATCH_WCKEY"},
@@ -215,7 +217,6 @@ static const struct option_def defs[] = {
     PROGRAM_ROWS('h'),
 
     /* A job that ran without one of these would not be the job that was asked for. */
-    {'d', "dependency", OPTION_VALUE, refuse_dependency},
     {'C', "constraint", OPTION_VALUE, refuse_feature, .variable = "SBATCH_CONSTRAINT"},
     {'L', "licenses", OPTION_VALUE, refuse_license},
     {0, "reservation", OPTION_VALUE, refuse_reservation, .variable = "SBATCH_RESERVATION"},
@@ -235,7 +236,6 @@ static const struct option_def defs[] = {
     {0, "gid", OPTION_VALUE, option_refuse},
     {0, "priority", OPTION_VALUE, option_refuse},
     {0, "test-only", OPTION_FLAG, option_refuse},
-    {0, "time-min", OPTION_VALUE, option_refuse},
     {0, "uid", OPTION_VALUE, option_refuse},
 
     /* These only tune how a job runs. Its record names them as having no effect. */
@@ -251,7 +251,6 @@ static const struct option_def defs[] = {
     {0, "gpu-freq", OPTION_VALUE},
     {0, "gres-flags", OPTION_VALUE},
     {0, "hint", OPTION_VALUE, .variable = "SBATCH_HINT"},
-    {0, "kill-on-invalid-dep", OPTION_VALUE},
     {0, "mcs-label", OPTION_VALUE},
     {0, "mem-bind", OPTION_VALUE},
     {0, "network", OPTION_VALUE},

@@ -7,8 +7,10 @@
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 #include "cli/shared/signals.h"
+#include "cli/slurm/arrays.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/job_status.h"
+#include "cli/slurm/job_values.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/setters.h"
@@ -101,33 +103,37 @@ static bool has_filters(const struct selection *selection)
            selection->hosts.count || selection->statuses;
 }
 
-static bool is_confirmed(const struct scancel *scancel, const struct job *job)
+static bool is_confirmed(const struct scancel *scancel, const struct row *row)
 {
-    struct buf name = {0};
+    struct buf about = {0};
     char *answer = NULL;
     size_t size = 0;
-    buf_add_printable(&name, job->name);
-    printf("%s job_id=%" PRId64 " name=%s partition=%s [y/n]? ",
-           scancel->signal == UNSET ? "Cancel" : "Signal", job->id, buf_text(&name), job->queue);
+    job_id(row, &about);
+    buf_add_text(&about, " name=");
+    buf_add_printable(&about, row->job->name);
+    buf_add_text(&about, " partition=");
+    job_partition(row, &about);
+    printf("%s job_id=%s [y/n]? ", scancel->signal == UNSET ? "Cancel" : "Signal", about.data);
     fflush(stdout);
     bool yes = getline(&answer, &size, stdin) > 0 && (*answer == 'y' || *answer == 'Y');
     free(answer);
-    buf_free(&name);
+    buf_free(&about);
     return yes;
 }
 
-static void add_chosen(const struct selection *selection, int64_t id, struct job_refs *targets)
+/* A signal to an array is for those of its tasks that run, if any do. */
+static bool is_chosen(const struct scancel *scancel, enum request_kind kind, const struct row *row)
 {
-    if (selection->jobs.count == 0)
-        VEC_ADD(targets)->id = id;
-    VEC_EACH (name, &selection->jobs)
-        if (name->ref.id == id)
-            targets_add(targets, &name->ref);
+    const struct job *job = row->job;
+    return job->state != JOB_FINISHED && !(kind == REQUEST_SIGNAL && job->array.started) &&
+           selection_has(&scancel->selection, row) &&
+           (!scancel->interactive || is_confirmed(scancel, row));
 }
 
-static int choose_targets(const struct scancel *scancel, struct job_refs *targets)
+static int choose_targets(const struct scancel *scancel, struct request *request)
 {
     const struct selection *selection = &scancel->selection;
+    struct job_refs *targets = &request->targets;
     struct reply reply;
     int status = GO_ON;
     if (!has_filters(selection) && !scancel->interactive) {
@@ -139,9 +145,8 @@ static int choose_targets(const struct scancel *scancel, struct job_refs *target
         status = complain_of_refusal("slurm_load_jobs error: ", &reply.error);
     VEC_EACH (job, &reply.jobs) {
         struct row row = job_row(&reply, job);
-        if (status == GO_ON && job->state != JOB_FINISHED && selection_has(selection, &row) &&
-            (!scancel->interactive || is_confirmed(scancel, job)))
-            add_chosen(selection, job->id, targets);
+        if (status == GO_ON && is_chosen(scancel, request->kind, &row))
+            targets_add_listed(targets, job);
     }
     reply_free(&reply);
     return status;
@@ -174,7 +179,7 @@ static int send_request(const struct scancel *scancel, struct request *request)
         report("scancel: %s job %" PRId64,
                request->kind == REQUEST_CANCEL ? "Terminating" : "Signalling",
                request->targets.items[i].id);
-    if (!client_call(request, &reply))
+    if (!selection_call(request, &reply))
         status = complain_of_refusal("scancel: error: ", &reply.error);
     VEC_EACH (failure, &reply.failures) {
         int own = report_failure(scancel, request, failure);
@@ -197,7 +202,7 @@ static int act(const struct scancel *scancel)
                                : scoped            ? SIGNAL_SCRIPT
                                                    : SIGNAL_STEPS;
     }
-    int status = choose_targets(scancel, &request.targets);
+    int status = choose_targets(scancel, &request);
     if (status == GO_ON)
         status = request.targets.count ? send_request(scancel, &request) : 0;
     request_free(&request);

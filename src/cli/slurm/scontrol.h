@@ -35,5 +35,5 @@ int complain_of_name(const struct assignment *change);
 int complain_of_value(const struct assignment *change, const char *cause);
 /* "WORDS for job 12". */
 int complain_about_job(const struct job_ref *job, const struct error *err);
-/* Sends a request about one job. After a failure, `err` says why. */
-bool call_about_job(struct request *request, const struct job_ref *job, struct error *err);
+/* Sends a request that has targets. After a failure, `err` is the first. */
+bool call_about_jobs(struct request *request, struct error *err);

@@ -6,18 +6,20 @@
 
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
-#include "cli/slurm/names.h"
+#include "cli/slurm/arrays.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
+#include "cli/slurm/selection.h"
 
-/* `listed` has the job as it was just now, and the caller's role. */
+enum { ADMIN_HOLDS = HOLD_OPERATOR | HOLD_SYSTEM };
+
+/* `listed` has the job, or the whole array, as it was just now, and the caller's role. */
 typedef bool job_action(const struct job_ref *job, const struct reply *listed, struct error *err);
 
-bool call_about_job(struct request *request, const struct job_ref *job, struct error *err)
+bool call_about_jobs(struct request *request, struct error *err)
 {
     struct reply reply;
-    targets_add(&request->targets, job);
-    client_call(request, &reply);
+    selection_call(request, &reply);
     *err = reply.failures.count ? reply.failures.items[0].error : reply.error;
     reply_free(&reply);
     return err->code == ERR_NONE;
@@ -44,8 +46,8 @@ static bool send_holds(enum request_kind kind, unsigned holds, const struct job_
     struct request request;
     request_init(&request, kind);
     request.holds = holds;
-    request.revive = kind == REQUEST_REQUEUE;
-    bool ok = call_about_job(&request, job, err);
+    targets_add(&request.targets, job);
+    bool ok = call_about_jobs(&request, err);
     request_free(&request);
     return ok;
 }
@@ -62,24 +64,58 @@ static bool hold(const struct job_ref *job, const struct reply *listed, struct e
 
 static bool uhold(const struct job_ref *job, const struct reply *listed, struct error *err)
 {
-    unsigned others = listed->jobs.items[0].holds & ~(unsigned)HOLD_USER;
     return send_holds(REQUEST_HOLD, HOLD_USER, job, err) &&
-           (!others || send_holds(REQUEST_RELEASE, others, job, err));
+           send_holds(REQUEST_RELEASE, ADMIN_HOLDS, job, err);
 }
 
 static bool release(const struct job_ref *job, const struct reply *listed, struct error *err)
 {
-    return send_holds(REQUEST_RELEASE, listed->jobs.items[0].holds | HOLD_USER, job, err);
+    return send_holds(REQUEST_RELEASE, HOLD_USER | ADMIN_HOLDS, job, err);
+}
+
+/* Tasks are named by their own ids, so that each keeps its id and its earlier runs. */
+static bool add_started_tasks(const struct job_ref *array, struct job_refs *targets,
+                              struct error *err)
+{
+    struct reply listed;
+    selection_fetch_one(array, 0, &listed);
+    *err = listed.error;
+    VEC_EACH (job, &listed.jobs)
+        if (job->array.id && job->state != JOB_PENDING)
+            targets_add_listed(targets, job);
+    reply_free(&listed);
+    if (err->code == ERR_NONE && targets->count == 0)
+        targets_add(targets, array);
+    return err->code == ERR_NONE;
+}
+
+static bool send_requeue(unsigned holds, const struct job_ref *job, const struct reply *listed,
+                         struct error *err)
+{
+    struct request request;
+    bool ok = true;
+    request_init(&request, REQUEST_REQUEUE);
+    request.holds = holds;
+    if (job_is_array(listed->jobs.items))
+        ok = add_started_tasks(job, &request.targets, err);
+    else
+        targets_add(&request.targets, job);
+    /* The server would not hold a task that it brings back with no job of its own. */
+    request.revive =
+        ok && !(holds && job_is_array(listed->jobs.items) && request.targets.items->id == job->id);
+    ok = ok && call_about_jobs(&request, err);
+    request_free(&request);
+    return ok;
 }
 
 static bool requeue(const struct job_ref *job, const struct reply *listed, struct error *err)
 {
-    return send_holds(REQUEST_REQUEUE, 0, job, err);
+    return send_requeue(0, job, listed, err);
 }
 
 static bool requeuehold(const struct job_ref *job, const struct reply *listed, struct error *err)
 {
-    return send_holds(REQUEST_REQUEUE, own_hold(listed), job, err);
+    return send_requeue(own_hold(listed), job, listed, err);
 }
 
 static const char *words_for(const struct reply *listed, const struct error *err, bool about_holds)

@@ -65,7 +65,7 @@ static void print_job(const struct scontrol *scontrol, const struct row *row)
 static int show_jobs(const struct scontrol *scontrol, const char *name)
 {
     static const struct error unknown = {.code = ERR_UNKNOWN_JOB};
-    struct selection selection = {0};
+    struct selection selection = {.with_estimates = true};
     struct rows rows = {0};
     struct reply reply;
     struct error err;
@@ -77,6 +77,7 @@ static int show_jobs(const struct scontrol *scontrol, const char *name)
     bool fetched = selection_fetch(&selection, time(NULL) - MIN_JOB_AGE, &reply);
     for (size_t i = 0; fetched && i < reply.jobs.count; i++)
         selection_add_rows(&selection, job_row(&reply, &reply.jobs.items[i]), false, &rows);
+    rows_sort(&rows, &squeue_fields, "A");
     VEC_EACH (row, &rows)
         print_job(scontrol, row);
     if (!fetched || (name && !rows.count))

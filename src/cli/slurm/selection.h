@@ -13,17 +13,25 @@ struct selection {
     struct strings partitions;
     struct strings qos;
     struct strings wckeys;
-    struct strings hosts; /* it has one of these */
-    unsigned statuses;    /* see job_status.h */
+    struct strings hosts;    /* it has one of these */
+    struct strings licenses; /* it asks for one of these */
+    unsigned statuses;       /* see job_status.h */
+    bool with_repeats;       /* also the old jobs of tasks that were queued anew */
+    bool with_estimates;
 };
 
 /* Asks for the named jobs, else for those that are unfinished or ended at `since` or later. That
- * may be UNSET. The reply is as from client_list_jobs(), and may hold jobs that fail other tests.
- */
+ * may be UNSET, which also leaves out the finished tasks of a named array. The reply is arranged as
+ * in arrays.h, and may hold jobs that fail other tests. */
 bool selection_fetch(const struct selection *selection, int64_t since, struct reply *reply);
+/* The same for one name, with ERR_UNKNOWN_JOB if there is no such job or task. */
+bool selection_fetch_one(const struct job_ref *job, int64_t since, struct reply *reply);
+/* As client_call(), for a request about targets. A task can be requeued after its array has
+ * finished, and the server then knows it only by its own id: this reaches such tasks too. */
+bool selection_call(struct request *request, struct reply *reply);
 /* Every test but the jobs' names. */
 bool selection_has(const struct selection *selection, const struct row *row);
-/* Adds the job's row, or one for each task that was named. With `each_task`, for every task. */
+/* Adds the job's row. An array has one for each task if they were named, or with `each_task`. */
 void selection_add_rows(const struct selection *selection, struct row row, bool each_task,
                         struct rows *rows);
 void selection_free(struct selection *selection);

@@ -40,13 +40,23 @@ bool set_text(void *text, const char *value, struct error *err)
     return true;
 }
 
-bool set_time_limit(void *seconds, const char *value, struct error *err)
+static bool set_time(int64_t *seconds, const char *option, const char *value, struct error *err)
 {
     return time_limit_parse(value, seconds) ||
            FAIL(err, ERR_USAGE,
-                "Invalid --time specification\n"
+                "Invalid %s specification\n"
                 "'%.80s' is not MINUTES, HOURS:MINUTES:SECONDS or DAYS-HOURS[:MINUTES[:SECONDS]]",
-                value);
+                option, value);
+}
+
+bool set_time_limit(void *seconds, const char *value, struct error *err)
+{
+    return set_time(seconds, "--time", value, err);
+}
+
+bool set_time_min(void *seconds, const char *value, struct error *err)
+{
+    return set_time(seconds, "--time-min", value, err);
 }
 
 bool set_nice(void *nice, const char *value, struct error *err)
@@ -59,25 +69,20 @@ bool set_nice(void *nice, const char *value, struct error *err)
     return true;
 }
 
-bool set_partition(void *text, const char *value, struct error *err)
+bool set_partitions(void *job, const char *value, struct error *err)
 {
-    if (strchr(value, ','))
-        return FAIL(err, ERR_BAD_VALUE,
-                    "Berth does not support a choice of partitions: name one of %.200s", value);
-    return set_text(text, value, err);
-}
-
-static void drop_repeats(struct strings *hosts)
-{
-    size_t kept = 0;
-    hostlist_sort(hosts);
-    VEC_EACH (host, hosts) {
-        if (kept && text_equal(*host, hosts->items[kept - 1]))
-            free(*host);
-        else
-            hosts->items[kept++] = *host;
-    }
-    hosts->count = kept;
+    struct job *asked = job;
+    struct strings names = {0};
+    strings_free(&asked->queues);
+    strings_split(&names, value, ",");
+    VEC_EACH (name, &names)
+        if (**name && !strings_contain(&asked->queues, *name))
+            strings_add(&asked->queues, *name);
+    text_set(&asked->queue, asked->queues.count ? asked->queues.items[0] : NULL);
+    if (asked->queues.count == 1)
+        strings_free(&asked->queues);
+    strings_free(&names);
+    return true;
 }
 
 /* A value with a slash names a file of hosts. */
@@ -89,7 +94,7 @@ bool set_hosts(void *strings, const char *value, struct error *err)
                                        hostlist_expand(buf_text(&file), strings, err)
                                  : hostlist_expand(value, strings, err);
     buf_free(&file);
-    drop_repeats(strings);
+    hostlist_sort_unique(strings);
     return ok || FAIL(err, ERR_BAD_VALUE, "Invalid node name specified\n%s", err->text);
 }
 

@@ -1,5 +1,6 @@
 /* squeue: lists the jobs that wait or run, and on request those that have just finished. */
 
+#include <string.h>
 #include <time.h>
 
 #include "cli/shared/client.h"
@@ -15,6 +16,7 @@ struct squeue {
     struct listing listing;
     struct selection selection;
     bool each_task;
+    bool each_partition;
     bool start_times;
     bool only_state;
 };
@@ -56,6 +58,8 @@ static const struct option_def defs[] = {
     {'r', "array", OPTION_SETS_FLAG(struct squeue, each_task), NULL, "a line for each array task",
      "SQUEUE_ARRAY"},
     {'j', "jobs", OPTION_OPTIONAL_VALUE, add_jobs, AT(jobs), "12,13", "these jobs"},
+    {'L', "licenses", LIST(licenses), "matlab", "jobs that ask for these licences",
+     "SQUEUE_LICENSES"},
     {0, "me", OPTION_FLAG, option_add_me, AT(uids), NULL, "your own jobs"},
     {'n', "name", LIST(names), "solver", "jobs with these names", "SQUEUE_NAMES"},
     {'w', "nodelist", OPTION_VALUE, set_hosts, AT(hosts), "node[1-2]", "jobs on these nodes"},
@@ -63,6 +67,8 @@ static const struct option_def defs[] = {
     {0, "only-job-state", OPTION_SETS_FLAG(struct squeue, only_state), NULL, "only ids and states"},
     {'p', "partition", LIST(partitions), "workq", "jobs in these partitions", "SQUEUE_PARTITION"},
     {0, "partitions", LIST(partitions), "workq"},
+    {'P', "priority", OPTION_SETS_FLAG(struct squeue, each_partition), NULL,
+     "a line for each partition that a job waits in"},
     {'q', "qos", LIST(qos), "normal", "jobs with these QOS", "SQUEUE_QOS"},
     {0, "start", OPTION_SETS_FLAG(struct squeue, start_times), NULL, "pending jobs' start times"},
     {'t', "states", OPTION_VALUE, add_states, AT(statuses), "PD,R", "jobs in these states, or all",
@@ -71,8 +77,6 @@ static const struct option_def defs[] = {
      "SQUEUE_USERS"},
     LISTING_ROWS(struct squeue, "SQUEUE"),
     PROGRAM_ROWS(0),
-    {'P', "priority", OPTION_FLAG, option_already_so},
-    {'L', "licenses", OPTION_VALUE, option_refuse},
     {'R', "reservation", OPTION_VALUE, option_refuse},
     {'s', "steps", OPTION_OPTIONAL_VALUE, option_refuse},
 };
@@ -89,16 +93,44 @@ static const char *usual_format(const struct squeue *squeue)
                                      : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
 }
 
+static const char *sort_keys(const struct squeue *squeue)
+{
+    return text_or(squeue->listing.sort, squeue->start_times ? "S" : "P,t,-p,#");
+}
+
+/* Planning is work for the server, so it is asked for only if it will show. */
+static bool needs_estimates(const struct squeue *squeue, const struct layout *layout)
+{
+    static const char letters[] = "SYe";
+    VEC_EACH (column, layout)
+        if (column->field && column->field->letter && strchr(letters, column->field->letter))
+            return true;
+    return strpbrk(sort_keys(squeue), letters);
+}
+
+static void add_rows(const struct squeue *squeue, struct row row, struct rows *rows)
+{
+    const struct selection *selection = &squeue->selection;
+    if (!squeue->each_partition || row.run->started || row.job->queues.count == 0) {
+        selection_add_rows(selection, row, squeue->each_task, rows);
+        return;
+    }
+    VEC_EACH (name, &row.job->queues) {
+        row.partition = *name;
+        if (!selection->partitions.count || strings_contain(&selection->partitions, *name))
+            selection_add_rows(selection, row, squeue->each_task, rows);
+    }
+}
+
 static int print_jobs(const struct squeue *squeue, const struct reply *reply, struct layout *layout)
 {
     struct rows rows = {0};
     VEC_EACH (job, &reply->jobs) {
         struct row row = job_row(reply, job);
         if (selection_has(&squeue->selection, &row))
-            selection_add_rows(&squeue->selection, row, squeue->each_task, &rows);
+            add_rows(squeue, row, &rows);
     }
-    const char *keys = text_or(squeue->listing.sort, squeue->start_times ? "S" : "P,t,-p");
-    bool ok = rows_sort(&rows, &squeue_fields, keys);
+    bool ok = rows_sort(&rows, &squeue_fields, sort_keys(squeue));
     if (ok)
         listing_print(&squeue->listing, layout, &rows, reply->now);
     VEC_FREE(&rows);
@@ -127,6 +159,7 @@ static int list(struct squeue *squeue)
         squeue->selection.statuses =
             squeue->start_times ? STATUS_BIT(STATUS_PENDING) : STATUSES_ALIVE;
     listing_layout(&squeue->listing, &squeue_fields, usual_format(squeue), &layout);
+    squeue->selection.with_estimates = needs_estimates(squeue, &layout);
     do
         status = list_once(squeue, &layout);
     while (status == 0 && listing_repeats(&squeue->listing));

@@ -1,5 +1,6 @@
 /* The fields of squeue: letters for -o and names for -O. */
 
+#include "cli/slurm/depend.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/program.h"
@@ -14,12 +15,13 @@ static const struct field fields[] = {
     {'a', "account", "ACCOUNT", JOB_TEXT(account), NONE},
     {0, "accruetime", "ACCRUE_TIME", DATE(job_eligible_time)},
     {0, "allocnodes", "ALLOC_NODES", JOB_TEXT(owner.host)},
-    {'F', "arrayjobid", "ARRAY_JOB_ID", .number = job_number},
+    {'F', "arrayjobid", "ARRAY_JOB_ID", .number = job_family_number},
     {'K', "arraytaskid", "ARRAY_TASK_ID", .text = job_array_tasks, .absent = "N/A"},
     {'B', "batchhost", "EXEC_HOST", .text = job_batch_host, .absent = "n/a"},
     {'o', "command", "COMMAND", JOB_TEXT(command), NONE},
     {'k', "comment", "COMMENT", JOB_TEXT(comment), NONE},
     {0, "cpus-per-task", "CPUS_PER_TASK", .number = job_cpus_per_task},
+    {'E', "dependency", "DEPENDENCY", .text = job_dependency, NONE},
     {0, "eligibletime", "ELIGIBLE_TIME", DATE(job_eligible_time)},
     {'e', "endtime", "END_TIME", DATE(job_planned_end)},
     {'x', "excnodes", "EXC_NODES", .text = job_excluded_nodes},
@@ -27,7 +29,7 @@ static const struct field fields[] = {
     {'G', "groupid", "GROUP", .number = job_gid},
     {'g', "groupname", "GROUP", JOB_TEXT(owner.group)},
     {'A', "jobid", "JOBID", .number = job_number},
-    {'i', "jobarrayid", "JOBID", .text = job_id, .number = job_number},
+    {'i', "jobarrayid", "JOBID", .text = job_id, .number = job_family_number},
     {0, "maxnodes", "MAX_NODES", .number = job_max_nodes},
     {'c', "mincpus", "MIN_CPUS", .number = job_min_cpus},
     {'m', "minmemory", "MIN_MEMORY", .number = job_min_memory, .style = style_memory},
@@ -39,7 +41,7 @@ static const struct field fields[] = {
     {'D', "numnodes", "NODES", .number = job_nodes},
     {0, "numtasks", "TASKS", .number = job_tasks},
     {'h', "oversubscribe", "OVER_SUBSCRIBE", .text = job_sharing},
-    {'P', "partition", "PARTITION", JOB_TEXT(queue)},
+    {'P', "partition", "PARTITION", .text = job_partition},
     {0, "pendingtime", "PENDING_TIME", .number = job_time_queued},
     {'p', "priority", "PRIORITY", .text = job_priority_fraction, .number = job_priority},
     {'Q', "prioritylong", "PRIORITY", .number = job_priority},
@@ -49,6 +51,7 @@ static const struct field fields[] = {
     {'n', "reqnodes", "REQ_NODES", .text = job_required_nodes},
     {0, "requeue", "REQUEUE", .number = job_rerunnable},
     {0, "restartcnt", "RESTART_COUNT", .number = job_restarts},
+    {'Y', "schednodes", "SCHEDNODES", .text = job_planned_nodes, NONE},
     {'S', "starttime", "START_TIME", DATE(job_planned_start)},
     {'T', "state", "STATE", .text = job_state},
     {'t', "statecompact", "ST", .text = job_state_short},
@@ -65,6 +68,8 @@ static const struct field fields[] = {
     {'U', "userid", "UID", .number = job_uid},
     {'w', "wckey", "WCKEY", JOB_TEXT(wckey), NONE},
     {'Z', "workdir", "WORK_DIR", JOB_TEXT(workdir), NONE},
+    /* For sorting: the order in which jobs of equal priority start. */
+    {'#', NULL, "", .number = job_position},
 
     {0, "admin_comment", "ADMIN_COMMENT", NONE},
     {0, "batchflag", "BATCH_FLAG", .absent = "1"},
@@ -73,14 +78,12 @@ static const struct field fields[] = {
     {'I', "cores", "CORES_PER_SOCKET", .absent = "*"},
     {'X', "corespec", "CORE_SPEC", .absent = "N/A"},
     {0, "deadline", "DEADLINE", .absent = "N/A"},
-    {'E', "dependency", "DEPENDENCY", NONE},
     {'f', "feature", "FEATURES", NONE},
     {0, "gres", "TRES_PER_NODE", .absent = "N/A"},
     {'W', "licenses", "LICENSES", NONE},
     {'d', "mintmpdisk", "MIN_TMP_DISK", .absent = "0"},
     {0, "preempttime", "PREEMPT_TIME", .absent = "N/A"},
     {'v', "reservation", "RESERVATION", NONE},
-    {'Y', "schednodes", "SCHEDNODES", NONE},
     {'z', "sct", "S:C:T", .absent = "*:*:*"},
     {'s', "selectjobinfo", ""},
     {'H', "sockets", "SOCKETS_PER_NODE", .absent = "*"},

@@ -4,10 +4,12 @@
 
 #include "base/units.h"
 #include "cli/shared/client.h"
+#include "cli/slurm/arrays.h"
+#include "cli/slurm/depend.h"
 #include "cli/slurm/job_values.h"
-#include "cli/slurm/names.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
+#include "cli/slurm/selection.h"
 #include "cli/slurm/setters.h"
 #include "cli/slurm/shape.h"
 #include "cli/slurm/times.h"
@@ -15,6 +17,7 @@
 struct draft {
     struct job job;
     struct shape shape;
+    bool is_whole_array;
 };
 
 static bool set_name(void *text, const char *value, struct error *err)
@@ -127,11 +130,13 @@ static const struct key {
     const char *attribute;
     bool (*apply)(void *target, const char *value, struct error *err);
     size_t offset;
+    const char *also; /* another attribute that it sets */
 } keys[] = {
     {"Account", "account", set_text, JOB(account)},
     {"ArrayTaskThrottle", "array_limit", set_number, JOB(array_limit)},
     {"Comment", "comment", set_text, JOB(comment)},
     {"CPUsPerTask", "demand", set_cpus_per_task, SHAPE},
+    {"Dependency", "depend", set_dependency, WHOLE_JOB, "spellings"},
     {"EligibleTime", "begin", set_start, JOB(begin)},
     {"ExcNodeList", "demand", set_hosts, JOB(demand.excluded_hosts)},
     {"JobName", "name", set_name, JOB(name)},
@@ -146,7 +151,7 @@ static const struct key {
     {"NumCPUs", "demand", set_total_cpus, SHAPE},
     {"NumNodes", "demand", set_node_count, SHAPE},
     {"NumTasks", "demand", set_tasks, SHAPE},
-    {"Partition", "queue", set_partition, JOB(queue)},
+    {"Partition", "queue", set_partitions, WHOLE_JOB, "queues"},
     {"Priority", "nice", set_priority, WHOLE_JOB},
     {"QOS", "qos", set_text, JOB(qos)},
     {"ReqNodeList", "demand", set_hosts, JOB(demand.required_hosts)},
@@ -157,6 +162,7 @@ static const struct key {
     {"StdOut", "output_path", set_stdout, WHOLE_JOB},
     {"TasksPerNode", "demand", set_tasks_per_node, SHAPE},
     {"TimeLimit", "walltime", change_time_limit, JOB(walltime)},
+    {"TimeMin", "min_walltime", set_time_min, JOB(min_walltime)},
     {"WCKey", "wckey", set_text, JOB(wckey)},
     {"WorkDir", "workdir", set_folder, JOB(workdir)},
 };
@@ -184,12 +190,16 @@ static int edit(struct draft *draft, const struct assignment *change, struct str
         return complain_of_name(change);
     if (text_equal(key->attribute, "demand") && draft->job.demand.chunks.count != 1)
         return complain_of_value(change, "the job has chunks of several kinds: use qalter");
+    if (text_equal(key->attribute, "array_limit") && !draft->is_whole_array)
+        return complain_of_value(change, "only an array has a throttle: name it by its own id");
     if (!key->apply((char *)draft + key->offset, change->value, &err)) {
         /* The first of two lines is sbatch's own message. */
         const char *cause = strchr(err.text, '\n');
         return complain_of_value(change, cause ? cause + 1 : err.text);
     }
     add_once(changed, key->attribute);
+    if (key->also)
+        add_once(changed, key->also);
     if (draft->job.join != join)
         add_once(changed, "join");
     if (draft->job.mail_events && text_equal(key->attribute, "mail_events")) {
@@ -199,37 +209,58 @@ static int edit(struct draft *draft, const struct assignment *change, struct str
     return GO_ON;
 }
 
-/* Fills the request from a job, which it takes over. */
+/* Fills a request that has its target from a job, which it takes over. */
 static int make_request(struct job *job, const struct assignments *changes, struct request *request)
 {
-    struct draft draft = {*job, shape_of(job)};
+    struct draft draft = {*job, shape_of(job), job_is_array(job) && !request->targets.items->tasks};
     int status = GO_ON;
     object_init(&job_schema, job);
     for (size_t i = 0; status == GO_ON && i < changes->count; i++)
         status = edit(&draft, &changes->items[i], &request->changed);
     if (status == GO_ON && strings_contain(&request->changed, "demand")) {
         shape_apply(&draft.shape, &draft.job);
-        strings_add(&request->changed, "spellings");
+        add_once(&request->changed, "spellings");
     }
     request->job = draft.job;
     request->wait_over_limit = true;
     return status;
 }
 
-static int update_one(const struct job_ref *job, const struct assignments *changes)
+static int update_listed(const struct job_ref *name, struct job *job,
+                         const struct assignments *changes)
 {
     struct request request;
-    struct reply listed;
     struct error err;
     request_init(&request, REQUEST_ALTER);
-    int status = client_get_job(job->id, &listed)
-                     ? make_request(&listed.jobs.items[0], changes, &request)
-                     : complain_about_job(job, &listed.error);
+    if (name->tasks)
+        targets_add_listed(&request.targets, job);
+    else
+        targets_add(&request.targets, name);
+    int status = make_request(job, changes, &request);
     if (status == GO_ON)
-        status = call_about_job(&request, job, &err) ? 0 : complain_about_job(job, &err);
-    reply_free(&listed);
+        status = call_about_jobs(&request, &err) ? 0 : complain_about_job(name, &err);
     request_free(&request);
     return status;
+}
+
+/* Each task is edited from its own values, which may differ from its array's. */
+static int update_one(const struct job_ref *name, const struct assignments *changes)
+{
+    struct reply listed;
+    struct error none = {.code = ERR_UNKNOWN_JOB};
+    bool found =
+        name->tasks ? selection_fetch_one(name, 0, &listed) : client_get_job(name->id, &listed);
+    int status = found ? GO_ON : complain_about_job(name, &listed.error);
+    VEC_EACH (job, &listed.jobs) {
+        if (status > 0 || (name->tasks && array_is_spent(job)))
+            continue;
+        if (name->tasks && job->state == JOB_FINISHED)
+            none.code = ERR_JOB_FINISHED;
+        else
+            status = update_listed(name, job, changes);
+    }
+    reply_free(&listed);
+    return status == GO_ON ? complain_about_job(name, &none) : status;
 }
 
 int update_job(const char *target, const struct assignments *changes)
