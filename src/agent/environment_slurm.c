@@ -97,6 +97,8 @@ static void add_numbers(const struct setting *setting, struct strings *env)
     int64_t tasks = 0;
     VEC_EACH (part, &job->run.parts)
         tasks += part_chunks(part);
+    int64_t gpus_here = resources_get(&order_part(setting->order)->resources, "ngpus");
+    int64_t gpus_each = resources_get(&demand->node_resources, "ngpus");
     const struct {
         const char *name;
         int64_t value;
@@ -104,6 +106,8 @@ static void add_numbers(const struct setting *setting, struct strings *env)
     } numbers[] = {
         {"SLURM_CPUS_ON_NODE", part_cpus(job, order_part(setting->order)), true},
         {"SLURM_CPUS_PER_TASK", cpus_per_task(job), was_given(job, "demand.cpus-per-task")},
+        {"SLURM_GPUS_ON_NODE", gpus_here, gpus_here > 0},
+        {"SLURM_GPUS_PER_NODE", gpus_each, gpus_each > 0},
         {"SLURM_JOBID", job->id, true},
         {"SLURM_JOB_GID", job->owner.gid, true},
         {"SLURM_JOB_ID", job->id, true},
@@ -121,6 +125,8 @@ static void add_numbers(const struct setting *setting, struct strings *env)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i].wanted)
             environment_set_number(env, numbers[i].name, numbers[i].value);
+        else
+            pairs_set(env, numbers[i].name, NULL);
 }
 
 static void add_array(const struct array *array, struct strings *env)

@@ -2,6 +2,8 @@
 
 import re
 
+from cluster import wait_until
+
 FOREVER = "echo started; exec sleep 600"
 
 
@@ -32,6 +34,10 @@ def lines(cluster, *command, **how):
 
 def field(cluster, job, letters):
     return cluster.out("squeue", "-h", "-t", "all", "-j", job, "-o", letters).rstrip("\n")
+
+
+def await_field(cluster, job, letters, value):
+    wait_until(lambda: field(cluster, job, letters) == value, f"job {job} to show {value}")
 
 
 def show(cluster, kind, name, **how):

@@ -73,7 +73,7 @@ def test_bad_arguments(cluster):
             "slurm_update error: Invalid node state specified",
         ),
         ("scontrol update node=node9 reason=x", "slurm_update error: Invalid node name specified"),
-        ("scontrol update partition=workq nodes=node1", "Invalid input: nodes=node1"),
+        ("scontrol update partition=workq nodes=", "Invalid input: nodes="),
     ]:
         assert refusal(cluster, *command.split()) == (1, first)
     assert field(cluster, 2, "%j %t") == "wrap PD"

@@ -1,7 +1,6 @@
 """sbatch --dependency, and how waiting jobs show it."""
 
-from cluster import wait_until
-from slurm import FOREVER, field, finished, held, lines, refusal, running, show, wrap
+from slurm import FOREVER, await_field, field, finished, held, lines, refusal, running, show, wrap
 
 PROBLEM = "sbatch: error: Batch job submission failed: Job dependency problem"
 NEVER = "DependencyNeverSatisfied"
@@ -9,10 +8,6 @@ NEVER = "DependencyNeverSatisfied"
 
 def after(cluster, dependency, *options):
     return wrap(cluster, "echo $SLURM_JOB_DEPENDENCY", "-d", dependency, *options)
-
-
-def await_field(cluster, job, letters, value):
-    wait_until(lambda: field(cluster, job, letters) == value, f"job {job} to show {value}")
 
 
 def test_each_type_waits_and_then_runs_or_fails(node):

@@ -147,7 +147,7 @@ def test_refusals_leave_nothing_behind(cluster):
         ("-w node9", 1, FAILED + "Invalid node name specified"),
         ("-w node1 -x node1", 1, FAILED + "Invalid node name specified"),
         ("--gres=gpu:1", 1, ERROR + "Invalid generic resource (gres) specification"),
-        ("--test-only", 1, ERROR + "Berth does not support --test-only: leave it out"),
+        ("--uid=1", 1, ERROR + "Berth does not support --uid=1: leave it out"),
         ("job.sh", 1, ERROR + "Script arguments not permitted with --wrap option"),
     ]:
         assert refusal(cluster, "sbatch", "--wrap=true", *options.split()) == (status, first)

@@ -5,6 +5,7 @@
 #include "base/hostlist.h"
 #include "base/ranges.h"
 #include "cli/slurm/arrays.h"
+#include "cli/slurm/gres.h"
 #include "cli/slurm/setters.h"
 #include "model/pattern.h"
 
@@ -358,6 +359,7 @@ void job_tres(const struct row *row, struct buf *out)
 {
     tres_format(job_cpus(row), job_memory(row), job_nodes(row), out);
     buf_printf(out, ",billing=%" PRId64, job_cpus(row));
+    job_tres_tail(row, out);
 }
 
 void job_sharing(const struct row *row, struct buf *out)

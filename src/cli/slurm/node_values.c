@@ -109,6 +109,22 @@ int64_t node_used_memory(const struct row *row)
     return row->node->used_mem;
 }
 
+void node_features(const struct row *row, struct buf *out)
+{
+    const struct resource *features = resources_find(&row->node->resources_available, "features");
+    buf_add_text(out, features ? features->text : NULL);
+}
+
+int64_t node_weight_rank(const struct row *row)
+{
+    return USUAL_WEIGHT - row->node->priority;
+}
+
+void node_weight(const struct row *row, struct buf *out)
+{
+    style_decimal(node_weight_rank(row), out);
+}
+
 int64_t nodes_count(const struct row *row)
 {
     return (int64_t)row->nodes.count;

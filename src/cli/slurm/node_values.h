@@ -1,5 +1,5 @@
-/* The values of nodes and partitions as Slurm shows them. Every queue is a partition that holds all
- * of the nodes. A node that is offline is drained; one that is halted or out of reach is down. */
+/* The values of nodes and partitions as Slurm shows them. Every queue is a partition. A node that
+ * is offline is drained; one that is halted or out of reach is down. */
 #pragma once
 
 #include "cli/slurm/field.h"
@@ -22,6 +22,11 @@ row_number node_state_rank;
 row_text node_state_short, node_state_long, node_state_flags;
 row_text node_name, node_version, node_reason, node_reason_user, node_reason_user_and_uid;
 row_number node_reason_time, node_used_memory;
+row_text node_features;
+/* Slurm fills the nodes of least weight first. A priority of 0 is its usual weight, of 1. */
+row_text node_weight;
+row_number node_weight_rank;
+enum { USUAL_WEIGHT = 1 };
 
 /* Of row->nodes. Sizes that differ show as the least and a +, or as a range. */
 row_number nodes_count, nodes_least_cpus, nodes_least_memory;

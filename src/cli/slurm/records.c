@@ -5,6 +5,7 @@
 
 #include "base/version.h"
 #include "cli/slurm/depend.h"
+#include "cli/slurm/gres.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/node_values.h"
@@ -93,11 +94,11 @@ static const struct field job_fields[] = {
     {0, "MinMemoryNode", MEMORY(job_mem_per_node), IF_SET},
     {0, "MinMemoryCPU", MEMORY(job_mem_per_cpu), IF_SET},
     {0, "MinTmpDiskNode", .absent = "0"},
-    {0, "Features", NONE, LINE},
+    {0, "Features", JOB_TEXT(demand.constraint), NONE, LINE},
     {0, "DelayBoot", .absent = "00:00:00"},
     {0, "OverSubscribe", .text = job_sharing, LINE},
     {0, "Contiguous", .absent = "0"},
-    {0, "Licenses", NONE},
+    {0, "Licenses", .text = job_licenses, NONE},
     {0, "Network", NONE},
     {0, "Command", JOB_TEXT(command), NONE, LINE},
     {0, "WorkDir", JOB_TEXT(workdir), NONE, LINE},
@@ -107,6 +108,8 @@ static const struct field job_fields[] = {
     {0, "StdIn", .text = job_stdin, LINE},
     {0, "StdOut", .text = job_stdout, LINE},
     {0, "Power", LINE},
+    {0, "TresPerNode", .text = job_gres_per_node, LINE_IF_SET},
+    {0, "TresPerTask", .text = job_gres_per_task, LINE_IF_SET},
     {0, "MailUser", .text = job_mail_user, LINE_IF_SET},
     {0, "MailType", .text = job_mail_types, IF_SET},
     {0, "NoEffect", .text = job_no_effect, LINE_IF_SET},
@@ -163,20 +166,24 @@ static int64_t node_agent_start(const struct row *row)
 
 static void node_partitions(const struct row *row, struct buf *out)
 {
+    size_t start = out->size;
     VEC_EACH (queue, &row->reply->queues)
-        buf_printf(out, "%s%s", queue == row->reply->queues.items ? "" : ",", queue->name);
+        if (queue_uses_node(queue, row->node))
+            buf_printf(out, "%s%s", out->size > start ? "," : "", queue->name);
 }
 
 static void node_offered_tres(const struct row *row, struct buf *out)
 {
     tres_format(node_cpus(row->node), node_total_mem(row->node), 0, out);
     buf_printf(out, ",billing=%" PRId64, node_cpus(row->node));
+    nodes_tres_tail(&row->nodes, false, out);
 }
 
 static void node_used_tres(const struct row *row, struct buf *out)
 {
     if (row->node->used_cpus)
         tres_format(row->node->used_cpus, row->node->used_mem, 0, out);
+    nodes_tres_tail(&row->nodes, true, out);
 }
 
 static void node_signed_reason(const struct row *row, struct buf *out)
@@ -205,9 +212,11 @@ static const struct field node_fields[] = {
     {0, "CPUEfctv", .number = node_usable_cpus},
     {0, "CPUTot", .text = nodes_cpus},
     {0, "CPULoad", .text = nodes_load, .absent = "N/A"},
-    {0, "AvailableFeatures", NONE, LINE},
-    {0, "ActiveFeatures", NONE, LINE},
-    {0, "Gres", NONE, LINE},
+    {0, "AvailableFeatures", .text = node_features, NONE, LINE},
+    {0, "ActiveFeatures", .text = node_features, NONE, LINE},
+    {0, "Gres", .text = node_gres, NONE, LINE},
+    {0, "GresUsed", .text = node_gres_used,
+     .flags = FIELD_NEW_LINE | FIELD_OPTIONAL | FIELD_DETAIL},
     {0, "NodeAddr", .text = node_name, LINE},
     {0, "NodeHostName", .text = node_name},
     {0, "Version", .text = node_version, IF_SET},
@@ -221,7 +230,7 @@ static const struct field node_fields[] = {
     {0, "State", .text = node_state, LINE},
     {0, "ThreadsPerCore", .absent = "1"},
     {0, "TmpDisk", .absent = "0"},
-    {0, "Weight", .absent = "1"},
+    {0, "Weight", .text = node_weight},
     {0, "Owner", .absent = "N/A"},
     {0, "MCS_label", .absent = "N/A"},
     {0, "Partitions", .text = node_partitions, SPACED_LINE_IF_SET},
@@ -260,6 +269,7 @@ static void partition_tres(const struct row *row, struct buf *out)
         mem += node_total_mem(*node);
     tres_format(partition_cpus(row), mem, nodes_count(row), out);
     buf_printf(out, ",billing=%" PRId64, partition_cpus(row));
+    nodes_tres_tail(&row->nodes, false, out);
 }
 
 static int64_t partition_mem_per_cpu(const struct row *row)

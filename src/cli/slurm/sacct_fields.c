@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "cli/slurm/gres.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/program.h"
@@ -122,6 +123,7 @@ static void asked_tres(const struct row *row, struct buf *out)
 {
     buf_printf(out, "billing=%" PRId64 ",", asked_cpus(row));
     tres_format(asked_cpus(row), asked_memory(row), asked_nodes(row), out);
+    job_asked_tres_tail(row, out);
 }
 
 static void allocated_tres(const struct row *row, struct buf *out)
@@ -131,6 +133,7 @@ static void allocated_tres(const struct row *row, struct buf *out)
     if (!row->batch)
         buf_printf(out, "billing=%" PRId64 ",", job_cpus(row));
     tres_format(job_cpus(row), job_memory(row), job_nodes(row), out);
+    job_tres_tail(row, out);
 }
 
 static void submit_line(const struct row *row, struct buf *out)
@@ -164,7 +167,7 @@ static const struct field fields[] = {
     {0, "AveVMSize", NULL, 10},
     {0, "Cluster", NULL, 10, .absent = CLUSTER_NAME},
     {0, "Comment", NULL, 14, JOB_TEXT(comment), OF_JOB},
-    {0, "Constraints", NULL, 19},
+    {0, "Constraints", NULL, 19, JOB_TEXT(demand.constraint), OF_JOB},
     {0, "ConsumedEnergy", NULL, 14},
     {0, "ConsumedEnergyRaw", NULL, 17},
     {0, "CPUTime", NULL, SPAN(cpu_seconds_held)},

@@ -12,10 +12,15 @@
 #include "cli/shared/submission.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/export.h"
+#include "cli/slurm/gres.h"
+#include "cli/slurm/job_status.h"
+#include "cli/slurm/job_values.h"
 #include "cli/slurm/sbatch_options.h"
 #include "cli/slurm/setters.h"
+#include "cli/slurm/times.h"
 
 #define REFUSED "sbatch: error: Batch job submission failed: "
+#define NO_ALLOCATION "allocation failure: "
 
 enum { EXIT_USAGE = 255 };
 
@@ -172,6 +177,32 @@ static void settle_paths(struct job *job)
     job->join = text_equal(job->error_path, job->output_path) ? JOIN_TO_OUTPUT : JOIN_NONE;
 }
 
+static void ask_for_gpus(struct resources *list, int64_t count)
+{
+    char *text = text_format("%" PRId64, count);
+    if (count)
+        resources_ask(list, GPUS, text);
+    free(text);
+}
+
+/* A demand has no total of GPUs, so --gpus must come to the same number on each node. */
+static int settle_gpus(const struct sbatch *sbatch, struct demand *demand)
+{
+    int64_t nodes = demand->chunks.items[0].count == 1 ? 1 : demand->max_nodes;
+    int ways = (sbatch->gpus > 0) + (sbatch->gpus_per_node > 0) + (sbatch->gpus_per_task > 0) +
+               (resources_find(&demand->node_resources, GPUS) != NULL);
+    if (ways > 1)
+        return complain(INVALID_GRES "\nGPUs are asked for in more than one way: keep one of "
+                                     "--gres=gpu, --gpus, --gpus-per-node and --gpus-per-task");
+    if (sbatch->gpus && (nodes != MAX_OF(demand->min_nodes, 1) || sbatch->gpus % nodes != 0))
+        return complain(INVALID_GRES "\n--gpus needs a fixed number of nodes that share them "
+                                     "evenly: give -N, or use --gpus-per-node");
+    ask_for_gpus(&demand->node_resources,
+                 sbatch->gpus ? sbatch->gpus / nodes : sbatch->gpus_per_node);
+    ask_for_gpus(&demand->chunks.items[0].resources, sbatch->gpus_per_task);
+    return GO_ON;
+}
+
 static int prepare(struct sbatch *sbatch, const struct command_line *line)
 {
     const char *path = line->operands.count ? line->operands.items[0] : NULL;
@@ -192,7 +223,7 @@ static int prepare(struct sbatch *sbatch, const struct command_line *line)
     export_variables(sbatch->export, &sbatch->context);
     note_no_effect(sbatch);
     sbatch->request.refuse_unfit = sbatch->request.wait_over_limit = true;
-    return GO_ON;
+    return settle_gpus(sbatch, &sbatch->request.job.demand);
 }
 
 static int complain_of_submit(const struct sbatch *sbatch, const struct error *err)
@@ -200,6 +231,11 @@ static int complain_of_submit(const struct sbatch *sbatch, const struct error *e
     const struct job *job = &sbatch->request.job;
     bool sizes_nodes = sbatch->shape.cpus_per_task > 1 || sbatch->shape.tasks_per_node > 1 ||
                        job->demand.min_node_cpus;
+    const char *words = demand_refusal_words(&job->demand, err);
+    if (words)
+        return complain("%s%s\n%s",
+                        text_equal(words, INVALID_GRES) ? "" : "Batch job submission failed: ",
+                        words, err->text);
     if (err->code == ERR_UNKNOWN_QUEUE && job->queue)
         complain("invalid partition specified: %s", err->subject);
     if (err->code == ERR_UNFIT && text_equal(err->subject, "mem"))
@@ -250,6 +286,46 @@ static int submit(struct sbatch *sbatch)
     return status;
 }
 
+/* Without an estimate, there is only the server's word on what the job would wait for. */
+static int report_trial(const struct reply *reply)
+{
+    const struct job *job = reply->jobs.items;
+    const struct row row = job_row(reply, job);
+    struct buf text = {0};
+    bool never = job->reason == REASON_TOO_LARGE || job->reason == REASON_TOO_FEW_NODES;
+    int64_t cpus = 0;
+    VEC_EACH (part, &job->estimate.parts)
+        cpus += part_asked_cpus(part, &job->demand);
+    if (never) {
+        report(NO_ALLOCATION "Requested node configuration is not available");
+        return complain("%s", text_or(job->reason_text, ""));
+    }
+    if (!job->estimate.start) {
+        report("sbatch: Job %" PRId64 " has no start time yet: %s", job->id,
+               text_or(job->reason_text, ""));
+        return 0;
+    }
+    date_format(job->estimate.start, &text);
+    buf_printf(&text, " using %" PRId64 " processors on nodes ", cpus);
+    job_planned_nodes(&row, &text);
+    buf_add_text(&text, " in partition ");
+    job_partition(&row, &text);
+    report("sbatch: Job %" PRId64 " to start at %s", job->id, buf_text(&text));
+    buf_free(&text);
+    return 0;
+}
+
+static int try_out(struct sbatch *sbatch)
+{
+    struct reply reply;
+    sbatch->request.kind = REQUEST_TRY;
+    int status = submission_send(&sbatch->request, &sbatch->context, &reply) && reply.jobs.count
+                     ? report_trial(&reply)
+                     : complain_of_refusal(NO_ALLOCATION, &reply.error);
+    reply_free(&reply);
+    return status;
+}
+
 int sbatch_main(int argc, char **argv)
 {
     struct sbatch sbatch = {0};
@@ -260,7 +336,7 @@ int sbatch_main(int argc, char **argv)
     if (status == GO_ON)
         status = prepare(&sbatch, &line);
     if (status == GO_ON)
-        status = submit(&sbatch);
+        status = sbatch.test_only ? try_out(&sbatch) : submit(&sbatch);
     command_line_free(&line);
     request_free(&sbatch.request);
     object_free(&context_schema, &sbatch.context);

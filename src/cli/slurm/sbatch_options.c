@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/shared/signals.h"
 #include "cli/slurm/depend.h"
+#include "cli/slurm/gres.h"
 #include "cli/slurm/names.h"
 #include "cli/slurm/setters.h"
 #include "cli/slurm/times.h"
@@ -112,17 +113,7 @@ static bool refuse_any(const char *value, const char *words, struct error *err)
 
 static bool refuse_gres(void *state, const char *value, struct error *err)
 {
-    return refuse_any(value, "Invalid generic resource (gres) specification", err);
-}
-
-static bool refuse_feature(void *state, const char *value, struct error *err)
-{
-    return refuse_any(value, REFUSED "Invalid feature specification", err);
-}
-
-static bool refuse_license(void *state, const char *value, struct error *err)
-{
-    return refuse_any(value, REFUSED "Invalid license specification", err);
+    return refuse_any(value, INVALID_GRES, err);
 }
 
 static bool refuse_reservation(void *state, const char *value, struct error *err)
@@ -154,6 +145,8 @@ static const struct option_def defs[] = {
     {'D', "chdir", VALUE(set_text, JOB(workdir)), "run1", "the folder to work in"},
     {0, "workdir", VALUE(set_text, JOB(workdir)), "run1"},
     {0, "comment", VALUE(set_text, JOB(comment)), "note", "any text"},
+    {'C', "constraint", VALUE(set_constraint, JOB(demand.constraint)), "'fast&(ib|opa)'",
+     "features that each node must have", "SBATCH_CONSTRAINT"},
     {'c', "cpus-per-task", VALUE(set_cpus_per_task, OWN(shape)), "4", "CPUs for each task"},
     {'d', "dependency", VALUE(set_dependency, OWN(request.job)), "afterok:12:13",
      "wait for other jobs"},
@@ -166,6 +159,14 @@ static const struct option_def defs[] = {
      "SBATCH_EXPORT"},
     {0, "get-user-env", OPTION_OPTIONAL_VALUE, option_set_flag, OWN(context.login), NULL,
      "start from the login environment", "SBATCH_GET_USER_ENV"},
+    {'G', "gpus", VALUE(set_gpus, OWN(gpus)), "4", "GPUs in all, shared evenly among the nodes",
+     "SBATCH_GPUS"},
+    {0, "gpus-per-node", VALUE(set_gpus, OWN(gpus_per_node)), "2", "GPUs on each node",
+     "SBATCH_GPUS_PER_NODE"},
+    {0, "gpus-per-task", VALUE(set_gpus, OWN(gpus_per_task)), "1", "GPUs for each task",
+     "SBATCH_GPUS_PER_TASK"},
+    {0, "gres", VALUE(set_gres, JOB(demand.node_resources)), "gpu:2",
+     "other resources on each node", "SBATCH_GRES"},
     {'H', "hold", OPTION_FLAG, set_hold, JOB(holds), NULL, "submit the job held"},
     {0, "ignore-pbs", FLAG(OWN(ignore_pbs)), NULL, "say nothing of #PBS lines",
      "SBATCH_IGNORE_PBS"},
@@ -174,6 +175,8 @@ static const struct option_def defs[] = {
     {'J', "job-name", VALUE(set_text, JOB(name)), "solver", "the job's name", "SBATCH_JOB_NAME"},
     {0, "kill-on-invalid-dep", VALUE(set_kill_on_invalid, OWN(request.job)), "yes",
      "cancel the job if its dependency fails"},
+    {'L', "licenses", VALUE(set_licenses, JOB(demand.resources)), "matlab:2",
+     "licences for the job"},
     {0, "mail-type", VALUE(set_mail_events, JOB(mail_events)), "END,FAIL"},
     {0, "mail-user", VALUE(set_text, JOB(mail_users)), "user@example.org"},
     {0, "mem", VALUE(set_mem_per_node, JOB(demand)), "4G", "memory on each node; 0 is all of it",
@@ -206,6 +209,7 @@ static const struct option_def defs[] = {
     {0, "requeue", FLAG(JOB(rerunnable)), NULL, "the job may be run again", "SBATCH_REQUEUE"},
     {0, "signal", VALUE(set_warning, OWN(request.job)), "B:USR1@60",
      "a signal, so many seconds before the time limit", "SBATCH_SIGNAL"},
+    {0, "test-only", FLAG(OWN(test_only)), NULL, "say when it would start, and submit nothing"},
     {'t', "time", VALUE(set_time_limit, JOB(walltime)), "1:30:00", "the time limit",
      "SBATCH_TIMELIMIT"},
     {0, "time-min", VALUE(set_time_min, JOB(min_walltime)), "30",
@@ -217,14 +221,8 @@ static const struct option_def defs[] = {
     PROGRAM_ROWS('h'),
 
     /* A job that ran without one of these would not be the job that was asked for. */
-    {'C', "constraint", OPTION_VALUE, refuse_feature, .variable = "SBATCH_CONSTRAINT"},
-    {'L', "licenses", OPTION_VALUE, refuse_license},
     {0, "reservation", OPTION_VALUE, refuse_reservation, .variable = "SBATCH_RESERVATION"},
-    {0, "gres", OPTION_VALUE, refuse_gres, .variable = "SBATCH_GRES"},
-    {'G', "gpus", OPTION_VALUE, refuse_gres, .variable = "SBATCH_GPUS"},
-    {0, "gpus-per-node", OPTION_VALUE, refuse_gres, .variable = "SBATCH_GPUS_PER_NODE"},
     {0, "gpus-per-socket", OPTION_VALUE, refuse_gres},
-    {0, "gpus-per-task", OPTION_VALUE, refuse_gres, .variable = "SBATCH_GPUS_PER_TASK"},
     {0, "cpus-per-gpu", OPTION_VALUE, refuse_gres},
     {0, "mem-per-gpu", OPTION_VALUE, refuse_gres},
     {0, "ntasks-per-gpu", OPTION_VALUE, refuse_gres},
@@ -235,7 +233,6 @@ static const struct option_def defs[] = {
     {0, "export-file", OPTION_VALUE, option_refuse},
     {0, "gid", OPTION_VALUE, option_refuse},
     {0, "priority", OPTION_VALUE, option_refuse},
-    {0, "test-only", OPTION_FLAG, option_refuse},
     {0, "uid", OPTION_VALUE, option_refuse},
 
     /* These only tune how a job runs. Its record names them as having no effect. */

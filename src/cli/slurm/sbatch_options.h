@@ -9,11 +9,15 @@ struct sbatch {
     struct request request; /* its folder and file names are as given, until all options are in */
     struct context context;
     struct shape shape;
+    int64_t gpus; /* in all */
+    int64_t gpus_per_node;
+    int64_t gpus_per_task;
     char *export;
     bool wrapped;
     bool parsable;
     bool quiet;
     bool wait;
+    bool test_only;
     bool ignore_pbs;
 };
 

@@ -135,6 +135,7 @@ static const struct {
     {"release", scontrol_release, 1},
     {"requeue", scontrol_requeue, 1},
     {"requeuehold", scontrol_requeuehold, 1},
+    {"top", scontrol_top, 1},
     {"create", create},
     {"delete", delete_entity},
     {"ping", scontrol_ping},
@@ -145,7 +146,6 @@ static const struct {
     {"resume"},
     {"reconfigure"},
     {"shutdown"},
-    {"top"},
 };
 
 static const struct option_def defs[] = {
@@ -163,10 +163,10 @@ static const struct option_def defs[] = {
 
 static const struct program program = {
     "[OPTION...] COMMAND\n\n"
-    "  show job|node|partition [NAME]\n"
+    "  show job|node|partition|licenses [NAME]\n"
     "  show config\n"
     "  show hostnames|hostlist|hostlistsorted [HOSTS]\n"
-    "  hold|uhold|release|requeue|requeuehold JOB...\n"
+    "  hold|uhold|release|requeue|requeuehold|top JOB...\n"
     "  update JobId=JOB|NodeName=HOSTS|PartitionName=NAME ATTRIBUTE=VALUE...\n"
     "  create|delete PartitionName=NAME [ATTRIBUTE=VALUE...]\n"
     "  write batch_script JOB [FILE]\n"

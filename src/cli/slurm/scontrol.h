@@ -14,6 +14,7 @@ typedef int subcommand(const struct scontrol *scontrol);
 
 subcommand scontrol_show, scontrol_ping, scontrol_write;
 subcommand scontrol_hold, scontrol_uhold, scontrol_release, scontrol_requeue, scontrol_requeuehold;
+subcommand scontrol_top;
 
 /* One NAME=VALUE of an update. For NAME+=VALUE and NAME-=VALUE, the value begins with the sign. */
 struct assignment {
@@ -34,6 +35,7 @@ updater update_job, update_node, update_partition, create_partition, delete_part
 int complain_of_name(const struct assignment *change);
 int complain_of_value(const struct assignment *change, const char *cause);
 /* "WORDS for job 12". */
+void report_for_job(const struct job_ref *job, const char *words);
 int complain_about_job(const struct job_ref *job, const struct error *err);
 /* Sends a request that has targets. After a failure, `err` is the first. */
 bool call_about_jobs(struct request *request, struct error *err);

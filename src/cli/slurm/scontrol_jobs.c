@@ -1,9 +1,12 @@
-/* scontrol hold, uhold, release, requeue and requeuehold. A hold by an operator or a manager is one
- * that the job's owner cannot lift; uhold turns it into one that they can. */
+/* scontrol hold, uhold, release, requeue, requeuehold and top. A hold by an operator or a manager
+ * is one that the job's owner cannot lift; uhold turns it into one that they can. */
 
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/tree.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 #include "cli/slurm/arrays.h"
@@ -25,7 +28,7 @@ bool call_about_jobs(struct request *request, struct error *err)
     return err->code == ERR_NONE;
 }
 
-static void report_for_job(const struct job_ref *job, const char *words)
+void report_for_job(const struct job_ref *job, const char *words)
 {
     struct buf name = {0};
     job_name_format(&(struct job_name){*job}, &name);
@@ -118,6 +121,61 @@ static bool requeuehold(const struct job_ref *job, const struct reply *listed, s
     return send_requeue(own_hold(listed), job, listed, err);
 }
 
+static int compare_positions(const void *a, const void *b)
+{
+    return compare_ints(((const struct job *)b)->position, ((const struct job *)a)->position);
+}
+
+static bool swap_places(int64_t id, int64_t other, struct error *err)
+{
+    struct request request;
+    request_init(&request, REQUEST_SWAP);
+    VEC_ADD(&request.targets)->id = id;
+    VEC_ADD(&request.targets)->id = other;
+    bool ok = call_about_jobs(&request, err);
+    request_free(&request);
+    return ok;
+}
+
+static bool is_rival(const struct job *job, const struct job *other)
+{
+    return other->state == JOB_PENDING && !array_is_spent(other) &&
+           array_or_job_id(other) != array_or_job_id(job) && text_equal(other->queue, job->queue);
+}
+
+/* It passes the nearest first, so the others keep their order. One may have started meanwhile. */
+static bool pass_rivals(const struct job *job, struct jobs *others, struct error *err)
+{
+    VEC_EACH (other, others)
+        if (is_rival(job, other) && other->priority - other->nice > job->priority - job->nice)
+            return FAIL(err, ERR_BAD_VALUE,
+                        "job %" PRId64 " has a higher priority: raise its Nice first", other->id);
+    if (others->count)
+        qsort(others->items, others->count, sizeof *others->items, compare_positions);
+    VEC_EACH (other, others)
+        if (is_rival(job, other) && other->position < job->position &&
+            !swap_places(job->id, other->id, err) && err->code != ERR_JOB_STATE)
+            return false;
+    return true;
+}
+
+/* The owner's waiting jobs in the partition share out the same places, so nobody else loses. */
+static bool top(const struct job_ref *name, const struct reply *listed, struct error *err)
+{
+    const struct job *job = listed->jobs.items;
+    int64_t uid = job->owner.uid;
+    struct reply others;
+    if (name->tasks)
+        return FAIL(err, ERR_IS_ARRAY, "an array has one place in line: name all of it");
+    if (job->state != JOB_PENDING)
+        return FAIL(err, ERR_JOB_STARTED, "the job is not waiting");
+    selection_fetch(&(struct selection){.uids = {&uid, 1}}, UNSET, &others);
+    *err = others.error;
+    bool ok = err->code == ERR_NONE && pass_rivals(job, &others.jobs, err);
+    reply_free(&others);
+    return ok;
+}
+
 static const char *words_for(const struct reply *listed, const struct error *err, bool about_holds)
 {
     const struct job *job = &listed->jobs.items[0];
@@ -179,6 +237,11 @@ int scontrol_uhold(const struct scontrol *scontrol)
 int scontrol_release(const struct scontrol *scontrol)
 {
     return act_on_jobs(scontrol, release, true);
+}
+
+int scontrol_top(const struct scontrol *scontrol)
+{
+    return act_on_jobs(scontrol, top, false);
 }
 
 int scontrol_requeue(const struct scontrol *scontrol)

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
+#include "cli/slurm/gres.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
@@ -52,11 +53,14 @@ static void print_job(const struct scontrol *scontrol, const struct row *row)
     record_format(&job_record, row, scontrol->style, &text);
     for (size_t i = 0; scontrol->style.details && i < row->run->parts.count; i++) {
         const struct part *part = &row->run->parts.items[i];
-        if (i == 0)
-            buf_printf(&text, "%sJOB_GRES=(null)", line);
+        if (i == 0) {
+            buf_printf(&text, "%sJOB_GRES=", line);
+            field_value(&(struct field){.text = job_gres, .absent = "(null)"}, row, &text);
+        }
         buf_printf(&text, "%s  Nodes=%s CPU_IDs=", line, part->node);
         spans_format(&part->slots, &text);
         buf_printf(&text, " Mem=%" PRId64 " GRES=", part->mem / MIB);
+        gres_format(&part->resources, &text);
     }
     printf("%s%s\n%s", buf_text(&text), line, scontrol->style.one_line ? "" : "\n");
     buf_free(&text);
@@ -129,18 +133,43 @@ static int show_partitions(const struct scontrol *scontrol, const struct reply *
                            const char *name)
 {
     struct row row = {.reply = reply};
-    VEC_EACH (node, &reply->nodes)
-        *VEC_ADD(&row.nodes) = node;
     VEC_EACH (queue, &reply->queues) {
-        if (!name || text_equal(name, queue->name)) {
-            row.queue = queue;
-            print_record(scontrol, &partition_record, &row);
-        }
+        if (name && !text_equal(name, queue->name))
+            continue;
+        row.queue = queue;
+        row.nodes.count = 0;
+        VEC_EACH (node, &reply->nodes)
+            if (queue_uses_node(queue, node))
+                *VEC_ADD(&row.nodes) = node;
+        print_record(scontrol, &partition_record, &row);
     }
     VEC_FREE(&row.nodes);
     if (row.queue)
         return 0;
     return name ? say_not_found("Partition", name) : say_none(scontrol, "partitions");
+}
+
+/* A pool of a resource that nodes offer, such as GPUs, is a limit and not a licence. */
+static int show_licenses(const struct scontrol *scontrol, const struct reply *reply,
+                         const char *name)
+{
+    const struct job_rules *pool = &reply->settings.rules;
+    bool found = false;
+    VEC_EACH (used, &pool->resources_assigned) {
+        const struct resource_def *def = resource_def_named(&reply->resources, used->name);
+        int64_t total = resources_get(&pool->resources_available, used->name);
+        if (!def || def->type != RESOURCE_LONG || def->flag & RESOURCE_HOST ||
+            (name && !text_equal(name, used->name)))
+            continue;
+        printf("LicenseName=%s%sTotal=%" PRId64 " Used=%" PRId64 " Free=%" PRId64
+               " Reserved=0 Remote=no\n",
+               used->name, scontrol->style.one_line ? " " : "\n    ", total, used->amount,
+               MAX_OF(total - used->amount, 0));
+        found = true;
+    }
+    if (found)
+        return 0;
+    return name ? say_not_found("License", name) : say_none(scontrol, "licenses");
 }
 
 static int show_config(const struct scontrol *scontrol, const struct reply *reply, const char *name)
@@ -235,6 +264,7 @@ static const struct subject {
     {"partitions", NULL, show_partitions},
     {"partitionname", NULL, show_partitions},
     {"config", NULL, show_config},
+    {"licenses", NULL, show_licenses},
     {"reservations", NULL, show_reservations},
     {"hostnames", show_hostnames},
     {"hostlist", show_hostlist},
@@ -271,7 +301,7 @@ int scontrol_show(const struct scontrol *scontrol)
         if (word_starts(word, subjects[i].name))
             return show_subject(scontrol, &subjects[i], name);
     report("invalid entity:%s for keyword:show \n"
-           "Berth shows job, node, partition, config, hostnames and hostlist",
+           "Berth shows job, node, partition, licenses, config, hostnames and hostlist",
            word);
     return 1;
 }

@@ -85,6 +85,11 @@ bool set_partitions(void *job, const char *value, struct error *err)
     return true;
 }
 
+bool set_constraint(void *text, const char *value, struct error *err)
+{
+    return set_text(text, strcasecmp(value, "none") == 0 ? "" : value, err);
+}
+
 /* A value with a slash names a file of hosts. */
 bool set_hosts(void *strings, const char *value, struct error *err)
 {

@@ -11,6 +11,7 @@ bool set_time_limit(void *seconds, const char *value, struct error *err);
 bool set_time_min(void *seconds, const char *value, struct error *err);
 bool set_nice(void *nice, const char *value, struct error *err);
 bool set_partitions(void *job, const char *value, struct error *err);
+bool set_constraint(void *text, const char *value, struct error *err);
 bool set_hosts(void *strings, const char *value, struct error *err);
 bool set_mail_events(void *events, const char *value, struct error *err);
 

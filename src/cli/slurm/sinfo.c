@@ -213,7 +213,7 @@ static void gather(const struct sinfo *sinfo, const struct reply *reply,
         VEC_EACH (node, &reply->nodes) {
             const struct node *alone = node;
             struct row row = {.reply = reply, .queue = queue, .nodes = {&alone, 1}, .node = node};
-            if (is_wanted(sinfo, node))
+            if (queue_uses_node(queue, node) && is_wanted(sinfo, node))
                 *VEC_ADD(&members) = (struct member){key_of(sinfo, layout, &row), node, queue};
         }
         if (members.count == before && !sinfo->by_node && !sinfo->reasons &&

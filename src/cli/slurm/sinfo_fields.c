@@ -1,5 +1,6 @@
 /* The fields of sinfo: letters for -o and names for -O. */
 
+#include "cli/slurm/gres.h"
 #include "cli/slurm/node_values.h"
 #include "cli/slurm/tables.h"
 #include "cli/slurm/times.h"
@@ -17,7 +18,11 @@ static const struct field fields[] = {
     {'O', "cpusload", "CPU_LOAD", VARIED(nodes_load), .absent = "N/A"},
     {'C', "cpusstate", "CPUS(A/I/O/T)", SUM(nodes_cpus_by_state)},
     {'L', "defaulttime", "DEFAULTTIME", SPAN(partition_default_time), .absent = "n/a"},
+    {'f', "features", "AVAIL_FEATURES", .text = node_features, .absent = "(null)"},
+    {'b', "features_act", "ACTIVE_FEATURES", .text = node_features, .absent = "(null)"},
     {'e', "freemem", "FREE_MEM", VARIED(nodes_free_memory), .absent = "N/A"},
+    {'G', "gres", "GRES", .text = node_gres, .absent = "(null)"},
+    {0, "gresused", "GRES_USED", .text = node_gres_used, .absent = "(null)"},
     {'m', "memory", "MEMORY", VARIED(nodes_memory), .number = nodes_least_memory},
     {'o', "nodeaddr", "NODE_ADDR", .text = node_name},
     {'A', "nodeai", "NODES(A/I)", SUM(nodes_in_use)},
@@ -40,16 +45,13 @@ static const struct field fields[] = {
     {'u', "user", "USER", .text = node_reason_user, .absent = "Unknown"},
     {'U', "userlong", "USER", .text = node_reason_user_and_uid, .absent = "Unknown"},
     {'v', "version", "VERSION", .text = node_version, .absent = "N/A"},
+    {'w', "weight", "WEIGHT", .text = node_weight, .number = node_weight_rank},
     /* For sorting: #P is the order in which the partitions were made. */
     {'#', NULL, "", .number = partition_order},
 
     {'S', "allocnodes", "ALLOCNODES", .absent = "all"},
     {'V', "cluster", "CLUSTER", .absent = "N/A"},
     {'d', "disk", "TMP_DISK", .absent = "0"},
-    {'f', "features", "AVAIL_FEATURES", .absent = "(null)"},
-    {'b', "features_act", "ACTIVE_FEATURES", .absent = "(null)"},
-    {'G', "gres", "GRES", .absent = "(null)"},
-    {0, "gresused", "GRES_USED", .absent = "(null)"},
     {'g', "groups", "GROUPS", .absent = "all"},
     {'B', "maxcpuspernode", "MAX_CPUS_PER_NODE", .absent = "UNLIMITED"},
     {'h', "oversubscribe", "OVERSUBSCRIBE", .absent = "NO"},
@@ -58,7 +60,6 @@ static const struct field fields[] = {
     {'r', "root", "ROOT", .absent = "no"},
     {'X', "sockets", "SOCKETS", .absent = "1"},
     {'Z', "threads", "THREADS", .absent = "1"},
-    {'w', "weight", "WEIGHT", .absent = "1"},
 };
 
 const struct field_table sinfo_fields = {fields, COUNT_OF(fields)};

@@ -1,6 +1,7 @@
 /* The fields of squeue: letters for -o and names for -O. */
 
 #include "cli/slurm/depend.h"
+#include "cli/slurm/gres.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/program.h"
@@ -26,10 +27,13 @@ static const struct field fields[] = {
     {'e', "endtime", "END_TIME", DATE(job_planned_end)},
     {'x', "excnodes", "EXC_NODES", .text = job_excluded_nodes},
     {0, "exit_code", "EXIT_CODE", .number = job_wait_status},
+    {'f', "feature", "FEATURES", JOB_TEXT(demand.constraint), NONE},
+    {0, "gres", "TRES_PER_NODE", .text = job_gres_per_node, .absent = "N/A"},
     {'G', "groupid", "GROUP", .number = job_gid},
     {'g', "groupname", "GROUP", JOB_TEXT(owner.group)},
     {'A', "jobid", "JOBID", .number = job_number},
     {'i', "jobarrayid", "JOBID", .text = job_id, .number = job_family_number},
+    {'W', "licenses", "LICENSES", .text = job_licenses, NONE},
     {0, "maxnodes", "MAX_NODES", .number = job_max_nodes},
     {'c', "mincpus", "MIN_CPUS", .number = job_min_cpus},
     {'m', "minmemory", "MIN_MEMORY", .number = job_min_memory, .style = style_memory},
@@ -64,6 +68,8 @@ static const struct field fields[] = {
     {'l', "timelimit", "TIME_LIMIT", SPAN(job_time_limit)},
     {'M', "timeused", "TIME", SPAN(job_elapsed)},
     {0, "tres-alloc", "TRES_ALLOC", .text = job_tres},
+    {'b', "tres-per-node", "TRES_PER_NODE", .text = job_gres_per_node, .absent = "N/A"},
+    {0, "tres-per-task", "TRES_PER_TASK", .text = job_gres_per_task, .absent = "N/A"},
     {'u', "username", "USER", JOB_TEXT(owner.user)},
     {'U', "userid", "UID", .number = job_uid},
     {'w', "wckey", "WCKEY", JOB_TEXT(wckey), NONE},
@@ -78,9 +84,6 @@ static const struct field fields[] = {
     {'I', "cores", "CORES_PER_SOCKET", .absent = "*"},
     {'X', "corespec", "CORE_SPEC", .absent = "N/A"},
     {0, "deadline", "DEADLINE", .absent = "N/A"},
-    {'f', "feature", "FEATURES", NONE},
-    {0, "gres", "TRES_PER_NODE", .absent = "N/A"},
-    {'W', "licenses", "LICENSES", NONE},
     {'d', "mintmpdisk", "MIN_TMP_DISK", .absent = "0"},
     {0, "preempttime", "PREEMPT_TIME", .absent = "N/A"},
     {'v', "reservation", "RESERVATION", NONE},
@@ -89,8 +92,6 @@ static const struct field fields[] = {
     {'H', "sockets", "SOCKETS_PER_NODE", .absent = "*"},
     {'J', "threads", "THREADS_PER_CORE", .absent = "*"},
     {0, "tres-per-job", "TRES_PER_JOB", .absent = "N/A"},
-    {'b', "tres-per-node", "TRES_PER_NODE", .absent = "N/A"},
-    {0, "tres-per-task", "TRES_PER_TASK", .absent = "N/A"},
 };
 
 const struct field_table squeue_fields = {fields, COUNT_OF(fields)};

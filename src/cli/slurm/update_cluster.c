@@ -7,7 +7,9 @@
 #include "base/units.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
+#include "cli/slurm/gres.h"
 #include "cli/slurm/names.h"
+#include "cli/slurm/node_values.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/setters.h"
@@ -76,24 +78,92 @@ static int check_resume(const struct strings *hosts)
     return status;
 }
 
+/* Each turns a node's value into edits. */
+typedef bool node_converter(const char *value, struct edits *edits, struct error *err);
+
+static bool convert_features(const char *value, struct edits *edits, struct error *err)
+{
+    static const char attribute[] = "resources_available.features";
+    if (*value == '+' || *value == '-') {
+        edits_add(edits, attribute, *value == '+' ? EDIT_ADD : EDIT_REMOVE, value + 1);
+        return true;
+    }
+    VEC_EACH (edit, edits)
+        if (text_equal(edit->name, attribute) && !text_equal(text_or(edit->value, ""), value))
+            return FAIL(err, ERR_BAD_VALUE, "a node's features are always active: give one list");
+    edits_add(edits, attribute, *value ? EDIT_SET : EDIT_UNSET, *value ? value : NULL);
+    return true;
+}
+
+/* Only the named ones change, since qmgr may have given the node others. */
+static bool convert_gres(const char *value, struct edits *edits, struct error *err)
+{
+    struct resources list = {0};
+    bool ok = gres_parse(value, &list, err) &&
+              (list.count || FAIL(err, ERR_BAD_VALUE, "give NAME:COUNT; a count of 0 removes one"));
+    VEC_EACH (resource, &list) {
+        char *attribute = text_format("resources_available.%s", resource->name);
+        bool none = text_equal(resource->text, "0");
+        edits_add(edits, attribute, none ? EDIT_UNSET : EDIT_SET, none ? NULL : resource->text);
+        free(attribute);
+        object_free(&resource_schema, resource);
+    }
+    VEC_FREE(&list);
+    return ok;
+}
+
+static bool convert_weight(const char *value, struct edits *edits, struct error *err)
+{
+    int64_t weight;
+    if (!number_parse(value, &weight) || weight < 0 || weight > INT32_MAX)
+        return FAIL(err, ERR_BAD_VALUE, "give a number from 0 to %d", INT32_MAX);
+    char *priority = text_format("%" PRId64, USUAL_WEIGHT - weight);
+    edits_add(edits, "priority", EDIT_SET, priority);
+    free(priority);
+    return true;
+}
+
+static const struct {
+    const char *name;
+    node_converter *convert;
+} node_keys[] = {
+    {"ActiveFeatures", convert_features}, {"AvailableFeatures", convert_features},
+    {"Features", convert_features},       {"Gres", convert_gres},
+    {"Weight", convert_weight},
+};
+
+static int edit_node(const struct assignment *change, struct edits *edits)
+{
+    struct error err;
+    for (size_t i = 0; i < COUNT_OF(node_keys); i++)
+        if (word_starts(change->name, node_keys[i].name))
+            return node_keys[i].convert(change->value, edits, &err)
+                       ? GO_ON
+                       : complain_of_value(change, err.text);
+    return complain_of_name(change);
+}
+
 static int edit_nodes(const struct assignments *changes, struct config_change *config)
 {
     const struct node_move *move = NULL;
     const char *reason = NULL;
     VEC_EACH (change, changes) {
+        int status = GO_ON;
         if (word_starts(change->name, "Reason") || word_starts(change->name, "Comment"))
             reason = change->value;
         else if (!word_starts(change->name, "State"))
-            return complain_of_name(change);
+            status = edit_node(change, &config->edits);
         else if (move = find_move(change->value), !move)
-            return complain_of_value(change, "Valid states are: DOWN DRAIN IDLE RESUME UNDRAIN");
+            status = complain_of_value(change, "Valid states are: DOWN DRAIN IDLE RESUME UNDRAIN");
+        if (status != GO_ON)
+            return status;
     }
     if (move && move->takes_out && !(reason && *reason)) {
         report("You must specify a reason when DOWNING or DRAINING a node. Request denied");
         return 1;
     }
     if (!move && !reason)
-        return complain("No changes specified");
+        return config->edits.count ? GO_ON : complain("No changes specified");
     edits_add(&config->edits, "comment", reason ? EDIT_SET : EDIT_UNSET, reason);
     if (move && move->offline)
         set_flag(&config->edits, "offline", move->takes_out);
@@ -167,9 +237,11 @@ static bool convert_state(const char *attribute, const char *value, struct edits
     return up || down || drain || word_starts(value, "INACTIVE");
 }
 
-static bool accept_all(const char *attribute, const char *value, struct edits *edits)
+static bool convert_nodes(const char *attribute, const char *value, struct edits *edits)
 {
-    return strcasecmp(value, "ALL") == 0;
+    bool all = strcasecmp(value, "ALL") == 0;
+    edits_add(edits, attribute, all ? EDIT_UNSET : EDIT_SET, all ? NULL : value);
+    return *value && *value != '+' && *value != '-';
 }
 
 /* The default partition is a setting of the server, which takes a request of its own. */
@@ -190,7 +262,7 @@ static const struct partition_key {
     {"MaxTime", "resources_max.walltime", convert_time, "give a time such as 1-12:00:00"},
     {"MaxNodes", "resources_max.nodect", convert_number, "give a number, or UNLIMITED"},
     {"MinNodes", "resources_min.nodect", convert_number, "give a number"},
-    {"Nodes", NULL, accept_all, "every partition holds every node: give Nodes=ALL"},
+    {"Nodes", "nodes", convert_nodes, "give the whole list of its nodes, or ALL"},
     {"PriorityTier", "priority", convert_number, "give a number"},
     {"State", NULL, convert_state, "Valid states are: UP DOWN DRAIN INACTIVE"},
 };

@@ -6,6 +6,7 @@
 #include "cli/shared/client.h"
 #include "cli/slurm/arrays.h"
 #include "cli/slurm/depend.h"
+#include "cli/slurm/gres.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
@@ -139,7 +140,10 @@ static const struct key {
     {"Dependency", "depend", set_dependency, WHOLE_JOB, "spellings"},
     {"EligibleTime", "begin", set_start, JOB(begin)},
     {"ExcNodeList", "demand", set_hosts, JOB(demand.excluded_hosts)},
+    {"Features", "demand", set_constraint, JOB(demand.constraint)},
+    {"Gres", "demand", set_gres, JOB(demand.node_resources)},
     {"JobName", "name", set_name, JOB(name)},
+    {"Licenses", "demand", set_licenses, JOB(demand.resources)},
     {"MailType", "mail_events", replace_mail_events, JOB(mail_events)},
     {"MailUser", "mail_users", set_text, JOB(mail_users)},
     {"MinCPUsNode", "demand", set_min_cpus, JOB(demand)},
@@ -223,7 +227,19 @@ static int make_request(struct job *job, const struct assignments *changes, stru
     }
     request->job = draft.job;
     request->wait_over_limit = true;
+    request->refuse_unfit = strings_contain(&request->changed, "demand") &&
+                            (draft.job.demand.constraint || draft.job.demand.node_resources.count);
     return status;
+}
+
+static int complain_of_update(const struct job_ref *name, const struct job *job,
+                              const struct error *err)
+{
+    const char *words = demand_refusal_words(&job->demand, err);
+    if (!words)
+        return complain_about_job(name, err);
+    report_for_job(name, words);
+    return complain("%s", err->text);
 }
 
 static int update_listed(const struct job_ref *name, struct job *job,
@@ -238,7 +254,7 @@ static int update_listed(const struct job_ref *name, struct job *job,
         targets_add(&request.targets, name);
     int status = make_request(job, changes, &request);
     if (status == GO_ON)
-        status = call_about_jobs(&request, &err) ? 0 : complain_about_job(name, &err);
+        status = call_about_jobs(&request, &err) ? 0 : complain_of_update(name, &request.job, &err);
     request_free(&request);
     return status;
 }

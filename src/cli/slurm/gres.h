@@ -1,0 +1,33 @@
+/* A site's own resources in Slurm's terms. A generic resource (gres) is a counted resource of
+ * nodes, where `gpu` means ngpus. A licence is one of the whole job, from the server's pool. */
+#pragma once
+
+#include "cli/slurm/field.h"
+
+#define GPUS "ngpus"
+
+/* Replaces the list by NAME[:COUNT], between commas. */
+bool gres_parse(const char *text, struct resources *list, struct error *err);
+
+/* Options' `apply` functions. The first two do the same, but leave out a count of 0. */
+bool set_gres(void *resources, const char *value, struct error *err);
+bool set_licenses(void *resources, const char *value, struct error *err);
+bool set_gpus(void *count, const char *value, struct error *err);
+
+/* Slurm's words if the server refused one of the demand's resources; else NULL. */
+const char *demand_refusal_words(const struct demand *demand, const struct error *err);
+
+/* gres:gpu:2. */
+row_text job_gres_per_node, job_gres_per_task;
+/* matlab:1. */
+row_text job_licenses;
+/* These three continue a list of TRES: ,gres/gpu=2,license/matlab=1. */
+row_text job_asked_tres_tail, job_tres_tail;
+void nodes_tres_tail(const struct node_group *nodes, bool in_use, struct buf *out);
+
+/* gpu:2. */
+void gres_format(const struct resources *resources, struct buf *out);
+/* What the run holds on all its nodes. */
+row_text job_gres;
+/* Of row->node. */
+row_text node_gres, node_gres_used;
