@@ -103,9 +103,9 @@ static bool send_requeue(unsigned holds, const struct job_ref *job, const struct
         ok = add_started_tasks(job, &request.targets, err);
     else
         targets_add(&request.targets, job);
-    /* The server would not hold a task that it brings back with no job of its own. */
-    request.revive =
-        ok && !(holds && job_is_array(listed->jobs.items) && request.targets.items->id == job->id);
+    /* A task that never became a job would come back without the hold. */
+    bool by_index = ok && job_is_array(listed->jobs.items) && request.targets.items->id == job->id;
+    request.revive = !(by_index && holds);
     ok = ok && call_about_jobs(&request, err);
     request_free(&request);
     return ok;
