@@ -1,7 +1,7 @@
 /* REQUEST_LIST_CLUSTER. */
 
-#include "core/jobs.h"
 #include "core/call.h"
+#include "core/jobs.h"
 
 static void hide(const struct call *call, struct resources *list)
 {

@@ -191,7 +191,7 @@ struct job {
     int64_t min_walltime;      /* if not 0, the walltime shrinks as far as this to start sooner */
     int64_t max_walltime;      /* what it was before it shrank */
     int64_t soft_walltime;     /* what the scheduler plans with; the job is not stopped at it */
-    int64_t predicted;         /* the same, learnt by the responsive policy */
+    int64_t predicted;         /* its typical run time, learnt by the responsive policy */
     struct job_signal warning; /* sent `warning_lead` seconds before the walltime ends */
     int64_t warning_lead;
     char *array_indices; /* as submitted, for base/ranges.h; NULL in a task */

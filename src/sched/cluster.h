@@ -91,7 +91,7 @@ struct cluster {
     struct tree shapes; /* see sched/line.h */
     struct tree line;
     size_t ready;
-    struct learning *learning; /* see sched/policy.h */
+    struct learning *learning; /* see sched/learning.h */
 
     uint64_t version;   /* rises with any change that could alter a plan */
     uint64_t layout;    /* rises when what an empty cluster could run may have changed */

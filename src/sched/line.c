@@ -46,7 +46,8 @@ void line_init(struct cluster *cluster)
 struct shape line_key(const struct cluster *cluster, const struct live_job *live, bool any_queue)
 {
     const struct job *job = &live->job;
-    struct shape key = {job->demand, policy_duration(cluster, job), job->min_walltime};
+    struct shape key = {job->demand, policy_duration(cluster, job), job->min_walltime,
+                        policy_likely_duration(cluster, job)};
     struct error ignored;
     VEC_EACH (name, &job->queues) {
         struct live_queue *queue = cluster_queue(cluster, *name);

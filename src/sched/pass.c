@@ -1,6 +1,7 @@
 #include "sched/pass.h"
 
 #include "sched/line.h"
+#include "sched/policy.h"
 
 enum { ESTIMATE_WORK = 1000000, ESTIMATE_LIFE = 5 };
 
@@ -55,6 +56,18 @@ static bool can_start(struct cluster *cluster, struct blocked *blocked, const st
     return plan_now(cluster, shape, now, plan);
 }
 
+static bool can_start_at_risk(struct cluster *cluster, struct blocked *blocked,
+                              const struct live_job *job, int64_t now, struct plan *plan)
+{
+    if (!blocked->booked || !job->shape->likely_duration || job->shape->cpus > cluster->free_cpus)
+        return false;
+    VEC_EACH (ahead, blocked)
+        if ((*ahead)->shape && !policy_may_risk(cluster, job, *ahead, now))
+            return false;
+    book_blocked(cluster, blocked, now);
+    return plan_now_at_risk(cluster, job->shape, now, plan);
+}
+
 void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *context)
 {
     size_t depth = pass_depth(&cluster->settings);
@@ -62,7 +75,8 @@ void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *conte
     struct live_job *job = line_seek(cluster, NULL);
     while (job && cluster->free_cpus > 0) {
         struct plan plan;
-        if (can_start(cluster, &blocked, job->shape, now, &plan)) {
+        if (can_start(cluster, &blocked, job->shape, now, &plan) ||
+            can_start_at_risk(cluster, &blocked, job, now, &plan)) {
             struct rank rank = job->rank;
             start(context, job, &plan);
             placement_free(&plan.placement);

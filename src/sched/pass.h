@@ -1,6 +1,6 @@
 /* The scheduling pass, with backfill. Ready jobs are taken in order of rank, and each starts if it
  * fits. The first `backfill_depth` that do not fit get a booking at their earliest start, and a
- * later job starts only if it delays none of those.
+ * later job starts only if it delays none of those, or if the policy takes the risk that it may.
  *
  * A pass ends when no CPU is free; a job that fails takes the rest of its shape with it; and
  * nothing is booked until a later job could otherwise start. */

@@ -51,6 +51,16 @@ bool plan_now(const struct cluster *cluster, const struct shape *shape, int64_t 
     return true;
 }
 
+bool plan_now_at_risk(const struct cluster *cluster, const struct shape *shape, int64_t now,
+                      struct plan *plan)
+{
+    *plan = (struct plan){shape, .start = now, .duration = shape->likely_duration};
+    bool fits =
+        plan->duration && shape->cpus <= cluster->free_cpus && try_queues(cluster, NULL, plan);
+    plan->duration = shape->duration;
+    return fits;
+}
+
 static void book(struct cluster *cluster, const struct sweep *sweep, const struct plan *plan)
 {
     int64_t end = plan->start + plan->duration;

@@ -18,6 +18,10 @@ bool plan_is_possible(const struct cluster *cluster, struct shape *shape);
 bool plan_now(const struct cluster *cluster, const struct shape *shape, int64_t now,
               struct plan *plan);
 
+/* The same, if it keeps to its likely duration. */
+bool plan_now_at_risk(const struct cluster *cluster, const struct shape *shape, int64_t now,
+                      struct plan *plan);
+
 /* Finds the earliest start after now that delays no booking, and books it. Each node and each end
  * that it looks at is taken from *work, and it gives up when that runs out. */
 bool plan_and_book(struct cluster *cluster, const struct shape *shape, int64_t now, int64_t *work,

@@ -1,23 +1,16 @@
 #include "sched/policy.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "sched/formula.h"
+#include "sched/learning.h"
 
 enum { FORMULA_PERIOD = 60 };
 
-/* The last two run times of each user. */
-struct memory {
-    struct tree_link link;
-    int64_t uid;
-    int64_t runs[2];
-};
-
-struct learning {
-    struct tree by_user;
-};
-
-#define MEMORY_OF(pointer) CONTAINER_OF(pointer, struct memory, link)
+/* The responsive policy's constants; docs/simulator.md gives the reasons. */
+enum { LEAST_PATIENCE = 3600, PATIENCE_PARTS = 3, RISK_PATIENCES = 2 };
+#define WIDTH_EXPONENT 0.25
 
 static bool is_responsive(const struct cluster *cluster)
 {
@@ -34,12 +27,39 @@ static int64_t queue_priority(const struct cluster *cluster, const struct live_j
     return priority;
 }
 
+/* A job that has waited this long is no longer passed for being long. It follows the waits that the
+ * site really has, since a fixed time would be too long for some sites and too short for others. */
+static int64_t patience(const struct cluster *cluster)
+{
+    int64_t learnt = learning_longest_wait(cluster->learning) / PATIENCE_PARTS;
+    return MIN_OF(MAX_OF(learnt, LEAST_PATIENCE), cluster->settings.sched.max_starve);
+}
+
+static int64_t waiting_since(const struct job *job)
+{
+    return MAX_OF(job->eligible, job->aged_from);
+}
+
+/* The overdue go first, by age; then the rest, the shortest first. */
+static double responsive_score(const struct cluster *cluster, const struct job *job, int64_t now,
+                               int64_t *until)
+{
+    int64_t overdue_at = waiting_since(job) + patience(cluster);
+    if (overdue_at <= now)
+        return (double)(FOREVER - waiting_since(job));
+    *until = overdue_at;
+    int64_t seconds = policy_duration(cluster, job);
+    if (job->predicted)
+        seconds = MIN_OF(seconds, job->predicted);
+    return -(double)seconds * pow((double)demand_cpus(&job->demand), WIDTH_EXPONENT);
+}
+
 struct rank policy_rank(const struct cluster *cluster, const struct live_job *live, int64_t now,
                         int64_t *until)
 {
     const struct settings *settings = &cluster->settings;
     const struct job *job = &live->job;
-    int64_t starves_at = MAX_OF(job->eligible, job->aged_from) + settings->sched.max_starve;
+    int64_t starves_at = waiting_since(job) + settings->sched.max_starve;
     struct rank rank = {FOREVER, .position = job->position, .id = job->id};
     *until = FOREVER;
     if (starves_at <= now) {
@@ -57,7 +77,7 @@ struct rank policy_rank(const struct cluster *cluster, const struct live_job *li
     rank.queue_priority = queue_priority(cluster, live);
     rank.priority = job->priority - job->nice;
     if (is_responsive(cluster))
-        rank.score = -(double)policy_duration(cluster, job);
+        rank.score = responsive_score(cluster, job, now, until);
     else if (settings->sched.size_weight)
         rank.score = (double)settings->sched.size_weight * (double)demand_cpus(&job->demand) -
                      (double)job->aged_from;
@@ -65,18 +85,38 @@ struct rank policy_rank(const struct cluster *cluster, const struct live_job *li
 }
 
 /* What is expected of it short of its walltime; else 0. */
-static int64_t guess(const struct cluster *cluster, const struct job *job)
+static int64_t guess(const struct job *job)
 {
     int64_t seconds = job->soft_walltime;
-    if (!seconds && is_responsive(cluster))
-        seconds = job->predicted;
     return job->min_walltime || (job->walltime && seconds >= job->walltime) ? 0 : seconds;
 }
 
 int64_t policy_duration(const struct cluster *cluster, const struct job *job)
 {
-    int64_t seconds = guess(cluster, job) ? guess(cluster, job) : job->walltime;
+    int64_t seconds = guess(job) ? guess(job) : job->walltime;
     return seconds ? seconds : 2 * FOREVER;
+}
+
+/* Rounding up leaves a margin, and lets similar jobs share a shape. */
+int64_t policy_likely_duration(const struct cluster *cluster, const struct job *job)
+{
+    if (!is_responsive(cluster) || !job->predicted || job->min_walltime)
+        return 0;
+    int64_t seconds = 1;
+    while (seconds <= job->predicted)
+        seconds *= 2;
+    return seconds < policy_duration(cluster, job) ? seconds : 0;
+}
+
+bool policy_may_risk(const struct cluster *cluster, const struct live_job *job,
+                     const struct live_job *blocked, int64_t now)
+{
+    if (cluster->settings.job_sort_formula ||
+        now >= waiting_since(&blocked->job) + RISK_PATIENCES * patience(cluster))
+        return false;
+    int order = compare_ints(queue_priority(cluster, job), queue_priority(cluster, blocked));
+    return order ? order > 0
+                 : job->job.priority - job->job.nice >= blocked->job.priority - blocked->job.nice;
 }
 
 /* A guess that runs out is doubled, up to the walltime. */
@@ -85,7 +125,7 @@ int64_t policy_end(const struct cluster *cluster, const struct job *job, int64_t
 {
     int64_t started = job->run.started;
     int64_t limit = job->walltime ? started + job->walltime : FOREVER;
-    int64_t seconds = guess(cluster, job);
+    int64_t seconds = guess(job);
     *until = FOREVER;
     if (job->state == JOB_ENDING)
         return MIN_OF(now, limit);
@@ -96,51 +136,18 @@ int64_t policy_end(const struct cluster *cluster, const struct job *job, int64_t
     return MIN_OF(*until, limit);
 }
 
-static int compare_users(const struct tree_link *a, const struct tree_link *b)
-{
-    return compare_ints(MEMORY_OF(a)->uid, MEMORY_OF(b)->uid);
-}
-
-static struct memory *recall(const struct cluster *cluster, int64_t uid)
-{
-    struct memory probe = {.uid = uid};
-    struct tree_link *link =
-        cluster->learning ? tree_find(&cluster->learning->by_user, &probe.link) : NULL;
-    return link ? MEMORY_OF(link) : NULL;
-}
-
 int64_t policy_predict(const struct cluster *cluster, const struct job *job)
 {
-    const struct memory *memory = recall(cluster, job->owner.uid);
-    return memory && is_responsive(cluster) ? (memory->runs[0] + memory->runs[1] + 1) / 2 : 0;
+    return is_responsive(cluster) ? learning_predict(cluster->learning, job) : 0;
 }
 
 void policy_learn(struct cluster *cluster, const struct job *finished)
 {
-    if (!finished->run.parts.count)
-        return;
-    int64_t seconds = MAX_OF(finished->run.ended - finished->run.started, 1);
-    struct memory *memory = recall(cluster, finished->owner.uid);
-    if (!cluster->learning) {
-        cluster->learning = mem_alloc(1, sizeof *cluster->learning);
-        cluster->learning->by_user.compare = compare_users;
-    }
-    if (!memory) {
-        memory = mem_alloc(1, sizeof *memory);
-        *memory = (struct memory){.uid = finished->owner.uid, .runs = {seconds}};
-        tree_add(&cluster->learning->by_user, &memory->link);
-    }
-    memory->runs[1] = memory->runs[0];
-    memory->runs[0] = seconds;
+    learning_add(&cluster->learning, finished);
 }
 
 void policy_forget(struct cluster *cluster)
 {
-    for (struct tree_link *link;
-         cluster->learning && (link = tree_first(&cluster->learning->by_user));) {
-        tree_remove(&cluster->learning->by_user, link);
-        free(MEMORY_OF(link));
-    }
     free(cluster->learning);
     cluster->learning = NULL;
 }

@@ -62,6 +62,7 @@ struct shape *shape_new(const struct cluster *cluster, const struct shape *like)
     object_copy(&demand_schema, &shape->demand, &like->demand);
     shape->duration = like->duration;
     shape->min_duration = like->min_duration;
+    shape->likely_duration = like->likely_duration;
     VEC_EACH (queue, &like->queues)
         *VEC_ADD(&shape->queues) = *queue;
     if (compile(cluster, shape))
@@ -90,6 +91,8 @@ int shape_compare(const struct shape *a, const struct shape *b)
     int order = compare_ints(a->duration, b->duration);
     if (order == 0)
         order = compare_ints(a->min_duration, b->min_duration);
+    if (order == 0)
+        order = compare_ints(a->likely_duration, b->likely_duration);
     if (order == 0)
         order = compare_ints((int64_t)a->queues.count, (int64_t)b->queues.count);
     for (size_t i = 0; order == 0 && i < a->queues.count; i++)

@@ -14,8 +14,9 @@ struct room {
 
 struct shape {
     struct demand demand;
-    int64_t duration;     /* as planned */
-    int64_t min_duration; /* 0 unless it may shrink */
+    int64_t duration;        /* as planned */
+    int64_t min_duration;    /* 0 unless it may shrink */
+    int64_t likely_duration; /* 0 unless it is predicted to be shorter */
     struct live_queues queues;
 
     /* What shape_compile() works out. */
