@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "base/ranges.h"
-#include "base/tree.h"
 #include "base/units.h"
 #include "cli/pbs/job_id.h"
 #include "cli/shared/client.h"
@@ -132,24 +131,13 @@ static void write_item(struct writer *writer, enum dependency_kind kind, char *i
     free(id);
 }
 
-static int compare_id_to_job(const void *id, const void *job)
+static char *name_target(const struct dependency *dependency, const char *server)
 {
-    return compare_ints(*(const int64_t *)id, ((const struct job *)job)->id);
-}
-
-static char *name_target(const struct dependency *dependency, const struct jobs *others,
-                         const char *server)
-{
-    const struct job *other = others->count
-                                  ? bsearch(&dependency->job, others->items, others->count,
-                                            sizeof *other, compare_id_to_job)
-                                  : NULL;
     if (dependency->task != UNSET)
         return text_format("%" PRId64 "[%" PRId64 "].%s", dependency->job, dependency->task,
                            server);
-    if (other)
-        return job_id_of(other, server);
-    return dependency->job ? text_format("%" PRId64 ".%s", dependency->job, server) : NULL;
+    const struct job_id id = {dependency->job, dependency->on_array};
+    return id.number ? job_id_text(&id, server) : NULL;
 }
 
 /* A before* dependency is shown from the after* that it gave the other job. */
@@ -175,16 +163,13 @@ void depend_format(const struct job *job, const char *server, struct buf *out)
     struct reply others;
     request_init(&request, REQUEST_LIST_JOBS);
     object_init(&reply_schema, &others);
-    VEC_EACH (dependency, &job->depend.list)
-        if (is_shown(dependency) && dependency->task == UNSET)
-            VEC_ADD(&request.targets)->id = dependency->job;
     VEC_EACH (id, &job->depend.dependents)
         VEC_ADD(&request.targets)->id = *id;
     if (request.targets.count)
         client_list_jobs(&request, &others);
     VEC_EACH (dependency, &job->depend.list)
         if (is_shown(dependency))
-            write_item(&writer, dependency->kind, name_target(dependency, &others.jobs, server));
+            write_item(&writer, dependency->kind, name_target(dependency, server));
     VEC_EACH (other, &others.jobs)
         write_mirror(&writer, job, other);
     if (job->depend.awaited)

@@ -36,7 +36,8 @@ static int compare_id_to_job(const void *id, const void *job)
 static struct job task_of(const struct job *array, int64_t index, const struct job *record)
 {
     bool waits = spans_contain(&array->array.waiting, index);
-    bool current = record && (!waits || record->state != JOB_FINISHED);
+    bool queued_again = waits || spans_contain(&array->array.cancelled, index);
+    bool current = record && (!queued_again || record->state != JOB_FINISHED);
     struct job task = current ? *record : *array;
     if (!current) {
         task.array_indices = NULL;

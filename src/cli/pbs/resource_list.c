@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 #include <sys/resource.h>
 
@@ -101,18 +100,6 @@ static bool shapes_demand(const char *name)
     return row ? row->use == USE_DEMAND : site_resource_has(name, RESOURCE_HOST);
 }
 
-/* The names in a list of NAME=VALUE that start with `prefix`, less that. */
-static struct strings names_in(const struct strings *pairs, const char *prefix)
-{
-    struct strings names = {0};
-    VEC_EACH (pair, pairs) {
-        const char *name = text_after(*pair, prefix);
-        if (name)
-            strings_give(&names, mem_copy(name, strcspn(name, "=")));
-    }
-    return names;
-}
-
 static bool check_value(const struct attr *form, const char *value, struct error *err)
 {
     int64_t number;
@@ -180,7 +167,7 @@ static bool check_mixture(const struct strings *asked, struct error *err)
                           "ask either with %s, or with select and place: nodes=2:ppn=4 is "
                           "select=2:ncpus=4:mpiprocs=4,place=scatter",
                           old);
-    struct strings names = names_in(asked, "");
+    struct strings names = pair_names(asked, "");
     bool ok = true;
     VEC_EACH (name, &names)
         if (ok && shapes_demand(*name) && (chunk_takes(*name) || !find_resource(*name)))
@@ -242,7 +229,7 @@ static void spell(struct job *job, const char *prefix, const char *name, const c
 /* The server shares those of nodes among the chunks. */
 static void set_custom(const struct strings *asked, struct job *job)
 {
-    struct strings names = names_in(asked, "");
+    struct strings names = pair_names(asked, "");
     VEC_EACH (name, &names)
         if (!find_resource(*name))
             resources_ask(&job->demand.resources, *name, pairs_get(asked, *name));
@@ -251,7 +238,7 @@ static void set_custom(const struct strings *asked, struct job *job)
 
 static void spell_demand(const struct strings *asked, struct job *job)
 {
-    struct strings names = names_in(asked, "");
+    struct strings names = pair_names(asked, "");
     job_drop_demand_spellings(job);
     VEC_EACH (name, &names)
         if (shapes_demand(*name))
@@ -370,7 +357,7 @@ static void recall_demand(const struct strings *asked, const struct job *job, st
 {
     bool to_nodes = pairs_get(asked, "nodes") || pairs_get(asked, "procs");
     bool to_select = pairs_get(asked, "select") || pairs_get(asked, "place");
-    struct strings names = names_in(&job->spellings, SPELT_DEMAND);
+    struct strings names = pair_names(&job->spellings, SPELT_DEMAND);
     VEC_EACH (name, &names) {
         const struct job_resource *row = find_resource(*name);
         bool survives = !row || row->form.type == ATTR_SIZE || !to_nodes;
@@ -394,7 +381,7 @@ bool resource_list_alter(const struct strings *asked, struct job *job, struct er
     struct strings merged = {0};
     bool reshaped = false;
     recall_demand(asked, job, &merged);
-    struct strings names = names_in(asked, "");
+    struct strings names = pair_names(asked, "");
     VEC_EACH (name, &names) {
         if (shapes_demand(*name)) {
             pairs_set(&merged, *name, pairs_get(asked, *name));

@@ -178,3 +178,14 @@ char *pair_cut(char *pair)
     trim_end(pair);
     return equals + 1 + strspn(equals + 1, BLANKS);
 }
+
+struct strings pair_names(const struct strings *pairs, const char *prefix)
+{
+    struct strings names = {0};
+    VEC_EACH (pair, pairs) {
+        const char *name = text_after(*pair, prefix);
+        if (name)
+            strings_give(&names, mem_copy(name, strcspn(name, "=")));
+    }
+    return names;
+}

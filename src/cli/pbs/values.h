@@ -25,3 +25,5 @@ void pbs_date_format_brief(int64_t when, struct buf *out);
 bool list_split(const char *text, const char *separators, struct strings *items, struct error *err);
 /* Cuts NAME=VALUE in place, without blanks at the cut or the end. NULL if it has no value. */
 char *pair_cut(char *pair);
+/* The names in a list of NAME=VALUE that start with `prefix`, less that. The caller frees them. */
+struct strings pair_names(const struct strings *pairs, const char *prefix);
