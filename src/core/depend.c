@@ -20,6 +20,8 @@ static struct progress progress_of(const struct core *core, const struct job *jo
         job = &live->job;
     else if (task != UNSET && spans_contain(&job->array.waiting, task))
         return (struct progress){0};
+    else if (task != UNSET && spans_contain(&job->array.cancelled, task))
+        return (struct progress){.ended = true};
     else if (task != UNSET)
         return (struct progress){job->run.started, true, !spans_contain(&job->array.failed, task)};
     int64_t first_start = job->earlier_runs.count ? job->earlier_runs.items[0].started : 0;

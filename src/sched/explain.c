@@ -249,6 +249,8 @@ static enum reason wait_for_dependencies(const struct dependencies *depend, stru
         attr_format(schema_find(&dependency_schema, "kind"), dependency, text);
         if (dependency->job)
             buf_printf(text, ":%" PRId64, dependency->job);
+        if (dependency->task != UNSET)
+            buf_printf(text, "[%" PRId64 "]", dependency->task);
     }
     if (text && depend->awaited && status == DEPEND_UNMET)
         buf_printf(text, " %" PRId64 " more to be submitted before it", depend->awaited);

@@ -1,6 +1,6 @@
 """Dependencies, through -W depend."""
 
-from test_pbs_arrays import submit
+from test_pbs_arrays import SLEEP, await_letters, submit
 from test_pbs_qsub import record
 
 
@@ -85,6 +85,15 @@ def test_on_arrays_and_tasks(node):
     assert record(node, task)["depend"].startswith(f"afterok:{n}[1].")
     node.out("qrls", f"{n}[]")
     assert ran(node, whole, task, after(node, f"afteranyarray:{n}[]")) == [False, True, True]
+
+
+def test_on_a_task_that_is_deleted_while_it_waits(node):
+    n = submit(node, "-J", "1-2%1", *SLEEP)
+    await_letters(node, n, "BRQ")
+    waiter = after(node, f"afterany:{n}[2]")
+    assert f"afterany:{n}[2]" in record(node, waiter)["comment"]
+    node.out("qdel", f"{n}[2]")
+    assert ran(node, waiter) == [False]
 
 
 def test_changing_and_dropping(node):
