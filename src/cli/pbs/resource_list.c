@@ -311,7 +311,7 @@ static bool set_others(const struct strings *asked, struct job *job, struct cont
                 *(int64_t *)field = amount_of(asked, name);
             continue;
         }
-        if (row->use == USE_LIMIT && !context)
+        if (row->use != USE_NONE && !context)
             return FAIL_ABOUT(err, ERR_READ_ONLY, name,
                               "%s is fixed when the job is submitted: submit it again", name);
         if (row->use == USE_NONE)

@@ -87,7 +87,7 @@ json_t *json_from_object(const struct schema *schema, const void *object)
 
 void json_print(json_t *value)
 {
-    json_dumpf(value, stdout, JSON_INDENT(2));
+    json_dumpf(value, stdout, JSON_REAL_PRECISION(15) | JSON_INDENT(2));
     putchar('\n');
     json_decref(value);
 }
