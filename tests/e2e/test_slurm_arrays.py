@@ -1,5 +1,7 @@
 """Job arrays through the Slurm commands."""
 
+import os
+
 from cluster import wait_until
 from slurm import FOREVER, field, finished, held, lines, refusal, show, wrap
 
@@ -17,7 +19,7 @@ def await_queue(cluster, *rows):
 
 
 def test_each_task_has_its_variables_its_id_and_its_file(node):
-    names = "JOB_ID TASK_ID TASK_COUNT TASK_MIN TASK_MAX TASK_STEP".split()
+    names = ["JOB_ID", "TASK_ID", "TASK_COUNT", "TASK_MIN", "TASK_MAX", "TASK_STEP"]
     echo = "echo $SLURM_JOB_ID " + " ".join(f"$SLURM_ARRAY_{name}" for name in names)
     listed = finished(node, echo, "--array=1,3,5-7")
     outputs = [node.wait_file(f"slurm-{listed}_{task}.out").split() for task in (1, 3, 5, 6, 7)]
@@ -72,7 +74,8 @@ def test_scancel_takes_tasks_ranges_states_and_the_whole(node):
     node.out("scancel", "1_5", "1_[7-8]", "1_99")
     node.out("scancel", field(node, "1_1", "%A"))
     await_queue(node, "1_[4,6,9-10%2] PD", "1_2 R", "1_3 R")
-    assert history(node, "-j", "1_[5-6]") == ["1_5|CANCELLED", "1_6|PENDING"]
+    assert history(node, "-j", "1_[5-6]") == ["1_6|PENDING", "1_5|CANCELLED"]
+    assert "JobState=PENDING" in lines(node, "scontrol", "-o", "show", "job", 1)[0]
     node.out("scancel", "-t", "PD", "1_[2-4]")
     assert queue(node) == ["1_2 R", "1_3 R", "1_[6,9-10%2] PD"]
     node.out("scancel", "-t", "PD", 1)
@@ -128,7 +131,7 @@ def test_a_task_can_come_back_after_its_array_has_finished(node):
     node.out("scontrol", "release", "1_2")
     await_queue(node, "1_3 PD")
     node.out("scancel", 1)
-    assert history(node) == ["1_1|COMPLETED", "1_2|COMPLETED", "1_3|CANCELLED by %d" % node.job(1)["owner"]["uid"]]
+    assert history(node) == ["1_1|COMPLETED", "1_2|COMPLETED", f"1_3|CANCELLED by {os.getuid()}"]
 
 
 def test_every_task_is_listed_once_while_they_start(node):

@@ -45,7 +45,7 @@ def test_a_failed_dependency_cancels_only_on_request(node):
 
 
 def test_a_failed_dependency_stays_failed_until_it_is_replaced(node):
-    parent = finished(node, "test -n \"$SLURM_RESTART_COUNT\"")
+    parent = finished(node, 'test -n "$SLURM_RESTART_COUNT"')
     child = after(node, f"afterok:{parent}")
     node.out("scontrol", "requeue", parent)
     await_field(node, parent, "%T", "COMPLETED")

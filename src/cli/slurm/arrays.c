@@ -67,7 +67,7 @@ static int compare_jobs(const void *first, const void *second)
         return job_is_array(a) ? 1 : -1;
     if (a->array.index != b->array.index)
         return compare_ints(a->array.index, b->array.index);
-    return a->id != b->id ? compare_ints(a->id, b->id) : compare_ints(b->run.ended, a->run.ended);
+    return a->id != b->id ? compare_ints(a->id, b->id) : compare_ints(a->state, b->state);
 }
 
 /* Drops the jobs whose id has been set to 0. */

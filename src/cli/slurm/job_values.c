@@ -3,71 +3,9 @@
 #include <inttypes.h>
 
 #include "base/hostlist.h"
-#include "base/ranges.h"
-#include "cli/slurm/arrays.h"
 #include "cli/slurm/gres.h"
 #include "cli/slurm/setters.h"
 #include "model/pattern.h"
-
-/* A larger set of tasks is written with steps, so that it stays short. */
-enum { MOST_TASKS_SPELT_OUT = 32 };
-
-static void add_tasks(const struct spans *tasks, struct buf *out)
-{
-    struct ints indices = {0};
-    if (spans_size(tasks) > MOST_TASKS_SPELT_OUT) {
-        spans_format(tasks, out);
-        return;
-    }
-    spans_expand(tasks, &indices);
-    ranges_format(&indices, out);
-    VEC_FREE(&indices);
-}
-
-void job_array_tasks(const struct row *row, struct buf *out)
-{
-    const struct job *job = row->job;
-    if (job->array.id || row->task != UNSET) {
-        style_decimal(job->array.id ? job->array.index : row->task, out);
-    } else if (job_is_array(job)) {
-        add_tasks(&job->array.waiting, out);
-        if (job->array_limit)
-            buf_printf(out, "%%%" PRId64, job->array_limit);
-    }
-}
-
-void job_raw_id(const struct row *row, struct buf *out)
-{
-    style_decimal(row->job->id, out);
-    buf_add_text(out, row->batch ? ".batch" : NULL);
-}
-
-void job_id(const struct row *row, struct buf *out)
-{
-    bool several = job_is_array(row->job) && row->task == UNSET;
-    style_decimal(array_or_job_id(row->job), out);
-    if (job_array_number(row) != UNSET) {
-        buf_add_text(out, several ? "_[" : "_");
-        job_array_tasks(row, out);
-        buf_add_text(out, several ? "]" : NULL);
-    }
-    buf_add_text(out, row->batch ? ".batch" : NULL);
-}
-
-int64_t job_number(const struct row *row)
-{
-    return row->job->id;
-}
-
-int64_t job_array_number(const struct row *row)
-{
-    return job_is_array(row->job) || row->job->array.id ? array_or_job_id(row->job) : UNSET;
-}
-
-int64_t job_family_number(const struct row *row)
-{
-    return array_or_job_id(row->job);
-}
 
 static int64_t unless_zero(int64_t number)
 {

@@ -319,9 +319,13 @@ static int try_out(struct sbatch *sbatch)
 {
     struct reply reply;
     sbatch->request.kind = REQUEST_TRY;
-    int status = submission_send(&sbatch->request, &sbatch->context, &reply) && reply.jobs.count
-                     ? report_trial(&reply)
-                     : complain_of_refusal(NO_ALLOCATION, &reply.error);
+    bool ok = submission_send(&sbatch->request, &sbatch->context, &reply) && reply.jobs.count;
+    const char *words = demand_refusal_words(&sbatch->request.job.demand, &reply.error);
+    if (!ok) {
+        report(NO_ALLOCATION "%s", text_or(words, refusal_words(&reply.error)));
+        refusal_explain(&reply.error);
+    }
+    int status = ok ? report_trial(&reply) : 1;
     reply_free(&reply);
     return status;
 }

@@ -182,6 +182,8 @@ static const char *words_for(const struct reply *listed, const struct error *err
     if (err->code == ERR_DENIED && about_holds && listed->role < ROLE_OPERATOR &&
         job->owner.uid != getuid())
         return "Invalid user id";
+    if (err->code == ERR_TOO_LARGE && job_is_array(job))
+        return "Invalid job array specification";
     if (err->code == ERR_JOB_STATE && job->state == JOB_ENDING)
         return "Job/step already completing or completed";
     return refusal_words(err);
