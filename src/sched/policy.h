@@ -8,7 +8,7 @@
 #include "sched/cluster.h"
 
 /* A ready job's rank. Sets *until to the time when it must be worked out again. */
-struct rank policy_rank(const struct cluster *cluster, const struct live_job *job, int64_t now,
+struct rank policy_rank(const struct cluster *cluster, const struct live_job *live, int64_t now,
                         int64_t *until);
 
 /* The length that a waiting job is planned with. */

@@ -16,7 +16,7 @@ static bool translate(const struct statement *statement, struct config_change *c
         return FAIL(err, ERR_USAGE, "that changes nothing: use set, unset, create or delete");
     change->verb = verbs[statement->verb];
     change->kind = statement->kind;
-    bool is_named = change->kind != CONFIG_SERVER && change->kind != CONFIG_SCHED;
+    bool is_named = !config_is_single(change->kind);
     if (is_named && !statement->names)
         return FAIL(err, ERR_USAGE, "name what to change, as in 'queue workq priority=5'");
     bool ok = !is_named || hostlist_expand(statement->names, &change->names, err);

@@ -35,13 +35,21 @@ static void open_cluster(struct workload *workload)
     }
 }
 
-/* It arrives when it became free to start, which stands in for its holds and dependencies. */
+/* When it became free to start, which stands in for its holds and dependencies. No record says when
+ * an array's cap let a task go, and all at once would flood the replay. */
+static int64_t freed_at(const struct job *job)
+{
+    int64_t eligible = MAX_OF(job->eligible, job->submitted);
+    return job->array.id && job->array_limit ? job->run.started
+                                             : MIN_OF(eligible, job->run.started);
+}
+
 static void add_arrival(struct workload *workload, const struct job *job)
 {
     const struct run *run = &job->run;
     *VEC_ADD(&workload->arrivals) = (struct arrival){
         .id = job->id,
-        .submit = MIN_OF(MAX_OF(job->eligible, job->submitted), run->started),
+        .submit = freed_at(job),
         .run = MAX_OF(run->ended - run->started, 1),
         .estimate = job->min_walltime ? job->max_walltime : job->walltime,
         .procs = job_amount(job, "ncpus"),

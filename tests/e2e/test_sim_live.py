@@ -76,3 +76,10 @@ def test_history_is_replayed_under_changes(cluster):
         result = figures(cluster, "--history", "--set", change)
         assert (result["procs"], result["never_started"]) == (procs, never_started)
     assert len(cluster.status()["nodes"]) == 4
+
+
+def test_history_has_an_arrays_tasks(node):
+    node.finish(node.sbatch("true", "--array=1-3%1"))
+    result = figures(node, "--history")
+    assert result["jobs"] == result["actual"]["jobs"] == 3
+    assert result["max_wait"] == result["actual"]["max_wait"] == 0
