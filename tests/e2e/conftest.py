@@ -1,6 +1,8 @@
 """Fixtures. Each test gets its own cluster, which must stop cleanly afterwards."""
 
+import ctypes
 import os
+import pwd
 import shutil
 import tempfile
 from pathlib import Path
@@ -14,6 +16,20 @@ def open_folder(prefix):
     path = Path(tempfile.mkdtemp(prefix=prefix))
     path.chmod(0o1777)
     return path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def hidden_profiles():
+    """PBS jobs get a login shell, and tests kill them at any moment, perhaps while the tester's
+    profile holds a lock. Where it is allowed, a mount namespace shows those files as empty."""
+    new_namespace, bind, private_tree = 0x20000, 0x1000, 0x44000
+    libc = ctypes.CDLL(None)
+    if libc.unshare(new_namespace) or libc.mount(None, b"/", None, private_tree, None):
+        return
+    home = Path(pwd.getpwuid(os.getuid()).pw_dir)
+    for name in ".bash_profile", ".bash_login", ".profile", ".bashrc":
+        if (home / name).exists():
+            libc.mount(b"/dev/null", bytes(home / name), None, bind, None)
 
 
 @pytest.fixture(scope="session")
