@@ -14,6 +14,7 @@
 #include "cli/pbs/job_status.h"
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/usage.h"
+#include "cli/shared/blame.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 #include "cli/shared/script.h"
@@ -258,6 +259,34 @@ static int await_end(int64_t number, const char *id)
     return status;
 }
 
+static int refuse(const struct qsub *qsub, const struct error *refusal)
+{
+    static const struct suspect suspects[] = {
+        {ERR_UNKNOWN_QUEUE, NULL, "-q"},
+        {ERR_QUEUE_DISABLED, NULL, "-q"},
+        {ERR_NO_ROUTE, NULL, "-q"},
+        {ERR_DENIED, "", "-q"},
+        {ERR_ARRAY_TOO_LARGE, NULL, "-J"},
+        {ERR_ARRAY_TOO_LARGE, NULL, "-t"},
+        {ERR_BAD_DEPENDENCY, NULL, "-W", "depend"},
+        {ERR_OVER_LIMIT, NULL, "-l", ""},
+        {ERR_OVER_LIMIT, NULL, "-l", "select"},
+        {ERR_OVER_LIMIT, NULL, "-l", "nodes"},
+        {ERR_BAD_VALUE, NULL, "-l", ""},
+        {ERR_READ_ONLY, NULL, "-l", ""},
+        {ERR_UNKNOWN_RESOURCE, NULL, "-l", ""},
+        {ERR_MISPLACED_RESOURCE, NULL, "-l", ""},
+        {ERR_UNKNOWN_FEATURE, NULL, "-l", ""},
+        {0},
+    };
+    const struct directive_syntax directives = {qsub->prefix, true, &qsub_options};
+    struct error named = *refusal;
+    pbs_name_subject(&named);
+    int status = pbs_report(&named, NULL);
+    blame_directive(&qsub->request.files.script, &directives, &qsub->line, suspects, refusal);
+    return status;
+}
+
 static int submit(struct qsub *qsub)
 {
     struct job *job = &qsub->request.job;
@@ -274,8 +303,7 @@ static int submit(struct qsub *qsub)
             status = await_end(job->id, id);
         free(id);
     } else {
-        pbs_name_subject(&reply.error);
-        status = pbs_report(&reply.error, NULL);
+        status = refuse(qsub, &reply.error);
     }
     reply_free(&reply);
     return status;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/shared/blame.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 #include "cli/shared/script.h"
@@ -270,12 +271,45 @@ static int await_job(int64_t id)
     return status;
 }
 
-static int submit(struct sbatch *sbatch)
+static void blame(const struct sbatch *sbatch, const struct command_line *line,
+                  const struct error *refusal)
+{
+    static const struct suspect suspects[] = {
+        {ERR_UNKNOWN_QUEUE, NULL, "--partition"},
+        {ERR_QUEUE_DISABLED, NULL, "--partition"},
+        {ERR_DENIED, "", "--partition"},
+        {ERR_DENIED, "nice", "--nice"},
+        {ERR_UNKNOWN_NODE, NULL, "--nodelist", ""},
+        {ERR_UNKNOWN_NODE, NULL, "--exclude", ""},
+        {ERR_UNKNOWN_NODE, NULL, "--nodelist"},
+        {ERR_UNKNOWN_NODE, NULL, "--exclude"},
+        {ERR_UNFIT, "mem", "--mem"},
+        {ERR_UNFIT, "mem", "--mem-per-cpu"},
+        {ERR_UNFIT, "ncpus", "--cpus-per-task"},
+        {ERR_UNFIT, "ncpus", "--ntasks-per-node"},
+        {ERR_UNFIT, "ncpus", "--ntasks"},
+        {ERR_UNFIT, "ncpus", "--mincpus"},
+        {ERR_UNFIT, NULL, "--gres"},
+        {ERR_UNKNOWN_FEATURE, NULL, "--constraint"},
+        {ERR_UNKNOWN_RESOURCE, NULL, "--licenses", ""},
+        {ERR_UNKNOWN_RESOURCE, NULL, "--gres"},
+        {ERR_BAD_DEPENDENCY, NULL, "--dependency"},
+        {ERR_ARRAY_TOO_LARGE, NULL, "--array"},
+        {ERR_BAD_VALUE, "min_walltime", "--time-min"},
+        {ERR_BAD_VALUE, "nodect", "--nodes"},
+        {0},
+    };
+    const struct directive_syntax syntax = {"#SBATCH", false, &sbatch_program.options};
+    blame_directive(&sbatch->request.files.script, &syntax, line, suspects, refusal);
+}
+
+static int submit(struct sbatch *sbatch, const struct command_line *line)
 {
     struct reply reply;
     int status = 0;
     if (!submission_send(&sbatch->request, &sbatch->context, &reply)) {
         status = complain_of_submit(sbatch, &reply.error);
+        blame(sbatch, line, &reply.error);
     } else if (!sbatch->quiet) {
         warn(sbatch);
         printf("%s%" PRId64 "\n", sbatch->parsable ? "" : "Submitted batch job ", reply.job_id);
@@ -340,7 +374,7 @@ int sbatch_main(int argc, char **argv)
     if (status == GO_ON)
         status = prepare(&sbatch, &line);
     if (status == GO_ON)
-        status = sbatch.test_only ? try_out(&sbatch) : submit(&sbatch);
+        status = sbatch.test_only ? try_out(&sbatch) : submit(&sbatch, &line);
     command_line_free(&line);
     request_free(&sbatch.request);
     object_free(&context_schema, &sbatch.context);
