@@ -158,7 +158,7 @@ static int compare_item(const struct attr *attr, const struct vec *a, const stru
     return object_compare(attr->schema, (char *)a->items + offset, (char *)b->items + offset);
 }
 
-static int compare_attr(const struct attr *attr, const void *left, const void *right)
+int attr_compare(const struct attr *attr, const void *left, const void *right)
 {
     const void *a = attr_field(attr, left);
     const void *b = attr_field(attr, right);
@@ -184,7 +184,7 @@ int object_compare(const struct schema *schema, const void *a, const void *b)
 {
     int order = 0;
     for (size_t i = 0; order == 0 && i < schema->count; i++)
-        order = compare_attr(&schema->attrs[i], a, b);
+        order = attr_compare(&schema->attrs[i], a, b);
     return order;
 }
 

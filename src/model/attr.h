@@ -131,4 +131,5 @@ bool attr_is_initial(const struct attr *attr, const void *object);
 void attr_init(const struct attr *attr, void *object);
 void attr_reset(const struct attr *attr, void *object);
 void attr_copy(const struct attr *attr, void *to, const void *from);
+int attr_compare(const struct attr *attr, const void *left, const void *right);
 bool attr_may_set(const struct attr *attr, enum role role);

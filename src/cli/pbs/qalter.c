@@ -11,18 +11,14 @@
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/targets.h"
 #include "cli/shared/client.h"
-#include "cli/shared/json.h"
 
 static void name_changes(const struct job *old, const struct job *new, struct strings *changed)
 {
-    json_t *before = json_from_object(&job_schema, old);
-    json_t *after = json_from_object(&job_schema, new);
+
     ATTR_EACH (attr, &job_schema)
-        if (!json_equal(json_object_get(before, attr->name), json_object_get(after, attr->name)))
+        if (attr_compare(attr, old, new) != 0)
             strings_add(changed, attr->name);
     strings_remove(changed, "holds");
-    json_decref(before);
-    json_decref(after);
 }
 
 /* Holds have requests of their own, since who may set one depends on its kind. */

@@ -389,7 +389,11 @@ bool resource_list_alter(const struct strings *asked, struct job *job, struct er
         }
     }
     strings_free(&names);
-    bool ok = (!reshaped || set_demand(&merged, job, err)) && set_others(asked, job, NULL, err);
+    bool ok = !pairs_get(asked, "ncpus") || pairs_get(asked, "nodes") ||
+              !pairs_get(&merged, "nodes") ||
+              FAIL_ABOUT(err, ERR_BAD_VALUE, "Resource_List.ncpus",
+                         "this job's CPUs come from nodes=N:ppn=M: change that instead");
+    ok = ok && (!reshaped || set_demand(&merged, job, err)) && set_others(asked, job, NULL, err);
     set_custom(asked, job);
     strings_free(&merged);
     return ok;
