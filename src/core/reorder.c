@@ -77,6 +77,7 @@ bool on_run(struct call *call, struct live_job *job, struct error *err)
     if (ok && call->request->force) {
         object_free(&demand_schema, &job->job.demand);
         object_copy(&demand_schema, &job->job.demand, &key.demand);
+        job_drop_demand_spellings(&job->job);
     }
     if (ok) {
         core_log(core, "%s ran job %lld out of turn", call->caller->user, (long long)job->job.id);
