@@ -156,7 +156,7 @@ bool resolve_features(const struct cluster *cluster, const struct demand *demand
         if (ok && !some_node_has(cluster, *name))
             ok =
                 FAIL_ABOUT(err, ERR_UNKNOWN_FEATURE, *name,
-                           "no node has the feature '%.80s': sinfo -o '%%N %%f' lists them", *name);
+                           "no node has the feature '%.80s': ask for one that a node lists", *name);
     strings_free(&names);
     return ok;
 }
