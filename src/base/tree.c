@@ -25,6 +25,14 @@ static void rotate_up(struct tree *tree, struct tree_link *link)
         parent->child[side]->parent = parent;
     link->child[!side] = parent;
     parent->parent = link;
+    if (tree->summarise)
+        tree->summarise(parent);
+}
+
+static void summarise_upward(const struct tree *tree, struct tree_link *link)
+{
+    for (; tree->summarise && link; link = link->parent)
+        tree->summarise(link);
 }
 
 void tree_add(struct tree *tree, struct tree_link *link)
@@ -39,6 +47,7 @@ void tree_add(struct tree *tree, struct tree_link *link)
     tree->count++;
     while (link->parent && link->parent->weight < link->weight)
         rotate_up(tree, link);
+    summarise_upward(tree, link);
 }
 
 void tree_remove(struct tree *tree, struct tree_link *link)
@@ -51,6 +60,7 @@ void tree_remove(struct tree *tree, struct tree_link *link)
     *slot_of(tree, link) = heir;
     if (heir)
         heir->parent = link->parent;
+    summarise_upward(tree, link->parent);
     *link = (struct tree_link){0};
     tree->count--;
 }
@@ -76,6 +86,21 @@ struct tree_link *tree_next(const struct tree_link *link)
 {
     if (link->child[1])
         return leftmost(link->child[1]);
+    while (link->parent && link->parent->child[1] == link)
+        link = link->parent;
+    return link->parent;
+}
+
+struct tree_link *tree_next_where(const struct tree_link *link,
+                                  bool (*may_hold)(const struct tree_link *, const void *),
+                                  const void *context)
+{
+    struct tree_link *next = link->child[1];
+    if (next && may_hold(next, context)) {
+        while (next->child[0] && may_hold(next->child[0], context))
+            next = next->child[0];
+        return next;
+    }
     while (link->parent && link->parent->child[1] == link)
         link = link->parent;
     return link->parent;

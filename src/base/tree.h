@@ -14,6 +14,9 @@ struct tree_link {
 
 struct tree {
     int (*compare)(const struct tree_link *a, const struct tree_link *b);
+    /* May be NULL. Called when what lies beneath an item has changed, from the bottom up, so that
+     * each can keep a summary of itself and its children. */
+    void (*summarise)(struct tree_link *link);
     struct tree_link *root;
     size_t count;
     uint64_t additions;
@@ -29,6 +32,10 @@ struct tree_link *tree_first(const struct tree *tree);
 struct tree_link *tree_next(const struct tree_link *link);
 /* The first item that is not before `probe`. */
 struct tree_link *tree_seek(const struct tree *tree, const struct tree_link *probe);
+/* As tree_next(), but passes over every item whose summary rules out all that lie beneath it. */
+struct tree_link *tree_next_where(const struct tree_link *link,
+                                  bool (*may_hold)(const struct tree_link *, const void *),
+                                  const void *context);
 struct tree_link *tree_find(const struct tree *tree, const struct tree_link *probe);
 
 static inline int compare_ints(int64_t a, int64_t b)

@@ -104,6 +104,7 @@ static void unfile(struct core *core, struct live_job *job)
     core->needs_pass = core->needs_pass || job->shape || job->pool_uses.count;
     line_remove(&core->cluster, job);
     tree_remove(&core->timed, &job->timer);
+    core->cluster.is_stuck &= job->pool_uses.count == 0;
     VEC_EACH (use, &job->pool_uses)
         calendar_drop(&core->cluster.calendar, *use);
     VEC_FREE(&job->pool_uses);

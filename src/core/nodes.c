@@ -153,6 +153,7 @@ void node_expect_end(struct core *core, struct live_node *node, int64_t job, int
                      int64_t end)
 {
     const struct tenant *tenant = node_tenant(node, job, run);
+    core->cluster.is_stuck = false;
     if (tenant)
         calendar_move_end(&core->cluster.calendar,
                           node->uses.items[tenant - node->node.tenants.items], end);

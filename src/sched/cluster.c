@@ -58,6 +58,7 @@ void cluster_unfile_node(struct cluster *cluster, struct live_node *node)
     tree_remove(&cluster->by_fill, &node->by_fill);
     cluster->free_cpus -= node->free_cpus;
     node->free_cpus = 0;
+    cluster->is_stuck = false;
     cluster->version++;
 }
 
@@ -120,6 +121,7 @@ void cluster_measure_pools(struct cluster *cluster)
         measure(cluster, &(*queue)->pool, &(*queue)->queue.rules.resources_available);
         list_nodes(cluster, &(*queue)->queue);
     }
+    cluster->is_stuck = false;
     cluster->layout++;
     cluster->version++;
 }

@@ -91,6 +91,11 @@ struct cluster {
     struct tree shapes; /* see sched/line.h */
     struct tree line;
     size_t ready;
+    /* The last pass started nothing, and all that has changed since is that jobs have joined the
+     * line; the first of those, if there are any, is the newcomer. */
+    bool is_stuck;
+    bool has_newcomer;
+    struct rank newcomer;
     struct learning *learning; /* see sched/learning.h */
 
     uint64_t version;   /* rises with any change that could alter a plan */

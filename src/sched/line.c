@@ -37,10 +37,26 @@ static int compare_keys(const struct tree_link *a, const struct tree_link *b)
     return shape_compare(SHAPE_OF(a, by_key), SHAPE_OF(b, by_key));
 }
 
+static void summarise(struct tree_link *link)
+{
+    struct shape *shape = SHAPE_OF(link, in_line);
+    shape->fewest_cpus = shape->cpus;
+    shape->shortest = shape->min_duration ? shape->min_duration : shape->duration;
+    if (shape->likely_duration)
+        shape->shortest = MIN_OF(shape->shortest, shape->likely_duration);
+    for (size_t side = 0; side < 2; side++) {
+        const struct shape *child =
+            link->child[side] ? SHAPE_OF(link->child[side], in_line) : shape;
+        shape->fewest_cpus = MIN_OF(shape->fewest_cpus, child->fewest_cpus);
+        shape->shortest = MIN_OF(shape->shortest, child->shortest);
+    }
+}
+
 void line_init(struct cluster *cluster)
 {
     cluster->shapes.compare = compare_keys;
     cluster->line.compare = compare_fronts;
+    cluster->line.summarise = summarise;
 }
 
 struct shape line_key(const struct cluster *cluster, const struct live_job *live, bool any_queue)
@@ -97,6 +113,9 @@ void line_add(struct cluster *cluster, struct live_job *job)
     }
     job->shape->members++;
     line_bring_back(cluster, job);
+    if (!cluster->has_newcomer || rank_compare(&job->rank, &cluster->newcomer) < 0)
+        cluster->newcomer = job->rank;
+    cluster->has_newcomer = true;
     cluster->ready++;
     cluster->version++;
 }
@@ -108,6 +127,7 @@ void line_remove(struct cluster *cluster, struct live_job *job)
         return;
     line_set_aside(cluster, job);
     job->shape = NULL;
+    cluster->is_stuck = false;
     cluster->ready--;
     cluster->version++;
     if (--shape->members == 0) {
@@ -132,4 +152,17 @@ struct live_job *line_seek(const struct cluster *cluster, const struct rank *fro
 struct live_job *line_next_shape(const struct live_job *job)
 {
     return front_of(tree_next(&job->shape->in_line));
+}
+
+static bool may_fit(const struct tree_link *link, const void *context)
+{
+    const struct shape *shape = SHAPE_OF(link, in_line);
+    const struct opening *opening = context;
+    return shape->fewest_cpus <=
+           (shape->shortest <= opening->seconds ? opening->cpus : opening->lasting_cpus);
+}
+
+struct live_job *line_next_within(const struct live_job *job, const struct opening *opening)
+{
+    return front_of(tree_next_where(&job->shape->in_line, may_fit, opening));
 }

@@ -20,6 +20,16 @@ struct live_job *line_seek(const struct cluster *cluster, const struct rank *fro
 /* The first job of the shape after this job's, which passes over the rest of its own. */
 struct live_job *line_next_shape(const struct live_job *job);
 
+/* The most that a job could take and still start now. */
+struct opening {
+    int64_t cpus;
+    int64_t lasting_cpus; /* for a job that runs longer than */
+    int64_t seconds;
+};
+
+/* As line_next_shape(), passing over whole stretches of shapes that cannot fit the opening. */
+struct live_job *line_next_within(const struct live_job *job, const struct opening *opening);
+
 /* Hides a job, so that the next of its shape comes up, until it is brought back. */
 void line_set_aside(struct cluster *cluster, struct live_job *job);
 void line_bring_back(struct cluster *cluster, struct live_job *job);

@@ -9,6 +9,9 @@ enum { ESTIMATE_WORK = 1000000, ESTIMATE_LIFE = 5 };
 struct blocked {
     VEC_FIELDS(struct live_job *);
     size_t booked;
+    struct opening opening; /* what they leave, as of the version `measured` and that many booked */
+    uint64_t measured;
+    size_t measured_booked;
 };
 
 static struct live_job *set_aside(struct cluster *cluster, struct blocked *blocked,
@@ -68,9 +71,46 @@ static bool can_start_at_risk(struct cluster *cluster, struct blocked *blocked,
     return plan_now_at_risk(cluster, job->shape, now, plan);
 }
 
+/* A job that runs past the first booking can have only the CPUs that are still free then. */
+static struct opening measure_opening(const struct cluster *cluster, int64_t now)
+{
+    const struct uses *bookings = &cluster->calendar.bookings;
+    struct opening opening = {cluster->free_cpus, cluster->free_cpus};
+    int64_t first = UNLIMITED;
+    VEC_EACH (booking, bookings)
+        first = MIN_OF(first, (*booking)->start);
+    opening.seconds = first - now;
+    VEC_EACH (booking, bookings) {
+        const struct stock *stock = (*booking)->stock;
+        if (!stock->gives_cpus || stock->bookings.items[0] != *booking)
+            continue;
+        int64_t free_now = calendar_room(stock, RESOURCE_CPUS, NULL, 0);
+        int64_t free_then = calendar_room(stock, RESOURCE_CPUS, NULL, first + 1);
+        opening.lasting_cpus -= MAX_OF(free_now, 0) - MAX_OF(free_then, 0);
+    }
+    return opening;
+}
+
+/* With all the bookings taken, only a job that can start matters. */
+static struct live_job *next_to_backfill(struct cluster *cluster, struct blocked *blocked,
+                                         const struct live_job *job, int64_t now)
+{
+    if (cluster->is_stuck && !cluster->has_newcomer)
+        return NULL;
+    if (cluster->is_stuck && rank_compare(&job->rank, &cluster->newcomer) < 0)
+        return line_seek(cluster, &cluster->newcomer);
+    if (blocked->measured != cluster->version || blocked->measured_booked != blocked->booked) {
+        blocked->opening = measure_opening(cluster, now);
+        blocked->measured = cluster->version;
+        blocked->measured_booked = blocked->booked;
+    }
+    return line_next_within(job, &blocked->opening);
+}
+
 void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *context)
 {
     size_t depth = pass_depth(&cluster->settings);
+    uint64_t version = cluster->version;
     struct blocked blocked = {0};
     struct live_job *job = line_seek(cluster, NULL);
     while (job && cluster->free_cpus > 0) {
@@ -81,7 +121,9 @@ void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *conte
             start(context, job, &plan);
             placement_free(&plan.placement);
             job = line_seek(cluster, &rank);
-        } else if ((depth && blocked.count == depth) || !plan_is_possible(cluster, job->shape)) {
+        } else if (depth && blocked.count == depth) {
+            job = next_to_backfill(cluster, &blocked, job, now);
+        } else if (!plan_is_possible(cluster, job->shape)) {
             job = line_next_shape(job);
         } else {
             job = depth ? set_aside(cluster, &blocked, job) : NULL;
@@ -89,6 +131,8 @@ void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *conte
     }
     bring_back(cluster, &blocked);
     calendar_drop_bookings(&cluster->calendar);
+    cluster->is_stuck = cluster->version == version;
+    cluster->has_newcomer = false;
 }
 
 void pass_book_ahead(struct cluster *cluster, const struct rank *rank, int64_t now)

@@ -2,8 +2,10 @@
  * fits. The first `backfill_depth` that do not fit get a booking at their earliest start, and a
  * later job starts only if it delays none of those, or if the policy takes the risk that it may.
  *
- * A pass ends when no CPU is free; a job that fails takes the rest of its shape with it; and
- * nothing is booked until a later job could otherwise start. */
+ * Its cost follows what could start, and not the length of the line. It ends when no CPU is free;
+ * a job that fails takes the rest of its shape with it; stretches of shapes that are too wide or
+ * too long are passed over; after mere arrivals, only they are tried; and nothing is booked until a
+ * later job could otherwise start. */
 #pragma once
 
 #include "sched/plan.h"

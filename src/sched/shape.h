@@ -36,6 +36,8 @@ struct shape {
     size_t members;
     struct rank rank;
     struct tree_link in_line;
+    int64_t fewest_cpus; /* of it and the shapes beneath it in the line's tree */
+    int64_t shortest;
 
     /* Answers that are kept while the cluster's layout, or its version, stays the same. */
     uint64_t judged;

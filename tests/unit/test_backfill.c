@@ -255,7 +255,7 @@ static void compare_passes(struct rig *rigs[2], uint64_t seed)
 
 static void the_indexed_pass_does_what_a_full_one_does(void **state)
 {
-    for (uint64_t seed = 1; seed <= 30; seed++) {
+    for (uint64_t seed = 1; seed <= 60; seed++) {
         struct rig *rigs[2];
         rig_set_up((void **)&rigs[0]);
         rig_set_up((void **)&rigs[1]);
