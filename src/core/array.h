@@ -21,6 +21,12 @@ struct live_job *array_split_next(struct core *core, struct live_job *array);
 /* Called by job_move(). */
 void array_task_moved(struct core *core, struct live_job *task, enum job_state from);
 
+/* Each waiting task that is held or altered alone becomes a job, so there is a bound. */
+enum { MOST_SPLIT = 10000 };
+
+/* Those of the sorted indices, or of all if that is NULL, whose tasks have ended. */
+struct ints array_ended(const struct live_job *array, const struct ints *indices);
+
 /* Each takes sorted indices, or NULL for all, and returns how many it acted on. */
 int64_t array_cancel_waiting(struct core *core, struct live_job *array, const struct ints *indices);
 int64_t array_repeat_ended(struct core *core, struct live_job *array, const struct ints *indices);

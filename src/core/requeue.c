@@ -33,11 +33,33 @@ bool on_requeue(struct call *call, struct live_job *job, struct error *err)
     return true;
 }
 
+/* Too many to hold one by one are held with their array. */
+static void hold_tasks(struct call *call, struct live_job *array, const struct ints *indices)
+{
+    if (indices->count > MOST_SPLIT) {
+        holds_add(call, &array->job, call->request->holds);
+        job_changed(call->core, array);
+        return;
+    }
+    VEC_EACH (index, indices) {
+        struct live_job *task = array_split(call->core, array, *index);
+        holds_add(call, &task->job, call->request->holds);
+        job_changed(call->core, task);
+    }
+}
+
 bool on_requeue_tasks(struct call *call, struct live_job *array, const struct ints *indices)
 {
     struct error refused;
-    return check(call, &array->job, &refused) && !array->job.run.stopped_by.user &&
-           (!indices || call->request->revive) && array_repeat_ended(call->core, array, indices);
+    if (!check(call, &array->job, &refused) || array->job.run.stopped_by.user ||
+        (indices && !call->request->revive))
+        return false;
+    struct ints ended = array_ended(array, indices);
+    bool any = array_repeat_ended(call->core, array, &ended) > 0;
+    if (call->request->holds)
+        hold_tasks(call, array, &ended);
+    VEC_FREE(&ended);
+    return any;
 }
 
 static bool check_revival(const struct core *core, const struct job *job, struct error *err)

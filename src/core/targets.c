@@ -7,9 +7,6 @@
 #include "core/array.h"
 #include "core/jobs.h"
 
-/* Each waiting task that is held or altered alone becomes a job, so there is a bound. */
-enum { MOST_SPLIT = 10000 };
-
 /* The ids of the tasks to act on, since acting on one may take it out of the array. */
 static bool gather_tasks(struct core *core, struct live_job *array, const struct ints *indices,
                          bool split, struct ints *ids, struct error *err)

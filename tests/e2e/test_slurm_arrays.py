@@ -124,6 +124,13 @@ def test_a_task_is_requeued_under_its_own_id(node):
     assert history(node, "-D") == ["1_1|RUNNING", "1_2|REQUEUED", "1_2|RUNNING"]
 
 
+def test_an_ended_task_comes_back_held(node):
+    wrap(node, "[ $SLURM_ARRAY_TASK_ID = 1 ] || exec sleep 600", "-a1-2")
+    await_queue(node, "1_2 R")
+    node.out("scontrol", "requeuehold", "1_1")
+    assert queue(node, letters="%i %t %7r") == ["1_1 PD JobHeld", "1_2 R None   "]
+
+
 def test_a_task_can_come_back_after_its_array_has_finished(node):
     finished(node, "true", "--array=1-3")
     node.out("scontrol", "requeuehold", "1_[2-3]")
