@@ -211,6 +211,13 @@ int64_t job_nodes(const struct row *row)
     return parts.count ? (int64_t)parts.count : demand_nodes(&row->job->demand);
 }
 
+/* A waiting job counts the nodes of its estimate, which may be more than it has to ask for. */
+int64_t job_planned_node_count(const struct row *row)
+{
+    size_t planned = row->job->state == JOB_PENDING ? row->job->estimate.parts.count : 0;
+    return planned ? (int64_t)planned : job_nodes(row);
+}
+
 int64_t job_max_nodes(const struct row *row)
 {
     return row->job->demand.max_nodes;

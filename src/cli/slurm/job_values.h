@@ -27,6 +27,7 @@ row_number job_planned_start, job_planned_end;
 row_number job_elapsed, job_time_limit, job_time_min, job_time_left, job_time_queued;
 
 row_text job_node_list, job_planned_nodes, job_batch_host, job_required_nodes, job_excluded_nodes;
+row_number job_planned_node_count;
 row_number job_nodes, job_cpus, job_tasks, job_cpus_per_task, job_tasks_per_node, job_min_cpus;
 row_number job_max_nodes;
 /* As it was asked for: each is UNSET where the other applies. */
