@@ -27,20 +27,13 @@ static void *find_resource(struct core *core, const char *name)
     return (void *)resource_def_named(&core->cluster.resources, name);
 }
 
-/* Commands give these names meanings of their own. */
 static bool name_is_valid(const char *name)
 {
-    static const char *const taken[] = {
-        "host",  "vnode",    "select",     "place",        "nodes",        "ppn",
-        "procs", "mpiprocs", "ompthreads", "min_walltime", "max_walltime", "soft_walltime",
-    };
     const char *c = name;
     while (isalnum((unsigned char)*c) || *c == '_' || *c == '-')
         c++;
-    for (size_t i = 0; i < COUNT_OF(taken); i++)
-        if (text_equal(name, taken[i]))
-            return false;
-    return isalpha((unsigned char)*name) && !*c && c - name <= CONFIG_NAME_LIMIT;
+    return !resource_name_is_taken(name) && isalpha((unsigned char)*name) && !*c &&
+           c - name <= CONFIG_NAME_LIMIT;
 }
 
 /* Whether a list of the rules names it; and with `remove`, no longer. */

@@ -112,6 +112,10 @@ static bool edit_resource(const struct attr *attr, struct resources *list,
                           struct error *err)
 {
     const char *name = strchrnul(edit->name, '.') + 1;
+    if (resource_name_is_taken(name))
+        return FAIL_ABOUT(err, ERR_MISPLACED_RESOURCE, edit->name,
+                          "%s cannot be set in %s: only a job can give it, with qsub -l", name,
+                          attr->name);
     const struct resource_def *def = resource_def_find(defs, name, attr->levels, err);
     return (def && change_resource(list, def, edit, err)) ||
            FAIL_ABOUT(err, err->code, edit->name, "%s", err->text);

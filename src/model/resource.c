@@ -71,6 +71,18 @@ const struct resource_def *resource_def_named(const struct resource_defs *defs, 
     return NULL;
 }
 
+bool resource_name_is_taken(const char *name)
+{
+    static const char *const taken[] = {
+        "host",  "vnode",    "select",     "place",        "nodes",        "ppn",
+        "procs", "mpiprocs", "ompthreads", "min_walltime", "max_walltime", "soft_walltime",
+    };
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        if (text_equal(name, taken[i]))
+            return true;
+    return false;
+}
+
 static bool is_at_level(const struct resource_def *def, enum resource_level level)
 {
     if (def->built_in)

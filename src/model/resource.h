@@ -81,6 +81,8 @@ extern const struct schema resource_def_schema;
 
 void resource_defs_add_built_in(struct resource_defs *defs);
 const struct resource_def *resource_def_named(const struct resource_defs *defs, const char *name);
+/* Whether commands give the name a meaning of their own, as they do `select` and `place`. */
+bool resource_name_is_taken(const char *name);
 /* ERR_UNKNOWN_RESOURCE, or ERR_MISPLACED_RESOURCE if it exists but not at that level. */
 const struct resource_def *resource_def_find(const struct resource_defs *defs, const char *name,
                                              enum resource_level level, struct error *err);
