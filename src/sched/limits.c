@@ -1,33 +1,99 @@
 #include "sched/limits.h"
 
-static bool refuse(const struct resource *bound, int64_t amount, bool is_max,
-                   const struct queue *queue, struct error *err)
+/* One entry of resources_min or resources_max, as it applies in a queue. */
+struct bound {
+    const struct resource *value;
+    bool is_max;
+    const struct queue *queue;
+    struct error *err;
+};
+
+static bool refuse(const struct bound *bound, const char *name, const char *asked)
 {
+    const struct resource *value = bound->value;
+    const char *side = bound->is_max ? "at most" : "no less than";
+    return FAIL_ABOUT(
+        bound->err, ERR_OVER_LIMIT, value->name,
+        "the job asks for %s=%.80s, but queue %s allows %s %.80s: change the request or the queue",
+        name, asked, bound->queue->name, resource_type_is_number(value->type) ? side : "only",
+        value->text);
+}
+
+static bool refuse_absent(const struct bound *bound)
+{
+    const struct resource *value = bound->value;
+    return FAIL_ABOUT(bound->err, ERR_OVER_LIMIT, value->name,
+                      "queue %s takes only jobs with %s=%.80s: ask for that, or use another queue",
+                      bound->queue->name, value->name, value->text);
+}
+
+static bool check_amount(const struct bound *bound, const char *name, int64_t amount)
+{
+    if (bound->is_max ? amount <= bound->value->amount : amount >= bound->value->amount)
+        return true;
     struct buf asked = {0};
-    struct buf allowed = {0};
-    resource_format_amount(bound->type, amount, &asked);
-    resource_format(bound, &allowed);
-    error_set(err, ERR_OVER_LIMIT, bound->name,
-              "the job asks for %s=%s, but queue %s allows %s %s: change the request or the queue",
-              bound->name, buf_text(&asked), queue->name, is_max ? "at most" : "no less than",
-              buf_text(&allowed));
+    resource_format_amount(bound->value->type, amount, &asked);
+    refuse(bound, name, buf_text(&asked));
     buf_free(&asked);
-    buf_free(&allowed);
     return false;
 }
 
-/* A bound in `overriding` takes the place of the one in `bounds`. */
+/* A job that can shrink must be long enough at its shortest. No walltime means no end. */
+static bool check_time(const struct bound *bound, const struct job *job)
+{
+    if (!bound->is_max && job->min_walltime)
+        return check_amount(bound, "min_walltime", job->min_walltime);
+    return !job->walltime || check_amount(bound, "walltime", job->walltime);
+}
+
+static bool check_equal(const struct bound *bound, const struct resources *list)
+{
+    const struct resource *asked = resources_find(list, bound->value->name);
+    return !asked ||
+           (resource_satisfies(asked, bound->value) && resource_satisfies(bound->value, asked)) ||
+           refuse(bound, asked->name, asked->text);
+}
+
+/* Strings and booleans have no order, so either bound names the one value that is allowed. */
+static bool check_word(const struct bound *bound, const struct demand *demand)
+{
+    if (!demand_find(demand, bound->value->name))
+        return bound->is_max || resource_satisfies(NULL, bound->value) || refuse_absent(bound);
+    VEC_EACH (chunk, &demand->chunks)
+        if (!check_equal(bound, &chunk->resources))
+            return false;
+    return check_equal(bound, &demand->resources) && check_equal(bound, &demand->node_resources);
+}
+
+static bool check_one(const struct bound *bound, const struct job *job)
+{
+    const char *name = bound->value->name;
+    if (!resource_type_is_number(bound->value->type))
+        return check_word(bound, &job->demand);
+    if (text_equal(name, "walltime"))
+        return check_time(bound, job);
+    if (text_equal(name, "mem") && job->demand.all_mem && !bound->is_max)
+        return true;
+    return check_amount(bound, name, job_amount(job, name));
+}
+
+/* A job in a routing queue has yet to get the defaults of its destination. */
+static bool may_get_default(const struct queue *queue, const struct job *job, const char *name)
+{
+    return queue->queue_type == QUEUE_ROUTE && !job_amount(job, name) &&
+           !demand_find(&job->demand, name);
+}
+
+/* For the server's bounds, `overriding` has the queue's, which take their place. */
 static bool check(const struct resources *bounds, const struct resources *overriding, bool is_max,
                   const struct queue *queue, const struct job *job, struct error *err)
 {
-    VEC_EACH (bound, bounds) {
-        if (overriding && resources_get(overriding, bound->name) != UNSET)
+    VEC_EACH (value, bounds) {
+        if (overriding &&
+            (resources_find(overriding, value->name) || may_get_default(queue, job, value->name)))
             continue;
-        int64_t amount = job_amount(job, bound->name);
-
-        if (amount && resource_type_is_number(bound->type) &&
-            (is_max ? amount > bound->amount : amount < bound->amount))
-            return refuse(bound, amount, is_max, queue, err);
+        if (!check_one(&(struct bound){value, is_max, queue, err}, job))
+            return false;
     }
     return true;
 }

@@ -20,6 +20,77 @@ def test_routing(node):
     assert node.out("qstat", "-Q", "front").endswith(" Rou*\n")
 
 
+def routed(cluster, *options):
+    return record(cluster, cluster.qsub("true", "-h", "-q", "front", *options))["queue"]
+
+
+def route_through(cluster, bounds):
+    cluster.qmgr(f"create queue picky queue_type=e, enabled=t, {bounds}")
+    cluster.qmgr("create queue front queue_type=r, enabled=t, started=t, route_destinations=picky")
+    cluster.qmgr("set queue front route_destinations+=workq")
+
+
+def refusal(cluster, queue, request):
+    result = cluster.run("qsub", "-q", queue, "-l", request, input="true")
+    assert result.returncode != 0
+    return result.stderr
+
+
+def test_none_of_a_resource_is_below_its_minimum(node):
+    node.qmgr("create resource cards type=long, flag=nh")
+    route_through(node, "resources_min.cards=1")
+    assert routed(node, "-l", "select=1:cards=1") == "picky"
+    assert routed(node, "-l", "select=1:cards=0") == "workq"
+    assert routed(node) == "workq"
+    assert "no less than 1" in refusal(node, "picky", "cards=0")
+    node.qmgr("set queue picky resources_default.cards=0")
+    assert routed(node) == "workq"
+    node.qmgr("set queue picky resources_default.cards=1")
+    assert routed(node) == "picky"
+
+
+def test_a_destination_s_default_can_meet_the_server_s_minimum(node):
+    route_through(node, "resources_default.mem=2mb")
+    node.qmgr("set server resources_min.mem=1mb")
+    node.qmgr("set queue front resources_min.ncpus=1")
+    assert routed(node) == "picky"
+    assert "no less than 1mb" in refusal(node, "workq", "ncpus=1")
+
+
+def test_bounds_on_strings_and_booleans(node):
+    node.qmgr("create resource rack type=string, flag=h")
+    node.qmgr("create resource ssd type=boolean, flag=h")
+    route_through(node, "resources_max.rack=b, resources_max.ssd=false")
+    assert routed(node) == "picky"
+    assert routed(node, "-l", "select=1:rack=b:ssd=false") == "picky"
+    assert routed(node, "-l", "select=1:rack=b+1:rack=a") == "workq"
+    assert "allows only False" in refusal(node, "picky", "select=1:ssd=true")
+    node.qmgr("set queue picky resources_min.rack=b")
+    assert routed(node, "-l", "rack=b") == "picky"
+    assert "only jobs with rack=b" in refusal(node, "picky", "ncpus=1")
+
+
+def test_a_job_may_not_shrink_below_the_minimum(node):
+    route_through(node, "resources_min.walltime=30:00")
+    assert "min_walltime=" in refusal(node, "picky", "min_walltime=1:00,max_walltime=1:00:00")
+    assert routed(node, "-l", "min_walltime=30:00,max_walltime=1:00:00") == "picky"
+    assert routed(node) == "picky"
+
+
+def test_place_takes_no_default(node):
+    result = node.run("qmgr", "-c", "set queue workq resources_default.place=scatter")
+    assert result.returncode != 0
+    assert "only a job can give it" in result.stderr
+
+
+def test_squeue_counts_the_nodes_of_the_estimate(cluster):
+    assert hosts(cluster, sleeper(cluster, "select=4:ncpus=4,walltime=600"))
+    sleeper(cluster, "select=4:ncpus=4,walltime=600")
+    cluster.out("sbatch", "-n", 16, "-t", 10, "--wrap", "true")
+    rows = cluster.out("squeue", "-h", "--start", "-o", "%D %Y").splitlines()
+    assert rows == ["4 node[1-4]"] * 2
+
+
 def test_access_lists(node, users):
     ada, bob = users
     node.qmgr(f"set queue workq acl_group_enable=true, acl_groups={ada}")
