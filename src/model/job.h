@@ -162,7 +162,7 @@ struct job {
     int64_t id;
     char *name;
     struct identity owner;
-    enum dialect dialect; /* chooses its environment; nothing in the core reads it */
+    enum dialect dialect; /* chooses its environment, and the words of advice about it */
     enum job_state state;
     char *queue;
     struct strings queues; /* if not empty: it runs in whichever of these can start it first */

@@ -21,6 +21,7 @@ static const struct attr why_attrs[] = {
     {ATTR(struct why, 3, ahead, INT)},
     {ATTR(struct why, 4, first_ahead, INTS)},
     {ATTR(struct why, 6, never, BOOL)},
+    {ATTR(struct why, 7, never_text, TEXT)},
     {ATTR(struct why, 5, remedies, OBJECTS), .schema = &remedy_schema},
 };
 const struct schema why_schema = SCHEMA("why", struct why, why_attrs);

@@ -19,7 +19,8 @@ struct remedy {
 };
 
 struct why {
-    bool never; /* it would not fit even if every node were up and empty */
+    bool never;       /* it would not fit even if every node were up and empty */
+    char *never_text; /* why not, whatever else keeps it */
     struct {
         VEC_FIELDS(struct blockage);
     } blockages;

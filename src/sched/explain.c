@@ -257,6 +257,18 @@ static enum reason wait_for_dependencies(const struct dependencies *depend, stru
     return status == DEPEND_FAILED ? REASON_DEPENDENCY_FAILED : REASON_DEPENDENCY;
 }
 
+static enum reason wait_for_tasks(const struct dependencies *depend, struct buf *text)
+{
+    const char *before = "Waiting for the matching tasks of";
+    VEC_EACH (dependency, &depend->list) {
+        if (!text || dependency->kind != DEPEND_AFTER_CORR || dependency->status != DEPEND_UNMET)
+            continue;
+        buf_printf(text, "%s array %" PRId64, before, dependency->job);
+        before = " and";
+    }
+    return REASON_DEPENDENCY;
+}
+
 static enum reason wait_for_array(const struct live_job *job, struct buf *text)
 {
     const struct live_job *array = job->array ? job->array : job;
@@ -264,7 +276,7 @@ static enum reason wait_for_array(const struct live_job *job, struct buf *text)
         return say(REASON_ARRAY, "All of its tasks have left the array's queue", text);
     if (job_is_array(&job->job) && job->job.array.released.count == 0 &&
         job_waits_by_task(&job->job))
-        return say(REASON_DEPENDENCY, "Waiting for the matching tasks of another array", text);
+        return wait_for_tasks(&job->job.depend, text);
     if (job_is_array(&array->job) && array->job.array_limit &&
         array->started_tasks >= array->job.array_limit)
         return say(REASON_ARRAY, "Its array is at its limit of running tasks", text);

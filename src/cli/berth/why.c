@@ -103,20 +103,38 @@ static void say_estimate(const struct job *job, int64_t now)
     say("Start", &line);
 }
 
+/* The counts that follow the first clause get lines of their own. */
+static void add_first_clause(const char *text, struct buf *line)
+{
+    buf_add(line, text, strcspn(text, ";"));
+}
+
+static void say_causes(const struct job *job, const struct why *why, struct buf *line)
+{
+    const char *reason = text_or(job->reason_text, "");
+    bool counted = job->reason == REASON_RESOURCES || job->reason == REASON_NODES_UNAVAILABLE ||
+                   job->reason == REASON_TOO_LARGE || job->reason == REASON_TOO_FEW_NODES;
+    bool has_two = why->never_text && !counted && job->reason != REASON_SIZE_LIMIT;
+    if (has_two) {
+        add_first_clause(why->never_text, line);
+        say(NULL, line);
+    }
+    if (counted)
+        add_first_clause(reason, line);
+    else
+        buf_add_text(line, reason);
+    if (job->reason == REASON_HELD && job->held_by)
+        buf_printf(line, " by %s", job->held_by);
+    say(has_two ? "Also" : NULL, line);
+}
+
 static void say_waiting(const struct job *job, const struct reply *reply, struct buf *line)
 {
     const struct why *why = &reply->why;
     const char *label = "Try";
     bool doomed = job->reason == REASON_DEPENDENCY_FAILED;
-    /* The counts that follow the first clause get lines of their own. */
-    const char *reason = text_or(job->reason_text, "");
-    bool counted = job->reason == REASON_RESOURCES || job->reason == REASON_NODES_UNAVAILABLE ||
-                   job->reason == REASON_TOO_LARGE;
     buf_add_text(line, why->never || doomed ? " can never run as it is. " : " is waiting. ");
-    buf_add(line, reason, strcspn(reason, counted ? ";" : ""));
-    if (job->reason == REASON_HELD && job->held_by)
-        buf_printf(line, " by %s", job->held_by);
-    say(NULL, line);
+    say_causes(job, why, line);
     if (doomed || (job_is_array(job) && job->array.waiting.count == 0))
         return;
     say_nodes(why);
@@ -186,6 +204,11 @@ int berth_why(int argc, char **argv)
         (words.count == 1 || FAIL(&reply.error, ERR_USAGE, "name one job, as in: berth why 12")) &&
         job_name_resolve(words.items[0], &VEC_ADD(&request.targets)->id, &reply.error) &&
         client_call(&request, &reply);
+    /* Estimates assume that the scheduler runs. */
+    if (ok && reply.jobs.items->reason == REASON_SCHEDULING_OFF) {
+        object_free(&estimate_schema, &reply.jobs.items->estimate);
+        object_init(&estimate_schema, &reply.jobs.items->estimate);
+    }
     if (ok)
         (json ? print_json : print_text)(&reply);
     int status = ok ? 0 : berth_fail(&reply.error);
