@@ -122,7 +122,7 @@ void figures_print_table(const struct workload *workload, const struct schedules
         struct figures figures = work_out(workload, schedule);
         add_row(&table, schedule->label, &figures);
         if (figures.never_started)
-            buf_printf(&notes, "%s: %" PRId64 " never started, being refused or too large\n",
+            buf_printf(&notes, "%s: %" PRId64 " never started under this configuration\n",
                        schedule->label, figures.never_started);
     }
     buf_add_printable(&name, workload->name);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/units.h"
 #include "cli/berth/commands.h"
@@ -83,6 +84,27 @@ static const struct usage_text usage = {
     OPTION_TABLE(options),
 };
 
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return other && (text_equal(path, other) || (stat(path, &a) == 0 && stat(other, &b) == 0 &&
+                                                 a.st_dev == b.st_dev && a.st_ino == b.st_ino));
+}
+
+static bool check_output(const struct choices *choices, const char *path, const char *other,
+                         struct error *err)
+{
+    if (!path)
+        return true;
+    if (text_equal(path, "-"))
+        return FAIL(err, ERR_USAGE, "the figures go to standard output: name a file instead of -");
+    if (choices->traces.count && is_same_file(path, choices->traces.items[0]))
+        return FAIL(err, ERR_USAGE, "%s is the trace: write to another file", path);
+    return !is_same_file(path, other) ||
+           FAIL(err, ERR_USAGE, "%s cannot hold both the schedule and the page: name two", path);
+}
+
 static bool check_choices(const struct choices *choices, struct error *err)
 {
     if (choices->traces.count + choices->history != 1)
@@ -93,7 +115,8 @@ static bool check_choices(const struct choices *choices, struct error *err)
         return FAIL(err, ERR_USAGE, "--since is for --history: leave it out");
     if (choices->schedule && choices->policies.count > 1)
         return FAIL(err, ERR_USAGE, "--schedule holds one schedule: name one policy");
-    return true;
+    return check_output(choices, choices->schedule, choices->html, err) &&
+           check_output(choices, choices->html, NULL, err);
 }
 
 /* What happened; and if anything is changed, a replay without the change, which shows how much of

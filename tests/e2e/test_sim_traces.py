@@ -32,6 +32,13 @@ def test_policies_give_the_known_schedules(stopped):
     assert in_order == {1: 0, 2: 100, 3: 100, 4: 150, 5: 150}
 
 
+def test_the_trace_is_never_overwritten(stopped):
+    (stopped.work / "t.swf").write_text(TRACE)
+    assert "is the trace" in refusal(stopped, "t.swf", "--schedule", "./t.swf")
+    assert "is the trace" in refusal(stopped, "t.swf", "--html", "t.swf")
+    assert (stopped.work / "t.swf").read_text() == TRACE
+
+
 def test_figures(stopped):
     assert figures(stopped, "-", trace=TRACE) == {
         "policy": "easy",
