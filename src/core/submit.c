@@ -94,7 +94,7 @@ bool on_try(struct call *call, struct error *err)
     job.eligible = core->now;
     struct live_job *live = job_add(core, &job);
     job_file(core, live);
-    pass_estimate(&core->cluster, core->now);
+    pass_estimate_newcomer(&core->cluster, live, core->now);
     call_show(call, &live->job);
     struct job *shown = call->reply.jobs.items;
     struct job *copy = VEC_ADD(&call->copies);

@@ -163,3 +163,11 @@ int64_t calendar_room(const struct stock *stock, int64_t resource, const struct 
     }
     return MIN_OF(opening, later);
 }
+
+int64_t calendar_last_end(const struct calendar *calendar)
+{
+    const struct tree_link *link = calendar->uses.root;
+    while (link && link->child[1])
+        link = link->child[1];
+    return link ? CONTAINER_OF(link, struct use, by_end)->end : 0;
+}

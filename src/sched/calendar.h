@@ -96,3 +96,6 @@ bool sweep_advance(struct sweep *sweep);
 /* The least that is free from the sweep's time, or with no sweep from now, until `end`. */
 int64_t calendar_room(const struct stock *stock, int64_t resource, const struct sweep *sweep,
                       int64_t end);
+
+/* 0 if it is empty. */
+int64_t calendar_last_end(const struct calendar *calendar);

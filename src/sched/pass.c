@@ -1,5 +1,6 @@
 #include "sched/pass.h"
 
+#include "sched/layout.h"
 #include "sched/line.h"
 #include "sched/policy.h"
 
@@ -9,6 +10,9 @@ enum { ESTIMATE_WORK = 1000000, ESTIMATE_LIFE = 5 };
 struct blocked {
     VEC_FIELDS(struct live_job *);
     size_t booked;
+    int64_t last_start;
+    bool has_no_walltime;
+    size_t endless;         /* how many wait for a job that has no walltime */
     struct opening opening; /* what they leave, as of the version `measured` and that many booked */
     uint64_t measured;
     size_t measured_booked;
@@ -30,16 +34,46 @@ static void bring_back(struct cluster *cluster, struct blocked *blocked)
     VEC_FREE(blocked);
 }
 
+static bool is_first_of_its_shape(const struct blocked *blocked, size_t at)
+{
+    for (size_t i = 0; i < at; i++)
+        if (blocked->items[i]->shape == blocked->items[at]->shape)
+            return false;
+    return true;
+}
+
 static void book_blocked(struct cluster *cluster, struct blocked *blocked, int64_t now)
 {
     for (; blocked->booked < blocked->count; blocked->booked++) {
         int64_t work = UNLIMITED;
-        const struct shape *shape = blocked->items[blocked->booked]->shape;
+        struct shape *shape = blocked->items[blocked->booked]->shape;
         struct plan plan = {0};
-        if (shape)
-            plan_and_book(cluster, shape, now, &work, &plan);
+        if (shape && plan_and_book(cluster, shape, now, &work, &plan) &&
+            is_first_of_its_shape(blocked, blocked->booked))
+            layout_remember(cluster, shape, &plan.placement);
+        blocked->last_start = plan.start;
         placement_free(&plan.placement);
     }
+}
+
+/* Returns the next job to try. A booking that may never come does not count towards the depth, or
+ * the jobs behind it would have none for as long. */
+static struct live_job *block(struct cluster *cluster, struct blocked *blocked,
+                              struct live_job *job, int64_t now)
+{
+    struct live_job *next_shape = line_next_shape(job);
+    struct live_job *next = set_aside(cluster, blocked, job);
+    bool may_be_endless =
+        blocked->has_no_walltime || calendar_last_end(&cluster->calendar) >= FOREVER;
+    blocked->has_no_walltime |= job->shape->duration > MOST_SECONDS;
+    if (!next_shape || blocked->endless == MOST_ENDLESS || !may_be_endless)
+        return next;
+    book_blocked(cluster, blocked, now);
+    if (blocked->last_start < FOREVER)
+        return next;
+    blocked->endless++;
+    line_bring_back(cluster, job);
+    return next_shape;
 }
 
 size_t pass_depth(const struct settings *settings)
@@ -121,12 +155,12 @@ void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *conte
             start(context, job, &plan);
             placement_free(&plan.placement);
             job = line_seek(cluster, &rank);
-        } else if (depth && blocked.count == depth) {
+        } else if (depth && blocked.count == depth + blocked.endless) {
             job = next_to_backfill(cluster, &blocked, job, now);
         } else if (!plan_is_possible(cluster, job->shape)) {
             job = line_next_shape(job);
         } else {
-            job = depth ? set_aside(cluster, &blocked, job) : NULL;
+            job = depth ? block(cluster, &blocked, job, now) : NULL;
         }
     }
     bring_back(cluster, &blocked);
@@ -139,9 +173,9 @@ void pass_book_ahead(struct cluster *cluster, const struct rank *rank, int64_t n
 {
     struct blocked blocked = {0};
     struct live_job *job = line_seek(cluster, NULL);
-    while (job && blocked.count < pass_depth(&cluster->settings) &&
+    while (job && blocked.count < pass_depth(&cluster->settings) + blocked.endless &&
            rank_compare(&job->rank, rank) < 0)
-        job = plan_is_possible(cluster, job->shape) ? set_aside(cluster, &blocked, job)
+        job = plan_is_possible(cluster, job->shape) ? block(cluster, &blocked, job, now)
                                                     : line_next_shape(job);
     book_blocked(cluster, &blocked, now);
     bring_back(cluster, &blocked);
@@ -200,5 +234,18 @@ void pass_estimate(struct cluster *cluster, int64_t now)
         job = set_aside(cluster, &planned, job);
     }
     bring_back(cluster, &planned);
+    calendar_drop_bookings(&cluster->calendar);
+}
+
+void pass_estimate_newcomer(struct cluster *cluster, struct live_job *job, int64_t now)
+{
+    struct plan plan;
+    pass_estimate(cluster, now);
+    if (!job->shape || (pass_depth(&cluster->settings) == 0 && line_seek(cluster, NULL) != job))
+        return;
+    pass_book_ahead(cluster, &job->rank, now);
+    if (plan_now(cluster, job->shape, now, &plan))
+        record(cluster, job, &plan);
+    placement_free(&plan.placement);
     calendar_drop_bookings(&cluster->calendar);
 }

@@ -10,6 +10,9 @@
 
 #include "sched/plan.h"
 
+/* Bookings that wait for a job with no walltime, one a shape, that are made beyond the depth. */
+enum { MOST_ENDLESS = 8 };
+
 /* Must charge the plan to its nodes and pools, and file the job anew. It may take other jobs
  * out of the line, or file them anew, but not free them. */
 typedef void start_fn(void *context, struct live_job *job, const struct plan *plan);
@@ -22,6 +25,9 @@ void pass_book_ahead(struct cluster *cluster, const struct rank *rank, int64_t n
 /* Sets the `estimate` of ready jobs, as if each in turn were booked, for as many as a bounded
  * amount of work allows. Does nothing if they are still good. */
 void pass_estimate(struct cluster *cluster, int64_t now);
+
+/* The same, but if the next pass would start the job, that is its estimate. */
+void pass_estimate_newcomer(struct cluster *cluster, struct live_job *job, int64_t now);
 
 /* How many blocked jobs are booked. With 0, the first of them ends the pass. */
 size_t pass_depth(const struct settings *settings);

@@ -3,14 +3,8 @@
 #include <stdlib.h>
 
 #include "base/hostlist.h"
+#include "sched/layout.h"
 #include "sched/limits.h"
-
-void placement_free(struct placement *placement)
-{
-    VEC_EACH (share, placement)
-        VEC_FREE(&share->chunks);
-    VEC_FREE(placement);
-}
 
 /* The next node in order, from `link` on. For a start now, the index skips those that are too full
  * to take a chunk of `cpus`. */
@@ -42,22 +36,6 @@ static struct live_node *next_node(const struct trial *t, const struct live_node
     return chunk->host ? NULL : node_from(t, tree_next(&node->by_fill), chunk->cpus);
 }
 
-static void put(struct share *share, const struct shape *shape, size_t group, int64_t count)
-{
-    while (share->chunks.count <= group)
-        VEC_ADD(&share->chunks);
-    share->chunks.items[group] += count;
-    share->placed += count;
-    for (size_t i = 0; i < shape->dimensions; i++)
-        share->left.of[i] -= count * shape->chunk_needs[group].of[i];
-}
-
-static int64_t holds(const struct trial *t, const struct share *share, size_t group)
-{
-    struct obstacle why;
-    return room_holds(t, share->node, &share->left, group, share->placed, 1, &why);
-}
-
 /* Adds an empty share if the node holds a chunk of the group, and says how many it holds. */
 static int64_t consider(const struct trial *t, struct placement *shares, struct live_node *node,
                         size_t group)
@@ -66,7 +44,7 @@ static int64_t consider(const struct trial *t, struct placement *shares, struct 
     struct obstacle why;
     if (!room_on(t, node, share.is_first, &share.left, &why))
         return 0;
-    int64_t count = holds(t, &share, group);
+    int64_t count = share_holds(t, &share, group);
     if (count)
         *VEC_ADD(shares) = share;
     return count;
@@ -81,9 +59,9 @@ static int64_t drop_smallest(const struct trial *t, struct placement *shares)
     size_t kept = t->shape->demand.required_hosts.count;
     size_t smallest = shares->count - 1;
     for (size_t i = smallest; i-- > MAX_OF(kept, t->shape->has_first_need);)
-        if (holds(t, &shares->items[i], 0) < holds(t, &shares->items[smallest], 0))
+        if (share_holds(t, &shares->items[i], 0) < share_holds(t, &shares->items[smallest], 0))
             smallest = i;
-    int64_t held = holds(t, &shares->items[smallest], 0);
+    int64_t held = share_holds(t, &shares->items[smallest], 0);
     VEC_REMOVE(shares, smallest);
     return held;
 }
@@ -164,8 +142,8 @@ static bool place_one_group(const struct trial *t, struct placement *shares)
     int64_t chunks_left = count ? count : nodes_left * demand->per_node;
     VEC_EACH (share, shares) {
         nodes_left--;
-        int64_t here = MIN_OF(holds(t, share, 0), chunks_left - nodes_left);
-        put(share, t->shape, 0, here);
+        int64_t here = MIN_OF(share_holds(t, share, 0), chunks_left - nodes_left);
+        share_put(share, t->shape, 0, here);
         chunks_left -= here;
     }
     size_t lead = t->shape->has_first_need;
@@ -185,8 +163,8 @@ static bool is_used(const struct placement *shares, const struct live_node *node
 
 static int64_t fill(const struct trial *t, struct share *share, size_t group, int64_t most)
 {
-    int64_t here = MIN_OF(holds(t, share, group), most);
-    put(share, t->shape, group, here);
+    int64_t here = MIN_OF(share_holds(t, share, group), most);
+    share_put(share, t->shape, group, here);
     return here;
 }
 
@@ -255,7 +233,8 @@ static bool lead_with_first_chunk(const struct trial *t, struct placement *share
     return false;
 }
 
-/* As written first, since that is the layout that the user expects; then hardest first. */
+/* As written first, since that is the layout that the user expects; then hardest first; then
+ * any. */
 static bool place_many_groups(const struct trial *t, struct placement *shares)
 {
     const struct demand *demand = &t->shape->demand;
@@ -266,10 +245,11 @@ static bool place_many_groups(const struct trial *t, struct placement *shares)
     if (!fits && groups.items && demand->max_nodes != 1) {
         qsort_r(groups.items, groups.count, sizeof(int64_t), compare_difficulty,
                 demand->chunks.items);
-        fits = place_in_order(t, shares, &groups) && lead_with_first_chunk(t, shares);
+        fits = (place_in_order(t, shares, &groups) || layout_find(t, &groups, shares)) &&
+               lead_with_first_chunk(t, shares);
     }
     VEC_EACH (share, shares)
-        put(share, t->shape, demand->chunks.count - 1, 0);
+        share_put(share, t->shape, demand->chunks.count - 1, 0);
     VEC_FREE(&groups);
     return fits;
 }
@@ -346,43 +326,4 @@ bool place_would_fit(const struct trial *trial)
     bool fits = room_in_pools(trial, &why) && place(trial, &placement);
     placement_free(&placement);
     return fits;
-}
-
-void share_amounts(const struct share *share, const struct shape *shape, struct amounts *amounts)
-{
-    const struct demand *demand = &shape->demand;
-    const struct stock *stock = &share->node->stock;
-    struct room total = shape->node_need;
-    for (size_t i = 0; i < shape->dimensions; i++) {
-        total.of[i] += share->is_first ? shape->first_need.of[i] : 0;
-        for (size_t group = 0; group < share->chunks.count; group++)
-            total.of[i] += share->chunks.items[group] * shape->chunk_needs[group].of[i];
-    }
-    int64_t asked = total.of[RESOURCE_CPUS];
-    int64_t cpus = MAX_OF(asked, demand->min_node_cpus);
-    int64_t spare_mem = share->left.of[RESOURCE_MEM];
-    total.of[RESOURCE_CPUS] = demand->exclusive ? stock_capacity(stock, RESOURCE_CPUS) : cpus;
-    /* CPUs beyond those of its chunks bring their memory only as far as the node has it. */
-    int64_t extra_mem = (total.of[RESOURCE_CPUS] - asked) * demand->mem_per_cpu;
-    total.of[RESOURCE_MEM] += demand->all_mem ? spare_mem : MIN_OF(extra_mem, spare_mem);
-    for (size_t i = 0; i < shape->dimensions; i++)
-        *VEC_ADD(amounts) = (struct amount){shape->resource[i], total.of[i]};
-}
-
-void share_part(const struct cluster *cluster, const struct share *share, const struct shape *shape,
-                struct part *part)
-{
-    struct amounts amounts = {0};
-    share_amounts(share, shape, &amounts);
-    part->node = text_copy(share->node->node.name);
-    VEC_EACH (count, &share->chunks)
-        *VEC_ADD(&part->chunks) = *count;
-    VEC_EACH (amount, &amounts) {
-        if (amount->resource == RESOURCE_MEM)
-            part->mem = amount->quantity;
-        else if (amount->resource != RESOURCE_CPUS && amount->quantity)
-            resources_set_amount(&part->resources, cluster_resource_at(cluster, amount->resource),
-                                 amount->quantity);
-    }
-    VEC_FREE(&amounts);
 }

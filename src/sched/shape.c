@@ -82,6 +82,7 @@ void shape_free(struct shape *shape)
     object_free(&demand_schema, &shape->demand);
     VEC_FREE(&shape->queues);
     VEC_FREE(&shape->totals);
+    object_free(&estimate_schema, &shape->booked);
     buf_free(&shape->reason_text);
     free(shape);
 }

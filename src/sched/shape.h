@@ -39,6 +39,8 @@ struct shape {
     int64_t fewest_cpus; /* of it and the shapes beneath it in the line's tree */
     int64_t shortest;
 
+    struct estimate booked; /* see sched/layout.h */
+
     /* Answers that are kept while the cluster's layout, or its version, stays the same. */
     uint64_t judged;
     bool can_run;

@@ -206,6 +206,8 @@ static void full_pass(struct rig *rig, size_t depth)
 {
     struct cluster *cluster = &rig->core->cluster;
     struct live_job *ready[512];
+    const struct shape *endless[MOST_ENDLESS];
+    size_t endless_count = 0;
     size_t count = 0;
     EACH_JOB (job, rig->core)
         if (job->shape)
@@ -213,11 +215,19 @@ static void full_pass(struct rig *rig, size_t depth)
     qsort(ready, count, sizeof(struct live_job *), compare_ranks);
     for (size_t i = 0; i < count; i++) {
         int64_t work = UNLIMITED;
+        const struct shape *shape = ready[i]->shape;
+        bool may_book = depth > 0;
         struct plan plan;
-        if (plan_now(cluster, ready[i]->shape, rig->now, &plan))
+        for (size_t j = 0; j < endless_count; j++)
+            may_book = may_book && endless[j] != shape;
+        if (plan_now(cluster, shape, rig->now, &plan)) {
             run_start(rig->core, ready[i], &plan);
-        else if (depth && plan_and_book(cluster, ready[i]->shape, rig->now, &work, &plan))
-            depth--;
+        } else if (may_book && plan_and_book(cluster, shape, rig->now, &work, &plan)) {
+            if (plan.start >= FOREVER && endless_count < MOST_ENDLESS)
+                endless[endless_count++] = shape;
+            else
+                depth--;
+        }
         placement_free(&plan.placement);
     }
     calendar_drop_bookings(&cluster->calendar);
