@@ -73,5 +73,8 @@ bool on_alter(struct call *call, struct live_job *job, struct error *err)
     run_steer(call->core, job);
     if (strings_contain(&call->request->changed, "depend"))
         depend_start(call, job);
+    if (strings_contain(&call->request->changed, "name"))
+        depend_renamed(call->core, job);
+
     return true;
 }

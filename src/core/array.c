@@ -97,6 +97,17 @@ static void finish_if_done(struct core *core, struct live_job *array)
     run_finish(core, array);
 }
 
+void array_reopen(struct core *core, struct live_job *array)
+{
+    struct run *run = &array->job.run;
+    run->ended = 0;
+    run->has_status = false;
+    run->outcome = OUTCOME_NONE;
+    object_free(&identity_schema, &run->stopped_by);
+    object_init(&identity_schema, &run->stopped_by);
+    job_move(core, array, JOB_PENDING);
+}
+
 static void task_finished(struct core *core, struct live_job *task)
 {
     struct live_job *array = task->array;
@@ -190,6 +201,8 @@ int64_t array_cancel_waiting(struct core *core, struct live_job *array, const st
         sets->cancelled_at = core->now;
     if (sets->released.count)
         transfer(&sets->released, &dropped, &chosen);
+    depend_note_released(core, array);
+
     if (array->dependents.count)
         *VEC_ADD(&core->news) = array->job.id;
     VEC_FREE(&dropped);

@@ -21,6 +21,9 @@ struct live_job *array_split_next(struct core *core, struct live_job *array);
 /* Called by job_move(). */
 void array_task_moved(struct core *core, struct live_job *task, enum job_state from);
 
+/* Undoes the end of an array, for a task that is to run again. */
+void array_reopen(struct core *core, struct live_job *array);
+
 /* Each waiting task that is held or altered alone becomes a job, so there is a bound. */
 enum { MOST_SPLIT = 10000 };
 

@@ -48,15 +48,20 @@ static void watch(struct live_job *other, int64_t id)
         *VEC_ADD(&other->dependents) = id;
 }
 
-/* The last earlier job of the same name and owner that has not finished. */
-static struct live_job *namesake(const struct core *core, const struct job *job)
+bool depend_is_namesake(const struct job *job, const struct job *other)
 {
     int64_t id = job->array.id ? job->array.id : job->id;
+    return (id == 0 || other->id < id) && other->state != JOB_FINISHED &&
+           other->owner.uid == job->owner.uid && text_equal(other->name, job->name);
+}
+
+/* The last one. */
+static struct live_job *namesake(const struct core *core, const struct job *job)
+{
     struct live_job *found = NULL;
-    for (struct live_job *other = job_after(core, 0); other && other->job.id < id;
+    for (struct live_job *other = job_after(core, 0); other && other->job.id < job->id;
          other = job_next(other))
-        if (other->job.state != JOB_FINISHED && other->job.owner.uid == job->owner.uid &&
-            text_equal(other->job.name, job->name))
+        if (depend_is_namesake(job, &other->job))
             found = other;
     return found;
 }
@@ -127,6 +132,23 @@ static void react(struct core *core, struct live_job *job, const struct job *oth
     }
     if (changed)
         conclude(core, job);
+}
+
+static void judge_singleton(struct core *core, struct live_job *job)
+{
+    if (!job || job->job.state != JOB_PENDING)
+        return;
+    VEC_EACH (dependency, &job->job.depend.list)
+        if (dependency->kind == DEPEND_SINGLETON && dependency->status == DEPEND_UNMET &&
+            update_singleton(core, &job->job, dependency))
+            job_changed(core, job);
+}
+
+void depend_renamed(struct core *core, struct live_job *job)
+{
+    judge_singleton(core, job);
+    for (size_t i = 0, count = job->dependents.count; i < count; i++)
+        judge_singleton(core, job_find(core, job->dependents.items[i]));
 }
 
 void depend_settle(struct core *core)

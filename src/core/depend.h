@@ -14,6 +14,10 @@ void depend_watch(struct core *core, const struct live_job *job);
 /* Gives a new task what its array still waits for. */
 void depend_inherit(struct core *core, struct live_job *task);
 
+/* Whether `job`, as a singleton, would wait for `other`. */
+bool depend_is_namesake(const struct job *job, const struct job *other);
+void depend_renamed(struct core *core, struct live_job *job);
+
 void depend_task_ended(struct core *core, const struct live_job *array, int64_t index);
 /* After an array has used up a task that was released to it. */
 void depend_note_released(struct core *core, struct live_job *array);

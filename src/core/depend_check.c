@@ -3,50 +3,86 @@
 #include <inttypes.h>
 
 #include "core/access.h"
+#include "core/array.h"
 #include "core/depend.h"
 #include "core/jobs.h"
+
+/* The jobs that one waits for, near or far. An array's id stands for its waiting tasks. */
+struct search {
+    const struct core *core;
+    struct ints found;
+    struct spans seen;
+};
 
 static bool is_ahead_of(const struct job *job, int64_t id)
 {
     VEC_EACH (dependency, &job->depend.list)
         if (dependency_is_before(dependency->kind) && dependency->job == id)
             return true;
-    return id == job->id || (job->array.id && id == job->array.id);
+    return id == job->id;
 }
 
-static void visit(const struct job *job, struct ints *to_visit, struct spans *seen)
+static void reach(struct search *search, int64_t id)
+{
+    if (!spans_contain(&search->seen, id)) {
+        spans_add(&search->seen, id);
+        *VEC_ADD(&search->found) = id;
+    }
+}
+
+static void reach_job(struct search *search, const struct live_job *other, int64_t index)
+{
+    const struct live_job *task = index == UNSET ? NULL : array_task(other, index);
+    if (task)
+        reach(search, task->job.id);
+    else if (index == UNSET || spans_contain(&other->job.array.waiting, index))
+        reach(search, other->job.id);
+    if (index == UNSET)
+        EACH_TASK (each, other)
+            reach(search, each->job.id);
+}
+
+static void reach_namesakes(struct search *search, const struct job *job)
+{
+    EACH_JOB (other, search->core)
+        if (depend_is_namesake(job, &other->job))
+            reach_job(search, other, UNSET);
+}
+
+static void visit(struct search *search, const struct job *job)
 {
     VEC_EACH (dependency, &job->depend.list) {
-        if (dependency_blocks(dependency->kind) && dependency->status == DEPEND_UNMET &&
-            dependency->job && !spans_contain(seen, dependency->job)) {
-            spans_add(seen, dependency->job);
-            *VEC_ADD(to_visit) = dependency->job;
-        }
+        const struct live_job *other = job_find(search->core, dependency->job);
+        if (!dependency_blocks(dependency->kind) || dependency->status != DEPEND_UNMET)
+            continue;
+        if (dependency->kind == DEPEND_SINGLETON)
+            reach_namesakes(search, job);
+        else if (other)
+            reach_job(search, other, dependency->task);
     }
 }
 
 /* Nothing waits for a new job, unless it asks to go before something. */
 static bool check_cycles(const struct core *core, const struct job *job, struct error *err)
 {
-    struct ints to_visit = {0};
-    struct spans seen = {0};
+    struct search search = {core};
     bool awaited = job->id != 0;
     bool ok = true;
     VEC_EACH (dependency, &job->depend.list)
         awaited = awaited || dependency_is_before(dependency->kind);
     if (awaited)
-        visit(job, &to_visit, &seen);
-    for (size_t i = 0; ok && i < to_visit.count; i++) {
-        const struct live_job *other = job_find(core, to_visit.items[i]);
-        if (is_ahead_of(job, to_visit.items[i]))
+        visit(&search, job);
+    for (size_t i = 0; ok && i < search.found.count; i++) {
+        const struct job *other = &job_find(core, search.found.items[i])->job;
+        if (is_ahead_of(job, other->id))
             ok = FAIL(err, ERR_BAD_DEPENDENCY,
                       "that would make job %" PRId64 " wait for itself: drop one dependency",
-                      to_visit.items[i]);
-        else if (other)
-            visit(&other->job, &to_visit, &seen);
+                      other->id);
+        else
+            visit(&search, other);
     }
-    VEC_FREE(&to_visit);
-    VEC_FREE(&seen);
+    VEC_FREE(&search.found);
+    VEC_FREE(&search.seen);
     return ok;
 }
 

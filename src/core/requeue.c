@@ -71,38 +71,59 @@ static bool check_revival(const struct core *core, const struct job *job, struct
     return true;
 }
 
-bool on_requeue_finished(struct call *call, const struct job *job, struct error *err)
+/* Brings a finished job back into memory, still finished, if its queue will have it. */
+static struct live_job *recover(struct call *call, const struct job *job, struct error *err)
 {
     struct core *core = call->core;
     struct job copy;
-    if (!call->request->revive)
-        return refuse_finished(call, job, err);
     object_copy(&job_schema, &copy, job);
-    if (!check(call, job, err) || !check_revival(core, job, err) ||
-        !admit_again(call, &copy, err)) {
+    if (!admit_again(call, &copy, err)) {
         object_free(&job_schema, &copy);
-        return false;
+        return NULL;
     }
+    /* What it waited for is past, and may have left memory. */
+    object_free(&dependencies_schema, &copy.depend);
     struct live_job *live = job_find(core, job->id);
     core_emit(core, (struct effect){EFFECT_KEEP_FILES, .files_of = job});
-    if (live) {
-        object_free(&job_schema, &live->job);
-        live->job = copy;
-    } else {
-        live = job_add(core, &copy);
-    }
+    if (!live)
+        return job_add(core, &copy);
+    object_free(&job_schema, &live->job);
+    live->job = copy;
+    return live;
+}
+
+/* The array's cap, outcome and dependents must count the task again. */
+static void rejoin_array(struct call *call, struct live_job *task)
+{
+    struct error refused;
+    const struct job *record = call_find_job(call, task->job.array.id);
+    struct live_job *array =
+        record && record->state == JOB_FINISHED ? recover(call, record, &refused) : NULL;
+    if (array)
+        array_reopen(call->core, array);
+    array_link(call->core, task);
+    if (!task->array)
+        return;
+    spans_remove(&task->array->job.array.failed, task->job.array.index);
+    if (task->array->job.array.failed.count == 0)
+        task->array->job.run.exit_code = 0;
+    job_changed(call->core, task->array);
+}
+
+bool on_requeue_finished(struct call *call, const struct job *job, struct error *err)
+{
+    if (!call->request->revive)
+        return refuse_finished(call, job, err);
+    bool allowed = check(call, job, err) && check_revival(call->core, job, err);
+    struct live_job *live = allowed ? recover(call, job, err) : NULL;
+    if (!live)
+        return false;
     live->job.holds &= ~(unsigned)HOLD_USER;
     holds_add(call, &live->job, call->request->holds);
     if (live->job.array.id)
-        array_link(core, live);
-    if (live->array) {
-        spans_remove(&live->array->job.array.failed, live->job.array.index);
-        job_changed(core, live->array);
-    }
-    /* What it waited for is past, and may have left memory. */
-    object_free(&dependencies_schema, &live->job.depend);
-    run_requeue(core, live);
+        rejoin_array(call, live);
+    run_requeue(call->core, live);
     if (job_is_array(&live->job))
-        array_repeat_ended(core, live, NULL);
+        array_repeat_ended(call->core, live, NULL);
     return true;
 }

@@ -130,6 +130,24 @@ void engine_step(struct engine *engine, struct event event)
     engine->needs_turn = true;
 }
 
+static void forget(struct history *history)
+{
+    VEC_EACH (job, &history->jobs)
+        object_free(&job_schema, job);
+    VEC_FREE(&history->jobs);
+}
+
+static bool recall_ids(struct engine *engine, struct ints *ids, size_t most,
+                       struct history *history, struct error *err)
+{
+    bool ok = true;
+    ranges_normalise(ids);
+    forget(history);
+    for (size_t i = 0; ok && i < ids->count && i < most; i++)
+        ok = store_read_finished(engine->reader, ids->items[i], &history->jobs, err);
+    return ok;
+}
+
 static bool recall(struct engine *engine, const struct request *request, struct history *history,
                    struct error *err)
 {
@@ -138,15 +156,19 @@ static bool recall(struct engine *engine, const struct request *request, struct 
         return request->filter.finished_since == UNSET ||
                store_read_history(engine->reader, &request->filter, history, err);
     struct ints ids = {0};
-    bool ok = true;
     VEC_EACH (target, &request->targets)
         if (!listing || target->id > request->filter.after)
             *VEC_ADD(&ids) = target->id;
     VEC_EACH (dependency, &request->job.depend.list)
         *VEC_ADD(&ids) = dependency->job;
-    ranges_normalise(&ids);
-    for (size_t i = 0; ok && i < ids.count && (!listing || i < HISTORY_PAGE); i++)
-        ok = store_read_finished(engine->reader, ids.items[i], &history->jobs, err);
+    bool ok = recall_ids(engine, &ids, listing ? HISTORY_PAGE : SIZE_MAX, history, err);
+    if (ok && request->revive) {
+        /* A task brings its array back with it. */
+        VEC_EACH (job, &history->jobs)
+            if (job->array.id)
+                *VEC_ADD(&ids) = job->array.id;
+        ok = recall_ids(engine, &ids, SIZE_MAX, history, err);
+    }
     VEC_FREE(&ids);
     return ok;
 }
@@ -166,9 +188,7 @@ void engine_request(struct engine *engine, struct event event, struct request *r
     else
         post(engine, &(struct effect){EFFECT_REPLY, .object = &refusal, .link = event.link});
     engine->needs_turn = true;
-    VEC_EACH (job, &history.jobs)
-        object_free(&job_schema, job);
-    VEC_FREE(&history.jobs);
+    forget(&history);
 }
 
 /* Sending may deliver new events, so the letters are taken out of their parcel first. */

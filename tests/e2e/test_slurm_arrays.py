@@ -160,3 +160,33 @@ def test_a_million_tasks_are_one_short_line(node):
     assert queue(node, "-j", "1_777777") == ["1_777777 PD"]
     node.out("scancel", "--me")
     assert history(node) == ["1_[1-1000000]|CANCELLED"]
+
+
+def test_requeued_tasks_reopen_their_array(node):
+    script = "[ -e fixed ] || exit 1; until [ -e go ]; do sleep 0.05; done"
+    finished(node, script, "--array=1-2%1")
+    (node.work / "fixed").touch()
+    node.out("scontrol", "requeue", "1_1,1_2")
+    after = wrap(node, "true", "-d", "afterok:1")
+    await_queue(node, "1_1 R", "1_2 PD", f"{after} PD")
+    (node.work / "go").touch()
+    assert node.finish(after)["run"]["outcome"] == "completed"
+    assert node.job(1)["run"]["exit_code"] == 0
+
+
+def test_cancelling_the_last_released_task_settles_the_rest(node):
+    finished(node, "[ $SLURM_ARRAY_TASK_ID = 1 ]", "--array=1-2")
+    options = "-a1-2", "-d", "aftercorr:1", "--hold", "--kill-on-invalid-dep=yes"
+    second = wrap(node, "true", *options)
+    node.out("scancel", f"{second}_1")
+    assert node.finish(second)["run"]["outcome"] == "cancelled"
+
+
+def test_cycles_are_judged_task_by_task(node):
+    held(node)
+    held(node, "--array=1-3")
+    node.out("scontrol", "update", "JobId=2_2", "Dependency=afterok:2_1,afterok:1")
+    assert "itself" in node.run("scontrol", "update", "JobId=1", "Dependency=2").stderr
+    node.out("scontrol", "update", "JobId=1", "Dependency=afterburstbuffer:2_3")
+    node.out("scontrol", "release", 1, 2)
+    assert node.finish(2)["run"]["outcome"] == "completed"

@@ -125,3 +125,12 @@ def test_bad_dependencies_are_refused_with_the_cause(node):
         assert cause in second
     assert refusal(node, "sbatch", "--kill-on-invalid-dep=maybe", "--wrap=true")[0] == 255
     assert lines(node, "squeue", "-ho%i") == ["1"]
+
+
+def test_a_singleton_makes_no_cycle_and_follows_its_name(node):
+    first = held(node, "-J", "same")
+    second = after(node, "singleton", "-J", "same")
+    update = "scontrol", "update", f"JobId={first}"
+    assert "itself" in node.run(*update, f"Dependency=afterok:{second}").stderr
+    node.out(*update, "Name=other")
+    assert node.finish(second)["run"]["outcome"] == "completed"

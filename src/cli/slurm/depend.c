@@ -67,6 +67,8 @@ static bool scan_kind(const char **text, enum dependency_kind *kind)
     for (*kind = DEPEND_AFTER; *kind < DEPEND_SINGLETON; ++*kind)
         if (size == strlen(kinds[*kind]) && skip(text, kinds[*kind]))
             return skip(text, ":");
+    /* With no burst buffer, there is nothing to wait for beyond the job's end. */
+    skip(text, "afterburstbuffer:");
     *kind = DEPEND_AFTER_ANY;
     return true;
 }

@@ -179,7 +179,7 @@ static int send_request(const struct scancel *scancel, struct request *request)
         report("scancel: %s job %" PRId64,
                request->kind == REQUEST_CANCEL ? "Terminating" : "Signalling",
                request->targets.items[i].id);
-    if (!selection_call(request, &reply))
+    if (!client_call(request, &reply))
         status = complain_of_refusal("scancel: error: ", &reply.error);
     VEC_EACH (failure, &reply.failures) {
         int own = report_failure(scancel, request, failure);

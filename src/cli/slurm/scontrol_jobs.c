@@ -22,7 +22,7 @@ typedef bool job_action(const struct job_ref *job, const struct reply *listed, s
 bool call_about_jobs(struct request *request, struct error *err)
 {
     struct reply reply;
-    selection_call(request, &reply);
+    client_call(request, &reply);
     *err = reply.failures.count ? reply.failures.items[0].error : reply.error;
     reply_free(&reply);
     return err->code == ERR_NONE;
@@ -103,9 +103,7 @@ static bool send_requeue(unsigned holds, const struct job_ref *job, const struct
         ok = add_started_tasks(job, &request.targets, err);
     else
         targets_add(&request.targets, job);
-    /* A task that never became a job would come back without the hold. */
-    bool by_index = ok && job_is_array(listed->jobs.items) && request.targets.items->id == job->id;
-    request.revive = !(by_index && holds);
+    request.revive = true;
     ok = ok && call_about_jobs(&request, err);
     request_free(&request);
     return ok;

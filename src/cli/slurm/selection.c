@@ -76,56 +76,6 @@ bool selection_fetch_one(const struct job_ref *job, int64_t since, struct reply 
             FAIL(&reply->error, ERR_UNKNOWN_JOB, "there is no job %" PRId64, job->id));
 }
 
-/* Adds the unfinished tasks of the targets that the server called finished. */
-static void find_stragglers(const struct request *request, const struct failures *failures,
-                            struct reply *listing)
-{
-    struct selection selection = {0};
-    VEC_EACH (failure, failures)
-        if (failure->error.code == ERR_JOB_FINISHED)
-            VEC_ADD(&selection.jobs)->ref = request->targets.items[failure->target];
-    if (selection.jobs.count)
-        selection_fetch(&selection, UNSET, listing);
-    else
-        object_init(&reply_schema, listing);
-    VEC_FREE(&selection.jobs);
-}
-
-/* The outcome for the task takes the place of the refusal for its array. */
-static void call_for_straggler(struct request *request, const struct job *task, struct reply *reply)
-{
-    struct job_refs targets = request->targets;
-    struct job_ref own = {task->id};
-    struct reply answer;
-    request->targets = (struct job_refs){&own, 1};
-    client_call(request, &answer);
-    request->targets = targets;
-    const struct error *err = answer.failures.count ? &answer.failures.items->error : &answer.error;
-    for (size_t i = reply->failures.count; i-- > 0;) {
-        struct failure *failure = &reply->failures.items[i];
-        if (targets.items[failure->target].id != task->array.id)
-            continue;
-        if (err->code != ERR_NONE)
-            failure->error = *err;
-        else if (failure->error.code == ERR_JOB_FINISHED)
-            VEC_REMOVE(&reply->failures, i);
-    }
-    reply_free(&answer);
-}
-
-bool selection_call(struct request *request, struct reply *reply)
-{
-    struct reply listing;
-    if (!client_call(request, reply))
-        return false;
-    find_stragglers(request, &reply->failures, &listing);
-    VEC_EACH (job, &listing.jobs)
-        if (job->array.id && job->state != JOB_FINISHED)
-            call_for_straggler(request, job, reply);
-    reply_free(&listing);
-    return true;
-}
-
 static bool allows(const struct strings *list, const char *value)
 {
     return list->count == 0 || (value && strings_contain(list, value));

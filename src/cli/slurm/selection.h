@@ -26,9 +26,6 @@ struct selection {
 bool selection_fetch(const struct selection *selection, int64_t since, struct reply *reply);
 /* The same for one name, with ERR_UNKNOWN_JOB if there is no such job or task. */
 bool selection_fetch_one(const struct job_ref *job, int64_t since, struct reply *reply);
-/* As client_call(), for a request about targets. A task can be requeued after its array has
- * finished, and the server then knows it only by its own id: this reaches such tasks too. */
-bool selection_call(struct request *request, struct reply *reply);
 /* Every test but the jobs' names. */
 bool selection_has(const struct selection *selection, const struct row *row);
 /* Adds the job's row. An array has one for each task if they were named, or with `each_task`. */
