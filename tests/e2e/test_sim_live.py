@@ -1,6 +1,9 @@
 """The simulator against a live cluster."""
 
+import gzip
+import itertools
 import random
+
 
 import pytest
 from traces import Job, figures, starts, swf
@@ -20,17 +23,29 @@ def make_trace(seed):
     ]
 
 
+def read_trace(path, first, count):
+    """Real arrivals, runs and widths. The estimates keep their order, spread out as above."""
+    with gzip.open(path, "rt") as file:
+        lines = (line.split() for line in file if not line.startswith(";"))
+        rows = [[int(field) for field in row[:9]] for row in itertools.islice(lines, first, first + count)]
+    span = rows[-1][1] - rows[0][1] + sum(row[3] for row in rows)
+    by_estimate = sorted(rows, key=lambda row: row[8])
+    step = (span // HOUR + 1) * HOUR
+    return [
+        Job(id, row[1] - rows[0][1], row[3], row[7], step * (by_estimate.index(row) + 1))
+        for id, row in enumerate(rows, 1)
+    ]
+
+
 def running(cluster):
     return {int(id) for id in cluster.out("squeue", "-h", "-t", "R", "-o", "%i").split()}
 
 
-@pytest.mark.parametrize("policy", ["fcfs", "easy"])
-def test_real_jobs_start_in_the_simulators_order(node, policy):
+def follow(node, policy, jobs, cpus):
     """The trace is sped up by cutting out the time between its events: each job sleeps until the
     test wakes it, so a busy machine cannot swap two of them. After each event, the jobs that run
     must be those that run in the simulator."""
-    jobs = make_trace(seed=1)
-    start = starts(node, "-", "--policy", policy, trace=swf(CPUS, *jobs))
+    start = starts(node, "-", "--policy", policy, trace=swf(cpus, *jobs))
     assert (sorted(start, key=start.get) == sorted(start)) == (policy == "fcfs")
     ends = {start[job.id] + job.run: job for job in jobs}
     arrivals = {job.submit: job for job in jobs}
@@ -45,6 +60,19 @@ def test_real_jobs_start_in_the_simulators_order(node, policy):
             (node.work / f"end{job.id}").touch()
             node.finish(job.id)
         assert running(node) == {j.id for j in jobs if 0 <= now - start[j.id] < j.run}, now
+
+
+@pytest.mark.parametrize("policy", ["fcfs", "easy"])
+def test_real_jobs_start_in_the_simulators_order(node, policy):
+    follow(node, policy, make_trace(seed=1), CPUS)
+
+
+@pytest.mark.parametrize("policy", ["fcfs", "easy"])
+def test_part_of_a_real_trace_starts_in_the_simulators_order(stopped, shared, policy):
+    """In this stretch most jobs wait, and no two events share a second."""
+    stopped.up("--cpus", 100)
+    trace = shared / "data/traces/KTH-SP2-1996-2.1-cln.swf.gz"
+    follow(stopped, policy, read_trace(trace, first=4400, count=30), 100)
 
 
 def test_history_is_replayed_under_changes(cluster):
