@@ -4,7 +4,6 @@ import gzip
 import itertools
 import random
 
-
 import pytest
 from traces import Job, figures, starts, swf
 
@@ -27,7 +26,10 @@ def read_trace(path, first, count):
     """Real arrivals, runs and widths. The estimates keep their order, spread out as above."""
     with gzip.open(path, "rt") as file:
         lines = (line.split() for line in file if not line.startswith(";"))
-        rows = [[int(field) for field in row[:9]] for row in itertools.islice(lines, first, first + count)]
+        rows = [
+            [int(field) for field in row[:9]]
+            for row in itertools.islice(lines, first, first + count)
+        ]
     span = rows[-1][1] - rows[0][1] + sum(row[3] for row in rows)
     by_estimate = sorted(rows, key=lambda row: row[8])
     step = (span // HOUR + 1) * HOUR
