@@ -11,16 +11,24 @@ struct blockage {
     char *text; /* "12 nodes lack mem: the most free is 1gb" */
 };
 
+/* What an amount is asked for; SCOPE_LAYOUT is for the count and placing of chunks and nodes. */
+enum remedy_scope { SCOPE_JOB, SCOPE_NODE, SCOPE_CPU, SCOPE_CHUNK, SCOPE_LAYOUT };
+
 /* A change to the request that would let the job start now. */
 struct remedy {
     char *resource; /* walltime, chunks, nodes, ncpus, mem, exclusive, or any other's name */
     char *value;    /* what to ask for instead; NULL to ask for none */
-    char *text;     /* "ask for a walltime of 00:20:00 or less" */
+    int64_t amount; /* the same, as a number */
+    enum remedy_scope scope;
+    int64_t group;     /* of chunks, from 1; 0 if it is about none */
+    int64_t with_time; /* if not 0, the job's least time must drop to this too */
+    char *text;        /* the command fills this in */
 };
 
 struct why {
     bool never;       /* it would not fit even if every node were up and empty */
     char *never_text; /* why not, whatever else keeps it */
+    char *caveat;     /* what must change besides a remedy */
     struct {
         VEC_FIELDS(struct blockage);
     } blockages;

@@ -1,7 +1,5 @@
 #include "sched/remedy.h"
 
-#include <inttypes.h>
-
 #include "base/units.h"
 #include "sched/limits.h"
 #include "sched/plan.h"
@@ -14,8 +12,8 @@ struct search {
     int64_t now;
     struct job job; /* borrowed, but for its demand. Each attempt changes it and puts it back. */
     struct live_queues queues;
-    const char *caveat;
     struct why *why;
+    int64_t group;      /* that is being tried, from 1 */
     int64_t asked_time; /* not 0 while the time is cut short, to find changes that need both */
     struct {
         VEC_FIELDS(double);
@@ -27,14 +25,8 @@ struct knob {
     int64_t *value;
     const char *resource;
     enum resource_type type;
-    const char *option; /* Slurm's, if it has one */
-    const char *where;  /* what follows the number, if it is not given as an option */
+    enum remedy_scope scope;
 };
-
-static bool is_slurm(const struct search *search)
-{
-    return search->job.dialect == DIALECT_SLURM;
-}
 
 static int64_t least_allowed(const struct search *search, const struct queue *queue,
                              const char *resource)
@@ -111,62 +103,30 @@ static struct knob time_knob(struct search *search)
 {
     struct job *job = &search->job;
     if (job->min_walltime)
-        return (struct knob){&job->min_walltime, "min_walltime", RESOURCE_DURATION, "--time-min"};
-    return (struct knob){&job->walltime, "walltime", RESOURCE_DURATION, "--time"};
-}
-
-static void spell_option(const struct knob *knob, struct buf *text)
-{
-    int64_t value = *knob->value;
-    buf_printf(text, "%s=", knob->option);
-    if (knob->type != RESOURCE_SIZE)
-        resource_format_amount(knob->type, value, text);
-    else if (value % (1024 * MIB))
-        buf_printf(text, "%" PRId64 "M", value / MIB);
-    else
-        buf_printf(text, "%" PRId64 "G", value / (1024 * MIB));
-}
-
-static void spell(const struct search *search, const struct knob *knob, struct buf *text)
-{
-    if (is_slurm(search) && knob->option) {
-        spell_option(knob, text);
-        return;
-    }
-    if (text_equal(knob->resource, "chunks")) {
-        buf_printf(text, "%" PRId64 " chunk%s", *knob->value, *knob->value == 1 ? "" : "s");
-    } else {
-        buf_printf(text, "%s=", knob->resource);
-        resource_format_amount(knob->type, *knob->value, text);
-    }
-    buf_add_text(text, text_or(knob->where, ""));
+        return (struct knob){&job->min_walltime, "min_walltime", RESOURCE_DURATION};
+    return (struct knob){&job->walltime, "walltime", RESOURCE_DURATION};
 }
 
 /* The longest time that starts along with the change that is being tried. */
-static void add_time(struct search *search, struct buf *text)
+static int64_t longest_time(struct search *search)
 {
     struct knob knob = time_knob(search);
     int64_t shortest = *knob.value;
-    if (!lower(search, &knob, search->asked_time))
-        *knob.value = shortest;
-    buf_add_text(text, ", with ");
-    spell(search, &knob, text);
+    int64_t longest = lower(search, &knob, search->asked_time) ? *knob.value : shortest;
     *knob.value = shortest;
+    return longest;
 }
 
-/* With the change still made. Takes `value` and `text`. */
-static void offer(struct search *search, double size, const char *resource, char *value,
-                  struct buf *text)
+/* With the change still made. */
+static void offer(struct search *search, double size, struct remedy remedy)
 {
     size_t at = 0;
-    if (search->asked_time)
-        add_time(search, text);
-    buf_add_text(text, search->caveat);
+    remedy.group = search->group;
+    remedy.with_time = search->asked_time ? longest_time(search) : 0;
     while (at < search->sizes.count && search->sizes.items[at] <= size)
         at++;
     *VEC_INSERT(&search->sizes, at) = size;
-    *VEC_INSERT(&search->why->remedies, at) =
-        (struct remedy){text_copy(resource), value, buf_take(text)};
+    *VEC_INSERT(&search->why->remedies, at) = remedy;
 }
 
 static void turn_from(struct search *search, struct knob knob, int64_t asked)
@@ -174,12 +134,9 @@ static void turn_from(struct search *search, struct knob knob, int64_t asked)
     int64_t before = *knob.value;
     if (lower(search, &knob, asked)) {
         struct buf value = {0};
-        struct buf text = {0};
         resource_format_amount(knob.type, *knob.value, &value);
-        buf_add_text(&text, "ask for ");
-        spell(search, &knob, &text);
-        offer(search, 1 - (double)*knob.value / (double)asked, knob.resource, buf_take(&value),
-              &text);
+        offer(search, 1 - (double)*knob.value / (double)asked,
+              (struct remedy){text_copy(knob.resource), buf_take(&value), *knob.value, knob.scope});
     }
     *knob.value = before;
 }
@@ -189,102 +146,69 @@ static void turn(struct search *search, struct knob knob)
     turn_from(search, knob, *knob.value);
 }
 
-static void offer_to_drop(struct search *search, const char *resource, const char *words,
-                          const char *where)
+static void offer_to_drop(struct search *search, const char *resource, enum remedy_scope scope)
 {
-    struct buf text = {0};
-    if (!would_start(search))
-        return;
-    buf_printf(&text, "do without %s%s", words, where);
-    offer(search, 1, resource, NULL, &text);
+    if (would_start(search))
+        offer(search, 1, (struct remedy){text_copy(resource), .scope = scope});
 }
 
-static void try_resources(struct search *search, struct resources *list, const char *where)
+static void try_resources(struct search *search, struct resources *list, enum remedy_scope scope)
 {
     for (size_t i = 0; i < list->count; i++) {
         struct resource resource = list->items[i];
         size_t before = search->sizes.count;
         if (resource_type_is_number(resource.type))
             turn(search,
-                 (struct knob){&list->items[i].amount, resource.name, resource.type, NULL, where});
+                 (struct knob){&list->items[i].amount, resource.name, resource.type, scope});
         VEC_REMOVE(list, i);
         if (search->sizes.count == before)
-            offer_to_drop(search, resource.name, resource.name, where);
+            offer_to_drop(search, resource.name, scope);
         *VEC_INSERT(list, i) = resource;
     }
 }
 
-static void try_host(struct search *search, struct chunk *chunk, const char *where)
-{
-    char *host = chunk->host;
-    chunk->host = NULL;
-    if (host)
-        offer_to_drop(search, "host", "host", where);
-    chunk->host = host;
-}
-
 static void try_chunk(struct search *search, size_t group)
 {
-    struct demand *demand = &search->job.demand;
-    struct chunk *chunk = &demand->chunks.items[group];
-    struct buf part = {0};
-    struct buf each = {0};
-    if (demand->chunks.count > 1)
-        buf_printf(&part, " in part %zu of select", group + 1);
-    if (chunk->count != 1)
-        buf_printf(&each, " for each %s", is_slurm(search) ? "task" : "chunk");
-    buf_add_text(&each, buf_text(&part));
-    const char *where = buf_text(&each);
-    turn(search, (struct knob){&chunk->count, "chunks", RESOURCE_LONG, "--ntasks",
-                               demand->chunks.count > 1 ? buf_text(&part) : " in select"});
-    turn(search, (struct knob){&chunk->cpus, "ncpus", RESOURCE_LONG, "--cpus-per-task", where});
-    turn(search, (struct knob){&chunk->mem, "mem", RESOURCE_SIZE, NULL, where});
-    try_resources(search, &chunk->resources, where);
-    try_host(search, chunk, buf_text(&part));
-    buf_free(&part);
-    buf_free(&each);
+    struct chunk *chunk = &search->job.demand.chunks.items[group];
+    char *host = chunk->host;
+    search->group = (int64_t)group + 1;
+    turn(search, (struct knob){&chunk->count, "chunks", RESOURCE_LONG, SCOPE_LAYOUT});
+    turn(search, (struct knob){&chunk->cpus, "ncpus", RESOURCE_LONG, SCOPE_CHUNK});
+    turn(search, (struct knob){&chunk->mem, "mem", RESOURCE_SIZE, SCOPE_CHUNK});
+    try_resources(search, &chunk->resources, SCOPE_CHUNK);
+    chunk->host = NULL;
+    if (host)
+        offer_to_drop(search, "host", SCOPE_LAYOUT);
+    chunk->host = host;
+    search->group = 0;
 }
 
 static void try_amounts(struct search *search)
 {
     struct demand *demand = &search->job.demand;
     if (demand->chunks.items[0].count == 0)
-        turn(search, (struct knob){&demand->min_nodes, "nodes", RESOURCE_LONG, "--nodes"});
-    turn(search,
-         (struct knob){&demand->mem_per_node, "mem", RESOURCE_SIZE, "--mem", " on each node"});
-    turn(search, (struct knob){&demand->mem_per_cpu, "mem", RESOURCE_SIZE, "--mem-per-cpu",
-                               " for each CPU"});
+        turn(search, (struct knob){&demand->min_nodes, "nodes", RESOURCE_LONG, SCOPE_LAYOUT});
+    turn(search, (struct knob){&demand->mem_per_node, "mem", RESOURCE_SIZE, SCOPE_NODE});
+    turn(search, (struct knob){&demand->mem_per_cpu, "mem", RESOURCE_SIZE, SCOPE_CPU});
     for (size_t i = 0; i < demand->chunks.count && i < MOST_GROUPS_TRIED; i++)
         try_chunk(search, i);
-    try_resources(search, &demand->node_resources, " on each node");
-    try_resources(search, &demand->resources, "");
+    try_resources(search, &demand->node_resources, SCOPE_NODE);
+    try_resources(search, &demand->resources, SCOPE_JOB);
 }
 
 static void try_placements(struct search *search)
 {
-    static const struct {
-        const char *attribute;
-        const char *pbs;
-        const char *slurm;
-    } conditions[] = {
-        {"exclusive", "place=excl", "--exclusive"},
-        {"all_mem", "all of each node's memory", "--mem=0"},
-        {"constraint", "the features that it asks of nodes", "--constraint"},
-        {"group", "place=group", "place=group"},
-        {"required_hosts", "its list of nodes", "--nodelist"},
-        {"excluded_hosts", "its list of nodes to avoid", "--exclude"},
-        {"max_nodes", "place=pack", "an upper bound on --nodes"},
-        {"per_node", "place=scatter", "--ntasks-per-node"},
-    };
+    static const char *const conditions[] = {"exclusive", "all_mem",        "constraint",
+                                             "group",     "required_hosts", "excluded_hosts",
+                                             "max_nodes", "per_node"};
     struct demand *demand = &search->job.demand;
     const struct demand asked = *demand;
     for (size_t i = 0; i < COUNT_OF(conditions); i++) {
-        const struct attr *attr = schema_find(&demand_schema, conditions[i].attribute);
+        const struct attr *attr = schema_find(&demand_schema, conditions[i]);
         if (attr_is_initial(attr, demand))
             continue;
         attr_init(attr, demand);
-        offer_to_drop(search, attr->name,
-                      is_slurm(search) ? conditions[i].slurm : conditions[i].pbs, "");
+        offer_to_drop(search, attr->name, SCOPE_LAYOUT);
         *demand = asked;
     }
 }
@@ -327,7 +251,8 @@ static void list_queues(struct search *search, const struct live_job *job)
 void remedy_find(const struct cluster *cluster, const struct live_job *job, int64_t now,
                  const char *caveat, struct why *why)
 {
-    struct search search = {cluster, now, job->job, .caveat = caveat, .why = why};
+    struct search search = {cluster, now, job->job, .why = why};
+    text_set(&why->caveat, *caveat ? caveat : NULL);
     object_copy(&demand_schema, &search.job.demand, &job->job.demand);
     list_queues(&search, job);
     if (!would_start(&search))

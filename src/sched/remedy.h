@@ -5,6 +5,6 @@
 #include "model/why.h"
 #include "sched/cluster.h"
 
-/* Goes by the calendar as it is booked. `caveat` ends the text of each remedy. */
+/* Goes by the calendar as it is booked. `caveat` says what must change besides. */
 void remedy_find(const struct cluster *cluster, const struct live_job *job, int64_t now,
                  const char *caveat, struct why *why);

@@ -7,6 +7,7 @@
 
 #include "base/hostlist.h"
 #include "base/units.h"
+#include "cli/berth/advice.h"
 #include "cli/berth/commands.h"
 #include "cli/berth/job_name.h"
 #include "cli/shared/client.h"
@@ -209,8 +210,10 @@ int berth_why(int argc, char **argv)
         object_free(&estimate_schema, &reply.jobs.items->estimate);
         object_init(&estimate_schema, &reply.jobs.items->estimate);
     }
-    if (ok)
+    if (ok) {
+        advice_spell(reply.jobs.items, &reply.why);
         (json ? print_json : print_text)(&reply);
+    }
     int status = ok ? 0 : berth_fail(&reply.error);
     reply_free(&reply);
     request_free(&request);
