@@ -32,6 +32,8 @@ find_library(CRYPTO crypto REQUIRED)
 find_library(SQLITE sqlite3 REQUIRED)
 find_library(UV uv REQUIRED)
 find_library(ZLIB z REQUIRED)
+find_library(ZSTD zstd REQUIRED)
+find_library(ICAL ical REQUIRED)
 
 include(cmake/layers.cmake)
 layer(base)

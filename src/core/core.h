@@ -60,6 +60,15 @@ struct event {
     bool more_to_prune;
 };
 
+/* What has just happened to a job, for accounting and hooks. */
+enum news {
+    NEWS_QUEUED,
+    NEWS_STARTED,
+    NEWS_RUN_ENDED, /* every node has cleaned up; `run` is whole, and says if a requeue follows */
+    NEWS_FINISHED,  /* also of a job that never ran, and of an array */
+    NEWS_INCIDENT,  /* the last of its incidents */
+};
+
 enum effect_kind {
     EFFECT_SAVE,       /* record, object, serial */
     EFFECT_DELETE,     /* record, object; for a receipt, all before it too */
@@ -68,6 +77,8 @@ enum effect_kind {
     EFFECT_REPLY,      /* link, object; and the driver adds the files of `files_of` */
     EFFECT_ORDER,      /* the same */
     EFFECT_LOG,        /* object: a line of text */
+    EFFECT_NEWS, /* news, object: the job. Like a reply, it is true only once its batch is stored.
+                  */
 };
 
 /* What it points to is lent for the call. */
@@ -79,6 +90,7 @@ struct effect {
     int64_t before;
     int64_t link;
     const struct job *files_of;
+    enum news news;
 };
 
 struct core_options {

@@ -4,12 +4,16 @@
 
 #include "core/array.h"
 #include "core/nodes.h"
+#include "sched/accounts.h"
+#include "sched/budget.h"
 #include "sched/explain.h"
 #include "sched/line.h"
 #include "sched/policy.h"
 
 #define JOB_OF(link, member) CONTAINER_OF(link, struct live_job, member)
 #define TO(state) (1U << (state))
+
+enum { MOST_INCIDENTS = 200 };
 
 static const unsigned legal_moves[] = {
     [JOB_PENDING] = TO(JOB_RUNNING) | TO(JOB_FINISHED),
@@ -101,13 +105,15 @@ static struct tally tally_of(const struct job *job, int64_t now)
 static void unfile(struct core *core, struct live_job *job)
 {
     /* It may have been holding back the jobs behind it. */
-    core->needs_pass = core->needs_pass || job->shape || job->pool_uses.count;
+    core->needs_pass = core->needs_pass || job->shape || job->pool_uses.count || job->budget;
     line_remove(&core->cluster, job);
     tree_remove(&core->timed, &job->timer);
     core->cluster.is_stuck &= job->pool_uses.count == 0;
     VEC_EACH (use, &job->pool_uses)
         calendar_drop(&core->cluster.calendar, *use);
     VEC_FREE(&job->pool_uses);
+    budget_refund(&core->cluster, job);
+    job->budget = NULL;
     if (job->queue)
         count(core, job, -1);
     job->queue = NULL;
@@ -168,6 +174,9 @@ void job_file(struct core *core, struct live_job *job)
     if (job->job.state == JOB_FINISHED)
         return;
     job->queue = cluster_queue(&core->cluster, job->job.queue);
+    job->grade = accounts_grade(&core->cluster, &job->job);
+    job->budget = budget_for(&core->cluster, &job->job, job->queue);
+    budget_charge(&core->cluster, job);
     job->counted = tally_of(&job->job, core->now);
     count(core, job, 1);
     job->refile_at = FOREVER;
@@ -235,6 +244,23 @@ void job_move(struct core *core, struct live_job *job, enum job_state to)
         array_task_moved(core, job, from);
 }
 
+void job_announce(struct core *core, const struct live_job *job, enum news news)
+{
+    core_emit(core, (struct effect){EFFECT_NEWS, .object = &job->job, .news = news});
+}
+
+void job_record(struct core *core, struct live_job *job, struct incident incident)
+{
+    struct incidents *incidents = &job->job.incidents;
+    if (incidents->count == MOST_INCIDENTS) {
+        object_free(&incident_schema, &incidents->items[0]);
+        VEC_REMOVE(incidents, 0);
+    }
+    incident.time = core->now;
+    object_copy(&incident_schema, VEC_ADD(incidents), &incident);
+    job_announce(core, job, NEWS_INCIDENT);
+}
+
 void job_drop(struct core *core, struct live_job *job)
 {
     unfile(core, job);
@@ -242,6 +268,7 @@ void job_drop(struct core *core, struct live_job *job)
     tree_remove(&core->jobs, &job->by_id);
     object_free(&job_schema, &job->job);
     object_free(&estimate_schema, &job->estimate);
+    VEC_FREE(&job->charges);
     VEC_FREE(&job->dependents);
     VEC_FREE(&job->waiters);
     free(job);

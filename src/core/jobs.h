@@ -24,6 +24,11 @@ void job_changed(struct core *core, struct live_job *job);
 /* Files it by its state, and by the settings as they are now. */
 void job_file(struct core *core, struct live_job *job);
 
+/* Tells the driver. */
+void job_announce(struct core *core, const struct live_job *job, enum news news);
+/* Adds a copy to the job's history, with the time, and announces it. Follow with job_changed(). */
+void job_record(struct core *core, struct live_job *job, struct incident incident);
+
 /* Has it saved if it has just become free to start. */
 void job_note_eligible(struct core *core, struct live_job *job);
 /* After a change to the settings, the queues or the resources. */

@@ -63,6 +63,7 @@ void run_start(void *context, struct live_job *job, const struct plan *plan)
     VEC_EACH (part, &run->parts)
         occupy(core, job, part);
     job_move(core, job, JOB_RUNNING);
+    job_announce(core, job, NEWS_STARTED);
     VEC_EACH (part, &run->parts)
         run_order_launch(core, job, part);
     depend_job_started(core, job);
@@ -200,6 +201,7 @@ void run_finish(struct core *core, struct live_job *job)
 {
     policy_learn(&core->cluster, &job->job);
     job_move(core, job, JOB_FINISHED);
+    job_announce(core, job, NEWS_FINISHED);
     waiters_answer(core, job);
 }
 
@@ -211,6 +213,7 @@ static void end_if_released(struct core *core, struct live_job *job)
             return;
     if (!run->ended)
         run->ended = MAX_OF(core->now, run->started);
+    job_announce(core, job, NEWS_RUN_ENDED);
     if (run->requeue)
         run_requeue(core, job);
     else

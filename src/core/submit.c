@@ -76,7 +76,9 @@ bool on_submit(struct call *call, struct error *err)
     core->last_job_id = call->reply.job_id = job.id;
     core_emit(core, (struct effect){EFFECT_KEEP_FILES, .object = &call->request->files,
                                     .files_of = &job});
-    depend_start(call, job_add(core, &job));
+    struct live_job *live = job_add(core, &job);
+    job_announce(core, live, NEWS_QUEUED);
+    depend_start(call, live);
     return true;
 }
 

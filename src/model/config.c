@@ -7,12 +7,15 @@ enum { DAY = 86400, MOST_ARRAY_TASKS = 1000001 };
 static const char *const queue_type_words[] = {"Undefined", "Execution", "Route", NULL};
 static const char *const policy_words[] = {"easy", "fcfs", "responsive", NULL};
 
+static const char *const sort_words[] = {"least_work_lost", "min_time_since_start", "fewest_cpus",
+                                         NULL};
+
 static const struct attr tally_attrs[] = {
     {ATTR(struct tally, 1, queued, INT)},  {ATTR(struct tally, 2, held, INT)},
     {ATTR(struct tally, 3, waiting, INT)}, {ATTR(struct tally, 4, running, INT)},
     {ATTR(struct tally, 5, ending, INT)},  {ATTR(struct tally, 6, cpus, INT)},
     {ATTR(struct tally, 7, mem, SIZE)},    {ATTR(struct tally, 8, nodes, INT)},
-    {ATTR(struct tally, 9, begun, INT)},
+    {ATTR(struct tally, 9, begun, INT)},   {ATTR(struct tally, 10, suspended, INT)},
 };
 static const struct schema tally_schema = SCHEMA("tally", struct tally, tally_attrs);
 
@@ -56,6 +59,13 @@ static const struct attr queue_attrs[] = {
     {QUEUE(13, node_names, STRINGS), .flags = ATTR_DERIVED},
     {QUEUE(14, has_own_nodes, BOOL), .flags = ATTR_DERIVED},
     {QUEUE(6, kill_delay, INT), .setter = ROLE_OPERATOR, .initial = 10, .max = DAY},
+    {QUEUE(15, preempt_tier, INT), .setter = ROLE_MANAGER, .initial = 1, .max = UINT16_MAX},
+    {QUEUE(16, preempt_targets, STRINGS), .setter = ROLE_MANAGER},
+    {QUEUE(17, preempt_order, TEXT), .setter = ROLE_MANAGER},
+    {QUEUE(18, preempt_grace, DURATION), .setter = ROLE_MANAGER, .max = MOST_SECONDS},
+    {QUEUE(19, preempt_exempt_time, DURATION), .setter = ROLE_MANAGER, .initial = UNSET,
+     .max = MOST_SECONDS},
+    {QUEUE(20, always_suspendable, BOOL), .setter = ROLE_MANAGER},
     {QUEUE(7, comment, TEXT), .setter = ROLE_OPERATOR},
     {QUEUE(8, enabled, BOOL), .setter = ROLE_OPERATOR, .flags = ATTR_ALWAYS_SHOWN},
     {QUEUE(9, started, BOOL), .setter = ROLE_OPERATOR, .flags = ATTR_ALWAYS_SHOWN},
@@ -69,6 +79,14 @@ static const struct attr sched_attrs[] = {
     {SCHED(1, policy, ENUM), .words = policy_words, .flags = ATTR_ALWAYS_SHOWN},
     {SCHED(2, max_starve, DURATION), .initial = DAY, .min = 1, .max = MOST_SECONDS},
     {SCHED(3, size_weight, INT), .min = -DAY, .max = DAY},
+    {SCHED(4, preempt_queue_prio, INT), .initial = 150, .min = -INT32_MAX, .max = INT32_MAX},
+    {SCHED(5, preempt_prio, TEXT)},
+    {SCHED(6, preempt_order, TEXT)},
+    {SCHED(7, preempt_timeout, TEXT)},
+    {SCHED(8, preempt_sort, ENUM), .words = sort_words},
+    {SCHED(9, preempt_exempt_time, DURATION), .max = MOST_SECONDS},
+    {SCHED(10, preempt_tries, INT), .initial = 3, .min = 1, .max = 1000},
+    {SCHED(11, checkpoint_action, TEXT), .max = 4096},
 };
 const struct schema sched_settings_schema = SCHEMA("sched", struct sched_settings, sched_attrs);
 
@@ -84,6 +102,7 @@ static const struct attr settings_attrs[] = {
     RULE_ROWS(struct settings, MOST_ARRAY_TASKS),
     {SERVER(13, backfill_depth, INT), .setter = ROLE_OPERATOR, .initial = 1, .max = 1000},
     {SERVER(14, job_sort_formula, TEXT), .setter = ROLE_MANAGER, .max = 4096},
+    {SERVER(16, restrict_res_to_release_on_suspend, STRINGS), .setter = ROLE_MANAGER},
     {SERVER(15, sched, OBJECT), .schema = &sched_settings_schema},
     {SERVER(7, comment, TEXT), .setter = ROLE_OPERATOR},
     {SERVER(8, job_history_enable, BOOL), .setter = ROLE_MANAGER, .initial = true},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/node.h"
+#include "model/preempt.h"
 
 /* Unfinished jobs, and what the started ones hold. */
 struct tally {
@@ -10,7 +11,8 @@ struct tally {
     int64_t waiting; /* for their start time */
     int64_t running;
     int64_t ending;
-    int64_t begun; /* arrays whose tasks have all become jobs */
+    int64_t suspended; /* some of the running */
+    int64_t begun;     /* arrays whose tasks have all become jobs */
     int64_t cpus;
     int64_t mem;
     int64_t nodes;
@@ -47,9 +49,16 @@ struct queue {
     bool from_route_only;
     char
         *nodes; /* a host list; NULL: any. Unlike a node's `queues`, it keeps no other queue off. */
-    struct strings node_names; /* that list, expanded and sorted */
-    bool has_own_nodes;        /* some node names it */
-    int64_t kill_delay;        /* seconds from TERM to KILL */
+    struct strings node_names;      /* that list, expanded and sorted */
+    bool has_own_nodes;             /* some node names it */
+    int64_t kill_delay;             /* seconds from TERM to KILL */
+    int64_t preempt_tier;           /* its jobs may preempt those of a lower one */
+    struct strings preempt_targets; /* for its jobs that name none */
+    /* These four are about its jobs as victims. */
+    char *preempt_order;
+    int64_t preempt_grace;       /* seconds of notice before REQUEUE and DELETE */
+    int64_t preempt_exempt_time; /* UNSET: the scheduler's */
+    bool always_suspendable;
     char *comment;
     bool enabled; /* accepts jobs */
     bool started; /* runs them */
@@ -62,11 +71,25 @@ struct queues {
 
 enum policy { POLICY_EASY, POLICY_FCFS, POLICY_RESPONSIVE };
 
+/* Which of the victims that are otherwise equal go first. */
+enum preempt_sort { SORT_LEAST_LOST, SORT_YOUNGEST, SORT_SMALLEST };
+
+#define DEFAULT_PREEMPT_ORDER "SCR"
+#define DEFAULT_PREEMPT_PRIO "express_queue, normal_jobs"
+
 /* qmgr's `sched` object. */
 struct sched_settings {
     enum policy policy;
     int64_t max_starve;  /* a job that has waited this long goes before all that have waited less */
     int64_t size_weight; /* each CPU that a job asks for counts as this many seconds of age */
+    int64_t preempt_queue_prio; /* a queue of this priority or more is express */
+    char *preempt_prio;         /* see model/preempt.h for this and the next two */
+    char *preempt_order;
+    char *preempt_timeout;
+    enum preempt_sort preempt_sort;
+    int64_t preempt_exempt_time; /* a younger run is safe from SUSPEND and eviction */
+    int64_t preempt_tries;       /* to start on a claim, before the job is held */
+    char *checkpoint_action;     /* a program's path, or "signal" for the one built in */
 };
 
 struct settings {
@@ -78,6 +101,7 @@ struct settings {
     struct job_rules rules;
     int64_t backfill_depth; /* how many blocked jobs get a reserved start */
     char *job_sort_formula;
+    struct strings restrict_res_to_release_on_suspend; /* CPUs are released in any case */
     struct sched_settings sched;
     char *comment;
     bool job_history_enable;

@@ -104,5 +104,20 @@ struct usage run_usage(const struct run *run)
 int64_t run_elapsed(const struct run *run, int64_t now)
 {
     int64_t end = run->ended ? run->ended : now;
-    return run->started ? MAX_OF(end - run->started, 0) : 0;
+    const struct yielding *yielding = &run->yielding;
+    if (yielding->restraint >= METHOD_LOWER)
+        end = MIN_OF(end, yielding->restrained_at);
+    return run->started ? MAX_OF(end - run->started - yielding->paused, 0) : 0;
+}
+
+int64_t run_suspended(const struct run *run, int64_t now)
+{
+    const struct yielding *yielding = &run->yielding;
+    int64_t spell = (run->ended ? run->ended : now) - yielding->restrained_at;
+    return yielding->suspended + (yielding->restraint == METHOD_SUSPEND ? MAX_OF(spell, 0) : 0);
+}
+
+bool job_is_suspended(const struct job *job)
+{
+    return job->state == JOB_RUNNING && job->run.yielding.restraint == METHOD_SUSPEND;
 }

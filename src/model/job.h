@@ -4,11 +4,13 @@
  *
  * A job is ENDING from the moment that it is told to stop, or its script ends, until every node
  * has cleaned up. A requeue leads from there back to PENDING, under the next run number. Being
- * held, or waiting for a start time, are conditions of a PENDING job and not states. */
+ * held, or waiting for a start time, are conditions of a PENDING job and not states; so are being
+ * suspended or lowered of a RUNNING one. */
 #pragma once
 
 #include "model/demand.h"
 #include "model/dependency.h"
+#include "model/preempt.h"
 
 /* What Slurm's commands and variables call the cluster. */
 #define CLUSTER_NAME "cluster"
@@ -30,6 +32,8 @@ enum outcome {
     OUTCOME_LAUNCH_FAILED,
     OUTCOME_NODE_FAILED,
     OUTCOME_REQUEUED,
+    OUTCOME_PREEMPTED,    /* by its yielding's `eviction`; the run's `requeue` says what follows */
+    OUTCOME_START_FAILED, /* a hook refused it before its script ran, and it is queued again */
 };
 
 /* Why a job is PENDING. */
@@ -50,7 +54,10 @@ enum reason {
     REASON_DEPENDENCY,
     REASON_DEPENDENCY_FAILED, /* can never run: a dependency can no longer be met */
     REASON_POOL, /* other jobs are using a resource of its queue or the server, such as a licence */
-    REASON_UNROUTED, /* it is in a routing queue, and no destination takes it yet */
+    REASON_UNROUTED,    /* it is in a routing queue, and no destination takes it yet */
+    REASON_PREEMPTING,  /* it has a claim, and waits for its victims */
+    REASON_LIMIT,       /* of its account, QoS, user, group or project; see `reason_limit` */
+    REASON_RESERVATION, /* its own has not begun, or another has what it needs */
 };
 
 enum hold { HOLD_USER = 1 << 0, HOLD_OPERATOR = 1 << 1, HOLD_SYSTEM = 1 << 2 };
@@ -82,6 +89,8 @@ struct job_signal {
     enum signal_scope scope;
 };
 
+enum checkpointing { CHECKPOINT_ALLOWED, CHECKPOINT_NEVER, CHECKPOINT_BY_WALL, CHECKPOINT_BY_CPU };
+
 struct identity {
     int64_t uid;
     int64_t gid;
@@ -105,6 +114,7 @@ struct part {
     struct resources resources; /* the other counted ones that it holds there */
     bool released;              /* the node has cleaned up */
     struct usage usage;
+    int64_t yielded; /* see `struct yielding` */
 };
 
 struct parts {
@@ -128,6 +138,10 @@ struct run {
     struct job_signal signal;   /* the last one that a user sent, */
     int64_t signal_time;        /* when, */
     int64_t signal_serial;      /* and how many have been sent */
+    int64_t stopped_at;         /* when it became ENDING */
+    struct yielding yielding;
+    bool checkpointed; /* it saved its state for the next run */
+    char *output;      /* the end of what it printed, if the job asked for `capture` */
 };
 
 struct runs {
@@ -158,6 +172,52 @@ struct estimate {
     struct parts parts; /* with no slots */
 };
 
+/* A run that a claim waits for. */
+struct victim {
+    int64_t job;
+    int64_t run;
+    enum method method; /* NONE if it was ending anyway */
+    int64_t lost;       /* core-seconds of work */
+};
+
+struct victims {
+    VEC_FIELDS(struct victim);
+};
+
+/* What an urgent job holds while its victims yield. It lasts through that run's start, so that a
+ * start that fails can be tried again on the same room. */
+struct claim {
+    struct parts parts; /* none: there is no claim */
+    char *queue;
+    struct victims victims;
+};
+
+enum incident_kind {
+    INCIDENT_YIELDED,    /* to `job`, by `method`, losing `lost` */
+    INCIDENT_DISPLACED,  /* the same, told of the urgent job: `job` is its victim */
+    INCIDENT_NOTICE,     /* of `method`, for `job` */
+    INCIDENT_FAILED,     /* `method` did, because of `text` */
+    INCIDENT_SPARED,     /* its notice was withdrawn */
+    INCIDENT_RESTORED,   /* from the restraint `method` */
+    INCIDENT_CLAIM_LOST, /* because of `text` */
+    INCIDENT_SUSPENDED,  /* at the request of the user in `text` */
+    INCIDENT_HOOK,       /* one failed or refused it: `text` has the cause, or the traceback */
+};
+
+/* One line of a job's history. */
+struct incident {
+    int64_t time;
+    enum incident_kind kind;
+    int64_t job;
+    enum method method;
+    int64_t lost;
+    char *text;
+};
+
+struct incidents {
+    VEC_FIELDS(struct incident);
+};
+
 struct job {
     int64_t id;
     char *name;
@@ -185,6 +245,16 @@ struct job {
     int64_t aged_from; /* when it was submitted, until then too */
     struct dependencies depend;
     bool rerunnable;
+    bool suspendable; /* else it forbids SHARE, LOWER and SUSPEND */
+    enum checkpointing checkpoint;
+    int64_t checkpoint_every;       /* seconds of that kind */
+    int64_t preempt_signal;         /* sent with each notice, whatever the method; 0: none */
+    struct strings preempt_targets; /* if not empty, the only jobs that it may preempt */
+    /* A restraint, for an operator's task: it joins any job by that, or else by SHARE, in any
+     * queue's nodes and past every limit. */
+    enum method intrudes;
+    bool capture; /* its output goes to `run.output`, and to no file */
+    char *reservation;
 
     struct demand demand;
     int64_t walltime;          /* 0: no limit */
@@ -221,9 +291,14 @@ struct job {
 
     struct run run; /* the current or last one; only its number is set while PENDING */
     struct runs earlier_runs;
+    struct claim claim;         /* in an estimate's listing: the one that it would make */
+    int64_t start_failures;     /* in a row, since it was last released from a hold */
+    bool claim_spent;           /* one of those cost victims, so it takes no more */
+    struct incidents incidents; /* the latest */
 
     enum reason reason;
     char *reason_text;
+    char *reason_limit; /* with REASON_LIMIT: which, as one word */
     struct estimate estimate;
 };
 
@@ -237,6 +312,8 @@ extern const struct schema usage_schema;
 extern const struct schema part_schema;
 extern const struct schema run_schema;
 extern const struct schema estimate_schema;
+extern const struct schema claim_schema;
+extern const struct schema incident_schema;
 extern const struct schema job_schema;
 extern const char *const outcome_words[];
 extern const char *const hold_words[];
@@ -258,4 +335,8 @@ int64_t part_chunks(const struct part *part);
 void run_hosts(const struct run *run, struct strings *hosts);
 /* The sum over its parts. */
 struct usage run_usage(const struct run *run);
+/* Less the time that was given back. */
 int64_t run_elapsed(const struct run *run, int64_t now);
+/* Seconds spent suspended. */
+int64_t run_suspended(const struct run *run, int64_t now);
+bool job_is_suspended(const struct job *job);

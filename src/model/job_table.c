@@ -8,32 +8,25 @@ enum { NAME_LIMIT = 1024, PATH_LIMIT = 4096, LINE_LIMIT = 1 << 20, HIGHEST_SIGNA
 
 const char *const hold_words[] = {"user", "operator", "system", NULL};
 const char *const outcome_words[] = {
-    "none",          "completed",     "failed",      "cancelled", "timeout",
-    "out_of_memory", "launch_failed", "node_failed", "requeued",  NULL,
+    "none",          "completed",   "failed",   "cancelled", "timeout",      "out_of_memory",
+    "launch_failed", "node_failed", "requeued", "preempted", "start_failed", NULL,
 };
 static const char *const dialect_words[] = {"pbs", "slurm", NULL};
 static const char *const state_words[] = {"pending", "running", "ending", "finished", NULL};
 static const char *const join_words[] = {"n", "oe", "eo", NULL};
 static const char *const open_mode_words[] = {"truncate_once", "append", "truncate", NULL};
 static const char *const scope_words[] = {"all", "script", "steps", NULL};
+static const char *const checkpoint_words[] = {"allowed", "never", "by_wall", "by_cpu", NULL};
+static const char *const intrusion_words[] = {"none", "share", "lower", "suspend", NULL};
+static const char *const incident_words[] = {
+    "yielded",  "displaced",  "notice",    "failed", "spared",
+    "restored", "claim_lost", "suspended", "hook",   NULL,
+};
 static const char *const reason_words[] = {
-    "none",
-    "held",
-    "begin_time",
-    "queue_stopped",
-    "scheduling_off",
-    "time_limit",
-    "size_limit",
-    "too_few_nodes",
-    "too_large",
-    "nodes_unavailable",
-    "resources",
-    "priority",
-    "array",
-    "dependency",
-    "dependency_failed",
-    "pool",
-    "unrouted",
+    "none",       "held",       "begin_time",    "queue_stopped", "scheduling_off",
+    "time_limit", "size_limit", "too_few_nodes", "too_large",     "nodes_unavailable",
+    "resources",  "priority",   "array",         "dependency",    "dependency_failed",
+    "pool",       "unrouted",   "preempting",    "limit",         "reservation",
     NULL,
 };
 static const char *const mail_words[] = {
@@ -69,6 +62,7 @@ static const struct attr part_attrs[] = {
     {ATTR(struct part, 5, released, BOOL)},
     {ATTR(struct part, 6, usage, OBJECT), .schema = &usage_schema},
     {ATTR(struct part, 7, resources, RESOURCES), .schema = &resource_schema},
+    {ATTR(struct part, 8, yielded, INT)},
 };
 const struct schema part_schema = SCHEMA("part", struct part, part_attrs);
 
@@ -88,6 +82,10 @@ static const struct attr run_attrs[] = {
     {ATTR(struct run, 13, signal, OBJECT), .schema = &job_signal_schema},
     {ATTR(struct run, 14, signal_serial, INT)},
     {ATTR(struct run, 15, signal_time, TIME)},
+    {ATTR(struct run, 16, stopped_at, TIME)},
+    {ATTR(struct run, 17, yielding, OBJECT), .schema = &yielding_schema},
+    {ATTR(struct run, 18, checkpointed, BOOL)},
+    {ATTR(struct run, 19, output, TEXT), .flags = ATTR_PRIVATE},
 };
 const struct schema run_schema = SCHEMA("run", struct run, run_attrs);
 
@@ -111,6 +109,31 @@ static const struct attr estimate_attrs[] = {
     {ATTR(struct estimate, 2, parts, OBJECTS), .schema = &part_schema},
 };
 const struct schema estimate_schema = SCHEMA("estimate", struct estimate, estimate_attrs);
+
+static const struct attr victim_attrs[] = {
+    {ATTR(struct victim, 1, job, INT)},
+    {ATTR(struct victim, 2, run, INT)},
+    {ATTR(struct victim, 3, method, ENUM), .words = method_words},
+    {ATTR(struct victim, 4, lost, INT)},
+};
+static const struct schema victim_schema = SCHEMA("victim", struct victim, victim_attrs);
+
+static const struct attr claim_attrs[] = {
+    {ATTR(struct claim, 1, parts, OBJECTS), .schema = &part_schema},
+    {ATTR(struct claim, 2, queue, TEXT)},
+    {ATTR(struct claim, 3, victims, OBJECTS), .schema = &victim_schema},
+};
+const struct schema claim_schema = SCHEMA("claim", struct claim, claim_attrs);
+
+static const struct attr incident_attrs[] = {
+    {ATTR(struct incident, 1, time, TIME)},
+    {ATTR(struct incident, 2, kind, ENUM), .words = incident_words},
+    {ATTR(struct incident, 3, job, INT)},
+    {ATTR(struct incident, 4, method, ENUM), .words = method_words},
+    {ATTR(struct incident, 5, lost, INT)},
+    {ATTR(struct incident, 6, text, TEXT)},
+};
+const struct schema incident_schema = SCHEMA("incident", struct incident, incident_attrs);
 
 #define JOB(number, field, kind) ATTR(struct job, number, field, kind)
 #define ANY_TIME .setter = ROLE_OWNER
@@ -176,5 +199,19 @@ static const struct attr job_attrs[] = {
     {JOB(54, predicted, DURATION)},
     {JOB(55, array, OBJECT), .schema = &array_schema},
     {JOB(56, estimate, OBJECT), .flags = ATTR_DERIVED, .schema = &estimate_schema},
+    {JOB(57, suspendable, BOOL), ANY_TIME, .initial = true},
+    {JOB(58, checkpoint, ENUM), BEFORE_START, .words = checkpoint_words},
+    {JOB(59, checkpoint_every, DURATION), BEFORE_START, .max = MOST_SECONDS},
+    {JOB(60, preempt_signal, INT), BEFORE_START, .max = HIGHEST_SIGNAL},
+    {JOB(61, preempt_targets, STRINGS), BEFORE_START},
+    {JOB(62, intrudes, ENUM), .setter = ROLE_OPERATOR, .flags = ATTR_SUBMIT_ONLY,
+     .words = intrusion_words},
+    {JOB(63, capture, BOOL), AT_SUBMIT},
+    {JOB(64, reservation, TEXT), BEFORE_START, .max = NAME_LIMIT},
+    {JOB(65, claim, OBJECT), .schema = &claim_schema},
+    {JOB(66, start_failures, INT)},
+    {JOB(67, claim_spent, BOOL)},
+    {JOB(68, incidents, OBJECTS), .flags = ATTR_PRIVATE, .schema = &incident_schema},
+    {JOB(69, reason_limit, TEXT), .flags = ATTR_DERIVED},
 };
 const struct schema job_schema = SCHEMA("job", struct job, job_attrs);

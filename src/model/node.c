@@ -1,7 +1,7 @@
 #include "model/node.h"
 
 const char *const ability_words[] = {
-    "memory_limit", "cpu_set", "cpu_weight", "cgroup_kill", "switch_user", NULL,
+    "memory_limit", "cpu_set", "cpu_weight", "cgroup_kill", "switch_user", "lower", NULL,
 };
 
 static const struct attr facts_attrs[] = {
@@ -29,6 +29,9 @@ static const struct attr tenant_attrs[] = {
     {ATTR(struct tenant, 7, resources, RESOURCES), .schema = &resource_schema},
     {ATTR(struct tenant, 8, array_id, INT)},
     {ATTR(struct tenant, 9, array_index, INT)},
+    {ATTR(struct tenant, 10, restraint, ENUM), .words = method_words},
+    {ATTR(struct tenant, 11, keeper, ENUM), .words = keeper_words},
+    {ATTR(struct tenant, 12, layer, INT)},
 };
 const struct schema tenant_schema = SCHEMA("tenant", struct tenant, tenant_attrs);
 

@@ -2,6 +2,7 @@
  * server works out. */
 #pragma once
 
+#include "model/preempt.h"
 #include "model/resource.h"
 
 enum ability {
@@ -10,6 +11,7 @@ enum ability {
     ABILITY_CPU_WEIGHT = 1 << 2,
     ABILITY_CGROUP_KILL = 1 << 3, /* a cgroup, and not only a subreaper, finds every process */
     ABILITY_SWITCH_USER = 1 << 4,
+    ABILITY_LOWER = 1 << 5, /* it can lower a job's priority, and restore it */
 };
 
 /* What an agent says of its host. */
@@ -29,7 +31,7 @@ struct host_facts {
     char *incarnation;
 };
 
-/* One run's hold on a node. */
+/* One run's hold on a node, or with a `run` of 0, a waiting job's claim. */
 struct tenant {
     int64_t job;
     int64_t run;
@@ -38,6 +40,9 @@ struct tenant {
     int64_t mem;
     bool exclusive;
     struct resources resources;
+    enum method restraint; /* once all the run's nodes have obeyed it */
+    enum keeper keeper;
+    int64_t layer;
     int64_t array_id; /* in a listing, as in the job */
     int64_t array_index;
 };
@@ -66,7 +71,7 @@ struct node {
     int64_t load_percent; /* the host's load average, times 100 */
     int64_t free_mem;
     struct tenants tenants;
-    int64_t used_cpus;
+    int64_t used_cpus; /* by runs that are not suspended, each counted once */
     int64_t used_mem;
     struct resources resources_assigned; /* in a listing: the other counted ones */
 };

@@ -3,12 +3,23 @@
 static const char *const order_words[] = {"none", "launch", "steer", "forget", "leave", NULL};
 static const char *const report_words[] = {"none", "hello", "status", NULL};
 
+static const struct attr yield_attrs[] = {
+    {ATTR(struct yield_order, 1, serial, INT)},
+    {ATTR(struct yield_order, 2, restraint, ENUM), .words = method_words},
+    {ATTR(struct yield_order, 3, eviction, ENUM), .words = method_words},
+    {ATTR(struct yield_order, 4, job, INT)},
+    {ATTR(struct yield_order, 5, deadline, TIME)},
+};
+static const struct schema yield_schema = SCHEMA("yield", struct yield_order, yield_attrs);
+
 static const struct attr steering_attrs[] = {
     {ATTR(struct steering, 1, walltime, DURATION)},
     {ATTR(struct steering, 2, kill_delay, DURATION)},
     {ATTR(struct steering, 3, stop, ENUM), .words = outcome_words},
     {ATTR(struct steering, 4, signal, OBJECT), .schema = &job_signal_schema},
     {ATTR(struct steering, 5, signal_serial, INT)},
+    {ATTR(struct steering, 6, yield, OBJECT), .schema = &yield_schema},
+    {ATTR(struct steering, 7, checkpoint_action, TEXT)},
 };
 const struct schema steering_schema = SCHEMA("steering", struct steering, steering_attrs);
 
@@ -38,6 +49,10 @@ static const struct attr status_attrs[] = {
     {ATTR(struct part_status, 10, exit_code, INT)},
     {ATTR(struct part_status, 11, exit_signal, INT)},
     {ATTR(struct part_status, 12, note, TEXT)},
+    {ATTR(struct part_status, 13, yielded, INT)},
+    {ATTR(struct part_status, 14, yield_fault, TEXT)},
+    {ATTR(struct part_status, 15, checkpointed, BOOL)},
+    {ATTR(struct part_status, 16, output, TEXT)},
 };
 const struct schema part_status_schema = SCHEMA("status", struct part_status, status_attrs);
 

@@ -22,6 +22,19 @@ enum order_kind {
     ORDER_LEAVE,  /* text: the node was deleted or refused, and the agent should exit */
 };
 
+/* How a part is to yield. When `serial` is higher than any seen before, the shepherd brings the
+ * restraint to this, rewrites the job's notice file, and signals the job if the notice is new. It
+ * answers with that serial once the restraint is in force, or has failed. */
+struct yield_order {
+    int64_t serial;
+    enum method restraint; /* NONE restores. Time under LOWER and SUSPEND is not walltime. */
+    /* The notice, or NONE to withdraw one. CHECKPOINT has the first part run `checkpoint_action`,
+     * until it ends or the notice is changed. The job is ended only by `stop`. */
+    enum method eviction;
+    int64_t job; /* for which; 0 if someone asked */
+    int64_t deadline;
+};
+
 /* All that the server wants of a part once it is launched. It states the whole wish, and not a
  * change, so that receiving it twice is harmless. */
 struct steering {
@@ -30,6 +43,8 @@ struct steering {
     enum outcome stop; /* anything but NONE: TERM now, and KILL after kill_delay */
     struct job_signal signal;
     int64_t signal_serial; /* send `signal` only if this is higher than any seen before */
+    struct yield_order yield;
+    char *checkpoint_action; /* the site's, if the job may use it */
 };
 
 struct order {
@@ -62,6 +77,10 @@ struct part_status {
     int64_t exit_code;
     int64_t exit_signal;
     char *note;
+    int64_t yielded;   /* the last yield_order's serial that it has obeyed, or failed to */
+    char *yield_fault; /* why it failed; for CHECKPOINT this may come later */
+    bool checkpointed; /* its state is saved, under the present notice of CHECKPOINT */
+    char *output;      /* with the result, if the job asked for `capture` */
 };
 
 struct part_statuses {

@@ -3,7 +3,7 @@
 static const char *const kind_words[] = {
     "none",    "submit", "cancel",     "hold",      "release",      "alter",     "signal",
     "requeue", "wait",   "read_files", "list_jobs", "list_cluster", "configure", "close",
-    "try",     "why",    "swap",       "run",       NULL,
+    "try",     "why",    "swap",       "run",       "suspend",      "resume",    NULL,
 };
 static const char *const verb_words[] = {"set", "create", "delete", NULL};
 static const char *const object_words[] = {"server", "queue", "node", "resource", "sched", NULL};
@@ -51,6 +51,7 @@ static const struct attr request_attrs[] = {
     {REQUEST(15, skip_nodes, BOOL)},
     {REQUEST(16, change, OBJECT), .schema = &change_schema},
     {REQUEST(17, with_estimates, BOOL)},
+    {REQUEST(18, keeper, ENUM), .words = keeper_words},
 };
 const struct schema request_schema = SCHEMA("request", struct request, request_attrs);
 

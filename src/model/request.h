@@ -25,13 +25,15 @@ enum request_kind {
     REQUEST_LIST_CLUSTER, /* skip_nodes -> settings, resources, queues, nodes */
     REQUEST_CONFIGURE,    /* change */
     REQUEST_CLOSE,        /* starts no more jobs, cancels those that run, and replies at once */
-    REQUEST_TRY,          /* as a submit, but changes nothing -> jobs, with an estimate */
-    REQUEST_WHY,          /* one target -> jobs, with an estimate; why, if it is PENDING */
-    REQUEST_SWAP,         /* two waiting targets exchange their places in line */
+    REQUEST_TRY,  /* as a submit, but changes nothing -> jobs, with an estimate and a claim */
+    REQUEST_WHY,  /* one target -> the same; why, if it is PENDING */
+    REQUEST_SWAP, /* two waiting targets exchange their places in line */
     /* targets -> failures. Starts each now, whatever is ahead of it and whatever its queue's state,
      * if it fits. With `force`, job.demand has chunks that each name a host, in place of the job's
      * own, and it starts there even if they are busy. */
     REQUEST_RUN,
+    REQUEST_SUSPEND, /* targets, keeper -> failures */
+    REQUEST_RESUME,  /* the same keeper; each resumes as soon as it has room */
 };
 
 /* An array as a whole means it and all its unfinished tasks. */
@@ -79,6 +81,7 @@ struct request {
     bool revive;            /* a requeue may bring back a finished job */
     unsigned holds;
     struct job_signal signal;
+    enum keeper keeper;
     struct job_filter filter;
     bool with_estimates;
     bool skip_nodes;

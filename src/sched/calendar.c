@@ -16,6 +16,19 @@ void calendar_init(struct calendar *calendar)
     *calendar = (struct calendar){.uses.compare = compare_ends};
 }
 
+int64_t level_room(const struct level *level, int64_t end)
+{
+    return level->capacity - level->used + level->relief -
+           (end > level->kept_until ? level->kept : 0);
+}
+
+void level_keep(struct level *level, int64_t quantity, int64_t until)
+{
+    if (quantity > 0)
+        level->kept_until = level->kept ? MIN_OF(level->kept_until, until) : until;
+    level->kept += quantity;
+}
+
 struct level *stock_level(struct stock *stock, int64_t resource)
 {
     while ((int64_t)stock->levels.count <= resource)
@@ -152,7 +165,7 @@ int64_t calendar_room(const struct stock *stock, int64_t resource, const struct 
     if (resource < (int64_t)stock->levels.count) {
         const struct level *level = &stock->levels.items[resource];
         bool swept = sweep && level->sweep == sweep->calendar->sweeps;
-        opening = level->capacity - level->used + (swept ? level->freed : 0);
+        opening = level_room(level, sweep ? 0 : end) + (swept ? level->freed : 0);
     }
     VEC_EACH (booking, &stock->bookings) {
         const struct amount *booked = amount_of(*booking, resource);

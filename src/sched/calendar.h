@@ -31,6 +31,9 @@ struct level {
     int64_t used;
     int64_t freed; /* by the time that sweep number `sweep` has reached */
     uint64_t sweep;
+    int64_t kept;       /* not used, but suspended jobs have first call on it, */
+    int64_t kept_until; /* and the first of them may return then */
+    int64_t relief;     /* while victims are being chosen: what they would free */
 };
 
 struct uses {
@@ -70,6 +73,11 @@ struct sweep {
 };
 
 void calendar_init(struct calendar *calendar);
+
+/* What is free from now until `end`, bookings aside. With an end of 0, what is kept counts too. */
+int64_t level_room(const struct level *level, int64_t end);
+/* A negative quantity gives it back. */
+void level_keep(struct level *level, int64_t quantity, int64_t until);
 
 struct level *stock_level(struct stock *stock, int64_t resource);
 /* Back to `unset` for every resource. */

@@ -54,6 +54,11 @@ struct live_job {
 
     int64_t expected_end; /* while it has started */
     struct uses pool_uses;
+    int64_t returns; /* while it is restrained: when that should end; 0 if nothing says */
+
+    const struct grade *grade;   /* see sched/accounts.h */
+    const struct budget *budget; /* in its queue, or that of its claim */
+    struct ints charges;         /* sched/budget.c's own */
 
     struct live_job *array; /* of an unfinished task */
     struct tree tasks;      /* of an array: the unfinished ones that are jobs, by index */
@@ -97,6 +102,9 @@ struct cluster {
     bool has_newcomer;
     struct rank newcomer;
     struct learning *learning; /* see sched/learning.h */
+    struct accounts *accounts; /* see sched/accounts.h */
+    struct reservations *reservations;
+    int64_t over_soft; /* how many soft limits are exceeded */
 
     uint64_t version;   /* rises with any change that could alter a plan */
     uint64_t layout;    /* rises when what an empty cluster could run may have changed */

@@ -80,9 +80,33 @@ static void refront(struct cluster *cluster, struct shape *shape)
     const struct tree_link *first = tree_first(&shape->jobs);
     if (first && tree_is_linked(&shape->in_line) && shape->rank.id == JOB_OF(first)->rank.id)
         return;
-    tree_remove(&cluster->line, &shape->in_line);
+    struct tree *line = shape->parked_in ? shape->parked_in : &cluster->line;
+    tree_remove(line, &shape->in_line);
     if (first) {
         shape->rank = JOB_OF(first)->rank;
+        tree_add(line, &shape->in_line);
+    } else {
+        shape->parked_in = NULL;
+    }
+}
+
+struct live_job *line_park(struct cluster *cluster, const struct live_job *job, struct tree *parked)
+{
+    struct live_job *next = line_next_shape(job);
+    tree_remove(&cluster->line, &job->shape->in_line);
+    parked->compare = compare_fronts;
+    job->shape->parked_in = parked;
+    tree_add(parked, &job->shape->in_line);
+    return next;
+}
+
+void line_unpark(struct cluster *cluster, struct tree *parked)
+{
+    cluster->is_stuck &= parked->count == 0;
+    while (parked->root) {
+        struct shape *shape = SHAPE_OF(parked->root, in_line);
+        tree_remove(parked, &shape->in_line);
+        shape->parked_in = NULL;
         tree_add(&cluster->line, &shape->in_line);
     }
 }

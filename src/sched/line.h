@@ -30,6 +30,12 @@ struct opening {
 /* As line_next_shape(), passing over whole stretches of shapes that cannot fit the opening. */
 struct live_job *line_next_within(const struct live_job *job, const struct opening *opening);
 
+/* Takes the job's shape out of the line and into a limit's tree, until that has more room. Returns
+ * the first job of the next shape. */
+struct live_job *line_park(struct cluster *cluster, const struct live_job *job,
+                           struct tree *parked);
+void line_unpark(struct cluster *cluster, struct tree *parked);
+
 /* Hides a job, so that the next of its shape comes up, until it is brought back. */
 void line_set_aside(struct cluster *cluster, struct live_job *job);
 void line_bring_back(struct cluster *cluster, struct live_job *job);

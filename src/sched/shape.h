@@ -36,7 +36,8 @@ struct shape {
     size_t members;
     struct rank rank;
     struct tree_link in_line;
-    int64_t fewest_cpus; /* of it and the shapes beneath it in the line's tree */
+    struct tree *parked_in; /* in place of the line */
+    int64_t fewest_cpus;    /* of it and the shapes beneath it in the line's tree */
     int64_t shortest;
 
     struct estimate booked; /* see sched/layout.h */

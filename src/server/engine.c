@@ -89,7 +89,7 @@ static void on_effect(void *context, const struct effect *effect)
         keep_files(engine, effect);
     else if (effect->kind == EFFECT_LOG)
         engine->driver.log(engine->driver.context, effect->object);
-    else
+    else if (effect->kind != EFFECT_NEWS)
         batch_add(&engine->open.batch, effect);
 }
 

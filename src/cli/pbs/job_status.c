@@ -25,6 +25,8 @@ static const struct ending {
     [OUTCOME_LAUNCH_FAILED] = {"could not be started", 93, -1},
     [OUTCOME_NODE_FAILED] = {"lost a node", 93, -20},
     [OUTCOME_REQUEUED] = {"terminated", 91, -11},
+    [OUTCOME_PREEMPTED] = {"terminated", 91, -11},
+    [OUTCOME_START_FAILED] = {"failed", 93, -3},
 };
 
 static const struct ending *ending_of(const struct job *job)

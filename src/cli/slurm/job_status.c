@@ -52,6 +52,8 @@ static const struct {
     [OUTCOME_LAUNCH_FAILED] = {STATUS_FAILED, "JobLaunchFailure", 53},
     [OUTCOME_NODE_FAILED] = {STATUS_NODE_FAIL, "NodeDown", SIGKILL},
     [OUTCOME_REQUEUED] = {STATUS_REQUEUED, "None", SIGTERM},
+    [OUTCOME_PREEMPTED] = {STATUS_REQUEUED, "None", SIGTERM},
+    [OUTCOME_START_FAILED] = {STATUS_REQUEUED, "None", 0},
 };
 
 /* Each is one word, since programs split squeue's lines at spaces. */
