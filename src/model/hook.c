@@ -1,0 +1,133 @@
+#include "model/hook.h"
+
+enum { DAY = 86400 };
+
+const char *const hook_event_words[] = {
+    "queuejob",          "postqueuejob",
+    "modifyjob",         "modifyvnode",
+    "management",        "resvsub",
+    "modifyresv",        "movejob",
+    "jobobit",           "runjob",
+    "periodic",          "resv_confirm",
+    "resv_begin",        "resv_end",
+    "execjob_begin",     "execjob_prologue",
+    "execjob_epilogue",  "execjob_preterm",
+    "execjob_end",       "exechost_periodic",
+    "execjob_launch",    "exechost_startup",
+    "execjob_attach",    "execjob_resize",
+    "execjob_abort",     "execjob_postsuspend",
+    "execjob_preresume", NULL,
+};
+const char *const verdict_words[] = {"accept", "reject", "failed", "timed_out", NULL};
+
+static const char *const kind_words[] = {"python", "executable", "slurm", NULL};
+static const char *const user_words[] = {"pbsadmin", "pbsuser", NULL};
+static const char *const fail_action_words[] = {"offline_vnodes", "clear_vnodes_upon_recovery",
+                                                "scheduler_restart_cycle", NULL};
+
+static const struct attr file_attrs[] = {
+    {ATTR(struct hook_file, 1, hash, TEXT)},
+    {ATTR(struct hook_file, 2, bytes, BYTES)},
+    {ATTR(struct hook_file, 3, suffix, TEXT)},
+};
+const struct schema hook_file_schema = SCHEMA("file", struct hook_file, file_attrs);
+
+#define HOOK(number, field, kind) ATTR(struct hook, number, field, kind)
+#define SETTABLE(number, field, kind) HOOK(number, field, kind), .setter = ROLE_MANAGER
+
+static const struct attr hook_attrs[] = {
+    {HOOK(1, name, TEXT)},
+    {SETTABLE(2, enabled, BOOL), .initial = true},
+    {SETTABLE(3, event, FLAGS), .words = hook_event_words},
+    {SETTABLE(4, user, ENUM), .words = user_words},
+    {SETTABLE(5, alarm, INT), .initial = 30, .min = 1, .max = INT64_C(30) * DAY},
+    {SETTABLE(6, freq, INT), .initial = 120, .min = 1, .max = INT64_C(366) * DAY},
+    {SETTABLE(7, order, INT), .initial = 1, .min = 1, .max = 1000},
+    {SETTABLE(8, debug, BOOL)},
+    {SETTABLE(9, fail_action, FLAGS), .words = fail_action_words},
+    {HOOK(10, kind, ENUM), .words = kind_words},
+    {HOOK(11, script, OBJECT), .schema = &hook_file_schema},
+    {HOOK(12, config, OBJECT), .schema = &hook_file_schema},
+};
+const struct schema hook_schema = SCHEMA("hook", struct hook, hook_attrs);
+
+static const struct attr job_wish_attrs[] = {
+    {ATTR(struct job_wish, 1, id, INT)},
+    {ATTR(struct job_wish, 2, job, OBJECT), .schema = &job_schema},
+    {ATTR(struct job_wish, 3, changed, STRINGS)},
+    {ATTR(struct job_wish, 4, variables, OBJECTS), .schema = &edit_schema},
+    {ATTR(struct job_wish, 5, used, OBJECTS), .schema = &edit_schema},
+    {ATTR(struct job_wish, 6, rerun, BOOL)},
+    {ATTR(struct job_wish, 7, cancel, BOOL)},
+};
+const struct schema job_wish_schema = SCHEMA("job's changes", struct job_wish, job_wish_attrs);
+
+static const struct attr node_wish_attrs[] = {
+    {ATTR(struct node_wish, 1, name, TEXT)},
+    {ATTR(struct node_wish, 2, edits, OBJECTS), .schema = &edit_schema},
+};
+const struct schema node_wish_schema = SCHEMA("node's changes", struct node_wish, node_wish_attrs);
+
+#define RESULT(number, field, kind) ATTR(struct hook_result, number, field, kind)
+
+static const struct attr result_attrs[] = {
+    {RESULT(1, hook, TEXT)},
+    {RESULT(2, event, ENUM), .words = hook_event_words},
+    {RESULT(3, job_id, INT)},
+    {RESULT(4, run, INT)},
+    {RESULT(5, serial, INT)},
+    {RESULT(6, verdict, ENUM), .words = verdict_words},
+    {RESULT(7, text, TEXT)},
+    {RESULT(8, micros, INT)},
+    {RESULT(9, jobs, OBJECTS), .schema = &job_wish_schema},
+    {RESULT(10, nodes, OBJECTS), .schema = &node_wish_schema},
+    {RESULT(11, reservation, OBJECTS), .schema = &edit_schema},
+    {RESULT(12, log, STRINGS)},
+    {RESULT(13, unflagged, STRINGS)},
+};
+const struct schema hook_result_schema = SCHEMA("hook's result", struct hook_result, result_attrs);
+
+#define STAT(number, field, kind) ATTR(struct hook_stat, number, field, kind)
+
+static const struct attr stat_attrs[] = {
+    {STAT(1, hook, TEXT)},        {STAT(2, event, ENUM), .words = hook_event_words},
+    {STAT(3, calls, INT)},        {STAT(4, rejects, INT)},
+    {STAT(5, failures, INT)},     {STAT(6, timeouts, INT)},
+    {STAT(7, total_micros, INT)}, {STAT(8, most_micros, INT)},
+    {STAT(9, failed_at, TIME)},   {STAT(10, failure, TEXT)},
+};
+const struct schema hook_stat_schema = SCHEMA("hook's figures", struct hook_stat, stat_attrs);
+
+bool hook_is_on(const struct hook *hook, unsigned events)
+{
+    return hook->enabled && hook->script.hash && (hook->event & events);
+}
+
+bool hooks_have(const struct hooks *hooks, unsigned events)
+{
+    VEC_EACH (hook, hooks)
+        if (hook_is_on(hook, events))
+            return true;
+    return false;
+}
+
+struct hook *hook_named(const struct hooks *hooks, const char *name)
+{
+    VEC_EACH (hook, hooks)
+        if (text_equal(hook->name, name))
+            return hook;
+    return NULL;
+}
+
+void hooks_free(struct hooks *hooks)
+{
+    VEC_EACH (hook, hooks)
+        object_free(&hook_schema, hook);
+    VEC_FREE(hooks);
+}
+
+bool hook_result_is_plain(const struct hook_result *result)
+{
+    return result->verdict == VERDICT_ACCEPT && !result->jobs.count && !result->nodes.count &&
+           !result->reservation.count;
+}

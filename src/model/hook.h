@@ -1,0 +1,187 @@
+/* Hooks: a site's programs that run at events on the server and on nodes, and what one run of a
+ * hook asks for. `hooks` runs them; the core keeps them and applies their results. */
+#pragma once
+
+#include "model/edit.h"
+#include "model/job.h"
+
+/* The values of these enums are stored: add new ones at the end. */
+
+enum hook_event {
+    HOOK_QUEUEJOB,
+    HOOK_POSTQUEUEJOB,
+    HOOK_MODIFYJOB,
+    HOOK_MODIFYVNODE,
+    HOOK_MANAGEMENT,
+    HOOK_RESVSUB,
+    HOOK_MODIFYRESV,
+    HOOK_MOVEJOB,
+    HOOK_JOBOBIT,
+    HOOK_RUNJOB,
+    HOOK_PERIODIC,
+    HOOK_RESV_CONFIRM,
+    HOOK_RESV_BEGIN,
+    HOOK_RESV_END,
+    HOOK_EXECJOB_BEGIN,
+    HOOK_EXECJOB_PROLOGUE,
+    HOOK_EXECJOB_EPILOGUE,
+    HOOK_EXECJOB_PRETERM,
+    HOOK_EXECJOB_END,
+    HOOK_EXECHOST_PERIODIC,
+    HOOK_EXECJOB_LAUNCH,
+    HOOK_EXECHOST_STARTUP,
+    HOOK_EXECJOB_ATTACH,
+    HOOK_EXECJOB_RESIZE,
+    HOOK_EXECJOB_ABORT,
+    HOOK_EXECJOB_POSTSUSPEND,
+    HOOK_EXECJOB_PRERESUME,
+};
+
+enum { HOOK_EVENT_COUNT = HOOK_EXECJOB_PRERESUME + 1 };
+
+/* An event as a bit of a hook's `event`. */
+#define HOOK_ON(event) (1U << (event))
+#define HOOK_SERVER_EVENTS (HOOK_ON(HOOK_EXECJOB_BEGIN) - 1)
+#define HOOK_NODE_EVENTS (HOOK_ON(HOOK_EVENT_COUNT) - 1 - HOOK_SERVER_EVENTS)
+#define HOOK_TIMED_EVENTS (HOOK_ON(HOOK_PERIODIC) | HOOK_ON(HOOK_EXECHOST_PERIODIC))
+/* Those at which HOOK_AS_OWNER counts. */
+#define HOOK_OWNER_EVENTS \
+    (HOOK_ON(HOOK_EXECJOB_PROLOGUE) | HOOK_ON(HOOK_EXECJOB_EPILOGUE) | \
+     HOOK_ON(HOOK_EXECJOB_PRETERM))
+
+enum hook_kind {
+    HOOK_PYTHON,
+    HOOK_EXECUTABLE, /* the event as JSON in, the verdict as JSON out */
+    /* Slurm's Prolog, at execjob_begin, or Epilog, at execjob_end: it gets SLURM_* variables, and
+     * its exit status is its verdict. */
+    HOOK_SLURM,
+};
+
+enum hook_user { HOOK_AS_ADMIN, HOOK_AS_OWNER };
+
+/* What follows an exception or a timeout, but never a reject. */
+enum fail_action {
+    FAIL_OFFLINE_VNODES = 1 << 0,
+    FAIL_CLEAR_VNODES = 1 << 1, /* after a clean execution at startup */
+    FAIL_RESTART_CYCLE = 1 << 2,
+};
+
+enum { HOOK_FILE_LIMIT = 4 << 20, HOOKS_SIZE_LIMIT = 16 << 20, HOOK_NAME_LIMIT = 128 };
+
+/* A script or a configuration file. */
+struct hook_file {
+    char *hash; /* its SHA-256; NULL: there is none */
+    struct buf bytes;
+    char *suffix; /* of a configuration file, such as ".json" */
+};
+
+struct hook {
+    char *name; /* safe as a file's name */
+    bool enabled;
+    unsigned event; /* HOOK_ON() bits */
+    enum hook_user user;
+    int64_t alarm; /* seconds that one run may take */
+    int64_t freq;  /* seconds between the runs of a periodic event */
+    int64_t order;
+    bool debug; /* keep each run's input and output */
+    unsigned fail_action;
+    enum hook_kind kind;
+    struct hook_file script;
+    struct hook_file config;
+};
+
+/* In the order that they run: by `order`, then by name. */
+struct hooks {
+    VEC_FIELDS(struct hook);
+};
+
+enum verdict {
+    VERDICT_ACCEPT,
+    VERDICT_REJECT,
+    VERDICT_FAILED,    /* an exception, a crash, or an answer that makes no sense */
+    VERDICT_TIMED_OUT, /* ended at its alarm */
+};
+
+/* What a hook asks for one job. */
+struct job_wish {
+    int64_t id; /* 0: the event's own job */
+    /* As in a REQUEST_ALTER: `job` has the whole new value of each attribute in `changed`. That
+     * includes `holds` and `queue`. */
+    struct job job;
+    struct strings changed;
+    struct edits variables; /* EDIT_SET and EDIT_UNSET */
+    struct edits used;      /* resources_used, by the resource's name; the same two */
+    bool rerun;
+    bool cancel;
+};
+
+struct job_wishes {
+    VEC_FIELDS(struct job_wish);
+};
+
+/* And for one node: edits by its table, such as `offline` or `resources_available.ngpus`. */
+struct node_wish {
+    char *name;
+    struct edits edits;
+};
+
+struct node_wishes {
+    VEC_FIELDS(struct node_wish);
+};
+
+/* One run of one hook. */
+struct hook_result {
+    char *hook;
+    enum hook_event event;
+    int64_t job_id; /* the event's; 0 if it has none */
+    int64_t run;
+    int64_t serial; /* from a node: rises within a run, so that a repeat shows; 0: never repeated */
+    enum verdict verdict;
+    char *text; /* a reject's message, or a failure's cause with its traceback */
+    int64_t micros;
+    struct job_wishes jobs;
+    struct node_wishes nodes;
+    struct edits reservation; /* by its table */
+    struct strings log;       /* what it logged and printed, a line each */
+    struct strings unflagged; /* resources that it read in vain, for want of flag m */
+};
+
+struct hook_results {
+    VEC_FIELDS(struct hook_result);
+};
+
+/* The runs of one hook at one event, since the server started. */
+struct hook_stat {
+    char *hook;
+    enum hook_event event;
+    int64_t calls;
+    int64_t rejects;
+    int64_t failures;
+    int64_t timeouts;
+    int64_t total_micros;
+    int64_t most_micros;
+    int64_t failed_at; /* the last failure or timeout, */
+    char *failure;     /* and its text */
+};
+
+struct hook_stats {
+    VEC_FIELDS(struct hook_stat);
+};
+
+extern const char *const hook_event_words[];
+extern const char *const verdict_words[];
+extern const struct schema hook_file_schema;
+extern const struct schema hook_schema;
+extern const struct schema job_wish_schema;
+extern const struct schema node_wish_schema;
+extern const struct schema hook_result_schema;
+extern const struct schema hook_stat_schema;
+
+/* Whether it is enabled, has a script, and has one of the events. */
+bool hook_is_on(const struct hook *hook, unsigned events);
+bool hooks_have(const struct hooks *hooks, unsigned events);
+struct hook *hook_named(const struct hooks *hooks, const char *name);
+void hooks_free(struct hooks *hooks);
+
+/* Whether it accepts and asks for nothing. */
+bool hook_result_is_plain(const struct hook_result *result);
