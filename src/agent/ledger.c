@@ -85,6 +85,15 @@ static void sweep(struct ledger *ledger, struct ledger_entry *entry)
     fail(ledger, entry, OUTCOME_NODE_FAILED, &err);
 }
 
+/* An answer to a yield order. A fault belongs to its serial, and goes with the next. */
+static bool has_new_answer(const struct part_status *known, const struct part_status *told)
+{
+    if (told->yielded != known->yielded)
+        return told->yielded > known->yielded;
+    return told->checkpointed != known->checkpointed ||
+           !text_equal(told->yield_fault, known->yield_fault);
+}
+
 /* A sweeper knows less than the lost shepherd had told, so nothing here goes down. */
 static void take_progress(struct part_status *to, const struct part_status *from)
 {
@@ -92,6 +101,11 @@ static void take_progress(struct part_status *to, const struct part_status *from
     to->usage.user_ms = MAX_OF(to->usage.user_ms, from->usage.user_ms);
     to->usage.system_ms = MAX_OF(to->usage.system_ms, from->usage.system_ms);
     to->usage.peak_mem = MAX_OF(to->usage.peak_mem, from->usage.peak_mem);
+    if (!has_new_answer(to, from))
+        return;
+    to->yielded = from->yielded;
+    to->checkpointed = from->checkpointed;
+    text_set(&to->yield_fault, from->yield_fault);
 }
 
 static void take_result(struct part_status *to, const struct part_status *from)
@@ -103,6 +117,7 @@ static void take_result(struct part_status *to, const struct part_status *from)
     to->exit_code = from->exit_code;
     to->exit_signal = from->exit_signal;
     text_set(&to->note, from->note);
+    text_set(&to->output, from->output);
 }
 
 static void launch(struct ledger *ledger, const struct order *order)
@@ -159,10 +174,11 @@ void ledger_progress(struct ledger *ledger, const struct part_status *status)
     struct ledger_entry *entry = find(ledger, status->job_id, status->run);
     if (!entry || has_ended(entry))
         return;
-    bool has_new_pid = status->pid && status->pid != entry->status.pid;
+    bool is_awaited =
+        (status->pid && status->pid != entry->status.pid) || has_new_answer(&entry->status, status);
     take_progress(&entry->status, status);
     entry->news = true;
-    if (has_new_pid)
+    if (is_awaited)
         announce(ledger, entry);
 }
 

@@ -53,9 +53,14 @@ static void fake_send(void *driver, struct report *report)
     struct buf *trace = &((struct world *)driver)->trace;
     buf_separate(trace, " ");
     buf_add_text(trace, report->kind == REPORT_HELLO ? "hello" : "status");
-    VEC_EACH (part, &report->parts)
-        buf_printf(trace, "[%" PRId64 " %s slots=%zu pid=%" PRId64 "]", part->job_id,
+    VEC_EACH (part, &report->parts) {
+        buf_printf(trace, "[%" PRId64 " %s slots=%zu pid=%" PRId64, part->job_id,
                    outcome_words[part->outcome], part->slots.count, part->pid);
+        if (part->yielded)
+            buf_printf(trace, " yielded=%" PRId64 " %s", part->yielded,
+                       text_or(part->yield_fault, part->checkpointed ? "saved" : "ok"));
+        buf_add_char(trace, ']');
+    }
 }
 
 static void fake_hang_up(void *world)
@@ -145,6 +150,30 @@ static void a_pid_is_reported_at_once_and_usage_with_the_next_report(void **stat
     assert_built(&world->trace, "status[1 none slots=1 pid=77] status");
 }
 
+static void answer(struct world *world, int64_t serial, const char *fault, bool checkpointed)
+{
+    ledger_progress(&world->ledger,
+                    &(struct part_status){1, 1, .yielded = serial, .yield_fault = (char *)fault,
+                                          .checkpointed = checkpointed});
+}
+
+static void each_new_answer_is_reported_at_once_and_in_every_hello(void **state)
+{
+    struct world *world = with_running_job(state);
+    answer(world, 1, NULL, false);
+    answer(world, 1, NULL, false);
+    answer(world, 1, "late", false);
+    assert_built(&world->trace, "status[1 none slots=1 pid=0 yielded=1 ok] "
+                                "status[1 none slots=1 pid=0 yielded=1 late]");
+    ledger_disconnect(&world->ledger);
+    answer(world, 2, NULL, true);
+    answer(world, 1, "late", false);
+    ledger_connect(&world->ledger);
+    assert_built(&world->trace, "hello[1 none slots=1 pid=0 yielded=2 saved]");
+    over(world, FOUND_ENDED, OUTCOME_NODE_FAILED);
+    assert_built(&world->trace, "status[1 node_failed slots=1 pid=0 yielded=2 saved]");
+}
+
 static void a_result_is_synced_once_and_only_when_the_server_is_away(void **state)
 {
     struct world *world = with_running_job(state);
@@ -225,6 +254,7 @@ int main(void)
         TEST(a_run_is_launched_once_until_it_is_forgotten),
         TEST(steering_reaches_only_the_live_run_that_it_names),
         TEST(a_pid_is_reported_at_once_and_usage_with_the_next_report),
+        TEST(each_new_answer_is_reported_at_once_and_in_every_hello),
         TEST(a_result_is_synced_once_and_only_when_the_server_is_away),
         TEST(a_result_that_the_server_may_have_missed_is_synced),
         TEST(a_lost_shepherds_part_is_live_until_it_is_swept),
