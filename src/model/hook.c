@@ -18,7 +18,7 @@ const char *const hook_event_words[] = {
     "execjob_abort",     "execjob_postsuspend",
     "execjob_preresume", NULL,
 };
-const char *const verdict_words[] = {"accept", "reject", "failed", "timed_out", NULL};
+const char *const hook_ending_words[] = {"accepted", "rejected", "failed", "timed_out", NULL};
 
 static const char *const kind_words[] = {"python", "executable", "slurm", NULL};
 static const char *const user_words[] = {"pbsadmin", "pbsuser", NULL};
@@ -51,22 +51,21 @@ static const struct attr hook_attrs[] = {
 };
 const struct schema hook_schema = SCHEMA("hook", struct hook, hook_attrs);
 
-static const struct attr job_wish_attrs[] = {
-    {ATTR(struct job_wish, 1, id, INT)},
-    {ATTR(struct job_wish, 2, job, OBJECT), .schema = &job_schema},
-    {ATTR(struct job_wish, 3, changed, STRINGS)},
-    {ATTR(struct job_wish, 4, variables, OBJECTS), .schema = &edit_schema},
-    {ATTR(struct job_wish, 5, used, OBJECTS), .schema = &edit_schema},
-    {ATTR(struct job_wish, 6, rerun, BOOL)},
-    {ATTR(struct job_wish, 7, cancel, BOOL)},
+static const struct attr job_edits_attrs[] = {
+    {ATTR(struct job_edits, 1, job, OBJECT), .schema = &job_schema},
+    {ATTR(struct job_edits, 2, changed, STRINGS)},
+    {ATTR(struct job_edits, 3, context, BYTES)},
+    {ATTR(struct job_edits, 4, used, STRINGS)},
+    {ATTR(struct job_edits, 5, rerun, BOOL)},
+    {ATTR(struct job_edits, 6, remove, BOOL)},
 };
-const struct schema job_wish_schema = SCHEMA("job's changes", struct job_wish, job_wish_attrs);
+const struct schema job_edits_schema = SCHEMA("job's edits", struct job_edits, job_edits_attrs);
 
-static const struct attr node_wish_attrs[] = {
-    {ATTR(struct node_wish, 1, name, TEXT)},
-    {ATTR(struct node_wish, 2, edits, OBJECTS), .schema = &edit_schema},
+static const struct attr node_edits_attrs[] = {
+    {ATTR(struct node_edits, 1, node, TEXT)},
+    {ATTR(struct node_edits, 2, edits, OBJECTS), .schema = &edit_schema},
 };
-const struct schema node_wish_schema = SCHEMA("node's changes", struct node_wish, node_wish_attrs);
+const struct schema node_edits_schema = SCHEMA("node's edits", struct node_edits, node_edits_attrs);
 
 #define RESULT(number, field, kind) ATTR(struct hook_result, number, field, kind)
 
@@ -76,14 +75,21 @@ static const struct attr result_attrs[] = {
     {RESULT(3, job_id, INT)},
     {RESULT(4, run, INT)},
     {RESULT(5, serial, INT)},
-    {RESULT(6, verdict, ENUM), .words = verdict_words},
-    {RESULT(7, text, TEXT)},
-    {RESULT(8, micros, INT)},
-    {RESULT(9, jobs, OBJECTS), .schema = &job_wish_schema},
-    {RESULT(10, nodes, OBJECTS), .schema = &node_wish_schema},
-    {RESULT(11, reservation, OBJECTS), .schema = &edit_schema},
-    {RESULT(12, log, STRINGS)},
-    {RESULT(13, unflagged, STRINGS)},
+    {RESULT(6, ending, ENUM), .words = hook_ending_words},
+    {RESULT(7, message, TEXT)},
+    {RESULT(8, detail, TEXT)},
+    {RESULT(9, log, STRINGS)},
+    {RESULT(10, elapsed_us, INT), .max = INT64_C(1) << 42},
+    {RESULT(11, edits, OBJECT), .schema = &job_edits_schema},
+    {RESULT(12, jobs, OBJECTS), .schema = &job_edits_schema},
+    {RESULT(13, nodes, OBJECTS), .schema = &node_edits_schema},
+    {RESULT(14, reservation, OBJECTS), .schema = &edit_schema},
+    {RESULT(15, relaunch, BOOL)},
+    {RESULT(16, progname, TEXT)},
+    {RESULT(17, argv, STRINGS)},
+    {RESULT(18, env, STRINGS)},
+    {RESULT(19, missing, STRINGS)},
+    {RESULT(20, summary, STRINGS)},
 };
 const struct schema hook_result_schema = SCHEMA("hook's result", struct hook_result, result_attrs);
 
@@ -128,6 +134,21 @@ void hooks_free(struct hooks *hooks)
 
 bool hook_result_is_plain(const struct hook_result *result)
 {
-    return result->verdict == VERDICT_ACCEPT && !result->jobs.count && !result->nodes.count &&
-           !result->reservation.count;
+    return result->ending == ENDING_ACCEPTED && job_edits_are_empty(&result->edits) &&
+           !result->jobs.count && !result->nodes.count && !result->reservation.count;
+}
+
+void job_edits_apply(const struct job_edits *edits, struct job *job)
+{
+    VEC_EACH (name, &edits->changed) {
+        const struct attr *attr = schema_find(&job_schema, *name);
+        if (attr)
+            attr_copy(attr, job, &edits->job);
+    }
+}
+
+bool job_edits_are_empty(const struct job_edits *edits)
+{
+    return !edits->changed.count && !edits->context.size && !edits->used.count && !edits->rerun &&
+           !edits->remove;
 }

@@ -95,55 +95,62 @@ struct hooks {
     VEC_FIELDS(struct hook);
 };
 
-enum verdict {
-    VERDICT_ACCEPT,
-    VERDICT_REJECT,
-    VERDICT_FAILED,    /* an exception, a crash, or an answer that makes no sense */
-    VERDICT_TIMED_OUT, /* ended at its alarm */
+enum hook_ending {
+    ENDING_ACCEPTED,
+    ENDING_REJECTED,
+    ENDING_FAILED, /* an exception, a crash, too much memory, a bad edit or a bad exit status */
+    ENDING_TIMED_OUT,
 };
 
-/* What a hook asks for one job. */
-struct job_wish {
-    int64_t id; /* 0: the event's own job */
-    /* As in a REQUEST_ALTER: `job` has the whole new value of each attribute in `changed`. That
-     * includes `holds` and `queue`. */
-    struct job job;
-    struct strings changed;
-    struct edits variables; /* EDIT_SET and EDIT_UNSET */
-    struct edits used;      /* resources_used, by the resource's name; the same two */
-    bool rerun;
-    bool cancel;
-};
-
-struct job_wishes {
-    VEC_FIELDS(struct job_wish);
-};
-
-/* And for one node: edits by its table, such as `offline` or `resources_available.ngpus`. */
-struct node_wish {
-    char *name;
+/* For REQUEST_CONFIGURE, as a manager: "offline", "comment", "resources_available.NAME". */
+struct node_edits {
+    char *node;
     struct edits edits;
 };
 
-struct node_wishes {
-    VEC_FIELDS(struct node_wish);
+struct node_edits_list {
+    VEC_FIELDS(struct node_edits);
 };
 
-/* One run of one hook. */
+struct job_edits {
+    /* Its id, and the attributes in `changed`: as for REQUEST_ALTER, but holds may be among them.
+     * Resources that the hook set have only their text, as if a command had asked for them. */
+    struct job job;
+    struct strings changed;
+    struct buf context;  /* encoded, if the hook changed it */
+    struct strings used; /* NAME=VALUE, that it set in resources_used */
+    bool rerun;
+    bool remove;
+};
+
+struct job_edits_list {
+    VEC_FIELDS(struct job_edits);
+};
+
+/* One run of one hook. One that failed or timed out has no edits; one that rejected may. */
 struct hook_result {
+    /* These five are set by whoever called it. */
     char *hook;
     enum hook_event event;
-    int64_t job_id; /* the event's; 0 if it has none */
+    int64_t job_id; /* 0 if the event has no job */
     int64_t run;
     int64_t serial; /* from a node: rises within a run, so that a repeat shows; 0: never repeated */
-    enum verdict verdict;
-    char *text; /* a reject's message, or a failure's cause with its traceback */
-    int64_t micros;
-    struct job_wishes jobs;
-    struct node_wishes nodes;
+
+    enum hook_ending ending;
+    char *message;      /* the text of a reject, or the cause of a failure in one line */
+    char *detail;       /* the traceback, or the end of what it printed */
+    struct strings log; /* its messages, and what it printed */
+    int64_t elapsed_us;
+    struct job_edits edits;     /* of the event's job */
+    struct job_edits_list jobs; /* of the others that it touched */
+    struct node_edits_list nodes;
     struct edits reservation; /* by its table */
-    struct strings log;       /* what it logged and printed, a line each */
-    struct strings unflagged; /* resources that it read in vain, for want of flag m */
+    bool relaunch;            /* it changed one of the next three, which are then all set */
+    char *progname;
+    struct strings argv;
+    struct strings env;
+    struct strings missing; /* the resources that it read as None, for lack of flag m */
+    struct strings summary; /* each edit in words: "Resource_List.walltime = 01:00:00" */
 };
 
 struct hook_results {
@@ -169,11 +176,11 @@ struct hook_stats {
 };
 
 extern const char *const hook_event_words[];
-extern const char *const verdict_words[];
+extern const char *const hook_ending_words[];
 extern const struct schema hook_file_schema;
 extern const struct schema hook_schema;
-extern const struct schema job_wish_schema;
-extern const struct schema node_wish_schema;
+extern const struct schema job_edits_schema;
+extern const struct schema node_edits_schema;
 extern const struct schema hook_result_schema;
 extern const struct schema hook_stat_schema;
 
@@ -185,3 +192,6 @@ void hooks_free(struct hooks *hooks);
 
 /* Whether it accepts and asks for nothing. */
 bool hook_result_is_plain(const struct hook_result *result);
+/* Copies the changed attributes into `job`. */
+void job_edits_apply(const struct job_edits *edits, struct job *job);
+bool job_edits_are_empty(const struct job_edits *edits);
