@@ -22,6 +22,25 @@ static const struct attr quota_attrs[] = {
 };
 const struct schema quota_schema = SCHEMA("quota", struct quota, quota_attrs);
 
+static const struct attr holder_attrs[] = {
+    {ATTR(struct holder, 1, job, INT)},
+    {ATTR(struct holder, 2, user, TEXT)},
+    {ATTR(struct holder, 3, account, TEXT)},
+    {ATTR(struct holder, 4, amount, TEXT)},
+};
+const struct schema holder_schema = SCHEMA("holder", struct holder, holder_attrs);
+
+static const struct attr binding_attrs[] = {
+    {ATTR(struct binding, 1, word, TEXT)},
+    {ATTR(struct binding, 2, owner, TEXT)},
+    {ATTR(struct binding, 3, limit, TEXT)},
+    {ATTR(struct binding, 4, used, TEXT)},
+    {ATTR(struct binding, 5, asked, TEXT)},
+    {ATTR(struct binding, 6, holders, OBJECTS), .schema = &holder_schema},
+    {ATTR(struct binding, 7, others, INT)},
+};
+const struct schema binding_schema = SCHEMA("binding", struct binding, binding_attrs);
+
 #define PLAIN(each) .is_plain = true, .scope = QUOTA_##each
 
 static const struct quota_kind kinds[] = {

@@ -86,10 +86,37 @@ struct quotas {
     VEC_FIELDS(struct quota);
 };
 
+/* A job that counts against a limit. */
+struct holder {
+    int64_t job;
+    char *user;
+    char *account;
+    char *amount;
+};
+
+/* A limit that keeps a job waiting. The amounts are as they are shown. */
+struct binding {
+    char *word;  /* as in a job's `reason_limit` */
+    char *owner; /* "account physics", "QoS low, for user ada", "queue workq" */
+    char *limit;
+    char *used; /* NULL if the limit is for one job, or hidden */
+    char *asked;
+    struct {
+        VEC_FIELDS(struct holder);
+    } holders;      /* the largest that the caller may see */
+    int64_t others; /* how many more there are */
+};
+
+struct bindings {
+    VEC_FIELDS(struct binding);
+};
+
 /* The project of a job that names none. */
 #define DEFAULT_PROJECT "_pbs_project_default"
 
 extern const struct schema quota_schema;
+extern const struct schema holder_schema;
+extern const struct schema binding_schema;
 
 /* Of NAME or NAME.RESOURCE; NULL if it is some other attribute. */
 const struct quota_kind *quota_kind_named(const char *name);

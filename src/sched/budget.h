@@ -23,6 +23,8 @@ struct ask {
     const struct amounts *totals;
     int64_t duration;
     int64_t end; /* 0 to pass over what is kept */
+    /* It has the prices. limit_need() and limit_describe() need it; budget_blocker() does not. */
+    const struct budget *budget;
 };
 
 /* NULL if no limit applies. Jobs with the same limits get the same pointer, which is good until
