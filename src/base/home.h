@@ -8,8 +8,9 @@
 #define HOME_SOCKET "berth.sock"
 #define HOME_SERVER_PID "server.pid"
 #define HOME_SERVER_LOG "server.log"
-#define HOME_STORE "store" /* a folder that only the owner can enter */
-#define HOME_NODES "nodes" /* holds a folder for each agent on this host, with these: */
+#define HOME_STORE "store"           /* a folder that only the owner can enter */
+#define HOME_ACCOUNTING "accounting" /* another such, with the accounting log */
+#define HOME_NODES "nodes"           /* holds a folder for each agent on this host, with these: */
 #define HOME_AGENT_PID "agent.pid"
 #define HOME_AGENT_LOG "agent.log"
 

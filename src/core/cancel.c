@@ -33,6 +33,7 @@ bool on_cancel_tasks(struct call *call, struct live_job *array, const struct int
 {
     if (indices)
         return array_cancel_waiting(call->core, array, indices) > 0;
+    job_announce_by(call->core, array, NEWS_CANCELLING, call->caller, NULL);
     cancel_waiting(call->core, array, call->caller);
     return true;
 }
@@ -40,6 +41,8 @@ bool on_cancel_tasks(struct call *call, struct live_job *array, const struct int
 static void cancel(struct core *core, struct live_job *job, const struct identity *by)
 {
     struct run *run = &job->job.run;
+    if (job->job.state != JOB_ENDING || run->requeue)
+        job_announce_by(core, job, NEWS_CANCELLING, by, NULL);
     if (job->job.state == JOB_PENDING) {
         cancel_waiting(core, job, by);
     } else if (job->job.state == JOB_RUNNING) {

@@ -64,9 +64,11 @@ struct event {
 enum news {
     NEWS_QUEUED,
     NEWS_STARTED,
-    NEWS_RUN_ENDED, /* every node has cleaned up; `run` is whole, and says if a requeue follows */
-    NEWS_FINISHED,  /* also of a job that never ran, and of an array */
-    NEWS_INCIDENT,  /* the last of its incidents */
+    NEWS_RUN_ENDED,  /* every node has cleaned up; `run` is whole, and says if a requeue follows */
+    NEWS_FINISHED,   /* also of a job that never ran, and of an array */
+    NEWS_INCIDENT,   /* the last of its incidents */
+    NEWS_CANCELLING, /* `by` has asked for that */
+    NEWS_ALTERED,    /* `by` has set the attributes in `changed` */
 };
 
 enum effect_kind {
@@ -91,6 +93,10 @@ struct effect {
     int64_t link;
     const struct job *files_of;
     enum news news;
+    const struct settings *settings; /* these two come with all news */
+    const struct resource_defs *resources;
+    const struct identity *by;
+    const struct strings *changed;
 };
 
 struct core_options {

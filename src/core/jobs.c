@@ -246,7 +246,16 @@ void job_move(struct core *core, struct live_job *job, enum job_state to)
 
 void job_announce(struct core *core, const struct live_job *job, enum news news)
 {
-    core_emit(core, (struct effect){EFFECT_NEWS, .object = &job->job, .news = news});
+    job_announce_by(core, job, news, NULL, NULL);
+}
+
+void job_announce_by(struct core *core, const struct live_job *job, enum news news,
+                     const struct identity *by, const struct strings *changed)
+{
+    core_emit(core, (struct effect){EFFECT_NEWS, .object = &job->job, .news = news,
+                                    .settings = &core->cluster.settings,
+                                    .resources = &core->cluster.resources, .by = by,
+                                    .changed = changed});
 }
 
 void job_record(struct core *core, struct live_job *job, struct incident incident)

@@ -26,6 +26,8 @@ void job_file(struct core *core, struct live_job *job);
 
 /* Tells the driver. */
 void job_announce(struct core *core, const struct live_job *job, enum news news);
+void job_announce_by(struct core *core, const struct live_job *job, enum news news,
+                     const struct identity *by, const struct strings *changed);
 /* Adds a copy to the job's history, with the time, and announces it. Follow with job_changed(). */
 void job_record(struct core *core, struct live_job *job, struct incident incident);
 
