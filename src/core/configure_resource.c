@@ -12,12 +12,7 @@ enum { PLACING_FLAGS = RESOURCE_HOST | RESOURCE_COUNTED };
 
 struct resource_def *resource_add(struct core *core, const struct resource_def *def)
 {
-    struct resource_defs *defs = &core->cluster.resources;
-    size_t at = defs->count;
-    while (defs->items[at - 1].number > def->number)
-        at--;
-    struct resource_def *added = VEC_INSERT(defs, at);
-    *added = *def;
+    struct resource_def *added = resource_defs_add(&core->cluster.resources, def);
     added->index = core->cluster.next_resource++;
     return added;
 }
@@ -110,8 +105,7 @@ static void delete_resource(struct core *core, struct resource_def *def)
         }
     }
     core_delete(core, RECORD_RESOURCE, def);
-    object_free(&resource_def_schema, def);
-    VEC_REMOVE(&cluster->resources, (size_t)(def - cluster->resources.items));
+    resource_defs_remove(&cluster->resources, def);
 }
 
 static void commit_resource(struct call *call, const char *name, void *draft)

@@ -28,6 +28,17 @@ static const struct attr resource_attrs[] = {
 };
 const struct schema resource_schema = SCHEMA("resource", struct resource, resource_attrs);
 
+static const struct attr stored_attrs[] = {
+    {ATTR(struct stored_values, 1, set, TEXT)},
+    {ATTR(struct stored_values, 2, defs, OBJECTS), .schema = &span_schema},
+    {ATTR(struct stored_values, 3, bytes, SIZE)},
+    {ATTR(struct stored_values, 4, given, BOOL)},
+    {ATTR(struct stored_values, 5, replaces, TEXT)},
+    {ATTR(struct stored_values, 6, shown, STRINGS)},
+    {ATTR(struct stored_values, 7, withheld, STRINGS)},
+};
+const struct schema stored_values_schema = SCHEMA("values", struct stored_values, stored_attrs);
+
 static const struct attr def_attrs[] = {
     {ATTR(struct resource_def, 1, name, TEXT)},
     {ATTR(struct resource_def, 2, type, ENUM), .setter = ROLE_MANAGER, .words = type_words,
@@ -37,6 +48,7 @@ static const struct attr def_attrs[] = {
     {ATTR(struct resource_def, 6, number, INT)},
     {ATTR(struct resource_def, 4, built_in, BOOL), .flags = ATTR_DERIVED},
     {ATTR(struct resource_def, 5, index, INT), .flags = ATTR_DERIVED},
+    {ATTR(struct resource_def, 7, by_name, INT), .flags = ATTR_DERIVED},
 };
 const struct schema resource_def_schema = SCHEMA("resource", struct resource_def, def_attrs);
 
@@ -56,19 +68,79 @@ static const struct {
     [RESOURCE_FEATURES] = {"features", RESOURCE_STRING_ARRAY, RESOURCE_HOST, RESOURCE_OF_NODE},
 };
 
+static const struct resource_def *nth_by_name(const struct resource_defs *defs, size_t n)
+{
+    return &defs->items[MIN_OF((size_t)defs->items[n].by_name, defs->count - 1)];
+}
+
+/* How many have an earlier name. */
+static size_t rank_of(const struct resource_defs *defs, const char *name)
+{
+    size_t low = 0;
+    for (size_t high = defs->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (strcmp(nth_by_name(defs, middle)->name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static struct ints name_order(const struct resource_defs *defs)
+{
+    struct ints order = {0};
+    VEC_EACH (def, defs)
+        *VEC_ADD(&order) = def->by_name;
+    return order;
+}
+
+static void set_name_order(struct resource_defs *defs, struct ints *order)
+{
+    VEC_EACH (place, order)
+        defs->items[place - order->items].by_name = *place;
+    VEC_FREE(order);
+}
+
+struct resource_def *resource_defs_add(struct resource_defs *defs, const struct resource_def *def)
+{
+    struct ints order = name_order(defs);
+    size_t at = defs->count;
+    while (at && defs->items[at - 1].number > def->number)
+        at--;
+    VEC_EACH (place, &order)
+        *place += *place >= (int64_t)at;
+    *VEC_INSERT(&order, rank_of(defs, def->name)) = (int64_t)at;
+    *VEC_INSERT(defs, at) = *def;
+    set_name_order(defs, &order);
+    return &defs->items[at];
+}
+
+void resource_defs_remove(struct resource_defs *defs, struct resource_def *def)
+{
+    struct ints order = name_order(defs);
+    int64_t at = def - defs->items;
+    VEC_REMOVE(&order, rank_of(defs, def->name));
+    VEC_EACH (place, &order)
+        *place -= *place > at;
+    object_free(&resource_def_schema, def);
+    VEC_REMOVE(defs, (size_t)at);
+    set_name_order(defs, &order);
+}
+
 void resource_defs_add_built_in(struct resource_defs *defs)
 {
     for (size_t i = 0; i < COUNT_OF(built_in); i++)
-        *VEC_ADD(defs) = (struct resource_def){
-            text_copy(built_in[i].name), built_in[i].type, built_in[i].flag, 0, true, (int64_t)i};
+        resource_defs_add(defs,
+                          &(struct resource_def){text_copy(built_in[i].name), built_in[i].type,
+                                                 built_in[i].flag, 0, true, (int64_t)i});
 }
 
 const struct resource_def *resource_def_named(const struct resource_defs *defs, const char *name)
 {
-    VEC_EACH (def, defs)
-        if (text_equal(def->name, name))
-            return def;
-    return NULL;
+    size_t rank = name ? rank_of(defs, name) : defs->count;
+    const struct resource_def *def = rank < defs->count ? nth_by_name(defs, rank) : NULL;
+    return def && text_equal(def->name, name) ? def : NULL;
 }
 
 bool resource_name_is_taken(const char *name)
@@ -117,6 +189,37 @@ const struct resource_def *resource_def_find(const struct resource_defs *defs, c
 bool resource_type_is_number(enum resource_type type)
 {
     return type != RESOURCE_STRING && type != RESOURCE_STRING_ARRAY && type != RESOURCE_BOOLEAN;
+}
+
+bool resource_def_is_storable(const struct resource_def *def)
+{
+    return !def->built_in && !(def->flag & RESOURCE_HOST) &&
+           (def->type == RESOURCE_STRING || def->type == RESOURCE_STRING_ARRAY);
+}
+
+bool stored_values_have(const struct stored_values *values, const struct resource_def *def)
+{
+    return spans_contain(&values->defs, def->number);
+}
+
+bool value_size_check(const char *name, size_t size, struct error *err)
+{
+    return size <= VALUE_LIMIT ||
+           FAIL_ABOUT(err, ERR_TOO_LARGE, name,
+                      "the value of %.80s is longer than the limit of %d MB: split it, or put it "
+                      "in a file and give the path",
+                      name, VALUE_LIMIT >> 20);
+}
+
+bool values_total_check(size_t count, size_t bytes, struct error *err)
+{
+    if (count > MOST_JOB_RESOURCES)
+        return FAIL(err, ERR_TOO_LARGE, "a job may have %d custom resources: ask for fewer",
+                    MOST_JOB_RESOURCES);
+    return bytes <= JOB_VALUES_LIMIT ||
+           FAIL(err, ERR_TOO_LARGE,
+                "a job's values may have %d MB in all: put some in files and give their paths",
+                JOB_VALUES_LIMIT >> 20);
 }
 
 bool resource_def_check(const struct resource_def *def, struct error *err)
@@ -182,12 +285,13 @@ static struct resource with_amount(const struct resource_def *def, int64_t amoun
 
 static char *tidy_list(const char *text)
 {
-    struct strings items = {0};
     struct buf joined = {0};
-    strings_split(&items, text, ", ");
-    strings_remove(&items, "");
-    strings_join(&items, ",", &joined);
-    strings_free(&items);
+    while (*(text += strspn(text, ", "))) {
+        size_t size = strcspn(text, ", ");
+        buf_separate(&joined, ",");
+        buf_add(&joined, text, size);
+        text += size;
+    }
     return buf_take(&joined);
 }
 
@@ -243,12 +347,24 @@ bool resource_satisfies(const struct resource *offered, const struct resource *a
     return true;
 }
 
+/* Where one of this name is, or would go. */
+static size_t place_of(const struct resources *list, const char *name)
+{
+    size_t low = 0;
+    for (size_t high = list->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (strcmp(text_or(list->items[middle].name, ""), text_or(name, "")) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 const struct resource *resources_find(const struct resources *list, const char *name)
 {
-    VEC_EACH (resource, list)
-        if (text_equal(resource->name, name))
-            return resource;
-    return NULL;
+    size_t at = place_of(list, name);
+    return at < list->count && text_equal(list->items[at].name, name) ? &list->items[at] : NULL;
 }
 
 int64_t resources_get(const struct resources *list, const char *name)
@@ -269,11 +385,8 @@ void resources_remove(struct resources *list, const char *name)
 
 void resources_put(struct resources *list, struct resource resource)
 {
-    size_t at = 0;
     resources_remove(list, resource.name);
-    while (at < list->count && strcmp(list->items[at].name, resource.name) < 0)
-        at++;
-    *VEC_INSERT(list, at) = resource;
+    *VEC_INSERT(list, place_of(list, resource.name)) = resource;
 }
 
 void resources_ask(struct resources *list, const char *name, const char *text)

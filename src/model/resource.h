@@ -51,7 +51,8 @@ struct resource_def {
     unsigned flag;
     int64_t number; /* they are listed in the order that they were made */
     bool built_in;
-    int64_t index; /* in the server's arrays of amounts; never given to another while it runs */
+    int64_t index;   /* in the server's arrays of amounts; never given to another while it runs */
+    int64_t by_name; /* in the Nth of a list: where the Nth in order of name is */
 };
 
 struct resource_defs {
@@ -75,11 +76,35 @@ struct resources {
     VEC_FIELDS(struct resource);
 };
 
+/* A job's long or numerous strings are kept out of its record, as one set. See docs/values.md. */
+struct stored_values {
+    char *set;         /* its hash; NULL if there are none */
+    struct spans defs; /* the numbers of their definitions */
+    int64_t bytes;
+    bool given;     /* in a request: the server's intake has made these, */
+    char *replaces; /* from this set of the job's */
+    /* In a launch order: the stored ones that have flag m, and all of the job's that lack it. */
+    struct strings shown;
+    struct strings withheld;
+};
+
+enum {
+    MOST_JOB_RESOURCES = 2000,
+    SHORT_VALUE = 256,         /* a longer string is stored apart, if the scheduler can spare it */
+    RECORD_VALUE_LIMIT = 4096, /* for one that it cannot */
+    VALUE_LIMIT = 16 << 20,
+    JOB_VALUES_LIMIT = 256 << 20,
+};
+
 extern const struct schema span_schema;
+extern const struct schema stored_values_schema;
 extern const struct schema resource_schema;
 extern const struct schema resource_def_schema;
 
 void resource_defs_add_built_in(struct resource_defs *defs);
+/* Takes over what `def` owns. Both keep the list in order of number, and searchable by name. */
+struct resource_def *resource_defs_add(struct resource_defs *defs, const struct resource_def *def);
+void resource_defs_remove(struct resource_defs *defs, struct resource_def *def);
 const struct resource_def *resource_def_named(const struct resource_defs *defs, const char *name);
 /* Whether commands give the name a meaning of their own, as they do `select` and `place`. */
 bool resource_name_is_taken(const char *name);
@@ -89,6 +114,12 @@ const struct resource_def *resource_def_find(const struct resource_defs *defs, c
 /* Refuses flags that contradict each other or the type. */
 bool resource_def_check(const struct resource_def *def, struct error *err);
 bool resource_type_is_number(enum resource_type type);
+/* Whether its values may be stored apart: it is a site's string, and nodes do not offer it. */
+bool resource_def_is_storable(const struct resource_def *def);
+bool stored_values_have(const struct stored_values *values, const struct resource_def *def);
+/* Refuses a value of this size, or a job with so many resources and bytes. */
+bool value_size_check(const char *name, size_t size, struct error *err);
+bool values_total_check(size_t count, size_t bytes, struct error *err);
 
 /* Fills the empty `resource`, which stays empty after a failure. */
 bool resource_parse(const struct resource_def *def, const char *text, struct resource *resource,

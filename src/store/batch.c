@@ -1,31 +1,44 @@
 #include "store/batch.h"
 
+#include <inttypes.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
 
 #include "wire/codec.h"
 
+/* An object is known by its name, or else by its first attribute. There is one set of settings. */
+static char *key_of(enum record_kind kind, const void *object)
+{
+    const struct schema *schema = record_schemas[kind];
+    const struct attr *key = schema_find(schema, "name");
+    if (kind == RECORD_SETTINGS)
+        return text_copy("");
+    if (!key)
+        key = schema->attrs;
+    if (attr_is_scalar(key))
+        return text_format("%" PRId64, attr_number(key, object));
+    return text_copy(text_or(*(char **)attr_field(key, object), ""));
+}
+
+static void describe_job(struct change *change, const struct job *job)
+{
+    change->id = job->id;
+    change->finished = job->state == JOB_FINISHED;
+    change->ended = job->run.ended;
+    change->uid = job->owner.uid;
+    change->array_id = job->array.id;
+    change->script_hash = text_copy(job->script_hash);
+    change->context_hash = text_copy(job->context_hash);
+}
+
 static void describe(struct change *change, const void *object)
 {
-    const struct job *job = object;
-    switch (change->record) {
-    case RECORD_SETTINGS: change->name = text_copy(""); break;
-    case RECORD_RESOURCE:
-        change->name = text_copy(((const struct resource_def *)object)->name);
-        break;
-    case RECORD_QUEUE: change->name = text_copy(((const struct queue *)object)->name); break;
-    case RECORD_NODE: change->name = text_copy(((const struct node *)object)->name); break;
-    case RECORD_RECEIPT: change->id = ((const struct receipt *)object)->number; break;
-    case RECORD_JOB:
-        change->id = job->id;
-        change->finished = job->state == JOB_FINISHED;
-        change->ended = job->run.ended;
-        change->uid = job->owner.uid;
-        change->array_id = job->array.id;
-        change->script_hash = text_copy(job->script_hash);
-        change->context_hash = text_copy(job->context_hash);
-        break;
-    }
+    if (change->record == RECORD_JOB)
+        describe_job(change, object);
+    else if (change->record == RECORD_RECEIPT)
+        change->id = ((const struct receipt *)object)->number;
+    else
+        change->name = key_of(change->record, object);
 }
 
 void batch_add(struct batch *batch, const struct effect *effect)

@@ -42,7 +42,10 @@ bool store_load(struct store *store, struct core *core, struct error *err)
 {
     sqlite3_stmt *objects = sql_get(store, SQL_LOAD_OBJECTS);
     int64_t last_job_id;
-    for (enum record_kind kind = RECORD_SETTINGS; kind < RECORD_JOB; kind++) {
+    int64_t last_kind;
+    if (!sql_number(store, sql_get(store, SQL_LAST_KIND), &last_kind, err))
+        return false;
+    for (enum record_kind kind = RECORD_SETTINGS; kind <= last_kind; kind++) {
         sqlite3_bind_int(objects, 1, (int)kind);
         if (!load(store, objects, kind, core, err))
             return false;

@@ -71,6 +71,7 @@ static const char *const statements[SQL_STATEMENTS] = {
     [SQL_DELETE_UNUSED_BLOBS] = "DELETE FROM blobs WHERE hash IN"
                                 " (SELECT hash FROM blob_uses WHERE uses = 0)",
     [SQL_DELETE_UNUSED_COUNTS] = "DELETE FROM blob_uses WHERE uses = 0",
+    [SQL_LAST_KIND] = "SELECT max(kind) FROM objects",
     [SQL_LOAD_OBJECTS] = "SELECT body FROM objects WHERE kind = ?1",
     [SQL_LOAD_JOBS] = "SELECT body FROM jobs",
     [SQL_LOAD_RECEIPTS] = "SELECT body FROM receipts",
