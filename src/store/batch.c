@@ -82,6 +82,7 @@ void batch_free(struct batch *batch)
         free(change->context_hash);
         buf_free(&change->body);
     }
+    buf_free(&batch->lines);
     VEC_FREE(batch);
     *batch = (struct batch){0};
 }

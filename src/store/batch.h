@@ -4,7 +4,14 @@
 
 #include "core/core.h"
 
-enum change_kind { CHANGE_SAVE, CHANGE_DELETE, CHANGE_KEEP_BLOB, CHANGE_PRUNE };
+enum change_kind {
+    CHANGE_SAVE,
+    CHANGE_DELETE,
+    CHANGE_KEEP_BLOB,
+    CHANGE_PRUNE,
+    CHANGE_KEEP_LINES, /* of the accounting log: they go in the file `name`, at the offset `id` */
+    CHANGE_DROP_LINES, /* all that were kept before */
+};
 
 struct change {
     enum change_kind kind;
@@ -24,7 +31,8 @@ struct change {
 
 struct batch {
     VEC_FIELDS(struct change);
-    int64_t serial; /* of its last save */
+    int64_t serial;   /* of its last save */
+    struct buf lines; /* accounting records that are true once it is stored */
 
     /* The result of writing it. */
     struct error error;

@@ -124,3 +124,17 @@ bool store_read_blob(struct store *store, const char *hash, struct buf *bytes, s
     }
     return sql_finish(store, row, status, err);
 }
+
+bool store_read_lines(struct store *store, struct batch *kept, struct error *err)
+{
+    sqlite3_stmt *rows = sql_get(store, SQL_READ_LINES);
+    int status;
+    while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
+        struct change *change = VEC_ADD(kept);
+        const void *body = sqlite3_column_blob(rows, 2);
+        *change = (struct change){CHANGE_KEEP_LINES, .id = sqlite3_column_int64(rows, 1),
+                                  .name = text_copy((const char *)sqlite3_column_text(rows, 0))};
+        buf_add(&change->body, body, (size_t)sqlite3_column_bytes(rows, 2));
+    }
+    return sql_finish(store, rows, status, err);
+}

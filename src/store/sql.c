@@ -41,6 +41,7 @@ static const char schema[] =
     "CREATE INDEX unused_blobs ON blob_uses (hash) WHERE uses = 0;"
     COUNT_USES("jobs")
     COUNT_USES("history")
+    "CREATE TABLE lines (file TEXT NOT NULL, at INTEGER NOT NULL, body BLOB NOT NULL);"
     "CREATE TABLE pruned (last_id INTEGER NOT NULL);"
     "INSERT INTO pruned VALUES (0);"
     "CREATE TRIGGER keep_last_id AFTER DELETE ON history BEGIN"
@@ -77,6 +78,9 @@ static const char *const statements[SQL_STATEMENTS] = {
     [SQL_LOAD_RECEIPTS] = "SELECT body FROM receipts",
     [SQL_LAST_JOB_ID] = "SELECT max(last_id, ifnull((SELECT max(id) FROM jobs), 0),"
                         " ifnull((SELECT max(id) FROM history), 0)) FROM pruned",
+    [SQL_KEEP_LINES] = "INSERT INTO lines VALUES (?2, ?1, ?3)",
+    [SQL_DROP_LINES] = "DELETE FROM lines",
+    [SQL_READ_LINES] = "SELECT file, at, body FROM lines ORDER BY rowid",
     [SQL_READ_BLOB] = "SELECT body FROM blobs WHERE hash = ?1",
     [SQL_READ_FINISHED] = "SELECT body FROM history WHERE id = ?1",
     [SQL_COUNT_RECENT] = "SELECT count(*) FROM (SELECT 1 FROM history WHERE ended >= ?1 LIMIT ?2)",

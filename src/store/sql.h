@@ -33,6 +33,9 @@ enum statement {
     SQL_SCAN_OWNER,
     SQL_SCAN_ARRAY,
     SQL_SCAN_ALL,
+    SQL_KEEP_LINES,
+    SQL_DROP_LINES,
+    SQL_READ_LINES,
     SQL_STATEMENTS,
 };
 

@@ -25,3 +25,5 @@ bool store_read_history(struct store *store, const struct job_filter *filter, st
                         struct error *err);
 /* Appends nothing if there is no such blob. */
 bool store_read_blob(struct store *store, const char *hash, struct buf *bytes, struct error *err);
+/* Appends each CHANGE_KEEP_LINES that has not been dropped, in order. */
+bool store_read_lines(struct store *store, struct batch *kept, struct error *err);

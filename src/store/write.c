@@ -71,6 +71,16 @@ static bool write_blob(struct store *store, const struct change *change, struct 
     return sql_number(store, has, &present, err) && (present || sql_run(store, save, err));
 }
 
+static bool write_lines(struct store *store, const struct change *change, struct error *err)
+{
+    if (change->kind == CHANGE_DROP_LINES)
+        return sql_run(store, sql_get(store, SQL_DROP_LINES), err);
+    sqlite3_stmt *keep = with_id(store, SQL_KEEP_LINES, change);
+    bind_text(keep, 2, change->name);
+    bind_body(keep, 3, change);
+    return sql_run(store, keep, err);
+}
+
 static bool prune(struct store *store, const struct change *change, struct batch *batch)
 {
     sqlite3_stmt *statement = with_id(store, SQL_PRUNE, change);
@@ -86,6 +96,8 @@ static bool write_change(struct store *store, const struct change *change, struc
         return prune(store, change, batch);
     if (change->kind == CHANGE_KEEP_BLOB)
         return write_blob(store, change, &batch->error);
+    if (change->kind == CHANGE_KEEP_LINES || change->kind == CHANGE_DROP_LINES)
+        return write_lines(store, change, &batch->error);
     if (change->record == RECORD_JOB)
         return write_job(store, change, &batch->error);
     if (change->record == RECORD_RECEIPT)
