@@ -6,13 +6,18 @@
 #include "model/order.h"
 #include "model/request.h"
 #include "wire/codec.h"
+#include "wire/transfer.h"
 
 static const struct schema *const schemas[] = {
-    [FRAME_REQUEST] = &request_schema,
-    [FRAME_REPLY] = &reply_schema,
-    [FRAME_REPORT] = &report_schema,
-    [FRAME_ORDER] = &order_schema,
+    [FRAME_REQUEST] = &request_schema, [FRAME_REPLY] = &reply_schema,
+    [FRAME_REPORT] = &report_schema,   [FRAME_ORDER] = &order_schema,
+    [FRAME_PIECE] = &piece_schema,     [FRAME_FETCH] = &fetch_schema,
 };
+
+const struct schema *frame_schema(enum frame_type type)
+{
+    return schemas[type];
+}
 
 void frame_encode(enum frame_type type, const void *message, struct buf *out)
 {

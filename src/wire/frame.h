@@ -5,7 +5,14 @@
 #include "model/attr.h"
 
 /* The values are sent: add new ones at the end. */
-enum frame_type { FRAME_REQUEST = 1, FRAME_REPLY, FRAME_REPORT, FRAME_ORDER };
+enum frame_type {
+    FRAME_REQUEST = 1,
+    FRAME_REPLY,
+    FRAME_REPORT,
+    FRAME_ORDER,
+    FRAME_PIECE,
+    FRAME_FETCH
+};
 
 enum { FRAME_HEADER = 5, FRAME_LIMIT = 64 << 20 };
 
@@ -16,6 +23,8 @@ struct frame {
 };
 
 enum frame_result { FRAME_WHOLE, FRAME_PARTIAL, FRAME_BAD };
+
+const struct schema *frame_schema(enum frame_type type);
 
 /* `message` is the struct that the type names. */
 void frame_encode(enum frame_type type, const void *message, struct buf *out);
