@@ -20,7 +20,7 @@ const char *const hook_event_words[] = {
 };
 const char *const hook_ending_words[] = {"accepted", "rejected", "failed", "timed_out", NULL};
 
-static const char *const kind_words[] = {"python", "executable", "slurm", NULL};
+const char *const hook_kind_words[] = {"python", "executable", "slurm", NULL};
 static const char *const user_words[] = {"pbsadmin", "pbsuser", NULL};
 static const char *const fail_action_words[] = {"offline_vnodes", "clear_vnodes_upon_recovery",
                                                 "scheduler_restart_cycle", NULL};
@@ -45,7 +45,7 @@ static const struct attr hook_attrs[] = {
     {SETTABLE(7, order, INT), .initial = 1, .min = 1, .max = 1000},
     {SETTABLE(8, debug, BOOL)},
     {SETTABLE(9, fail_action, FLAGS), .words = fail_action_words},
-    {HOOK(10, kind, ENUM), .words = kind_words},
+    {HOOK(10, kind, ENUM), .words = hook_kind_words},
     {HOOK(11, script, OBJECT), .schema = &hook_file_schema},
     {HOOK(12, config, OBJECT), .schema = &hook_file_schema},
 };

@@ -176,6 +176,7 @@ struct hook_stats {
 };
 
 extern const char *const hook_event_words[];
+extern const char *const hook_kind_words[];
 extern const char *const hook_ending_words[];
 extern const struct schema hook_file_schema;
 extern const struct schema hook_schema;
