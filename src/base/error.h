@@ -44,6 +44,9 @@ enum error_code {
     ERR_NO_ROUTE, /* every destination of a routing queue refuses the job */
     ERR_NO_ROOM,  /* the job cannot be run now */
     ERR_IS_ARRAY, /* the action needs one job or task */
+    ERR_UNKNOWN_RESERVATION,
+    ERR_BAD_TIME,
+    ERR_BAD_RULE, /* of recurrence; the subject is "rule", "zone" or "duration" */
 };
 
 struct error {

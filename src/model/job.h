@@ -317,6 +317,8 @@ extern const struct schema incident_schema;
 extern const struct schema job_schema;
 extern const char *const outcome_words[];
 extern const char *const hold_words[];
+extern const char *const dialect_words[];
+extern const char *const mail_words[];
 
 void job_drop_demand_spellings(struct job *job);
 

@@ -11,7 +11,7 @@ const char *const outcome_words[] = {
     "none",          "completed",   "failed",   "cancelled", "timeout",      "out_of_memory",
     "launch_failed", "node_failed", "requeued", "preempted", "start_failed", NULL,
 };
-static const char *const dialect_words[] = {"pbs", "slurm", NULL};
+const char *const dialect_words[] = {"pbs", "slurm", NULL};
 static const char *const state_words[] = {"pending", "running", "ending", "finished", NULL};
 static const char *const join_words[] = {"n", "oe", "eo", NULL};
 static const char *const open_mode_words[] = {"truncate_once", "append", "truncate", NULL};
@@ -29,7 +29,7 @@ static const char *const reason_words[] = {
     "pool",       "unrouted",   "preempting",    "limit",         "reservation",
     NULL,
 };
-static const char *const mail_words[] = {
+const char *const mail_words[] = {
     "begin",      "end",           "fail",          "requeue",       "invalid_depend", "stage_out",
     "time_limit", "time_limit_90", "time_limit_80", "time_limit_50", "array_tasks",    NULL,
 };

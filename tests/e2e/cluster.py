@@ -12,6 +12,7 @@ from pathlib import Path
 REPO = Path(__file__).resolve().parents[2]
 SHARED = REPO.parent / "shared"
 PEER_COMMANDS = {"sacct", "salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"}
+PEER_COMMANDS |= {"sacctmgr", "sprio", "sreport", "sshare"}
 PATIENCE = 60  # seconds; only a failing test waits this long
 
 
