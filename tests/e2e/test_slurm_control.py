@@ -63,7 +63,7 @@ def test_bad_arguments(cluster):
         ("scontrol hold 9", "Invalid job id specified for job 9"),
         ("scontrol hold 1", "Job has already finished for job 1"),
         ("scontrol requeue 2", "Job is pending execution for job 2"),
-        ("scontrol suspend 2", "scontrol: error: Berth does not support 'scontrol suspend'"),
+        ("scontrol shutdown", "scontrol: error: Berth does not support 'scontrol shutdown'"),
         ("scontrol update jobid=2 bogus=1", "Update of this parameter is not supported: bogus=1"),
         ("scontrol update jobid=2 name=x timelimit=1h", "Invalid input: timelimit=1h"),
         ("scontrol update jobid=2 partition=nope", "Invalid partition name specified for job 2"),

@@ -12,6 +12,7 @@ static const struct command subcommands[] = {
     {"down", berth_down, "end the running jobs and stop the cluster"},
     {"status", berth_status, "show the server, its queues and its nodes"},
     {"jobs", berth_jobs, "show jobs, whichever command submitted them"},
+    {"each", berth_each, "run a command on every node at once, however busy"},
     {"sim", berth_sim, "replay a trace, or this cluster's history, through the scheduler"},
     {"why", berth_why, "say why a job is waiting, and what would start it"},
 };
@@ -30,7 +31,7 @@ int berth_fail(const struct error *err)
 void berth_parse(const struct usage_text *usage, int argc, char **argv, void *state,
                  struct strings *operands)
 {
-    if (argc > 1 && is_help(argv[argc - 1])) {
+    if (argc > 1 && is_help(argv[usage->order == OPTIONS_FIRST ? 1 : argc - 1])) {
         printf("usage: berth %s\n%s\n", usage->synopsis, usage->about);
         options_print_help(&usage->options, stdout);
         exit(0);
@@ -38,7 +39,7 @@ void berth_parse(const struct usage_text *usage, int argc, char **argv, void *st
     struct command_line line = {0};
     struct error err;
     bool ok =
-        options_scan(&usage->options, argv + 1, (size_t)argc - 1, OPTIONS_ANYWHERE, &line, &err) &&
+        options_scan(&usage->options, argv + 1, (size_t)argc - 1, usage->order, &line, &err) &&
         !options_apply(&line, state, NULL, &err);
     if (ok && !operands && line.operands.count)
         ok = FAIL(&err, ERR_USAGE, "unexpected argument '%.80s'", line.operands.items[0]);

@@ -8,6 +8,7 @@ int berth_main(int argc, char **argv);
 
 int berth_up(int argc, char **argv);
 int berth_down(int argc, char **argv);
+int berth_each(int argc, char **argv);
 int berth_status(int argc, char **argv);
 int berth_jobs(int argc, char **argv);
 int berth_sim(int argc, char **argv);
@@ -17,6 +18,7 @@ struct usage_text {
     const char *synopsis; /* what follows "berth " */
     const char *about;
     struct option_table options;
+    enum option_order order;
 };
 
 /* Applies a subcommand's options to `state`, and exits on --help or a mistake. With NULL

@@ -10,6 +10,7 @@
 #include "cli/berth/table.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
+#include "cli/shared/yielding.h"
 #include "model/value.h"
 
 struct choices {
@@ -31,6 +32,9 @@ static const struct usage_text usage = {
 static void describe(const struct job *job, struct buf *detail)
 {
     const struct run *run = &job->run;
+    yielding_format(run, detail);
+    if (detail->size)
+        return;
     if (job->state == JOB_PENDING)
         buf_add_text(detail, job->reason_text);
     else if (run->has_status && run->exit_signal)
@@ -49,6 +53,8 @@ static void add_row(struct table *table, const struct job *job, int64_t now)
     struct buf cells[4] = {{0}};
     if (job->state == JOB_FINISHED)
         buf_add_text(&cells[0], outcome_words[job->run.outcome]);
+    else if (job_is_suspended(job))
+        buf_add_text(&cells[0], "suspended");
     else
         attr_format(schema_find(&job_schema, "state"), job, &cells[0]);
     duration_format(run_elapsed(&job->run, now), &cells[1]);

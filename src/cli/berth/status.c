@@ -12,6 +12,10 @@
 #include "cli/shared/json.h"
 #include "model/value.h"
 
+#define CANNOT_LOWER \
+    "lower (L) is skipped here: without a CPU cgroup or the right to raise a priority, " \
+    "the agent could not restore a job's"
+
 static const struct option_def options[] = {
     {0, "json", OPTION_FLAG, option_set_flag, 0, .help = "print every attribute, as JSON"},
 };
@@ -44,6 +48,9 @@ static void print_json(const struct reply *reply, const char *home)
         json_object_set_new(value, "state", json_string(node_state(node)));
         json_object_set_new(value, "cpus", json_integer(node_cpus(node)));
         json_object_set_new(value, "mem", json_integer(node_mem(node)));
+        json_object_set_new(
+            value, "cannot_lower",
+            json_from_text(node->facts.abilities & ABILITY_LOWER ? NULL : CANNOT_LOWER));
         json_array_append_new(nodes, value);
     }
     json_print(json_pack("{so so so so}", "home", json_from_text(home), "server",
@@ -53,13 +60,14 @@ static void print_json(const struct reply *reply, const char *home)
 
 static void print_queues(const struct reply *reply)
 {
-    struct table table = table_new("QUEUE STATE RUNNING WAITING HELD");
+    struct table table = table_new("QUEUE STATE RUNNING SUSPENDED WAITING HELD");
     VEC_EACH (queue, &reply->queues) {
         const struct tally *tally = &queue->tally;
         table_cell(&table, "%s", queue->name);
         table_cell(&table, "%s, %s", queue->enabled ? "enabled" : "disabled",
                    queue->started ? "started" : "stopped");
-        table_cell(&table, "%" PRId64, tally->running + tally->ending);
+        table_cell(&table, "%" PRId64, tally->running - tally->suspended + tally->ending);
+        table_cell(&table, "%" PRId64, tally->suspended);
         table_cell(&table, "%" PRId64, tally->queued + tally->waiting);
         table_cell(&table, "%" PRId64, tally->held);
     }
@@ -98,6 +106,8 @@ static void print_abilities(const struct nodes *nodes)
         buf_add_text(&text, facts->abilities ? "\n  containment: " : "none\n  containment: ");
         buf_add_printable(&text, text_or(facts->containment, "unknown until its agent connects"));
         buf_add_char(&text, '\n');
+        if (facts->containment && !(facts->abilities & ABILITY_LOWER))
+            buf_printf(&text, "  preemption:  %s\n", CANNOT_LOWER);
         strings_free(&hosts);
     }
     fputs(buf_text(&text), stdout);

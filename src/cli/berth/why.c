@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/hostlist.h"
-#include "base/units.h"
 #include "cli/berth/advice.h"
 #include "cli/berth/commands.h"
 #include "cli/berth/job_name.h"
+#include "cli/berth/say.h"
+#include "cli/berth/why_preempt.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
 
@@ -20,18 +20,9 @@ static const struct option_def options[] = {
 static const struct usage_text usage = {
     "why [--json] JOB",
     "Says what keeps a job waiting, who is ahead, when it should start, and what would start it "
-    "now.",
+    "now;\nwho yields to it, or displaced it; and its history.",
     OPTION_TABLE(options),
 };
-
-static void add_time(int64_t seconds, struct buf *out)
-{
-    struct tm local;
-    char text[32];
-    time_t when = seconds;
-    strftime(text, sizeof text, "%F %T", localtime_r(&when, &local));
-    buf_add_text(out, text);
-}
 
 static void add_hosts(const struct parts *parts, struct buf *out)
 {
@@ -40,16 +31,6 @@ static void add_hosts(const struct parts *parts, struct buf *out)
     buf_add_text(out, hosts.count ? " on " : "");
     hostlist_format(&hosts, out);
     strings_free(&hosts);
-}
-
-/* Prints one labelled line, and empties it. */
-static void say(const char *label, struct buf *line)
-{
-    struct buf safe = {0};
-    buf_add_printable(&safe, buf_text(line));
-    printf("%-*s%s\n", label ? 12 : 0, text_or(label, ""), buf_text(&safe));
-    buf_free(&safe);
-    buf_free(line);
 }
 
 static void say_nodes(const struct why *why)
@@ -85,19 +66,20 @@ static void say_ahead(const struct why *why)
 static void say_estimate(const struct job *job, int64_t now)
 {
     struct buf line = {0};
-    if (job->estimate.start) {
+    if (job->reason == REASON_PREEMPTING) {
+        buf_add_text(&line, "as soon as they have yielded,");
+        add_hosts(&job->claim.parts, &line);
+    } else if (job->estimate.start) {
         buf_add_text(&line, "about ");
-        add_time(job->estimate.start, &line);
-        buf_add_text(&line, ", in ");
-        duration_format(MAX_OF(job->estimate.start - now, 0), &line);
+        say_add_future(job->estimate.start, now, &line);
         buf_add_char(&line, ',');
         add_hosts(&job->estimate.parts, &line);
     } else if (job->reason == REASON_RESOURCES || job->reason == REASON_PRIORITY ||
-               job->reason == REASON_POOL) {
+               job->reason == REASON_POOL || job->reason == REASON_LIMIT) {
         buf_add_text(&line, "unknown: it waits for jobs with no walltime, or is far down the line");
     } else if (job->reason == REASON_BEGIN_TIME) {
         buf_add_text(&line, "not before ");
-        add_time(job->begin, &line);
+        say_add_time(job->begin, &line);
     } else {
         buf_add_text(&line, "unknown until that changes");
     }
@@ -136,7 +118,12 @@ static void say_waiting(const struct job *job, const struct reply *reply, struct
     bool doomed = job->reason == REASON_DEPENDENCY_FAILED;
     buf_add_text(line, why->never || doomed ? " can never run as it is. " : " is waiting. ");
     say_causes(job, why, line);
-    if (doomed || (job_is_array(job) && job->array.waiting.count == 0))
+    why_say_displacer(job, reply->now);
+    why_say_victims(job);
+    if (job->reason == REASON_PREEMPTING)
+        say_estimate(job, reply->now);
+    if (doomed || job->reason == REASON_PREEMPTING ||
+        (job_is_array(job) && job->array.waiting.count == 0))
         return;
     say_nodes(why);
     if (!why->never) {
@@ -150,21 +137,23 @@ static void say_waiting(const struct job *job, const struct reply *reply, struct
     }
 }
 
-static void say_started(const struct job *job, struct buf *line)
+static void say_started(const struct job *job, int64_t now, struct buf *line)
 {
     const struct run *run = &job->run;
     if (job->state == JOB_FINISHED) {
         buf_add_text(line, " is not waiting: it ended at ");
-        add_time(run->ended, line);
+        say_add_time(run->ended, line);
         buf_printf(line, " as %s", outcome_words[run->outcome]);
     } else {
-        buf_add_text(line, " is not waiting: it started at ");
-        add_time(run->started, line);
+        buf_printf(line, " is %s: it started at ",
+                   job_is_suspended(job) ? "suspended" : "not waiting");
+        say_add_time(run->started, line);
     }
     add_hosts(&run->parts, line);
     if (run->note)
         buf_printf(line, "; %s", run->note);
     say(NULL, line);
+    why_say_displacer(job, now);
 }
 
 static void print_text(const struct reply *reply)
@@ -176,7 +165,8 @@ static void print_text(const struct reply *reply)
     if (job->state == JOB_PENDING)
         say_waiting(job, reply, &line);
     else
-        say_started(job, &line);
+        say_started(job, reply->now, &line);
+    why_say_history(job);
     free(name);
 }
 
@@ -188,6 +178,7 @@ static void print_json(const struct reply *reply)
     for (size_t i = 0; i < COUNT_OF(of_the_job); i++)
         json_object_set(answer, of_the_job[i], json_object_get(job, of_the_job[i]));
     json_object_update_new(answer, json_from_object(&why_schema, &reply->why));
+    why_add_preemption(reply->jobs.items, answer);
     json_decref(job);
     json_print(answer);
 }

@@ -77,6 +77,11 @@ json_t *record_of_resource(const struct resource_def *def)
     return record;
 }
 
+bool tenant_runs(const struct tenant *tenant)
+{
+    return tenant->run && tenant->restraint != METHOD_SUSPEND;
+}
+
 void node_state_format(const struct node *node, struct buf *out)
 {
     struct strings words = {0};
@@ -84,7 +89,13 @@ void node_state_format(const struct node *node, struct buf *out)
         strings_add(&words, "down");
     if (node->offline)
         strings_add(&words, "offline");
-    if (node->tenants.count && node->tenants.items[0].exclusive)
+    bool exclusive = false;
+    VEC_EACH (tenant, &node->tenants) {
+        exclusive = exclusive || (tenant->exclusive && tenant_runs(tenant));
+        if (tenant->keeper == KEEPER_MAINTENANCE && !strings_contain(&words, "maintenance"))
+            strings_add(&words, "maintenance");
+    }
+    if (exclusive)
         strings_add(&words, "job-exclusive");
     else if (node->tenants.count && node->used_cpus >= node_cpus(node))
         strings_add(&words, "job-busy");
@@ -105,6 +116,8 @@ json_t *node_job_ids(const struct node *node, const char *server)
 {
     json_t *ids = json_array();
     VEC_EACH (tenant, &node->tenants) {
+        if (!tenant_runs(tenant))
+            continue;
         char *id = tenant_id(tenant);
         json_array_append_new(ids, json_sprintf("%s.%s", id, server));
         free(id);
@@ -116,6 +129,8 @@ static void add_jobs(json_t *record, const struct node *node, const char *server
 {
     struct buf text = {0};
     VEC_EACH (tenant, &node->tenants) {
+        if (!tenant_runs(tenant))
+            continue;
         char *id = tenant_id(tenant);
         struct ints slots = {0};
         spans_expand(&tenant->slots, &slots);
@@ -127,8 +142,22 @@ static void add_jobs(json_t *record, const struct node *node, const char *server
         free(id);
     }
     record_take(record, "jobs", &text);
-    if (for_json && node->tenants.count)
+    if (for_json && json_object_get(record, "jobs"))
         json_object_set_new(record, "jobs", node_job_ids(node, server));
+}
+
+static void add_maintenance_jobs(json_t *record, const struct node *node, const char *server)
+{
+    struct buf text = {0};
+    VEC_EACH (tenant, &node->tenants) {
+        if (tenant->keeper != KEEPER_MAINTENANCE)
+            continue;
+        char *id = tenant_id(tenant);
+        buf_separate(&text, ",");
+        buf_printf(&text, "%s.%s", id, server);
+        free(id);
+    }
+    record_take(record, "maintenance_jobs", &text);
 }
 
 json_t *record_of_node(const struct node *node, const char *server, bool for_json)
@@ -153,6 +182,7 @@ json_t *record_of_node(const struct node *node, const char *server, bool for_jso
     record_attr(record, schema_find(&node_schema, "resources_assigned"), node);
     add_rows(record, &node_schema, node);
     record_text(record, "sharing", "default_shared");
+    add_maintenance_jobs(record, node, server);
     (for_json ? record_number : record_date)(record, "last_state_change_time", node->state_changed);
     return record;
 }

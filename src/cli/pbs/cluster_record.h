@@ -20,3 +20,5 @@ const char *server_state(const struct settings *settings);
 void node_state_format(const struct node *node, struct buf *out);
 /* Whether the row is one of the two that PBS shows as a node's state. */
 bool attr_is_node_state(const struct attr *attr);
+/* Else it is suspended, or only a claim. */
+bool tenant_runs(const struct tenant *tenant);

@@ -90,12 +90,28 @@ static bool set_holds(void *holds, const char *value, struct error *err)
     return holds_parse(value, holds, err);
 }
 
-static bool set_signal(void *number, const char *value, struct error *err)
+static bool set_signal(void *target, const char *value, struct error *err)
 {
-    const char *word = text_or(text_after(value, "admin-"), value);
-    if (text_equal(word, "suspend") || text_equal(word, "resume"))
-        return pbs_unsupported(err, "suspension", "send STOP or CONT, which free no resources");
-    return signal_parse(value, number) ||
+    static const struct {
+        const char *name;
+        enum request_kind kind;
+        enum keeper keeper;
+    } requests[] = {
+        {"suspend", REQUEST_SUSPEND, KEEPER_OPERATOR},
+        {"resume", REQUEST_RESUME, KEEPER_OPERATOR},
+        {"admin-suspend", REQUEST_SUSPEND, KEEPER_MAINTENANCE},
+        {"admin-resume", REQUEST_RESUME, KEEPER_MAINTENANCE},
+    };
+    struct request *request = target;
+    request->kind = REQUEST_SIGNAL;
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        if (text_equal(value, requests[i].name)) {
+            request->kind = requests[i].kind;
+            request->keeper = requests[i].keeper;
+            return true;
+        }
+    }
+    return signal_parse(value, &request->signal.number) ||
            FAIL(err, ERR_UNKNOWN_SIGNAL, "'%.80s' is not a signal: kill -l lists them", value);
 }
 
@@ -109,7 +125,8 @@ static const struct option_def hold_defs[] = {
     {'h', ON(holds, set_holds), "u", "which holds: any of u (the default), o and s"},
 };
 static const struct option_def signal_defs[] = {
-    {'s', ON(signal.number, set_signal), "USR1", "the signal, by name or number (default TERM)"},
+    {'s', NULL, OPTION_VALUE, set_signal, 0, "USR1",
+     "the signal (default TERM); or suspend, resume, admin-suspend or admin-resume"},
 };
 static const struct option_def rerun_defs[] = {
     {'W', ON(force, set_force), "force", "even if it is not rerunnable, or its nodes are away"},

@@ -61,6 +61,7 @@ static const struct wording wordings[] = {
     {ERR_NODES_AND_SELECT, 15110, "Cannot be used with select or place", ": "},
     {ERR_PLACE_ALONE, 15111, "Cannot have \"place\" without \"select\""},
     {ERR_UNKNOWN_SIGNAL, 15013, "Unknown/illegal signal name"},
+    {ERR_WRONG_RESUME, 15177, "Job can not be resumed with the requested resume signal"},
     {ERR_NODE_EXISTS, 15066, "Node name already exists"},
     {ERR_NODE_STATE, 15067, "Illegal value for node state"},
 };
@@ -113,7 +114,9 @@ void pbs_name_subject(struct error *err)
 {
     bool names_resource = err->code == ERR_READ_ONLY && !schema_find(&job_schema, err->subject);
     char *name = NULL;
-    if (text_equal(err->subject, "demand"))
+    if (text_equal(err->subject, "keeper"))
+        err->code = ERR_WRONG_RESUME;
+    else if (text_equal(err->subject, "demand"))
         name = text_copy("Resource_List.select");
     else if (*err->subject && (names_resource || strstr(err->subject, "_walltime")))
         name = text_format("Resource_List.%s", err->subject);

@@ -1,5 +1,6 @@
 #include "cli/pbs/extra_attributes.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -10,6 +11,7 @@
 #include "cli/pbs/job_options.h"
 #include "cli/pbs/select.h"
 #include "cli/pbs/values.h"
+#include "cli/shared/signals.h"
 
 static bool set_block(struct draft *draft, const char *value, struct error *err)
 {
@@ -47,6 +49,19 @@ static bool set_depend(struct draft *draft, const char *value, struct error *err
     return depend_parse(value, &draft->job.depend, &draft->depend_servers, err);
 }
 
+static bool set_suspendable(struct draft *draft, const char *value, struct error *err)
+{
+    return boolean_parse(value, &draft->job.suspendable) ||
+           FAIL(err, ERR_USAGE, "suspendable is true or false");
+}
+
+static bool set_preempt_signal(struct draft *draft, const char *value, struct error *err)
+{
+    int64_t *number = &draft->job.preempt_signal;
+    return (signal_parse(value, number) && *number != SIGKILL && *number != SIGSTOP) ||
+           FAIL(err, ERR_USAGE, "preempt_signal is a signal that a job can catch, such as USR1");
+}
+
 static bool refuse_staging(struct draft *draft, const char *value, struct error *err)
 {
     return pbs_unsupported(err, "file staging", "copy the files in the script");
@@ -62,6 +77,8 @@ static const struct extra {
     {"sandbox", set_sandbox, true},
     {"max_run_subjobs", set_array_limit},
     {"depend", set_depend},
+    {"suspendable", set_suspendable},
+    {"preempt_signal", set_preempt_signal},
     {"stagein", refuse_staging},
     {"stageout", refuse_staging},
     {"group_list"},

@@ -9,6 +9,7 @@
 
 #include "base/ranges.h"
 #include "base/units.h"
+#include "cli/pbs/checkpoint.h"
 #include "cli/pbs/errors.h"
 #include "cli/pbs/extra_attributes.h"
 #include "cli/pbs/output_path.h"
@@ -83,13 +84,9 @@ static bool set_mail_users(void *target, const char *value, struct error *err)
     return set_word(&job->mail_users, value, err);
 }
 
-static bool set_checkpoint(void *target, const char *value, struct error *err)
+static bool set_checkpoint(void *job, const char *value, struct error *err)
 {
-    struct job *job = target;
-    pairs_set(&job->spellings, "Checkpoint", value);
-    if (!text_equal(value, "n") && !text_equal(value, "u"))
-        no_effect_add(&job->no_effect, "-c", NULL);
-    return true;
+    return checkpoint_parse(value, job, err);
 }
 
 static bool set_keep(void *target, const char *value, struct error *err)
@@ -230,8 +227,9 @@ static bool already_so(void *target, const char *value, struct error *err)
     {'m', ON(job, set_mail_events), "abe", "when to mail (stored, not sent)"}, \
     {'M', ON(job, set_mail_users), "ada@example.org", "whom to mail (stored, not sent)"}, \
     {'W', ON_DRAFT(extra_attributes_set), "depend=afterok:12", \
-     "depend, block, umask, sandbox or max_run_subjobs"}, \
-    {'c', ON(job, set_checkpoint), "n"}, \
+     "depend, block, umask, sandbox, max_run_subjobs, suspendable or preempt_signal"}, \
+    {'c', ON(job, set_checkpoint), "w=30", \
+     "checkpoint never (n), when preempted (u), or also by minutes of CPU (c=) or walltime (w=)"}, \
     {'u', ON_DRAFT(check_user)}, \
     {'R', ON_DRAFT(NULL), "oe"}
 // clang-format on

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/pbs/checkpoint.h"
 #include "cli/pbs/depend.h"
 #include "cli/pbs/job_resources.h"
 #include "cli/pbs/job_status.h"
@@ -58,7 +59,8 @@ static void show_queue(struct view *view, const struct job *job)
 {
     record_text(view->record, "queue", job->queue);
     record_text(view->record, "server", view->reply->server);
-    put_spelling(view, "Checkpoint", "u");
+    checkpoint_format(job, &view->text);
+    put(view, "Checkpoint");
 }
 
 static void show_created(struct view *view, const struct job *job)
@@ -118,6 +120,10 @@ static void show_priority(struct view *view, const struct job *job)
 static void show_resources(struct view *view, const struct job *job)
 {
     record_job_resources(view->record, job);
+    if (!job->suspendable)
+        record_text(view->record, "suspendable", "False");
+    if (job->preempt_signal)
+        record_number(view->record, "preempt_signal", job->preempt_signal);
 }
 
 static void show_variables(struct view *view, const struct job *job)

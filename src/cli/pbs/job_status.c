@@ -7,6 +7,7 @@
 #include "cli/pbs/depend.h"
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/values.h"
+#include "cli/shared/yielding.h"
 
 enum { SIGNALLED = 256 };
 
@@ -25,8 +26,8 @@ static const struct ending {
     [OUTCOME_LAUNCH_FAILED] = {"could not be started", 93, -1},
     [OUTCOME_NODE_FAILED] = {"lost a node", 93, -20},
     [OUTCOME_REQUEUED] = {"terminated", 91, -11},
-    [OUTCOME_PREEMPTED] = {"terminated", 91, -11},
-    [OUTCOME_START_FAILED] = {"failed", 93, -3},
+    [OUTCOME_PREEMPTED] = {"terminated", 91},
+    [OUTCOME_START_FAILED] = {"could not be started", 93, -3},
 };
 
 static const struct ending *ending_of(const struct job *job)
@@ -52,7 +53,7 @@ char job_letter(const struct job *job, int64_t now)
 {
     switch (job->state) {
     case JOB_PENDING: return waiting_letter(job, now);
-    case JOB_RUNNING: return 'R';
+    case JOB_RUNNING: return job_is_suspended(job) ? 'S' : 'R';
     /* Clients take E as the end, so a job that will run again never shows it. */
     case JOB_ENDING: return job->run.requeue ? 'R' : 'E';
     default: return job->array.id && job->array.live ? 'X' : 'F';
@@ -73,6 +74,7 @@ int job_substate(const struct job *job, int64_t now)
     case 'B': return 70;
     case 'W': return 30;
     case 'R': return 42;
+    case 'S': return job->run.yielding.keeper == KEEPER_NONE ? 45 : 43;
     case 'E': return 51;
     default: return ending_of(job)->substate;
     }
@@ -90,7 +92,8 @@ bool job_exit_status(const struct job *job, int64_t *status)
         *status = ending_of(job)->status;
     else if (run->exit_signal)
         *status = SIGNALLED + run->exit_signal;
-    else if (run->outcome == OUTCOME_CANCELLED) /* even if the script caught TERM and exited 0 */
+    else if (run->outcome == OUTCOME_CANCELLED || run->outcome == OUTCOME_PREEMPTED)
+        /* even if the script caught TERM and exited 0 */
         *status = SIGNALLED + (run->has_status ? SIGTERM : SIGKILL);
     else
         *status = run->exit_code;
@@ -107,14 +110,26 @@ static void describe_wait(const struct job *job, struct buf *out)
         buf_printf(out, "%s: %s", never ? "Can Never Run" : "Not Running", job->reason_text);
 }
 
+static void describe_yielding(const struct job *job, const char *lead, struct buf *out)
+{
+    struct buf words = {0};
+    yielding_format(&job->run, &words);
+    if (words.size)
+        buf_printf(out, "%s%s", lead, words.data);
+    buf_free(&words);
+}
+
 static void describe_end(const struct job *job, struct buf *out)
 {
     const struct run *run = &job->run;
     buf_printf(out, "%s %s", run->started ? " and" : "Job never ran and was",
                ending_of(job)->words);
-    if (run->outcome == OUTCOME_CANCELLED && run->stopped_by.user)
+    if (run->stopped_by.user &&
+        (run->outcome == OUTCOME_CANCELLED || run->outcome == OUTCOME_PREEMPTED))
         buf_printf(out, " by %s@%s", run->stopped_by.user, text_or(run->stopped_by.host, ""));
-    if (run->note)
+    if (run->outcome == OUTCOME_PREEMPTED)
+        describe_yielding(job, ": ", out);
+    else if (run->note)
         buf_printf(out, ": %s", run->note);
 }
 
@@ -134,11 +149,15 @@ void job_comment(const struct job *job, struct buf *out)
         pbs_date_format_brief(job->run.started, out);
     } else if (job->state == JOB_PENDING) {
         describe_wait(job, out);
+    } else if (job_is_suspended(job) && job->run.yielding.keeper == KEEPER_NONE) {
+        describe_yielding(job, "Not Running: ", out);
     } else if (job->run.parts.count) {
         buf_add_text(out, "Job run at ");
         pbs_date_format_brief(job->run.started, out);
         buf_add_text(out, " on ");
         job_exec_vnode(job, out);
+        if (job->state != JOB_FINISHED && !job_is_suspended(job))
+            describe_yielding(job, " and is ", out);
     }
     if (job->state == JOB_FINISHED)
         describe_end(job, out);

@@ -6,6 +6,7 @@
 
 #include "base/tree.h"
 #include "base/units.h"
+#include "cli/pbs/checkpoint.h"
 #include "cli/pbs/commands.h"
 #include "cli/pbs/condition.h"
 #include "cli/pbs/errors.h"
@@ -115,11 +116,22 @@ static bool add_resources(void *state, const char *value, struct error *err)
     return ok;
 }
 
+static bool add_checkpoint(void *state, const char *value, struct error *err)
+{
+    struct condition *condition = add_condition(state, offsetof(struct job, checkpoint), &value);
+    struct job like;
+    object_init(&job_schema, &like);
+    bool ok = checkpoint_parse(value, &like, err);
+    condition->number = checkpoint_rank(&like);
+    object_free(&job_schema, &like);
+    return ok;
+}
+
 static bool set_states(void *field, const char *value, struct error *err)
 {
     text_set(field, value);
     return (*value && !value[strspn(value, "BEFHMQRSTUWX")]) ||
-           FAIL(err, ERR_USAGE, "give letters from qstat's S column: B, E, F, H, Q, R, W or X");
+           FAIL(err, ERR_USAGE, "give letters from qstat's S column: B, E, F, H, Q, R, S, W or X");
 }
 
 static bool set_holds(void *field, const char *value, struct error *err)
@@ -151,6 +163,7 @@ static const struct option_def defs[] = {
     {'h', ON(holds, set_holds), "u", "with exactly these holds"},
     {'r', ON(rerunnable, set_rerunnable), "n", "that may, or may not, be run again"},
     {'l', ADDS(add_resources), "ncpus.gt.4", "by resources: eq, ne, lt, le, gt or ge"},
+    {'c', ADDS(add_checkpoint), ".eq.n", "by the value given to qsub -c; the rarer, the greater"},
     {'p', ADDS(add_priority), ".ge.10", "by priority"},
     {'a', ADDS(add_begin), ".lt.12312359", "by the time given to qsub -a"},
     {'t', ADDS(add_time), "s.gt.0900",
@@ -182,6 +195,9 @@ static bool meets(const struct condition *condition, const struct job *job)
 {
     if (condition->name)
         return resource_meets(condition, job);
+    if (condition->offset == offsetof(struct job, checkpoint))
+        return comparison_holds(condition->comparison,
+                                compare_ints(checkpoint_rank(job), condition->number));
     int64_t number = *(const int64_t *)((const char *)job + condition->offset);
     bool is_set = number || condition->offset == offsetof(struct job, priority);
     return is_set &&

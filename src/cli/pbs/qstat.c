@@ -36,7 +36,7 @@ static const struct option_def defs[] = {
     {'D', NULL, OPTION_SETS_TEXT(struct qstat, listing.delimiter), "';'", "the dsv delimiter"},
     {'x', FLAG(history), "finished jobs too"},
     {'H', FLAG(finished), "only finished jobs"},
-    {'r', FLAG(running), "only running jobs"},
+    {'r', FLAG(running), "only running and suspended jobs"},
     {'i', FLAG(idle), "only queued, held and waiting jobs"},
     {'J', FLAG(arrays), "only arrays"},
     {'u', NULL, OPTION_SETS_LIST(struct qstat, users), "ada,bob", "only these users' jobs"},
@@ -68,7 +68,7 @@ static bool is_detailed(const struct qstat *q)
 
 static bool is_wanted(const struct qstat *q, const struct job *job, char letter)
 {
-    const char *letters = q->running ? "RE" : q->idle ? "QHW" : q->finished ? "F" : NULL;
+    const char *letters = q->running ? "RSE" : q->idle ? "QHW" : q->finished ? "F" : NULL;
     return (!letters || strchr(letters, letter)) &&
            (!q->arrays || (q->tasks ? job->array.id != 0 : job_is_array(job))) &&
            (!q->users.count || strings_contain(&q->users, job->owner.user)) &&

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <strings.h>
 
+#include "cli/shared/yielding.h"
 #include "cli/slurm/job_values.h"
 
 static const struct {
@@ -52,8 +53,8 @@ static const struct {
     [OUTCOME_LAUNCH_FAILED] = {STATUS_FAILED, "JobLaunchFailure", 53},
     [OUTCOME_NODE_FAILED] = {STATUS_NODE_FAIL, "NodeDown", SIGKILL},
     [OUTCOME_REQUEUED] = {STATUS_REQUEUED, "None", SIGTERM},
-    [OUTCOME_PREEMPTED] = {STATUS_REQUEUED, "None", SIGTERM},
-    [OUTCOME_START_FAILED] = {STATUS_REQUEUED, "None", 0},
+    [OUTCOME_PREEMPTED] = {STATUS_PREEMPTED, "None", SIGTERM},
+    [OUTCOME_START_FAILED] = {STATUS_REQUEUED, "JobLaunchFailure", 53},
 };
 
 /* Each is one word, since programs split squeue's lines at spaces. */
@@ -75,6 +76,9 @@ static const char *const reasons[] = {
     [REASON_DEPENDENCY_FAILED] = "DependencyNeverSatisfied",
     [REASON_POOL] = "Licenses",
     [REASON_UNROUTED] = "PartitionInactive",
+    [REASON_PREEMPTING] = "Resources",
+    [REASON_LIMIT] = "AssociationResourceLimit",
+    [REASON_RESERVATION] = "Reservation",
 };
 
 static unsigned statuses_named(const char *word)
@@ -142,6 +146,8 @@ enum status row_status(const struct row *row)
         return final_status(row);
     if (row->job->state == JOB_PENDING || is_requeuing(row->job))
         return STATUS_PENDING;
+    if (job_is_suspended(row->job))
+        return STATUS_SUSPENDED;
     return row->job->state == JOB_RUNNING ? STATUS_RUNNING : STATUS_COMPLETING;
 }
 
@@ -207,7 +213,10 @@ void job_nodes_or_reason(const struct row *row, struct buf *out)
 void job_explanation(const struct row *row, struct buf *out)
 {
     bool obvious = row->job->reason == REASON_HELD || is_over(row);
-    buf_add_text(out, text_or(row->run->note, obvious ? NULL : row->job->reason_text));
+    size_t start = out->size;
+    yielding_format(row->run, out);
+    if (out->size == start)
+        buf_add_text(out, text_or(row->run->note, obvious ? NULL : row->job->reason_text));
 }
 
 int64_t job_wait_status(const struct row *row)

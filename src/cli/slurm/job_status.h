@@ -1,8 +1,8 @@
 /* Where a job stands, in Slurm's words: its state, the reason for it, and its exit code.
  *
  * Workflow programs take any state that they do not know for the end of a job. So a job that will
- * run again is PENDING from the moment that it is requeued, and only its earlier run is REQUEUED.
- */
+ * run again is PENDING from the moment that it is requeued, and only its earlier run is REQUEUED
+ * or PREEMPTED. */
 #pragma once
 
 #include "cli/slurm/field.h"

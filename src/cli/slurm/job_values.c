@@ -119,6 +119,8 @@ int64_t job_planned_end(const struct row *row)
 {
     if (row->run->ended || !row->job->walltime || job_planned_start(row) == UNSET)
         return job_end_time(row);
+    if (row->run->yielding.paused || row->run->yielding.restraint >= METHOD_LOWER)
+        return row->reply->now + job_time_left(row);
     return job_planned_start(row) + row->job->walltime;
 }
 
@@ -147,6 +149,35 @@ int64_t job_time_queued(const struct row *row)
 {
     int64_t until = job_start_time(row) == UNSET ? row->reply->now : job_start_time(row);
     return row->job->eligible ? MAX_OF(until - row->job->eligible, 0) : 0;
+}
+
+int64_t job_preempt_time(const struct row *row)
+{
+    const struct run *run = row->run;
+    int64_t when = run->stopped_at;
+    if (run->yielding.eviction == METHOD_NONE)
+        return UNSET;
+    VEC_EACH (incident, &row->job->incidents)
+        if (incident->kind == INCIDENT_NOTICE && incident->job == run->yielding.job &&
+            incident->time >= run->started && (!when || incident->time < when))
+            when = incident->time;
+    return unless_zero(when);
+}
+
+int64_t job_suspend_time(const struct row *row)
+{
+    const struct yielding *yielding = &row->run->yielding;
+    return yielding->restraint == METHOD_SUSPEND ? yielding->restrained_at : UNSET;
+}
+
+int64_t job_time_before_suspend(const struct row *row)
+{
+    return job_suspend_time(row) == UNSET ? 0 : job_elapsed(row);
+}
+
+int64_t job_time_suspended(const struct row *row)
+{
+    return run_suspended(row->run, row->reply->now);
 }
 
 /* The parts that the row covers: the script runs in the first. */

@@ -25,6 +25,10 @@ row_number job_submit_time, job_eligible_time, job_start_time, job_end_time;
 /* These two also give a waiting job's estimated or earliest start, and the end of its limit. */
 row_number job_planned_start, job_planned_end;
 row_number job_elapsed, job_time_limit, job_time_min, job_time_left, job_time_queued;
+/* When it got notice of its eviction, or was evicted with none. */
+row_number job_preempt_time;
+/* When its present suspension began, how long it had run by then, and all its time suspended. */
+row_number job_suspend_time, job_time_before_suspend, job_time_suspended;
 
 row_text job_node_list, job_planned_nodes, job_batch_host, job_required_nodes, job_excluded_nodes;
 row_number job_planned_node_count;

@@ -9,6 +9,7 @@
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/node_values.h"
+#include "cli/slurm/preempt_mode.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/tables.h"
@@ -38,6 +39,14 @@ static void task_geometry(const struct row *row, struct buf *out)
 static void submit_host(const struct row *row, struct buf *out)
 {
     buf_printf(out, "%s:0", text_or(row->job->owner.host, ""));
+}
+
+static void preempt_time_if_displaced(const struct row *row, struct buf *out)
+{
+    if (job_preempt_time(row) != UNSET)
+        date_format(job_preempt_time(row), out);
+    else if (row->run->yielding.job)
+        buf_add_text(out, "None");
 }
 
 static const struct field job_fields[] = {
@@ -72,8 +81,9 @@ static const struct field job_fields[] = {
     {0, "StartTime", DATE(job_planned_start), LINE},
     {0, "EndTime", DATE(job_planned_end)},
     {0, "Deadline", .absent = "N/A"},
-    {0, "SuspendTime", .absent = "None", LINE},
-    {0, "SecsPreSuspend", .absent = "0"},
+    {0, "PreemptTime", .text = preempt_time_if_displaced, LINE_IF_SET},
+    {0, "SuspendTime", .number = job_suspend_time, .style = date_format, .absent = "None", LINE},
+    {0, "SecsPreSuspend", .number = job_time_before_suspend},
     {0, "Partition", .text = job_partition, LINE},
     {0, "AllocNode:Sid", .text = submit_host},
     {0, "ReqNodeList", .text = job_required_nodes, NONE, LINE},
@@ -294,7 +304,7 @@ static const struct field partition_fields[] = {
     {0, "DefaultTime", SPAN(partition_default_time), .absent = "NONE", LINE},
     {0, "DisableRootJobs", .absent = "NO"},
     {0, "ExclusiveUser", .absent = "NO"},
-    {0, "GraceTime", .absent = "0"},
+    {0, "GraceTime", .number = preempt_grace_time},
     {0, "Hidden", .absent = "NO"},
     {0, "MaxNodes", .number = partition_max_nodes, .absent = "UNLIMITED", LINE},
     {0, "MaxTime", SPAN(partition_max_time), .absent = "UNLIMITED"},
@@ -308,7 +318,8 @@ static const struct field partition_fields[] = {
     {0, "ReqResv", .absent = "NO"},
     {0, "OverSubscribe", .absent = "NO"},
     {0, "OverTimeLimit", .absent = "NONE", LINE},
-    {0, "PreemptMode", .absent = "OFF"},
+    {0, "PreemptMode", .text = preempt_mode},
+    {0, "PreemptExemptTime", SPAN(preempt_exempt_time), IF_SET},
     {0, "State", .text = partition_state_in_full, LINE},
     {0, "TotalCPUs", .number = partition_cpus},
     {0, "TotalNodes", .number = nodes_count},
@@ -374,7 +385,9 @@ static const struct field config_fields[] = {
     {0, "KillWait", .number = server_kill_delay, .style = style_seconds},
     {0, "MaxArraySize", .number = server_array_size},
     {0, "MinJobAge", .number = listed_age, .style = style_seconds},
-    {0, "PreemptMode", .absent = "OFF"},
+    {0, "PreemptMode", .text = preempt_mode},
+    {0, "PreemptType", .absent = "preempt/partition_prio,preempt/qos"},
+    {0, "PreemptExemptTime", SPAN(preempt_exempt_time)},
     {0, "SchedulerTimeSlice", .absent = "1 sec"},
     {0, "SelectType", .absent = "select/cons_tres"},
     {0, "SelectTypeParameters", .absent = "CR_CORE_MEMORY"},

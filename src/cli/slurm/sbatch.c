@@ -11,6 +11,7 @@
 #include "cli/shared/report.h"
 #include "cli/shared/script.h"
 #include "cli/shared/submission.h"
+#include "cli/shared/yielding.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/export.h"
 #include "cli/slurm/gres.h"
@@ -320,6 +321,28 @@ static int submit(struct sbatch *sbatch, const struct command_line *line)
     return status;
 }
 
+static void report_victims(const struct claim *claim)
+{
+    struct buf text = {0};
+    VEC_EACH (victim, &claim->victims) {
+        buf_separate(&text, ",");
+        buf_printf(&text, "%" PRId64, victim->job);
+    }
+    if (text.size)
+        report("sbatch:   Preempts: %s", text.data);
+    VEC_EACH (victim, &claim->victims) {
+        buf_clear(&text);
+        victim_format(victim, &text);
+        report("sbatch:     %s", text.data);
+    }
+    if (claim->victims.count > 1) {
+        buf_clear(&text);
+        core_hours_format(claim_lost(claim), &text);
+        report("sbatch:   Lost in all: %s", text.data);
+    }
+    buf_free(&text);
+}
+
 /* Without an estimate, there is only the server's word on what the job would wait for. */
 static int report_trial(const struct reply *reply)
 {
@@ -360,6 +383,8 @@ static int try_out(struct sbatch *sbatch)
         refusal_explain(&reply.error);
     }
     int status = ok ? report_trial(&reply) : 1;
+    if (status == 0)
+        report_victims(&reply.jobs.items->claim);
     reply_free(&reply);
     return status;
 }

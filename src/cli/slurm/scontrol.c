@@ -142,8 +142,8 @@ static const struct {
     {"write", scontrol_write, 2},
     {"version", version},
     {"help", help},
-    {"suspend"},
-    {"resume"},
+    {"suspend", scontrol_suspend, 1},
+    {"resume", scontrol_resume, 1},
     {"reconfigure"},
     {"shutdown"},
 };
@@ -166,7 +166,7 @@ static const struct program program = {
     "  show job|node|partition|licenses [NAME]\n"
     "  show config\n"
     "  show hostnames|hostlist|hostlistsorted [HOSTS]\n"
-    "  hold|uhold|release|requeue|requeuehold|top JOB...\n"
+    "  hold|uhold|release|requeue|requeuehold|top|suspend|resume JOB...\n"
     "  update JobId=JOB|NodeName=HOSTS|PartitionName=NAME ATTRIBUTE=VALUE...\n"
     "  create|delete PartitionName=NAME [ATTRIBUTE=VALUE...]\n"
     "  write batch_script JOB [FILE]\n"

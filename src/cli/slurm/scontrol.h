@@ -14,7 +14,7 @@ typedef int subcommand(const struct scontrol *scontrol);
 
 subcommand scontrol_show, scontrol_ping, scontrol_write;
 subcommand scontrol_hold, scontrol_uhold, scontrol_release, scontrol_requeue, scontrol_requeuehold;
-subcommand scontrol_top;
+subcommand scontrol_top, scontrol_suspend, scontrol_resume;
 
 /* One NAME=VALUE of an update. For NAME+=VALUE and NAME-=VALUE, the value begins with the sign. */
 struct assignment {

@@ -1,5 +1,6 @@
-/* scontrol hold, uhold, release, requeue, requeuehold and top. A hold by an operator or a manager
- * is one that the job's owner cannot lift; uhold turns it into one that they can. */
+/* scontrol hold, uhold, release, requeue, requeuehold, top, suspend and resume. A hold by an
+ * operator or a manager is one that the job's owner cannot lift; uhold turns it into one that they
+ * can. */
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -119,6 +120,27 @@ static bool requeuehold(const struct job_ref *job, const struct reply *listed, s
     return send_requeue(own_hold(listed), job, listed, err);
 }
 
+static bool send_as_keeper(enum request_kind kind, const struct job_ref *job, struct error *err)
+{
+    struct request request;
+    request_init(&request, kind);
+    request.keeper = KEEPER_OPERATOR;
+    targets_add(&request.targets, job);
+    bool ok = call_about_jobs(&request, err);
+    request_free(&request);
+    return ok;
+}
+
+static bool suspend(const struct job_ref *job, const struct reply *listed, struct error *err)
+{
+    return send_as_keeper(REQUEST_SUSPEND, job, err);
+}
+
+static bool resume(const struct job_ref *job, const struct reply *listed, struct error *err)
+{
+    return send_as_keeper(REQUEST_RESUME, job, err);
+}
+
 static int compare_positions(const void *a, const void *b)
 {
     return compare_ints(((const struct job *)b)->position, ((const struct job *)a)->position);
@@ -174,7 +196,8 @@ static bool top(const struct job_ref *name, const struct reply *listed, struct e
     return ok;
 }
 
-static const char *words_for(const struct reply *listed, const struct error *err, bool about_holds)
+static const char *words_for(job_action *act, const struct reply *listed, const struct error *err,
+                             bool about_holds)
 {
     const struct job *job = &listed->jobs.items[0];
     if (err->code == ERR_DENIED && about_holds && listed->role < ROLE_OPERATOR &&
@@ -184,6 +207,9 @@ static const char *words_for(const struct reply *listed, const struct error *err
         return "Invalid job array specification";
     if (err->code == ERR_JOB_STATE && job->state == JOB_ENDING)
         return "Job/step already completing or completed";
+    if (err->code == ERR_JOB_STATE && act == resume && job->state == JOB_RUNNING)
+        return job_is_suspended(job) ? "Requested operation is presently disabled"
+                                     : "Job is not suspended";
     return refusal_words(err);
 }
 
@@ -195,7 +221,7 @@ static bool act_on_job(job_action *act, const struct job_ref *job, bool repeats)
     struct error err = listed.error;
     bool ok = found && act(job, &listed, &err);
     if (!ok) {
-        const char *words = found ? words_for(&listed, &err, repeats) : refusal_words(&err);
+        const char *words = found ? words_for(act, &listed, &err, repeats) : refusal_words(&err);
         report_for_job(job, words);
         if (repeats)
             report("slurm_suspend error: %s", words);
@@ -252,4 +278,14 @@ int scontrol_requeue(const struct scontrol *scontrol)
 int scontrol_requeuehold(const struct scontrol *scontrol)
 {
     return act_on_jobs(scontrol, requeuehold, false);
+}
+
+int scontrol_suspend(const struct scontrol *scontrol)
+{
+    return act_on_jobs(scontrol, suspend, false);
+}
+
+int scontrol_resume(const struct scontrol *scontrol)
+{
+    return act_on_jobs(scontrol, resume, false);
 }

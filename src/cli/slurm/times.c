@@ -13,15 +13,13 @@
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, WEEK = 7 * DAY, DATE_SIZE = 256 };
 
-bool time_limit_parse(const char *text, int64_t *seconds)
+bool span_parse(const char *text, int64_t *seconds)
 {
     static const int64_t units[] = {HOUR, MINUTE, 1};
     int64_t fields[COUNT_OF(units)];
     int64_t days = 0;
     size_t count = 0;
     *seconds = 0;
-    if (text_equal(text, "-1") || !strcasecmp(text, "infinite") || !strcasecmp(text, "unlimited"))
-        return true;
     bool has_days = strchr(text, '-');
     if (has_days && (!number_scan(&text, &days) || days > MOST_SECONDS || *text++ != '-'))
         return false;
@@ -35,8 +33,18 @@ bool time_limit_parse(const char *text, int64_t *seconds)
     int64_t total = days * DAY;
     for (size_t i = 0; i < count; i++)
         total += fields[i] * units[first_unit + i];
-    *seconds = (total + MINUTE - 1) / MINUTE * MINUTE;
-    return !*text && *seconds <= MOST_SECONDS;
+    *seconds = total;
+    return !*text && total <= MOST_SECONDS;
+}
+
+bool time_limit_parse(const char *text, int64_t *seconds)
+{
+    *seconds = 0;
+    if (text_equal(text, "-1") || !strcasecmp(text, "infinite") || !strcasecmp(text, "unlimited"))
+        return true;
+    bool ok = span_parse(text, seconds);
+    *seconds = (*seconds + MINUTE - 1) / MINUTE * MINUTE;
+    return ok && *seconds <= MOST_SECONDS;
 }
 
 void span_format(int64_t seconds, struct buf *out)

@@ -6,7 +6,9 @@
 
 #include "base/buf.h"
 
-/* M, M:S, H:M:S, D-H, D-H:M or D-H:M:S, rounded up to a minute. No limit is 0. */
+/* M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. */
+bool span_parse(const char *text, int64_t *seconds);
+/* The same, rounded up to a minute. No limit is 0. */
 bool time_limit_parse(const char *text, int64_t *seconds);
 /* 5:00, 1:05:00 or 2-01:05:00. */
 void span_format_short(int64_t seconds, struct buf *out);

@@ -10,6 +10,7 @@
 #include "cli/shared/report.h"
 #include "cli/slurm/configure.h"
 #include "cli/slurm/names.h"
+#include "cli/slurm/preempt_mode.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/setters.h"
@@ -54,6 +55,37 @@ static bool convert_memory(const char *attribute, const char *value, struct edit
            set_amount(attribute, bytes, "b", edits);
 }
 
+/* A tier orders waiting jobs too. */
+static bool convert_tier(const char *attribute, const char *value, struct edits *edits)
+{
+    int64_t tier;
+    edits_add(edits, "preempt_tier", EDIT_SET, value);
+    return number_parse(value, &tier) && set_amount(attribute, tier, "", edits);
+}
+
+static bool convert_mode(const char *attribute, const char *value, struct edits *edits)
+{
+    struct buf order = {0};
+    bool ok = preempt_mode_parse(value, &order);
+    edits_add(edits, attribute, order.size ? EDIT_SET : EDIT_UNSET, order.data);
+    buf_free(&order);
+    return ok;
+}
+
+/* 0 is a value of its own; -1 and NONE leave it to the cluster. */
+static bool convert_exempt_time(const char *attribute, const char *value, struct edits *edits)
+{
+    int64_t seconds;
+    if (text_equal(value, "-1") || is_unlimited(value))
+        return set_amount(attribute, 0, "", edits);
+    if (!span_parse(value, &seconds))
+        return false;
+    char *text = text_format("%" PRId64, seconds);
+    edits_add(edits, attribute, EDIT_SET, text);
+    free(text);
+    return true;
+}
+
 static bool convert_state(const char *attribute, const char *value, struct edits *edits)
 {
     bool up = word_starts(value, "UP");
@@ -86,11 +118,14 @@ static const struct partition_key {
     {"Default", NULL, accept_yes, "set Default=YES on the partition that is to be the default"},
     {"DefaultTime", "resources_default.walltime", convert_time, "give a time such as 1-12:00:00"},
     {"DefMemPerCPU", "default_mem_per_cpu", convert_memory, "give a number of megabytes"},
+    {"GraceTime", "preempt_grace", convert_number, "give a number of seconds"},
     {"MaxTime", "resources_max.walltime", convert_time, "give a time such as 1-12:00:00"},
     {"MaxNodes", "resources_max.nodect", convert_number, "give a number, or UNLIMITED"},
     {"MinNodes", "resources_min.nodect", convert_number, "give a number"},
     {"Nodes", "nodes", convert_nodes, "give the whole list of its nodes, or ALL"},
-    {"PriorityTier", "priority", convert_number, "give a number"},
+    {"PriorityTier", "priority", convert_tier, "give a number"},
+    {"PreemptMode", "preempt_order", convert_mode, PREEMPT_MODES},
+    {"PreemptExemptTime", "preempt_exempt_time", convert_exempt_time, "give a time such as 5:00"},
     {"State", NULL, convert_state, "Valid states are: UP DOWN DRAIN INACTIVE"},
 };
 

@@ -1,0 +1,31 @@
+#include "cli/berth/say.h"
+
+#include <stdio.h>
+#include <time.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+void say(const char *label, struct buf *line)
+{
+    struct buf safe = {0};
+    buf_add_printable(&safe, buf_text(line));
+    printf("%-*s%s\n", label ? 12 : 0, text_or(label, ""), buf_text(&safe));
+    buf_free(&safe);
+    buf_free(line);
+}
+
+void say_add_time(int64_t when, struct buf *line)
+{
+    struct tm local;
+    char text[32];
+    strftime(text, sizeof text, "%F %T", localtime_r(&(time_t){when}, &local));
+    buf_add_text(line, text);
+}
+
+void say_add_future(int64_t when, int64_t now, struct buf *line)
+{
+    say_add_time(when, line);
+    buf_add_text(line, ", in ");
+    duration_format(MAX_OF(when - now, 0), line);
+}
