@@ -23,4 +23,5 @@ int qstop_main(int argc, char **argv);
 int qenable_main(int argc, char **argv);
 int qdisable_main(int argc, char **argv);
 int pbsnodes_main(int argc, char **argv);
+int tracejob_main(int argc, char **argv);
 int qmgr_main(int argc, char **argv);

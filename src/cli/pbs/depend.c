@@ -153,7 +153,7 @@ static void write_mirror(struct writer *writer, const struct job *job, const str
         if (dependency->job == job->id && dependency->kind <= DEPEND_AFTER_ANY &&
             dependency->task == UNSET && dependency->status == DEPEND_UNMET &&
             other->state != JOB_FINISHED)
-            write_item(writer, DEPEND_BEFORE + dependency->kind, job_id_of(other, writer->server));
+            write_item(writer, DEPEND_BEFORE + dependency->kind, pbs_job_id(other, writer->server));
 }
 
 void depend_format(const struct job *job, const char *server, struct buf *out)

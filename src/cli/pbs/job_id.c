@@ -46,14 +46,6 @@ bool job_id_is_local(const struct job_id *id, const char *server)
     return !id->server || server_is_named(id->server, server);
 }
 
-char *job_id_of(const struct job *job, const char *server)
-{
-    if (job->array.id)
-        return text_format("%" PRId64 "[%" PRId64 "].%s", job->array.id, job->array.index, server);
-    struct job_id id = {.number = job->id, .brackets = job->array_indices != NULL};
-    return job_id_text(&id, server);
-}
-
 bool server_is_named(const char *name, const char *server)
 {
     size_t size = strcspn(name, ".:");

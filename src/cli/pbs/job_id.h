@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/request.h"
+#include "notation/pbs_job.h"
 
 struct job_id {
     int64_t number;
@@ -17,9 +18,6 @@ void job_id_free(struct job_id *id);
 char *job_id_text(const struct job_id *id, const char *server);
 /* False for another cluster's job, which must not be taken for ours of the same number. */
 bool job_id_is_local(const struct job_id *id, const char *server);
-
-/* The job's id, as qsub prints it. The caller frees it. */
-char *job_id_of(const struct job *job, const char *server);
 
 /* Whether `name` means this server. Domains are not compared, and "default" always does. */
 bool server_is_named(const char *name, const char *server);

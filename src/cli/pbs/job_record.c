@@ -36,17 +36,11 @@ static void show_owner(struct view *view, const struct job *job)
 {
     buf_printf(&view->text, "%s@%s", job->owner.user, text_or(job->owner.host, ""));
     put(view, "Job_Owner");
-    if (job->run.parts.count == 0)
-        return;
-    struct usage usage = run_usage(&job->run);
-    int64_t elapsed = run_elapsed(&job->run, view->reply->now);
-    record_number(view->record, "resources_used.cpupercent",
-                  elapsed > 0 ? (usage.user_ms + usage.system_ms) / 10 / elapsed : 0);
-    record_duration(view->record, "resources_used.cput", job_cpu_seconds(job));
-    buf_printf(&view->text, "%lldkb", (long long)usage.peak_mem / 1024);
-    put(view, "resources_used.mem");
-    record_number(view->record, "resources_used.ncpus", job_amount(job, "ncpus"));
-    record_duration(view->record, "resources_used.walltime", elapsed);
+    struct resources used = {0};
+    pbs_resources_used(job, view->reply->now, &used);
+    VEC_EACH (resource, &used)
+        record_resource(view->record, "resources_used", resource);
+    pbs_list_free(&used);
 }
 
 static void show_state(struct view *view, const struct job *job)
@@ -75,9 +69,9 @@ static void show_error_path(struct view *view, const struct job *job)
     output_path_format(job, text_or(job->error_path, text_or(job->output_path, "")),
                        view->reply->server, &view->text);
     put(view, "Error_Path");
-    job_exec_host(job, &view->text);
+    pbs_exec_host(job, &view->text);
     put(view, "exec_host");
-    job_exec_vnode(job, &view->text);
+    pbs_exec_vnode(job, &job->run.parts, &view->text);
     put(view, "exec_vnode");
 }
 
@@ -166,7 +160,7 @@ static void show_submission(struct view *view, const struct job *job)
                     json_string_value(json_object_get(view->context, names[i])));
     if (job->state == JOB_FINISHED && job->run.ended)
         record_number(view->record, "history_timestamp", job->run.ended);
-    job_estimated_vnode(job, &view->text);
+    pbs_exec_vnode(job, &job->estimate.parts, &view->text);
     put(view, "estimated.exec_vnode");
     record_date(view->record, "estimated.start_time", job->estimate.start);
 }

@@ -1,7 +1,6 @@
 #include "cli/pbs/job_status.h"
 
 #include <inttypes.h>
-#include <signal.h>
 
 #include "base/units.h"
 #include "cli/pbs/depend.h"
@@ -9,25 +8,21 @@
 #include "cli/pbs/values.h"
 #include "cli/shared/yielding.h"
 
-enum { SIGNALLED = 256 };
-
-/* PBS has negative exit statuses for the ends that it causes itself. */
 static const struct ending {
     const char *words;
     int substate;
-    int status;
 } endings[] = {
     [OUTCOME_NONE] = {"finished", 92},
     [OUTCOME_COMPLETED] = {"finished", 92},
     [OUTCOME_FAILED] = {"failed", 93},
     [OUTCOME_CANCELLED] = {"terminated", 91},
-    [OUTCOME_TIMEOUT] = {"exceeded resource walltime", 93, -29},
-    [OUTCOME_OUT_OF_MEMORY] = {"exceeded resource mem", 93, -27},
-    [OUTCOME_LAUNCH_FAILED] = {"could not be started", 93, -1},
-    [OUTCOME_NODE_FAILED] = {"lost a node", 93, -20},
-    [OUTCOME_REQUEUED] = {"terminated", 91, -11},
+    [OUTCOME_TIMEOUT] = {"exceeded resource walltime", 93},
+    [OUTCOME_OUT_OF_MEMORY] = {"exceeded resource mem", 93},
+    [OUTCOME_LAUNCH_FAILED] = {"could not be started", 93},
+    [OUTCOME_NODE_FAILED] = {"lost a node", 93},
+    [OUTCOME_REQUEUED] = {"terminated", 91},
     [OUTCOME_PREEMPTED] = {"terminated", 91},
-    [OUTCOME_START_FAILED] = {"could not be started", 93, -3},
+    [OUTCOME_START_FAILED] = {"could not be started", 93},
 };
 
 static const struct ending *ending_of(const struct job *job)
@@ -86,17 +81,7 @@ bool job_exit_status(const struct job *job, int64_t *status)
     bool summary = job_is_array(job) ? run->started != 0 : is_made_up(job);
     if (job->state != JOB_FINISHED || (run->parts.count == 0 && !summary))
         return false;
-    if (summary)
-        *status = run->outcome != OUTCOME_COMPLETED;
-    else if (ending_of(job)->status)
-        *status = ending_of(job)->status;
-    else if (run->exit_signal)
-        *status = SIGNALLED + run->exit_signal;
-    else if (run->outcome == OUTCOME_CANCELLED || run->outcome == OUTCOME_PREEMPTED)
-        /* even if the script caught TERM and exited 0 */
-        *status = SIGNALLED + (run->has_status ? SIGTERM : SIGKILL);
-    else
-        *status = run->exit_code;
+    *status = summary ? run->outcome != OUTCOME_COMPLETED : pbs_run_status(run);
     return true;
 }
 
@@ -155,120 +140,12 @@ void job_comment(const struct job *job, struct buf *out)
         buf_add_text(out, "Job run at ");
         pbs_date_format_brief(job->run.started, out);
         buf_add_text(out, " on ");
-        job_exec_vnode(job, out);
+        pbs_exec_vnode(job, &job->run.parts, out);
         if (job->state != JOB_FINISHED && !job_is_suspended(job))
             describe_yielding(job, " and is ", out);
     }
     if (job->state == JOB_FINISHED)
         describe_end(job, out);
-}
-
-/* One item of exec_host or exec_vnode. */
-struct share {
-    const char *node;
-    int64_t slot; /* its first CPU */
-    int64_t cpus;
-    int64_t mem;
-    const struct resources *asked;
-    const struct resources *held; /* on its node, which tells which of them are counted */
-};
-
-typedef void share_writer(const struct share *share, struct buf *out);
-
-static void write_share(const struct share *share, share_writer *write, struct buf *list)
-{
-    buf_separate(list, "+");
-    write(share, list);
-}
-
-static void write_chunks(const struct job *job, const struct part *part, share_writer *write,
-                         struct buf *list)
-{
-    struct ints slots = {0};
-    size_t used = 0;
-    spans_expand(&part->slots, &slots);
-    for (size_t group = 0; group < MIN_OF(part->chunks.count, job->demand.chunks.count); group++) {
-        const struct chunk *chunk = &job->demand.chunks.items[group];
-        struct share share = {part->node, .cpus = chunk->cpus,
-                              .mem = chunk->mem + chunk->cpus * job->demand.mem_per_cpu,
-                              .asked = &chunk->resources, .held = &part->resources};
-        for (int64_t i = 0; i < part->chunks.items[group]; i++, used += (size_t)chunk->cpus) {
-            share.slot = used < slots.count ? slots.items[used] : 0;
-            write_share(&share, write, list);
-        }
-    }
-    VEC_FREE(&slots);
-}
-
-/* Slurm's tasks have no memory of their own, so such a job has one item for each node. */
-static void write_shares(const struct job *job, const struct parts *parts, share_writer *write,
-                         struct buf *out)
-{
-    struct buf list = {0};
-    VEC_EACH (part, parts) {
-        struct share whole = {part->node,
-                              part->slots.count ? part->slots.items[0].first : 0,
-                              part->slots.count ? spans_size(&part->slots)
-                                                : part_asked_cpus(part, &job->demand),
-                              part->mem,
-                              &part->resources,
-                              &part->resources};
-        if (job->dialect == DIALECT_PBS)
-            write_chunks(job, part, write, &list);
-        else
-            write_share(&whole, write, &list);
-    }
-    buf_add_text(out, buf_text(&list));
-    buf_free(&list);
-}
-
-static void write_host(const struct share *share, struct buf *out)
-{
-    buf_printf(out, "%s/%" PRId64, share->node, share->slot);
-    if (share->cpus > 1)
-        buf_printf(out, "*%" PRId64, share->cpus);
-}
-
-static void write_vnode(const struct share *share, struct buf *out)
-{
-    buf_printf(out, "(%s:ncpus=%" PRId64, share->node, share->cpus);
-    if (share->mem)
-        buf_printf(out, ":mem=%" PRId64 "kb", (share->mem + KIB - 1) / KIB);
-    VEC_EACH (resource, share->asked) {
-        if (!resources_find(share->held, resource->name))
-            continue;
-        buf_printf(out, ":%s=", resource->name);
-        resource_format(resource, out);
-    }
-    buf_add_char(out, ')');
-}
-
-void job_exec_host(const struct job *job, struct buf *out)
-{
-    write_shares(job, &job->run.parts, write_host, out);
-}
-
-void job_exec_vnode(const struct job *job, struct buf *out)
-{
-    write_shares(job, &job->run.parts, write_vnode, out);
-}
-
-void job_estimated_vnode(const struct job *job, struct buf *out)
-{
-    write_shares(job, &job->estimate.parts, write_vnode, out);
-}
-
-int64_t job_asked_mem(const struct job *job)
-{
-    /* Dividing a total among chunks can lose a few bytes. */
-    const char *written = resource_spelling(job, "mem");
-    int64_t mem;
-    return written && size_parse(written, 1, &mem) && mem ? mem : demand_mem(&job->demand);
-}
-
-int64_t job_node_count(const struct job *job)
-{
-    return job->dialect == DIALECT_PBS ? demand_chunks(&job->demand) : job_amount(job, "nodect");
 }
 
 int64_t job_cpu_seconds(const struct job *job)

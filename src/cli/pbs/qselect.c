@@ -234,7 +234,7 @@ static void print_if_wanted(void *state, const struct job *job, const struct rep
     bool wanted = is_wanted(q, job, job_letter(job, reply->now));
     VEC_EACH (condition, &q->conditions)
         wanted = wanted && meets(condition, job);
-    char *id = wanted ? job_id_of(job, reply->server) : NULL;
+    char *id = wanted ? pbs_job_id(job, reply->server) : NULL;
     if (id)
         puts(id);
     free(id);

@@ -80,7 +80,7 @@ static void show_job(void *state, const struct job *job, const struct reply *rep
     struct qstat *q = state;
     if (!is_wanted(q, job, job_letter(job, reply->now)))
         return;
-    char *id = job_id_of(job, reply->server);
+    char *id = pbs_job_id(job, reply->server);
     if (q->full)
         listing_add(&q->listing, id, record_of_job(job, reply, q->contexts));
     else if (is_detailed(q))

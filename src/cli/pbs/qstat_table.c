@@ -135,14 +135,14 @@ void table_add_detailed(struct table *table, const struct job *job, const char *
     struct buf mem = {0};
     char session[24];
     snprintf(session, sizeof session, "%" PRId64, job->run.pid);
-    if (job_asked_mem(job))
-        format_size(table, job_asked_mem(job), &mem);
+    if (pbs_asked_mem(job))
+        format_size(table, pbs_asked_mem(job), &mem);
     printf("%-*s ", w->id, id);
     print_cell(job->owner.user, -w->word);
     print_cell(job->queue, -w->word);
     print_cell(job->name, -w->name);
     printf("%*s %*" PRId64 " %*" PRId64 " %6s ", w->session, job->run.pid ? session : "-- ",
-           w->nodes, job_node_count(job), w->cpus, demand_cpus(&job->demand),
+           w->nodes, pbs_node_count(job), w->cpus, demand_cpus(&job->demand),
            text_or(mem.data, "-- "));
     print_time(job->walltime, job->walltime);
     printf(" %c ", job_letter(job, reply->now));
@@ -151,7 +151,7 @@ void table_add_detailed(struct table *table, const struct job *job, const char *
     else
         print_time(run_elapsed(&job->run, reply->now), job->run.parts.count);
     if (table->nodes)
-        print_note(table, job, job_exec_host);
+        print_note(table, job, pbs_exec_host);
     if (table->comments)
         print_note(table, job, job_comment);
     putchar('\n');

@@ -295,7 +295,7 @@ static int submit(struct qsub *qsub)
     object_copy(&job_schema, job, &qsub->draft.job);
     if (submission_send(&qsub->request, &qsub->context, &reply)) {
         job->id = reply.job_id;
-        char *id = job_id_of(job, reply.server);
+        char *id = pbs_job_id(job, reply.server);
         submission_warn("qsub", &job->no_effect);
         if (!qsub->draft.quiet)
             puts(id);

@@ -22,6 +22,11 @@ const struct resource_def *site_resource(const char *name, struct error *err)
     return NULL;
 }
 
+const struct resource_defs *site_resources(void)
+{
+    return &cluster(false)->resources;
+}
+
 bool site_resource_has(const char *name, unsigned flags)
 {
     struct error unused;

@@ -7,6 +7,7 @@
  * ERR_UNKNOWN_RESOURCE and no text if there is none, or with another error if there is no answer.
  */
 const struct resource_def *site_resource(const char *name, struct error *err);
+const struct resource_defs *site_resources(void);
 /* Whether it is such a resource and has one of these flags. */
 bool site_resource_has(const char *name, unsigned flags);
 void site_offer_resources(struct suggestion *near);

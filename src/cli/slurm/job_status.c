@@ -6,6 +6,7 @@
 
 #include "cli/shared/yielding.h"
 #include "cli/slurm/job_values.h"
+#include "cli/slurm/limit_words.h"
 
 static const struct {
     const char *name;
@@ -194,7 +195,11 @@ static const char *reason_of(const struct row *row)
 
 void job_reason(const struct row *row, struct buf *out)
 {
-    buf_add_text(out, reason_of(row));
+    const char *reason = reason_of(row);
+    if (reason == reasons[REASON_LIMIT])
+        limit_word_format(row->job->reason_limit, out);
+    else
+        buf_add_text(out, reason);
 }
 
 void job_nodes_or_reason(const struct row *row, struct buf *out)
