@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "cli/berth/table.h"
 #include "cli/shared/json.h"
+#include "sim/urgency.h"
 
 /* A shorter run counts as this long, so that trivial jobs do not swamp the slowdown. */
 enum { SLOWDOWN_BOUND = 10 };
@@ -31,7 +31,7 @@ static double ratio(double sum, double count)
 static struct figures work_out(const struct workload *workload, const struct schedule *schedule)
 {
     struct figures figures = {0};
-    double waits = 0, wide_waits = 0, slowdowns = 0, work = 0;
+    double waits = 0, wide_waits = 0, slowdowns = 0, completed = 0, work = 0;
     int64_t first = INT64_MAX, last = 0;
     for (size_t i = 0; i < workload->arrivals.count; i++) {
         const struct arrival *job = &workload->arrivals.items[i];
@@ -39,14 +39,17 @@ static struct figures work_out(const struct workload *workload, const struct sch
         if (!stay->procs)
             continue;
         int64_t wait = stay->start - job->submit;
-        double run = (double)(stay->end - stay->start);
+        double run = (double)(stay->end - stay->start - stay->delay);
         bool is_wide = job->procs * WIDE_PARTS >= workload->procs;
         figures.jobs++;
         figures.wide_jobs += is_wide;
         figures.max_wait = MAX_OF(figures.max_wait, wait);
         waits += (double)wait;
         wide_waits += is_wide ? (double)wait : 0;
-        slowdowns += fmax(1, ((double)wait + run) / fmax(SLOWDOWN_BOUND, run));
+        if (stay->outcome != OUTCOME_PREEMPTED && stay->outcome != OUTCOME_TIMEOUT) {
+            slowdowns += fmax(1, (double)(stay->end - job->submit) / fmax(SLOWDOWN_BOUND, run));
+            completed++;
+        }
         work += run * (double)stay->procs;
         first = MIN_OF(first, job->submit);
         last = MAX_OF(last, stay->end);
@@ -54,7 +57,7 @@ static struct figures work_out(const struct workload *workload, const struct sch
     figures.never_started = (int64_t)workload->arrivals.count - figures.jobs;
     figures.mean_wait = ratio(waits, (double)figures.jobs);
     figures.wide_mean_wait = ratio(wide_waits, (double)figures.wide_jobs);
-    figures.slowdown = ratio(slowdowns, (double)figures.jobs);
+    figures.slowdown = ratio(slowdowns, completed);
     figures.utilization = ratio(work, (double)(last - first) * (double)schedule->procs);
     return figures;
 }
@@ -73,6 +76,7 @@ json_t *figures_json(const struct workload *workload, const struct schedule *sch
     json_object_set_new(object, "wide_mean_wait", json_real(figures.wide_mean_wait));
     json_object_set_new(object, "mean_bounded_slowdown", json_real(figures.slowdown));
     json_object_set_new(object, "utilization", json_real(figures.utilization));
+    urgency_add_json(workload, schedule, object);
     return object;
 }
 
@@ -91,7 +95,7 @@ void figures_print_json(const struct workload *workload, const struct schedules 
     json_print(top);
 }
 
-static void add_duration(struct table *table, double seconds)
+void figures_add_duration(struct table *table, double seconds)
 {
     struct buf text = {0};
     duration_format(llround(seconds), &text);
@@ -99,14 +103,13 @@ static void add_duration(struct table *table, double seconds)
     buf_free(&text);
 }
 
-static void add_row(struct table *table, const char *label, const struct figures *figures)
+static void add_row(struct table *table, const struct figures *figures)
 {
-    table_cell(table, "%s", label);
     table_cell(table, "%" PRId64, figures->jobs);
-    add_duration(table, figures->mean_wait);
-    add_duration(table, (double)figures->max_wait);
+    figures_add_duration(table, figures->mean_wait);
+    figures_add_duration(table, (double)figures->max_wait);
     if (figures->wide_jobs)
-        add_duration(table, figures->wide_mean_wait);
+        figures_add_duration(table, figures->wide_mean_wait);
     else
         table_cell(table, "-");
     table_cell(table, "%.2f", figures->slowdown);
@@ -120,7 +123,11 @@ void figures_print_table(const struct workload *workload, const struct schedules
     struct buf notes = {0};
     VEC_EACH (schedule, schedules) {
         struct figures figures = work_out(workload, schedule);
-        add_row(&table, schedule->label, &figures);
+        if (workload->has_urgent_queue)
+            table_cell(&table, "%s, %s", schedule->label, schedule->preempt_order);
+        else
+            table_cell(&table, "%s", schedule->label);
+        add_row(&table, &figures);
         if (figures.never_started)
             buf_printf(&notes, "%s: %" PRId64 " never started under this configuration\n",
                        schedule->label, figures.never_started);
@@ -129,6 +136,7 @@ void figures_print_table(const struct workload *workload, const struct schedules
     printf("%s: %zu jobs on %" PRId64 " processors, %" PRId64 " skipped\n\n", buf_text(&name),
            workload->arrivals.count, workload->procs, workload->skipped);
     table_print(&table);
+    urgency_print_table(workload, schedules);
     fputs(buf_text(&notes), stdout);
     buf_free(&name);
     buf_free(&notes);

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "cli/berth/table.h"
 #include "sim/workload.h"
 
 json_t *figures_json(const struct workload *workload, const struct schedule *schedule);
@@ -11,4 +12,5 @@ json_t *figures_json(const struct workload *workload, const struct schedule *sch
  * of the rest are at the top level if there is one, else in a list. */
 void figures_print_json(const struct workload *workload, const struct schedules *schedules,
                         size_t baselines);
+void figures_add_duration(struct table *table, double seconds);
 void figures_print_table(const struct workload *workload, const struct schedules *schedules);

@@ -2,27 +2,17 @@
 
 #include <stdlib.h>
 
-#include "base/tree.h"
 #include "core/core.h"
 #include "model/value.h"
+#include "sim/agents.h"
 #include "sim/progress.h"
+#include "sim/urgency.h"
 
 /* To the core, a time of 0 means never, and user 0 is root; a trace has both. */
 enum { TIME_OFFSET = 86400, USER_OFFSET = 2 };
 enum { CLIENT_LINK = 1 };
 
 static const struct identity root = {0, 0, (char *)"root", (char *)"root", (char *)"sim"};
-
-/* One part of a run, which its node will report as ended. */
-struct ending {
-    struct tree_link by_time;
-    int64_t time;
-    int64_t link;
-    int64_t job_id;
-    int64_t run;
-};
-
-#define ENDING_OF(link) CONTAINER_OF(link, struct ending, by_time)
 
 struct replay {
     const struct workload *workload;
@@ -32,31 +22,18 @@ struct replay {
     size_t arrived;
     size_t started;
     struct ints admitted; /* indices of arrivals, by the core's job id less one */
-    struct tree endings;
+    struct agents agents;
     int64_t saved;
     struct error refusal;  /* of the last request */
     struct reply *listing; /* if not NULL, gets a copy of the reply */
 };
 
-static int compare_endings(const struct tree_link *a, const struct tree_link *b)
-{
-    return compare_ints(ENDING_OF(a)->time, ENDING_OF(b)->time);
-}
-
 static void launch(struct replay *replay, const struct order *order, int64_t link)
 {
     int64_t index = replay->admitted.items[order->job_id - 1];
     struct stay *stay = &replay->schedule->stays[index];
-    if (order->rank == 0) {
-        int64_t run = replay->workload->arrivals.items[index].run;
-        if (order->job.walltime)
-            run = MIN_OF(run, order->job.walltime);
-        *stay = (struct stay){replay->now, replay->now + run, job_amount(&order->job, "ncpus")};
-        replay->started++;
-    }
-    struct ending *ending = mem_alloc(1, sizeof *ending);
-    *ending = (struct ending){{0}, stay->end, link, order->job_id, order->run};
-    tree_add(&replay->endings, &ending->by_time);
+    replay->started += !stay->procs;
+    agents_launch(&replay->agents, order, link, replay->workload->arrivals.items[index].run, stay);
 }
 
 static void take_effect(void *context, const struct effect *effect)
@@ -68,6 +45,8 @@ static void take_effect(void *context, const struct effect *effect)
         replay->saved = effect->serial;
     if (effect->kind == EFFECT_ORDER && order->kind == ORDER_LAUNCH)
         launch(replay, order, effect->link);
+    if (effect->kind == EFFECT_ORDER && order->kind == ORDER_STEER)
+        agents_steer(&replay->agents, order, effect->link);
     if (effect->kind == EFFECT_REPLY)
         replay->refusal = reply->error;
     if (effect->kind == EFFECT_REPLY && replay->listing)
@@ -111,22 +90,43 @@ static void load_cluster(struct replay *replay)
     core_start(replay->core, 0);
 }
 
-static bool configure(struct replay *replay, const struct changes *changes, const char *policy)
+static bool set_sched(struct replay *replay, const char *name, const char *value)
 {
-    VEC_EACH (change, changes) {
+    struct request request;
+    object_init(&request_schema, &request);
+    request.kind = REQUEST_CONFIGURE;
+    request.change.kind = CONFIG_SCHED;
+    edits_add(&request.change.edits, name, EDIT_SET, value);
+    bool ok = !value || ask(replay, &root, &request);
+    object_free(&request_schema, &request);
+    return ok;
+}
+
+/* The simulated nodes stand in for the checkpoint action. */
+static bool prepare_for_urgency(struct replay *replay)
+{
+    struct changes changes = {0};
+    bool ok = changes_parse(&changes,
+                            "create queue " URGENT_QUEUE " queue_type=execution, priority=200, "
+                            "enabled=true, started=true",
+                            &replay->refusal) &&
+              ask(replay, &root, changes.items);
+    changes_free(&changes);
+    return ok && set_sched(replay, "checkpoint_action", "signal");
+}
+
+static bool configure(struct replay *replay, const struct variant *variant)
+{
+    if (replay->workload->has_urgent_queue && !prepare_for_urgency(replay))
+        return false;
+    VEC_EACH (change, variant->changes) {
         if (!ask(replay, &root, change)) {
             error_prefix(&replay->refusal, "--set: ");
             return false;
         }
     }
-    struct request request;
-    object_init(&request_schema, &request);
-    request.kind = REQUEST_CONFIGURE;
-    request.change.kind = CONFIG_SCHED;
-    edits_add(&request.change.edits, "policy", EDIT_SET, policy);
-    bool ok = !policy || ask(replay, &root, &request);
-    object_free(&request_schema, &request);
-    return ok;
+    return set_sched(replay, "policy", variant->policy) &&
+           set_sched(replay, "preempt_order", variant->preempt_order);
 }
 
 /* The core is asked for its nodes, since a change may have added some. */
@@ -145,12 +145,16 @@ static void connect_nodes(struct replay *replay)
     replay->schedule->procs = 0;
     VEC_EACH (node, &cluster.nodes) {
         struct report hello = {REPORT_HELLO, node->name, node->facts};
+        if (!node->facts.containment) /* no real agent has spoken for it */
+            hello.facts.abilities = ABILITY_LOWER | ABILITY_CPU_WEIGHT;
         step(replay, (struct event){EVENT_REPORT, 0, ++link, &root, .report = &hello});
         node->connected = true;
         replay->schedule->procs += node_takes_jobs(node) ? node_cpus(node) : 0;
     }
     attr_format(schema_find(&sched_settings_schema, "policy"), &cluster.settings.sched, &policy);
     replay->schedule->label = buf_take(&policy);
+    replay->schedule->preempt_order =
+        text_copy(text_or(cluster.settings.sched.preempt_order, DEFAULT_PREEMPT_ORDER));
     object_free(&reply_schema, &cluster);
 }
 
@@ -167,6 +171,12 @@ static void describe(const struct job *record, struct job *job)
     job->demand = record->demand;
     job->min_walltime = record->min_walltime;
     job->soft_walltime = record->soft_walltime;
+    job->rerunnable = record->rerunnable;
+    job->suspendable = record->suspendable;
+    job->checkpoint = record->checkpoint;
+    job->checkpoint_every = record->checkpoint_every;
+    job->preempt_targets = record->preempt_targets;
+    job->intrudes = record->intrudes;
 }
 
 /* `blank` is an initialised request, which is cheaper to copy than to make. */
@@ -179,16 +189,12 @@ static void submit(struct replay *replay, const struct request *blank, size_t in
     request.kind = REQUEST_SUBMIT;
     request.job.walltime = arrival->estimate;
     request.job.demand.chunks = (struct chunks){.items = &chunk, .count = 1};
+    if (arrival->urgent)
+        request.job.queue = (char *)URGENT_QUEUE;
     if (arrival->record)
         describe(arrival->record, &request.job);
     if (ask(replay, arrival->record ? &arrival->record->owner : &user, &request))
         *VEC_ADD(&replay->admitted) = (int64_t)index;
-}
-
-static int64_t next_end(const struct replay *replay)
-{
-    const struct tree_link *first = tree_first(&replay->endings);
-    return first ? ENDING_OF(first)->time : INT64_MAX;
 }
 
 static int64_t next_arrival(const struct replay *replay)
@@ -199,15 +205,16 @@ static int64_t next_arrival(const struct replay *replay)
                : INT64_MAX;
 }
 
-static void end_first(struct replay *replay)
+/* A report may bring orders, and so more answers. */
+static void deliver_answers(struct replay *replay)
 {
-    struct ending *ending = ENDING_OF(tree_first(&replay->endings));
-    struct part_status status = {ending->job_id, ending->run, .outcome = OUTCOME_COMPLETED,
-                                 .has_status = true};
-    struct report report = {REPORT_STATUS, .parts = {&status, 1}};
-    tree_remove(&replay->endings, &ending->by_time);
-    step(replay, (struct event){EVENT_REPORT, 0, ending->link, &root, .report = &report});
-    free(ending);
+    struct answers *answers = &replay->agents.answers;
+    for (size_t i = 0; i < answers->count; i++) {
+        struct answer answer = answers->items[i];
+        struct report report = {REPORT_STATUS, .parts = {&answer.status, 1}};
+        step(replay, (struct event){EVENT_REPORT, 0, answer.link, &root, .report = &report});
+    }
+    answers->count = 0;
 }
 
 /* With nothing left to arrive or end, a job that still waits will never start. */
@@ -216,10 +223,11 @@ static void play(struct replay *replay)
     struct progress progress = progress_start(replay->schedule->label);
     struct request blank;
     object_init(&request_schema, &blank);
-    for (int64_t next; (next = MIN_OF(next_end(replay), next_arrival(replay))) < INT64_MAX;) {
+    for (int64_t next;
+         (next = MIN_OF(agents_next_time(&replay->agents), next_arrival(replay))) < INT64_MAX;) {
         replay->now = MIN_OF(next, core_next_wake(replay->core) - TIME_OFFSET);
-        while (next_end(replay) == replay->now)
-            end_first(replay);
+        agents_advance(&replay->agents, replay->now);
+        deliver_answers(replay);
         while (next_arrival(replay) == replay->now)
             submit(replay, &blank, replay->arrived++);
         step(replay, (struct event){EVENT_SCHEDULE});
@@ -229,15 +237,15 @@ static void play(struct replay *replay)
     progress_end(&progress);
 }
 
-bool replay_run(const struct workload *workload, const struct changes *changes, const char *policy,
+bool replay_run(const struct workload *workload, const struct variant *variant,
                 struct schedule *schedule, struct error *err)
 {
-    struct replay replay = {workload, schedule, .endings.compare = compare_endings};
+    struct replay replay = {workload, schedule, .agents = agents_start(variant->checkpoint_time)};
     struct core_options options = {root.host, .keeps_no_history = true, .emit = take_effect,
                                    .context = &replay};
     replay.core = core_new(&options, TIME_OFFSET);
     load_cluster(&replay);
-    bool ok = configure(&replay, changes, policy);
+    bool ok = configure(&replay, variant);
     if (ok) {
         connect_nodes(&replay);
         play(&replay);
@@ -245,6 +253,7 @@ bool replay_run(const struct workload *workload, const struct changes *changes, 
         *err = replay.refusal;
     }
     core_free(replay.core);
+    agents_free(&replay.agents);
     VEC_FREE(&replay.admitted);
     return ok;
 }

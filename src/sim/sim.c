@@ -12,6 +12,9 @@
 #include "sim/history.h"
 #include "sim/replay.h"
 #include "sim/swf.h"
+#include "sim/urgency.h"
+
+enum { USUAL_CHECKPOINT_TIME = 60 };
 
 struct choices {
     struct strings traces;
@@ -19,6 +22,10 @@ struct choices {
     int64_t since;
     int64_t procs;
     struct strings policies;
+    double urgent; /* below 0: not given */
+    int64_t seed;
+    struct strings orders;
+    int64_t checkpoint_time;
     struct changes changes;
     char *schedule;
     char *html;
@@ -54,6 +61,40 @@ static bool add_policies(void *list, const char *value, struct error *err)
     return true;
 }
 
+static bool set_fraction(void *target, const char *value, struct error *err)
+{
+    double *fraction = target;
+    char *end;
+    *fraction = strtod(value, &end);
+    return (end > value && !*end && *fraction >= 0 && *fraction <= 1) ||
+           FAIL(err, ERR_USAGE, "--urgent is '%.80s': give a fraction from 0 to 1", value);
+}
+
+static bool set_seed(void *seed, const char *value, struct error *err)
+{
+    return (number_parse(value, seed) && *(int64_t *)seed >= 0) ||
+           FAIL(err, ERR_USAGE, "--seed is '%.80s': give a whole number, 0 or more", value);
+}
+
+static bool set_checkpoint_time(void *target, const char *value, struct error *err)
+{
+    int64_t *seconds = target;
+    return (duration_parse(value, seconds) && *seconds > 0 && *seconds <= MOST_SECONDS) ||
+           FAIL(err, ERR_USAGE, "--checkpoint-time is '%.80s': give seconds, 1 or more", value);
+}
+
+static bool add_orders(void *list, const char *value, struct error *err)
+{
+    struct strings *orders = list;
+    struct methods methods;
+    int64_t next_percent;
+    strings_split(orders, *value ? value : " ", ",");
+    VEC_EACH (order, orders)
+        if (!preempt_order_parse(*order, 100, &methods, &next_percent, err))
+            return false;
+    return true;
+}
+
 static bool add_changes(void *changes, const char *value, struct error *err)
 {
     return changes_parse(changes, value, err);
@@ -65,6 +106,13 @@ static const struct option_def options[] = {
     {0, "procs", READ_BY(set_procs, procs), "1024", "the machine's size, in place of the trace's"},
     {0, "policy", READ_BY(add_policies, policies), "easy,responsive",
      "fcfs, easy or responsive; several are compared"},
+    {0, "urgent", READ_BY(set_fraction, urgent), "0.05",
+     "make this share of the jobs that run an hour or less urgent"},
+    {0, "seed", READ_BY(set_seed, seed), "2", "which ones; the default is 1"},
+    {0, "preempt-order", READ_BY(add_orders, orders), "none,S,R",
+     "how to make room for them; several are compared"},
+    {0, "checkpoint-time", READ_BY(set_checkpoint_time, checkpoint_time), "120",
+     "seconds to save a job, and again to restore it; the default is 60"},
     {0, "set", READ_BY(add_changes, changes), "'server backfill_depth=4'",
      "change the configuration, in qmgr's words"},
     {0, "history", OPTION_SETS_FLAG(struct choices, history),
@@ -113,6 +161,13 @@ static bool check_choices(const struct choices *choices, struct error *err)
         return FAIL(err, ERR_USAGE, "--procs is for a trace: change the nodes with --set");
     if (!choices->history && choices->since)
         return FAIL(err, ERR_USAGE, "--since is for --history: leave it out");
+    if (choices->history && choices->urgent >= 0)
+        return FAIL(err, ERR_USAGE, "--urgent is for a trace: raise a queue's priority with --set");
+    if (choices->urgent < 0 &&
+        (choices->seed != UNSET || (!choices->history && choices->orders.count)))
+        return FAIL(err, ERR_USAGE, "no job is urgent: give --urgent too, such as --urgent 0.05");
+    if (choices->schedule && choices->orders.count > 1)
+        return FAIL(err, ERR_USAGE, "--schedule holds one schedule: name one order");
     if (choices->schedule && choices->policies.count > 1)
         return FAIL(err, ERR_USAGE, "--schedule holds one schedule: name one policy");
     return check_output(choices, choices->schedule, choices->html, err) &&
@@ -125,10 +180,11 @@ static bool add_baselines(const struct choices *choices, const struct workload *
                           struct schedules *schedules, struct error *err)
 {
     history_add_actual(workload, schedules);
-    if (choices->changes.count == 0 && choices->policies.count == 0)
+    if (choices->changes.count == 0 && choices->policies.count == 0 && choices->orders.count == 0)
         return true;
     struct schedule *unchanged = schedules_add(schedules, workload);
-    bool ok = replay_run(workload, &(struct changes){0}, NULL, unchanged, err);
+    struct variant variant = {&(struct changes){0}, .checkpoint_time = choices->checkpoint_time};
+    bool ok = replay_run(workload, &variant, unchanged, err);
     text_set(&unchanged->label, "unchanged");
     return ok;
 }
@@ -136,13 +192,17 @@ static bool add_baselines(const struct choices *choices, const struct workload *
 static bool add_replays(const struct choices *choices, const struct workload *workload,
                         struct schedules *schedules, struct error *err)
 {
-    if (choices->policies.count == 0)
-        return replay_run(workload, &choices->changes, NULL, schedules_add(schedules, workload),
-                          err);
-    VEC_EACH (policy, &choices->policies)
-        if (!replay_run(workload, &choices->changes, *policy, schedules_add(schedules, workload),
-                        err))
+    size_t orders = MAX_OF(choices->orders.count, 1);
+    for (size_t i = 0; i < MAX_OF(choices->policies.count, 1) * orders; i++) {
+        struct variant variant = {
+            &choices->changes,
+            choices->policies.count ? choices->policies.items[i / orders] : NULL,
+            choices->orders.count ? choices->orders.items[i % orders] : NULL,
+            choices->checkpoint_time,
+        };
+        if (!replay_run(workload, &variant, schedules_add(schedules, workload), err))
             return false;
+    }
     return true;
 }
 
@@ -152,6 +212,8 @@ static bool simulate(const struct choices *choices, struct workload *workload,
     bool ok = choices->history ? history_read(choices->since, workload, err) &&
                                      add_baselines(choices, workload, schedules, err)
                                : swf_read(choices->traces.items[0], choices->procs, workload, err);
+    if (choices->urgent >= 0)
+        urgency_mark(workload, choices->urgent, choices->seed == UNSET ? 1 : choices->seed);
     size_t baselines = schedules->count;
     if (!ok || !add_replays(choices, workload, schedules, err))
         return false;
@@ -168,7 +230,8 @@ static bool simulate(const struct choices *choices, struct workload *workload,
 
 int sim_main(int argc, char **argv)
 {
-    struct choices choices = {0};
+    struct choices choices = {
+        .urgent = -1, .seed = UNSET, .checkpoint_time = USUAL_CHECKPOINT_TIME};
     struct workload workload;
     struct schedules schedules = {0};
     struct error err;
@@ -179,6 +242,7 @@ int sim_main(int argc, char **argv)
     workload_free(&workload);
     strings_free(&choices.traces);
     strings_free(&choices.policies);
+    strings_free(&choices.orders);
     changes_free(&choices.changes);
     free(choices.schedule);
     free(choices.html);

@@ -47,6 +47,7 @@ void schedules_free(struct schedules *schedules)
 {
     VEC_EACH (schedule, schedules) {
         free(schedule->label);
+        free(schedule->preempt_order);
         free(schedule->stays);
     }
     VEC_FREE(schedules);

@@ -13,12 +13,14 @@ struct arrival {
     int64_t user;
     int64_t order;            /* among those of the same second */
     const struct job *record; /* NULL in a trace */
+    bool urgent;
 };
 
 struct workload {
     char *name;
     int64_t procs;
     int64_t skipped;
+    bool has_urgent_queue;
     struct {
         VEC_FIELDS(struct arrival);
     } arrivals;           /* by submit, then order */
@@ -26,16 +28,23 @@ struct workload {
     struct reply history; /* owns the records */
 };
 
+/* From a job's first start to its last end. */
 struct stay {
     int64_t start;
     int64_t end;
     int64_t procs; /* 0: it never started */
+    int64_t delay; /* how much longer that is than the work which it kept */
+    int64_t lost;  /* core-seconds */
+    int64_t yields;
+    int64_t saved;        /* seconds of work, in its checkpoint */
+    enum outcome outcome; /* of its last run */
 };
 
 struct schedule {
     char *label;
-    int64_t procs;      /* the machine's, which a change may have altered */
-    struct stay *stays; /* one for each arrival */
+    char *preempt_order; /* NULL if it is not a replay */
+    int64_t procs;       /* the machine's, which a change may have altered */
+    struct stay *stays;  /* one for each arrival */
 };
 
 struct schedules {
