@@ -133,6 +133,8 @@ static void on_frame(struct link *link, const struct frame *frame)
         log_line("told to leave: %s", text_or(order.text, "no reason was given"));
         agent->dismissed = true;
         begin_exit(agent);
+    } else if (order.kind == ORDER_DISCARD) {
+        herd_discard(&agent->herd, &order.job);
     } else {
         ledger_obey(&agent->ledger, &order);
         keep_reporting(agent);

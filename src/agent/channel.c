@@ -1,13 +1,11 @@
 #include "agent/channel.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 
 #include "base/log.h"
 #include "wire/codec.h"
-
-/* The largest message is a result with its note. */
-enum { PACKET_LIMIT = 4096 };
 
 bool channel_send(int fd, const struct schema *schema, const void *object)
 {
@@ -21,16 +19,21 @@ bool channel_send(int fd, const struct schema *schema, const void *object)
 enum channel_result channel_receive(int fd, const struct schema *schema, void *object)
 {
     for (;;) {
-        char bytes[PACKET_LIMIT];
-        ssize_t size = recv(fd, bytes, sizeof bytes, MSG_DONTWAIT);
+        ssize_t size = recv(fd, NULL, 0, MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC);
         /* A side that dies with input unread causes one reset, ahead of what it had sent. */
         if (size < 0 && (errno == ECONNRESET || errno == EINTR))
             continue;
         if (size <= 0)
             return size < 0 && errno == EAGAIN ? CHANNEL_EMPTY : CHANNEL_CLOSED;
         struct error err;
+        char *bytes = mem_alloc((size_t)size, 1);
         object_init(schema, object);
-        if (codec_decode(schema, object, bytes, (size_t)size, &err))
+        /* A reset can also fall between the look and the read. */
+        while (recv(fd, bytes, (size_t)size, MSG_DONTWAIT) < 0 && errno == ECONNRESET)
+            continue;
+        bool ok = codec_decode(schema, object, bytes, (size_t)size, &err);
+        free(bytes);
+        if (ok)
             return CHANNEL_MESSAGE;
         log_line("ignoring a bad %s: %s", schema->name, err.text);
         object_free(schema, object);

@@ -9,6 +9,7 @@
 
 #include "agent/hierarchy.h"
 #include "agent/leaf.h"
+#include "agent/restraint.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/units.h"
@@ -175,6 +176,22 @@ static void take_tracking(struct survey *survey)
     conclude(survey, &tracking, cgroup, &err);
 }
 
+static void take_lowering(struct survey *survey)
+{
+    struct containment *containment = survey->containment;
+    const char *way = containment->abilities & ABILITY_CPU_WEIGHT ? "cgroup"
+                      : restraint_can_restore_threads()           ? "SCHED_IDLE"
+                                                                  : NULL;
+    if (way) {
+        containment->abilities |= ABILITY_LOWER;
+        buf_printf(&survey->description, "; lowering by %s", way);
+    } else {
+        buf_add_text(&survey->description,
+                     "; no lowering (the agent could not restore a job's priority; run it as root, "
+                     "with a CPU cgroup, or with a nice limit of 20)");
+    }
+}
+
 void containment_open(struct containment *containment, const char *name, const char *list_path)
 {
     struct survey survey = {
@@ -191,6 +208,7 @@ void containment_open(struct containment *containment, const char *name, const c
     for (size_t i = 0; i < COUNT_OF(controllers); i++)
         take_controller(&survey, &controllers[i]);
     take_tracking(&survey);
+    take_lowering(&survey);
     containment->description = buf_take(&survey.description);
     free(survey.unified_base);
     free(survey.membership);

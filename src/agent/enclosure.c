@@ -11,11 +11,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent/hierarchy.h"
 #include "base/log.h"
 #include "base/ranges.h"
 #include "base/units.h"
 
-/* What differs between the versions, v1 first. Weights stay in proportion up to 1,000 slots. */
+/* What differs between the versions, v1 first. Weights stay in proportion up to 400 slots, and
+ * the least is under 5% of one slot's. */
 static const struct version {
     const char *limit;
     const char *swap_limit;
@@ -24,12 +26,15 @@ static const struct version {
     const char *weight;
     int64_t slot_weight;
     int64_t most_weight;
+    int64_t least_weight;
+    const char *anonymous; /* these two: lines of memory.stat */
+    const char *shared;
     const char *door; /* moving one thread spares v1 the wait for a lock on all processes */
 } versions[] = {
     {"memory.limit_in_bytes", "memory.memsw.limit_in_bytes", "memory.max_usage_in_bytes",
-     "memory.oom_control", "cpu.shares", 256, 262144, "tasks"},
-    {"memory.max", "memory.swap.max", "memory.peak", "memory.events", "cpu.weight", 10, 10000,
-     "cgroup.procs"},
+     "memory.oom_control", "cpu.shares", 256, 262144, 2, "total_rss", "total_shmem", "tasks"},
+    {"memory.max", "memory.swap.max", "memory.peak", "memory.events", "cpu.weight", 25, 10000, 1,
+     "anon", "shmem", "cgroup.procs"},
 };
 
 static const struct version *version_of(const struct cgroup *cgroup)
@@ -156,6 +161,40 @@ int64_t enclosure_oom_kills(const struct cgroups *cgroups, int64_t mem)
         return 0;
     int64_t kills = cgroup_number(cgroup->path, version_of(cgroup)->events, "oom_kill");
     return kills && met_limit(cgroup, mem) ? kills : 0;
+}
+
+int64_t enclosure_resident(const struct cgroups *cgroups)
+{
+    const struct cgroup *memory = cgroups_find(cgroups, ABILITY_MEMORY_LIMIT);
+    if (!memory)
+        return UNSET;
+    char *stat = cgroup_read(memory->path, "memory.stat");
+    int64_t resident = hierarchy_counter(stat, version_of(memory)->anonymous) +
+                       hierarchy_counter(stat, version_of(memory)->shared);
+    free(stat);
+    return resident;
+}
+
+/* cpu.idle came with Linux 5.15. Clearing it resets the weight. */
+bool enclosure_lower(const struct cgroups *cgroups, int64_t slots, bool on, struct error *err)
+{
+    const struct cgroup *cgroup = cgroups_find(cgroups, ABILITY_CPU_WEIGHT);
+    const struct version *version = version_of(cgroup);
+    bool has_idle = cgroup_write_number(cgroup->path, "cpu.idle", on, err);
+    if (!on)
+        return set_weight(cgroup, &(struct share){.slots = slots}, err);
+    return has_idle ||
+           cgroup_write_number(cgroup->path, version->weight, version->least_weight, err);
+}
+
+/* The write interrupts each thread, and none returns to its own code, so there is no need to wait
+ * until the kernel calls them all frozen. */
+bool enclosure_freeze(const struct cgroups *cgroups, bool on)
+{
+    const struct cgroup *tracker = cgroups_find(cgroups, ABILITY_CGROUP_KILL);
+    struct error ignored;
+    return tracker && tracker->unified &&
+           cgroup_write_number(tracker->path, "cgroup.freeze", on, &ignored);
 }
 
 static void kill_each(const char *path)

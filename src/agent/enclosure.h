@@ -26,6 +26,14 @@ void enclosure_measure(const struct cgroups *cgroups, struct usage *usage);
 /* How many processes the kernel has killed to keep the job within `mem`. */
 int64_t enclosure_oom_kills(const struct cgroups *cgroups, int64_t mem);
 
+/* The memory that cannot be dropped as file cache can; UNSET without a memory cgroup. */
+int64_t enclosure_resident(const struct cgroups *cgroups);
+
+/* Gives the processes idle priority, or the weight of their slots. It needs a CPU cgroup. */
+bool enclosure_lower(const struct cgroups *cgroups, int64_t slots, bool on, struct error *err);
+/* False if there is no freezer. */
+bool enclosure_freeze(const struct cgroups *cgroups, bool on);
+
 /* Sends KILL to all that is inside. */
 void enclosure_kill(const struct cgroups *cgroups);
 /* False while a process is inside. */

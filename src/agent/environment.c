@@ -72,6 +72,10 @@ void environment_build(const struct setting *setting, const struct context *cont
     pairs_set(env, "BERTH_HOME", setting->berth_home);
     pairs_set(env, VARIABLE_COMMANDS, setting->commands);
     pairs_set(env, VARIABLE_MARK, setting->token);
+    pairs_set(env, "BERTH_NOTICE", setting->notice_file);
+    pairs_set(env, "BERTH_CHECKPOINT_DIR", setting->checkpoint_dir);
+    pairs_set(env, "BERTH_RESTART_DIR", setting->restart_dir);
+    environment_set_number(env, "BERTH_RESTART_COUNT", setting->order->run - 1);
     pairs_set(env, "ENVIRONMENT", "BATCH");
     pairs_set(env, "PWD", setting->workdir);
     pairs_set(env, "TMPDIR", setting->tmpdir);

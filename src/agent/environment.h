@@ -22,6 +22,9 @@ struct setting {
     const char *tmpdir;
     const char *node_file;
     int64_t pid;
+    const char *notice_file;
+    const char *checkpoint_dir;
+    const char *restart_dir; /* NULL if no state was saved */
 };
 
 /* Fills the empty `env`. */

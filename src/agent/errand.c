@@ -53,7 +53,7 @@ static bool append(const struct errand *errand)
     return fd >= 0 && fd_write_all(fd, errand->text, strlen(errand->text)) && close(fd) == 0;
 }
 
-static bool remove_tmpdir(const struct errand *errand)
+static bool remove_tree(const struct errand *errand)
 {
     struct error ignored;
     return account_take_ids(errand->owner, &ignored) && scratch_remove_tree(errand->path);
@@ -77,14 +77,21 @@ void errand_append(const struct identity *owner, const char *path, const char *t
     run_errand(&(struct errand){append, APPEND_SECONDS, owner, .path = path, .text = text});
 }
 
+/* Most are empty, and rmdir() follows no link. The owner may be able only to empty it. */
+void errand_remove_folder(const struct identity *owner, const char *path)
+{
+    if (rmdir(path) == 0 || errno == ENOENT)
+        return;
+    run_errand(&(struct errand){remove_tree, REMOVE_SECONDS, owner, .path = path});
+    if (rmdir(path) != 0 && errno != ENOENT)
+        log_line("cannot remove all of %s; remove it by hand", path);
+}
+
 void errand_clear_scratch(const struct record *record, bool sandbox)
 {
     char *path = scratch_path(SCRATCH_ROOT, record);
-    struct errand errand = {remove_tmpdir, REMOVE_SECONDS, &record->owner, record, path};
-    /* Most are empty, and rmdir() follows no link. */
-    if (rmdir(path) != 0 && errno != ENOENT && !run_errand(&errand))
-        log_line("cannot remove all of %s; remove it by hand", path);
-    errand.run = remove_sandbox;
+    struct errand errand = {remove_sandbox, REMOVE_SECONDS, &record->owner, record};
+    errand_remove_folder(&record->owner, path);
     if (sandbox && !run_errand(&errand))
         log_line("cannot remove the sandbox ~%s%s; remove it by hand",
                  text_or(record->owner.user, ""), strrchr(path, '/'));

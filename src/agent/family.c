@@ -24,6 +24,8 @@ enum {
     STAT_RESIDENT = 24,
 };
 
+enum { MOST_STOP_ROUNDS = 100 };
+
 struct process {
     pid_t pid;
     pid_t parent;
@@ -91,32 +93,92 @@ static struct processes list_all(void)
     return all;
 }
 
-/* Chooses the descendants of the caller, and of those that are already chosen. */
-static void choose_descendants(struct processes *all)
+/* Chooses the shepherd's descendants, and those of the processes that are already chosen. */
+static void choose_descendants(struct processes *all, struct family family)
 {
-    pid_t self = getpid();
     for (bool grew = true; grew;) {
         grew = false;
         VEC_EACH (process, all) {
             struct process probe = {.pid = process->parent};
             const struct process *parent =
                 bsearch(&probe, all->items, all->count, sizeof probe, compare_pids);
-            if (!process->chosen && (process->parent == self || (parent && parent->chosen)))
+            if (!process->chosen && process->pid != family.spared &&
+                (process->parent == family.shepherd || (parent && parent->chosen)))
                 process->chosen = grew = true;
         }
     }
 }
 
-void family_signal(pid_t group, int number)
+static struct processes list_members(struct family family)
 {
     struct processes all = list_all();
-    choose_descendants(&all);
-    if (group > 0)
-        kill(-group, number);
+    size_t kept = 0;
+    choose_descendants(&all, family);
     VEC_EACH (process, &all)
-        if (process->chosen && process->group != group)
+        if (process->chosen)
+            all.items[kept++] = *process;
+    all.count = kept;
+    return all;
+}
+
+void family_list(struct family family, struct ints *pids)
+{
+    struct processes members = list_members(family);
+    VEC_EACH (process, &members)
+        *VEC_ADD(pids) = process->pid;
+    VEC_FREE(&members);
+}
+
+void family_signal(struct family family, int number)
+{
+    struct processes members = list_members(family);
+    if (family.group > 0)
+        kill(-family.group, number);
+    VEC_EACH (process, &members)
+        if (process->group != family.group)
             kill(process->pid, number);
-    VEC_FREE(&all);
+    VEC_FREE(&members);
+}
+
+static bool handles(pid_t pid, int number)
+{
+    static const char label[] = "\nSigCgt:";
+    struct buf text = {0};
+    const char *line = read_proc_file(pid, "status", &text) ? strstr(buf_text(&text), label) : NULL;
+    bool caught = line && number > 0 && number < NSIG &&
+                  strtoull(line + strlen(label), NULL, 16) >> (number - 1) & 1;
+    buf_free(&text);
+    return caught;
+}
+
+bool family_signal_handlers(struct family family, int number)
+{
+    struct processes members = list_members(family);
+    bool sent = false;
+    VEC_EACH (process, &members)
+        sent |= handles(process->pid, number) && kill(process->pid, number) == 0;
+    VEC_FREE(&members);
+    return sent;
+}
+
+/* A process with STOP pending cannot finish a fork, so its children are all in the next search. */
+void family_stop(struct family family)
+{
+    struct processes stopped = {0};
+    bool found_new = true;
+    for (int round = 0; found_new && round < MOST_STOP_ROUNDS; round++) {
+        if (family.group > 0)
+            kill(-family.group, SIGSTOP);
+        struct processes members = list_members(family);
+        found_new = false;
+        VEC_EACH (process, &members)
+            if (!stopped.count ||
+                !bsearch(process, stopped.items, stopped.count, sizeof *process, compare_pids))
+                found_new |= kill(process->pid, SIGSTOP) == 0;
+        VEC_FREE(&stopped);
+        stopped = members;
+    }
+    VEC_FREE(&stopped);
 }
 
 static int64_t milliseconds(struct timeval time)
@@ -124,21 +186,19 @@ static int64_t milliseconds(struct timeval time)
     return time.tv_sec * 1000 + time.tv_usec / 1000;
 }
 
-struct usage family_usage(bool live)
+struct usage family_usage(bool live, int64_t *resident)
 {
     struct rusage dead = {0};
     getrusage(RUSAGE_CHILDREN, &dead);
     struct usage usage = {milliseconds(dead.ru_utime), milliseconds(dead.ru_stime), 0};
-    struct processes all = live ? list_all() : (struct processes){0};
-    choose_descendants(&all);
+    struct processes all = live ? list_members((struct family){getpid()}) : (struct processes){0};
     VEC_EACH (process, &all) {
-        if (!process->chosen)
-            continue;
         usage.user_ms += process->user_ticks * 1000 / sysconf(_SC_CLK_TCK);
         usage.system_ms += process->system_ticks * 1000 / sysconf(_SC_CLK_TCK);
         usage.peak_mem += process->pages * sysconf(_SC_PAGESIZE);
     }
     VEC_FREE(&all);
+    *resident = usage.peak_mem;
     usage.peak_mem = MAX_OF(usage.peak_mem, dead.ru_maxrss * KIB);
     return usage;
 }
@@ -162,7 +222,7 @@ bool family_kill_marked(uid_t uid, const char *mark)
     bool killed = false;
     VEC_EACH (process, &all)
         process->chosen = is_marked(process->pid, uid, mark);
-    choose_descendants(&all);
+    choose_descendants(&all, (struct family){getpid()});
     VEC_EACH (process, &all)
         if (process->chosen && kill(process->pid, SIGKILL) == 0)
             killed = true;

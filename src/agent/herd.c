@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "agent/channel.h"
+#include "agent/checkpoint.h"
+#include "agent/detach.h"
 #include "agent/shepherd.h"
 #include "agent/spool.h"
 #include "base/log.h"
@@ -29,6 +31,8 @@ static void on_closed(uv_handle_t *handle)
     struct leash *leash = handle->data;
     close(leash->fd);
     object_free(&part_status_schema, &leash->status);
+    VEC_EACH (steering, &leash->unsent)
+        object_free(&steering_schema, steering);
     VEC_FREE(&leash->unsent);
     free(leash);
 }
@@ -45,8 +49,10 @@ static void drop(struct leash *leash)
 static void flush(struct leash *leash)
 {
     while (leash->unsent.count &&
-           (channel_send(leash->fd, &steering_schema, leash->unsent.items) || errno != EAGAIN))
+           (channel_send(leash->fd, &steering_schema, leash->unsent.items) || errno != EAGAIN)) {
+        object_free(&steering_schema, leash->unsent.items);
         VEC_REMOVE(&leash->unsent, 0);
+    }
     uv_poll_start(&leash->poll, UV_READABLE | (leash->unsent.count ? UV_WRITABLE : 0), on_ready);
 }
 
@@ -107,17 +113,24 @@ static struct leash *connect_leash(struct herd *herd, const struct part_status *
 }
 
 /* Signals are blocked across the fork, or one for the child would reach the agent's loop. */
-static bool fork_shepherd(const struct site *site, const struct record *record,
-                          const struct order *order, int listener)
+static pid_t fork_deaf(void)
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
     pid_t pid = fork();
+    if (pid != 0)
+        sigprocmask(SIG_SETMASK, &before, NULL);
+    return pid;
+}
+
+static bool fork_shepherd(const struct site *site, const struct record *record,
+                          const struct order *order, int listener)
+{
+    pid_t pid = fork_deaf();
     if (pid == 0)
         shepherd_run(site, record, order, listener);
-    sigprocmask(SIG_SETMASK, &before, NULL);
     return pid > 0;
 }
 
@@ -186,10 +199,20 @@ void herd_steer(struct herd *herd, const struct part_status *part, const struct 
     VEC_EACH (each, &herd->leashes) {
         struct leash *leash = *each;
         if (leash->status.job_id == part->job_id && leash->status.run == part->run) {
-            *VEC_ADD(&leash->unsent) = *steering;
+            object_copy(&steering_schema, VEC_ADD(&leash->unsent), steering);
             flush(leash);
         }
     }
+}
+
+void herd_discard(const struct herd *herd, const struct job *job)
+{
+    if (fork_deaf() != 0)
+        return;
+    detach_descriptors(STDERR_FILENO, -1);
+    detach_signal_actions();
+    checkpoint_discard(herd->site, job);
+    _exit(EXIT_SUCCESS);
 }
 
 /* Only a refusal proves that there is no shepherd. To guess could run a job twice. */

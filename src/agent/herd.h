@@ -21,6 +21,9 @@ bool herd_recover(struct herd *herd, struct error *err);
 /* Lets go of the shepherds, which carry on. The loop must then run once more. */
 void herd_release(struct herd *herd);
 
+/* Removes a job's checkpoints, in the background. */
+void herd_discard(const struct herd *herd, const struct job *job);
+
 /* These do what struct ledger_actions describes. */
 bool herd_launch(struct herd *herd, const struct order *order, struct error *err);
 void herd_steer(struct herd *herd, const struct part_status *part, const struct steering *steering);

@@ -8,11 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/account.h"
+#include "agent/command.h"
 #include "agent/detach.h"
 #include "agent/enclosure.h"
 #include "agent/environment.h"
-#include "agent/invocation.h"
 #include "agent/notice.h"
 #include "agent/scratch.h"
 #include "base/file.h"
@@ -30,12 +29,8 @@ struct child {
     bool placed;
     pid_t shepherd;
     struct account account;
-    char *tmpdir;
     char *workdir;
-    char *script_path;
-    char *node_file;
-    struct invocation invocation;
-    struct strings env;
+    struct command command;
 };
 
 static char *expand(const struct order *order, const char *pattern)
@@ -99,11 +94,12 @@ static bool open_streams(struct child *child, struct error *err)
     char *output = output_path(order);
     char *error = launch_error_path(order);
     umask((mode_t)child->launch->context.umask);
-    bool ok = redirect(STDERR_FILENO, error, flags, err) &&
-              (text_equal(output, error) ? dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 ||
-                                               FAIL_ERRNO(err, "cannot share %s", output)
-                                         : redirect(STDOUT_FILENO, output, flags, err)) &&
-              redirect(STDIN_FILENO, input, O_RDONLY, err);
+    bool ok =
+        (child->job->capture || redirect(STDERR_FILENO, error, flags, err)) &&
+        (child->job->capture || text_equal(output, error)
+             ? dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 || FAIL_ERRNO(err, "cannot share %s", output)
+             : redirect(STDOUT_FILENO, output, flags, err)) &&
+        redirect(STDIN_FILENO, input, O_RDONLY, err);
     free(error);
     free(output);
     free(input);
@@ -123,16 +119,16 @@ static bool make_private_folder(const char *path, struct error *err)
 
 static bool make_tmpdir(struct child *child, struct error *err)
 {
-    child->tmpdir = scratch_path(SCRATCH_ROOT, child->launch->record);
-    return make_private_folder(child->tmpdir, err);
+    char *tmpdir = scratch_path(SCRATCH_ROOT, child->launch->record);
+    bool ok = make_private_folder(tmpdir, err);
+    free(tmpdir);
+    return ok;
 }
 
 static bool enter_workdir(struct child *child, struct error *err)
 {
-    bool sandbox = child->launch->context.sandbox;
-    child->workdir = sandbox ? scratch_path(child->account.home, child->launch->record)
-                             : text_copy(text_or(child->job->workdir, child->account.home));
-    if (sandbox && !make_private_folder(child->workdir, err))
+    child->workdir = command_workdir(child->launch, &child->account);
+    if (child->launch->context.sandbox && !make_private_folder(child->workdir, err))
         return false;
     if (chdir(child->workdir) == 0)
         return true;
@@ -146,41 +142,26 @@ static bool enter_workdir(struct child *child, struct error *err)
 
 static bool compose(struct child *child, struct error *err)
 {
-    const struct launch *launch = child->launch;
-    child->script_path = text_format("%s/" SPOOL_SCRIPT, launch->folder);
-    child->node_file = text_format("%s/" SPOOL_NODES, launch->folder);
-    struct setting setting = {
-        .order = launch->order,
-        .node = launch->site->name,
-        .berth_home = launch->site->home,
-        .commands = launch->site->commands,
-        .token = launch->record->token,
-        .home = child->account.home,
-        .shell = invocation_shell(&launch->context, child->account.shell),
-        .workdir = child->workdir,
-        .tmpdir = child->tmpdir,
-        .node_file = child->node_file,
-        .pid = getpid(),
-    };
-    environment_build(&setting, &launch->context, &child->env);
-    child->invocation = invocation_make(&launch->context, setting.shell,
-                                        &launch->order->files.script, child->script_path);
-    strings_give(&child->env, NULL);
-    strings_give(&child->invocation.words, NULL);
-    return child->invocation.program ||
+    child->command = command_compose(child->launch, &child->account, child->workdir, getpid());
+    return child->command.invocation.program ||
            FAIL(err, ERR_USAGE, "the job has neither a script nor a program; submit it with one");
 }
 
 /* Behind a login shell, these faults would look like the script's own exit status. */
 static bool check_script(struct child *child, struct error *err)
 {
-    const char *interpreter = child->invocation.interpreter;
+    const char *interpreter = child->command.invocation.interpreter;
     if (!interpreter)
         return true;
-    if (access(child->script_path, R_OK) != 0)
-        return FAIL(err, ERR_SYSTEM,
-                    "cannot read %s: %s; every user must be able to enter the folders above it",
-                    child->script_path, strerror(errno));
+    char *path = text_format("%s/" SPOOL_SCRIPT, child->launch->folder);
+    bool readable =
+        access(path, R_OK) == 0 ||
+        FAIL(err, ERR_SYSTEM,
+             "cannot read %s: %s; every user must be able to enter the folders above it", path,
+             strerror(errno));
+    free(path);
+    if (!readable)
+        return false;
     return !strchr(interpreter, '/') || access(interpreter, X_OK) == 0 ||
            FAIL(err, ERR_SYSTEM,
                 "cannot run the script with %s: %s; name an interpreter that this node has",
@@ -211,10 +192,13 @@ static bool execute(struct child *child, struct error *err)
     /* A sweeper may already have passed, and could not have known this process for the job's. */
     if (getppid() != child->shepherd)
         return FAIL(err, ERR_SYSTEM, "the job's shepherd was lost before it could start");
-    environ = child->env.items;
-    execvp(child->invocation.program, child->invocation.words.items);
+    struct command *command = &child->command;
+    strings_give(&command->env, NULL);
+    strings_give(&command->invocation.words, NULL);
+    environ = command->env.items;
+    execvp(command->invocation.program, command->invocation.words.items);
     return FAIL(err, ERR_SYSTEM, "exec of %s failed: %s; name a program that this node can run",
-                child->invocation.program, strerror(errno));
+                command->invocation.program, strerror(errno));
 }
 
 static _Noreturn void become_script(struct child *child, int complaint)
@@ -225,6 +209,8 @@ static _Noreturn void become_script(struct child *child, int complaint)
     };
     struct error err = {0};
     setsid();
+    if (child->job->capture)
+        dup2(child->launch->capture.write_end, STDERR_FILENO);
     detach_descriptors(STDERR_FILENO + 1, complaint);
     detach_signal_mask();
     for (size_t i = 0; i < COUNT_OF(steps) && steps[i](child, &err);)
@@ -290,6 +276,7 @@ bool launch_start(struct launch *launch, struct error *err)
     };
     site_cores(launch->site, &part->slots, &child.share.cores);
     bool ok = read_context(launch, err) && write_files(launch, err) &&
+              (!child.job->capture || capture_open(&launch->capture, &child.job->owner, err)) &&
               enclosure_make(&launch->record->cgroups, &child.share, err) &&
               fork_child(launch, &child, err);
     VEC_FREE(&child.share.cores);

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "agent/capture.h"
 #include "agent/spool.h"
 
 struct launch {
@@ -12,9 +13,10 @@ struct launch {
     const struct order *order;
     const struct record *record;
     const char *folder;
-    struct context context; /* filled by launch_start(), as are the next two */
+    struct context context; /* filled by launch_start(), as are the rest */
     pid_t pid;
     int complaint; /* a pipe from the child */
+    struct capture capture;
 };
 
 /* Even after a failure, the part's cgroups may exist. */

@@ -101,6 +101,7 @@ static void take_progress(struct part_status *to, const struct part_status *from
     to->usage.user_ms = MAX_OF(to->usage.user_ms, from->usage.user_ms);
     to->usage.system_ms = MAX_OF(to->usage.system_ms, from->usage.system_ms);
     to->usage.peak_mem = MAX_OF(to->usage.peak_mem, from->usage.peak_mem);
+    to->resident = from->resident;
     if (!has_new_answer(to, from))
         return;
     to->yielded = from->yielded;
@@ -174,8 +175,9 @@ void ledger_progress(struct ledger *ledger, const struct part_status *status)
     struct ledger_entry *entry = find(ledger, status->job_id, status->run);
     if (!entry || has_ended(entry))
         return;
-    bool is_awaited =
-        (status->pid && status->pid != entry->status.pid) || has_new_answer(&entry->status, status);
+    bool is_awaited = (status->pid && status->pid != entry->status.pid) ||
+                      has_new_answer(&entry->status, status) ||
+                      status->resident != entry->status.resident;
     take_progress(&entry->status, status);
     entry->news = true;
     if (is_awaited)

@@ -64,8 +64,8 @@ void ledger_disconnect(struct ledger *ledger);
 /* LAUNCH, STEER and FORGET. LEAVE is for the driver. */
 void ledger_obey(struct ledger *ledger, const struct order *order);
 
-/* A live shepherd has told its status, as each must to every new agent. A new pid or answer to a
- * yield order is reported at once. */
+/* A live shepherd has told its status, as each must to every new agent. A new pid, `resident` or
+ * answer to a yield order is reported at once. */
 void ledger_progress(struct ledger *ledger, const struct part_status *status);
 /* A shepherd has gone. `status` is as for ledger_recover(). */
 void ledger_part_over(struct ledger *ledger, const struct part_status *status,

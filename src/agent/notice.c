@@ -4,6 +4,17 @@
 
 #include "base/units.h"
 
+void notice_file(const struct yield_order *wish, bool saving, struct buf *out)
+{
+    enum method method = wish->eviction ? wish->eviction : wish->restraint;
+    if (saving && !wish->eviction)
+        buf_add_text(out, "cause=periodic\nmethod=checkpoint\njob=0\ndeadline=0\n");
+    else if (method)
+        buf_printf(out, "cause=%s\nmethod=%s\njob=%" PRId64 "\ndeadline=%" PRId64 "\n",
+                   wish->job ? "preemption" : "request", method_words[method], wish->job,
+                   wish->eviction ? wish->deadline : 0);
+}
+
 static void begin(const struct job *job, const char *node, struct buf *out)
 {
     if (job->dialect == DIALECT_SLURM)
@@ -18,6 +29,7 @@ static const char *slurm_cause(enum outcome outcome)
     case OUTCOME_TIMEOUT: return " DUE TO TIME LIMIT";
     case OUTCOME_NODE_FAILED: return " DUE TO NODE FAILURE";
     case OUTCOME_REQUEUED: return " DUE TO JOB REQUEUE";
+    case OUTCOME_PREEMPTED: return " DUE TO PREEMPTION";
     default: return "";
     }
 }
@@ -35,6 +47,12 @@ void notice_stopped(const struct job *job, const char *node, const struct stop_n
         begin(job, node, out);
         buf_printf(out, "job killed: walltime %" PRId64 " exceeded limit %" PRId64 "\n",
                    stop->elapsed, stop->walltime);
+    } else if (stop->outcome == OUTCOME_PREEMPTED) {
+        begin(job, node, out);
+        buf_add_text(out, "job killed: preempted");
+        if (stop->yielded_to)
+            buf_printf(out, " by job %" PRId64, stop->yielded_to);
+        buf_add_char(out, '\n');
     }
 }
 

@@ -1,17 +1,22 @@
-/* The lines that Berth adds to a job's error file, in the words that its dialect's users and their
- * tools search for. Nothing here does I/O. */
+/* What Berth tells a job: its notice file, and the lines added to its error file in the words that
+ * its dialect's users and their tools search for. Nothing here does I/O. */
 #pragma once
 
 #include <time.h>
 
-#include "model/job.h"
+#include "model/order.h"
 
 struct stop_notice {
     enum outcome outcome;
     struct tm when; /* local time */
     int64_t elapsed;
     int64_t walltime;
+    int64_t yielded_to; /* a job, or 0 */
 };
+
+/* The text of $BERTH_NOTICE, or nothing if there is no notice. `saving` says that a checkpoint is
+ * being taken. */
+void notice_file(const struct yield_order *wish, bool saving, struct buf *out);
 
 /* Each appends a whole line, or nothing where the dialect is silent. */
 void notice_stopped(const struct job *job, const char *node, const struct stop_notice *stop,

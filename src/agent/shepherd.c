@@ -45,7 +45,7 @@ static void kill_children(struct shepherd *self)
 {
     for (int pause = 1; self->has_children; pause_for_deaths(self, &pause)) {
         enclosure_kill(&self->launch.record->cgroups);
-        family_signal(self->running ? self->launch.pid : 0, SIGKILL);
+        family_signal(watch_family(self), SIGKILL);
     }
 }
 
@@ -63,6 +63,8 @@ static enum outcome judge(const struct shepherd *self, int64_t oom_kills)
     const struct part_status *status = &self->status;
     if (self->ordered != OUTCOME_NONE)
         return self->ordered;
+    if (status->checkpointed)
+        return OUTCOME_PREEMPTED;
     if (oom_kills)
         return OUTCOME_OUT_OF_MEMORY;
     if (status->outcome != OUTCOME_NONE)
@@ -87,7 +89,12 @@ static void explain(struct shepherd *self, int64_t oom_kills)
     }
     if (self->stop.outcome != OUTCOME_NONE && self->status.has_status)
         notice_stopped(&order->job, node, &self->stop, &text);
-    if (text.size) {
+    if (order->job.capture && order->rank == 0) {
+        struct capture *capture = &self->launch.capture;
+        capture_read(capture);
+        buf_add_text(&capture->text, text.data);
+        text_give(&self->status.output, capture_take(capture));
+    } else if (text.size) {
         char *path = launch_error_path(order);
         errand_append(&order->job.owner, path, text.data);
         free(path);
@@ -118,22 +125,41 @@ static bool start(struct shepherd *self)
     return true;
 }
 
+/* Any other end is followed by a run or by ORDER_DISCARD. */
+static bool is_last_run(const struct shepherd *self)
+{
+    switch (self->status.outcome) {
+    case OUTCOME_PREEMPTED: return self->yield.wish.eviction == METHOD_DELETE;
+    case OUTCOME_REQUEUED:
+    case OUTCOME_NODE_FAILED:
+    case OUTCOME_START_FAILED: return false;
+    default: return true;
+    }
+}
+
 static void tend(struct shepherd *self)
 {
     if (start(self))
         watch_part(self);
+    yield_let_go(self);
     kill_children(self);
     watch_measure(self);
     int64_t oom_kills = enclosure_oom_kills(&self->launch.record->cgroups, self->status.mem);
     self->status.outcome = judge(self, oom_kills);
     explain(self, oom_kills);
     clear_away(self, self->launch.context.sandbox);
+    if (self->status.pid && is_last_run(self))
+        checkpoint_discard(self->launch.site, &self->launch.order->job);
 }
 
 static void sweep(struct shepherd *self)
 {
     const struct record *record = self->launch.record;
-    if (record->token && !cgroups_find(&record->cgroups, ABILITY_CGROUP_KILL)) {
+    struct error ignored;
+    if (cgroups_find(&record->cgroups, ABILITY_CPU_WEIGHT))
+        enclosure_lower(&record->cgroups, spans_size(&record->status.slots), false, &ignored);
+    /* Even with a cgroup, since a checkpoint action runs outside it. */
+    if (record->token) {
         char *mark = text_format(VARIABLE_MARK "=%s", record->token);
         for (int pause = 1; family_kill_marked((uid_t)record->owner.uid, mark);)
             pause_for_deaths(self, &pause);
@@ -181,12 +207,13 @@ _Noreturn void shepherd_run(const struct site *site, const struct record *record
                             const struct order *order, int listener)
 {
     struct shepherd self = {
-        .launch = {site, order, record, spool_folder(site, &record->status)},
+        .launch = {site, order, record, spool_folder(site, &record->status), .capture = {-1}},
         .status = record->status,
         .listener = listener,
         .agent = -1,
     };
     struct error err;
+    yield_init(&self);
     int mark = settle_in(&self, &err) ? spool_mark(self.launch.folder, &err) : -1;
     if (!order)
         sweep(&self);

@@ -197,8 +197,9 @@ void spool_sync(const char *folder)
 /* The result goes first: what an interruption leaves then looks unstarted, and is erased again. */
 void spool_erase(const char *folder)
 {
-    static const char *const names[] = {SPOOL_RESULT, SPOOL_CHANNEL,        SPOOL_SCRIPT,
-                                        SPOOL_NODES,  SPOOL_AFTER_PROFILES, SPOOL_RECORD};
+    static const char *const names[] = {SPOOL_RESULT,        SPOOL_CHANNEL,        SPOOL_SCRIPT,
+                                        SPOOL_NODES,         SPOOL_AFTER_PROFILES, SPOOL_NOTICE,
+                                        SPOOL_NOTICE ".new", SPOOL_RECORD};
     int place = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (place < 0)
         return;

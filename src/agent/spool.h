@@ -4,6 +4,7 @@
  *   channel  a socket that the agent binds before it forks and the shepherd then keeps, so that it
  *            takes connections exactly while someone could still run the script
  *   result   made empty before the script can run, and filled once nothing is left of the job
+ *   notice   what $BERTH_NOTICE names, while there is one
  *   script, nodes   the job's own, readable by its owner alone
  *
  * Nothing is synced on the way: only a reboot loses what was written, and the server sees that as a
@@ -15,6 +16,7 @@
 
 #define SPOOL_SCRIPT "script"
 #define SPOOL_NODES "nodes"
+#define SPOOL_NOTICE "notice"
 #define SPOOL_AFTER_PROFILES "after-profiles"
 
 /* Read by later versions of the agent. */

@@ -1,6 +1,7 @@
 #include "model/order.h"
 
-static const char *const order_words[] = {"none", "launch", "steer", "forget", "leave", NULL};
+static const char *const order_words[] = {"none",  "launch",  "steer", "forget",
+                                          "leave", "discard", NULL};
 static const char *const report_words[] = {"none", "hello", "status", NULL};
 
 static const struct attr yield_attrs[] = {
@@ -53,6 +54,7 @@ static const struct attr status_attrs[] = {
     {ATTR(struct part_status, 14, yield_fault, TEXT)},
     {ATTR(struct part_status, 15, checkpointed, BOOL)},
     {ATTR(struct part_status, 16, output, TEXT)},
+    {ATTR(struct part_status, 17, resident, SIZE), .max = MOST_MEM},
 };
 const struct schema part_status_schema = SCHEMA("status", struct part_status, status_attrs);
 

@@ -16,10 +16,12 @@
 
 enum order_kind {
     ORDER_NONE,
-    ORDER_LAUNCH, /* job_id, run, server, job, rank, files, steering */
-    ORDER_STEER,  /* job_id, run, steering; ignored for a run that is unknown or has ended */
-    ORDER_FORGET, /* job_id, run */
-    ORDER_LEAVE,  /* text: the node was deleted or refused, and the agent should exit */
+    ORDER_LAUNCH,  /* job_id, run, server, job, rank, files, steering */
+    ORDER_STEER,   /* job_id, run, steering; ignored for a run that is unknown or has ended */
+    ORDER_FORGET,  /* job_id, run */
+    ORDER_LEAVE,   /* text: the node was deleted or refused, and the agent should exit */
+    ORDER_DISCARD, /* job: it ended without running again, so remove its checkpoints; any node will
+                      do */
 };
 
 /* How a part is to yield. When `serial` is higher than any seen before, the shepherd brings the
@@ -79,8 +81,13 @@ struct part_status {
     char *note;
     int64_t yielded;   /* the last yield_order's serial that it has obeyed, or failed to */
     char *yield_fault; /* why it failed; for CHECKPOINT this may come later */
-    bool checkpointed; /* its state is saved, under the present notice of CHECKPOINT */
-    char *output;      /* with the result, if the job asked for `capture` */
+    /* Its state is saved, under the present notice of CHECKPOINT. If the script then ends, the
+     * outcome is PREEMPTED even with no `stop`. */
+    bool checkpointed;
+    char *output; /* with the result, if the job asked for `capture` */
+    /* For a part with no `mem`: what it has now, less file cache. A large change is told at once.
+     */
+    int64_t resident;
 };
 
 struct part_statuses {

@@ -1,0 +1,50 @@
+#include "agent/command.h"
+
+#include "agent/checkpoint.h"
+#include "agent/environment.h"
+#include "agent/scratch.h"
+
+char *command_workdir(const struct launch *launch, const struct account *account)
+{
+    return launch->context.sandbox ? scratch_path(account->home, launch->record)
+                                   : text_copy(text_or(launch->order->job.workdir, account->home));
+}
+
+/* The list frees the text. */
+static const char *keep(struct strings *kept, char *text)
+{
+    strings_give(kept, text);
+    return text;
+}
+
+struct command command_compose(const struct launch *launch, const struct account *account,
+                               const char *workdir, pid_t pid)
+{
+    const struct order *order = launch->order;
+    struct strings kept = {0};
+    const char *checkpoints = keep(&kept, checkpoint_folder(launch->site, &order->job));
+    const char *script = keep(&kept, text_format("%s/" SPOOL_SCRIPT, launch->folder));
+    struct setting setting = {
+        .order = order,
+        .node = launch->site->name,
+        .berth_home = launch->site->home,
+        .commands = launch->site->commands,
+        .token = launch->record->token,
+        .home = account->home,
+        .shell = invocation_shell(&launch->context, account->shell),
+        .workdir = workdir ? workdir : keep(&kept, command_workdir(launch, account)),
+        .tmpdir = keep(&kept, scratch_path(SCRATCH_ROOT, launch->record)),
+        .node_file = keep(&kept, text_format("%s/" SPOOL_NODES, launch->folder)),
+        .pid = pid,
+        .notice_file = keep(&kept, text_format("%s/" SPOOL_NOTICE, launch->folder)),
+        .checkpoint_dir = keep(&kept, text_format("%s/" CHECKPOINT_NEW, checkpoints)),
+        .restart_dir = order->run > 1 ? keep(&kept, checkpoint_find(checkpoints)) : NULL,
+    };
+    struct command command = {
+        invocation_make(&launch->context, setting.shell, &order->files.script, script)};
+    environment_build(&setting, &launch->context, &command.env);
+    if (setting.restart_dir)
+        checkpoint_wrap(setting.restart_dir, &command.invocation);
+    strings_free(&kept);
+    return command;
+}
