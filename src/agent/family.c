@@ -203,6 +203,16 @@ struct usage family_usage(bool live, int64_t *resident)
     return usage;
 }
 
+struct family_size family_size(void)
+{
+    struct processes members = list_members((struct family){getpid()});
+    struct family_size size = {members.count};
+    VEC_EACH (process, &members)
+        size.mem += process->pages * sysconf(_SC_PAGESIZE);
+    VEC_FREE(&members);
+    return size;
+}
+
 static bool is_marked(pid_t pid, uid_t uid, const char *mark)
 {
     char path[64];

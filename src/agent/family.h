@@ -7,9 +7,9 @@
 #include "model/job.h"
 
 struct family {
-    pid_t shepherd;
-    pid_t group;  /* the script's process group; 0: none */
-    pid_t spared; /* a helper that is left out, with its descendants; 0: none */
+    pid_t shepherd; /* or any other subreaper */
+    pid_t group;    /* the script's process group; 0: none */
+    pid_t spared;   /* a helper that is left out, with its descendants; 0: none */
 };
 
 /* Appends each process. */
@@ -26,6 +26,14 @@ void family_stop(struct family family);
 /* CPU time of the caller's descendants, dead or (if `live`) alive, and the most memory that one of
  * the dead had or that the living have now. The latter alone goes in *resident. */
 struct usage family_usage(bool live, int64_t *resident);
+
+struct family_size {
+    size_t count;
+    int64_t mem; /* resident */
+};
+
+/* Of the caller's living descendants. */
+struct family_size family_size(void);
 
 /* For when the shepherd is lost: kills the user's processes that started with `mark` in their
  * environment, and their descendants. False if there were none. */

@@ -38,9 +38,17 @@ static void send_report(struct ledger *ledger, enum report_kind kind)
     struct report report;
     object_init(&report_schema, &report);
     report.kind = kind;
+    report.hook_results = ledger->unsent;
+    ledger->unsent = (struct hook_results){0};
     VEC_EACH (entry, &ledger->entries) {
+        struct part_status status = entry->status;
+        status.hook_results = (struct hook_results){0};
         if (entry->news || kind == REPORT_HELLO)
-            object_copy(&part_status_schema, VEC_ADD(&report.parts), &entry->status);
+            object_copy(&part_status_schema, VEC_ADD(&report.parts), &status);
+        if (kind == REPORT_HELLO)
+            VEC_EACH (result, &entry->status.hook_results)
+                if (result->serial)
+                    object_copy(&hook_result_schema, VEC_ADD(&report.hook_results), result);
         entry->news = false;
     }
     ledger->actions->send(ledger->driver, &report);
@@ -94,6 +102,34 @@ static bool has_new_answer(const struct part_status *known, const struct part_st
            !text_equal(told->yield_fault, known->yield_fault);
 }
 
+static int64_t last_serial(const struct part_status *status)
+{
+    int64_t last = 0;
+    VEC_EACH (result, &status->hook_results)
+        last = MAX_OF(last, result->serial);
+    return last;
+}
+
+static bool is_awaited(const struct part_status *known, const struct part_status *told)
+{
+    return (told->pid && told->pid != known->pid) || has_new_answer(known, told) ||
+           told->resident != known->resident || told->prepared > known->prepared ||
+           told->stop_asked > known->stop_asked || last_serial(told) > last_serial(known);
+}
+
+/* A shepherd tells a result with a serial again and again, and any other once. */
+static void take_hook_results(struct ledger *ledger, struct part_status *to,
+                              const struct part_status *from)
+{
+    int64_t known = last_serial(to);
+    VEC_EACH (result, &from->hook_results) {
+        if (result->serial > known)
+            object_copy(&hook_result_schema, VEC_ADD(&to->hook_results), result);
+        if (result->serial > known || !result->serial)
+            ledger_add_result(ledger, result);
+    }
+}
+
 /* A sweeper knows less than the lost shepherd had told, so nothing here goes down. */
 static void take_progress(struct part_status *to, const struct part_status *from)
 {
@@ -102,6 +138,9 @@ static void take_progress(struct part_status *to, const struct part_status *from
     to->usage.system_ms = MAX_OF(to->usage.system_ms, from->usage.system_ms);
     to->usage.peak_mem = MAX_OF(to->usage.peak_mem, from->usage.peak_mem);
     to->resident = from->resident;
+    to->prepared |= from->prepared;
+    to->started = MAX_OF(to->started, from->started);
+    to->stop_asked = MAX_OF(to->stop_asked, from->stop_asked);
     if (!has_new_answer(to, from))
         return;
     to->yielded = from->yielded;
@@ -163,8 +202,16 @@ void ledger_connect(struct ledger *ledger)
     send_report(ledger, REPORT_HELLO);
 }
 
+static void drop_unsent(struct ledger *ledger)
+{
+    VEC_EACH (result, &ledger->unsent)
+        object_free(&hook_result_schema, result);
+    VEC_FREE(&ledger->unsent);
+}
+
 void ledger_disconnect(struct ledger *ledger)
 {
+    drop_unsent(ledger);
     ledger->connected = false;
     VEC_EACH (entry, &ledger->entries)
         keep_safe(ledger, entry);
@@ -175,12 +222,11 @@ void ledger_progress(struct ledger *ledger, const struct part_status *status)
     struct ledger_entry *entry = find(ledger, status->job_id, status->run);
     if (!entry || has_ended(entry))
         return;
-    bool is_awaited = (status->pid && status->pid != entry->status.pid) ||
-                      has_new_answer(&entry->status, status) ||
-                      status->resident != entry->status.resident;
+    bool at_once = is_awaited(&entry->status, status);
+    take_hook_results(ledger, &entry->status, status);
     take_progress(&entry->status, status);
     entry->news = true;
-    if (is_awaited)
+    if (at_once)
         announce(ledger, entry);
 }
 
@@ -190,6 +236,7 @@ void ledger_part_over(struct ledger *ledger, const struct part_status *status, e
     if (!entry || has_ended(entry))
         return;
     if (finding == FOUND_ENDED) {
+        take_hook_results(ledger, &entry->status, status);
         take_result(&entry->status, status);
         announce(ledger, entry);
     } else if (finding == FOUND_UNSTARTED && entry->adopted && !entry->sweeps) {
@@ -201,6 +248,12 @@ void ledger_part_over(struct ledger *ledger, const struct part_status *status, e
     } else {
         sweep(ledger, entry);
     }
+}
+
+void ledger_add_result(struct ledger *ledger, const struct hook_result *result)
+{
+    if (ledger->connected)
+        object_copy(&hook_result_schema, VEC_ADD(&ledger->unsent), result);
 }
 
 void ledger_report(struct ledger *ledger)
@@ -221,4 +274,5 @@ void ledger_free(struct ledger *ledger)
     VEC_EACH (entry, &ledger->entries)
         object_free(&part_status_schema, &entry->status);
     VEC_FREE(&ledger->entries);
+    drop_unsent(ledger);
 }

@@ -50,6 +50,7 @@ struct ledger {
     struct {
         VEC_FIELDS(struct ledger_entry);
     } entries;
+    struct hook_results unsent; /* for the next report; none are kept while the server is away */
 };
 
 void ledger_free(struct ledger *ledger);
@@ -64,12 +65,14 @@ void ledger_disconnect(struct ledger *ledger);
 /* LAUNCH, STEER and FORGET. LEAVE is for the driver. */
 void ledger_obey(struct ledger *ledger, const struct order *order);
 
-/* A live shepherd has told its status, as each must to every new agent. A new pid, `resident` or
- * answer to a yield order is reported at once. */
+/* A live shepherd has told its status, as each must to every new agent. Whatever the server may be
+ * waiting for is reported at once, and usage with the next report. */
 void ledger_progress(struct ledger *ledger, const struct part_status *status);
 /* A shepherd has gone. `status` is as for ledger_recover(). */
 void ledger_part_over(struct ledger *ledger, const struct part_status *status,
                       enum finding finding);
+/* A hook with no job has run. The result goes with the next report. */
+void ledger_add_result(struct ledger *ledger, const struct hook_result *result);
 /* Sends a STATUS with whatever is new. Call it now and then while parts are live. */
 void ledger_report(struct ledger *ledger);
 

@@ -114,9 +114,11 @@ static void stop(struct shepherd *self, enum outcome outcome)
 static void terminate(struct shepherd *self)
 {
     self->term_at = NEVER;
-    family_signal(watch_family(self), SIGTERM);
+    if (self->has_children)
+        family_signal(watch_family(self), SIGTERM);
     yield_let_go(self);
-    family_signal(watch_family(self), SIGCONT);
+    if (self->has_children)
+        family_signal(watch_family(self), SIGCONT);
 }
 
 static void steer(struct shepherd *self, const struct steering *wish)

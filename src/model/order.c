@@ -1,7 +1,7 @@
 #include "model/order.h"
 
 static const char *const order_words[] = {"none",  "launch",  "steer", "forget",
-                                          "leave", "discard", NULL};
+                                          "leave", "discard", "hooks", NULL};
 static const char *const report_words[] = {"none", "hello", "status", NULL};
 
 static const struct attr yield_attrs[] = {
@@ -21,6 +21,8 @@ static const struct attr steering_attrs[] = {
     {ATTR(struct steering, 5, signal_serial, INT)},
     {ATTR(struct steering, 6, yield, OBJECT), .schema = &yield_schema},
     {ATTR(struct steering, 7, checkpoint_action, TEXT)},
+    {ATTR(struct steering, 8, gated, BOOL)},
+    {ATTR(struct steering, 9, ask_stop, INT)},
 };
 const struct schema steering_schema = SCHEMA("steering", struct steering, steering_attrs);
 
@@ -34,6 +36,8 @@ static const struct attr order_attrs[] = {
     {ATTR(struct order, 7, files, OBJECT), .schema = &job_files_schema},
     {ATTR(struct order, 8, steering, OBJECT), .schema = &steering_schema},
     {ATTR(struct order, 9, text, TEXT)},
+    {ATTR(struct order, 10, hooks, OBJECTS), .schema = &hook_schema},
+    {ATTR(struct order, 11, hooks_hash, TEXT)},
 };
 const struct schema order_schema = SCHEMA("order", struct order, order_attrs);
 
@@ -55,6 +59,10 @@ static const struct attr status_attrs[] = {
     {ATTR(struct part_status, 15, checkpointed, BOOL)},
     {ATTR(struct part_status, 16, output, TEXT)},
     {ATTR(struct part_status, 17, resident, SIZE), .max = MOST_MEM},
+    {ATTR(struct part_status, 18, prepared, BOOL)},
+    {ATTR(struct part_status, 19, started, TIME)},
+    {ATTR(struct part_status, 20, stop_asked, INT)},
+    {ATTR(struct part_status, 21, hook_results, OBJECTS), .schema = &hook_result_schema},
 };
 const struct schema part_status_schema = SCHEMA("status", struct part_status, status_attrs);
 
@@ -65,6 +73,8 @@ static const struct attr report_attrs[] = {
     {ATTR(struct report, 4, load_percent, INT)},
     {ATTR(struct report, 5, free_mem, SIZE)},
     {ATTR(struct report, 6, parts, OBJECTS), .schema = &part_status_schema},
+    {ATTR(struct report, 7, hooks_hash, TEXT)},
+    {ATTR(struct report, 8, hook_results, OBJECTS), .schema = &hook_result_schema},
 };
 const struct schema report_schema = SCHEMA("report", struct report, report_attrs);
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "model/context.h"
+#include "model/hook.h"
 #include "model/job.h"
 #include "model/node.h"
 
@@ -20,8 +21,8 @@ enum order_kind {
     ORDER_STEER,   /* job_id, run, steering; ignored for a run that is unknown or has ended */
     ORDER_FORGET,  /* job_id, run */
     ORDER_LEAVE,   /* text: the node was deleted or refused, and the agent should exit */
-    ORDER_DISCARD, /* job: it ended without running again, so remove its checkpoints; any node will
-                      do */
+    ORDER_DISCARD, /* job: it has finished, so remove its checkpoints; any node will do */
+    ORDER_HOOKS,   /* hooks, hooks_hash, server: all that have a node event, in place of the old */
 };
 
 /* How a part is to yield. When `serial` is higher than any seen before, the shepherd brings the
@@ -47,6 +48,10 @@ struct steering {
     int64_t signal_serial; /* send `signal` only if this is higher than any seen before */
     struct yield_order yield;
     char *checkpoint_action; /* the site's, if the job may use it */
+    bool gated;              /* the script must wait, since other parts are not `prepared` yet */
+    /* When it is higher than any seen before, the part runs its preterm hooks but does not stop.
+     * If they accept, the next `stop` does not run them again. */
+    int64_t ask_stop;
 };
 
 struct order {
@@ -61,6 +66,8 @@ struct order {
     struct job_files files;
     struct steering steering;
     char *text;
+    struct hooks hooks;
+    char *hooks_hash;
 };
 
 /* How one part of one run is doing. */
@@ -88,6 +95,10 @@ struct part_status {
     /* For a part with no `mem`: what it has now, less file cache. A large change is told at once.
      */
     int64_t resident;
+    bool prepared;      /* it was launched `gated`, and its start hooks have accepted */
+    int64_t started;    /* when the script began, if hooks or the gate delayed it */
+    int64_t stop_asked; /* the last `ask_stop` whose hooks have finished */
+    struct hook_results hook_results; /* within a node only: a report has them in its own list */
 };
 
 struct part_statuses {
@@ -107,6 +118,9 @@ struct report {
     int64_t load_percent;
     int64_t free_mem;
     struct part_statuses parts;
+    char *hooks_hash; /* in a HELLO: of the hooks that the node has */
+    /* To be taken before `parts`. A HELLO repeats those with a serial, until their run's FORGET. */
+    struct hook_results hook_results;
 };
 
 extern const struct schema steering_schema;

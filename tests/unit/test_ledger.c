@@ -53,6 +53,8 @@ static void fake_send(void *driver, struct report *report)
     struct buf *trace = &((struct world *)driver)->trace;
     buf_separate(trace, " ");
     buf_add_text(trace, report->kind == REPORT_HELLO ? "hello" : "status");
+    VEC_EACH (result, &report->hook_results)
+        buf_printf(trace, "(%s)", result->hook);
     VEC_EACH (part, &report->parts) {
         buf_printf(trace, "[%" PRId64 " %s slots=%zu pid=%" PRId64, part->job_id,
                    outcome_words[part->outcome], part->slots.count, part->pid);
@@ -174,6 +176,22 @@ static void each_new_answer_is_reported_at_once_and_in_every_hello(void **state)
     assert_built(&world->trace, "status[1 node_failed slots=1 pid=0 yielded=2 saved]");
 }
 
+static void a_hook_result_that_matters_is_reported_once_and_in_every_hello(void **state)
+{
+    struct world *world = with_running_job(state);
+    struct hook_result results[] = {{(char *)"refuses", .serial = 5}, {(char *)"plain"}};
+    struct part_status status = {1, 1, .hook_results = {results + 1, 1}};
+    ledger_progress(&world->ledger, &status);
+    assert_built(&world->trace, "");
+    status.hook_results.items = results;
+    ledger_progress(&world->ledger, &status);
+    ledger_progress(&world->ledger, &status);
+    assert_built(&world->trace, "status(plain)(refuses)[1 none slots=1 pid=0]");
+    ledger_disconnect(&world->ledger);
+    ledger_connect(&world->ledger);
+    assert_built(&world->trace, "hello(refuses)[1 none slots=1 pid=0]");
+}
+
 static void a_result_is_synced_once_and_only_when_the_server_is_away(void **state)
 {
     struct world *world = with_running_job(state);
@@ -255,6 +273,7 @@ int main(void)
         TEST(steering_reaches_only_the_live_run_that_it_names),
         TEST(a_pid_is_reported_at_once_and_usage_with_the_next_report),
         TEST(each_new_answer_is_reported_at_once_and_in_every_hello),
+        TEST(a_hook_result_that_matters_is_reported_once_and_in_every_hello),
         TEST(a_result_is_synced_once_and_only_when_the_server_is_away),
         TEST(a_result_that_the_server_may_have_missed_is_synced),
         TEST(a_lost_shepherds_part_is_live_until_it_is_swept),

@@ -1,0 +1,241 @@
+#include "process/family.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/tree.h"
+#include "base/units.h"
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+    STAT_PARENT = 4,
+    STAT_GROUP = 5,
+    STAT_USER = 14,
+    STAT_SYSTEM = 15,
+    STAT_CHILD_USER = 16,
+    STAT_CHILD_SYSTEM = 17,
+    STAT_RESIDENT = 24,
+};
+
+enum { MOST_STOP_ROUNDS = 100 };
+
+struct process {
+    pid_t pid;
+    pid_t parent;
+    pid_t group;
+    int64_t user_ticks; /* with those of the children that it has waited for */
+    int64_t system_ticks;
+    int64_t pages;
+    bool chosen;
+};
+
+struct processes {
+    VEC_FIELDS(struct process);
+};
+
+static bool read_proc_file(pid_t pid, const char *file, struct buf *text)
+{
+    char path[64];
+    struct error ignored;
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
+    buf_clear(text);
+    return file_read(path, 16 * MIB, text, &ignored);
+}
+
+static void add_process(struct processes *all, pid_t pid, const char *stat)
+{
+    /* The name before the bracket may hold anything. After it comes a one-letter state. */
+    char *c = strrchr(stat, ')');
+    if (!c || strlen(c) < sizeof ") R")
+        return;
+    c += strlen(") R");
+    int64_t fields[STAT_RESIDENT + 1] = {0};
+    for (size_t i = STAT_PARENT; i < COUNT_OF(fields); i++)
+        fields[i] = strtoll(c, &c, 10);
+    *VEC_ADD(all) = (struct process){
+        .pid = pid,
+        .parent = (pid_t)fields[STAT_PARENT],
+        .group = (pid_t)fields[STAT_GROUP],
+        .user_ticks = fields[STAT_USER] + fields[STAT_CHILD_USER],
+        .system_ticks = fields[STAT_SYSTEM] + fields[STAT_CHILD_SYSTEM],
+        .pages = fields[STAT_RESIDENT],
+    };
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+    return compare_ints(((const struct process *)a)->pid, ((const struct process *)b)->pid);
+}
+
+/* Every process on the host, in order of pid. */
+static struct processes list_all(void)
+{
+    struct processes all = {0};
+    DIR *proc = opendir("/proc");
+    if (!proc)
+        return all;
+    struct buf text = {0};
+    int64_t pid = 0;
+    for (const struct dirent *entry; (entry = readdir(proc));)
+        if (number_parse(entry->d_name, &pid) && read_proc_file((pid_t)pid, "stat", &text))
+            add_process(&all, (pid_t)pid, buf_text(&text));
+    buf_free(&text);
+    closedir(proc);
+    if (all.count)
+        qsort(all.items, all.count, sizeof *all.items, compare_pids);
+    return all;
+}
+
+/* Chooses the shepherd's descendants, and those of the processes that are already chosen. */
+static void choose_descendants(struct processes *all, struct family family)
+{
+    for (bool grew = true; grew;) {
+        grew = false;
+        VEC_EACH (process, all) {
+            struct process probe = {.pid = process->parent};
+            const struct process *parent =
+                bsearch(&probe, all->items, all->count, sizeof probe, compare_pids);
+            if (!process->chosen && process->pid != family.spared &&
+                (process->parent == family.shepherd || (parent && parent->chosen)))
+                process->chosen = grew = true;
+        }
+    }
+}
+
+static struct processes list_members(struct family family)
+{
+    struct processes all = list_all();
+    size_t kept = 0;
+    choose_descendants(&all, family);
+    VEC_EACH (process, &all)
+        if (process->chosen)
+            all.items[kept++] = *process;
+    all.count = kept;
+    return all;
+}
+
+void family_list(struct family family, struct ints *pids)
+{
+    struct processes members = list_members(family);
+    VEC_EACH (process, &members)
+        *VEC_ADD(pids) = process->pid;
+    VEC_FREE(&members);
+}
+
+void family_signal(struct family family, int number)
+{
+    struct processes members = list_members(family);
+    if (family.group > 0)
+        kill(-family.group, number);
+    VEC_EACH (process, &members)
+        if (process->group != family.group)
+            kill(process->pid, number);
+    VEC_FREE(&members);
+}
+
+static bool handles(pid_t pid, int number)
+{
+    static const char label[] = "\nSigCgt:";
+    struct buf text = {0};
+    const char *line = read_proc_file(pid, "status", &text) ? strstr(buf_text(&text), label) : NULL;
+    bool caught = line && number > 0 && number < NSIG &&
+                  strtoull(line + strlen(label), NULL, 16) >> (number - 1) & 1;
+    buf_free(&text);
+    return caught;
+}
+
+bool family_signal_handlers(struct family family, int number)
+{
+    struct processes members = list_members(family);
+    bool sent = false;
+    VEC_EACH (process, &members)
+        sent |= handles(process->pid, number) && kill(process->pid, number) == 0;
+    VEC_FREE(&members);
+    return sent;
+}
+
+/* A process with STOP pending cannot finish a fork, so its children are all in the next search. */
+void family_stop(struct family family)
+{
+    struct processes stopped = {0};
+    bool found_new = true;
+    for (int round = 0; found_new && round < MOST_STOP_ROUNDS; round++) {
+        if (family.group > 0)
+            kill(-family.group, SIGSTOP);
+        struct processes members = list_members(family);
+        found_new = false;
+        VEC_EACH (process, &members)
+            if (!stopped.count ||
+                !bsearch(process, stopped.items, stopped.count, sizeof *process, compare_pids))
+                found_new |= kill(process->pid, SIGSTOP) == 0;
+        VEC_FREE(&stopped);
+        stopped = members;
+    }
+    VEC_FREE(&stopped);
+}
+
+static int64_t milliseconds(struct timeval time)
+{
+    return time.tv_sec * 1000 + time.tv_usec / 1000;
+}
+
+struct usage family_usage(bool live, int64_t *resident)
+{
+    struct rusage dead = {0};
+    getrusage(RUSAGE_CHILDREN, &dead);
+    struct usage usage = {milliseconds(dead.ru_utime), milliseconds(dead.ru_stime), 0};
+    struct processes all = live ? list_members((struct family){getpid()}) : (struct processes){0};
+    VEC_EACH (process, &all) {
+        usage.user_ms += process->user_ticks * 1000 / sysconf(_SC_CLK_TCK);
+        usage.system_ms += process->system_ticks * 1000 / sysconf(_SC_CLK_TCK);
+        usage.peak_mem += process->pages * sysconf(_SC_PAGESIZE);
+    }
+    VEC_FREE(&all);
+    *resident = usage.peak_mem;
+    usage.peak_mem = MAX_OF(usage.peak_mem, dead.ru_maxrss * KIB);
+    return usage;
+}
+
+struct family_size family_size(void)
+{
+    struct processes members = list_members((struct family){getpid()});
+    struct family_size size = {members.count};
+    VEC_EACH (process, &members)
+        size.mem += process->pages * sysconf(_SC_PAGESIZE);
+    VEC_FREE(&members);
+    return size;
+}
+
+static bool is_marked(pid_t pid, uid_t uid, const char *mark)
+{
+    char path[64];
+    struct stat owner;
+    struct buf text = {0};
+    snprintf(path, sizeof path, "/proc/%d", pid);
+    bool marked = stat(path, &owner) == 0 && owner.st_uid == uid &&
+                  read_proc_file(pid, "environ", &text) &&
+                  memmem(buf_text(&text), text.size, mark, strlen(mark) + 1);
+    buf_free(&text);
+    return marked;
+}
+
+bool family_kill_marked(uid_t uid, const char *mark)
+{
+    struct processes all = list_all();
+    bool killed = false;
+    VEC_EACH (process, &all)
+        process->chosen = is_marked(process->pid, uid, mark);
+    choose_descendants(&all, (struct family){getpid()});
+    VEC_EACH (process, &all)
+        if (process->chosen && kill(process->pid, SIGKILL) == 0)
+            killed = true;
+    VEC_FREE(&all);
+    return killed;
+}
