@@ -8,6 +8,7 @@
 #include "base/version.h"
 #include "server/server.h"
 #include "sim/sim.h"
+#include "values/reader.h"
 
 static const char usage[] =
     "usage: berthd server\n"
@@ -23,6 +24,8 @@ int main(int argc, char **argv)
         return agent_main(argc - 1, argv + 1);
     if (text_equal(verb, "sim"))
         return sim_main(argc - 1, argv + 1);
+    if (text_equal(verb, "value"))
+        return value_main(argc - 1, argv + 1);
     if (text_equal(verb, "--version"))
         return puts("Berth " BERTH_VERSION) < 0;
     bool asked = text_equal(verb, "--help");

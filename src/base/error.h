@@ -46,7 +46,13 @@ enum error_code {
     ERR_IS_ARRAY, /* the action needs one job or task */
     ERR_UNKNOWN_RESERVATION,
     ERR_BAD_TIME,
-    ERR_BAD_RULE, /* of recurrence; the subject is "rule", "zone" or "duration" */
+    ERR_BAD_RULE,        /* of recurrence; the subject is "rule", "zone" or "duration" */
+    ERR_UNKNOWN_ACCOUNT, /* or the user has no association with it */
+    ERR_UNKNOWN_QOS,     /* or the job may not use it */
+    ERR_UNKNOWN_USER,
+    ERR_ACCOUNT_LIMIT, /* a cap or a quota; the subject is its word, as in `reason_limit` */
+    ERR_HOOK,          /* one refused the request, in its own words; the subject is its name */
+    ERR_UNKNOWN_HOOK,
 };
 
 struct error {

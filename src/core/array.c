@@ -132,6 +132,7 @@ void array_task_moved(struct core *core, struct live_job *task, enum job_state f
     if (task->job.state == JOB_RUNNING && !array->job.run.started) {
         array->job.run.started = core->now;
         job_changed(core, array);
+        job_announce(core, array, NEWS_ARRAY_BEGAN);
     }
     if (limit && was_full != (array->started_tasks >= limit)) {
         job_file(core, array);

@@ -10,6 +10,8 @@ struct call {
     const struct request *request;
     const struct identity *caller;
     enum role role; /* to the cluster */
+    /* Hooks have edited a request that set nothing beyond its caller's role. */
+    bool vouched;
     /* Its jobs are shallow copies, but for their reason_text; it owns all the rest. */
     struct reply reply;
     struct jobs copies; /* whatever else those jobs point to */

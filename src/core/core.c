@@ -23,6 +23,9 @@ const struct schema *const record_schemas[] = {
     [RECORD_SETTINGS] = &settings_schema, [RECORD_QUEUE] = &queue_schema,
     [RECORD_NODE] = &node_schema,         [RECORD_JOB] = &job_schema,
     [RECORD_RECEIPT] = &receipt_schema,   [RECORD_RESOURCE] = &resource_def_schema,
+    [RECORD_QOS] = &qos_schema,           [RECORD_ACCOUNT] = &account_schema,
+    [RECORD_USER] = &user_schema,         [RECORD_BALANCE] = &balance_schema,
+    [RECORD_USAGE] = &usage_row_schema,   [RECORD_HOOK] = &hook_schema,
 };
 
 void core_emit(struct core *core, struct effect effect)
@@ -83,7 +86,9 @@ bool core_load(struct core *core, enum record_kind kind, void *object)
     case RECORD_QUEUE: queue_add(core, object); break;
     case RECORD_NODE: node_add(core, object); break;
     case RECORD_RECEIPT: receipt_add(core, object); break;
+
     case RECORD_JOB: return run_restore(core, job_add(core, object));
+    default: break;
     }
     return true;
 }

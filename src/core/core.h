@@ -26,7 +26,13 @@ enum record_kind {
     RECORD_QUEUE,
     RECORD_NODE,
     RECORD_JOB,
-    RECORD_RECEIPT
+    RECORD_RECEIPT,
+    RECORD_QOS,
+    RECORD_ACCOUNT,
+    RECORD_USER,
+    RECORD_BALANCE,
+    RECORD_USAGE, /* is not loaded: a listing has it read into `history` */
+    RECORD_HOOK,
 };
 extern const struct schema *const record_schemas[];
 
@@ -35,16 +41,19 @@ enum { HISTORY_PAGE = 500 }; /* a listing of targets takes this many at a time, 
 /* Finished jobs leave the core, so the driver reads those that a request is about: its targets
  * and the jobs that it depends on, or for a listing the next ones that match its filter. */
 struct history {
-    struct jobs jobs;   /* in order of id */
-    int64_t more_after; /* if not 0, a listing has not looked past this id */
+    struct jobs jobs;        /* in order of id */
+    int64_t more_after;      /* if not 0, a listing has not looked past this id */
+    struct usage_rows usage; /* the first ACCOUNT_PAGE in account_query_range() */
 };
 
 enum event_kind {
-    EVENT_REQUEST,  /* link, caller, request, history, store_is_full */
-    EVENT_REPORT,   /* link, caller, report */
-    EVENT_HANGUP,   /* link */
-    EVENT_STORED,   /* serial: all up to it is on disk; more_to_prune */
-    EVENT_SCHEDULE, /* also the answer to core_next_wake() */
+    EVENT_REQUEST,    /* link, caller, request, history, store_is_full */
+    EVENT_REPORT,     /* link, caller, report */
+    EVENT_HANGUP,     /* link */
+    EVENT_STORED,     /* serial: all up to it is on disk; more_to_prune */
+    EVENT_SCHEDULE,   /* also the answer to core_next_wake() */
+    EVENT_HOOK_RAN,   /* hook_result: of one hook on the server */
+    EVENT_HOOKS_DONE, /* hook_result: the answer to an EFFECT_HOOK, with the edits of all */
 };
 
 struct event {
@@ -58,17 +67,21 @@ struct event {
     const struct report *report;
     int64_t serial;
     bool more_to_prune;
+    const struct hook_result *hook_result;
+    const struct verdicts
+        *verdicts; /* on a request, if hooks have seen it: see core/hook_driver.h */
 };
 
 /* What has just happened to a job, for accounting and hooks. */
 enum news {
     NEWS_QUEUED,
     NEWS_STARTED,
-    NEWS_RUN_ENDED,  /* every node has cleaned up; `run` is whole, and says if a requeue follows */
-    NEWS_FINISHED,   /* also of a job that never ran, and of an array */
-    NEWS_INCIDENT,   /* the last of its incidents */
-    NEWS_CANCELLING, /* `by` has asked for that */
-    NEWS_ALTERED,    /* `by` has set the attributes in `changed` */
+    NEWS_RUN_ENDED,   /* every node has cleaned up; `run` is whole, and says if a requeue follows */
+    NEWS_FINISHED,    /* also of a job that never ran, and of an array */
+    NEWS_INCIDENT,    /* the last of its incidents */
+    NEWS_CANCELLING,  /* `by` has asked for that */
+    NEWS_ALTERED,     /* `by` has set the attributes in `changed` */
+    NEWS_ARRAY_BEGAN, /* its first task has started */
 };
 
 enum effect_kind {
@@ -81,6 +94,7 @@ enum effect_kind {
     EFFECT_LOG,        /* object: a line of text */
     EFFECT_NEWS, /* news, object: the job. Like a reply, it is true only once its batch is stored.
                   */
+    EFFECT_HOOK, /* object: a struct occasion; only while some hook has its event */
 };
 
 /* What it points to is lent for the call. */
@@ -93,6 +107,7 @@ struct effect {
     int64_t link;
     const struct job *files_of;
     enum news news;
+    int64_t now;                     /* of news */
     const struct settings *settings; /* these two come with all news */
     const struct resource_defs *resources;
     const struct identity *by;

@@ -25,8 +25,9 @@ static struct progress progress_of(const struct core *core, const struct job *jo
     else if (task != UNSET)
         return (struct progress){job->run.started, true, !spans_contain(&job->array.failed, task)};
     int64_t first_start = job->earlier_runs.count ? job->earlier_runs.items[0].started : 0;
-    return (struct progress){job->run.started ? job->run.started : first_start,
-                             job->state == JOB_FINISHED, job->run.outcome == OUTCOME_COMPLETED};
+    bool started = job->run.started && !job->run.hooks.vetting;
+    return (struct progress){started ? job->run.started : first_start, job->state == JOB_FINISHED,
+                             job->run.outcome == OUTCOME_COMPLETED};
 }
 
 static enum dependency_status judge(enum dependency_kind kind, struct progress other,

@@ -124,6 +124,8 @@ static void file_pending(struct core *core, struct live_job *job)
     job->expected_end = 0;
     if (job->job.begin > core->now)
         job->refile_at = job->job.begin;
+    else if (job->job.hooks.next_try > core->now)
+        job->refile_at = job->job.hooks.next_try;
     if (explain_not_ready(&core->cluster, job, core->now, NULL) != REASON_NONE)
         return;
     job->rank = policy_rank(&core->cluster, job, core->now, &job->refile_at);
@@ -252,10 +254,10 @@ void job_announce(struct core *core, const struct live_job *job, enum news news)
 void job_announce_by(struct core *core, const struct live_job *job, enum news news,
                      const struct identity *by, const struct strings *changed)
 {
-    core_emit(core, (struct effect){EFFECT_NEWS, .object = &job->job, .news = news,
-                                    .settings = &core->cluster.settings,
-                                    .resources = &core->cluster.resources, .by = by,
-                                    .changed = changed});
+    core_emit(core,
+              (struct effect){EFFECT_NEWS, .object = &job->job, .news = news, .now = core->now,
+                              .settings = &core->cluster.settings,
+                              .resources = &core->cluster.resources, .by = by, .changed = changed});
 }
 
 void job_record(struct core *core, struct live_job *job, struct incident incident)

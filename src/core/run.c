@@ -63,8 +63,13 @@ void run_start(void *context, struct live_job *job, const struct plan *plan)
     VEC_EACH (part, &run->parts)
         occupy(core, job, part);
     job_move(core, job, JOB_RUNNING);
+    run_launch(core, job);
+}
+
+void run_launch(struct core *core, struct live_job *job)
+{
     job_announce(core, job, NEWS_STARTED);
-    VEC_EACH (part, &run->parts)
+    VEC_EACH (part, &job->job.run.parts)
         run_order_launch(core, job, part);
     depend_job_started(core, job);
 }

@@ -10,6 +10,8 @@
 
 /* A start_fn. Given an array, it starts the next task. */
 void run_start(void *context, struct live_job *job, const struct plan *plan);
+/* The rest of a start, which runjob hooks can delay. */
+void run_launch(struct core *core, struct live_job *job);
 /* Gives a job from the store its nodes back. False if its queue or a node is missing. */
 bool run_restore(struct core *core, struct live_job *job);
 

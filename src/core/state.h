@@ -19,6 +19,9 @@ struct core {
     struct ints news;     /* see core/depend.h */
     int64_t last_serial;
     int64_t next_prune;
+    struct meter *meter; /* see core/usage.h */
+
+    struct hooking *hooking; /* see core/hook_state.h */
 
     struct tree receipts_by_key;
     struct tree receipts_by_number;

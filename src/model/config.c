@@ -39,6 +39,7 @@ static const struct schema tally_schema = SCHEMA("tally", struct tally, tally_at
     {RESOURCE_RULE(owner, 112, resources_available, RESOURCE_OF_POOL)}, \
     {ATTR_AT(owner, 113, "resources_assigned", rules.resources_assigned, RESOURCES), \
      .flags = ATTR_DERIVED, .schema = &resource_schema}, \
+    {ATTR_AT(owner, 120, "quotas", rules.quotas, OBJECTS), .schema = &quota_schema}, \
     {RULE(owner, 106, default_mem_per_cpu, SIZE), .max = MOST_MEM_PER_CPU}, \
     {RULE(owner, 107, max_array_size, INT), .initial = (array_size), .max = MOST_ARRAY_TASKS}
 // clang-format on
@@ -66,6 +67,8 @@ static const struct attr queue_attrs[] = {
     {QUEUE(19, preempt_exempt_time, DURATION), .setter = ROLE_MANAGER, .initial = UNSET,
      .max = MOST_SECONDS},
     {QUEUE(20, always_suspendable, BOOL), .setter = ROLE_MANAGER},
+    {QUEUE(40, qos, TEXT), .setter = ROLE_MANAGER},
+    {QUEUE(41, billing_weights, TEXT), .setter = ROLE_MANAGER},
     {QUEUE(7, comment, TEXT), .setter = ROLE_OPERATOR},
     {QUEUE(8, enabled, BOOL), .setter = ROLE_OPERATOR, .flags = ATTR_ALWAYS_SHOWN},
     {QUEUE(9, started, BOOL), .setter = ROLE_OPERATOR, .flags = ATTR_ALWAYS_SHOWN},
@@ -87,6 +90,9 @@ static const struct attr sched_attrs[] = {
     {SCHED(9, preempt_exempt_time, DURATION), .max = MOST_SECONDS},
     {SCHED(10, preempt_tries, INT), .initial = 3, .min = 1, .max = 1000},
     {SCHED(11, checkpoint_action, TEXT), .max = 4096},
+    {SCHED(40, fairshare_weight, INT), .initial = 10000, .max = UINT32_MAX},
+    {SCHED(41, qos_weight, INT), .initial = 100000, .max = UINT32_MAX},
+    {SCHED(42, fairshare_half_life, DURATION), .initial = INT64_C(7) * DAY, .max = MOST_SECONDS},
 };
 const struct schema sched_settings_schema = SCHEMA("sched", struct sched_settings, sched_attrs);
 
@@ -99,6 +105,8 @@ static const struct attr settings_attrs[] = {
     {SERVER(4, managers, STRINGS), .setter = ROLE_MANAGER},
     {SERVER(5, operators, STRINGS), .setter = ROLE_MANAGER},
     {SERVER(6, default_queue, TEXT), .setter = ROLE_OPERATOR},
+    {SERVER(40, query_other_jobs, BOOL), .setter = ROLE_MANAGER, .initial = true},
+    {SERVER(41, require_association, BOOL), .setter = ROLE_MANAGER},
     RULE_ROWS(struct settings, MOST_ARRAY_TASKS),
     {SERVER(13, backfill_depth, INT), .setter = ROLE_OPERATOR, .initial = 1, .max = 1000},
     {SERVER(14, job_sort_formula, TEXT), .setter = ROLE_MANAGER, .max = 4096},

@@ -1,6 +1,7 @@
 /* The server's settings and its queues. Their attribute names are those of the qmgr language. */
 #pragma once
 
+#include "model/limit.h"
 #include "model/node.h"
 #include "model/preempt.h"
 
@@ -35,6 +36,7 @@ struct job_rules {
     /* For all its running jobs together, if the resource is counted; else for each to match. */
     struct resources resources_available;
     struct resources resources_assigned; /* in a listing: counted ones, but for the tally's */
+    struct quotas quotas;
 };
 
 enum queue_type { QUEUE_UNDEFINED, QUEUE_EXECUTION, QUEUE_ROUTE };
@@ -59,6 +61,8 @@ struct queue {
     int64_t preempt_grace;       /* seconds of notice before REQUEUE and DELETE */
     int64_t preempt_exempt_time; /* UNSET: the scheduler's */
     bool always_suspendable;
+    char *qos;             /* whose limits hold for all its jobs */
+    char *billing_weights; /* see model/usage.h */
     char *comment;
     bool enabled; /* accepts jobs */
     bool started; /* runs them */
@@ -90,6 +94,9 @@ struct sched_settings {
     int64_t preempt_exempt_time; /* a younger run is safe from SUSPEND and eviction */
     int64_t preempt_tries;       /* to start on a claim, before the job is held */
     char *checkpoint_action;     /* a program's path, or "signal" for the one built in */
+    int64_t fairshare_weight;    /* the points of priority that a factor of 1 brings */
+    int64_t qos_weight;
+    int64_t fairshare_half_life; /* of usage; 0: it does not decay */
 };
 
 struct settings {
@@ -98,6 +105,8 @@ struct settings {
     struct strings managers; /* user@host, where the host may be or start with * */
     struct strings operators;
     char *default_queue;
+    bool require_association;
+    bool query_other_jobs; /* else users see only their own jobs and usage */
     struct job_rules rules;
     int64_t backfill_depth; /* how many blocked jobs get a reserved start */
     char *job_sort_formula;

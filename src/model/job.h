@@ -8,8 +8,10 @@
  * suspended or lowered of a RUNNING one. */
 #pragma once
 
+#include "model/account.h"
 #include "model/demand.h"
 #include "model/dependency.h"
+#include "model/hook_state.h"
 #include "model/preempt.h"
 
 /* What Slurm's commands and variables call the cluster. */
@@ -58,6 +60,7 @@ enum reason {
     REASON_PREEMPTING,  /* it has a claim, and waits for its victims */
     REASON_LIMIT,       /* of its account, QoS, user, group or project; see `reason_limit` */
     REASON_RESERVATION, /* its own has not begun, or another has what it needs */
+    REASON_HOOK,        /* one is looking at it, or has refused to let it start */
 };
 
 enum hold { HOLD_USER = 1 << 0, HOLD_OPERATOR = 1 << 1, HOLD_SYSTEM = 1 << 2 };
@@ -115,6 +118,7 @@ struct part {
     bool released;              /* the node has cleaned up */
     struct usage usage;
     int64_t yielded; /* see `struct yielding` */
+    struct part_hooks hooks;
 };
 
 struct parts {
@@ -140,8 +144,10 @@ struct run {
     int64_t signal_serial;      /* and how many have been sent */
     int64_t stopped_at;         /* when it became ENDING */
     struct yielding yielding;
+    int64_t charged;   /* seconds of it that usage has counted; UNSET before the first charge */
     bool checkpointed; /* it saved its state for the next run */
     char *output;      /* the end of what it printed, if the job asked for `capture` */
+    struct run_hooks hooks;
 };
 
 struct runs {
@@ -257,6 +263,7 @@ struct job {
     char *reservation;
 
     struct demand demand;
+    struct stored_values values;
     int64_t walltime;          /* 0: no limit */
     int64_t min_walltime;      /* if not 0, the walltime shrinks as far as this to start sooner */
     int64_t max_walltime;      /* what it was before it shrank */
@@ -295,11 +302,13 @@ struct job {
     int64_t start_failures;     /* in a row, since it was last released from a hold */
     bool claim_spent;           /* one of those cost victims, so it takes no more */
     struct incidents incidents; /* the latest */
+    struct job_hooks hooks;
 
     enum reason reason;
     char *reason_text;
     char *reason_limit; /* with REASON_LIMIT: which, as one word */
     struct estimate estimate;
+    struct factors factors; /* in a listing, until it finishes */
 };
 
 struct jobs {

@@ -27,7 +27,7 @@ static const char *const reason_words[] = {
     "time_limit", "size_limit", "too_few_nodes", "too_large",     "nodes_unavailable",
     "resources",  "priority",   "array",         "dependency",    "dependency_failed",
     "pool",       "unrouted",   "preempting",    "limit",         "reservation",
-    NULL,
+    "hook",       NULL,
 };
 const char *const mail_words[] = {
     "begin",      "end",           "fail",          "requeue",       "invalid_depend", "stage_out",
@@ -63,6 +63,7 @@ static const struct attr part_attrs[] = {
     {ATTR(struct part, 6, usage, OBJECT), .schema = &usage_schema},
     {ATTR(struct part, 7, resources, RESOURCES), .schema = &resource_schema},
     {ATTR(struct part, 8, yielded, INT)},
+    {ATTR(struct part, 9, hooks, OBJECT), .schema = &part_hooks_schema},
 };
 const struct schema part_schema = SCHEMA("part", struct part, part_attrs);
 
@@ -86,6 +87,8 @@ static const struct attr run_attrs[] = {
     {ATTR(struct run, 17, yielding, OBJECT), .schema = &yielding_schema},
     {ATTR(struct run, 18, checkpointed, BOOL)},
     {ATTR(struct run, 19, output, TEXT), .flags = ATTR_PRIVATE},
+    {ATTR(struct run, 20, charged, INT), .initial = UNSET},
+    {ATTR(struct run, 21, hooks, OBJECT), .schema = &run_hooks_schema},
 };
 const struct schema run_schema = SCHEMA("run", struct run, run_attrs);
 
@@ -212,6 +215,9 @@ static const struct attr job_attrs[] = {
     {JOB(66, start_failures, INT)},
     {JOB(67, claim_spent, BOOL)},
     {JOB(68, incidents, OBJECTS), .flags = ATTR_PRIVATE, .schema = &incident_schema},
+    {JOB(72, factors, OBJECT), .flags = ATTR_DERIVED, .schema = &factors_schema},
     {JOB(69, reason_limit, TEXT), .flags = ATTR_DERIVED},
+    {JOB(70, values, OBJECT), .flags = ATTR_PRIVATE, .schema = &stored_values_schema},
+    {JOB(71, hooks, OBJECT), .schema = &job_hooks_schema},
 };
 const struct schema job_schema = SCHEMA("job", struct job, job_attrs);

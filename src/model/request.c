@@ -1,12 +1,35 @@
 #include "model/request.h"
 
 static const char *const kind_words[] = {
-    "none",    "submit", "cancel",     "hold",      "release",      "alter",     "signal",
-    "requeue", "wait",   "read_files", "list_jobs", "list_cluster", "configure", "close",
-    "try",     "why",    "swap",       "run",       "suspend",      "resume",    NULL,
+    "none",
+    "submit",
+    "cancel",
+    "hold",
+    "release",
+    "alter",
+    "signal",
+    "requeue",
+    "wait",
+    "read_files",
+    "list_jobs",
+    "list_cluster",
+    "configure",
+    "close",
+    "try",
+    "why",
+    "swap",
+    "run",
+    "suspend",
+    "resume",
+    "configure_accounts",
+    "list_accounts",
+    "change_hook",
+    "read_hooks",
+    NULL,
 };
 static const char *const verb_words[] = {"set", "create", "delete", NULL};
-static const char *const object_words[] = {"server", "queue", "node", "resource", "sched", NULL};
+static const char *const object_words[] = {"server",  "queue", "node", "resource", "sched",
+                                           "account", "user",  "qos",  NULL};
 static const char *const role_words[] = {"user", "owner", "operator", "manager", NULL};
 
 static const struct attr ref_attrs[] = {
@@ -52,6 +75,10 @@ static const struct attr request_attrs[] = {
     {REQUEST(16, change, OBJECT), .schema = &change_schema},
     {REQUEST(17, with_estimates, BOOL)},
     {REQUEST(18, keeper, ENUM), .words = keeper_words},
+    {REQUEST(30, changes, OBJECTS), .schema = &change_schema},
+    {REQUEST(31, dry_run, BOOL)},
+    {REQUEST(32, account_query, OBJECT), .schema = &account_query_schema},
+    {REQUEST(40, hook, OBJECT), .schema = &hook_request_schema},
 };
 const struct schema request_schema = SCHEMA("request", struct request, request_attrs);
 
@@ -87,6 +114,9 @@ static const struct attr reply_attrs[] = {
     {REPLY(13, nodes, OBJECTS), .schema = &node_schema},
     {REPLY(14, resources, OBJECTS), .schema = &resource_def_schema},
     {REPLY(15, why, OBJECT), .schema = &why_schema},
+    {REPLY(30, failed_change, INT)},
+    {REPLY(31, account_page, OBJECT), .schema = &account_page_schema},
+    {REPLY(40, hook, OBJECT), .schema = &hook_reply_schema},
 };
 const struct schema reply_schema = SCHEMA("reply", struct reply, reply_attrs);
 
@@ -94,7 +124,7 @@ bool request_is_change(enum request_kind kind)
 {
     return kind != REQUEST_WAIT && kind != REQUEST_READ_FILES && kind != REQUEST_LIST_JOBS &&
            kind != REQUEST_LIST_CLUSTER && kind != REQUEST_CLOSE && kind != REQUEST_TRY &&
-           kind != REQUEST_WHY;
+           kind != REQUEST_WHY && kind != REQUEST_LIST_ACCOUNTS && kind != REQUEST_READ_HOOKS;
 }
 
 bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid)

@@ -1,9 +1,11 @@
 /* What a command asks of the server, and the reply. One request has one reply. */
 #pragma once
 
+#include "model/account_query.h"
 #include "model/config.h"
 #include "model/context.h"
 #include "model/edit.h"
+#include "model/hook_request.h"
 #include "model/job.h"
 #include "model/node.h"
 #include "model/why.h"
@@ -34,6 +36,12 @@ enum request_kind {
     REQUEST_RUN,
     REQUEST_SUSPEND, /* targets, keeper -> failures */
     REQUEST_RESUME,  /* the same keeper; each resumes as soon as it has room */
+    /* changes, dry_run -> failed_change, object. Of accounts, users and QoS: all or none are made.
+     * They are checked against each other at the end, so one may name what a later one creates. */
+    REQUEST_CONFIGURE_ACCOUNTS,
+    REQUEST_LIST_ACCOUNTS, /* account_query -> account_page */
+    REQUEST_CHANGE_HOOK,   /* these two: hook -> hook */
+    REQUEST_READ_HOOKS,
 };
 
 /* An array as a whole means it and all its unfinished tasks. */
@@ -56,7 +64,16 @@ struct job_filter {
 };
 
 enum config_verb { CONFIG_SET, CONFIG_CREATE, CONFIG_DELETE };
-enum config_kind { CONFIG_SERVER, CONFIG_QUEUE, CONFIG_NODE, CONFIG_RESOURCE, CONFIG_SCHED };
+enum config_kind {
+    CONFIG_SERVER,
+    CONFIG_QUEUE,
+    CONFIG_NODE,
+    CONFIG_RESOURCE,
+    CONFIG_SCHED,
+    CONFIG_ACCOUNT,
+    CONFIG_USER,
+    CONFIG_QOS
+};
 
 /* Applies to all the named objects, or to none. */
 struct config_change {
@@ -64,6 +81,10 @@ struct config_change {
     enum config_kind kind;
     struct strings names; /* none for the server or the scheduler */
     struct edits edits;
+};
+
+struct config_changes {
+    VEC_FIELDS(struct config_change);
 };
 
 struct request {
@@ -86,6 +107,10 @@ struct request {
     bool with_estimates;
     bool skip_nodes;
     struct config_change change;
+    struct config_changes changes;
+    bool dry_run;
+    struct account_query account_query;
+    struct hook_request hook;
 };
 
 struct failure {
@@ -113,6 +138,9 @@ struct reply {
     struct queues queues;
     struct nodes nodes; /* in the order of host_compare() */
     struct why why;
+    int64_t failed_change; /* an index into `changes` */
+    struct account_page account_page;
+    struct hook_reply hook;
 };
 
 /* How long a command may retry, and how long the server must remember a key, in seconds. */

@@ -30,5 +30,6 @@ static const struct attr why_attrs[] = {
     {ATTR(struct why, 7, never_text, TEXT)},
     {ATTR(struct why, 8, caveat, TEXT)},
     {ATTR(struct why, 5, remedies, OBJECTS), .schema = &remedy_schema},
+    {ATTR(struct why, 20, bindings, OBJECTS), .schema = &binding_schema},
 };
 const struct schema why_schema = SCHEMA("why", struct why, why_attrs);

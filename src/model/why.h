@@ -37,7 +37,8 @@ struct why {
     struct ints first_ahead; /* the ids of the first few */
     struct {
         VEC_FIELDS(struct remedy);
-    } remedies; /* the smallest first */
+    } remedies;               /* the smallest first */
+    struct bindings bindings; /* every limit that keeps it waiting */
 };
 
 extern const struct schema remedy_schema;

@@ -58,6 +58,7 @@ struct live_job {
 
     const struct grade *grade;   /* see sched/accounts.h */
     const struct budget *budget; /* in its queue, or that of its claim */
+    struct member *member;       /* its association */
     struct ints charges;         /* sched/budget.c's own */
 
     struct live_job *array; /* of an unfinished task */

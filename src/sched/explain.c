@@ -304,6 +304,10 @@ enum reason explain_not_ready(const struct cluster *cluster, const struct live_j
     enum reason reason = wait_for_dependencies(&job->job.depend, text);
     if (!reason && job->job.begin > now)
         reason = say(REASON_BEGIN_TIME, "Job is waiting for its start time", text);
+    if (!reason && job->job.hooks.screening)
+        reason = say(REASON_HOOK, "Job is waiting for its postqueuejob hooks", text);
+    if (!reason && job->job.hooks.next_try > now)
+        reason = say(REASON_HOOK, text_or(job->job.hooks.refusal, "A hook refused it"), text);
     if (!reason)
         reason = wait_for_queue(cluster, job, text);
     return reason ? reason : wait_for_array(job, text);
