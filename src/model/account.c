@@ -28,7 +28,7 @@ static const struct attr load_attrs[] = {
 const struct schema load_schema = SCHEMA("load", struct load, load_attrs);
 
 /* A coordinator is the owner of what lies beneath. */
-#define ACCOUNT(number, field, kind) ATTR(struct account, number, field, kind)
+#define ACCOUNT(number, field, kind) ATTR(struct account_def, number, field, kind)
 #define COORDINATED(number, field, kind) ACCOUNT(number, field, kind), .setter = ROLE_OWNER
 
 static const struct attr account_attrs[] = {
@@ -42,19 +42,19 @@ static const struct attr account_attrs[] = {
     {ACCOUNT(8, priority, INT), .setter = ROLE_OPERATOR, .initial = UNSET, .max = UINT32_MAX},
     {COORDINATED(9, qos, STRINGS)},
     {COORDINATED(10, default_qos, TEXT), .max = LONGEST_NAME},
-    CAP_ROWS(struct account, ROLE_OWNER, ""),
+    CAP_ROWS(struct account_def, ROLE_OWNER, ""),
     {ACCOUNT(11, usable_qos, STRINGS), .flags = ATTR_DERIVED},
     {ACCOUNT(12, fair_share, OBJECT), .flags = ATTR_DERIVED, .schema = &fair_share_schema},
     {ACCOUNT(13, load, OBJECT), .flags = ATTR_DERIVED, .schema = &load_schema},
 };
-const struct schema account_schema = SCHEMA("account", struct account, account_attrs);
+const struct schema account_schema = SCHEMA("account", struct account_def, account_attrs);
 
 static const struct attr user_attrs[] = {
-    {ATTR(struct user, 1, name, TEXT)},
-    {ATTR(struct user, 2, default_account, TEXT), .setter = ROLE_OWNER, .max = LONGEST_NAME},
-    {ATTR(struct user, 3, admin_level, ENUM), .setter = ROLE_MANAGER, .words = admin_words},
+    {ATTR(struct user_def, 1, name, TEXT)},
+    {ATTR(struct user_def, 2, default_account, TEXT), .setter = ROLE_OWNER, .max = LONGEST_NAME},
+    {ATTR(struct user_def, 3, admin_level, ENUM), .setter = ROLE_MANAGER, .words = admin_words},
 };
-const struct schema user_schema = SCHEMA("user", struct user, user_attrs);
+const struct schema user_schema = SCHEMA("user", struct user_def, user_attrs);
 
 static const struct attr factors_attrs[] = {
     {ATTR(struct factors, 1, total, INT), .min = INT64_MIN},

@@ -1,7 +1,7 @@
 /* The account tree and its users.
  *
  * The leaves of the tree are associations: one user in one account. An association is a `struct
- * account` whose name is ACCOUNT/USER, and whose parent is that account. */
+ * account_def` whose name is ACCOUNT/USER, and whose parent is that account. */
 #pragma once
 
 #include "model/limit.h"
@@ -22,14 +22,14 @@ struct fair_share {
 
 /* What the jobs of an account, with all beneath it, or of a QoS come to. */
 struct load {
-    int64_t jobs;                /* started */
-    int64_t submitted;           /* unfinished */
-    struct figures tres;         /* what the started ones hold, */
-    struct figures run_seconds;  /* times the walltime that they have left */
-    struct figures used_seconds; /* decayed; what grp_tres_mins is judged by */
+    int64_t jobs;                    /* started */
+    int64_t submitted;               /* unfinished */
+    struct figure_list tres;         /* what the started ones hold, */
+    struct figure_list run_seconds;  /* times the walltime that they have left */
+    struct figure_list used_seconds; /* decayed; what grp_tres_mins is judged by */
 };
 
-struct account {
+struct account_def {
     char *name;
     char *parent; /* NULL in the root; the server sets an association's */
     char *description;
@@ -50,21 +50,21 @@ struct account {
 };
 
 struct account_list {
-    VEC_FIELDS(struct account);
+    VEC_FIELDS(struct account_def);
 };
 
 enum admin_level { ADMIN_NONE, ADMIN_OPERATOR, ADMIN_MANAGER };
 
 /* It is made with its first association, if not before, and goes with its last. The name need not
  * be that of a login. */
-struct user {
+struct user_def {
     char *name;
     char *default_account;
     enum admin_level admin_level;
 };
 
-struct users {
-    VEC_FIELDS(struct user);
+struct user_list {
+    VEC_FIELDS(struct user_def);
 };
 
 /* What a waiting job's priority is made of, besides its own `priority` less `nice`. */

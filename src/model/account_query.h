@@ -24,7 +24,7 @@ struct account_query {
 
 struct account_page {
     struct account_list accounts;
-    struct users users;
+    struct user_list users;
     struct qos_list qos;
     struct usage_rows usage;
     char *next; /* NULL on the last page; any page may be empty */

@@ -44,15 +44,15 @@ const struct schema binding_schema = SCHEMA("binding", struct binding, binding_a
 #define PLAIN(each) .is_plain = true, .scope = QUOTA_##each
 
 static const struct quota_kind kinds[] = {
-    {"max_queued", false, STAGE_UNFINISHED},
-    {"max_queued_res", true, STAGE_UNFINISHED},
-    {"queued_jobs_threshold", false, STAGE_WAITING},
-    {"queued_jobs_threshold_res", true, STAGE_WAITING},
+    {"max_queued", false, COUNTING_UNFINISHED},
+    {"max_queued_res", true, COUNTING_UNFINISHED},
+    {"queued_jobs_threshold", false, COUNTING_WAITING},
+    {"queued_jobs_threshold_res", true, COUNTING_WAITING},
     {"max_run"},
     {"max_run_res", true},
     {"max_run_soft", .is_soft = true},
     {"max_run_res_soft", true, .is_soft = true},
-    {"max_queuable", false, STAGE_UNFINISHED, PLAIN(ALL)},
+    {"max_queuable", false, COUNTING_UNFINISHED, PLAIN(ALL)},
     {"max_running", PLAIN(ALL)},
     {"max_user_run", PLAIN(USER)},
     {"max_user_res", true, PLAIN(USER)},

@@ -56,7 +56,7 @@ struct caps {
 // clang-format on
 
 /* Which jobs a limit counts. */
-enum stage { STAGE_STARTED, STAGE_UNFINISHED, STAGE_WAITING };
+enum counting { COUNTING_STARTED, COUNTING_UNFINISHED, COUNTING_WAITING };
 
 /* The values are stored. */
 enum quota_scope { QUOTA_ALL, QUOTA_USER, QUOTA_GROUP, QUOTA_PROJECT, QUOTA_SCOPES };
@@ -65,7 +65,7 @@ enum quota_scope { QUOTA_ALL, QUOTA_USER, QUOTA_GROUP, QUOTA_PROJECT, QUOTA_SCOP
 struct quota_kind {
     const char *name;
     bool of_resource;
-    enum stage stage;
+    enum counting counting;
     bool is_soft;
     bool is_plain; /* its value is a bare amount, for each of `scope` */
     enum quota_scope scope;

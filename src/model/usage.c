@@ -36,7 +36,7 @@ static const struct attr balance_attrs[] = {
 };
 const struct schema balance_schema = SCHEMA("balance", struct balance, balance_attrs);
 
-static struct figure *find(const struct figures *figures, const char *name)
+static struct figure *find(const struct figure_list *figures, const char *name)
 {
     VEC_EACH (figure, figures)
         if (text_equal(figure->name, name))
@@ -44,13 +44,13 @@ static struct figure *find(const struct figures *figures, const char *name)
     return NULL;
 }
 
-int64_t figures_get(const struct figures *figures, const char *name)
+int64_t figures_get(const struct figure_list *figures, const char *name)
 {
     const struct figure *figure = find(figures, name);
     return figure ? figure->amount : 0;
 }
 
-void figures_add(struct figures *figures, const char *name, int64_t amount)
+void figures_add(struct figure_list *figures, const char *name, int64_t amount)
 {
     struct figure *figure = find(figures, name);
     if (!figure && amount)

@@ -16,7 +16,7 @@ struct figure {
     int64_t amount;
 };
 
-struct figures {
+struct figure_list {
     VEC_FIELDS(struct figure);
 };
 
@@ -29,8 +29,8 @@ struct usage_row {
     char *user;
     char *queue;
     char *qos;
-    int64_t runs;           /* that began */
-    struct figures seconds; /* only billing is times the QoS's usage_factor */
+    int64_t runs;               /* that began */
+    struct figure_list seconds; /* only billing is times the QoS's usage_factor */
 };
 
 struct usage_rows {
@@ -41,7 +41,7 @@ struct usage_rows {
 struct balance {
     char *name; /* a QoS's has no '/' */
     int64_t at;
-    struct figures milliseconds;
+    struct figure_list milliseconds;
 };
 
 /* What one unit of a resource costs; a byte is the unit of a size. */
@@ -59,8 +59,8 @@ extern const struct schema usage_row_schema;
 extern const struct schema balance_schema;
 
 /* 0 if absent. */
-int64_t figures_get(const struct figures *figures, const char *name);
-void figures_add(struct figures *figures, const char *name, int64_t amount);
+int64_t figures_get(const struct figure_list *figures, const char *name);
+void figures_add(struct figure_list *figures, const char *name, int64_t amount);
 
 /* Appends a name that comes after those of all rows that start earlier, and before the rest. */
 void usage_name_at(int64_t time, struct buf *name);
