@@ -69,6 +69,8 @@ struct reservation {
 
     struct demand demand; /* for maintenance, the server makes it: a chunk for each host */
     char *partition;      /* the queue whose nodes it may have; NULL: those that no queue owns */
+    bool any_node;        /* or any at all: an operator's choice, as is the next */
+    bool ignore_jobs;     /* it is confirmed as if no job ran */
     int64_t from_job;     /* it takes its demand and its time from that job, which moves into it */
     struct reserved_parts parts;
     char *trouble; /* why it is degraded; NULL if it is not */
@@ -138,6 +140,8 @@ const char *reservation_label(const struct reservation *reservation);
 /* By its label or its queue. */
 bool reservation_is_called(const struct reservation *reservation, const char *name);
 int64_t reservation_cpus(const struct reservation *reservation);
+/* In UTC, since the core knows no zone: 2030-01-02T09:00:00Z. */
+void reservation_format_time(int64_t time, struct buf *out);
 
 /* Given two of the start, the end and the duration, works out the third. */
 bool reservation_settle_times(struct reservation *reservation, struct error *err);
