@@ -70,6 +70,7 @@ bool on_alter(struct call *call, struct live_job *job, struct error *err)
     object_free(&job_schema, &job->job);
     job->job = altered;
     job_changed(call->core, job);
+    job_announce_by(call->core, job, NEWS_ALTERED, call->caller, &call->request->changed);
     run_steer(call->core, job);
     if (strings_contain(&call->request->changed, "depend"))
         depend_start(call, job);

@@ -26,4 +26,6 @@ void config_took_effect(struct core *core);
 /* Each takes over what its object owns. */
 struct live_queue *queue_add(struct core *core, const struct queue *queue);
 void queue_drop(struct core *core, struct live_queue *queue);
+/* From the store too. */
+void queue_delete(struct core *core, struct live_queue *queue);
 struct resource_def *resource_add(struct core *core, const struct resource_def *def);
