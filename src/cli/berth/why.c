@@ -49,6 +49,31 @@ static void say_nodes(const struct why *why)
     }
 }
 
+static void say_binding(const struct binding *binding)
+{
+    struct buf line = {0};
+    const char *name = strchr(text_or(binding->word, ""), '.');
+    buf_printf(&line, "%s: %s is %s", text_or(binding->owner, ""), name ? name + 1 : "its limit",
+               text_or(binding->limit, "reached"));
+    if (binding->used)
+        buf_printf(&line, ", with %s in use", binding->used);
+    if (binding->asked)
+        buf_printf(&line, "; this job asks for %s", binding->asked);
+    say("Limit", &line);
+    VEC_EACH (holder, &binding->holders) {
+        buf_printf(&line, "job %" PRId64 " of %s", holder->job, text_or(holder->user, ""));
+        if (holder->account)
+            buf_printf(&line, ", in account %s,", holder->account);
+        buf_printf(&line, " holds %s", text_or(holder->amount, "some"));
+        say("", &line);
+    }
+    if (binding->others) {
+        buf_printf(&line, "and %" PRId64 " other job%s", binding->others,
+                   binding->others == 1 ? "" : "s");
+        say("", &line);
+    }
+}
+
 static void say_ahead(const struct why *why)
 {
     struct buf line = {0};
@@ -118,6 +143,8 @@ static void say_waiting(const struct job *job, const struct reply *reply, struct
     bool doomed = job->reason == REASON_DEPENDENCY_FAILED;
     buf_add_text(line, why->never || doomed ? " can never run as it is. " : " is waiting. ");
     say_causes(job, why, line);
+    VEC_EACH (binding, &why->bindings)
+        say_binding(binding);
     why_say_displacer(job, reply->now);
     why_say_victims(job);
     if (job->reason == REASON_PREEMPTING)
@@ -172,7 +199,8 @@ static void print_text(const struct reply *reply)
 
 static void print_json(const struct reply *reply)
 {
-    static const char *const of_the_job[] = {"id", "state", "reason", "reason_text", "estimate"};
+    static const char *const of_the_job[] = {"id",          "state",        "reason",
+                                             "reason_text", "reason_limit", "estimate"};
     json_t *job = json_from_object(&job_schema, reply->jobs.items);
     json_t *answer = json_object();
     for (size_t i = 0; i < COUNT_OF(of_the_job); i++)

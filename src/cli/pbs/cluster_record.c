@@ -49,7 +49,7 @@ json_t *record_of_server(const struct settings *settings)
     record_text(record, "server_state", server_state(settings));
     record_text(record, "server_host", settings->name);
     add_rows(record, &settings_schema, settings);
-    record_text(record, "query_other_jobs", "True");
+    record_text(record, "query_other_jobs", settings->query_other_jobs ? "True" : "False");
     record_text(record, "pbs_version", PBS_VERSION);
     return record;
 }

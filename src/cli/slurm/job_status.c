@@ -80,6 +80,7 @@ static const char *const reasons[] = {
     [REASON_PREEMPTING] = "Resources",
     [REASON_LIMIT] = "AssociationResourceLimit",
     [REASON_RESERVATION] = "Reservation",
+    [REASON_HOOK] = "Prolog",
 };
 
 static unsigned statuses_named(const char *word)

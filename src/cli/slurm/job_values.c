@@ -58,7 +58,8 @@ void job_nice(const struct row *row, struct buf *out)
 int64_t job_priority(const struct row *row)
 {
     const struct job *job = row->job;
-    return job->holds ? 0 : MAX_OF(USUAL_PRIORITY + job->priority - job->nice, 1);
+    int64_t earned = job->factors.fair_share + job->factors.qos + job->factors.account;
+    return job->holds ? 0 : MAX_OF(USUAL_PRIORITY + earned + job->priority - job->nice, 1);
 }
 
 int64_t job_position(const struct row *row)

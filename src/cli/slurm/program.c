@@ -6,6 +6,8 @@
 #include "base/version.h"
 #include "cli/shared/report.h"
 
+#define OVER_LIMIT \
+    "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)"
 #define NAME program_invocation_short_name
 
 /* The first row that matches wins. A row with no subject matches any. */
@@ -41,9 +43,11 @@ static const struct refusal {
     {ERR_NO_DEFAULT_QUEUE, NULL, "No partition specified or system default partition"},
     {ERR_QUEUE_DISABLED, NULL, "Required partition not available (inactive or drain)"},
     {ERR_QUEUE_INCOMPLETE, NULL, "Required partition not available (inactive or drain)"},
-    {ERR_OVER_LIMIT, NULL,
-     "Job violates accounting/QOS policy (job submit limit, user's size "
-     "and/or time limits)"},
+    {ERR_OVER_LIMIT, NULL, OVER_LIMIT},
+    {ERR_ACCOUNT_LIMIT, NULL, OVER_LIMIT},
+    {ERR_UNKNOWN_ACCOUNT, NULL, "Invalid account or account/partition combination specified"},
+    {ERR_UNKNOWN_QOS, NULL, "Invalid qos specification"},
+    {ERR_UNKNOWN_USER, NULL, "Invalid user id"},
     {ERR_ARRAY_TOO_LARGE, NULL, "Invalid job array specification"},
     {ERR_UNFIT, NULL, "Requested node configuration is not available"},
     {ERR_UNKNOWN_RESOURCE, NULL, INVALID_GRES},

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/version.h"
+#include "cli/slurm/billing.h"
 #include "cli/slurm/depend.h"
 #include "cli/slurm/gres.h"
 #include "cli/slurm/job_status.h"
@@ -293,6 +294,16 @@ static void partition_mem_per_node(const struct row *row, struct buf *out)
     buf_add_text(out, partition_mem_per_cpu(row) == UNSET ? "UNLIMITED" : NULL);
 }
 
+static void partition_qos(const struct row *row, struct buf *out)
+{
+    buf_add_text(out, row->queue->qos);
+}
+
+static void partition_billing(const struct row *row, struct buf *out)
+{
+    billing_weights_format(text_or(row->queue->billing_weights, ""), &row->reply->resources, out);
+}
+
 static const struct field partition_fields[] = {
     {0, "PartitionName", .text = partition_name},
     {0, "AllowGroups", .absent = "ALL", LINE},
@@ -300,7 +311,7 @@ static const struct field partition_fields[] = {
     {0, "AllowQos", .absent = "ALL"},
     {0, "AllocNodes", .absent = "ALL", LINE},
     {0, "Default", .text = partition_default},
-    {0, "QoS", .absent = "N/A"},
+    {0, "QoS", .text = partition_qos, .absent = "N/A"},
     {0, "DefaultTime", SPAN(partition_default_time), .absent = "NONE", LINE},
     {0, "DisableRootJobs", .absent = "NO"},
     {0, "ExclusiveUser", .absent = "NO"},
@@ -329,6 +340,7 @@ static const struct field partition_fields[] = {
     {0, "DefMemPerNode", .text = partition_mem_per_node, LINE_IF_SET},
     {0, "MaxMemPerNode", .absent = "UNLIMITED"},
     {0, "TRES", .text = partition_tres, LINE},
+    {0, "TRESBillingWeights", .text = partition_billing, LINE_IF_SET},
 };
 const struct field_table partition_record = {partition_fields, COUNT_OF(partition_fields)};
 
@@ -366,6 +378,17 @@ static int64_t server_kill_delay(const struct row *row)
     return schema_find(&queue_schema, "kill_delay")->initial;
 }
 
+static void server_enforcement(const struct row *row, struct buf *out)
+{
+    buf_add_text(out, row->reply->settings.require_association ? "associations,limits,qos"
+                                                               : "limits,qos");
+}
+
+static void server_private_data(const struct row *row, struct buf *out)
+{
+    buf_add_text(out, row->reply->settings.query_other_jobs ? "none" : "jobs,usage");
+}
+
 static int64_t listed_age(const struct row *row)
 {
     return MIN_JOB_AGE;
@@ -374,7 +397,7 @@ static int64_t listed_age(const struct row *row)
 /* Toil polls at 1.2 times the larger of AcctGatherNodeFreq and SchedulerTimeSlice, and fails
  * without them. Berth has no time slice, and can answer every second. */
 static const struct field config_fields[] = {
-    {0, "AccountingStorageEnforce", .absent = "none"},
+    {0, "AccountingStorageEnforce", .text = server_enforcement},
     {0, "AcctGatherNodeFreq", .absent = "0 sec"},
     {0, "BERTH_VERSION", .absent = BERTH_VERSION},
     {0, "BOOT_TIME", DATE(server_start)},
@@ -388,6 +411,7 @@ static const struct field config_fields[] = {
     {0, "PreemptMode", .text = preempt_mode},
     {0, "PreemptType", .absent = "preempt/partition_prio,preempt/qos"},
     {0, "PreemptExemptTime", SPAN(preempt_exempt_time)},
+    {0, "PrivateData", .text = server_private_data},
     {0, "SchedulerTimeSlice", .absent = "1 sec"},
     {0, "SelectType", .absent = "select/cons_tres"},
     {0, "SelectTypeParameters", .absent = "CR_CORE_MEMORY"},

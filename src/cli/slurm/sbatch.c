@@ -17,6 +17,7 @@
 #include "cli/slurm/gres.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
+#include "cli/slurm/limit_words.h"
 #include "cli/slurm/sbatch_options.h"
 #include "cli/slurm/setters.h"
 #include "cli/slurm/times.h"
@@ -238,6 +239,12 @@ static int complain_of_submit(const struct sbatch *sbatch, const struct error *e
         return complain("%s%s\n%s",
                         text_equal(words, INVALID_GRES) ? "" : "Batch job submission failed: ",
                         words, err->text);
+    if (err->code == ERR_ACCOUNT_LIMIT) {
+        struct buf word = {0};
+        limit_word_format(err->subject, &word);
+        complain("%s", word.data);
+        buf_free(&word);
+    }
     if (err->code == ERR_UNKNOWN_QUEUE && job->queue)
         complain("invalid partition specified: %s", err->subject);
     if (err->code == ERR_UNFIT && text_equal(err->subject, "mem"))
@@ -294,6 +301,8 @@ static void blame(const struct sbatch *sbatch, const struct command_line *line,
         {ERR_UNKNOWN_FEATURE, NULL, "--constraint"},
         {ERR_UNKNOWN_RESOURCE, NULL, "--licenses", ""},
         {ERR_UNKNOWN_RESOURCE, NULL, "--gres"},
+        {ERR_UNKNOWN_ACCOUNT, NULL, "--account"},
+        {ERR_UNKNOWN_QOS, NULL, "--qos"},
         {ERR_BAD_DEPENDENCY, NULL, "--dependency"},
         {ERR_ARRAY_TOO_LARGE, NULL, "--array"},
         {ERR_BAD_VALUE, "min_walltime", "--time-min"},

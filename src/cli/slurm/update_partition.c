@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
+#include "cli/slurm/billing.h"
 #include "cli/slurm/configure.h"
 #include "cli/slurm/names.h"
 #include "cli/slurm/preempt_mode.h"
@@ -86,6 +87,21 @@ static bool convert_exempt_time(const char *attribute, const char *value, struct
     return true;
 }
 
+static bool convert_text(const char *attribute, const char *value, struct edits *edits)
+{
+    edits_add(edits, attribute, *value ? EDIT_SET : EDIT_UNSET, *value ? value : NULL);
+    return true;
+}
+
+static bool convert_billing(const char *attribute, const char *value, struct edits *edits)
+{
+    struct buf weights = {0};
+    bool ok = billing_weights_parse(value, &weights) &&
+              convert_text(attribute, buf_text(&weights), edits);
+    buf_free(&weights);
+    return ok;
+}
+
 static bool convert_state(const char *attribute, const char *value, struct edits *edits)
 {
     bool up = word_starts(value, "UP");
@@ -126,6 +142,9 @@ static const struct partition_key {
     {"PriorityTier", "priority", convert_tier, "give a number"},
     {"PreemptMode", "preempt_order", convert_mode, PREEMPT_MODES},
     {"PreemptExemptTime", "preempt_exempt_time", convert_exempt_time, "give a time such as 5:00"},
+    {"QoS", "qos", convert_text},
+    {"TRESBillingWeights", "billing_weights", convert_billing,
+     "give weights such as CPU=1,Mem=0.25G,GRES/gpu=2"},
     {"State", NULL, convert_state, "Valid states are: UP DOWN DRAIN INACTIVE"},
 };
 
