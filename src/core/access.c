@@ -3,6 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/call.h"
+
 static bool host_matches(const char *pattern, const char *host)
 {
     if (*pattern != '*')
@@ -77,4 +79,16 @@ struct job access_view(const struct job *job, enum role role)
             if (attr->flags & ATTR_PRIVATE)
                 attr_init(attr, &view);
     return view;
+}
+
+bool access_coordinates(const struct call *call, const struct job *job)
+{
+    return false;
+}
+
+bool access_may_see(const struct call *call, const struct job *job)
+{
+    return call->core->cluster.settings.query_other_jobs ||
+           access_to_job(call->role, call->caller, job) != ROLE_NONE ||
+           access_coordinates(call, job);
 }

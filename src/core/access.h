@@ -15,3 +15,9 @@ const char *access_refusing_list(const struct job_rules *rules, const struct ide
 
 /* A shallow copy of the job, without what that role may not read. */
 struct job access_view(const struct job *job, enum role role);
+
+struct call;
+/* Whether the caller is a coordinator of the job's account. */
+bool access_coordinates(const struct call *call, const struct job *job);
+/* False only where query_other_jobs hides it. */
+bool access_may_see(const struct call *call, const struct job *job);
