@@ -38,6 +38,7 @@ static const struct attr order_attrs[] = {
     {ATTR(struct order, 9, text, TEXT)},
     {ATTR(struct order, 10, hooks, OBJECTS), .schema = &hook_schema},
     {ATTR(struct order, 11, hooks_hash, TEXT)},
+    {ATTR(struct order, 12, answers_hello, BOOL)},
 };
 const struct schema order_schema = SCHEMA("order", struct order, order_attrs);
 
@@ -80,5 +81,7 @@ const struct schema report_schema = SCHEMA("report", struct report, report_attrs
 
 const struct part *order_part(const struct order *order)
 {
-    return order->job.run.parts.count ? &order->job.run.parts.items[0] : NULL;
+    const struct parts *parts = &order->job.run.parts;
+    size_t index = parts->count > 1 ? (size_t)order->rank : 0;
+    return index < parts->count ? &parts->items[index] : NULL;
 }

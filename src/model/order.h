@@ -60,7 +60,8 @@ struct order {
     int64_t run;
     char *server;
     /* The part of rank 0 runs the script, enforces the walltime, and gets the files and all of
-     * job.run.parts. Any other holds its share until it is stopped, and gets only its own part. */
+     * job.run.parts. Any other holds its share until it is stopped, and gets only its own part
+     * unless there are node hooks. */
     int64_t rank;
     struct job job;
     struct job_files files;
@@ -68,6 +69,7 @@ struct order {
     char *text;
     struct hooks hooks;
     char *hooks_hash;
+    bool answers_hello; /* the hooks changed while the node was away */
 };
 
 /* How one part of one run is doing. */
