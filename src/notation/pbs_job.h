@@ -3,8 +3,7 @@
 #pragma once
 
 #include "model/job.h"
-
-#define DEFAULT_PROJECT "_pbs_project_default"
+#include "model/limit.h"
 
 /* Where a job's spellings keep resources as written. The first kind goes with the demand. */
 #define SPELT_DEMAND "demand."

@@ -1,0 +1,25 @@
+/* The accounting log's files, one a day, which only the writing thread touches.
+ *
+ * A batch's lines are stored in its own transaction, with the file and offset that they are for,
+ * and then written there. They stay in the store until that file has been synced, which is at most
+ * once a second. After a crash or a failed write, whatever the files lack is written from the
+ * store. So each record is there once, and a batch waits for no second sync of its own. */
+#pragma once
+
+#include "store/store.h"
+
+struct accounting_log {
+    const char *folder;
+    char file[16]; /* the last that lines were kept for, */
+    int64_t end;   /* and where they end */
+    struct strings unsynced;
+    int64_t tidied_ms;
+    bool is_level; /* the files have all that the store has kept */
+    bool has_complained;
+};
+
+/* As store_write(). Trouble with the files is logged, and does not fail the batch. */
+bool accounting_log_write(struct accounting_log *log, struct store *store, struct batch *batch);
+/* Brings the files level, syncs them, and leaves no lines in the store. Call it when a store has
+ * been opened and before it is closed, with no write under way. */
+void accounting_log_settle(struct accounting_log *log, struct store *store);
