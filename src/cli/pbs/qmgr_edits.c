@@ -25,6 +25,7 @@ enum treatment {
     TORQUE_CPUS,
     TORQUE_PROPERTIES,
     OF_SERVER,
+    DEFAULT_TARGETS,
 };
 
 /* A row that gains a namesake in the model's tables gives way to it, unless it has `first`. */
@@ -43,7 +44,8 @@ static const struct foreign {
     {SCHED, NO_EFFECT,
      "log_* sched_* scheduler_iteration throughput_mode job_run_wait server_dyn_res_alarm state "
      "partition opt_backfill_fuzzy attr_update_period comment"},
-    {SCHED, REFUSED, "preempt_* do_not_span_psets only_explicit_psets job_sort_formula_threshold"},
+    {SCHED, REFUSED, "do_not_span_psets only_explicit_psets job_sort_formula_threshold"},
+    {QUEUE, DEFAULT_TARGETS, PBS_DEFAULT_TARGETS, true},
     {QUEUE, NO_EFFECT, "route_retry_time"},
     {SERVER | QUEUE, READ_ONLY, "total_jobs state_count server_state server_host license_count"},
     {SERVER | QUEUE | NODE, READ_ONLY, "resources_assigned* pbs_version pcpus jobs"},
@@ -57,7 +59,7 @@ static const struct foreign {
      "throughput_mode job_run_wait server_dyn_res_alarm tcp_timeout node_check_rate "
      "job_stat_rate poll_jobs mom_job_sync keep_completed next_job_number"},
     {SERVER | QUEUE | NODE, REFUSED,
-     "max_*run* max_*queu* max_*_res* queued_jobs_threshold* route_* acl_* preempt_* node_group_* "
+     "max_*run* max_*queu* max_*_res* queued_jobs_threshold* route_* acl_* node_group_* "
      "backfill_depth default_qsub_arguments partition sharing"},
 };
 
@@ -178,6 +180,9 @@ bool edit_translate(const struct edit *edit, struct config_change *change,
     case OF_SERVER:
         change->kind = CONFIG_SERVER;
         edits_add(&change->edits, edit->name, edit->op, edit->value);
+        return true;
+    case DEFAULT_TARGETS:
+        edits_add(&change->edits, "preempt_targets", edit->op, edit->value);
         return true;
     case TORQUE_PROPERTIES:
         edits_add(&change->edits, "resources_available.features", edit->op, edit->value);

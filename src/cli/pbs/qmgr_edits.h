@@ -3,6 +3,9 @@
 
 #include "model/request.h"
 
+/* PBS's name for a queue's preempt_targets. */
+#define PBS_DEFAULT_TARGETS "resources_default.preempt_targets"
+
 const struct schema *config_schema(enum config_kind kind);
 /* Whether there is just one, which needs no name. */
 bool config_is_single(enum config_kind kind);

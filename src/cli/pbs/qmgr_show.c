@@ -1,5 +1,6 @@
 #include "cli/pbs/qmgr_show.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -43,6 +44,8 @@ static bool is_wanted(const struct statement *statement, const char *name)
 {
     VEC_EACH (edit, &statement->edits) {
         size_t size = strlen(edit->name);
+        if (text_equal(edit->name, PBS_DEFAULT_TARGETS) && text_equal(name, "preempt_targets"))
+            return true;
         if (strncasecmp(edit->name, name, size) == 0 && (name[size] == '\0' || name[size] == '.'))
             return true;
     }
@@ -156,14 +159,43 @@ static void print_everything(const struct statement *statement, const struct rep
     print_object(statement, &sched_settings_schema, NULL, &cluster->settings.sched);
 }
 
+static struct sched_settings with_defaults(struct sched_settings sched)
+{
+    sched.preempt_order = (char *)text_or(sched.preempt_order, DEFAULT_PREEMPT_ORDER);
+    sched.preempt_prio = (char *)text_or(sched.preempt_prio, DEFAULT_PREEMPT_PRIO);
+    return sched;
+}
+
+/* With the defaults that are in force where nothing is set. */
+static json_t *record_of_sched_in_force(const struct settings *settings)
+{
+    struct settings shown = *settings;
+    struct buf timeouts = {0};
+    struct error unused;
+    int64_t seconds[METHODS];
+    preempt_timeouts_parse(shown.sched.preempt_timeout, seconds, &unused);
+    for (enum method method = METHOD_SHARE; method <= METHOD_DELETE; method++) {
+        buf_separate(&timeouts, ",");
+        buf_printf(&timeouts, "%c=%" PRId64, method_letter(method), seconds[method]);
+    }
+    shown.sched.preempt_timeout = (char *)text_or(shown.sched.preempt_timeout, timeouts.data);
+    shown.sched = with_defaults(shown.sched);
+    json_t *record = record_of_sched(&shown);
+    const struct attr *sort = schema_find(&sched_settings_schema, "preempt_sort");
+    record_text(record, sort->name, sort->words[shown.sched.preempt_sort]);
+    buf_free(&timeouts);
+    return record;
+}
+
 static void show_sched(const struct statement *statement, const struct settings *settings)
 {
     if (statement->verb == VERB_PRINT) {
-        print_object(statement, &sched_settings_schema, NULL, &settings->sched);
+        struct sched_settings shown = with_defaults(settings->sched);
+        print_object(statement, &sched_settings_schema, NULL, &shown);
         if (is_wanted(statement, "scheduling"))
             printf("set sched scheduling = %s\n", settings->scheduling ? "True" : "False");
     } else {
-        list(statement, "Sched ", "default", record_of_sched(settings));
+        list(statement, "Sched ", "default", record_of_sched_in_force(settings));
     }
 }
 
