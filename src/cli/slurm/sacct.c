@@ -234,6 +234,8 @@ static bool is_in_period(const struct sacct *sacct, const struct row *row)
         met |= STATUS_BIT(STATUS_PENDING);
     if (overlaps(sacct, run->started, run->ended))
         met |= STATUS_BIT(STATUS_RUNNING);
+    if (overlaps(sacct, run->started, run->ended) && run->yielding.suspended)
+        met |= STATUS_BIT(STATUS_SUSPENDED);
     if (overlaps(sacct, run->ended, run->ended) || !run->ended)
         met |=
             STATUS_BIT(row_status(row)) & ~STATUS_BIT(STATUS_PENDING) & ~STATUS_BIT(STATUS_RUNNING);

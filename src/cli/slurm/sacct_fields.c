@@ -99,6 +99,18 @@ static int64_t cpu_seconds_held(const struct row *row)
     return job_cpus(row) * job_elapsed(row);
 }
 
+/* A requeued job is submitted anew, so that its rows do not overlap. */
+static int64_t time_queued(const struct row *row)
+{
+    int64_t when = job_submit_time(row);
+    VEC_EACH (run, &row->job->earlier_runs) {
+        if (run == row->run)
+            break;
+        when = MAX_OF(when, run->ended);
+    }
+    return when;
+}
+
 static int64_t allocated_nodes(const struct row *row)
 {
     return row->run->parts.count ? job_nodes(row) : 0;
@@ -205,13 +217,13 @@ static const struct field fields[] = {
     {0, "ReqMem", NULL, 10, .number = asked_memory, .style = style_asked, OF_JOB},
     {0, "ReqNodes", NULL, 8, .number = asked_nodes},
     {0, "ReqTRES", NULL, 10, .text = asked_tres, OF_JOB},
-    {0, "Reservation", NULL, 20},
+    {0, "Reservation", NULL, 20, JOB_TEXT(reservation), OF_JOB},
     {0, "Reserved", NULL, SPAN(job_time_queued), OF_JOB},
     {0, "Start", NULL, DATE(job_start_time)},
     {0, "State", NULL, 10, .text = job_state_in_full},
-    {0, "Submit", NULL, DATE(job_submit_time)},
+    {0, "Submit", NULL, DATE(time_queued)},
     {0, "SubmitLine", NULL, 20, .text = submit_line, OF_JOB},
-    {0, "Suspended", NULL, 10, .absent = "00:00:00"},
+    {0, "Suspended", NULL, SPAN(job_time_suspended)},
     {0, "SystemComment", NULL, 15, .text = job_explanation, OF_JOB},
     {0, "SystemCPU", NULL, CPU(system_ms)},
     {0, "Timelimit", NULL, SPAN(job_time_limit), .absent = "UNLIMITED", OF_JOB},
