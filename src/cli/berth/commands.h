@@ -13,6 +13,7 @@ int berth_status(int argc, char **argv);
 int berth_jobs(int argc, char **argv);
 int berth_sim(int argc, char **argv);
 int berth_why(int argc, char **argv);
+int berth_usage(int argc, char **argv);
 
 struct usage_text {
     const char *synopsis; /* what follows "berth " */

@@ -8,6 +8,10 @@ extern const struct command slurm_commands[];
 
 int sacct_main(int argc, char **argv);
 int sbatch_main(int argc, char **argv);
+int sacctmgr_main(int argc, char **argv);
+int sprio_main(int argc, char **argv);
+int sreport_main(int argc, char **argv);
+int sshare_main(int argc, char **argv);
 int scancel_main(int argc, char **argv);
 int scontrol_main(int argc, char **argv);
 int sinfo_main(int argc, char **argv);
