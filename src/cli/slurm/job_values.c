@@ -55,11 +55,16 @@ void job_nice(const struct row *row, struct buf *out)
     style_decimal(row->job->nice, out);
 }
 
+int64_t priority_before_nice(const struct job *job)
+{
+    const struct factors *factors = &job->factors;
+    return USUAL_PRIORITY + job->priority + factors->fair_share + factors->qos + factors->account;
+}
+
 int64_t job_priority(const struct row *row)
 {
     const struct job *job = row->job;
-    int64_t earned = job->factors.fair_share + job->factors.qos + job->factors.account;
-    return job->holds ? 0 : MAX_OF(USUAL_PRIORITY + earned + job->priority - job->nice, 1);
+    return job->holds ? 0 : MAX_OF(priority_before_nice(job) - job->nice, 1);
 }
 
 int64_t job_position(const struct row *row)

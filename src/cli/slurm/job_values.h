@@ -6,6 +6,7 @@
 
 /* What a job of priority 0 and nice 0 shows. Slurm's priorities are positive, and 0 means held. */
 enum { USUAL_PRIORITY = 10000 };
+int64_t priority_before_nice(const struct job *job);
 
 /* 12, 12_3 or 12_[1-5%2]; the raw id has no array part. Both have .batch on a step's row. */
 row_text job_id, job_raw_id;

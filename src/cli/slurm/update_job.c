@@ -66,7 +66,7 @@ static bool set_priority(void *target, const char *value, struct error *err)
     if (!number_parse(value, &priority) || priority < 1 || priority > INT32_MAX)
         return FAIL(err, ERR_BAD_VALUE, "give a number from 1 to %d, or use 'scontrol hold'",
                     INT32_MAX);
-    job->nice = USUAL_PRIORITY + job->priority - priority;
+    job->nice = priority_before_nice(job) - priority;
     return true;
 }
 
