@@ -6,9 +6,7 @@
 #include "core/configure.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
-
-/* Changing any of these would change what a job that uses the resource holds. */
-enum { PLACING_FLAGS = RESOURCE_HOST | RESOURCE_COUNTED };
+#include "core/resolve.h"
 
 struct resource_def *resource_add(struct core *core, const struct resource_def *def)
 {
@@ -46,26 +44,41 @@ static bool find_in_rules(struct job_rules *rules, const char *name, bool remove
     return found;
 }
 
-static bool is_set_anywhere(const struct cluster *cluster, const char *name)
+static bool rules_name(const struct job_rules *rules, const char *name, bool only_chunks)
 {
-    bool found = find_in_rules((struct job_rules *)&cluster->settings.rules, name, false);
+    return only_chunks ? resources_find(&rules->default_chunk, name) != NULL
+                       : find_in_rules((struct job_rules *)rules, name, false);
+}
+
+/* With `only_chunks`, just where it takes flag h. */
+static bool is_set_anywhere(const struct cluster *cluster, const char *name, bool only_chunks)
+{
+    bool found = rules_name(&cluster->settings.rules, name, only_chunks);
     VEC_EACH (queue, &cluster->queues)
-        found = found || find_in_rules(&(*queue)->queue.rules, name, false);
+        found = found || rules_name(&(*queue)->queue.rules, name, only_chunks);
     VEC_EACH (node, &cluster->nodes)
         found = found || resources_find(&(*node)->node.resources_available, name);
     return found;
 }
 
-static bool check_unused(const struct core *core, const char *name, struct error *err)
+/* Whether jobs hold the resource in a way that its new definition, or none, would make senseless.
+ */
+static bool check_jobs(const struct core *core, const struct resource_def *before,
+                       const struct resource_def *def, struct error *err)
 {
-    const char *formula = core->cluster.settings.job_sort_formula;
+    bool survives = def && def->type == before->type;
     EACH_JOB (job, core) {
         const struct demand *demand = &job->job.demand;
-        if (job->queue && (demand_find(demand, name) || text_equal(demand->group, name)))
-            return FAIL_ABOUT(err, ERR_BUSY, "job", "jobs use %s: let them finish first", name);
+        bool stored = stored_values_have(&job->job.values, before);
+        bool groups = text_equal(demand->group, before->name);
+        if (job->queue && (survives ? (def->flag & RESOURCE_HOST ? stored : groups)
+                                    : stored || groups || demand_find(demand, before->name)))
+            return FAIL_ABOUT(err, ERR_BUSY, "job", "jobs use %s%s: let them finish first",
+                              before->name,
+                              !survives ? ""
+                              : stored  ? " with values too large for flag h"
+                                        : " to group their nodes");
     }
-    if (formula && strstr(formula, name))
-        return FAIL(err, ERR_BUSY, "job_sort_formula uses %s: change that first", name);
     return true;
 }
 
@@ -74,20 +87,39 @@ static bool check_resource(const struct core *core, const void *old, const void 
 {
     const struct resource_def *before = old;
     const struct resource_def *def = draft;
+    const char *formula = core->cluster.settings.job_sort_formula;
     if (before && before->built_in)
         return FAIL(err, ERR_UNSUPPORTED, "%s is built in, and cannot be changed", before->name);
     if (def && !resource_def_check(def, err))
         return false;
-    if (!before ||
-        (def && def->type == before->type && !((def->flag ^ before->flag) & PLACING_FLAGS)))
+    if (!before)
         return true;
-    if (!check_unused(core, before->name, err))
+    if (!check_jobs(core, before, def, err))
         return false;
-    bool meaning_changes =
-        def && (def->type != before->type || before->flag & ~def->flag & RESOURCE_HOST);
-    return !meaning_changes || !is_set_anywhere(&core->cluster, before->name) ||
+    if (def && def->type == before->type)
+        return !(before->flag & ~def->flag & RESOURCE_HOST) ||
+               !is_set_anywhere(&core->cluster, def->name, true) ||
+               FAIL(err, ERR_BUSY,
+                    "nodes or a default_chunk have values of %s, which need flag h: unset them "
+                    "first, or change other flags with += and -=",
+                    def->name);
+    if (formula && strstr(formula, before->name))
+        return FAIL(err, ERR_BUSY, "job_sort_formula uses %s: change that first", before->name);
+    return !def || !is_set_anywhere(&core->cluster, before->name, false) ||
            FAIL(err, ERR_BUSY, "nodes, queues or the server have values of %s: unset them first",
                 before->name);
+}
+
+/* A job that runs keeps what its parts were given, and asks anew at its next start. */
+static void relevel_jobs(struct core *core, const struct resource_def *def)
+{
+    EACH_JOB (job, core) {
+        if (!job->queue || !demand_find(&job->job.demand, def->name))
+            continue;
+        resolve_relevel(&core->cluster, def, &job->job.demand);
+        job_drop_demand_spellings(&job->job);
+        job_changed(core, job);
+    }
 }
 
 static void delete_resource(struct core *core, struct resource_def *def)
@@ -117,7 +149,10 @@ static void commit_resource(struct call *call, const char *name, void *draft)
     if (!def) {
         delete_resource(core, old);
     } else if (old) {
+        bool moved = (old->flag ^ def->flag) & RESOURCE_HOST;
         config_replace(&resource_def_schema, old, def);
+        if (moved)
+            relevel_jobs(core, old);
         core_save(core, RECORD_RESOURCE, old);
         VEC_EACH (node, &core->cluster.nodes)
             cluster_measure_node(&core->cluster, *node);

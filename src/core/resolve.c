@@ -1,5 +1,7 @@
 #include "core/resolve.h"
 
+#include <string.h>
+
 #include "base/hostlist.h"
 #include "sched/constraint.h"
 
@@ -20,15 +22,15 @@ static bool resolve_one(const struct resolution *r, const struct resource *given
     if (def->built_in && def->index != RESOURCE_FEATURES)
         return FAIL_ABOUT(r->err, ERR_MISPLACED_RESOURCE, def->name,
                           "%s has an option of its own: use that", def->name);
-    if (!resource_parse(def, text_or(given->text, ""), parsed, r->err))
+    if (!record_value_check(def->name, text_or(given->text, ""), r->err) ||
+        !resource_parse(def, text_or(given->text, ""), parsed, r->err))
         return false;
     const struct resource *old = r->before ? demand_find(r->before, def->name) : NULL;
-    if (!(def->flag & (RESOURCE_INVISIBLE | RESOURCE_READ_ONLY)) || r->is_operator ||
-        (old && text_equal(old->text, parsed->text)))
+    if ((old && text_equal(old->text, parsed->text)) ||
+        resource_def_permits(def, r->is_operator, r->err))
         return true;
     object_free(&resource_schema, parsed);
-    return FAIL_ABOUT(r->err, ERR_READ_ONLY, def->name,
-                      "only an operator or a manager may ask for %s", def->name);
+    return false;
 }
 
 static bool resolve_list(const struct resolution *r, struct resources *list,
@@ -88,6 +90,67 @@ void resolve_spread(const struct cluster *cluster, struct demand *demand)
         }
         resources_remove(&demand->resources, def->name);
     }
+}
+
+/* Amounts add up. Of differing strings, the first chunk's stays. */
+static void gather(const struct resource_def *def, struct demand *demand)
+{
+    const struct resource *first = demand_find(demand, def->name);
+    if (first && resource_type_is_number(def->type))
+        resources_set_amount(&demand->resources, def, demand_amount(demand, def->name));
+    else if (first)
+        put_copy(&demand->resources, first);
+    resources_remove(&demand->node_resources, def->name);
+    VEC_EACH (chunk, &demand->chunks)
+        resources_remove(&chunk->resources, def->name);
+}
+
+void resolve_relevel(const struct cluster *cluster, const struct resource_def *def,
+                     struct demand *demand)
+{
+    if (def->flag & RESOURCE_HOST)
+        resolve_spread(cluster, demand);
+    else
+        gather(def, demand);
+}
+
+void resolve_drop_stored(const struct cluster *cluster, struct job *job)
+{
+    struct resources *list = &job->demand.resources;
+    for (size_t i = job->values.set ? list->count : 0; i-- > 0;) {
+        const struct resource_def *def =
+            resource_def_named(&cluster->resources, list->items[i].name);
+        if (def && stored_values_have(&job->values, def))
+            resources_remove(list, def->name);
+    }
+}
+
+static bool check_totals(const struct cluster *cluster, const struct job *job, struct error *err)
+{
+    size_t count = (size_t)spans_size(&job->values.defs);
+    size_t stored = 0;
+    VEC_EACH (def, &cluster->resources) {
+        count += !def->built_in && demand_find(&job->demand, def->name);
+        stored += resource_def_is_storable(def) && stored_values_have(&job->values, def);
+    }
+    if (stored < (size_t)spans_size(&job->values.defs))
+        return FAIL(err, ERR_BUSY, "a resource was redefined as its value came in: try again");
+    return values_total_check(count, (size_t)job->values.bytes, err);
+}
+
+bool resolve_values(const struct cluster *cluster, const struct stored_values *asked,
+                    struct job *job, struct error *err)
+{
+    if (asked->given && !text_equal(asked->replaces, job->values.set))
+        return FAIL(err, ERR_BUSY,
+                    "the job's stored values are not those that this change began from: "
+                    "repeat it, for this job or task alone");
+    if (asked->given) {
+        object_free(&stored_values_schema, &job->values);
+        object_copy(&stored_values_schema, &job->values,
+                    &(struct stored_values){asked->set, asked->defs, asked->bytes});
+    }
+    return check_totals(cluster, job, err);
 }
 
 static bool check_hosts(const struct cluster *cluster, struct strings *hosts, struct error *err)

@@ -1,5 +1,6 @@
 #include "link/link.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 enum { READ_SIZE = 65536 };
@@ -40,6 +41,15 @@ void link_close(struct link *link)
 {
     if (!is_closing(link))
         uv_close((uv_handle_t *)&link->pipe, on_closed);
+}
+
+int link_detach(struct link *link)
+{
+    int fd = -1;
+    if (uv_fileno((uv_handle_t *)&link->pipe, &fd) == 0)
+        fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    link_close(link);
+    return fd;
 }
 
 static void deliver(struct link *link)

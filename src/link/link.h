@@ -26,6 +26,8 @@ struct link {
 /* The caller connects `pipe` with uv_accept() or uv_pipe_open(), then calls link_resume(). */
 struct link *link_new(uv_loop_t *loop, const struct link_handler *handler, void *owner);
 void link_close(struct link *link);
+/* Closes the link, but not its socket, which the caller gets; -1 on failure. */
+int link_detach(struct link *link);
 
 /* A paused link delivers no frames, and stops reading once more input arrives. */
 void link_pause(struct link *link);

@@ -117,7 +117,9 @@ static bool edit_resource(const struct attr *attr, struct resources *list,
                           "%s cannot be set in %s: only a job can give it, with qsub -l", name,
                           attr->name);
     const struct resource_def *def = resource_def_find(defs, name, attr->levels, err);
-    return (def && change_resource(list, def, edit, err)) ||
+    bool is_default = attr->levels == RESOURCE_BY_DEFAULT;
+    return (def && (!is_default || record_value_check(name, text_or(edit->value, ""), err)) &&
+            change_resource(list, def, edit, err)) ||
            FAIL_ABOUT(err, err->code, edit->name, "%s", err->text);
 }
 

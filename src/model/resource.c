@@ -211,6 +211,19 @@ bool value_size_check(const char *name, size_t size, struct error *err)
                       name, VALUE_LIMIT >> 20);
 }
 
+bool record_value_check(const char *name, const char *text, struct error *err)
+{
+    return strlen(text) <= RECORD_VALUE_LIMIT || record_value_refuse(name, err);
+}
+
+bool record_value_refuse(const char *name, struct error *err)
+{
+    return FAIL_ABOUT(err, ERR_TOO_LARGE, name,
+                      "the scheduler reads %.80s, so its value may have %d bytes: put a longer one "
+                      "in a resource with no flag h, default or limit",
+                      name, RECORD_VALUE_LIMIT);
+}
+
 bool values_total_check(size_t count, size_t bytes, struct error *err)
 {
     if (count > MOST_JOB_RESOURCES)
@@ -220,6 +233,13 @@ bool values_total_check(size_t count, size_t bytes, struct error *err)
            FAIL(err, ERR_TOO_LARGE,
                 "a job's values may have %d MB in all: put some in files and give their paths",
                 JOB_VALUES_LIMIT >> 20);
+}
+
+bool resource_def_permits(const struct resource_def *def, bool is_operator, struct error *err)
+{
+    return is_operator || !(def->flag & (RESOURCE_INVISIBLE | RESOURCE_READ_ONLY)) ||
+           FAIL_ABOUT(err, ERR_READ_ONLY, def->name, "only an operator or a manager may ask for %s",
+                      def->name);
 }
 
 bool resource_def_check(const struct resource_def *def, struct error *err)

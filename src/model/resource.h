@@ -113,6 +113,8 @@ const struct resource_def *resource_def_find(const struct resource_defs *defs, c
                                              enum resource_level level, struct error *err);
 /* Refuses flags that contradict each other or the type. */
 bool resource_def_check(const struct resource_def *def, struct error *err);
+/* Whether a caller may ask for it. */
+bool resource_def_permits(const struct resource_def *def, bool is_operator, struct error *err);
 bool resource_type_is_number(enum resource_type type);
 /* Whether its values may be stored apart: it is a site's string, and nodes do not offer it. */
 bool resource_def_is_storable(const struct resource_def *def);
@@ -120,6 +122,9 @@ bool stored_values_have(const struct stored_values *values, const struct resourc
 /* Refuses a value of this size, or a job with so many resources and bytes. */
 bool value_size_check(const char *name, size_t size, struct error *err);
 bool values_total_check(size_t count, size_t bytes, struct error *err);
+/* Refuses a string that is too long for the scheduler to keep at hand. */
+bool record_value_check(const char *name, const char *text, struct error *err);
+bool record_value_refuse(const char *name, struct error *err);
 
 /* Fills the empty `resource`, which stays empty after a failure. */
 bool resource_parse(const struct resource_def *def, const char *text, struct resource *resource,

@@ -8,7 +8,7 @@ static void write_batches(void *argument)
         uv_sem_wait(&writer->asked);
         if (!writer->batch)
             return;
-        store_write(writer->store, writer->batch);
+        accounting_log_write(&writer->accounting, writer->store, writer->batch);
         uv_sem_post(&writer->done);
         uv_async_send(&writer->wake);
     }

@@ -3,13 +3,14 @@
 
 #include <uv.h>
 
-#include "store/store.h"
+#include "server/accounting_log.h"
 
 struct writer {
     uv_thread_t thread;
     uv_sem_t asked;
     uv_sem_t done;
     uv_async_t wake;
+    struct accounting_log accounting;
     struct store *store;
     struct batch *batch; /* the one under way */
     /* Called from the loop. batch->error tells how it went. */

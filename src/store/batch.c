@@ -29,6 +29,7 @@ static void describe_job(struct change *change, const struct job *job)
     change->array_id = job->array.id;
     change->script_hash = text_copy(job->script_hash);
     change->context_hash = text_copy(job->context_hash);
+    change->value_set = text_copy(job->values.set);
 }
 
 static void describe(struct change *change, const void *object)
@@ -80,6 +81,7 @@ void batch_free(struct batch *batch)
         free(change->name);
         free(change->script_hash);
         free(change->context_hash);
+        free(change->value_set);
         buf_free(&change->body);
     }
     buf_free(&batch->lines);

@@ -27,6 +27,7 @@ struct change {
     int64_t array_id;
     char *script_hash;
     char *context_hash;
+    char *value_set;
 };
 
 struct batch {

@@ -47,7 +47,7 @@ bool store_load(struct store *store, struct core *core, struct error *err)
         return false;
     for (enum record_kind kind = RECORD_SETTINGS; kind <= last_kind; kind++) {
         sqlite3_bind_int(objects, 1, (int)kind);
-        if (!load(store, objects, kind, core, err))
+        if (kind != RECORD_USAGE && !load(store, objects, kind, core, err))
             return false;
     }
     if (!load(store, sql_get(store, SQL_LOAD_JOBS), RECORD_JOB, core, err) ||
@@ -113,6 +113,24 @@ bool store_read_history(struct store *store, const struct job_filter *filter, st
     return sql_finish(store, rows, status, err) && ok;
 }
 
+bool store_read_usage(struct store *store, const struct account_query *query,
+                      struct usage_rows *rows, struct error *err)
+{
+    sqlite3_stmt *scan = sql_get(store, SQL_READ_RANGE);
+    struct buf after = {0};
+    struct buf before = {0};
+    bool ok = true;
+    int status = SQLITE_DONE;
+    account_query_range(query, &after, &before);
+    sqlite3_bind_int(scan, 1, RECORD_USAGE);
+    sqlite3_bind_text(scan, 2, buf_take(&after), -1, free);
+    sqlite3_bind_text(scan, 3, buf_take(&before), -1, free);
+    sqlite3_bind_int(scan, 4, ACCOUNT_PAGE);
+    while (ok && (status = sqlite3_step(scan)) == SQLITE_ROW)
+        ok = decode(scan, 0, &usage_row_schema, objects_add(&usage_row_schema, rows), err);
+    return sql_finish(store, scan, status, err) && ok;
+}
+
 bool store_read_blob(struct store *store, const char *hash, struct buf *bytes, struct error *err)
 {
     sqlite3_stmt *row = sql_get(store, SQL_READ_BLOB);
@@ -137,4 +155,14 @@ bool store_read_lines(struct store *store, struct batch *kept, struct error *err
         buf_add(&change->body, body, (size_t)sqlite3_column_bytes(rows, 2));
     }
     return sql_finish(store, rows, status, err);
+}
+
+bool store_uses_values(struct store *store, const char *set, bool *used, struct error *err)
+{
+    sqlite3_stmt *query = sql_get(store, SQL_USES_VALUES);
+    int64_t found = 0;
+    sqlite3_bind_text(query, 1, set, -1, SQLITE_STATIC);
+    bool ok = sql_number(store, query, &found, err);
+    *used = found;
+    return ok;
 }

@@ -21,18 +21,27 @@ enum { BUSY_TIMEOUT_MS = 10000 };
     "CREATE TRIGGER " table "_out AFTER DELETE ON " table " BEGIN" \
     "  UPDATE blob_uses SET uses = uses - 1 WHERE hash = old.script;" \
     "  UPDATE blob_uses SET uses = uses - 1 WHERE hash = old.context;" \
+    "END;" \
+    "CREATE TRIGGER " table "_changed AFTER UPDATE OF context ON " table \
+    " WHEN old.context IS NOT new.context BEGIN" \
+    "  INSERT INTO blob_uses SELECT new.context, 1 WHERE new.context NOTNULL" \
+    "    ON CONFLICT DO UPDATE SET uses = uses + 1;" \
+    "  UPDATE blob_uses SET uses = uses - 1 WHERE hash = old.context;" \
     "END;"
 
 /* Each body is a record in the wire's encoding. Unfinished jobs have a table of their own, with no
- * index to keep, so that a submit writes few pages and a restart reads no history. */
+ * index to keep for most, so that a submit writes few pages and a restart reads no history. */
 // clang-format off
 static const char schema[] =
     "BEGIN;"
     "CREATE TABLE objects (kind INTEGER, name TEXT, body BLOB NOT NULL, PRIMARY KEY (kind, name));"
     "CREATE TABLE receipts (id INTEGER PRIMARY KEY, body BLOB NOT NULL);"
-    "CREATE TABLE jobs (id INTEGER PRIMARY KEY, script TEXT, context TEXT, body BLOB NOT NULL);"
+    "CREATE TABLE jobs (id INTEGER PRIMARY KEY, script TEXT, context TEXT, value_set TEXT,"
+    "  body BLOB NOT NULL);"
+    "CREATE INDEX jobs_by_values ON jobs (value_set) WHERE value_set NOTNULL;"
     "CREATE TABLE history (id INTEGER PRIMARY KEY, uid INTEGER NOT NULL, ended INTEGER NOT NULL,"
-    "  array_id INTEGER NOT NULL, script TEXT, context TEXT, body BLOB NOT NULL);"
+    "  array_id INTEGER NOT NULL, script TEXT, context TEXT, value_set TEXT, body BLOB NOT NULL);"
+    "CREATE INDEX history_by_values ON history (value_set) WHERE value_set NOTNULL;"
     "CREATE INDEX history_by_end ON history (ended);"
     "CREATE INDEX history_by_owner ON history (uid);"
     "CREATE INDEX history_by_array ON history (array_id) WHERE array_id > 0;"
@@ -60,10 +69,11 @@ static const char *const statements[SQL_STATEMENTS] = {
     [SQL_DELETE_OBJECT] = "DELETE FROM objects WHERE kind = ?1 AND name = ?2",
     [SQL_SAVE_RECEIPT] = "INSERT INTO receipts VALUES (?1, ?2)",
     [SQL_DELETE_RECEIPTS] = "DELETE FROM receipts WHERE id <= ?1",
-    [SQL_SAVE_JOB] = "INSERT INTO jobs VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET body = ?4",
+    [SQL_SAVE_JOB] = "INSERT INTO jobs VALUES (?1, ?2, ?3, ?8, ?4)"
+                     " ON CONFLICT DO UPDATE SET context = ?3, value_set = ?8, body = ?4",
     [SQL_DELETE_JOB] = "DELETE FROM jobs WHERE id = ?1",
-    [SQL_SAVE_FINISHED] = "INSERT INTO history VALUES (?1, ?5, ?6, ?7, ?2, ?3, ?4)"
-                          " ON CONFLICT DO UPDATE SET ended = ?6, body = ?4",
+    [SQL_SAVE_FINISHED] = "INSERT INTO history VALUES (?1, ?5, ?6, ?7, ?2, ?3, ?8, ?4)"
+                          " ON CONFLICT DO UPDATE SET ended = ?6, context = ?3, value_set = ?8, body = ?4",
     [SQL_DELETE_FINISHED] = "DELETE FROM history WHERE id = ?1",
     [SQL_PRUNE] = "DELETE FROM history WHERE id IN"
                   " (SELECT id FROM history WHERE ended < ?1 LIMIT ?2)",
@@ -81,7 +91,11 @@ static const char *const statements[SQL_STATEMENTS] = {
     [SQL_KEEP_LINES] = "INSERT INTO lines VALUES (?2, ?1, ?3)",
     [SQL_DROP_LINES] = "DELETE FROM lines",
     [SQL_READ_LINES] = "SELECT file, at, body FROM lines ORDER BY rowid",
+    [SQL_USES_VALUES] = "SELECT EXISTS (SELECT 1 FROM jobs WHERE value_set = ?1)"
+                        " OR EXISTS (SELECT 1 FROM history WHERE value_set = ?1)",
     [SQL_READ_BLOB] = "SELECT body FROM blobs WHERE hash = ?1",
+    [SQL_READ_RANGE] = "SELECT body FROM objects WHERE kind = ?1 AND name > ?2 AND name < ?3"
+                       " ORDER BY name LIMIT ?4",
     [SQL_READ_FINISHED] = "SELECT body FROM history WHERE id = ?1",
     [SQL_COUNT_RECENT] = "SELECT count(*) FROM (SELECT 1 FROM history WHERE ended >= ?1 LIMIT ?2)",
     [SQL_SCAN_RECENT] = SCAN " WHERE id IN (SELECT id FROM history INDEXED BY history_by_end"

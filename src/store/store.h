@@ -23,7 +23,12 @@ bool store_read_finished(struct store *store, int64_t id, struct jobs *jobs, str
 /* Fills the empty `page` with a bounded amount of work. */
 bool store_read_history(struct store *store, const struct job_filter *filter, struct history *page,
                         struct error *err);
+/* Appends the rows for one page. */
+bool store_read_usage(struct store *store, const struct account_query *query,
+                      struct usage_rows *rows, struct error *err);
 /* Appends nothing if there is no such blob. */
 bool store_read_blob(struct store *store, const char *hash, struct buf *bytes, struct error *err);
 /* Appends each CHANGE_KEEP_LINES that has not been dropped, in order. */
 bool store_read_lines(struct store *store, struct batch *kept, struct error *err);
+/* Whether a stored job, finished or not, has this set of values. */
+bool store_uses_values(struct store *store, const char *set, bool *used, struct error *err);

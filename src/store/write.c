@@ -31,6 +31,7 @@ static bool write_job(struct store *store, const struct change *change, struct e
     bind_text(save, 2, change->script_hash);
     bind_text(save, 3, change->context_hash);
     bind_body(save, 4, change);
+    bind_text(save, 8, change->value_set);
     if (change->finished) {
         sqlite3_bind_int64(save, 5, change->uid);
         sqlite3_bind_int64(save, 6, change->ended);

@@ -131,6 +131,14 @@ void value_set_put(struct value_set *set, struct value_entry entry)
     *VEC_INSERT(&set->entries, place_of(set, entry.name)) = entry;
 }
 
+void value_set_pack(const struct value_set *set, struct buf *out)
+{
+    struct buf bytes = {0};
+    codec_encode(&value_set_schema, set, 0, &bytes);
+    value_pack(bytes.data, bytes.size, out);
+    buf_free(&bytes);
+}
+
 bool value_set_unpack(const struct buf *packed, struct value_set *set, struct error *err)
 {
     struct buf bytes = {0};

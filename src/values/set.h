@@ -38,6 +38,8 @@ const struct value_entry *value_set_find(const struct value_set *set, const char
 void value_set_put(struct value_set *set, struct value_entry entry);
 void value_set_remove(struct value_set *set, const char *name);
 
+/* What its index holds. */
+void value_set_pack(const struct value_set *set, struct buf *out);
 /* Each fills an empty set, which the caller frees even after a failure. */
 bool value_set_unpack(const struct buf *packed, struct value_set *set, struct error *err);
 bool value_set_load(const char *folder, struct value_set *set, struct error *err);

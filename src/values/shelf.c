@@ -82,12 +82,26 @@ static bool sync_path(const char *path, struct error *err)
     return ok;
 }
 
-bool shelf_open(const char *shelf, struct error *err)
+static bool enter_epoch(const char *shelf, const char *epoch, struct error *err)
+{
+    struct path path = make_path("%s/epoch", shelf);
+    struct buf last = {0};
+    bool same = file_read(path.text, PATH_MAX, &last, err) && text_equal(buf_text(&last), epoch);
+    buf_free(&last);
+    if (same)
+        return true;
+    shelf_discard(shelf, PATH("%s/" SETS, shelf));
+    shelf_discard(shelf, PATH("%s/" VALUES, shelf));
+    return file_replace(path.text, 0600, epoch, strlen(epoch), err);
+}
+
+bool shelf_open(const char *shelf, const char *epoch, struct error *err)
 {
     if (!folder_make(shelf, 0711, err) || !folder_make(PATH("%s/" TRASH, shelf), 0700, err))
         return false;
     shelf_discard(shelf, PATH("%s/" DRAFTS, shelf));
-    return folder_make(PATH("%s/" DRAFTS, shelf), 0700, err) &&
+    return (!epoch || enter_epoch(shelf, epoch, err)) &&
+           folder_make(PATH("%s/" DRAFTS, shelf), 0700, err) &&
            folder_make(PATH("%s/" VALUES, shelf), 0700, err) &&
            folder_make(PATH("%s/" SETS, shelf), 0711, err);
 }
@@ -168,12 +182,6 @@ void draft_offer(struct set_draft *draft, const char *hash)
         unlink(spare.text);
 }
 
-void draft_remove(struct set_draft *draft, const char *hash)
-{
-    if (draft->folder)
-        unlink(PATH("%s/%s", draft->folder, hash));
-}
-
 /* A file is offered only once it is synced, so those that are shared need no sync. */
 static bool make_durable(struct set_draft *draft, struct error *err)
 {
@@ -211,5 +219,12 @@ void draft_abandon(struct set_draft *draft)
 {
     if (draft->folder)
         shelf_discard(draft->shelf, draft->folder);
+    text_set(&draft->folder, NULL);
+}
+
+void draft_drop(struct set_draft *draft)
+{
+    if (draft->folder && nftw(draft->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0)
+        rmdir(draft->folder);
     text_set(&draft->folder, NULL);
 }

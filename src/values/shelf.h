@@ -15,8 +15,8 @@
 char *shelf_set_path(const char *shelf, const char *key);
 
 /* Makes what is missing, and puts old drafts in the trash. Others can enter a set only if they
- * know its key. */
-bool shelf_open(const char *shelf, struct error *err);
+ * know its key. Unless `epoch` is NULL, all that was kept under another one goes too. */
+bool shelf_open(const char *shelf, const char *epoch, struct error *err);
 /* Appends the keys of its sets. */
 void shelf_list(const char *shelf, struct strings *keys);
 /* Moves a set, or any other folder of the shelf, to the trash. It takes one rename. */
@@ -38,11 +38,11 @@ bool draft_write(struct set_draft *draft, const char *file, const struct buf *pa
 /* Lets later drafts share a value that was written. A durable draft does this as it is published.
  */
 void draft_offer(struct set_draft *draft, const char *hash);
-void draft_remove(struct set_draft *draft, const char *hash);
 /* If the shelf has a set of that key, that one stays. */
 bool draft_publish(struct set_draft *draft, const char *key, struct error *err);
-/* Puts what was not published in the trash. */
+/* Each ends a draft, published or not. The first takes one rename; the second frees the room. */
 void draft_abandon(struct set_draft *draft);
+void draft_drop(struct set_draft *draft);
 
 /* Appends the names in a folder. */
 void shelf_names(const char *folder, struct strings *names);

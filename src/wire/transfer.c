@@ -22,7 +22,7 @@ const struct schema piece_schema = SCHEMA("piece", struct piece, piece_attrs);
 
 static const struct attr fetch_attrs[] = {
     {ATTR(struct fetch, 1, kind, ENUM), .words = kind_words},
-    {ATTR(struct fetch, 2, job_id, INT)},
+    {ATTR(struct fetch, 2, job_id, INT), .max = INT64_MAX / 2},
     {ATTR(struct fetch, 3, set, TEXT)},
     {ATTR(struct fetch, 4, names, STRINGS)},
     {ATTR(struct fetch, 5, hash, TEXT)},

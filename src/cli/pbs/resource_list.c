@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <sys/resource.h>
 
@@ -10,6 +11,7 @@
 #include "cli/pbs/errors.h"
 #include "cli/pbs/select.h"
 #include "cli/pbs/site.h"
+#include "cli/pbs/stored_values.h"
 #include "cli/pbs/values.h"
 #include "model/value.h"
 
@@ -51,6 +53,7 @@ static const struct job_resource {
     {NUMBER("soft_walltime", DURATION, 0, MOST_SECONDS), USE_ATTRIBUTE},
     {NUMBER("max_walltime", DURATION, 0, MOST_SECONDS), USE_WALLTIME},
     {WORDS("qos"), USE_ATTRIBUTE},
+    {WORDS("preempt_targets"), USE_ATTRIBUTE},
     {NUMBER("pvmem", SIZE, 0, MOST_MEM), USE_LIMIT, RLIMIT_AS},
     {NUMBER("file", SIZE, 0, MOST_MEM), USE_LIMIT, RLIMIT_FSIZE},
     {NUMBER("pcput", DURATION, 0, MOST_SECONDS), USE_LIMIT, RLIMIT_CPU},
@@ -83,7 +86,8 @@ static bool check_custom(const char *name, const char *value, struct error *err)
     const struct resource_def *def = site_resource(name, err);
     struct suggestion near = {.word = name};
     if (def || err->code != ERR_UNKNOWN_RESOURCE)
-        return def && site_check_value(def, value, err);
+        return def && value_size_check(name, strlen(value), err) &&
+               site_check_value(def, value, err);
     EACH_RESOURCE (row)
         suggestion_offer(&near, row->form.name);
     site_offer_resources(&near);
@@ -119,18 +123,32 @@ static bool check_value(const struct attr *form, const char *value, struct error
     return ok;
 }
 
-static bool add_one(struct strings *asked, char *pair, struct error *err)
+static bool add_value(struct strings *asked, const char *name, const char *value, struct error *err)
 {
-    const char *value = text_or(pair_cut(pair), "");
-    const struct job_resource *resource = find_resource(pair);
-    if (resource ? check_value(&resource->form, value, err) : check_custom(pair, value, err)) {
-        pairs_set(asked, resource ? resource->form.name : pair, value);
+    const struct job_resource *resource = find_resource(name);
+    if (resource ? check_value(&resource->form, value, err) : check_custom(name, value, err)) {
+        pairs_set(asked, resource ? resource->form.name : name, value);
         return true;
     }
     /* PBS names a chunk's resource, or nothing, for a mistake inside select. */
     if (!resource || (err->code == ERR_BAD_VALUE && !text_equal(resource->form.name, "select")))
-        snprintf(err->subject, sizeof err->subject, SPELT_RESOURCE "%.80s", pair);
+        snprintf(err->subject, sizeof err->subject, SPELT_RESOURCE "%.80s", name);
     return false;
+}
+
+/* NAME=VALUE, or NAME@=FILE. */
+static bool add_one(struct strings *asked, char *pair, struct error *err)
+{
+    const char *value = text_or(pair_cut(pair), "");
+    char *at = strchr(pair, '@');
+    if (!at || at[1])
+        return add_value(asked, pair, value, err);
+    struct buf contents = {0};
+    *at = '\0';
+    bool ok = value_file_read(pair, value, &contents, err) &&
+              add_value(asked, pair, buf_text(&contents), err);
+    buf_free(&contents);
+    return ok;
 }
 
 bool resource_list_add(struct strings *asked, const char *text, struct error *err)
@@ -304,11 +322,16 @@ static bool set_others(const struct strings *asked, struct job *job, struct cont
         if (!value || row->use == USE_DEMAND || row->use == USE_WALLTIME)
             continue;
         if (row->use == USE_ATTRIBUTE) {
-            void *field = attr_field(schema_find(&job_schema, name), job);
-            if (row->form.type == ATTR_TEXT)
+            const struct attr *attr = schema_find(&job_schema, name);
+            void *field = attr_field(attr, job);
+            if (attr->type == ATTR_STRINGS) {
+                strings_free(field);
+                strings_split(field, value, ",");
+            } else if (attr->type == ATTR_TEXT) {
                 text_set(field, value);
-            else
+            } else {
                 *(int64_t *)field = amount_of(asked, name);
+            }
             continue;
         }
         if (row->use != USE_NONE && !context)
@@ -329,20 +352,12 @@ bool resource_list_submit(const struct strings *asked, struct job *job, struct c
     return set_demand(asked, job, err) && set_others(asked, job, context, err);
 }
 
-const char *resource_spelling(const struct job *job, const char *name)
-{
-    char *key = text_format(SPELT_DEMAND "%s", name);
-    const char *value = pairs_get(&job->spellings, key);
-    free(key);
-    return value;
-}
-
 static void recall(const struct job *job, const char *name,
                    void (*format)(const struct demand *, struct buf *), struct strings *list)
 {
     struct buf derived = {0};
     format(&job->demand, &derived);
-    pairs_set(list, name, text_or(resource_spelling(job, name), buf_text(&derived)));
+    pairs_set(list, name, text_or(pbs_spelling(job, name), buf_text(&derived)));
     buf_free(&derived);
 }
 
@@ -362,14 +377,14 @@ static void recall_demand(const struct strings *asked, const struct job *job, st
         const struct job_resource *row = find_resource(*name);
         bool survives = !row || row->form.type == ATTR_SIZE || !to_nodes;
         if (survives && !to_select && shapes_demand(*name))
-            pairs_set(list, *name, resource_spelling(job, *name));
+            pairs_set(list, *name, pbs_spelling(job, *name));
     }
     strings_free(&names);
     if (to_nodes || list->count)
         return;
     if (to_select || demand_chunks(&job->demand) > 1) {
-        recall(job, "select", select_format, list);
-        recall(job, "place", place_format, list);
+        recall(job, "select", pbs_select, list);
+        recall(job, "place", pbs_place, list);
     } else {
         recall_total("ncpus", demand_cpus(&job->demand), list);
         recall_total("mem", pairs_get(asked, "pmem") ? 0 : demand_mem(&job->demand), list);

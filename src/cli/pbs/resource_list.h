@@ -3,11 +3,7 @@
 #pragma once
 
 #include "model/context.h"
-#include "model/job.h"
-
-/* Where a job's spellings keep resources as written. The first kind goes with the demand. */
-#define SPELT_DEMAND "demand."
-#define SPELT_RESOURCE "Resource_List."
+#include "notation/pbs_job.h"
 
 /* Checks each of the comma-separated resources by itself, and adds it to `asked`. */
 bool resource_list_add(struct strings *asked, const char *text, struct error *err);
@@ -20,6 +16,3 @@ bool resource_list_submit(const struct strings *asked, struct job *job, struct c
                           struct error *err);
 /* Changes what was asked in an existing job, and keeps what does not conflict with it. */
 bool resource_list_alter(const struct strings *asked, struct job *job, struct error *err);
-
-/* A resource that shapes the demand, as it was written; NULL if it was not. */
-const char *resource_spelling(const struct job *job, const char *name);

@@ -15,6 +15,7 @@
 #include "wire/codec.h"
 #include "wire/frame.h"
 #include "wire/socket.h"
+#include "wire/transfer.h"
 
 enum {
     CHANGE_RETRY_SECONDS = 15,
@@ -30,6 +31,7 @@ static int connection = -1;
 struct call {
     enum request_kind kind;
     char *home;
+    struct resources ahead; /* long values, lent by the request, which go before it */
     struct buf sent;
     struct buf received;
     bool delivered; /* the server may have acted on it */
@@ -80,17 +82,32 @@ static bool await(short event, int timeout_ms)
     return ready > 0 || errno == EINTR;
 }
 
-static bool send_request(struct call *call)
+static bool send_all(const struct buf *bytes)
 {
-    for (size_t done = 0; done < call->sent.size;) {
-        ssize_t sent = send(connection, call->sent.data + done, call->sent.size - done,
-                            MSG_NOSIGNAL | MSG_DONTWAIT);
+    for (size_t done = 0; done < bytes->size;) {
+        ssize_t sent =
+            send(connection, bytes->data + done, bytes->size - done, MSG_NOSIGNAL | MSG_DONTWAIT);
         if (sent < 0 && (errno != EAGAIN || !await(POLLOUT, ANSWER_SECONDS * 1000)))
             return false;
         done += sent > 0 ? (size_t)sent : 0;
     }
-    call->delivered = true;
     return true;
+}
+
+static bool send_request(struct call *call)
+{
+    struct buf pieces = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < call->ahead.count; i++) {
+        const struct resource *value = &call->ahead.items[i];
+        buf_clear(&pieces);
+        pieces_encode(value->name, value->text, strlen(value->text), &pieces);
+        ok = send_all(&pieces);
+    }
+    buf_free(&pieces);
+    ok = ok && send_all(&call->sent);
+    call->delivered = call->delivered || ok;
+    return ok;
 }
 
 static bool receive_reply(struct call *call, struct frame *frame)
@@ -179,8 +196,28 @@ static bool exchange(struct call *call, struct frame *frame, struct error *err)
 static void call_free(struct call *call)
 {
     free(call->home);
+    VEC_FREE(&call->ahead);
     buf_free(&call->sent);
     buf_free(&call->received);
+}
+
+static void encode(const struct request *request, struct call *call)
+{
+    struct request brief = *request;
+    struct resources *rest = &brief.job.demand.resources;
+    bool takes_values =
+        call->kind == REQUEST_SUBMIT || call->kind == REQUEST_ALTER || call->kind == REQUEST_TRY;
+    *rest = (struct resources){0};
+    VEC_EACH (resource, &request->job.demand.resources) {
+        if (strnlen(text_or(resource->text, ""), RECORD_VALUE_LIMIT + 1) <= RECORD_VALUE_LIMIT)
+            *VEC_ADD(rest) = *resource;
+        else if (takes_values)
+            *VEC_ADD(&call->ahead) = *resource;
+        else if (call->kind != REQUEST_HOLD && call->kind != REQUEST_RELEASE)
+            *VEC_ADD(rest) = *resource;
+    }
+    frame_encode(FRAME_REQUEST, &brief, &call->sent);
+    VEC_FREE(rest);
 }
 
 bool client_call(struct request *request, struct reply *reply)
@@ -189,7 +226,7 @@ bool client_call(struct request *request, struct reply *reply)
     struct frame frame;
     struct error err = {0};
     text_give(&request->key, request_is_change(request->kind) ? new_key() : NULL);
-    frame_encode(FRAME_REQUEST, request, &call.sent);
+    encode(request, &call);
     object_init(&reply_schema, reply);
     if (call.sent.size > FRAME_LIMIT)
         error_set(&err, ERR_TOO_LARGE, "", "the request is larger than the limit of %d bytes",
@@ -304,4 +341,18 @@ bool client_read_files(int64_t id, struct reply *reply, struct context *context)
     object_init(&context_schema, context);
     return call_about(REQUEST_READ_FILES, id, reply) &&
            codec_decode(&context_schema, context, blob->data, blob->size, &reply->error);
+}
+
+bool client_fetch(const struct fetch *fetch, struct buf *answer, struct error *err)
+{
+    struct call call = {.kind = REQUEST_READ_FILES, .home = home_find()};
+    int fd = socket_connect(call.home);
+    call.cause = errno;
+    if (fd >= 0)
+        transfer_prepare(fd);
+    bool ok = fd >= 0 ? transfer_fetch(fd, fetch, answer, err) : give_up(&call, err);
+    if (fd >= 0)
+        close(fd);
+    call_free(&call);
+    return ok;
 }

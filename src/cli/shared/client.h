@@ -7,6 +7,8 @@
 
 #include "model/request.h"
 
+struct fetch;
+
 void request_init(struct request *request, enum request_kind kind);
 void request_free(struct request *request);
 void reply_free(struct reply *reply);
@@ -28,3 +30,5 @@ bool client_wait_job(int64_t id, struct reply *reply);
 bool client_list_cluster(bool with_nodes, struct reply *reply);
 /* A job's script, and its context decoded into the uninitialised `context`. */
 bool client_read_files(int64_t id, struct reply *reply, struct context *context);
+/* Appends a job's stored value, or their summary. It is tried once, and has no reply. */
+bool client_fetch(const struct fetch *fetch, struct buf *answer, struct error *err);

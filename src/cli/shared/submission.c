@@ -1,6 +1,7 @@
 #include "cli/shared/submission.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,7 +10,7 @@
 #include "cli/shared/report.h"
 #include "wire/codec.h"
 
-enum { SHOWN_LINE_LIMIT = 4096 };
+enum { SHOWN_LINE_LIMIT = 4096, SHOWN_WORD_LIMIT = 1024 };
 
 static int64_t limit_value(rlim_t value)
 {
@@ -35,7 +36,10 @@ static char *join_arguments(char *const *words)
     struct buf line = {0};
     for (; *words; words++) {
         buf_separate(&line, " ");
-        buf_add_text(&line, *words);
+        size_t size = strlen(*words);
+        bool is_long = size > SHOWN_WORD_LIMIT;
+        buf_add(&line, *words, is_long ? MIN_OF(strcspn(*words, "=") + 1, SHOWN_WORD_LIMIT) : size);
+        buf_add_text(&line, is_long ? "..." : "");
     }
     if (line.size > SHOWN_LINE_LIMIT) {
         buf_resize(&line, SHOWN_LINE_LIMIT);
@@ -62,6 +66,12 @@ bool submission_start(struct request *request, struct context *context, enum dia
 
 bool submission_send(struct request *request, const struct context *context, struct reply *reply)
 {
+    if (request->files.script.size > SCRIPT_LIMIT) {
+        object_init(&reply_schema, reply);
+        return FAIL(&reply->error, ERR_TOO_LARGE,
+                    "the script is larger than the limit of %d MiB: move its data to a file",
+                    SCRIPT_LIMIT >> 20);
+    }
     buf_clear(&request->files.context);
     codec_encode(&context_schema, context, 0, &request->files.context);
     return client_call(request, reply);
