@@ -19,5 +19,6 @@ const struct command pbs_commands[] = {
     {"qdisable", qdisable_main, "keep queues from accepting jobs"},
     {"pbsnodes", pbsnodes_main, "list nodes, or take them offline"},
     {"qmgr", qmgr_main, "configure the server, queues and nodes"},
+    {"tracejob", tracejob_main, "tell what happened to a job"},
     {0},
 };

@@ -165,6 +165,7 @@ static const struct program program = {
     "[OPTION...] COMMAND\n\n"
     "  show job|node|partition|licenses [NAME]\n"
     "  show config\n"
+    "  show assoc_mgr [accounts=NAMES] [users=NAMES] [qos=NAMES] [flags=assoc,qos]\n"
     "  show hostnames|hostlist|hostlistsorted [HOSTS]\n"
     "  hold|uhold|release|requeue|requeuehold|top|suspend|resume JOB...\n"
     "  update JobId=JOB|NodeName=HOSTS|PartitionName=NAME ATTRIBUTE=VALUE...\n"

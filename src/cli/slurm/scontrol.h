@@ -12,7 +12,7 @@ struct scontrol {
 
 typedef int subcommand(const struct scontrol *scontrol);
 
-subcommand scontrol_show, scontrol_ping, scontrol_write;
+subcommand scontrol_show, scontrol_show_assoc, scontrol_ping, scontrol_write;
 subcommand scontrol_hold, scontrol_uhold, scontrol_release, scontrol_requeue, scontrol_requeuehold;
 subcommand scontrol_top, scontrol_suspend, scontrol_resume;
 

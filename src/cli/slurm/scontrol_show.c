@@ -289,6 +289,8 @@ int scontrol_show(const struct scontrol *scontrol)
     char *word = scontrol->words[0];
     char *equals = strchr(word, '=');
     const char *name = scontrol->count > 1 ? scontrol->words[1] : NULL;
+    if (word_starts(word, "assoc_mgr"))
+        return scontrol_show_assoc(scontrol);
     if (scontrol->count > (equals ? 1U : 2U)) {
         report("too many arguments for keyword:show");
         return 1;
