@@ -14,6 +14,7 @@ static const struct command subcommands[] = {
     {"jobs", berth_jobs, "show jobs, whichever command submitted them"},
     {"each", berth_each, "run a command on every node at once, however busy"},
     {"sim", berth_sim, "replay a trace, or this cluster's history, through the scheduler"},
+    {"value", berth_value, "print the whole of a job's custom resource"},
     {"why", berth_why, "say why a job is waiting, and what would start it"},
 };
 

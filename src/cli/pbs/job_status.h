@@ -12,8 +12,6 @@ bool job_exit_status(const struct job *job, int64_t *status);
 /* May add nothing. */
 void job_comment(const struct job *job, struct buf *out);
 
-#define job_asked_mem pbs_asked_mem
-#define job_node_count pbs_node_count
 int64_t job_cpu_seconds(const struct job *job);
 /* How many of an array's tasks have ended. */
 int64_t array_ended(const struct job *job);

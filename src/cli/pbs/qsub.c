@@ -13,6 +13,7 @@
 #include "cli/pbs/job_options.h"
 #include "cli/pbs/job_status.h"
 #include "cli/pbs/resource_list.h"
+#include "cli/pbs/stored_values.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/blame.h"
 #include "cli/shared/client.h"
@@ -293,6 +294,8 @@ static int submit(struct qsub *qsub)
     struct reply reply;
     int status = 0;
     object_copy(&job_schema, job, &qsub->draft.job);
+    if (qsub->directives.uses.count)
+        script_remove_values(&qsub->request.files.script, qsub->prefix, &qsub->directives);
     if (submission_send(&qsub->request, &qsub->context, &reply)) {
         job->id = reply.job_id;
         char *id = pbs_job_id(job, reply.server);

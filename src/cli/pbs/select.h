@@ -18,9 +18,5 @@ bool chunk_takes(const char *name);
 bool chunk_set(struct chunk *chunk, const char *name, const char *value, struct strings *no_effect,
                struct error *err);
 
-/* These describe any demand, Slurm's too, as nearly as the notation allows. */
-void select_format(const struct demand *demand, struct buf *out);
-void place_format(const struct demand *demand, struct buf *out);
-
 /* Adds "OPTION NAME" to the list once. */
 void no_effect_add(struct strings *no_effect, const char *option, const char *name);

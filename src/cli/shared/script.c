@@ -6,9 +6,12 @@
 
 #include "base/file.h"
 #include "model/context.h"
+#include "model/resource.h"
 
 #define BLANKS " \t\r"
 #define UTF8_MARK "\xef\xbb\xbf"
+
+enum { SHOWN_LINE_LIMIT = 1024 };
 
 /* A file with no LF at all uses CR alone. */
 static void unify_line_ends(struct buf *script)
@@ -27,8 +30,10 @@ static void unify_line_ends(struct buf *script)
 
 bool script_read(const char *path, struct buf *script, struct error *err)
 {
-    if (path ? !file_read(path, SCRIPT_LIMIT, script, err)
-             : !fd_read_all(STDIN_FILENO, "standard input", SCRIPT_LIMIT, script, err))
+    /* Directives may hold values, which are taken out before the script is sent. */
+    size_t limit = SCRIPT_LIMIT + JOB_VALUES_LIMIT;
+    if (path ? !file_read(path, limit, script, err)
+             : !fd_read_all(STDIN_FILENO, "standard input", limit, script, err))
         return false;
     const char *text = buf_text(script);
     if (text_after(text, "\xff\xfe") || text_after(text, "\xfe\xff") ||
@@ -126,5 +131,7 @@ void script_line(const struct buf *script, int number, struct buf *out)
     const char *c = buf_text(script);
     for (; number > 1 && *c; c++)
         number -= *c == '\n';
-    buf_add(out, c, strcspn(c, "\n"));
+    size_t size = strcspn(c, "\n");
+    buf_add(out, c, MIN_OF(size, SHOWN_LINE_LIMIT));
+    buf_add_text(out, size > SHOWN_LINE_LIMIT ? "..." : "");
 }
