@@ -16,6 +16,7 @@
 #include "agent/arguments.h"
 #include "agent/herd.h"
 #include "agent/spool.h"
+#include "agent/value_cache.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "link/link.h"
@@ -32,6 +33,7 @@ struct agent {
     struct site site;
     struct ledger ledger;
     struct herd herd;
+    struct value_cache *values;
     struct link *link;
     int64_t connected_at;
     int64_t retry_ms;
@@ -57,6 +59,7 @@ static void keep_reporting(struct agent *agent)
 
 static bool act_launch(void *driver, const struct order *order, struct error *err)
 {
+    value_cache_hold(((struct agent *)driver)->values, order);
     return herd_launch(&((struct agent *)driver)->herd, order, err);
 }
 
@@ -81,6 +84,7 @@ static void act_erase(void *driver, const struct part_status *part)
 {
     char *folder = spool_folder(&((struct agent *)driver)->site, part);
     spool_erase(folder);
+    value_cache_release(((struct agent *)driver)->values, part);
     free(folder);
 }
 
@@ -232,6 +236,7 @@ static void close_loop(struct agent *agent)
     if (agent->link)
         link_close(agent->link);
     herd_release(&agent->herd);
+    value_cache_close(agent->values);
     uv_walk(&agent->loop, close_handle, NULL);
     uv_run(&agent->loop, UV_RUN_DEFAULT);
     uv_loop_close(&agent->loop);
@@ -241,6 +246,7 @@ static bool serve(struct agent *agent, struct error *err)
 {
     const struct site *site = &agent->site;
     if (!site_open(&agent->site, err) || (chdir("/") != 0 && !FAIL_ERRNO(err, "cannot enter /")) ||
+        !(agent->values = value_cache_open(&agent->loop, site, err)) ||
         !herd_recover(&agent->herd, err))
         return false;
     log_line("%s started with %" PRId64 " CPUs and %zu live parts: %s", site->name,
