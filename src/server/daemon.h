@@ -25,13 +25,18 @@ struct daemon {
     struct engine *engine; /* NULL while the store is away */
     struct writer writer;
     struct names names;
+    struct values *values;
     struct tree peers; /* by id */
     int64_t last_peer;
 };
 
 int64_t daemon_now(void);
+/* Whether taking in this much would eat into the reserve. */
+bool daemon_disk_is_full(const struct daemon *daemon, size_t needed);
 
 bool peers_listen(struct daemon *daemon, struct error *err);
 /* An engine_driver's `send`. */
 void peers_send(void *daemon, int64_t link, struct buf *frame);
+/* Reads on from a command that was paused, if it is still there. */
+void peers_resume(struct daemon *daemon, int64_t link);
 void peers_close_all(struct daemon *daemon);
