@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/ranges.h"
+#include "server/accounting.h"
 #include "wire/frame.h"
 
 struct letter {
@@ -89,7 +90,9 @@ static void on_effect(void *context, const struct effect *effect)
         keep_files(engine, effect);
     else if (effect->kind == EFFECT_LOG)
         engine->driver.log(engine->driver.context, effect->object);
-    else if (effect->kind != EFFECT_NEWS)
+    else if (effect->kind == EFFECT_NEWS)
+        accounting_record(effect, &engine->open.batch.lines);
+    else
         batch_add(&engine->open.batch, effect);
 }
 
@@ -135,6 +138,9 @@ static void forget(struct history *history)
     VEC_EACH (job, &history->jobs)
         object_free(&job_schema, job);
     VEC_FREE(&history->jobs);
+    VEC_EACH (row, &history->usage)
+        object_free(&usage_row_schema, row);
+    VEC_FREE(&history->usage);
 }
 
 static bool recall_ids(struct engine *engine, struct ints *ids, size_t most,
@@ -152,6 +158,8 @@ static bool recall(struct engine *engine, const struct request *request, struct 
                    struct error *err)
 {
     bool listing = request->kind == REQUEST_LIST_JOBS;
+    if (request->kind == REQUEST_LIST_ACCOUNTS && request->account_query.topic == TOPIC_USAGE)
+        return store_read_usage(engine->reader, &request->account_query, &history->usage, err);
     if (listing && request->targets.count == 0)
         return request->filter.finished_since == UNSET ||
                store_read_history(engine->reader, &request->filter, history, err);

@@ -37,6 +37,8 @@ static void log_for_core(void *context, const char *line)
 static void close_state(struct daemon *daemon)
 {
     engine_close(daemon->engine);
+    if (daemon->writing)
+        accounting_log_settle(&daemon->writer.accounting, daemon->writing);
     store_close(daemon->reading);
     store_close(daemon->writing);
     daemon->engine = NULL;
@@ -53,7 +55,9 @@ static bool open_state(struct daemon *daemon, struct error *err)
         daemon->reading = store_open(path, STORE_READ, err);
     if (daemon->reading)
         daemon->engine = engine_open(options, &driver, daemon->reading, daemon_now(), err);
-    if (!daemon->engine)
+    if (daemon->engine)
+        accounting_log_settle(&daemon->writer.accounting, daemon->writing);
+    else
         close_state(daemon);
     free(path);
     return daemon->engine;
@@ -167,6 +171,7 @@ static bool start(struct daemon *daemon, struct error *err)
         return FAIL_ERRNO(err, "cannot enter %s", daemon->home);
     daemon->store_folder = text_format("%s/" HOME_STORE, daemon->home);
     daemon->writer.on_written = on_written;
+    daemon->writer.accounting.folder = HOME_ACCOUNTING;
     int status = uv_loop_init(&daemon->loop);
     if (status != 0)
         return FAIL(err, ERR_SYSTEM, "cannot start the event loop: %s", uv_strerror(status));
