@@ -105,6 +105,57 @@ void spans_take(struct spans *set, int64_t count, struct spans *taken)
     }
 }
 
+static int64_t remove_run(struct spans *set, int64_t first, int64_t last)
+{
+    int64_t removed = 0;
+    for (size_t at = locate(set, first); at < set->count && set->items[at].first <= last;) {
+        struct span old = set->items[at];
+        removed += MIN_OF(old.last, last) - MAX_OF(old.first, first) + 1;
+        if (old.last > last)
+            set->items[at].first = last + 1;
+        else
+            VEC_REMOVE(set, at);
+        if (old.first < first)
+            insert(set, at++, old.first, first - 1, 1);
+    }
+    return removed;
+}
+
+int64_t spans_subtract(struct spans *set, const struct spans *other)
+{
+    int64_t removed = 0;
+    VEC_EACH (span, other)
+        removed += remove_run(set, span->first, span->last);
+    return removed;
+}
+
+void spans_unite(struct spans *set, const struct spans *other)
+{
+    spans_subtract(set, other);
+    VEC_EACH (span, other)
+        spans_add_run(set, span->first, span->last);
+}
+
+bool spans_overlap(const struct spans *set, const struct spans *other)
+{
+    VEC_EACH (span, other) {
+        size_t at = locate(set, span->first);
+        if (at < set->count && set->items[at].first <= span->last)
+            return true;
+    }
+    return false;
+}
+
+bool spans_within(const struct spans *set, const struct spans *other)
+{
+    VEC_EACH (span, set) {
+        size_t at = locate(other, span->last);
+        if (at == other->count || other->items[at].first > span->first)
+            return false;
+    }
+    return true;
+}
+
 /* A step above 1 is used only for three numbers or more, as people write them. */
 void spans_set(struct spans *set, const struct ints *numbers)
 {

@@ -29,6 +29,12 @@ void spans_add_run(struct spans *set, int64_t first, int64_t last);
 /* For those too: moves up to `count` of the lowest numbers to the end of `taken`. */
 void spans_take(struct spans *set, int64_t count, struct spans *taken);
 
+/* These four are for such sets too. The first returns how many numbers it removed. */
+int64_t spans_subtract(struct spans *set, const struct spans *other);
+void spans_unite(struct spans *set, const struct spans *other);
+bool spans_overlap(const struct spans *set, const struct spans *other);
+bool spans_within(const struct spans *set, const struct spans *other);
+
 /* Replaces the set by numbers that are sorted and do not repeat. */
 void spans_set(struct spans *set, const struct ints *numbers);
 void spans_expand(const struct spans *set, struct ints *numbers);

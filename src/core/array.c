@@ -35,9 +35,11 @@ struct live_job *array_task(const struct live_job *array, int64_t index)
     return task_at(tree_find(&array->tasks, &probe.in_array));
 }
 
-static bool has_started(enum job_state state)
+static bool counts_as_started(const struct job *task)
 {
-    return state == JOB_RUNNING || state == JOB_ENDING;
+    if (task->state == JOB_PENDING)
+        return task->claim.parts.count;
+    return task->state != JOB_FINISHED && !job_is_suspended(task);
 }
 
 void array_link(struct core *core, struct live_job *task)
@@ -48,7 +50,8 @@ void array_link(struct core *core, struct live_job *task)
     task->array = array;
     array->tasks.compare = compare_indices;
     tree_add(&array->tasks, &task->in_array);
-    array->started_tasks += has_started(task->job.state);
+    task->counts_as_started = counts_as_started(&task->job);
+    array->started_tasks += task->counts_as_started;
 }
 
 struct live_job *array_split(struct core *core, struct live_job *array, int64_t index)
@@ -121,24 +124,30 @@ static void task_finished(struct core *core, struct live_job *task)
     finish_if_done(core, array);
 }
 
-void array_task_moved(struct core *core, struct live_job *task, enum job_state from)
+void array_recount(struct core *core, struct live_job *task)
 {
     struct live_job *array = task->array;
     int64_t limit = array->job.array_limit;
     bool was_full = limit && array->started_tasks >= limit;
-    array->started_tasks += has_started(task->job.state) - has_started(from);
+    array->started_tasks += counts_as_started(&task->job) - task->counts_as_started;
+    task->counts_as_started = counts_as_started(&task->job);
+    if (!limit || was_full == (array->started_tasks >= limit))
+        return;
+    job_file(core, array);
+    EACH_TASK (other, array)
+        if (other->job.state == JOB_PENDING)
+            job_file(core, other);
+}
+
+void array_task_moved(struct core *core, struct live_job *task)
+{
+    struct live_job *array = task->array;
     if (array->dependents.count)
         *VEC_ADD(&core->news) = array->job.id;
     if (task->job.state == JOB_RUNNING && !array->job.run.started) {
         array->job.run.started = core->now;
         job_changed(core, array);
         job_announce(core, array, NEWS_ARRAY_BEGAN);
-    }
-    if (limit && was_full != (array->started_tasks >= limit)) {
-        job_file(core, array);
-        EACH_TASK (other, array)
-            if (other->job.state == JOB_PENDING)
-                job_file(core, other);
     }
     if (task->job.state == JOB_FINISHED)
         task_finished(core, task);

@@ -18,8 +18,9 @@ struct live_job *array_split(struct core *core, struct live_job *array, int64_t 
 /* The same for the next index that may start. */
 struct live_job *array_split_next(struct core *core, struct live_job *array);
 
-/* Called by job_move(). */
-void array_task_moved(struct core *core, struct live_job *task, enum job_state from);
+/* Called by job_changed() and job_move(). */
+void array_recount(struct core *core, struct live_job *task);
+void array_task_moved(struct core *core, struct live_job *task);
 
 /* Undoes the end of an array, for a task that is to run again. */
 void array_reopen(struct core *core, struct live_job *array);

@@ -26,6 +26,8 @@ static const struct handler handlers[] = {
     [REQUEST_TRY] = {on_try},
     [REQUEST_WHY] = {on_why},
     [REQUEST_SWAP] = {on_swap},
+    [REQUEST_SUSPEND] = {NULL, on_suspend, refuse_finished},
+    [REQUEST_RESUME] = {NULL, on_resume, refuse_finished},
     [REQUEST_RUN] = {NULL, on_run, refuse_finished, ARRAY_NAMED_TASKS},
 };
 
@@ -95,8 +97,10 @@ void on_request(struct core *core, const struct event *event)
     answer(&call);
     if (!call.deferred)
         core_reply(core, event->link, reply, call.files_of);
-    VEC_EACH (job, &reply->jobs)
+    VEC_EACH (job, &reply->jobs) {
         free(job->reason_text);
+        free(job->reason_limit);
+    }
     VEC_FREE(&reply->jobs);
     object_free(&reply_schema, reply);
     VEC_EACH (job, &call.copies)

@@ -12,7 +12,8 @@ struct call {
     enum role role; /* to the cluster */
     /* Hooks have edited a request that set nothing beyond its caller's role. */
     bool vouched;
-    /* Its jobs are shallow copies, but for their reason_text; it owns all the rest. */
+    /* Its jobs are shallow copies, but for their reason_text and reason_limit; it owns all the
+     * rest. */
     struct reply reply;
     struct jobs copies; /* whatever else those jobs point to */
     const struct job *files_of;
@@ -47,6 +48,8 @@ bool on_alter(struct call *call, struct live_job *job, struct error *err);
 bool on_signal(struct call *call, struct live_job *job, struct error *err);
 bool on_requeue(struct call *call, struct live_job *job, struct error *err);
 
+bool on_suspend(struct call *call, struct live_job *job, struct error *err);
+bool on_resume(struct call *call, struct live_job *job, struct error *err);
 bool on_run(struct call *call, struct live_job *job, struct error *err);
 
 /* For the tasks of an array that are not jobs: the given ones, or with NULL, all. They run before
@@ -66,6 +69,8 @@ void holds_add(struct call *call, struct job *job, unsigned holds);
 void cancel_waiting(struct core *core, struct live_job *job, const struct identity *by);
 /* Adds the job to the reply, as the caller may see it. */
 void call_show(struct call *call, const struct job *job);
+/* Gives the job that was just shown the claim that it would make. */
+void call_show_claim(struct call *call, const struct live_job *job);
 void waiters_answer(struct core *core, struct live_job *job);
 /* `by` may be NULL. */
 void cluster_close(struct core *core, const struct identity *by);

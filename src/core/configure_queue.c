@@ -82,7 +82,8 @@ static bool check_queue(const struct core *core, const void *old, const void *dr
                           "only a routing queue has destinations: set queue_type = Route");
     if (before && before->queue_type != queue->queue_type && !check_unused(core, before, err))
         return false;
-    return check_nodes(queue, err);
+    return check_nodes(queue, err) && preempt_order_check(queue->preempt_order, err) &&
+           preempt_targets_check(&queue->preempt_targets, err);
 }
 
 static void delete_queue(struct core *core, struct live_queue *queue)

@@ -16,6 +16,13 @@ static bool check_server(const struct core *core, const void *old, const void *d
     if (queue && !cluster_queue(&core->cluster, queue))
         return FAIL_ABOUT(err, ERR_UNKNOWN_QUEUE, queue,
                           "there is no queue '%.80s': create it first", queue);
+    VEC_EACH (name, &settings->restrict_res_to_release_on_suspend) {
+        const struct resource_def *def = resource_def_named(&core->cluster.resources, *name);
+        if (!def || !(def->flag & RESOURCE_COUNTED))
+            return FAIL_ABOUT(
+                err, ERR_UNKNOWN_RESOURCE, *name,
+                "'%.80s' is not a counted resource, so a suspended job cannot release it", *name);
+    }
     return !settings->job_sort_formula ||
            formula_check(settings->job_sort_formula, &core->cluster, err);
 }
@@ -44,7 +51,17 @@ static void *find_sched(struct core *core, const char *name)
 static bool check_sched(const struct core *core, const void *old, const void *draft,
                         struct error *err)
 {
-    return true;
+    const struct sched_settings *sched = draft;
+    const char *action = sched->checkpoint_action;
+    int64_t timeouts[METHODS];
+    int levels[TRAIT_SETS];
+    if (action && action[0] != '/' && !text_equal(action, "signal"))
+        return FAIL_ABOUT(err, ERR_BAD_VALUE, "checkpoint_action",
+                          "'%.80s' is not an action: give a program's full path, or signal",
+                          action);
+    return preempt_order_check(sched->preempt_order, err) &&
+           preempt_timeouts_parse(sched->preempt_timeout, timeouts, err) &&
+           preempt_levels_parse(text_or(sched->preempt_prio, DEFAULT_PREEMPT_PRIO), levels, err);
 }
 
 static void commit_sched(struct call *call, const char *name, void *draft)

@@ -4,13 +4,16 @@
 
 #include "base/version.h"
 #include "core/call.h"
+#include "core/claim.h"
 #include "core/configure.h"
 #include "core/depend.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/receipts.h"
 #include "core/reports.h"
+#include "core/restore.h"
 #include "core/run.h"
+#include "core/yield.h"
 #include "sched/pass.h"
 #include "sched/policy.h"
 
@@ -158,14 +161,18 @@ static void prune(struct core *core)
 static void on_schedule(struct core *core, const struct event *event)
 {
     const struct settings *settings = &core->cluster.settings;
-    /* A start can meet another job's dependency. */
-    for (bool again = core->needs_pass; again && settings->scheduling && !settings->closing;) {
-        pass_run(&core->cluster, core->now, run_start, core);
-        core->needs_pass = false;
+    /* A start can meet another job's dependency, and a claim can be ready at once. */
+    while (core->needs_pass) {
+        uint64_t claims_made = core->claims_made;
+        yields_expire(core);
+        claims_advance(core);
+        restore_foresee(core);
+        if (settings->scheduling && !settings->closing)
+            pass_run(&core->cluster, core->now, run_start, claim_make, core);
+        core->needs_pass = core->claims_made != claims_made;
+        restore_settle(core);
         depend_settle(core);
-        again = core->needs_pass;
     }
-    core->needs_pass = false;
     jobs_save(core);
     if (core->now >= core->next_prune || core->next_prune > core->now + PRUNE_EVERY)
         prune(core);

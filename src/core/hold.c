@@ -40,6 +40,8 @@ bool on_release(struct call *call, struct live_job *job, struct error *err)
     if (job->job.holds == 0) {
         text_set(&job->job.held_by, NULL);
         job->job.held_at = 0;
+        job->job.start_failures = 0;
+        job->job.claim_spent = false;
     }
     job_changed(call->core, job);
     return true;

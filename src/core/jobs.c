@@ -1,19 +1,23 @@
 #include "core/jobs.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/array.h"
-#include "core/nodes.h"
+#include "core/claim.h"
+#include "core/tenants.h"
+#include "core/yield.h"
 #include "sched/accounts.h"
 #include "sched/budget.h"
 #include "sched/explain.h"
 #include "sched/line.h"
 #include "sched/policy.h"
+#include "sched/standing.h"
 
 #define JOB_OF(link, member) CONTAINER_OF(link, struct live_job, member)
 #define TO(state) (1U << (state))
 
-enum { MOST_INCIDENTS = 200 };
+enum { MOST_INCIDENTS = 200, CLAIM_REVIEW = 5 };
 
 static const unsigned legal_moves[] = {
     [JOB_PENDING] = TO(JOB_RUNNING) | TO(JOB_FINISHED),
@@ -49,6 +53,9 @@ void jobs_free(struct core *core)
 {
     while (core->jobs.root)
         job_drop(core, JOB_OF(core->jobs.root, by_id));
+    VEC_FREE(&core->claimants.ids);
+    VEC_FREE(&core->yielders.ids);
+    VEC_FREE(&core->cluster.strata);
 }
 
 struct live_job *job_add(struct core *core, const struct job *job)
@@ -96,7 +103,8 @@ static struct tally tally_of(const struct job *job, int64_t now)
     return (struct tally){
         .running = job->state == JOB_RUNNING,
         .ending = job->state == JOB_ENDING,
-        .cpus = job_amount(job, "ncpus"),
+        .suspended = job_is_suspended(job),
+        .cpus = job_is_suspended(job) ? 0 : job_amount(job, "ncpus"),
         .mem = job_amount(job, "mem"),
         .nodes = job_amount(job, "nodect"),
     };
@@ -109,8 +117,13 @@ static void unfile(struct core *core, struct live_job *job)
     line_remove(&core->cluster, job);
     tree_remove(&core->timed, &job->timer);
     core->cluster.is_stuck &= job->pool_uses.count == 0;
-    VEC_EACH (use, &job->pool_uses)
+    VEC_EACH (use, &job->pool_uses) {
+        VEC_EACH (kept, &job->pool_kept)
+            level_keep(stock_level((*use)->stock, kept->resource), -kept->quantity, 0);
         calendar_drop(&core->cluster.calendar, *use);
+    }
+    VEC_FREE(&job->pool_kept);
+    roster_set(&core->yielders, job, false);
     VEC_FREE(&job->pool_uses);
     budget_refund(&core->cluster, job);
     job->budget = NULL;
@@ -119,9 +132,51 @@ static void unfile(struct core *core, struct live_job *job)
     job->queue = NULL;
 }
 
+static void use_pool(struct cluster *cluster, struct live_job *job, struct stock *pool,
+                     const struct amounts *held, int64_t end)
+{
+    *VEC_ADD(&job->pool_uses) = calendar_use(&cluster->calendar, pool, held, end);
+    VEC_EACH (kept, &job->pool_kept)
+        level_keep(stock_level(pool, kept->resource), kept->quantity, job->returns);
+}
+
+static void use_pools(struct cluster *cluster, struct live_job *job, int64_t end)
+{
+    const struct yielding *yielding = &job->job.run.yielding;
+    bool in_queue = job->queue->queue.rules.resources_available.count;
+    bool in_server = cluster->settings.rules.resources_available.count;
+    struct amounts held = {0};
+    if ((!in_queue && !in_server) || job->job.intrudes)
+        return;
+    cluster_pool_amounts(cluster, &job->job.demand, &held);
+    VEC_EACH (amount, &held) {
+        if (yielding->obeyed == METHOD_SUSPEND && amount->quantity &&
+            cluster_releases(cluster, &yielding->released, amount->resource)) {
+            *VEC_ADD(&job->pool_kept) = *amount;
+            amount->quantity = 0;
+        }
+    }
+    if (in_queue)
+        use_pool(cluster, job, &job->queue->pool, &held, end);
+    if (in_server)
+        use_pool(cluster, job, &cluster->pool, &held, end);
+    VEC_FREE(&held);
+}
+
+static void file_claimant(struct core *core, struct live_job *job)
+{
+    use_pools(&core->cluster, job, core->now + policy_duration(&core->cluster, &job->job));
+    job->refile_at = core->now + CLAIM_REVIEW;
+    core->needs_pass = true;
+}
+
 static void file_pending(struct core *core, struct live_job *job)
 {
     job->expected_end = 0;
+    if (job->has_claim) {
+        file_claimant(core, job);
+        return;
+    }
     if (job->job.begin > core->now)
         job->refile_at = job->job.begin;
     else if (job->job.hooks.next_try > core->now)
@@ -129,50 +184,71 @@ static void file_pending(struct core *core, struct live_job *job)
     if (explain_not_ready(&core->cluster, job, core->now, NULL) != REASON_NONE)
         return;
     job->rank = policy_rank(&core->cluster, job, core->now, &job->refile_at);
+    job->rank.urgency = standing_urgency(&core->cluster, job);
     line_add(&core->cluster, job);
     core->needs_pass = true;
 }
 
-static void use_pool(struct cluster *cluster, struct live_job *job, struct stock *pool,
-                     const struct job_rules *rules)
-{
-    struct amounts amounts = {0};
-    if (rules->resources_available.count == 0)
-        return;
-    cluster_pool_amounts(cluster, &job->job.demand, &amounts);
-    *VEC_ADD(&job->pool_uses) = calendar_use(&cluster->calendar, pool, &amounts, job->expected_end);
-    VEC_FREE(&amounts);
-}
-
+/* The policy reckons on the run's own clock, which stands while it is lowered or suspended. */
 int64_t job_expected_end(struct core *core, struct live_job *job)
 {
-    int64_t end = policy_end(&core->cluster, &job->job, core->now, &job->refile_at);
+    const struct yielding *yielding = &job->job.run.yielding;
+    bool is_paused = job->job.state == JOB_RUNNING && yielding->restraint >= METHOD_LOWER;
+    int64_t behind = yielding->paused + (is_paused ? core->now - yielding->restrained_at : 0);
+    int64_t end =
+        policy_end(&core->cluster, &job->job, core->now - behind, &job->refile_at) + behind;
+    job->refile_at = is_paused ? FOREVER : MIN_OF(job->refile_at + behind, FOREVER);
+    if (is_paused && job->returns)
+        end += MAX_OF(job->returns - core->now, 0);
+    else if (is_paused && yielding->obeyed == yielding->restraint)
+        end = FOREVER;
     if (end < FOREVER)
         return end;
     return job->expected_end >= FOREVER ? job->expected_end
                                         : FOREVER + ++core->cluster.endless_runs;
 }
 
+/* True if that is a change. */
+static bool expose(struct cluster *cluster, struct live_job *job, struct exposure exposure)
+{
+    if (memcmp(&exposure, &job->exposure, sizeof exposure) == 0)
+        return false;
+    strata_count(cluster, &job->exposure, -1);
+    strata_count(cluster, &exposure, 1);
+    job->exposure = exposure;
+    return true;
+}
+
 static void file_started(struct core *core, struct live_job *job)
 {
     struct cluster *cluster = &core->cluster;
+    const struct yielding *yielding = &job->job.run.yielding;
     int64_t end = job_expected_end(core, job);
-    if (end != job->expected_end) {
-        job->expected_end = end;
-        VEC_EACH (part, &job->job.run.parts)
-            if (!part->released)
-                node_expect_end(core, cluster_node(cluster, part->node), job->job.id,
-                                job->job.run.number, end);
+    bool is_new = end != job->expected_end || job->shown_returns != job->returns ||
+                  job->shown_restraint != yielding->obeyed || job->shown_keeper != yielding->keeper;
+    job->expected_end = end;
+    job->shown_returns = job->returns;
+    job->shown_restraint = yielding->obeyed;
+    job->shown_keeper = yielding->keeper;
+    if (expose(cluster, job, standing_expose(cluster, job, core->now, &job->refile_at)) || is_new)
+        tenants_update(core, job);
+    use_pools(cluster, job, end);
+    if (job->job.state == JOB_RUNNING &&
+        (yielding->restraint || yielding->eviction || yielding->banished)) {
+        int64_t deadline = yield_next_deadline(core, &job->job);
+        job->refile_at = MIN_OF(job->refile_at, deadline);
+        roster_set(&core->yielders, job, true);
         core->needs_pass = true;
     }
-    use_pool(cluster, job, &job->queue->pool, &job->queue->queue.rules);
-    use_pool(cluster, job, &cluster->pool, &cluster->settings.rules);
 }
 
 void job_file(struct core *core, struct live_job *job)
 {
     unfile(core, job);
+    claim_file(core, job);
     core->cluster.version++;
+    if (job->job.state == JOB_PENDING || job->job.state == JOB_FINISHED)
+        expose(&core->cluster, job, (struct exposure){0});
     if (job->job.state == JOB_FINISHED)
         return;
     job->queue = cluster_queue(&core->cluster, job->job.queue);
@@ -197,6 +273,7 @@ void jobs_file_all(struct core *core)
         unfile(core, job);
     EACH_JOB (job, core)
         job_file(core, job);
+    claims_reconsider(core, NULL);
     core->needs_pass = true;
 }
 
@@ -221,6 +298,8 @@ void job_changed(struct core *core, struct live_job *job)
     job->job.modified = core->now;
     note_eligibility(&job->job, core->now);
     job_file(core, job);
+    if (job->array)
+        array_recount(core, job);
     leave_saves(core, job);
     tree_add(&core->unsaved, &job->in_save);
 }
@@ -237,13 +316,13 @@ void job_move(struct core *core, struct live_job *job, enum job_state to)
 {
     if (!(legal_moves[job->job.state] & TO(to)))
         abort();
-    enum job_state from = job->job.state;
+
     job->job.state = to;
     job_changed(core, job);
     if (job->dependents.count)
         *VEC_ADD(&core->news) = job->job.id;
     if (job->array)
-        array_task_moved(core, job, from);
+        array_task_moved(core, job);
 }
 
 void job_announce(struct core *core, const struct live_job *job, enum news news)

@@ -40,15 +40,27 @@ void call_show(struct call *call, const struct job *job)
         return;
     const struct live_job *live = CONTAINER_OF(job, const struct live_job, job);
     view->depend.dependents = live->dependents;
+    view->run.yielding.returns = live->returns < FOREVER ? live->returns : 0;
     if (job->state != JOB_PENDING)
         return;
     struct buf text = {0};
     view->reason = explain(cluster, live, call->core->now, &text);
+    if (view->reason == REASON_LIMIT)
+        view->reason_limit = explain_limit(cluster, live, call->core->now, &text);
     view->reason_text = buf_take(&text);
     view->array.live = (int64_t)live->tasks.count;
     view->array.started = live->started_tasks;
     if (live->estimated == cluster->version)
         view->estimate = live->estimate;
+}
+
+void call_show_claim(struct call *call, const struct live_job *job)
+{
+    if (job->has_claim)
+        return;
+    struct job *holder = objects_add(&job_schema, &call->copies);
+    pass_foresee_claim(&call->core->cluster, job, call->core->now, &holder->claim);
+    call->reply.jobs.items[call->reply.jobs.count - 1].claim = holder->claim;
 }
 
 static bool has_expired(const struct call *call, const struct job *job)
@@ -146,6 +158,8 @@ bool on_why(struct call *call, struct error *err)
         pass_estimate(&core->cluster, core->now);
     }
     call_show(call, job);
+    if (job->state == JOB_PENDING)
+        call_show_claim(call, job_find(core, job->id));
     return true;
 }
 

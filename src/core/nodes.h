@@ -1,4 +1,4 @@
-/* The nodes in memory: which are connected, and which runs hold their resources. */
+/* The nodes in memory, and which are connected. See core/tenants.h for what runs hold there. */
 #pragma once
 
 #include "core/state.h"
@@ -19,16 +19,3 @@ void node_set_link(struct core *core, struct live_node *node, int64_t link);
 /* Does nothing while the node is down: its agent's HELLO will be answered in full. */
 void node_order(struct core *core, const struct live_node *node, struct order *order,
                 const struct job *files_of);
-
-/* Takes the lowest free slots. If a forced start finds too few, it shares the lowest busy ones. */
-void node_take_slots(struct live_node *node, int64_t count, struct spans *slots);
-/* The same for slots that were given out before. */
-void node_claim_slots(struct live_node *node, const struct spans *slots);
-/* Copies the tenant, whose slots have been taken or claimed, and which is expected until `end`. */
-void node_admit(struct core *core, struct live_node *node, const struct tenant *tenant,
-                int64_t end);
-struct tenant *node_tenant(const struct live_node *node, int64_t job, int64_t run);
-void node_expect_end(struct core *core, struct live_node *node, int64_t job, int64_t run,
-                     int64_t end);
-/* Does nothing if the run holds nothing there. */
-void node_vacate(struct core *core, struct live_node *node, int64_t job, int64_t run);

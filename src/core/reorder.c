@@ -86,6 +86,6 @@ bool on_run(struct call *call, struct live_job *job, struct error *err)
     placement_free(&plan.placement);
     shape_free(shape);
     object_free(&demand_schema, &key.demand);
-    VEC_FREE(&key.queues);
+    shape_free_key(&key);
     return ok;
 }

@@ -6,6 +6,8 @@
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/run.h"
+#include "core/tenants.h"
+#include "core/yield.h"
 #include "model/value.h"
 
 void agent_dismiss(struct core *core, int64_t link, const char *why)
@@ -20,7 +22,8 @@ void agent_dismiss(struct core *core, int64_t link, const char *why)
 static bool ended_by_itself(enum outcome outcome)
 {
     return outcome != OUTCOME_CANCELLED && outcome != OUTCOME_REQUEUED &&
-           outcome != OUTCOME_NODE_FAILED;
+           outcome != OUTCOME_NODE_FAILED && outcome != OUTCOME_PREEMPTED &&
+           outcome != OUTCOME_START_FAILED;
 }
 
 static void record_script_end(struct core *core, struct run *run, const struct part_status *status)
@@ -29,8 +32,11 @@ static void record_script_end(struct core *core, struct run *run, const struct p
     run->has_status = status->has_status;
     run->exit_code = status->exit_code;
     run->exit_signal = status->exit_signal;
+    text_set(&run->output, status->output);
     /* The job was over before the order to stop it came, so its own result stands. */
-    bool stopped = run->outcome == OUTCOME_CANCELLED || run->outcome == OUTCOME_NODE_FAILED;
+    bool stopped = run->outcome == OUTCOME_CANCELLED || run->outcome == OUTCOME_NODE_FAILED ||
+                   (run->outcome == OUTCOME_PREEMPTED && !run->checkpointed &&
+                    status->yielded < run->yielding.serial);
     if (stopped && ended_by_itself(status->outcome)) {
         text_set(&run->note, NULL);
         run->outcome = status->outcome;
@@ -48,6 +54,8 @@ static void end_part(struct core *core, struct live_job *job, struct part *part,
     if (status->note && !run->note)
         text_set(&run->note, status->note);
     part->released = true;
+    if (part == run->parts.items)
+        yield_hear_end(core, job, status);
     if (job->job.state == JOB_RUNNING && status->outcome == OUTCOME_NODE_FAILED)
         run_fail(core, job, text_or(status->note, "its shepherd was lost"));
     else if (job->job.state == JOB_RUNNING)
@@ -64,7 +72,11 @@ static void take_status(struct core *core, struct live_node *node, const struct 
         part->usage = status->usage;
         if (status->pid && part == job->job.run.parts.items)
             job->job.run.pid = status->pid;
+        node->lodgers.items[lodgers_find(node, job->job.id, status->run)].measured_mem =
+            status->resident;
     }
+    if (part && status->outcome == OUTCOME_NONE)
+        yield_hear(core, job, part, status);
     if (status->outcome == OUTCOME_NONE)
         return;
     if (part)
@@ -119,8 +131,8 @@ static void settle_running(struct core *core, struct live_node *node,
     if (!node_tenant(node, status->job_id, status->run)) {
         struct tenant stray = {status->job_id, status->run, status->slots,
                                spans_size(&status->slots), status->mem};
-        node_claim_slots(node, &stray.slots);
-        node_admit(core, node, &stray, core->now);
+        stray.layer = MOST_NODE_CPUS; /* no run that is restrained resumes beside it */
+        node_admit(core, node, &stray, NULL, core->now);
     }
     run_kill_stray(core, node, status->job_id, status->run);
 }
@@ -130,7 +142,8 @@ static void reconcile(struct core *core, struct live_node *node, const struct re
 {
     /* Backwards, since settling a tenant may remove it. */
     for (size_t i = node->node.tenants.count; i-- > 0;)
-        if (!is_listed(hello, &node->node.tenants.items[i]))
+        if (i < node->node.tenants.count && node->node.tenants.items[i].run &&
+            !is_listed(hello, &node->node.tenants.items[i]))
             settle_unknown(core, node, node->node.tenants.items[i], memory_lost);
     VEC_EACH (status, &hello->parts)
         if (status->outcome == OUTCOME_NONE)
@@ -157,10 +170,15 @@ static struct live_node *greet(struct core *core, const struct event *event)
         return NULL;
     node->newest_link = event->link;
     bool memory_lost = !text_equal(node->node.facts.incarnation, hello->facts.incarnation);
+    bool same_size =
+        node->node.facts.cpus == hello->facts.cpus && node->node.facts.mem == hello->facts.mem;
     object_free(&host_facts_schema, &node->node.facts);
     object_copy(&host_facts_schema, &node->node.facts, &hello->facts);
     node_set_link(core, node, event->link);
-    node_changed(core, node);
+    if (same_size)
+        core_save(core, RECORD_NODE, &node->node);
+    else
+        node_changed(core, node);
     core_log(core, "node %s is up", node->node.name);
     reconcile(core, node, hello, memory_lost);
     return node;

@@ -4,43 +4,18 @@
 
 #include "core/array.h"
 #include "core/call.h"
+#include "core/claim.h"
 #include "core/depend.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
+#include "core/tenants.h"
 #include "sched/policy.h"
 
-enum { MOST_NODE_FAILURES = 5, MOST_EARLIER_RUNS = 1000 };
+enum { MOST_NODE_FAILURES = 5, MOST_START_FAILURES = 21, MOST_EARLIER_RUNS = 1000 };
 
 static struct live_node *node_of(const struct core *core, const struct part *part)
 {
     return cluster_node(&core->cluster, part->node);
-}
-
-static void occupy(struct core *core, const struct live_job *live, const struct part *part)
-{
-    const struct job *job = &live->job;
-    struct tenant tenant = {
-        .job = job->id,
-        .run = job->run.number,
-        .slots = part->slots,
-        .asked_cpus = part_asked_cpus(part, &job->demand),
-        .mem = part->mem,
-        .exclusive = job->demand.exclusive,
-        .resources = part->resources,
-    };
-    node_admit(core, node_of(core, part), &tenant, live->expected_end);
-}
-
-static void add_parts(struct core *core, const struct plan *plan, struct parts *parts)
-{
-    VEC_EACH (share, &plan->placement) {
-        struct part *part = objects_add(&part_schema, parts);
-        struct amounts amounts = {0};
-        share_part(&core->cluster, share, plan->shape, part);
-        share_amounts(share, plan->shape, &amounts);
-        node_take_slots(share->node, amounts.items[RESOURCE_CPUS].quantity, &part->slots);
-        VEC_FREE(&amounts);
-    }
 }
 
 void run_start(void *context, struct live_job *job, const struct plan *plan)
@@ -49,19 +24,28 @@ void run_start(void *context, struct live_job *job, const struct plan *plan)
     struct parts parts = {0};
     /* Before the job leaves the line, which may take the plan's shape with it. */
     int64_t shrunk = plan->duration < plan->shape->duration ? plan->duration : 0;
-    add_parts(core, plan, &parts);
+    VEC_EACH (share, &plan->placement)
+        share_assign(&core->cluster, share, plan->shape, core->now + plan->duration,
+                     objects_add(&part_schema, &parts));
     if (job_is_array(&job->job))
         job = array_split_next(core, job);
-
-    struct run *run = &job->job.run;
+    if (job->has_claim)
+        claim_drop(core, job);
     text_set(&job->job.queue, plan->queue->queue.name);
-    job->job.walltime = shrunk ? shrunk : job->job.walltime;
+    run_begin(core, job, parts, shrunk);
+}
+
+void run_begin(struct core *core, struct live_job *job, struct parts parts, int64_t walltime)
+{
+    struct run *run = &job->job.run;
+    job->job.walltime = walltime ? walltime : job->job.walltime;
     run->number++;
     run->started = core->now;
     run->parts = parts;
+    run->yielding.layer = tenants_layer(core, &parts);
     job->expected_end = job_expected_end(core, job);
     VEC_EACH (part, &run->parts)
-        occupy(core, job, part);
+        node_admit_part(core, job, run->number, part, job->expected_end);
     job_move(core, job, JOB_RUNNING);
     run_launch(core, job);
 }
@@ -83,9 +67,11 @@ bool run_restore(struct core *core, struct live_job *job)
             continue;
         if (!node_of(core, part))
             return false;
-        node_claim_slots(node_of(core, part), &part->slots);
-        occupy(core, job, part);
+        node_admit_part(core, job, job->job.run.number, part, 0);
     }
+    VEC_EACH (part, &job->job.claim.parts)
+        if (job->job.state != JOB_RUNNING && !node_of(core, part))
+            return false;
     if (job->job.array.id)
         array_link(core, job);
     return true;
@@ -101,8 +87,8 @@ struct part *run_part(const struct live_job *job, int64_t run, const struct live
     return NULL;
 }
 
-static struct order order_for(enum order_kind kind, const struct live_job *job,
-                              const struct part *part)
+static struct order order_for(const struct core *core, enum order_kind kind,
+                              const struct live_job *job, const struct part *part)
 {
     const struct run *run = &job->job.run;
     struct order order;
@@ -113,15 +99,22 @@ static struct order order_for(enum order_kind kind, const struct live_job *job,
     order.rank = part - run->parts.items;
     order.steering = (struct steering){job->job.walltime, job->queue->queue.kill_delay,
                                        run->outcome, run->signal, run->signal_serial};
+    order.steering.yield =
+        (struct yield_order){run->yielding.serial, run->yielding.restraint, run->yielding.eviction,
+                             run->yielding.job, run->yielding.deadline};
+    if (job->job.checkpoint != CHECKPOINT_NEVER)
+        order.steering.checkpoint_action = core->cluster.settings.sched.checkpoint_action;
     return order;
 }
 
 void run_order_launch(struct core *core, const struct live_job *job, const struct part *part)
 {
-    struct order order = order_for(ORDER_LAUNCH, job, part);
+    struct order order = order_for(core, ORDER_LAUNCH, job, part);
     order.server = core->cluster.settings.name;
     order.job = job->job;
     order.job.earlier_runs = (struct runs){0};
+    order.job.incidents = (struct incidents){0};
+    order.job.claim = (struct claim){0};
     if (order.rank > 0)
         order.job.run.parts = (struct parts){.items = (struct part *)part, .count = 1};
     node_order(core, node_of(core, part), &order, order.rank == 0 ? &job->job : NULL);
@@ -129,7 +122,7 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
 
 void run_order_steering(struct core *core, const struct live_job *job, const struct part *part)
 {
-    struct order order = order_for(ORDER_STEER, job, part);
+    struct order order = order_for(core, ORDER_STEER, job, part);
     node_order(core, node_of(core, part), &order, NULL);
 }
 
@@ -155,6 +148,9 @@ void run_stop(struct core *core, struct live_job *job, enum outcome outcome,
               const struct identity *by)
 {
     job->job.run.outcome = outcome;
+    job->job.run.stopped_at = core->now;
+    job->job.run.requeue |= outcome == OUTCOME_START_FAILED;
+    job->returns = 0;
     if (by)
         object_copy(&identity_schema, &job->job.run.stopped_by, by);
     job_move(core, job, JOB_ENDING);
@@ -171,15 +167,41 @@ static bool keeps_failing(const struct job *job)
     return failures >= MOST_NODE_FAILURES;
 }
 
+static void hold(const struct core *core, struct job *job, const char *by)
+{
+    job->holds |= HOLD_SYSTEM;
+    job->held_at = core->now;
+    text_set(&job->held_by, by);
+}
+
+/* An urgent job has fewer tries, since its victims wait, and it takes no more of them. */
+static void count_start(struct core *core, struct live_job *live)
+{
+    struct job *job = &live->job;
+    bool has_failed = job->run.outcome == OUTCOME_START_FAILED;
+    job->claim_spent = has_failed && (job->claim_spent || job->claim.victims.count);
+    job->start_failures = has_failed ? job->start_failures + 1 : 0;
+    if (job->start_failures <
+        (job->claim_spent ? core->cluster.settings.sched.preempt_tries : MOST_START_FAILURES))
+        return;
+    char *by = text_format("the server, after %" PRId64 " failed starts: %s", job->start_failures,
+                           text_or(job->run.note, "no cause was given"));
+    core_log(core, "job %" PRId64 " is held by %s", job->id, by);
+    hold(core, job, by);
+    if (live->array) {
+        hold(core, &live->array->job, by);
+        job_changed(core, live->array);
+    }
+    text_set(&by, NULL);
+}
+
 void run_fail(struct core *core, struct live_job *job, const char *note)
 {
     core_log(core, "job %" PRId64 " lost a node: %s", job->job.id, note);
     text_set(&job->job.run.note, note);
     job->job.run.requeue = job->job.rerunnable;
     if (job->job.rerunnable && keeps_failing(&job->job)) {
-        job->job.holds |= HOLD_SYSTEM;
-        job->job.held_at = core->now;
-        text_set(&job->job.held_by, "the server, after repeated node failures");
+        hold(core, &job->job, "the server, after repeated node failures");
     }
     run_stop(core, job, OUTCOME_NODE_FAILED, NULL);
 }
@@ -219,6 +241,7 @@ static void end_if_released(struct core *core, struct live_job *job)
     if (!run->ended)
         run->ended = MAX_OF(core->now, run->started);
     job_announce(core, job, NEWS_RUN_ENDED);
+    count_start(core, job);
     if (run->requeue)
         run_requeue(core, job);
     else
@@ -240,7 +263,7 @@ void run_abandon(struct core *core, struct live_job *job)
             continue;
         struct live_node *node = node_of(core, part);
         part->released = true;
-        node_expect_end(core, node, job->job.id, job->job.run.number, core->now);
+        node_disown(core, node, job->job.id, job->job.run.number);
         if (node->link)
             run_kill_stray(core, node, job->job.id, job->job.run.number);
         else

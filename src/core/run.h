@@ -10,6 +10,8 @@
 
 /* A start_fn. Given an array, it starts the next task. */
 void run_start(void *context, struct live_job *job, const struct plan *plan);
+/* The same on parts that have their slots, which it takes over. A walltime of 0 is its own. */
+void run_begin(struct core *core, struct live_job *job, struct parts parts, int64_t walltime);
 /* The rest of a start, which runjob hooks can delay. */
 void run_launch(struct core *core, struct live_job *job);
 /* Gives a job from the store its nodes back. False if its queue or a node is missing. */

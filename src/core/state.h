@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/core.h"
+#include "core/roster.h"
 #include "sched/cluster.h"
 
 struct core {
@@ -22,6 +23,12 @@ struct core {
     struct meter *meter; /* see core/usage.h */
 
     struct hooking *hooking; /* see core/hook_state.h */
+
+    struct roster claimants; /* jobs whose claims are on their nodes */
+    struct roster yielders;  /* RUNNING jobs that are restrained, have notice or are banished */
+    uint64_t claims_made;
+    uint64_t releases; /* rises whenever a node has more room */
+    uint64_t round;    /* see core/claim.h */
 
     struct tree receipts_by_key;
     struct tree receipts_by_number;

@@ -57,7 +57,8 @@ static bool build(const struct call *call, struct job *job, struct error *err)
     job->name = text_copy("job");
     if (!check_caller(call, err) || !check_files(&call->request->files, err) ||
         !take_attributes(call, job, err) || !holds_permitted(job->holds, call->role, err) ||
-        !admit_nice(call, job->nice, 0, err) || !admit_new(call, job, err) ||
+        !admit_nice(call, job->nice, 0, err) ||
+        !preempt_targets_check(&job->preempt_targets, err) || !admit_new(call, job, err) ||
         !depend_check(call, job, err)) {
         object_free(&job_schema, job);
         return false;
@@ -101,9 +102,14 @@ bool on_try(struct call *call, struct error *err)
     struct job *shown = call->reply.jobs.items;
     struct job *copy = VEC_ADD(&call->copies);
     char *reason_text = shown->reason_text;
+    char *reason_limit = shown->reason_limit;
     object_copy(&job_schema, copy, shown);
     *shown = *copy;
     shown->reason_text = reason_text;
+    shown->reason_limit = reason_limit;
+    call_show_claim(call, live);
+    if (shown->claim.parts.count)
+        shown->estimate = (struct estimate){core->now, shown->claim.parts};
     if (shown->estimate.start)
         shown->estimate.start = MAX_OF(shown->estimate.start, begin);
     job_drop(core, live);

@@ -196,6 +196,7 @@ struct claim {
     struct parts parts; /* none: there is no claim */
     char *queue;
     struct victims victims;
+    int64_t walltime; /* if not 0, what it shrinks to */
 };
 
 enum incident_kind {

@@ -125,6 +125,7 @@ static const struct attr claim_attrs[] = {
     {ATTR(struct claim, 1, parts, OBJECTS), .schema = &part_schema},
     {ATTR(struct claim, 2, queue, TEXT)},
     {ATTR(struct claim, 3, victims, OBJECTS), .schema = &victim_schema},
+    {ATTR(struct claim, 4, walltime, DURATION)},
 };
 const struct schema claim_schema = SCHEMA("claim", struct claim, claim_attrs);
 

@@ -53,6 +53,7 @@ static const struct attr node_attrs[] = {
     {NODE(9, changed_by, TEXT)},
     {NODE(10, changed_at, TIME)},
     {NODE(11, connected, BOOL), .flags = ATTR_DERIVED},
+    {NODE(21, in_maintenance, BOOL), .flags = ATTR_DERIVED},
     {NODE(12, state_changed, TIME), .flags = ATTR_DERIVED},
     {NODE(13, load_percent, INT), .flags = ATTR_DERIVED},
     {NODE(14, free_mem, SIZE), .flags = ATTR_DERIVED},
@@ -93,5 +94,5 @@ int64_t node_mem(const struct node *node)
 
 bool node_takes_jobs(const struct node *node)
 {
-    return node->connected && !node->offline && !node->halted;
+    return node->connected && !node->offline && !node->halted && !node->in_maintenance;
 }

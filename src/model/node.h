@@ -67,6 +67,7 @@ struct node {
     int64_t changed_at;
 
     bool connected;
+    bool in_maintenance; /* a tenant's keeper is KEEPER_MAINTENANCE */
     int64_t state_changed;
     int64_t load_percent; /* the host's load average, times 100 */
     int64_t free_mem;

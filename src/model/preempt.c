@@ -30,6 +30,8 @@ static const struct attr yielding_attrs[] = {
     {YIELDING(11, eviction, ENUM), .words = method_words},
     {YIELDING(12, deadline, TIME)},
     {YIELDING(13, failed, FLAGS), .words = method_words},
+    {YIELDING(14, obeyed, ENUM), .words = method_words},
+    {YIELDING(15, banished, BOOL)},
 };
 const struct schema yielding_schema = SCHEMA("yielding", struct yielding, yielding_attrs);
 
@@ -92,6 +94,13 @@ bool preempt_order_parse(const char *text, int64_t percent_left, struct methods 
         "'%.80s' is not an order of methods: give each of H L S G C R D at most "
         "once, as in SCR; with falling percentages, as in \"SCR 80 SC 50 S\"; or none",
         text);
+}
+
+bool preempt_order_check(const char *text, struct error *err)
+{
+    struct methods methods;
+    int64_t next;
+    return !text || preempt_order_parse(text, 100, &methods, &next, err);
 }
 
 static bool scan_timeout(const char *item, int64_t seconds[METHODS])

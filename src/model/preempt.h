@@ -28,6 +28,7 @@ struct yielding {
     int64_t layer; /* of two runs on one core, the later has the higher layer */
 
     enum method restraint; /* the job stays RUNNING under it */
+    enum method obeyed;    /* the restraint that all its nodes have confirmed */
     int64_t restrained_at;
     enum keeper keeper;
     struct strings released; /* what this suspension has given up besides CPUs */
@@ -36,7 +37,8 @@ struct yielding {
     int64_t suspended;       /* and how many of those were SUSPEND */
 
     enum method eviction; /* of which it has notice, or that is ending it */
-    int64_t deadline;     /* of the notice, or of the nodes' answer */
+    int64_t deadline;     /* of that notice */
+    bool banished;        /* it is to leave by its own methods, for no job in particular */
     unsigned failed;      /* a bit for each method that has failed on this run */
 };
 
@@ -67,6 +69,8 @@ static inline bool method_evicts(enum method method)
  * methods for `percent_left`, and in *next_percent where they change, or 0. */
 bool preempt_order_parse(const char *text, int64_t percent_left, struct methods *methods,
                          int64_t *next_percent, struct error *err);
+/* `text` may be NULL. */
+bool preempt_order_check(const char *text, struct error *err);
 /* "C=300,G=600". Those that it does not name get their defaults. `text` may be NULL. */
 bool preempt_timeouts_parse(const char *text, int64_t seconds[METHODS], struct error *err);
 /* "express_queue, normal_jobs, queue_softlimits+server_softlimits", the highest first. Gives the

@@ -95,12 +95,35 @@ void calendar_move_end(struct calendar *calendar, struct use *use, int64_t end)
     tree_add(&calendar->uses, &use->by_end);
 }
 
+static void give_to_bookings(const struct use *use, int64_t resource, int64_t quantity)
+{
+    VEC_EACH (booking, &use->stock->bookings) {
+        struct amount *booked = amount_of(*booking, resource);
+        if (booked && (*booking)->start < use->end)
+            booked->left += quantity;
+    }
+}
+
 void calendar_drop(struct calendar *calendar, struct use *use)
 {
-    for (size_t i = 0; use->start == 0 && i < use->count; i++)
+    for (size_t i = 0; use->start == 0 && i < use->count; i++) {
         stock_level(use->stock, use->amounts[i].resource)->used -= use->amounts[i].quantity;
+        give_to_bookings(use, use->amounts[i].resource, use->amounts[i].quantity);
+    }
     tree_remove(&calendar->uses, &use->by_end);
     free(use);
+}
+
+void calendar_suppose(const struct use *use, int64_t resource, int64_t quantity)
+{
+    stock_level(use->stock, resource)->relief += quantity;
+    give_to_bookings(use, resource, quantity);
+}
+
+int64_t use_quantity(const struct use *use, int64_t resource)
+{
+    const struct amount *amount = amount_of(use, resource);
+    return amount ? amount->quantity : 0;
 }
 
 void calendar_book(const struct sweep *sweep, struct stock *stock, const struct amounts *amounts,

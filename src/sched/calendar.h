@@ -91,6 +91,10 @@ struct use *calendar_use(struct calendar *calendar, struct stock *stock,
 void calendar_move_end(struct calendar *calendar, struct use *use, int64_t end);
 void calendar_drop(struct calendar *calendar, struct use *use);
 
+/* As if the use gave up that much; undone by its negative. */
+void calendar_suppose(const struct use *use, int64_t resource, int64_t quantity);
+int64_t use_quantity(const struct use *use, int64_t resource);
+
 /* From the time that the sweep has reached. */
 void calendar_book(const struct sweep *sweep, struct stock *stock, const struct amounts *amounts,
                    int64_t end);

@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "sched/line.h"
+#include "sched/standing.h"
 
 static int compare_fill(const struct tree_link *left, const struct tree_link *right)
 {
@@ -67,7 +68,7 @@ void cluster_refile_node(struct cluster *cluster, struct live_node *node)
     int64_t free_cpus = calendar_room(&node->stock, RESOURCE_CPUS, NULL, 0);
     cluster_unfile_node(cluster, node);
     node->priority = node->node.priority;
-    node->free_cpus = node->stock.gives_cpus ? MAX_OF(free_cpus, 0) : 0;
+    node->free_cpus = node->stock.gives_cpus ? MAX_OF(free_cpus, 0) + node->idle_cpus : 0;
     cluster->free_cpus += node->free_cpus;
     tree_add(&cluster->by_fill, &node->by_fill);
 }
@@ -116,6 +117,7 @@ static void list_nodes(const struct cluster *cluster, struct queue *queue)
 
 void cluster_measure_pools(struct cluster *cluster)
 {
+    standing_read_settings(cluster);
     measure(cluster, &cluster->pool, &cluster->settings.rules.resources_available);
     VEC_EACH (queue, &cluster->queues) {
         measure(cluster, &(*queue)->pool, &(*queue)->queue.rules.resources_available);
@@ -146,4 +148,12 @@ const struct resource_def *cluster_resource_at(const struct cluster *cluster, in
     while (def->index != index)
         def++;
     return def;
+}
+
+bool cluster_releases(const struct cluster *cluster, const struct strings *released,
+                      int64_t resource)
+{
+    return resource == RESOURCE_CPUS ||
+           (released->count &&
+            strings_contain(released, cluster_resource_at(cluster, resource)->name));
 }

@@ -7,19 +7,27 @@
 #include "model/job.h"
 #include "model/node.h"
 #include "sched/calendar.h"
+#include "sched/lodger.h"
 
 struct live_node {
     struct node node;
     struct stock stock;
-    struct uses uses; /* one for each tenant, in the same order */
+    struct lodgers lodgers; /* one for each tenant, in the same order */
+    struct ints tangled;    /* the indices of those that are; see sched/lodger.h */
     struct spans free_slots;
+    int64_t idle_cpus; /* that only suspended runs have */
+    struct spot *spot; /* see sched/scene.h */
     int64_t priority;  /* the keys of `by_fill` */
-    int64_t free_cpus; /* 0 unless it takes jobs */
+    int64_t free_cpus; /* with the idle ones; 0 unless it takes jobs */
     struct tree_link by_fill;
 
     int64_t link; /* its agent's connection, or 0 */
     int64_t newest_link;
     struct tree_link by_link;
+};
+
+struct live_nodes {
+    VEC_FIELDS(struct live_node *);
 };
 
 struct live_queue {
@@ -33,12 +41,14 @@ struct live_queues {
 
 /* A job's place in line. It is copied from the job, since a tree's keys must stand still. */
 struct rank {
+
     int64_t starving_since; /* FOREVER unless it is starving */
     int64_t queue_priority;
     int64_t priority;
     double score; /* higher goes first */
     int64_t position;
     int64_t id;
+    int64_t urgency; /* counts first: a job goes before those that it could preempt */
 };
 
 struct live_job {
@@ -54,7 +64,19 @@ struct live_job {
 
     int64_t expected_end; /* while it has started */
     struct uses pool_uses;
-    int64_t returns; /* while it is restrained: when that should end; 0 if nothing says */
+    struct amounts pool_kept; /* in each of those pools, while it is suspended */
+    /* While it is restrained: when that should end; 0 if nothing says; UNLIMITED if it has a
+     * keeper. */
+    int64_t returns;
+    int64_t shown_returns; /* these three are as its tenants have them */
+    enum method shown_restraint;
+    enum keeper shown_keeper;
+
+    struct exposure exposure; /* while it has started */
+    /* While victims are being chosen: */
+    enum strength supposed;
+    unsigned char traits, traits_after; /* before and after it yields; see sched/soft.h */
+    uint64_t hunted;                    /* the last scene that had it */
 
     const struct grade *grade;   /* see sched/accounts.h */
     const struct budget *budget; /* in its queue, or that of its claim */
@@ -64,7 +86,8 @@ struct live_job {
     struct live_job *array; /* of an unfinished task */
     struct tree tasks;      /* of an array: the unfinished ones that are jobs, by index */
     struct tree_link in_array;
-    int64_t started_tasks;
+    int64_t started_tasks;  /* those that count against its limit, */
+    bool counts_as_started; /* as this one does */
 
     /* The core's own book-keeping. */
     int64_t refile_at; /* when the time alone will change its place */
@@ -73,8 +96,28 @@ struct live_job {
     struct tree_link in_save; /* in `unsaved`, or once finished and saved, in `retiring` */
     int64_t save_serial;      /* 0 while it is unsaved */
 
+    bool has_claim;       /* on its nodes */
+    bool claim_is_stale;  /* the settings that it was made under have changed */
+    uint64_t claim_tried; /* the `releases` at which it last looked for other room */
+    uint64_t awaited;     /* the last round in which a claim had it as a victim, */
+    bool must_leave;      /* and whether one then needed it gone */
+
     struct ints dependents; /* jobs that may depend on it */
     struct ints waiters;    /* connections that wait for it to finish */
+};
+
+struct live_jobs {
+    VEC_FIELDS(struct live_job *);
+};
+
+/* The started jobs of one worth. */
+struct stratum {
+    int64_t worth;
+    int64_t cpus;
+};
+
+struct strata {
+    VEC_FIELDS(struct stratum); /* the lowest first */
 };
 
 struct cluster {
@@ -83,9 +126,7 @@ struct cluster {
     int64_t next_resource;
     struct stock pool;
     struct live_queues queues; /* by number */
-    struct {
-        VEC_FIELDS(struct live_node *);
-    } nodes; /* by host_compare() */
+    struct live_nodes nodes;   /* by host_compare() */
 
     /* Nodes in the order that they are filled: by priority, then the fullest first, so that empty
      * ones stay whole for wide jobs. */
@@ -93,6 +134,12 @@ struct cluster {
     int64_t free_cpus;
     struct calendar calendar;
     int64_t endless_runs;
+
+    /* See sched/standing.h. */
+    int levels[TRAIT_SETS];
+    int64_t timeouts[METHODS];
+    struct strata strata;
+    uint64_t scenes;
 
     struct tree shapes; /* see sched/line.h */
     struct tree line;
@@ -135,3 +182,6 @@ void cluster_amounts(const struct cluster *cluster, const struct resources *reso
 void cluster_pool_amounts(const struct cluster *cluster, const struct demand *demand,
                           struct amounts *amounts);
 const struct resource_def *cluster_resource_at(const struct cluster *cluster, int64_t index);
+/* Whether a suspension that releases those, besides CPUs, gives the resource back. */
+bool cluster_releases(const struct cluster *cluster, const struct strings *released,
+                      int64_t resource);

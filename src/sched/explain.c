@@ -1,11 +1,13 @@
 #include "sched/explain.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "model/value.h"
+#include "sched/budget.h"
 #include "sched/limits.h"
 #include "sched/line.h"
-#include "sched/place.h"
+#include "sched/plan.h"
 #include "sched/survey.h"
 
 #define SHORT_OF "Insufficient amount of resource: "
@@ -26,7 +28,7 @@ static struct supply measure(const struct trial *trial)
             continue;
         supply.nodes++;
         for (size_t i = 0; i < trial->shape->dimensions; i++) {
-            int64_t have = room_in(trial, &(*node)->stock, trial->shape->resource[i]);
+            int64_t have = room_of_node(trial, *node, trial->shape->resource[i]);
             supply.total.of[i] = MIN_OF(supply.total.of[i] + MAX_OF(have, 0), UNLIMITED);
             supply.largest.of[i] = MAX_OF(supply.largest.of[i], have);
         }
@@ -125,7 +127,7 @@ static bool lacks_host(const struct trial *trial, const char *host, struct buf *
         state = "is not in its queue";
     else if (node && trial->view != VIEW_WHOLE && !node_takes_jobs(&node->node))
         state = "is down or offline";
-    else if (node && room_in(trial, &node->stock, RESOURCE_CPUS) <= 0)
+    else if (node && room_of_node(trial, node, RESOURCE_CPUS) <= 0)
         state = "is busy";
     if (state)
         buf_printf(text, SHORT_OF "host (%s %s)", host, state);
@@ -195,6 +197,8 @@ static enum reason judge_in(const struct cluster *cluster, const struct shape *s
     trial.view = VIEW_EMPTY;
     bool nodes_are_up = place_would_fit(&trial);
     trial.view = VIEW_CALENDAR;
+    trial.end = FOREVER; /* so what is kept for suspended jobs is not free */
+    trial.past_limits = shape->budgets.count;
     if (nodes_are_up && pool_is_short(&trial, text))
         return REASON_POOL;
     if (place_would_fit(&trial))
@@ -231,7 +235,7 @@ enum reason explain_room(const struct cluster *cluster, const struct live_job *j
     struct shape *shape = shape_new(cluster, &key);
     enum reason reason = shape ? judge(cluster, shape, text) : REASON_TOO_LARGE;
     shape_free(shape);
-    VEC_FREE(&key.queues);
+    shape_free_key(&key);
     return reason;
 }
 
@@ -292,7 +296,9 @@ static enum reason wait_for_queue(const struct cluster *cluster, const struct li
         if (queue && limits_let_start(cluster, &queue->queue, &job->job, &why) == REASON_NONE)
             return REASON_NONE;
     }
-    enum reason reason = limits_let_start(cluster, &job->queue->queue, &job->job, &why);
+    enum reason reason = job->job.intrudes
+                             ? REASON_NONE
+                             : limits_let_start(cluster, &job->queue->queue, &job->job, &why);
     return reason ? say(reason, why.text, text) : REASON_NONE;
 }
 
@@ -310,7 +316,26 @@ enum reason explain_not_ready(const struct cluster *cluster, const struct live_j
         reason = say(REASON_HOOK, text_or(job->job.hooks.refusal, "A hook refused it"), text);
     if (!reason)
         reason = wait_for_queue(cluster, job, text);
+    if (!reason && job->job.claim.parts.count)
+        return say(REASON_PREEMPTING, "Waiting for other jobs to make room for it", text);
     return reason ? reason : wait_for_array(job, text);
+}
+
+char *explain_limit(const struct cluster *cluster, const struct live_job *job, int64_t now,
+                    struct buf *text)
+{
+    struct error cap;
+    if (!job->shape &&
+        limits_let_start(cluster, &job->queue->queue, &job->job, &cap) == REASON_LIMIT)
+        return text_copy(cap.subject);
+    const struct limit *limit = job->shape ? plan_blocker(cluster, job->shape, now) : NULL;
+    if (!limit)
+        return NULL;
+    struct trial trial = plan_trial(cluster, job->shape, job->queue, now);
+    struct ask ask = {plan_totals(cluster, job->shape), trial.duration, trial.end,
+                      shape_budget(job->shape, job->shape->queues.items[0])};
+    buf_clear(text);
+    return limit_describe(cluster, limit, &ask, text);
 }
 
 enum reason explain(const struct cluster *cluster, const struct live_job *job, int64_t now,
@@ -320,8 +345,14 @@ enum reason explain(const struct cluster *cluster, const struct live_job *job, i
     if (reason)
         return reason;
     reason = explain_room(cluster, job, text);
-    if (is_hopeless(reason) || (cluster->settings.scheduling && !cluster->settings.closing))
+    if (is_hopeless(reason))
         return reason;
+    if (cluster->settings.scheduling && !cluster->settings.closing) {
+        char *word = explain_limit(cluster, job, now, text);
+        reason = word ? REASON_LIMIT : reason;
+        free(word);
+        return reason;
+    }
     buf_clear(text);
     return say(REASON_SCHEDULING_OFF, "Scheduling is turned off", text);
 }

@@ -9,6 +9,9 @@ enum reason explain_not_ready(const struct cluster *cluster, const struct live_j
                               int64_t now, struct buf *text);
 enum reason explain(const struct cluster *cluster, const struct live_job *job, int64_t now,
                     struct buf *text);
+/* If a limit stops a ready job, its one word, and in `text` its description; else NULL. */
+char *explain_limit(const struct cluster *cluster, const struct live_job *job, int64_t now,
+                    struct buf *text);
 /* The same for a job's room alone, whatever else keeps it. */
 enum reason explain_room(const struct cluster *cluster, const struct live_job *job,
                          struct buf *text);

@@ -61,7 +61,7 @@ static int64_t held_on(const struct search *s, const struct share *share, size_t
 /* False if some group would not fit even alone. */
 static bool gather_nodes(struct search *s)
 {
-    VEC_EACH (node, &s->trial->cluster->nodes) {
+    VEC_EACH (node, s->trial->only ? s->trial->only : &s->trial->cluster->nodes) {
         struct share share;
         bool is_useful = false;
         if (open_share(s->trial, *node, false, &share))

@@ -1,5 +1,6 @@
 #include "sched/line.h"
 
+#include "sched/budget.h"
 #include "sched/limits.h"
 #include "sched/policy.h"
 
@@ -8,6 +9,8 @@
 
 int rank_compare(const struct rank *a, const struct rank *b)
 {
+    if (a->urgency != b->urgency)
+        return compare_ints(b->urgency, a->urgency);
     if (a->starving_since != b->starving_since)
         return compare_ints(a->starving_since, b->starving_since);
     if (a->queue_priority != b->queue_priority)
@@ -59,6 +62,20 @@ void line_init(struct cluster *cluster)
     cluster->line.summarise = summarise;
 }
 
+static void add_budgets(const struct cluster *cluster, const struct live_job *live,
+                        struct shape *key)
+{
+    for (size_t i = 0; i < key->queues.count; i++) {
+        const struct live_queue *queue = key->queues.items[i];
+        const struct budget *budget =
+            queue == live->queue ? live->budget : budget_for(cluster, &live->job, queue);
+        while (budget && key->budgets.count < key->queues.count)
+            VEC_ADD(&key->budgets);
+        if (budget)
+            key->budgets.items[i] = budget;
+    }
+}
+
 struct shape line_key(const struct cluster *cluster, const struct live_job *live, bool any_queue)
 {
     const struct job *job = &live->job;
@@ -72,6 +89,11 @@ struct shape line_key(const struct cluster *cluster, const struct live_job *live
     }
     if (key.queues.count == 0 && (any_queue || job->queues.count == 0))
         *VEC_ADD(&key.queues) = live->queue;
+    add_budgets(cluster, live, &key);
+    key.grade = live->grade;
+    key.targets = job->preempt_targets;
+    key.intrudes = job->intrudes;
+    key.takes_no_victims = job->claim_spent;
     return key;
 }
 
@@ -128,7 +150,7 @@ void line_add(struct cluster *cluster, struct live_job *job)
     struct shape key = line_key(cluster, job, true);
     struct tree_link *found = tree_find(&cluster->shapes, &key.by_key);
     job->shape = found ? SHAPE_OF(found, by_key) : shape_new(cluster, &key);
-    VEC_FREE(&key.queues);
+    shape_free_key(&key);
     if (!job->shape)
         return;
     if (!found) {

@@ -6,8 +6,8 @@
 
 void line_init(struct cluster *cluster);
 
-/* The key of the job's shape, which borrows its demand. Free `queues` afterwards: it has those of
- * the job's queues that may start it now, or with `any_queue`, its own. */
+/* The key of the job's shape, which borrows its demand. Call shape_free_key() afterwards. It has
+ * those of the job's queues that may start it now, or with `any_queue`, its own. */
 struct shape line_key(const struct cluster *cluster, const struct live_job *live, bool any_queue);
 
 /* With its rank set. */

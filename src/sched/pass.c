@@ -1,10 +1,15 @@
 #include "sched/pass.h"
 
+#include "sched/budget.h"
 #include "sched/layout.h"
 #include "sched/line.h"
 #include "sched/policy.h"
+#include "sched/standing.h"
+#include "sched/victims.h"
 
 enum { ESTIMATE_WORK = 1000000, ESTIMATE_LIFE = 5 };
+/* In nodes looked at. The answers of the victims so far bring on the next pass. */
+enum { CLAIM_WORK = 100000 };
 
 /* Jobs that must wait, hidden from the line so that those behind them come up. */
 struct blocked {
@@ -141,26 +146,62 @@ static struct live_job *next_to_backfill(struct cluster *cluster, struct blocked
     return line_next_within(job, &blocked->opening);
 }
 
-void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *context)
+static bool is_urgent(const struct cluster *cluster, const struct live_job *job)
+{
+    return job->job.intrudes || strata_lie_below(cluster, job->rank.urgency);
+}
+
+static bool can_claim(struct cluster *cluster, struct blocked *blocked, const struct live_job *job,
+                      int64_t now, struct claim *claim)
+{
+    bool is_new = cluster->has_newcomer && rank_compare(&job->rank, &cluster->newcomer) >= 0;
+    if (!is_urgent(cluster, job) || (cluster->is_stuck && !is_new))
+        return false;
+    book_blocked(cluster, blocked, now);
+    *claim = (struct claim){0};
+    return victims_choose(cluster, job, job->shape, now, claim);
+}
+
+/* For a job that cannot start. Returns the next to try. */
+static struct live_job *pass_over(struct cluster *cluster, struct blocked *blocked,
+                                  struct live_job *job, int64_t now)
 {
     size_t depth = pass_depth(&cluster->settings);
+    struct limit *limit = job->shape->budgets.count ? plan_blocker(cluster, job->shape, now) : NULL;
+    bool is_full = depth && blocked->count == depth + blocked->endless;
+    if (limit && job->shape->queues.count == 1 && !is_urgent(cluster, job))
+        return line_park(cluster, job, &limit->parked);
+    if (is_full && !is_urgent(cluster, job))
+        return next_to_backfill(cluster, blocked, job, now);
+    if (limit || is_full || !plan_is_possible(cluster, job->shape) || job->job.intrudes)
+        return line_next_shape(job);
+    return depth ? block(cluster, blocked, job, now) : NULL;
+}
+
+void pass_run(struct cluster *cluster, int64_t now, start_fn *start, claim_fn *claim, void *context)
+{
     uint64_t version = cluster->version;
+    size_t claim_work = 0;
     struct blocked blocked = {0};
     struct live_job *job = line_seek(cluster, NULL);
-    while (job && cluster->free_cpus > 0) {
+    while (job && (cluster->free_cpus > 0 || is_urgent(cluster, job))) {
+        struct rank rank = job->rank;
         struct plan plan;
+        struct claim wanted;
         if (can_start(cluster, &blocked, job->shape, now, &plan) ||
             can_start_at_risk(cluster, &blocked, job, now, &plan)) {
-            struct rank rank = job->rank;
             start(context, job, &plan);
             placement_free(&plan.placement);
             job = line_seek(cluster, &rank);
-        } else if (depth && blocked.count == depth + blocked.endless) {
-            job = next_to_backfill(cluster, &blocked, job, now);
-        } else if (!plan_is_possible(cluster, job->shape)) {
-            job = line_next_shape(job);
+        } else if (can_claim(cluster, &blocked, job, now, &wanted)) {
+            /* Its victims' uses will change under the bookings, so those are made again. */
+            calendar_drop_bookings(&cluster->calendar);
+            blocked.booked = 0;
+            claim(context, job, &wanted);
+            claim_work += cluster->nodes.count;
+            job = claim_work < CLAIM_WORK ? line_seek(cluster, &rank) : NULL;
         } else {
-            job = depth ? block(cluster, &blocked, job, now) : NULL;
+            job = pass_over(cluster, &blocked, job, now);
         }
     }
     bring_back(cluster, &blocked);
@@ -169,14 +210,19 @@ void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *conte
     cluster->has_newcomer = false;
 }
 
+static bool may_be_booked(const struct cluster *cluster, const struct live_job *job, int64_t now)
+{
+    return plan_is_possible(cluster, job->shape) && !plan_blocker(cluster, job->shape, now);
+}
+
 void pass_book_ahead(struct cluster *cluster, const struct rank *rank, int64_t now)
 {
     struct blocked blocked = {0};
     struct live_job *job = line_seek(cluster, NULL);
     while (job && blocked.count < pass_depth(&cluster->settings) + blocked.endless &&
            rank_compare(&job->rank, rank) < 0)
-        job = plan_is_possible(cluster, job->shape) ? block(cluster, &blocked, job, now)
-                                                    : line_next_shape(job);
+        job = may_be_booked(cluster, job, now) ? block(cluster, &blocked, job, now)
+                                               : line_next_shape(job);
     book_blocked(cluster, &blocked, now);
     bring_back(cluster, &blocked);
 }
@@ -224,7 +270,7 @@ void pass_estimate(struct cluster *cluster, int64_t now)
     cluster->estimated = ++cluster->version;
     cluster->estimated_at = now;
     for (int64_t work = ESTIMATE_WORK; job && work > 0 && after < FOREVER; work--) {
-        if (!plan_is_possible(cluster, job->shape)) {
+        if (!may_be_booked(cluster, job, now)) {
             job = line_next_shape(job);
             continue;
         }
@@ -246,6 +292,19 @@ void pass_estimate_newcomer(struct cluster *cluster, struct live_job *job, int64
     pass_book_ahead(cluster, &job->rank, now);
     if (plan_now(cluster, job->shape, now, &plan))
         record(cluster, job, &plan);
+    placement_free(&plan.placement);
+    calendar_drop_bookings(&cluster->calendar);
+}
+
+void pass_foresee_claim(struct cluster *cluster, const struct live_job *job, int64_t now,
+                        struct claim *claim)
+{
+    struct plan plan;
+    if (!job->shape || !is_urgent(cluster, job))
+        return;
+    pass_book_ahead(cluster, &job->rank, now);
+    if (!plan_now(cluster, job->shape, now, &plan))
+        victims_choose(cluster, job, job->shape, now, claim);
     placement_free(&plan.placement);
     calendar_drop_bookings(&cluster->calendar);
 }

@@ -1,6 +1,8 @@
 /* The scheduling pass, with backfill. Ready jobs are taken in order of rank, and each starts if it
  * fits. The first `backfill_depth` that do not fit get a booking at their earliest start, and a
  * later job starts only if it delays none of those, or if the policy takes the risk that it may.
+ * A job that does not fit claims its room from victims, if it can; one that a limit stops is parked
+ * on that limit, and books nothing.
  *
  * Its cost follows what could start, and not the length of the line. It ends when no CPU is free;
  * a job that fails takes the rest of its shape with it; stretches of shapes that are too wide or
@@ -17,7 +19,15 @@ enum { MOST_ENDLESS = 8 };
  * out of the line, or file them anew, but not free them. */
 typedef void start_fn(void *context, struct live_job *job, const struct plan *plan);
 
-void pass_run(struct cluster *cluster, int64_t now, start_fn *start, void *context);
+/* The same for a claim, whose contents it takes over. */
+typedef void claim_fn(void *context, struct live_job *job, struct claim *claim);
+
+void pass_run(struct cluster *cluster, int64_t now, start_fn *start, claim_fn *claim,
+              void *context);
+
+/* Fills the empty `claim` with the one that a pass would make for a ready job, if any. */
+void pass_foresee_claim(struct cluster *cluster, const struct live_job *job, int64_t now,
+                        struct claim *claim);
 
 /* Makes the bookings that a pass would have made on reaching that rank. The caller drops them. */
 void pass_book_ahead(struct cluster *cluster, const struct rank *rank, int64_t now);

@@ -5,6 +5,7 @@
 #include "base/hostlist.h"
 #include "sched/layout.h"
 #include "sched/limits.h"
+#include "sched/scene.h"
 
 /* The next node in order, from `link` on. For a start now, the index skips those that are too full
  * to take a chunk of `cpus`. */
@@ -21,11 +22,18 @@ static struct live_node *node_from(const struct trial *t, struct tree_link *link
     return NULL;
 }
 
+static struct live_node *listed_node(const struct trial *t, size_t index)
+{
+    return index < t->only->count ? t->only->items[index] : NULL;
+}
+
 static struct live_node *first_node(const struct trial *t, size_t group)
 {
     const struct chunk *chunk = &t->shape->demand.chunks.items[group];
     if (chunk->host)
         return cluster_node(t->cluster, chunk->host);
+    if (t->only)
+        return listed_node(t, 0);
     return node_from(t, tree_first(&t->cluster->by_fill), chunk->cpus);
 }
 
@@ -33,7 +41,10 @@ static struct live_node *next_node(const struct trial *t, const struct live_node
                                    size_t group)
 {
     const struct chunk *chunk = &t->shape->demand.chunks.items[group];
-    return chunk->host ? NULL : node_from(t, tree_next(&node->by_fill), chunk->cpus);
+    if (chunk->host)
+        return NULL;
+    return t->only ? listed_node(t, node->spot->index + 1)
+                   : node_from(t, tree_next(&node->by_fill), chunk->cpus);
 }
 
 /* Adds an empty share if the node holds a chunk of the group, and says how many it holds. */
@@ -82,6 +93,8 @@ static bool may_spread_to(const struct trial *t, int64_t nodes)
         ok = ok && total->quantity <= limits_most(t->cluster, &t->queue->queue, total->resource) &&
              (!pooled || total->quantity == t->shape->totals.items[i].quantity);
     }
+    if (t->shape->budgets.count)
+        ok = ok && t->view == VIEW_CALENDAR && !room_in_limits(t, &totals);
     VEC_FREE(&totals);
     return ok;
 }
@@ -261,21 +274,17 @@ static bool place_many_groups(const struct trial *t, struct placement *shares)
 static bool is_within_limits(const struct trial *t, const struct placement *shares)
 {
     const struct queue *queue = &t->queue->queue;
-    struct room total = {{0}};
-    if (t->past_limits ||
-        queue->rules.resources_max.count + t->cluster->settings.rules.resources_max.count == 0)
+    size_t bounds =
+        queue->rules.resources_max.count + t->cluster->settings.rules.resources_max.count;
+    if (t->past_limits || t->shape->intrudes || bounds + t->shape->budgets.count == 0)
         return true;
-    VEC_EACH (share, shares) {
-        struct amounts amounts = {0};
-        share_amounts(share, t->shape, &amounts);
-        for (size_t i = 0; i < amounts.count; i++)
-            total.of[i] += amounts.items[i].quantity;
-        VEC_FREE(&amounts);
-    }
-    for (size_t i = 0; i < t->shape->dimensions; i++)
-        if (total.of[i] > limits_most(t->cluster, queue, t->shape->resource[i]))
-            return false;
-    return (int64_t)shares->count <= limits_most(t->cluster, queue, RESOURCE_NODES);
+    struct amounts totals = {0};
+    placement_totals(shares, t->shape, &totals);
+    bool ok = !room_in_limits(t, &totals);
+    VEC_EACH (total, &totals)
+        ok = ok && (!bounds || total->quantity <= limits_most(t->cluster, queue, total->resource));
+    VEC_FREE(&totals);
+    return ok;
 }
 
 static bool place_anywhere(const struct trial *t, struct placement *shares)

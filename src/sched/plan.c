@@ -1,25 +1,71 @@
 #include "sched/plan.h"
 
+static bool fits_when_empty(const struct cluster *cluster, struct shape *shape,
+                            const struct live_queue *queue)
+{
+    struct trial trial = {cluster, shape, queue, VIEW_EMPTY};
+    struct placement placement = {0};
+    struct obstacle why;
+    if (!room_in_pools(&trial, &why) || !place(&trial, &placement))
+        return false;
+    if (shape->demand.exclusive || shape->demand.all_mem)
+        placement_totals(&placement, shape, &shape->given);
+    placement_free(&placement);
+    return true;
+}
+
 bool plan_is_possible(const struct cluster *cluster, struct shape *shape)
 {
     if (shape->judged != cluster->layout) {
         shape->judged = cluster->layout;
         shape->can_run = false;
+        VEC_FREE(&shape->given);
         VEC_EACH (queue, &shape->queues)
-            shape->can_run = shape->can_run ||
-                             place_would_fit(&(struct trial){cluster, shape, *queue, VIEW_EMPTY});
+            shape->can_run = shape->can_run || fits_when_empty(cluster, shape, *queue);
     }
     return shape->can_run;
+}
+
+const struct amounts *plan_totals(const struct cluster *cluster, struct shape *shape)
+{
+    bool takes_whole = shape->demand.exclusive || shape->demand.all_mem;
+    return takes_whole && plan_is_possible(cluster, shape) ? &shape->given : &shape->totals;
+}
+
+struct trial plan_trial(const struct cluster *cluster, const struct shape *shape,
+                        const struct live_queue *queue, int64_t now)
+{
+    int64_t duration = shape->min_duration ? shape->min_duration : shape->duration;
+    return (struct trial){
+        cluster, shape, queue, VIEW_CALENDAR, .end = now + duration, .duration = duration};
+}
+
+struct limit *plan_blocker(const struct cluster *cluster, struct shape *shape, int64_t now)
+{
+    struct limit *blocker = NULL;
+    for (size_t i = shape->budgets.count; i-- > 0;) {
+        struct trial trial = plan_trial(cluster, shape, shape->queues.items[i], now);
+        blocker = room_in_limits(&trial, plan_totals(cluster, shape));
+        if (!blocker)
+            break;
+    }
+    return blocker;
 }
 
 static bool try_queues(const struct cluster *cluster, const struct sweep *sweep, struct plan *plan)
 {
     struct obstacle why;
     VEC_EACH (queue, &plan->shape->queues) {
-        struct trial trial = {cluster,       plan->shape, *queue,
-                              VIEW_CALENDAR, sweep,       plan->start + plan->duration};
+        struct trial trial = {cluster,
+                              plan->shape,
+                              *queue,
+                              VIEW_CALENDAR,
+                              sweep,
+                              plan->start + plan->duration,
+                              .duration = plan->duration};
         plan->queue = *queue;
-        if (room_in_pools(&trial, &why) && place(&trial, &plan->placement))
+        if (!room_in_limits(&trial, &plan->shape->totals) && room_in_pools(&trial, &why) &&
+            place(&trial, &plan->placement))
             return true;
     }
     return false;
@@ -41,7 +87,7 @@ bool plan_now(const struct cluster *cluster, const struct shape *shape, int64_t 
               struct plan *plan)
 {
     *plan = (struct plan){shape, .start = now, .duration = shape->duration};
-    if (shape->cpus > cluster->free_cpus)
+    if (shape->cpus > cluster->free_cpus && !shape->intrudes)
         return false;
     while (!try_queues(cluster, NULL, plan)) {
         plan->duration = next_shorter(&cluster->calendar, plan);

@@ -14,6 +14,14 @@ struct plan {
 /* Whether it would fit if no job ran. If not, there is nothing to wait for. */
 bool plan_is_possible(const struct cluster *cluster, struct shape *shape);
 
+/* What it would count for against limits. */
+const struct amounts *plan_totals(const struct cluster *cluster, struct shape *shape);
+/* For a start now, at its shortest. */
+struct trial plan_trial(const struct cluster *cluster, const struct shape *shape,
+                        const struct live_queue *queue, int64_t now);
+/* If a limit keeps it from starting now in each of its queues, that of the first; else NULL. */
+struct limit *plan_blocker(const struct cluster *cluster, struct shape *shape, int64_t now);
+
 /* A start now that delays no booking. Free the plan's placement afterwards. */
 bool plan_now(const struct cluster *cluster, const struct shape *shape, int64_t now,
               struct plan *plan);

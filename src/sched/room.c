@@ -1,6 +1,7 @@
 #include "sched/room.h"
 
 #include "base/hostlist.h"
+#include "sched/budget.h"
 #include "sched/constraint.h"
 
 static bool stop(struct obstacle *why, enum obstacle_kind kind, const char *resource)
@@ -21,11 +22,33 @@ int64_t room_in(const struct trial *trial, const struct stock *stock, int64_t re
                                         : stock_capacity(stock, resource);
 }
 
+static bool is_now(const struct trial *trial)
+{
+    return trial->view == VIEW_CALENDAR && !trial->sweep;
+}
+
+int64_t room_of_node(const struct trial *trial, const struct live_node *node, int64_t resource)
+{
+    int64_t room = room_in(trial, &node->stock, resource);
+    if (resource == RESOURCE_CPUS && node->tangled.count && is_now(trial))
+        room = MAX_OF(room, 0) + lodgers_spare_cpus(node, trial->end);
+    return room;
+}
+
+struct limit *room_in_limits(const struct trial *trial, const struct amounts *totals)
+{
+    if (!trial->shape->budgets.count || !is_now(trial) || trial->past_limits)
+        return NULL;
+    struct ask ask = {totals, trial->duration, trial->end};
+    return budget_blocker(shape_budget(trial->shape, trial->queue), &ask);
+}
+
 static bool may_use(const struct trial *trial, const struct node *node, struct obstacle *why)
 {
     const struct demand *demand = &trial->shape->demand;
     const struct resources *offered = &node->resources_available;
-    if (!trial->any_queue && !queue_uses_node(&trial->queue->queue, node))
+    bool intrudes = trial->shape->intrudes;
+    if (!trial->any_queue && !intrudes && !queue_uses_node(&trial->queue->queue, node))
         return stop(why, OBSTACLE_OTHER_QUEUE, NULL);
     if (hostlist_sorted_has(&demand->excluded_hosts, node->name))
         return stop(why, OBSTACLE_EXCLUDED, NULL);
@@ -39,16 +62,17 @@ static bool may_use(const struct trial *trial, const struct node *node, struct o
                        !resource_satisfies(value, &asked)))
             return stop(why, OBSTACLE_MISMATCH, demand->group);
     }
-    if (trial->view != VIEW_WHOLE && !node_takes_jobs(node))
-        return stop(why, node->offline ? OBSTACLE_OFFLINE : OBSTACLE_DOWN, NULL);
+    if (trial->view != VIEW_WHOLE && !(intrudes ? node->connected : node_takes_jobs(node)))
+        return stop(why, node->offline || node->in_maintenance ? OBSTACLE_OFFLINE : OBSTACLE_DOWN,
+                    NULL);
     return true;
 }
 
 /* An exclusive job has every CPU, unless the node has since been given more. */
-static bool is_taken_whole(const struct trial *trial, const struct node *node)
+static bool is_taken_whole(const struct trial *trial, const struct live_node *node)
 {
-    return trial->view == VIEW_CALENDAR && !trial->sweep && node->tenants.count &&
-           node->tenants.items[0].exclusive;
+    return is_now(trial) && node->lodgers.count && node->lodgers.items[0].is_exclusive &&
+           !lodger_gives_way(node->lodgers.items, trial->end);
 }
 
 bool room_on(const struct trial *trial, const struct live_node *node, bool is_first,
@@ -59,13 +83,13 @@ bool room_on(const struct trial *trial, const struct live_node *node, bool is_fi
     if (!may_use(trial, &node->node, why))
         return false;
     for (size_t i = 0; i < shape->dimensions; i++) {
-        int64_t have = room_in(trial, &node->stock, shape->resource[i]);
+        int64_t have = room_of_node(trial, node, shape->resource[i]);
         int64_t need = shape->node_need.of[i] + (is_first ? shape->first_need.of[i] : 0);
         if (need && have < need)
             return fall_short(why, shape->resource[i], have);
         room->of[i] = MAX_OF(have - need, 0);
     }
-    int64_t cpus = is_taken_whole(trial, &node->node) ? 0 : room->of[RESOURCE_CPUS];
+    int64_t cpus = is_taken_whole(trial, node) ? 0 : room->of[RESOURCE_CPUS];
     int64_t mem = room->of[RESOURCE_MEM];
     if (cpus < MAX_OF(demand->min_node_cpus, 1))
         return fall_short(why, RESOURCE_CPUS, cpus);
@@ -112,7 +136,7 @@ int64_t room_holds(const struct trial *trial, const struct live_node *node, cons
 static bool pool_has(const struct trial *trial, const struct stock *pool,
                      const struct resources *offered, struct obstacle *why)
 {
-    if (offered->count == 0)
+    if (offered->count == 0 || trial->shape->intrudes)
         return true;
     VEC_EACH (total, &trial->shape->totals) {
         int64_t have = room_in(trial, pool, total->resource);

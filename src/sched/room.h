@@ -21,6 +21,9 @@ struct trial {
     const char *group; /* the value that its nodes must have of the demand's `group` */
     bool past_limits;  /* it may be given more than resources_max */
     bool any_queue;    /* nodes outside the queue may be used too */
+    int64_t duration;  /* from now to `end`, for limits on minutes */
+    const struct live_nodes
+        *only; /* if not NULL, the nodes to try, in order; each has its `spot` */
 };
 
 enum obstacle_kind {
@@ -53,6 +56,12 @@ int64_t room_holds(const struct trial *trial, const struct live_node *node, cons
                    size_t group, int64_t placed, int64_t wanted, struct obstacle *why);
 /* What the trial sees of one resource in a stock. */
 int64_t room_in(const struct trial *trial, const struct stock *stock, int64_t resource);
+
+/* The same on a node, where idle CPUs of other runs may count too. */
+int64_t room_of_node(const struct trial *trial, const struct live_node *node, int64_t resource);
+
+/* For a start now: the limit that those totals would break, or NULL. */
+struct limit *room_in_limits(const struct trial *trial, const struct amounts *totals);
 
 /* Whether the queue and the server have what the job needs of them. */
 bool room_in_pools(const struct trial *trial, struct obstacle *why);

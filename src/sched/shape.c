@@ -1,6 +1,7 @@
 #include "sched/shape.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static size_t dimension_of(struct shape *shape, int64_t resource)
 {
@@ -65,6 +66,13 @@ struct shape *shape_new(const struct cluster *cluster, const struct shape *like)
     shape->likely_duration = like->likely_duration;
     VEC_EACH (queue, &like->queues)
         *VEC_ADD(&shape->queues) = *queue;
+    VEC_EACH (budget, &like->budgets)
+        *VEC_ADD(&shape->budgets) = *budget;
+    VEC_EACH (target, &like->targets)
+        strings_add(&shape->targets, *target);
+    shape->grade = like->grade;
+    shape->intrudes = like->intrudes;
+    shape->takes_no_victims = like->takes_no_victims;
     if (compile(cluster, shape))
         return shape;
     shape_free(shape);
@@ -80,16 +88,58 @@ void shape_free(struct shape *shape)
     free(shape->matches);
     free(shape->chunk_needs);
     object_free(&demand_schema, &shape->demand);
-    VEC_FREE(&shape->queues);
+    shape_free_key(shape);
+    strings_free(&shape->targets);
     VEC_FREE(&shape->totals);
+    VEC_FREE(&shape->given);
+
     object_free(&estimate_schema, &shape->booked);
     buf_free(&shape->reason_text);
     free(shape);
 }
 
+void shape_free_key(struct shape *key)
+{
+    VEC_FREE(&key->queues);
+    VEC_FREE(&key->budgets);
+}
+
+const struct budget *shape_budget(const struct shape *shape, const struct live_queue *queue)
+{
+    for (size_t i = 0; i < shape->budgets.count; i++)
+        if (shape->queues.items[i] == queue)
+            return shape->budgets.items[i];
+    return NULL;
+}
+
+/* Only whether two shapes are equal has any effect, so addresses will do. */
+static int compare_addresses(const void *a, const void *b)
+{
+    return compare_ints((intptr_t)a, (intptr_t)b);
+}
+
+static int compare_rights(const struct shape *a, const struct shape *b)
+{
+    int order = compare_addresses(a->grade, b->grade);
+    if (order == 0)
+        order = compare_ints(a->intrudes * 2 + a->takes_no_victims,
+                             b->intrudes * 2 + b->takes_no_victims);
+    if (order == 0)
+        order = compare_ints((int64_t)a->budgets.count, (int64_t)b->budgets.count);
+    for (size_t i = 0; order == 0 && i < a->budgets.count; i++)
+        order = compare_addresses(a->budgets.items[i], b->budgets.items[i]);
+    if (order == 0)
+        order = compare_ints((int64_t)a->targets.count, (int64_t)b->targets.count);
+    for (size_t i = 0; order == 0 && i < a->targets.count; i++)
+        order = strcmp(a->targets.items[i], b->targets.items[i]);
+    return order;
+}
+
 int shape_compare(const struct shape *a, const struct shape *b)
 {
     int order = compare_ints(a->duration, b->duration);
+    if (order == 0)
+        order = compare_rights(a, b);
     if (order == 0)
         order = compare_ints(a->min_duration, b->min_duration);
     if (order == 0)

@@ -18,6 +18,14 @@ struct shape {
     int64_t min_duration;    /* 0 unless it may shrink */
     int64_t likely_duration; /* 0 unless it is predicted to be shorter */
     struct live_queues queues;
+    struct {
+        VEC_FIELDS(const struct budget *);
+    } budgets; /* one for each queue, or none if no limit applies in any */
+    /* Whom it may preempt. */
+    const struct grade *grade;
+    struct strings targets;
+    enum method intrudes;
+    bool takes_no_victims;
 
     /* What shape_compile() works out. */
     size_t dimensions;
@@ -45,6 +53,7 @@ struct shape {
     /* Answers that are kept while the cluster's layout, or its version, stays the same. */
     uint64_t judged;
     bool can_run;
+    struct amounts given; /* its totals, with all that it gets of whole nodes */
     uint64_t explained;
     enum reason reason;
     struct buf reason_text;
@@ -53,4 +62,7 @@ struct shape {
 /* Copies the key of `like`, and compiles it. NULL if it has too many dimensions. */
 struct shape *shape_new(const struct cluster *cluster, const struct shape *like);
 void shape_free(struct shape *shape);
+/* Frees the lists of a key, which borrows the rest. */
+void shape_free_key(struct shape *key);
+const struct budget *shape_budget(const struct shape *shape, const struct live_queue *queue);
 int shape_compare(const struct shape *a, const struct shape *b);

@@ -44,6 +44,29 @@ void share_amounts(const struct share *share, const struct shape *shape, struct 
         *VEC_ADD(amounts) = (struct amount){shape->resource[i], total.of[i]};
 }
 
+void placement_totals(const struct placement *placement, const struct shape *shape,
+                      struct amounts *totals)
+{
+    struct room sum = {{0}};
+    struct amounts amounts = {0};
+    VEC_EACH (share, placement) {
+        amounts.count = 0;
+        share_amounts(share, shape, &amounts);
+        for (size_t i = 0; i < amounts.count; i++)
+            sum.of[i] += amounts.items[i].quantity;
+    }
+    VEC_FREE(&amounts);
+    VEC_EACH (asked, &shape->totals) {
+        struct amount *total = VEC_ADD(totals);
+        *total = *asked;
+        if (total->resource == RESOURCE_NODES)
+            total->quantity = (int64_t)placement->count;
+        for (size_t i = 0; i < shape->dimensions; i++)
+            if (shape->resource[i] == total->resource)
+                total->quantity = sum.of[i];
+    }
+}
+
 void share_part(const struct cluster *cluster, const struct share *share, const struct shape *shape,
                 struct part *part)
 {
@@ -59,5 +82,15 @@ void share_part(const struct cluster *cluster, const struct share *share, const 
             resources_set_amount(&part->resources, cluster_resource_at(cluster, amount->resource),
                                  amount->quantity);
     }
+    VEC_FREE(&amounts);
+}
+
+void share_assign(const struct cluster *cluster, const struct share *share,
+                  const struct shape *shape, int64_t end, struct part *part)
+{
+    struct amounts amounts = {0};
+    share_part(cluster, share, shape, part);
+    share_amounts(share, shape, &amounts);
+    lodgers_pick_slots(share->node, amounts.items[RESOURCE_CPUS].quantity, end, &part->slots);
     VEC_FREE(&amounts);
 }

@@ -25,6 +25,12 @@ void share_put(struct share *share, const struct shape *shape, size_t group, int
 
 /* What the share takes from its node; the first two are CPUs and memory. */
 void share_amounts(const struct share *share, const struct shape *shape, struct amounts *amounts);
-/* The same as a part, with no slots. */
+/* The shape's totals, raised to what the placement really takes. */
+void placement_totals(const struct placement *placement, const struct shape *shape,
+                      struct amounts *totals);
+/* A share as a part, with no slots. */
 void share_part(const struct cluster *cluster, const struct share *share, const struct shape *shape,
                 struct part *part);
+/* With slots, for a run from now until `end`. It takes none of them. */
+void share_assign(const struct cluster *cluster, const struct share *share,
+                  const struct shape *shape, int64_t end, struct part *part);

@@ -104,5 +104,5 @@ void why_work_out(struct cluster *cluster, const struct live_job *job, int64_t n
     if (shape)
         work_out(cluster, job, shape, &rank, now, why);
     shape_free(shape);
-    VEC_FREE(&key.queues);
+    shape_free_key(&key);
 }

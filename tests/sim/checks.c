@@ -4,7 +4,7 @@
 
 #include "core/array.h"
 #include "core/jobs.h"
-#include "core/nodes.h"
+#include "core/tenants.h"
 #include "sched/explain.h"
 #include "wire/codec.h"
 #include "world.h"

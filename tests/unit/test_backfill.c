@@ -255,7 +255,7 @@ static void compare_passes(struct rig *rigs[2], uint64_t seed)
             for (int64_t i = random_below(&random, 3); i > 0; i--)
                 rig_submit(rigs[side], draw_request(&random, false));
         }
-        pass_run(&rigs[0]->core->cluster, rigs[0]->now, run_start, rigs[0]->core);
+        pass_run(&rigs[0]->core->cluster, rigs[0]->now, run_start, NULL, rigs[0]->core);
         full_pass(rigs[1], depth);
         EACH_JOB (job, rigs[0]->core)
             assert_int_equal(object_compare(&job_schema, &job->job, rig_job(rigs[1], job->job.id)),
@@ -288,7 +288,7 @@ static int64_t check_promises(struct rig *rig, uint64_t random)
             continue;
         if (random_one_in(&random, 6))
             rig_submit(rig, draw_request(&random, true));
-        pass_run(&rig->core->cluster, rig->now, run_start, rig->core);
+        pass_run(&rig->core->cluster, rig->now, run_start, NULL, rig->core);
         const struct live_job *head = line_seek(&rig->core->cluster, NULL);
         int64_t id = head ? head->job.id : 0;
         if (head && !promised[id]) {

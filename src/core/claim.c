@@ -1,0 +1,261 @@
+#include "core/claim.h"
+
+#include <inttypes.h>
+
+#include "core/array.h"
+#include "core/jobs.h"
+#include "core/run.h"
+#include "core/tenants.h"
+#include "core/yield.h"
+#include "sched/explain.h"
+#include "sched/policy.h"
+#include "sched/victims.h"
+
+/* A claim has got as far as the least of what it waits for. */
+enum progress { LOST, WAITING, READY };
+
+static void lift(struct core *core, struct live_job *job)
+{
+    if (!job->has_claim)
+        return;
+    job->has_claim = false;
+    roster_set(&core->claimants, job, false);
+    VEC_EACH (part, &job->job.claim.parts)
+        node_vacate(core, cluster_node(&core->cluster, part->node), job->job.id, 0);
+}
+
+void claim_drop(struct core *core, struct live_job *job)
+{
+    lift(core, job);
+    object_free(&claim_schema, &job->job.claim);
+    job->claim_is_stale = false;
+}
+
+void claim_file(struct core *core, struct live_job *job)
+{
+    const struct job *record = &job->job;
+    bool will_retry = record->state == JOB_ENDING && record->run.outcome == OUTCOME_START_FAILED;
+    if (record->claim.parts.count == 0 || record->state == JOB_RUNNING)
+        return;
+    if (record->state != JOB_PENDING && !will_retry) {
+        claim_drop(core, job);
+    } else if (!job->has_claim) {
+        int64_t end = core->now + policy_duration(&core->cluster, record);
+        job->has_claim = true;
+        roster_set(&core->claimants, job, true);
+        VEC_EACH (part, &record->claim.parts)
+            node_admit_part(core, job, 0, part, end);
+    }
+}
+
+void claim_make(void *context, struct live_job *job, struct claim *claim)
+{
+    struct core *core = context;
+    if (job_is_array(&job->job))
+        job = array_split_next(core, job);
+    job->job.claim = *claim;
+    job->claim_is_stale = false;
+    job->claim_tried = core->releases;
+    text_set(&job->job.queue, claim->queue);
+    job_changed(core, job);
+    core->claims_made++;
+    VEC_EACH (victim, &claim->victims) {
+        struct live_job *live = job_find(core, victim->job);
+        bool is_leaving = method_evicts(victim->method) && live->job.run.yielding.eviction;
+        if (live->job.state == JOB_RUNNING && !is_leaving)
+            yield_to(core, live, victim->method, job);
+    }
+}
+
+static void mark_stale(struct core *core, struct live_job *job)
+{
+    job->claim_is_stale = core->needs_pass = true;
+}
+
+void claims_reconsider(struct core *core, const struct live_node *node)
+{
+    if (!node) {
+        roster_each(core, &core->claimants, mark_stale);
+        return;
+    }
+    VEC_EACH (index, &node->tangled)
+        if (node->node.tenants.items[*index].run == 0)
+            mark_stale(core, node->lodgers.items[*index].job);
+}
+
+/* NULL once that run is over. */
+static struct live_job *find_run(const struct core *core, const struct victim *victim)
+{
+    struct live_job *job = job_find(core, victim->job);
+    bool is_on = job && job->job.run.number == victim->run && job->job.run.parts.count &&
+                 job->job.state != JOB_FINISHED;
+    return is_on ? job : NULL;
+}
+
+static void mark_victims(struct core *core, struct live_job *job)
+{
+    VEC_EACH (victim, &job->job.claim.victims) {
+        struct live_job *live = find_run(core, victim);
+        if (!live)
+            continue;
+        live->must_leave =
+            (live->awaited == core->round && live->must_leave) || method_evicts(victim->method);
+        live->awaited = core->round;
+    }
+}
+
+void claims_mark_victims(struct core *core)
+{
+    core->round++;
+    roster_each(core, &core->claimants, mark_victims);
+}
+
+/* The next of its own that frees as much. */
+static enum method next_method(const struct live_job *job, const struct live_job *victim,
+                               enum method failed)
+{
+    if (job->job.intrudes)
+        return METHOD_SHARE;
+    for (enum strength strength = method_strength(failed); strength < STRENGTHS; strength++)
+        if (victim->exposure.method[strength])
+            return victim->exposure.method[strength];
+    return METHOD_NONE;
+}
+
+static enum progress press(struct core *core, struct live_job *job, struct victim *victim)
+{
+    struct live_job *live = find_run(core, victim);
+    if (!live || (job->job.intrudes && live->job.state == JOB_ENDING))
+        return READY;
+    if (live->job.state == JOB_ENDING)
+        return live->exposure.method[LEAVES] ? WAITING : LOST;
+    const struct yielding *yielding = &live->job.run.yielding;
+    if (yielding->failed & 1U << victim->method) {
+        enum method next = next_method(job, live, victim->method);
+        if (!next)
+            return LOST;
+        victim->method = next;
+        victim->lost = victims_loss(&live->job, next, core->now);
+        job_changed(core, job);
+    }
+    bool evicts = method_evicts(victim->method);
+    if (evicts ? !yielding->eviction : yielding->restraint < victim->method)
+        yield_to(core, live, victim->method, job);
+    return !evicts && yielding->obeyed >= victim->method ? READY : WAITING;
+}
+
+/* A victim that was deleted by force is still on its nodes until they have cleaned up. */
+static bool is_in_the_way(const struct job *job, const struct part *part,
+                          const struct tenant *stray)
+{
+    VEC_EACH (victim, &job->claim.victims)
+        if (victim->job == stray->job && victim->run == stray->run)
+            return true;
+    return spans_overlap(&stray->slots, &part->slots);
+}
+
+static enum progress look_at_node(const struct core *core, const struct job *job,
+                                  const struct part *part)
+{
+    const struct live_node *node = cluster_node(&core->cluster, part->node);
+    enum progress progress = READY;
+    if (!node->node.connected)
+        return core->now < node->node.state_changed + ABSENCE_PATIENCE ? WAITING : LOST;
+    if (job->intrudes)
+        return READY;
+    if (!node_takes_jobs(&node->node))
+        return LOST;
+    for (size_t i = 0; i < node->lodgers.count && progress != LOST; i++) {
+        const struct lodger *lodger = &node->lodgers.items[i];
+        if (!lodger->job && is_in_the_way(job, part, &node->node.tenants.items[i]))
+            progress = core->now < lodger->use->end + core->cluster.timeouts[METHOD_DELETE]
+                           ? WAITING
+                           : LOST;
+    }
+    return progress;
+}
+
+static void give_up(struct core *core, struct live_job *job, int64_t victim, const char *why)
+{
+    if (why) {
+        core_log(core, "job %" PRId64 " gives up its claim: %s", job->job.id, why);
+        job_record(core, job,
+                   (struct incident){0, INCIDENT_CLAIM_LOST, victim, .text = (char *)why});
+    }
+    claim_drop(core, job);
+    job_changed(core, job);
+}
+
+/* Looks with the claim lifted, and puts it back if there is no room. */
+static void try_elsewhere(struct core *core, struct live_job *job)
+{
+    struct claim claim = job->job.claim;
+    struct plan plan = {0};
+    lift(core, job);
+    job->job.claim = (struct claim){0};
+    job->claim_tried = core->releases;
+    job_file(core, job);
+    if (job->shape && plan_now(&core->cluster, job->shape, core->now, &plan)) {
+        object_free(&claim_schema, &claim);
+        run_start(core, job, &plan);
+    } else {
+        job->job.claim = claim;
+        job_file(core, job);
+    }
+    placement_free(&plan.placement);
+}
+
+static void start(struct core *core, struct live_job *job)
+{
+    struct parts parts = {0};
+    VEC_EACH (part, &job->job.claim.parts)
+        object_copy(&part_schema, VEC_ADD(&parts), part);
+    lift(core, job);
+    run_begin(core, job, parts, job->job.claim.walltime);
+}
+
+static enum progress look_at_all(struct core *core, struct live_job *job)
+{
+    enum progress least = READY;
+    VEC_EACH (part, &job->job.claim.parts) {
+        enum progress progress = look_at_node(core, &job->job, part);
+        if (progress == LOST) {
+            give_up(core, job, 0, "one of its nodes cannot take it");
+            return LOST;
+        }
+        least = MIN_OF(least, progress);
+    }
+    VEC_EACH (victim, &job->job.claim.victims) {
+        enum progress progress = press(core, job, victim);
+        if (progress == LOST) {
+            give_up(core, job, victim->job, "a victim did not yield, and has no other method");
+            return LOST;
+        }
+        least = MIN_OF(least, progress);
+    }
+    return least;
+}
+
+/* A refusal by a hook does not delay the next try, since victims are waiting. */
+static void advance(struct core *core, struct live_job *job)
+{
+    const struct settings *settings = &core->cluster.settings;
+    if (job->job.state != JOB_PENDING)
+        return;
+    enum reason reason = explain_not_ready(&core->cluster, job, core->now, NULL);
+    if (job->claim_is_stale || settings->closing ||
+        (reason != REASON_PREEMPTING && reason != REASON_HOOK)) {
+        give_up(core, job, 0, NULL);
+        return;
+    }
+    enum progress progress = look_at_all(core, job);
+    if (progress == READY)
+        start(core, job);
+    else if (progress == WAITING && job->claim_tried != core->releases && settings->scheduling)
+        try_elsewhere(core, job);
+}
+
+void claims_advance(struct core *core)
+{
+    roster_each(core, &core->claimants, advance);
+}

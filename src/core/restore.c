@@ -1,0 +1,118 @@
+#include "core/restore.h"
+
+#include "core/claim.h"
+#include "core/jobs.h"
+#include "core/yield.h"
+#include "sched/budget.h"
+
+/* A run stays beneath any that came to its slots later. One that is suspended also waits for any
+ * that has gone back to work there. */
+static bool is_in_the_way(const struct tenant *other, const struct job *job)
+{
+    if (other->run == 0 || other->keeper)
+        return other->run == 0;
+    if (other->job == job->id && other->run == job->run.number)
+        return false;
+    return other->layer > job->run.yielding.layer ||
+           (job_is_suspended(job) && other->restraint == METHOD_NONE);
+}
+
+/* When the last of those should end; 0 if there is none. A claim's end is unknown. */
+static int64_t covered_until(const struct core *core, const struct job *job)
+{
+    int64_t until = 0;
+    VEC_EACH (part, &job->run.parts) {
+        const struct live_node *node = cluster_node(&core->cluster, part->node);
+        for (size_t i = 0; !part->released && i < node->tangled.count; i++) {
+            int64_t index = node->tangled.items[i];
+            const struct tenant *other = &node->node.tenants.items[index];
+            int64_t end = other->run ? node->lodgers.items[index].use->end : FOREVER;
+            if (is_in_the_way(other, job) && spans_overlap(&other->slots, &part->slots))
+                until = MAX_OF(until, end);
+        }
+    }
+    return until;
+}
+
+static bool has_room_for(struct stock *stock, const struct amounts *amounts)
+{
+    VEC_EACH (amount, amounts)
+        if (amount->quantity > level_room(stock_level(stock, amount->resource), 0))
+            return false;
+    return true;
+}
+
+static bool node_has_room(const struct cluster *cluster, const struct part *part,
+                          const struct strings *released)
+{
+    struct amounts amounts = {0};
+    *VEC_ADD(&amounts) = (struct amount){RESOURCE_MEM, part->mem};
+    cluster_amounts(cluster, &part->resources, RESOURCE_COUNTED, &amounts);
+    for (size_t i = amounts.count; i-- > 0;)
+        if (!amounts.items[i].quantity ||
+            !cluster_releases(cluster, released, amounts.items[i].resource))
+            VEC_REMOVE(&amounts, i);
+    bool ok = has_room_for(&cluster_node(cluster, part->node)->stock, &amounts);
+    VEC_FREE(&amounts);
+    return ok;
+}
+
+/* For all that it has released, but its slots. */
+static bool has_room(const struct core *core, const struct live_job *job)
+{
+    const struct run *run = &job->job.run;
+    if (run->yielding.restraint != METHOD_SUSPEND)
+        return true;
+    VEC_EACH (use, &job->pool_uses)
+        if (!has_room_for((*use)->stock, &job->pool_kept))
+            return false;
+    if (run->yielding.obeyed == METHOD_SUSPEND && run->yielding.released.count)
+        VEC_EACH (part, &run->parts)
+            if (!part->released && !node_has_room(&core->cluster, part, &run->yielding.released))
+                return false;
+    return !budget_resume_blocker(job);
+}
+
+static int64_t expected_return(const struct core *core, const struct live_job *job)
+{
+    const struct yielding *yielding = &job->job.run.yielding;
+    if (yielding->keeper || !yielding->restraint || job->awaited == core->round)
+        return yielding->keeper ? UNLIMITED : 0;
+    int64_t until = covered_until(core, &job->job);
+    const struct live_job *urgent = yielding->job ? job_find(core, yielding->job) : NULL;
+    if (urgent && urgent->job.state == JOB_RUNNING && !has_room(core, job))
+        until = MAX_OF(until, urgent->expected_end);
+    return until < FOREVER ? until : 0;
+}
+
+static void foresee(struct core *core, struct live_job *job)
+{
+    int64_t returns = expected_return(core, job);
+    if (returns == job->returns)
+        return;
+    job->returns = returns;
+    job_file(core, job);
+}
+
+void restore_foresee(struct core *core)
+{
+    claims_mark_victims(core);
+    roster_each(core, &core->yielders, foresee);
+}
+
+static void settle(struct core *core, struct live_job *job)
+{
+    const struct yielding *yielding = &job->job.run.yielding;
+    bool is_awaited = job->awaited == core->round;
+    if (yielding->eviction && !yielding->banished && !(is_awaited && job->must_leave))
+        yield_spare(core, job);
+    if (yielding->restraint && !yielding->keeper && !is_awaited &&
+        !covered_until(core, &job->job) && has_room(core, job))
+        yield_restore(core, job);
+}
+
+void restore_settle(struct core *core)
+{
+    claims_mark_victims(core);
+    roster_each(core, &core->yielders, settle);
+}
