@@ -2,13 +2,26 @@
 
 #include "cli/shared/client.h"
 
+static struct reply replies[2];
+static bool known[2];
+
+void site_use(const struct resource_defs *defs)
+{
+    static bool lent;
+    if (known[false] && !lent)
+        reply_free(&replies[false]);
+    if (known[true])
+        reply_free(&replies[true]);
+    replies[false] = (struct reply){.resources = defs ? *defs : (struct resource_defs){0}};
+    known[false] = lent = defs != NULL;
+    known[true] = false;
+}
+
 static const struct reply *cluster(bool with_nodes)
 {
-    static struct reply replies[2];
-    static bool asked[2];
-    if (!asked[with_nodes])
+    if (!known[with_nodes])
         client_list_cluster(with_nodes, &replies[with_nodes]);
-    asked[with_nodes] = true;
+    known[with_nodes] = true;
     return &replies[with_nodes];
 }
 

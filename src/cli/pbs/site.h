@@ -3,6 +3,10 @@
 
 #include "model/resource.h"
 
+/* For a process that lives on: forgets what was read, and takes these definitions in place of the
+ * server's. NULL ends the loan. */
+void site_use(const struct resource_defs *defs);
+
 /* A resource that jobs ask for by name, which ncpus, mem and walltime are not. NULL with
  * ERR_UNKNOWN_RESOURCE and no text if there is none, or with another error if there is no answer.
  */
