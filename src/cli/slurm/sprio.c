@@ -1,0 +1,185 @@
+/* sprio: what the priority of each waiting job is made of. */
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cli/shared/client.h"
+#include "cli/slurm/commands.h"
+#include "cli/slurm/job_status.h"
+#include "cli/slurm/job_values.h"
+#include "cli/slurm/listing.h"
+#include "cli/slurm/program.h"
+#include "cli/slurm/selection.h"
+
+#define USUAL_FORMAT "%.15i %9r %.10Y %.10S %.10A %.10F %.10Q"
+#define LONG_FORMAT "%.15i %9r %.8u %.10Y %.10S %.10A %.10B %.10F %.10J %.10P %.10Q %.11N %.20T"
+#define NORMAL_FORMAT "%.15i %9r %10y %10a %10f %10q"
+#define LONG_NORMAL_FORMAT "%.15i %9r %.8u %10y %10a %10b %10f %10j %10p %10q %20t"
+
+struct sprio {
+    struct selection selection;
+    struct listing listing;
+    bool long_form, normalised, weights;
+};
+
+/* A row with no job is that of the weights. */
+static void show_id(const struct row *row, struct buf *out)
+{
+    if (row->job)
+        job_id(row, out);
+    else
+        buf_add_text(out, "Weights");
+}
+
+#define OF_JOB(type, name, value, otherwise) \
+    static type name(const struct row *row) \
+    { \
+        return row->job ? (value) : (otherwise); \
+    }
+
+OF_JOB(int64_t, number, row->job->id, 0)
+OF_JOB(int64_t, priority, job_priority(row), UNSET)
+OF_JOB(int64_t, account_points, row->job->factors.account, 1)
+OF_JOB(int64_t, share_points, row->job->factors.fair_share,
+       row->reply->settings.sched.fairshare_weight)
+OF_JOB(int64_t, qos_points, row->job->factors.qos, row->reply->settings.sched.qos_weight)
+OF_JOB(int64_t, share_factor, row->job->factors.fair_share_factor, UNSET)
+OF_JOB(int64_t, qos_factor, row->job->factors.qos_factor, UNSET)
+
+#define TEXT_OF_JOB(name, call) \
+    static void name(const struct row *row, struct buf *out) \
+    { \
+        if (row->job) \
+            call; \
+    }
+
+TEXT_OF_JOB(show_partition, job_partition(row, out))
+TEXT_OF_JOB(show_user, buf_add_text(out, row->job->owner.user))
+TEXT_OF_JOB(show_account, buf_add_text(out, row->job->account))
+TEXT_OF_JOB(show_qos, buf_add_text(out, row->job->qos))
+TEXT_OF_JOB(show_nice, job_nice(row, out))
+
+/* The job's own priority may be negative, so it is not a number that UNSET could stand in for. */
+static void show_site(const struct row *row, struct buf *out)
+{
+    buf_printf(out, "%" PRId64, row->job ? row->job->priority : 1);
+}
+
+static void style_factor(int64_t factor, struct buf *out)
+{
+    buf_printf(out, "%.7f", (double)factor / FLOAT_UNIT);
+}
+
+static void style_priority_fraction(int64_t points, struct buf *out)
+{
+    buf_printf(out, "%.8f", (double)points / UINT32_MAX);
+}
+
+/* Age, size and partition bring no points: they order jobs in other ways. */
+static const struct field fields[] = {
+    {'i', "jobid", "JOBID", .text = show_id, .number = number},
+    {'r', "partition", "PARTITION", .text = show_partition},
+    {'u', "user", "USER", .text = show_user},
+    {'o', "account", "ACCOUNT", .text = show_account},
+    {'n', "qosname", "QOSNAME", .text = show_qos},
+    {'c', "cluster", "CLUSTER", .absent = CLUSTER_NAME},
+    {'Y', "priority", "PRIORITY", .number = priority},
+    {'y', "prioritynorm", "PRIORITY", .number = priority, .style = style_priority_fraction},
+    {'S', "site", "SITE", .text = show_site},
+    {'N', "nice", "NICE", .text = show_nice},
+    {'B', "assoc", "ASSOC", .number = account_points},
+    {'b', "assocnorm", "ASSOC", .number = account_points},
+    {'F', "fairshare", "FAIRSHARE", .number = share_points},
+    {'f', "fairsharenorm", "FAIRSHARE", .number = share_factor, .style = style_factor},
+    {'Q', "qos", "QOS", .number = qos_points},
+    {'q', "qosnorm", "QOS", .number = qos_factor, .style = style_factor},
+    {'A', "age", "AGE", .absent = "0"},
+    {'a', "agenorm", "AGE", .absent = "0.0000000"},
+    {'J', "jobsize", "JOBSIZE", .absent = "0"},
+    {'j', "jobsizenorm", "JOBSIZE", .absent = "0.0000000"},
+    {'P', "partitionprio", "PARTITION", .absent = "0"},
+    {'p', "partitionnorm", "PARTITION", .absent = "0.0000000"},
+    {'T', "tres", "TRES"},
+    {'t', "tresnorm", "TRES"},
+};
+static const struct field_table table = {fields, COUNT_OF(fields)};
+
+static bool add_jobs(void *names, const char *value, struct error *err)
+{
+    return job_names_parse(value, names, err) ||
+           FAIL(err, ERR_BAD_VALUE, "Invalid job id: %s", err->text);
+}
+
+static bool add_owners(void *uids, const char *value, struct error *err)
+{
+    return users_parse(value, uids, err) || FAIL(err, ERR_BAD_USER, "Invalid user: %s", err->text);
+}
+
+#define OWN(field) offsetof(struct sprio, field)
+#define FLAG(field) OPTION_SETS_FLAG(struct sprio, field), NULL
+
+static const struct option_def defs[] = {
+    {'o', "format", OPTION_VALUE, listing_set_letters, OWN(listing), "'%i %Y %F'",
+     "the fields, by letter", "SPRIO_FORMAT"},
+    {'j', "jobs", OPTION_VALUE, add_jobs, OWN(selection.jobs), "12,13", "these jobs"},
+    {'l', "long", FLAG(long_form), "show every factor"},
+    {'h', "noheader", FLAG(listing.no_header), "print no titles"},
+    {'n', "norm", FLAG(normalised), "show the factors before their weights"},
+    {'p', "partition", OPTION_SETS_LIST(struct sprio, selection.partitions), "workq",
+     "jobs in these partitions"},
+    {'S', "sort", OPTION_SETS_TEXT(struct sprio, listing.sort), "-Y", "the fields to sort by"},
+    {'u', "user", OPTION_VALUE, add_owners, OWN(selection.uids), "root", "jobs of these users"},
+    {'w', "weights", FLAG(weights), "show the weights"},
+    PROGRAM_ROWS(0),
+    {0, "local", OPTION_FLAG, option_already_so},
+    {'v', "verbose", OPTION_FLAG},
+};
+
+static const struct program program = {"[OPTION...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
+
+static void find_rows(const struct sprio *sprio, const struct reply *reply, struct rows *rows)
+{
+    if (sprio->weights)
+        VEC_ADD(rows)->reply = reply;
+    VEC_EACH (job, &reply->jobs) {
+        struct row row = job_row(reply, job);
+        if (row_status(&row) == STATUS_PENDING && job->eligible &&
+            selection_has(&sprio->selection, &row))
+            selection_add_rows(&sprio->selection, row, false, rows);
+    }
+}
+
+static int print(const struct sprio *sprio, const struct reply *reply)
+{
+    static const char *const formats[2][2] = {{USUAL_FORMAT, LONG_FORMAT},
+                                              {NORMAL_FORMAT, LONG_NORMAL_FORMAT}};
+    struct layout layout = {0};
+    struct rows rows = {0};
+    find_rows(sprio, reply, &rows);
+    listing_layout(&sprio->listing, &table,
+                   formats[sprio->normalised && !sprio->weights][sprio->long_form], &layout);
+    bool ok = rows_sort(&rows, &table, text_or(sprio->listing.sort, "i"));
+    if (!rows.count && (sprio->selection.jobs.count || sprio->selection.uids.count))
+        puts("Unable to find jobs matching user/id(s) specified");
+    else if (ok)
+        listing_print(&sprio->listing, &layout, &rows, reply->now);
+    layout_free(&layout);
+    VEC_FREE(&rows);
+    return !ok;
+}
+
+int sprio_main(int argc, char **argv)
+{
+    struct sprio sprio = {0};
+    struct reply reply;
+    int status = program_start(&program, argv, &sprio, NULL);
+    if (status == GO_ON) {
+        bool ok = sprio.weights ? client_list_cluster(false, &reply)
+                                : selection_fetch(&sprio.selection, UNSET, &reply);
+        status = ok ? print(&sprio, &reply) : complain_of_refusal("sprio: error: ", &reply.error);
+        reply_free(&reply);
+    }
+    selection_free(&sprio.selection);
+    listing_free(&sprio.listing);
+    return status;
+}
