@@ -53,6 +53,9 @@ enum error_code {
     ERR_ACCOUNT_LIMIT, /* a cap or a quota; the subject is its word, as in `reason_limit` */
     ERR_HOOK,          /* one refused the request, in its own words; the subject is its name */
     ERR_UNKNOWN_HOOK,
+    ERR_HOOK_FAILED, /* these three have the same subject as ERR_HOOK */
+    ERR_HOOK_TIMED_OUT,
+    ERR_STOP_REFUSED, /* by an execjob_preterm hook */
 };
 
 struct error {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/access.h"
+#include "core/accounts.h"
 #include "core/jobs.h"
 #include "core/receipts.h"
 #include "core/targets.h"
@@ -25,6 +26,8 @@ static const struct handler handlers[] = {
     [REQUEST_CLOSE] = {on_close},
     [REQUEST_TRY] = {on_try},
     [REQUEST_WHY] = {on_why},
+    [REQUEST_CONFIGURE_ACCOUNTS] = {on_configure_accounts},
+    [REQUEST_LIST_ACCOUNTS] = {on_list_accounts},
     [REQUEST_SWAP] = {on_swap},
     [REQUEST_SUSPEND] = {NULL, on_suspend, refuse_finished},
     [REQUEST_RESUME] = {NULL, on_resume, refuse_finished},

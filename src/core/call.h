@@ -25,6 +25,12 @@ void on_request(struct core *core, const struct event *event);
 /* The job in memory or in the call's history; NULL if there is none. */
 const struct job *call_find_job(const struct call *call, int64_t id);
 
+/* The role by which the request may set a job's attributes and resources. */
+static inline enum role call_setter(const struct call *call)
+{
+    return call->vouched ? ROLE_MANAGER : MAX_OF(call->role, ROLE_OWNER);
+}
+
 /* `job` may be NULL. */
 bool call_may_change(const struct call *call, const struct job *job, struct error *err);
 

@@ -52,6 +52,8 @@ static bool check_unused(const struct core *core, const struct queue *queue, str
 
 static bool check_delete(const struct core *core, const struct queue *queue, struct error *err)
 {
+    if (queue->reservation)
+        return FAIL(err, ERR_BUSY, "queue %s is a reservation's: delete that instead", queue->name);
     VEC_EACH (node, &core->cluster.nodes)
         if (strings_contain(&(*node)->node.queues, queue->name))
             return FAIL(err, ERR_BUSY, "node %s serves queue %s: unset its queue first",
@@ -86,7 +88,7 @@ static bool check_queue(const struct core *core, const void *old, const void *dr
            preempt_targets_check(&queue->preempt_targets, err);
 }
 
-static void delete_queue(struct core *core, struct live_queue *queue)
+void queue_delete(struct core *core, struct live_queue *queue)
 {
     struct settings *settings = &core->cluster.settings;
     if (text_equal(settings->default_queue, queue->queue.name)) {
@@ -104,7 +106,7 @@ static void commit_queue(struct call *call, const char *name, void *draft)
     struct live_queue *live = cluster_queue(&core->cluster, name);
     struct queue *queue = draft;
     if (!queue) {
-        delete_queue(core, live);
+        queue_delete(core, live);
         return;
     }
     if (live) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/version.h"
+#include "core/accounts.h"
 #include "core/call.h"
 #include "core/claim.h"
 #include "core/configure.h"
@@ -13,6 +14,7 @@
 #include "core/reports.h"
 #include "core/restore.h"
 #include "core/run.h"
+#include "core/usage.h"
 #include "core/yield.h"
 #include "sched/pass.h"
 #include "sched/policy.h"
@@ -23,12 +25,19 @@
 enum { PRUNE_EVERY = 60, SHORTEST_HISTORY = 2 * RETRY_LIMIT };
 
 const struct schema *const record_schemas[] = {
-    [RECORD_SETTINGS] = &settings_schema, [RECORD_QUEUE] = &queue_schema,
-    [RECORD_NODE] = &node_schema,         [RECORD_JOB] = &job_schema,
-    [RECORD_RECEIPT] = &receipt_schema,   [RECORD_RESOURCE] = &resource_def_schema,
-    [RECORD_QOS] = &qos_schema,           [RECORD_ACCOUNT] = &account_schema,
-    [RECORD_USER] = &user_schema,         [RECORD_BALANCE] = &balance_schema,
-    [RECORD_USAGE] = &usage_row_schema,   [RECORD_HOOK] = &hook_schema,
+    [RECORD_SETTINGS] = &settings_schema,
+    [RECORD_QUEUE] = &queue_schema,
+    [RECORD_NODE] = &node_schema,
+    [RECORD_JOB] = &job_schema,
+    [RECORD_RECEIPT] = &receipt_schema,
+    [RECORD_RESOURCE] = &resource_def_schema,
+    [RECORD_QOS] = &qos_schema,
+    [RECORD_ACCOUNT] = &account_schema,
+    [RECORD_USER] = &user_schema,
+    [RECORD_BALANCE] = &balance_schema,
+    [RECORD_USAGE] = &usage_row_schema,
+    [RECORD_HOOK] = &hook_schema,
+    [RECORD_RESERVATION] = &reservation_schema,
 };
 
 void core_emit(struct core *core, struct effect effect)
@@ -78,6 +87,7 @@ struct core *core_new(const struct core_options *options, int64_t now)
     jobs_init(core);
     nodes_init(core);
     receipts_init(core);
+    accounts_open(core);
     return core;
 }
 
@@ -90,6 +100,10 @@ bool core_load(struct core *core, enum record_kind kind, void *object)
     case RECORD_NODE: node_add(core, object); break;
     case RECORD_RECEIPT: receipt_add(core, object); break;
 
+    case RECORD_QOS:
+    case RECORD_ACCOUNT:
+    case RECORD_USER:
+    case RECORD_BALANCE: accounts_load(core, kind, object); break;
     case RECORD_JOB: return run_restore(core, job_add(core, object));
     default: break;
     }
@@ -120,6 +134,7 @@ void core_start(struct core *core, int64_t last_job_id)
     settings->started = core->now;
     core->last_job_id = last_job_id;
     cluster_measure_pools(&core->cluster);
+    accounts_start(core);
     EACH_JOB (job, core) {
         depend_watch(core, job);
         /* Its start time may have come while the server was away. */
@@ -137,6 +152,7 @@ void core_free(struct core *core)
     jobs_free(core);
     nodes_free(core);
     receipts_free(core);
+    accounts_close(core);
     while (core->cluster.queues.count)
         queue_drop(core, core->cluster.queues.items[0]);
     VEC_EACH (def, &core->cluster.resources)
@@ -161,6 +177,7 @@ static void prune(struct core *core)
 static void on_schedule(struct core *core, const struct event *event)
 {
     const struct settings *settings = &core->cluster.settings;
+    accounts_turn(core);
     /* A start can meet another job's dependency, and a claim can be ready at once. */
     while (core->needs_pass) {
         uint64_t claims_made = core->claims_made;
@@ -171,9 +188,11 @@ static void on_schedule(struct core *core, const struct event *event)
             pass_run(&core->cluster, core->now, run_start, claim_make, core);
         core->needs_pass = core->claims_made != claims_made;
         restore_settle(core);
+
         depend_settle(core);
     }
     jobs_save(core);
+    usage_save(core);
     if (core->now >= core->next_prune || core->next_prune > core->now + PRUNE_EVERY)
         prune(core);
 }
@@ -181,6 +200,7 @@ static void on_schedule(struct core *core, const struct event *event)
 static void on_stored(struct core *core, const struct event *event)
 {
     jobs_retire(core, event->serial);
+    usage_stored(core, event->serial);
     if (event->more_to_prune)
         core->next_prune = core->now;
 }

@@ -33,6 +33,7 @@ enum record_kind {
     RECORD_BALANCE,
     RECORD_USAGE, /* is not loaded: a listing has it read into `history` */
     RECORD_HOOK,
+    RECORD_RESERVATION,
 };
 extern const struct schema *const record_schemas[];
 
@@ -94,7 +95,8 @@ enum effect_kind {
     EFFECT_LOG,        /* object: a line of text */
     EFFECT_NEWS, /* news, object: the job. Like a reply, it is true only once its batch is stored.
                   */
-    EFFECT_HOOK, /* object: a struct occasion; only while some hook has its event */
+    EFFECT_RESERVATION, /* reservation_news, object: the reservation; otherwise as EFFECT_NEWS */
+    EFFECT_HOOK,        /* object: a struct occasion; only while some hook has its event */
 };
 
 /* What it points to is lent for the call. */
@@ -107,6 +109,7 @@ struct effect {
     int64_t link;
     const struct job *files_of;
     enum news news;
+    enum reservation_news reservation_news;
     int64_t now;                     /* of news */
     const struct settings *settings; /* these two come with all news */
     const struct resource_defs *resources;

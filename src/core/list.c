@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "core/access.h"
+#include "core/accounts.h"
 #include "core/call.h"
 #include "core/jobs.h"
 #include "sched/explain.h"
@@ -41,6 +42,7 @@ void call_show(struct call *call, const struct job *job)
     const struct live_job *live = CONTAINER_OF(job, const struct live_job, job);
     view->depend.dependents = live->dependents;
     view->run.yielding.returns = live->returns < FOREVER ? live->returns : 0;
+    view->factors = accounts_factors(call->core, live);
     if (job->state != JOB_PENDING)
         return;
     struct buf text = {0};
@@ -78,7 +80,7 @@ static void list_targets(struct call *call)
     ranges_normalise(&ids);
     for (size_t i = 0; i < ids.count && i < HISTORY_PAGE; i++) {
         const struct job *job = call_find_job(call, ids.items[i]);
-        if (job && !has_expired(call, job))
+        if (job && !has_expired(call, job) && access_may_see(call, job))
             call_show(call, job);
     }
     call->reply.next = ids.count > HISTORY_PAGE ? ids.items[HISTORY_PAGE - 1] : 0;
@@ -105,7 +107,8 @@ static void list_page(struct call *call)
         }
         if (!job || (history->more_after && job->id > history->more_after))
             return;
-        if (job_filter_matches(filter, job) && !has_expired(call, job)) {
+        if (job_filter_matches(filter, job) && !has_expired(call, job) &&
+            access_may_see(call, job)) {
             call_show(call, job);
             parts += job->run.parts.count;
         }
@@ -131,9 +134,10 @@ static const struct job *only_target(const struct call *call, struct error *err)
 {
     const struct job_refs *targets = &call->request->targets;
     const struct job *job = targets->count == 1 ? call_find_job(call, targets->items[0].id) : NULL;
-    if (!job)
-        error_set(err, ERR_UNKNOWN_JOB, "", "there is no such job");
-    return job;
+    if (job && access_may_see(call, job))
+        return job;
+    error_set(err, ERR_UNKNOWN_JOB, "", "there is no such job");
+    return NULL;
 }
 
 bool on_read_files(struct call *call, struct error *err)
@@ -155,6 +159,7 @@ bool on_why(struct call *call, struct error *err)
         return false;
     if (job->state == JOB_PENDING) {
         why_work_out(&core->cluster, job_find(core, job->id), core->now, &call->reply.why);
+        accounts_explain(call, job_find(core, job->id), &call->reply.why);
         pass_estimate(&core->cluster, core->now);
     }
     call_show(call, job);

@@ -9,6 +9,8 @@
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/tenants.h"
+#include "core/usage.h"
+#include "core/withhold.h"
 #include "sched/policy.h"
 
 enum { MOST_NODE_FAILURES = 5, MOST_START_FAILURES = 21, MOST_EARLIER_RUNS = 1000 };
@@ -117,7 +119,9 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
     order.job.claim = (struct claim){0};
     if (order.rank > 0)
         order.job.run.parts = (struct parts){.items = (struct part *)part, .count = 1};
+    order.job = job_for_node(&core->cluster.resources, &order.job);
     node_order(core, node_of(core, part), &order, order.rank == 0 ? &job->job : NULL);
+    object_free(&job_schema, &order.job);
 }
 
 void run_order_steering(struct core *core, const struct live_job *job, const struct part *part)
@@ -240,6 +244,7 @@ static void end_if_released(struct core *core, struct live_job *job)
             return;
     if (!run->ended)
         run->ended = MAX_OF(core->now, run->started);
+    usage_charge(core, job);
     job_announce(core, job, NEWS_RUN_ENDED);
     count_start(core, job);
     if (run->requeue)

@@ -36,7 +36,7 @@ static bool take_attributes(const struct call *call, struct job *job, struct err
     ATTR_EACH (attr, &job_schema) {
         if (attr->setter == ROLE_NONE || attr_is_initial(attr, asked))
             continue;
-        if (!attr_may_set(attr, MAX_OF(call->role, ROLE_OWNER)))
+        if (!attr_may_set(attr, call_setter(call)))
             return FAIL_ABOUT(err, ERR_READ_ONLY, attr->name,
                               "only an operator or a manager may set %s", attr->name);
         attr_copy(attr, job, asked);
@@ -56,7 +56,8 @@ static bool build(const struct call *call, struct job *job, struct error *err)
     job->submitted = job->aged_from = core->now;
     job->name = text_copy("job");
     if (!check_caller(call, err) || !check_files(&call->request->files, err) ||
-        !take_attributes(call, job, err) || !holds_permitted(job->holds, call->role, err) ||
+
+        !take_attributes(call, job, err) || !holds_permitted(job->holds, call_setter(call), err) ||
         !admit_nice(call, job->nice, 0, err) ||
         !preempt_targets_check(&job->preempt_targets, err) || !admit_new(call, job, err) ||
         !depend_check(call, job, err)) {

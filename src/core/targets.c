@@ -83,9 +83,10 @@ static bool act_on_tasks(struct call *call, const struct handler *handler, const
 
 bool call_may_change(const struct call *call, const struct job *job, struct error *err)
 {
-    if (!job)
+    if (!job || !access_may_see(call, job))
         return FAIL(err, ERR_UNKNOWN_JOB, "there is no such job");
     return access_to_job(call->role, call->caller, job) != ROLE_NONE ||
+           access_coordinates(call, job) ||
            FAIL(err, ERR_DENIED,
                 "job %" PRId64 " is %s's: only its owner, an operator or a manager may change it",
                 job->id, job->owner.user);

@@ -98,7 +98,7 @@ static void count_use(struct live_node *node)
     node->node.in_maintenance = false;
     VEC_EACH (index, &node->tangled) {
         const struct tenant *tenant = &node->node.tenants.items[*index];
-        cpus -= use_quantity(node->lodgers.items[*index].use, RESOURCE_CPUS);
+        cpus -= use_amount(node->lodgers.items[*index].use, RESOURCE_CPUS);
         mem -= tenant->run ? 0 : tenant->mem;
         if (tenant->run && holds_slots(tenant))
             spans_unite(is_active(tenant) ? &active : &idle, &tenant->slots);

@@ -63,6 +63,7 @@ struct queue {
     bool always_suspendable;
     char *qos;             /* whose limits hold for all its jobs */
     char *billing_weights; /* see model/usage.h */
+    int64_t reservation;   /* if not 0, it is that one's own, and goes with it */
     char *comment;
     bool enabled; /* accepts jobs */
     bool started; /* runs them */
@@ -105,6 +106,10 @@ struct settings {
     struct strings managers; /* user@host, where the host may be or start with * */
     struct strings operators;
     char *default_queue;
+    bool resv_enable; /* these three say which ordinary users may make reservations */
+    bool acl_resv_user_enable;
+    struct strings acl_resv_users;
+    int64_t last_reservation;
     bool require_association;
     bool query_other_jobs; /* else users see only their own jobs and usage */
     struct job_rules rules;

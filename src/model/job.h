@@ -59,7 +59,9 @@ enum reason {
     REASON_UNROUTED,    /* it is in a routing queue, and no destination takes it yet */
     REASON_PREEMPTING,  /* it has a claim, and waits for its victims */
     REASON_LIMIT,       /* of its account, QoS, user, group or project; see `reason_limit` */
-    REASON_RESERVATION, /* its own has not begun, or another has what it needs */
+    REASON_RESERVATION, /* its own has not begun */
+    REASON_RESERVED,    /* another has what it needs, */
+    REASON_MAINTENANCE, /* or maintenance has */
     REASON_HOOK,        /* one is looking at it, or has refused to let it start */
 };
 

@@ -35,6 +35,8 @@ static const struct attr tenant_attrs[] = {
 };
 const struct schema tenant_schema = SCHEMA("tenant", struct tenant, tenant_attrs);
 
+static const char *const reserved_words[] = {"none", "part", "whole", "maintenance", NULL};
+
 #define NODE(number, field, kind) ATTR(struct node, number, field, kind)
 
 static const struct attr node_attrs[] = {
@@ -61,6 +63,9 @@ static const struct attr node_attrs[] = {
     {NODE(16, used_cpus, INT), .flags = ATTR_DERIVED},
     {NODE(17, used_mem, SIZE), .flags = ATTR_DERIVED},
     {NODE(20, resources_assigned, RESOURCES), .flags = ATTR_DERIVED, .schema = &resource_schema},
+    {NODE(50, reservations, STRINGS), .flags = ATTR_DERIVED},
+    {NODE(51, reserved, ENUM), .flags = ATTR_DERIVED, .words = reserved_words},
+    {NODE(52, reserved_note, TEXT), .flags = ATTR_DERIVED},
 };
 const struct schema node_schema = SCHEMA("node", struct node, node_attrs);
 

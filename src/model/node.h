@@ -51,6 +51,9 @@ struct tenants {
     VEC_FIELDS(struct tenant);
 };
 
+/* How much of a node the reservations that are open have. */
+enum reserved { RESERVED_NONE, RESERVED_PART, RESERVED_WHOLE, RESERVED_MAINTENANCE };
+
 struct node {
     char *name;
     struct host_facts facts;
@@ -75,6 +78,9 @@ struct node {
     int64_t used_cpus; /* by runs that are not suspended, each counted once */
     int64_t used_mem;
     struct resources resources_assigned; /* in a listing: the other counted ones */
+    struct strings reservations;         /* in a listing too: the queues of those that it has, */
+    enum reserved reserved;
+    char *reserved_note; /* and the comment of maintenance that is open */
 };
 
 struct nodes {

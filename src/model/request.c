@@ -25,11 +25,15 @@ static const char *const kind_words[] = {
     "list_accounts",
     "change_hook",
     "read_hooks",
+    "reserve",
+    "reserve_alter",
+    "unreserve",
+    "list_reservations",
     NULL,
 };
 static const char *const verb_words[] = {"set", "create", "delete", NULL};
 static const char *const object_words[] = {"server",  "queue", "node", "resource", "sched",
-                                           "account", "user",  "qos",  NULL};
+                                           "account", "user",  "qos",  "hook",     NULL};
 static const char *const role_words[] = {"user", "owner", "operator", "manager", NULL};
 
 static const struct attr ref_attrs[] = {
@@ -52,7 +56,7 @@ static const struct attr change_attrs[] = {
     {ATTR(struct config_change, 3, names, STRINGS)},
     {ATTR(struct config_change, 4, edits, OBJECTS), .schema = &edit_schema},
 };
-static const struct schema change_schema = SCHEMA("change", struct config_change, change_attrs);
+const struct schema config_change_schema = SCHEMA("change", struct config_change, change_attrs);
 
 #define REQUEST(number, field, kind) ATTR(struct request, number, field, kind)
 
@@ -72,13 +76,14 @@ static const struct attr request_attrs[] = {
     {REQUEST(13, signal, OBJECT), .schema = &job_signal_schema},
     {REQUEST(14, filter, OBJECT), .schema = &filter_schema},
     {REQUEST(15, skip_nodes, BOOL)},
-    {REQUEST(16, change, OBJECT), .schema = &change_schema},
+    {REQUEST(16, change, OBJECT), .schema = &config_change_schema},
     {REQUEST(17, with_estimates, BOOL)},
     {REQUEST(18, keeper, ENUM), .words = keeper_words},
-    {REQUEST(30, changes, OBJECTS), .schema = &change_schema},
+    {REQUEST(30, changes, OBJECTS), .schema = &config_change_schema},
     {REQUEST(31, dry_run, BOOL)},
     {REQUEST(32, account_query, OBJECT), .schema = &account_query_schema},
     {REQUEST(40, hook, OBJECT), .schema = &hook_request_schema},
+    {REQUEST(50, reservation, OBJECT), .schema = &reservation_schema},
 };
 const struct schema request_schema = SCHEMA("request", struct request, request_attrs);
 
@@ -117,6 +122,8 @@ static const struct attr reply_attrs[] = {
     {REPLY(30, failed_change, INT)},
     {REPLY(31, account_page, OBJECT), .schema = &account_page_schema},
     {REPLY(40, hook, OBJECT), .schema = &hook_reply_schema},
+    {REPLY(50, reservations, OBJECTS), .schema = &reservation_schema},
+    {REPLY(51, impact, OBJECT), .schema = &impact_schema},
 };
 const struct schema reply_schema = SCHEMA("reply", struct reply, reply_attrs);
 
@@ -124,7 +131,8 @@ bool request_is_change(enum request_kind kind)
 {
     return kind != REQUEST_WAIT && kind != REQUEST_READ_FILES && kind != REQUEST_LIST_JOBS &&
            kind != REQUEST_LIST_CLUSTER && kind != REQUEST_CLOSE && kind != REQUEST_TRY &&
-           kind != REQUEST_WHY && kind != REQUEST_LIST_ACCOUNTS && kind != REQUEST_READ_HOOKS;
+           kind != REQUEST_WHY && kind != REQUEST_LIST_ACCOUNTS && kind != REQUEST_READ_HOOKS &&
+           kind != REQUEST_LIST_RESERVATIONS;
 }
 
 bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid)

@@ -8,6 +8,7 @@
 #include "model/hook_request.h"
 #include "model/job.h"
 #include "model/node.h"
+#include "model/reservation.h"
 #include "model/why.h"
 
 /* Each names the fields of the request that it reads, then those of the reply that it fills. The
@@ -42,6 +43,12 @@ enum request_kind {
     REQUEST_LIST_ACCOUNTS, /* account_query -> account_page */
     REQUEST_CHANGE_HOOK,   /* these two: hook -> hook */
     REQUEST_READ_HOOKS,
+    /* reservation, dry_run -> job_id (its id, even if it is denied), reservations, impact */
+    REQUEST_RESERVE,
+    /* These three name one in reservation.queue, by its queue or its label. */
+    REQUEST_RESERVE_ALTER,     /* reservation, changed, dry_run -> as above */
+    REQUEST_UNRESERVE,         /* force: even if jobs run in it */
+    REQUEST_LIST_RESERVATIONS, /* with no name, all -> reservations */
 };
 
 /* An array as a whole means it and all its unfinished tasks. */
@@ -72,7 +79,8 @@ enum config_kind {
     CONFIG_SCHED,
     CONFIG_ACCOUNT,
     CONFIG_USER,
-    CONFIG_QOS
+    CONFIG_QOS,
+    CONFIG_HOOK, /* only as management hooks hear of it */
 };
 
 /* Applies to all the named objects, or to none. */
@@ -111,6 +119,7 @@ struct request {
     bool dry_run;
     struct account_query account_query;
     struct hook_request hook;
+    struct reservation reservation;
 };
 
 struct failure {
@@ -141,6 +150,8 @@ struct reply {
     int64_t failed_change; /* an index into `changes` */
     struct account_page account_page;
     struct hook_reply hook;
+    struct reservations_list reservations; /* by id */
+    struct impact impact;
 };
 
 /* How long a command may retry, and how long the server must remember a key, in seconds. */
@@ -148,6 +159,7 @@ enum { RETRY_LIMIT = 120, RECEIPT_LIFE = 600 };
 
 extern const struct schema error_schema;
 extern const struct schema failure_schema;
+extern const struct schema config_change_schema;
 extern const struct schema request_schema;
 extern const struct schema reply_schema;
 

@@ -52,6 +52,7 @@ void stock_free(struct stock *stock)
 {
     VEC_FREE(&stock->levels);
     VEC_FREE(&stock->bookings);
+    VEC_FREE(&stock->holdings);
 }
 
 static struct amount *amount_of(const struct use *use, int64_t resource)
@@ -62,11 +63,20 @@ static struct amount *amount_of(const struct use *use, int64_t resource)
     return NULL;
 }
 
+int64_t use_amount(const struct use *use, int64_t resource)
+{
+    const struct amount *amount = amount_of(use, resource);
+    return amount ? amount->quantity : 0;
+}
+
 static struct use *add(struct calendar *calendar, struct stock *stock,
                        const struct amounts *amounts, int64_t start, int64_t end)
 {
     struct use *use = mem_alloc(1, sizeof *use + amounts->count * sizeof(struct amount));
-    *use = (struct use){.stock = stock, .start = start, .end = end};
+    *use = (struct use){.stock = stock, .start = start, .end = end, .next = stock->uses};
+    if (use->next)
+        use->next->previous = use;
+    stock->uses = use;
     VEC_EACH (amount, amounts) {
         if (amount->quantity)
             use->amounts[use->count++] = *amount;
@@ -110,6 +120,9 @@ void calendar_drop(struct calendar *calendar, struct use *use)
         stock_level(use->stock, use->amounts[i].resource)->used -= use->amounts[i].quantity;
         give_to_bookings(use, use->amounts[i].resource, use->amounts[i].quantity);
     }
+    *(use->previous ? &use->previous->next : &use->stock->uses) = use->next;
+    if (use->next)
+        use->next->previous = use->previous;
     tree_remove(&calendar->uses, &use->by_end);
     free(use);
 }
@@ -118,12 +131,6 @@ void calendar_suppose(const struct use *use, int64_t resource, int64_t quantity)
 {
     stock_level(use->stock, resource)->relief += quantity;
     give_to_bookings(use, resource, quantity);
-}
-
-int64_t use_quantity(const struct use *use, int64_t resource)
-{
-    const struct amount *amount = amount_of(use, resource);
-    return amount ? amount->quantity : 0;
 }
 
 void calendar_book(const struct sweep *sweep, struct stock *stock, const struct amounts *amounts,

@@ -40,6 +40,10 @@ struct uses {
     VEC_FIELDS(struct use *);
 };
 
+struct holdings {
+    VEC_FIELDS(struct holding *);
+};
+
 struct stock {
     struct {
         VEC_FIELDS(struct level);
@@ -47,13 +51,18 @@ struct stock {
     int64_t unset;   /* the capacity of any other: 0 for a node, UNLIMITED for a pool */
     bool gives_cpus; /* it is a node that takes jobs */
     struct uses bookings;
+    struct use *uses;         /* all of them, bookings too */
+    struct holdings holdings; /* see sched/reserved.h */
 };
 
 struct use {
     struct tree_link by_end;
+    struct use *previous, *next; /* on its stock */
     struct stock *stock;
     int64_t start; /* 0 unless it is a booking */
     int64_t end;
+    int64_t limit;       /* its latest end, where that is later; else 0 */
+    int64_t reservation; /* that its job is in; else 0 */
     size_t count;
     struct amount amounts[];
 };
@@ -93,7 +102,7 @@ void calendar_drop(struct calendar *calendar, struct use *use);
 
 /* As if the use gave up that much; undone by its negative. */
 void calendar_suppose(const struct use *use, int64_t resource, int64_t quantity);
-int64_t use_quantity(const struct use *use, int64_t resource);
+int64_t use_amount(const struct use *use, int64_t resource);
 
 /* From the time that the sweep has reached. */
 void calendar_book(const struct sweep *sweep, struct stock *stock, const struct amounts *amounts,

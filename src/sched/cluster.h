@@ -48,7 +48,8 @@ struct rank {
     double score; /* higher goes first */
     int64_t position;
     int64_t id;
-    int64_t urgency; /* counts first: a job goes before those that it could preempt */
+    int64_t urgency;     /* counts first: a job goes before those that it could preempt */
+    int64_t reservation; /* before even that: the jobs of each are a line of their own */
 };
 
 struct live_job {
@@ -82,6 +83,9 @@ struct live_job {
     const struct budget *budget; /* in its queue, or that of its claim */
     struct member *member;       /* its association */
     struct ints charges;         /* sched/budget.c's own */
+
+    struct live_reservation *reservation; /* that it is in; see sched/reserved.h */
+    struct tree_link in_reservation;
 
     struct live_job *array; /* of an unfinished task */
     struct tree tasks;      /* of an array: the unfinished ones that are jobs, by index */

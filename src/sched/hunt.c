@@ -177,7 +177,7 @@ struct release hunt_on_node(const struct hunt *hunt, struct live_node *node, siz
         return (struct release){own->mem, LEAVES};
     int64_t resource = hunt->trial.shape->resource[dimension];
     if (is_plain)
-        return (struct release){use_quantity(own->use, resource), LEAVES};
+        return (struct release){use_amount(own->use, resource), LEAVES};
     const char *name = cluster_resource_at(hunt->cluster, resource)->name;
     int64_t amount = dimension == RESOURCE_MEM
                          ? own->mem
@@ -205,7 +205,7 @@ struct release hunt_in_gap(const struct hunt *hunt, const struct gap *gap,
     const struct use *use = hunt_pool_use(gap, victim);
     if (!use)
         return (struct release){0};
-    int64_t amount = use_quantity(use, gap->resource);
+    int64_t amount = use_amount(use, gap->resource);
     VEC_EACH (kept, &victim->pool_kept)
         amount += kept->resource == gap->resource ? kept->quantity : 0;
     return settle(hunt, gap->level, amount,

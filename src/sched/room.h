@@ -2,12 +2,14 @@
  * placed both use it. */
 #pragma once
 
+#include "model/reservation.h"
 #include "sched/shape.h"
 
 enum view {
-    VIEW_CALENDAR, /* as it is, or will be at the sweep's time, less what is booked before `end` */
-    VIEW_EMPTY,    /* as if no job ran */
-    VIEW_WHOLE,    /* and as if every node were up */
+    VIEW_CALENDAR,  /* as it is, or will be at the sweep's time, less what is booked before `end` */
+    VIEW_EMPTY,     /* as if no job ran */
+    VIEW_WHOLE,     /* and as if every node were up */
+    VIEW_RESERVING, /* as it will be during the occurrences of `reserving` */
 };
 
 /* Where and when a shape is being tried. */
@@ -22,14 +24,18 @@ struct trial {
     bool past_limits;  /* it may be given more than resources_max */
     bool any_queue;    /* nodes outside the queue may be used too */
     int64_t duration;  /* from now to `end`, for limits on minutes */
-    const struct live_nodes
-        *only; /* if not NULL, the nodes to try, in order; each has its `spot` */
+    /* If not NULL, the nodes to try, in order. Each has its `spot`. */
+    const struct live_nodes *only;
+    bool past_reservations;
+    const struct reservation *reserving; /* in place of a job */
+    bool only_held;                      /* and only on the nodes that it has */
 };
 
 enum obstacle_kind {
     OBSTACLE_NONE,
     OBSTACLE_OTHER_QUEUE,
     OBSTACLE_EXCLUDED,
+    OBSTACLE_OUTSIDE, /* the job's reservation */
     OBSTACLE_OTHER_HOST,
     OBSTACLE_CONSTRAINT,
     OBSTACLE_MISMATCH, /* `resource` does not have the value asked for */

@@ -26,6 +26,8 @@ struct shape {
     struct strings targets;
     enum method intrudes;
     bool takes_no_victims;
+    int64_t limit;                         /* its longest, where that is more than is planned */
+    const struct live_reservation *inside; /* NULL outside any */
 
     /* What shape_compile() works out. */
     size_t dimensions;
@@ -55,6 +57,7 @@ struct shape {
     bool can_run;
     struct amounts given; /* its totals, with all that it gets of whole nodes */
     uint64_t explained;
+    int64_t explained_at;
     enum reason reason;
     struct buf reason_text;
 };
