@@ -15,6 +15,7 @@ static const struct command subcommands[] = {
     {"each", berth_each, "run a command on every node at once, however busy"},
     {"sim", berth_sim, "replay a trace, or this cluster's history, through the scheduler"},
     {"value", berth_value, "print the whole of a job's custom resource"},
+    {"usage", berth_usage, "show what was used, by account, user and period"},
     {"why", berth_why, "say why a job is waiting, and what would start it"},
 };
 

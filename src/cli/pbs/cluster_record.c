@@ -27,11 +27,28 @@ static void add_tally(json_t *record, const struct tally *tally)
     }
 }
 
+/* The entries of one limit are joined by commas. */
+static void add_quotas(json_t *record, const struct quotas *quotas)
+{
+    VEC_EACH (quota, quotas) {
+        struct buf name = {0};
+        struct buf text = {0};
+        quota_format_name(quota, &name);
+        buf_add_text(&text, json_string_value(json_object_get(record, name.data)));
+        buf_separate(&text, ",");
+        quota_format_value(quota, &text);
+        record_take(record, name.data, &text);
+        buf_free(&name);
+    }
+}
+
 static void add_rows(json_t *record, const struct schema *schema, const void *object)
 {
     ATTR_EACH (attr, schema) {
         if (text_equal(attr->name, "tally"))
             add_tally(record, attr_field(attr, object));
+        else if (attr->schema == &quota_schema)
+            add_quotas(record, attr_field(attr, object));
         else if (attr->type == ATTR_RESOURCES ||
                  (attr->setter != ROLE_NONE && !attr_is_node_state(attr)))
             record_attr(record, attr, object);

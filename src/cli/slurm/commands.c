@@ -2,10 +2,14 @@
 
 const struct command slurm_commands[] = {
     {"sacct", sacct_main, "list jobs, finished or not, with what they used"},
+    {"sacctmgr", sacctmgr_main, "show or change accounts, users and QoS"},
     {"sbatch", sbatch_main, "submit a batch script"},
     {"scancel", scancel_main, "end or signal jobs"},
     {"scontrol", scontrol_main, "show or change jobs, nodes and partitions"},
     {"sinfo", sinfo_main, "list partitions and nodes"},
+    {"sprio", sprio_main, "show what waiting jobs' priorities are made of"},
     {"squeue", squeue_main, "list jobs"},
+    {"sreport", sreport_main, "report usage by account and user"},
+    {"sshare", sshare_main, "show shares and fair-share factors"},
     {0},
 };
