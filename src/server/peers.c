@@ -41,7 +41,7 @@ static struct event event_from(const struct peer *peer, enum event_kind kind)
     return (struct event){kind, daemon_now(), peer->id, &peer->identity};
 }
 
-static bool disk_is_full(const struct daemon *daemon, size_t needed)
+bool daemon_disk_is_full(const struct daemon *daemon, size_t needed)
 {
     struct statvfs disk;
     return statvfs(daemon->store_folder, &disk) == 0 &&
@@ -57,7 +57,7 @@ static bool take_request(struct peer *peer, const struct frame *frame, struct er
     if (ok) {
         struct event event = event_from(peer, EVENT_REQUEST);
         event.store_is_full =
-            request.kind == REQUEST_SUBMIT && disk_is_full(peer->daemon, frame->size);
+            request.kind == REQUEST_SUBMIT && daemon_disk_is_full(peer->daemon, frame->size);
         link_pause(peer->link);
         engine_request(peer->daemon->engine, event, &request);
     }
@@ -162,6 +162,13 @@ void peers_send(void *daemon, int64_t link, struct buf *frame)
     }
     link_send(peer->link, frame);
     if (!peer->is_agent)
+        link_resume(peer->link);
+}
+
+void peers_resume(struct daemon *daemon, int64_t link)
+{
+    struct peer *peer = find_peer(daemon, link);
+    if (peer)
         link_resume(peer->link);
 }
 

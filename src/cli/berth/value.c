@@ -10,8 +10,6 @@
 #include "cli/shared/json.h"
 #include "wire/transfer.h"
 
-int berth_value(int argc, char **argv);
-
 static const struct option_def options[] = {
     {0, "json", OPTION_FLAG, option_set_flag, .help = "print it as JSON"},
 };

@@ -25,10 +25,12 @@ bool value_file_read(const char *name, const char *path, struct buf *value, stru
 
 static void add_escaped(struct buf *out, const char *text, const char *special)
 {
-    for (; *text; text++) {
-        if (strchr(special, *text))
-            buf_add_char(out, '\\');
-        buf_add_char(out, *text);
+    while (*text) {
+        size_t plain = strcspn(text, special);
+        buf_add(out, text, plain);
+        text += plain;
+        if (*text)
+            buf_printf(out, "\\%c", *text++);
     }
 }
 

@@ -1,0 +1,64 @@
+/* What the files behind server/values.h share. */
+#pragma once
+
+#include "server/daemon.h"
+#include "server/value_tasks.h"
+#include "server/values.h"
+#include "values/set.h"
+#include "values/shelf.h"
+
+struct pin {
+    int64_t link;
+    char *set;
+    int64_t since_ms;
+};
+
+/* The values of one request, on their way into a set. While `busy`, its task has them. */
+struct upload {
+    struct task task;
+    struct values *values;
+    int64_t link;
+    bool busy;
+    bool orphaned; /* its link closed while it was busy */
+
+    struct set_draft draft;
+    struct value_set set;
+    size_t bytes;
+    struct resources texts; /* to add to the set */
+    struct buf arriving;    /* the pieces so far of one more */
+    char *base;             /* a set whose other values it keeps, */
+    struct strings dropped; /* but for these */
+    char *key;              /* once it is published; NULL if it came out empty */
+
+    struct request request;
+    values_done *done;
+    void *context;
+};
+
+struct values {
+    struct daemon *daemon;
+    char *shelf;
+    char *store_path;
+    struct tasks tasks;
+    struct {
+        VEC_FIELDS(struct upload *);
+    } uploads;           /* those that await more pieces, or their request */
+    struct ints readers; /* the uid behind each transfer to a command */
+
+    uv_timer_t timer;
+    struct task sweep;
+    atomic_bool stopping;
+    pthread_mutex_t lock; /* over the pins */
+    struct {
+        VEC_FIELDS(struct pin);
+    } pins;
+};
+
+/* From any thread. */
+void values_pin(struct values *values, int64_t link, const char *set);
+
+struct upload *upload_new(struct values *values, int64_t link);
+void upload_free(struct upload *upload);
+/* A task's work: adds `texts` to the draft; and the same, then publishes the set. */
+void upload_store(struct task *task);
+void upload_publish(struct task *task);
