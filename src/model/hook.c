@@ -125,11 +125,50 @@ struct hook *hook_named(const struct hooks *hooks, const char *name)
     return NULL;
 }
 
+bool hook_suffix_is_valid(const char *suffix)
+{
+    static const char *const suffixes[] = {".json", ".ini", ".py", ".txt", ".xml"};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (text_equal(suffix, suffixes[i]))
+            return true;
+    return false;
+}
+
 void hooks_free(struct hooks *hooks)
 {
     VEC_EACH (hook, hooks)
         object_free(&hook_schema, hook);
     VEC_FREE(hooks);
+}
+
+static void add_used(struct resources *used, const struct resource *more)
+{
+    const struct resource *before = resources_find(used, more->name);
+    struct resource sum;
+    if (before && !resource_type_is_number(more->type))
+        return;
+    object_copy(&resource_schema, &sum, more);
+    if (before) {
+        struct buf text = {0};
+        sum.amount = MIN_OF(sum.amount + before->amount, INT64_MAX / 2);
+        resource_format_amount(sum.type, sum.amount, &text);
+        text_give(&sum.text, buf_take(&text));
+    }
+    resources_put(used, sum);
+}
+
+void run_used_by_hooks(const struct run *run, struct resources *used)
+{
+    VEC_EACH (part, &run->parts)
+        VEC_EACH (resource, &part->hooks.used)
+            add_used(used, resource);
+}
+
+void hook_results_free(struct hook_results *results)
+{
+    VEC_EACH (result, results)
+        object_free(&hook_result_schema, result);
+    VEC_FREE(results);
 }
 
 bool hook_result_is_plain(const struct hook_result *result)

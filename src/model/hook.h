@@ -44,6 +44,13 @@ enum { HOOK_EVENT_COUNT = HOOK_EXECJOB_PRERESUME + 1 };
 #define HOOK_SERVER_EVENTS (HOOK_ON(HOOK_EXECJOB_BEGIN) - 1)
 #define HOOK_NODE_EVENTS (HOOK_ON(HOOK_EVENT_COUNT) - 1 - HOOK_SERVER_EVENTS)
 #define HOOK_TIMED_EVENTS (HOOK_ON(HOOK_PERIODIC) | HOOK_ON(HOOK_EXECHOST_PERIODIC))
+/* Those on the server that have a job, and those that have a reservation. */
+#define HOOK_JOB_EVENTS \
+    (HOOK_ON(HOOK_QUEUEJOB) | HOOK_ON(HOOK_POSTQUEUEJOB) | HOOK_ON(HOOK_MODIFYJOB) | \
+     HOOK_ON(HOOK_MOVEJOB) | HOOK_ON(HOOK_JOBOBIT) | HOOK_ON(HOOK_RUNJOB))
+#define HOOK_RESERVATION_EVENTS \
+    (HOOK_ON(HOOK_RESVSUB) | HOOK_ON(HOOK_MODIFYRESV) | HOOK_ON(HOOK_RESV_CONFIRM) | \
+     HOOK_ON(HOOK_RESV_BEGIN) | HOOK_ON(HOOK_RESV_END))
 /* Those at which HOOK_AS_OWNER counts. */
 #define HOOK_OWNER_EVENTS \
     (HOOK_ON(HOOK_EXECJOB_PROLOGUE) | HOOK_ON(HOOK_EXECJOB_EPILOGUE) | \
@@ -65,6 +72,11 @@ enum fail_action {
     FAIL_CLEAR_VNODES = 1 << 1, /* after a clean execution at startup */
     FAIL_RESTART_CYCLE = 1 << 2,
 };
+
+/* Takes a resource's name, twice. */
+#define MISSING_FLAG_ADVICE \
+    "it read %s as None, since nodes get only resources with flag m: " \
+    "qmgr -c 'set resource %s flag += m'"
 
 enum { HOOK_FILE_LIMIT = 4 << 20, HOOKS_SIZE_LIMIT = 16 << 20, HOOK_NAME_LIMIT = 128 };
 
@@ -189,8 +201,13 @@ extern const struct schema hook_stat_schema;
 bool hook_is_on(const struct hook *hook, unsigned events);
 bool hooks_have(const struct hooks *hooks, unsigned events);
 struct hook *hook_named(const struct hooks *hooks, const char *name);
+bool hook_suffix_is_valid(const char *suffix);
 void hooks_free(struct hooks *hooks);
 
+/* What hooks set in resources_used, with numbers summed over the parts. Fills the empty `used`. */
+void run_used_by_hooks(const struct run *run, struct resources *used);
+
+void hook_results_free(struct hook_results *results);
 /* Whether it accepts and asks for nothing. */
 bool hook_result_is_plain(const struct hook_result *result);
 /* Copies the changed attributes into `job`. */

@@ -7,7 +7,7 @@
 #include "wire/frame.h"
 
 struct letter {
-    int64_t link;
+    int64_t link; /* 0: it tells the driver of an event for hooks */
     struct buf frame;
 };
 
@@ -81,6 +81,12 @@ static void post(struct engine *engine, const struct effect *effect)
     object_free(&job_files_schema, &files);
 }
 
+static void raise_event(struct engine *engine, const struct occasion *occasion)
+{
+    if (engine->driver.raise(engine->driver.context, occasion))
+        *VEC_ADD(&engine->open.letters) = (struct letter){0};
+}
+
 static void on_effect(void *context, const struct effect *effect)
 {
     struct engine *engine = context;
@@ -92,6 +98,8 @@ static void on_effect(void *context, const struct effect *effect)
         engine->driver.log(engine->driver.context, effect->object);
     else if (effect->kind == EFFECT_NEWS)
         accounting_record(effect, &engine->open.batch.lines);
+    else if (effect->kind == EFFECT_HOOK)
+        raise_event(engine, effect->object);
     else
         batch_add(&engine->open.batch, effect);
 }
@@ -181,6 +189,12 @@ static bool recall(struct engine *engine, const struct request *request, struct 
     return ok;
 }
 
+void engine_reply(struct engine *engine, int64_t link, const struct reply *reply)
+{
+    post(engine, &(struct effect){EFFECT_REPLY, .object = reply, .link = link});
+    engine->needs_turn = true;
+}
+
 void engine_request(struct engine *engine, struct event event, struct request *request)
 {
     struct history history = {0};
@@ -194,8 +208,7 @@ void engine_request(struct engine *engine, struct event event, struct request *r
     if (recall(engine, request, &history, &refusal.error))
         engine_step(engine, event);
     else
-        post(engine, &(struct effect){EFFECT_REPLY, .object = &refusal, .link = event.link});
-    engine->needs_turn = true;
+        engine_reply(engine, event.link, &refusal);
     forget(&history);
 }
 
@@ -204,8 +217,12 @@ static void send_letters(struct engine *engine, struct letters *letters)
 {
     struct letters taken = *letters;
     *letters = (struct letters){0};
-    VEC_EACH (letter, &taken)
-        engine->driver.send(engine->driver.context, letter->link, &letter->frame);
+    VEC_EACH (letter, &taken) {
+        if (letter->link)
+            engine->driver.send(engine->driver.context, letter->link, &letter->frame);
+        else
+            engine->driver.raise_stored(engine->driver.context);
+    }
     VEC_FREE(&taken);
 }
 

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "core/hook_driver.h"
 #include "store/store.h"
 
 struct engine_driver {
@@ -18,6 +19,9 @@ struct engine_driver {
     /* Starts writing the batch. Answer later with engine_written(). */
     void (*write)(void *context, struct batch *batch);
     void (*log)(void *context, const char *line);
+    /* For an EFFECT_HOOK. If it returns true, `raise_stored` follows once that is stored. */
+    bool (*raise)(void *context, const struct occasion *occasion);
+    void (*raise_stored)(void *context);
 };
 
 /* Rebuilds the core from `reader`, which it goes on using. Sets the options' `emit` itself. */
@@ -30,6 +34,8 @@ void engine_close(struct engine *engine);
  * store. */
 void engine_step(struct engine *engine, struct event event);
 void engine_request(struct engine *engine, struct event event, struct request *request);
+/* Answers a request that the core has not seen. */
+void engine_reply(struct engine *engine, int64_t link, const struct reply *reply);
 /* The batch is on disk. After a write that failed, close the engine instead, and open another. */
 void engine_written(struct engine *engine, int64_t now);
 

@@ -1,0 +1,41 @@
+/* What a driver needs of the core to run the server's hooks.
+ *
+ * Hooks that judge a request run before the core sees it, and the request then comes with their
+ * verdicts. For any other event the core emits an EFFECT_HOOK, and the driver answers with an
+ * EVENT_HOOK_RAN after each hook and an EVENT_HOOKS_DONE after the last. */
+#pragma once
+
+#include "core/core.h"
+#include "model/reservation.h"
+
+/* An event on the server, with only what it has. Except for runjob, whose verdict is itself stored
+ * in order, it is true only once its batch is stored. */
+struct occasion {
+    enum hook_event event;
+    const char *hook; /* periodic: the one to run */
+    const struct identity *requestor;
+    const struct job *job;
+    struct nodes nodes; /* periodic: all; modifyvnode: the node, and then as it was */
+    const struct reservation *reservation;
+    const struct config_change *change;
+};
+
+struct verdicts {
+    /* A submit has one, whose edits are already in the request, and `asked` is the job without
+     * them. Other requests have one for each target. */
+    struct hook_results results;
+    const struct job *asked;
+};
+
+const struct hooks *core_hooks(const struct core *core);
+const struct settings *core_settings(const struct core *core);
+const struct resource_defs *core_resources(const struct core *core);
+/* Appends shallow copies of the nodes: all, or the one of that name. */
+void core_nodes(const struct core *core, const char *name, struct nodes *nodes);
+/* NULL unless it is unfinished and the caller may change it. */
+const struct job *core_job_of(const struct core *core, const struct identity *caller, int64_t id);
+/* Whether the request has been carried out before. */
+bool core_has_receipt(const struct core *core, const struct identity *caller,
+                      const struct request *request);
+/* Root and the cluster's owner, who alone manage hooks. */
+bool core_is_admin(const struct core *core, const struct identity *caller);
