@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "server/daemon.h"
+#include "server/values.h"
 
 #define STORE_FILE "berth.db"
 
@@ -141,6 +142,7 @@ static void stop(struct daemon *daemon)
     writer_stop(&daemon->writer);
     peers_close_all(daemon);
     close_state(daemon);
+    values_close(daemon->values);
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);
@@ -180,7 +182,8 @@ static bool start(struct daemon *daemon, struct error *err)
         return false;
     /* Listening comes first, so that commands wait while a large store loads. */
     if (peers_listen(daemon, err) && folder_make(daemon->store_folder, 0700, err) &&
-        open_state(daemon, err) && writer_start(&daemon->writer, &daemon->loop, err))
+        open_state(daemon, err) && values_open(daemon, STORE_FILE, err) &&
+        writer_start(&daemon->writer, &daemon->loop, err))
         return true;
     unlink(HOME_SOCKET);
     return false;
