@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "core/call.h"
+#include "sched/account_tree.h"
 
 static bool host_matches(const char *pattern, const char *host)
 {
@@ -63,7 +64,13 @@ enum role access_role(const struct core *core, const struct identity *caller)
     if (caller->uid == 0 || caller->uid == core->options.owner ||
         access_list_allows(&settings->managers, caller))
         return ROLE_MANAGER;
-    return access_list_allows(&settings->operators, caller) ? ROLE_OPERATOR : ROLE_NONE;
+    const struct person *person = entry_find(&core->cluster.accounts->people, caller->user);
+    enum admin_level level = person ? person->def.admin_level : ADMIN_NONE;
+    if (level == ADMIN_MANAGER)
+        return ROLE_MANAGER;
+    return level == ADMIN_OPERATOR || access_list_allows(&settings->operators, caller)
+               ? ROLE_OPERATOR
+               : ROLE_NONE;
 }
 
 enum role access_to_job(enum role role, const struct identity *caller, const struct job *job)
@@ -83,7 +90,8 @@ struct job access_view(const struct job *job, enum role role)
 
 bool access_coordinates(const struct call *call, const struct job *job)
 {
-    return false;
+    const struct accounts *accounts = call->core->cluster.accounts;
+    return member_is_coordinated(entry_find(&accounts->members, job->account), call->caller->user);
 }
 
 bool access_may_see(const struct call *call, const struct job *job)

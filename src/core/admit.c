@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "core/access.h"
+#include "core/accounts.h"
 #include "core/defaults.h"
 #include "core/jobs.h"
 #include "core/resolve.h"
@@ -20,6 +21,7 @@ struct admission {
     bool refuse_unfit;
     int hops;
     struct error *err;
+    const struct live_job *before; /* the job that this is to replace */
 };
 
 static struct admission admission_for(const struct call *call, struct error *err)
@@ -52,6 +54,8 @@ static bool may_enter(const struct admission *a, const char *name, const struct 
     if (!live)
         return unknown_queue(a->cluster, name, a->err);
     const struct queue *queue = &live->queue;
+    if (job->intrudes)
+        return true;
     const char *list = access_refusing_list(&a->cluster->settings.rules, &job->owner);
     list = list ? list : access_refusing_list(&queue->rules, &job->owner);
     if (list && !a->past_lists)
@@ -94,13 +98,20 @@ static bool check_array(const struct admission *a, const struct queue *queue, co
 
 static bool settle_in(const struct admission *a, const struct queue *queue, struct job *job)
 {
-    bool waits = a->wait_over_limit && a->hops == 0;
+    bool waits = (a->wait_over_limit && a->hops == 0) || job->intrudes;
     if (job->walltime && job->min_walltime > job->walltime)
         return FAIL_ABOUT(a->err, ERR_BAD_VALUE, "min_walltime",
                           "the least time asked for is longer than the most: lower it");
+    bool is_open_ended = job->walltime == 0 || job->min_walltime;
+    int64_t longest = is_open_ended ? accounts_walltime(a->cluster, queue, job) : 0;
     defaults_apply(a->cluster, queue, job);
+    if (longest && (job->walltime == 0 || job->walltime > longest)) {
+        job->walltime = MAX_OF(longest, job->min_walltime);
+        job->max_walltime = job->min_walltime ? job->walltime : 0;
+    }
     return demand_check(&job->demand, a->err) && check_array(a, queue, job) &&
-           (waits || limits_allow(a->cluster, queue, job, a->err)) && check_shape(a, job);
+           (waits || limits_allow(a->cluster, queue, job, a->err)) && check_shape(a, job) &&
+           accounts_admit(a->cluster, job, a->before, a->err);
 }
 
 static bool settle(const struct admission *a, struct job *job);
@@ -117,7 +128,8 @@ static bool try_destination(const struct admission *a, const char *name, struct 
     return ok;
 }
 
-/* The job stays if the queue is stopped, or if a destination that is closed now might take it. */
+/* The job stays if the queue is stopped, or if a destination that is closed or full now might take
+ * it. */
 static bool route(struct admission a, const struct queue *queue, struct job *job)
 {
     bool may_wait = !queue->started;
@@ -130,10 +142,11 @@ static bool route(struct admission a, const struct queue *queue, struct job *job
          i++) {
         if (try_destination(&a, queue->route_destinations.items[i], job))
             return true;
-        may_wait = may_wait || a.err->code == ERR_QUEUE_DISABLED;
+        may_wait =
+            may_wait || a.err->code == ERR_QUEUE_DISABLED || a.err->code == ERR_ACCOUNT_LIMIT;
     }
     if (may_wait)
-        return true;
+        return accounts_admit(a.cluster, job, a.before, a.err);
     error_prefix(a.err, "no destination of queue %s takes the job: ", queue->name);
     a.err->code = ERR_NO_ROUTE;
     return false;
@@ -188,16 +201,21 @@ static bool read_indices(struct job *job, struct error *err)
 bool admit_new(const struct call *call, struct job *job, struct error *err)
 {
     struct admission a = admission_for(call, err);
-    return enter(&a, job) && resolve(call, &job->demand, NULL, err) && read_indices(job, err) &&
-           settle(&a, job);
+    return enter(&a, job) && accounts_enrol(a.cluster, job, call->role, err) &&
+           resolve(call, &job->demand, NULL, err) && read_indices(job, err) &&
+           resolve_values(a.cluster, &call->request->job.values, job, err) && settle(&a, job);
 }
 
 bool admit_altered(const struct call *call, struct job *job, const struct job *before, bool moved,
                    struct error *err)
 {
     struct admission a = admission_for(call, err);
-    return (!moved || enter(&a, job)) && resolve(call, &job->demand, &before->demand, err) &&
-           settle(&a, job);
+    bool is_same = text_equal(job->account, before->account) && text_equal(job->qos, before->qos);
+    a.before = job_find(call->core, job->id);
+    return (!moved || enter(&a, job)) &&
+           (is_same || accounts_enrol(a.cluster, job, call->role, err)) &&
+           resolve(call, &job->demand, &before->demand, err) &&
+           resolve_values(a.cluster, &call->request->job.values, job, err) && settle(&a, job);
 }
 
 bool admit_again(const struct call *call, struct job *job, struct error *err)
@@ -205,8 +223,8 @@ bool admit_again(const struct call *call, struct job *job, struct error *err)
     struct admission a = admission_for(call, err);
     a.wait_over_limit = true;
     strings_free(&job->queues);
-    return enter(&a, job) && resolve_demand(a.cluster, &job->demand, true, NULL, err) &&
-           settle(&a, job);
+    return enter(&a, job) && accounts_enrol(a.cluster, job, call->role, err) &&
+           resolve_demand(a.cluster, &job->demand, true, NULL, err) && settle(&a, job);
 }
 
 bool admit_demand(const struct call *call, struct demand *demand, struct error *err)
@@ -230,6 +248,18 @@ bool admit_nice(const struct call *call, int64_t nice, int64_t before, struct er
                       "only an operator or a manager may make nice negative: give 0 or more");
 }
 
+void admit_waiting_walltimes(struct core *core)
+{
+    EACH_JOB (live, core) {
+        struct job *job = &live->job;
+        if (job->state != JOB_PENDING || job->walltime || !live->queue)
+            continue;
+        job->walltime = accounts_walltime(&core->cluster, &live->queue->queue, job);
+        if (job->walltime)
+            core_save(core, RECORD_JOB, job);
+    }
+}
+
 void admit_waiting_routes(struct core *core)
 {
     struct error ignored;
@@ -238,7 +268,7 @@ void admit_waiting_routes(struct core *core)
             continue;
         int64_t uid = job->job.owner.uid;
         struct admission a = {&core->cluster, uid == 0 || uid == core->options.owner,
-                              .err = &ignored};
+                              .err = &ignored, job};
         if (settle(&a, &job->job) && !text_equal(job->job.queue, job->queue->queue.name))
             job_changed(core, job);
     }

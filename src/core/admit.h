@@ -13,5 +13,7 @@ bool admit_again(const struct call *call, struct job *job, struct error *err);
 bool admit_demand(const struct call *call, struct demand *demand, struct error *err);
 bool admit_nice(const struct call *call, int64_t nice, int64_t before, struct error *err);
 
+/* Gives the waiting jobs that have no walltime that of a max_wall which now holds for them. */
+void admit_waiting_walltimes(struct core *core);
 /* Sends on the jobs that wait in routing queues, where a destination now takes them. */
 void admit_waiting_routes(struct core *core);

@@ -46,7 +46,10 @@ static bool check_pending(const struct call *call, const struct live_job *old, s
     bool moved = !text_equal(job->queue, old->job.queue) || strings_contain(changed, "queues");
     bool resized = strings_contain(changed, "demand") || job->walltime != old->job.walltime ||
                    job->min_walltime != old->job.min_walltime;
-    if ((moved || resized) && !admit_altered(call, job, &old->job, moved, err))
+    bool relabelled = !text_equal(job->account, old->job.account) ||
+                      !text_equal(job->qos, old->job.qos) ||
+                      !text_equal(job->project, old->job.project);
+    if ((moved || resized || relabelled) && !admit_altered(call, job, &old->job, moved, err))
         return false;
     return !strings_contain(changed, "depend") || depend_check(call, job, err);
 }
@@ -59,6 +62,7 @@ bool on_alter(struct call *call, struct live_job *job, struct error *err)
     VEC_EACH (name, &call->request->changed)
         ok = ok && take(call, *name, &altered, err);
     ok = ok && admit_nice(call, altered.nice, job->job.nice, err) &&
+         preempt_targets_check(&altered.preempt_targets, err) &&
          (altered.state == JOB_PENDING ? check_pending(call, job, &altered, err)
                                        : check_started(call, job, &altered, err));
     if (!ok) {
@@ -69,6 +73,7 @@ bool on_alter(struct call *call, struct live_job *job, struct error *err)
         altered.name = text_copy(job->job.name);
     object_free(&job_schema, &job->job);
     job->job = altered;
+    job->claim_is_stale = job->job.state == JOB_PENDING;
     job_changed(call->core, job);
     job_announce_by(call->core, job, NEWS_ALTERED, call->caller, &call->request->changed);
     run_steer(call->core, job);

@@ -4,8 +4,11 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "core/accounts.h"
 #include "core/admit.h"
 #include "core/jobs.h"
+#include "core/usage.h"
+#include "sched/budget.h"
 
 static const struct config_type *const types[] = {
     [CONFIG_SERVER] = &server_type,     [CONFIG_QUEUE] = &queue_type, [CONFIG_NODE] = &node_type,
@@ -20,8 +23,12 @@ void config_replace(const struct schema *schema, void *old, const void *draft)
 
 void config_took_effect(struct core *core)
 {
+    struct budgets *old = budgets_renew(&core->cluster);
+    balances_advance(core);
     cluster_measure_pools(&core->cluster);
+    admit_waiting_walltimes(core);
     jobs_file_all(core);
+    budgets_free(old);
     admit_waiting_routes(core);
 }
 
@@ -40,6 +47,34 @@ static bool check_name(const struct config_type *kind, enum config_verb verb, co
                       CONFIG_NAME_LIMIT);
 }
 
+/* A quota has many values under one name, which no row can describe. */
+static bool edit(const struct call *call, const struct config_type *kind, void *draft,
+                 const struct edit *edit, struct error *err)
+{
+    const struct resource_defs *defs = &call->core->cluster.resources;
+    const struct attr *quotas = schema_find(kind->schema, "quotas");
+    if (!quotas || !edit->name || !quota_kind_named(edit->name))
+        return edit_apply(kind->schema, draft, edit, call->role, defs, err);
+    if (call->role < ROLE_MANAGER)
+        return FAIL_ABOUT(err, ERR_DENIED, edit->name, "only a manager may set %.80s", edit->name);
+    return quotas_edit(attr_field(quotas, draft), edit, defs, err);
+}
+
+static bool check(const struct core *core, const struct config_type *kind, const void *old,
+                  const void *draft, struct error *err)
+{
+    if (!kind->check(core, old, draft, err))
+        return false;
+    if (kind == &queue_type && draft)
+        return accounts_check_queue(core, draft, err);
+    if (kind != &resource_type || !old)
+        return true;
+    const struct resource_def *before = old;
+    const struct resource_def *def = draft;
+    return (def && def->type == before->type && def->flag & RESOURCE_COUNTED) ||
+           accounts_check_resource(core, before->name, err);
+}
+
 /* The draft is initialised whatever the result. */
 static bool prepare(struct call *call, const struct config_type *kind, const char *name,
                     void *draft, struct error *err)
@@ -50,13 +85,13 @@ static bool prepare(struct call *call, const struct config_type *kind, const cha
     if (!check_name(kind, change->verb, name, old, err))
         return false;
     if (change->verb == CONFIG_DELETE)
-        return kind->check(call->core, old, NULL, err);
+        return check(call->core, kind, old, NULL, err);
     if (old)
         object_copy(kind->schema, draft, old);
-    VEC_EACH (edit, &change->edits)
-        if (!edit_apply(kind->schema, draft, edit, call->role, &call->core->cluster.resources, err))
+    VEC_EACH (each, &change->edits)
+        if (!edit(call, kind, draft, each, err))
             return false;
-    return kind->check(call->core, old, draft, err);
+    return check(call->core, kind, old, draft, err);
 }
 
 static bool check_change(const struct call *call, struct error *err)
@@ -72,22 +107,24 @@ static bool check_change(const struct call *call, struct error *err)
     return true;
 }
 
-static void log_change(struct call *call, const struct config_type *kind, const char *name)
+void config_log(struct call *call, const struct config_change *change, const char *noun,
+                const char *name)
 {
     static const char *const verbs[] = {"set", "created", "deleted"};
     static const char *const signs[] = {"=", "+=", "-=", " unset"};
-    const struct config_change *change = &call->request->change;
     struct buf edits = {0};
     VEC_EACH (edit, &change->edits)
         buf_printf(&edits, " %s%s%s", edit->name, signs[edit->op], text_or(edit->value, ""));
-    core_log(call->core, "%s %s %s %s%s", call->caller->user, verbs[change->verb],
-             kind->schema->name, name, buf_text(&edits));
+    core_log(call->core, "%s %s %s %s%s", call->caller->user, verbs[change->verb], noun, name,
+             buf_text(&edits));
     buf_free(&edits);
 }
 
 bool on_configure(struct call *call, struct error *err)
 {
     const struct config_change *change = &call->request->change;
+    if (change->kind == CONFIG_ACCOUNT || change->kind == CONFIG_USER || change->kind == CONFIG_QOS)
+        return on_configure_accounts(call, err);
     const struct config_type *kind = types[change->kind];
     struct strings names = {0};
     if (!check_change(call, err))
@@ -112,7 +149,7 @@ bool on_configure(struct call *call, struct error *err)
         if (!keeps_draft)
             object_free(kind->schema, drafts + i * size);
         if (ok) {
-            log_change(call, kind, names.items[i]);
+            config_log(call, change, kind->schema->name, names.items[i]);
             kind->commit(call, names.items[i], keeps_draft ? drafts + i * size : NULL);
         }
     }

@@ -20,6 +20,8 @@ struct config_type {
 extern const struct config_type server_type, sched_type, queue_type, node_type, resource_type;
 
 void config_replace(const struct schema *schema, void *old, const void *draft);
+void config_log(struct call *call, const struct config_change *change, const char *noun,
+                const char *name);
 /* Lets every job and pool see the new settings. */
 void config_took_effect(struct core *core);
 

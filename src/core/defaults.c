@@ -82,8 +82,10 @@ void defaults_apply(const struct cluster *cluster, const struct queue *queue, st
 {
     const struct rules rules = {{&queue->rules, &cluster->settings.rules}};
     default_cpus(&rules, &job->demand);
-    default_mem(&rules, &job->demand);
+    if (!job->intrudes)
+        default_mem(&rules, &job->demand);
     default_walltime(&rules, job);
     for (size_t i = 0; i < COUNT_OF(rules.level); i++)
         default_custom(cluster, rules.level[i], &job->demand);
+    resolve_drop_stored(cluster, job);
 }

@@ -1,5 +1,6 @@
 /* REQUEST_LIST_CLUSTER. */
 
+#include "core/access.h"
 #include "core/call.h"
 #include "core/jobs.h"
 
@@ -32,10 +33,15 @@ static void show_rules(const struct call *call, struct stock *pool, struct job_r
     show_use(call, pool, &rules->resources_available, &rules->resources_assigned);
 }
 
-static void name_tasks(const struct core *core, struct tenants *tenants)
+/* A job that is hidden from the caller keeps its room, but not its id. */
+static void name_tasks(const struct call *call, struct tenants *tenants)
 {
     VEC_EACH (tenant, tenants) {
-        const struct live_job *job = job_find(core, tenant->job);
+        const struct live_job *job = job_find(call->core, tenant->job);
+        if (job && !access_may_see(call, &job->job)) {
+            tenant->job = 0;
+            job = NULL;
+        }
         tenant->array_id = job ? job->job.array.id : 0;
         tenant->array_index = job ? job->job.array.index : 0;
     }
@@ -58,7 +64,7 @@ bool on_list_cluster(struct call *call, struct error *err)
         struct live_node *live = cluster->nodes.items[i];
         struct node *node = VEC_ADD(&reply->nodes);
         object_copy(&node_schema, node, &live->node);
-        name_tasks(call->core, &node->tenants);
+        name_tasks(call, &node->tenants);
         show_use(call, &live->stock, &node->resources_available, &node->resources_assigned);
     }
     return true;

@@ -73,6 +73,12 @@ static bool variable(struct formula_input *input, const char *name, double *valu
         *value = (double)input->queue_priority;
     } else if (text_equal(name, "job_priority")) {
         *value = (double)(job->priority - job->nice);
+    } else if (text_equal(name, "fairshare_factor")) {
+        *value = (double)input->factors.fair_share_factor / FLOAT_UNIT;
+    } else if (text_equal(name, "qos_factor")) {
+        *value = (double)input->factors.qos_factor / FLOAT_UNIT;
+    } else if (text_equal(name, "account_priority")) {
+        *value = (double)input->factors.account;
     } else if (text_equal(name, "eligible_time")) {
         *value = (double)(input->now - job->eligible);
         input->used_time = true;
@@ -101,7 +107,8 @@ static double named(struct reader *r)
     if (known)
         return function ? call(r, function) : value;
     r->c = start;
-    return refuse(r, "a numeric resource, queue_priority, job_priority or eligible_time");
+    return refuse(r, "a numeric resource, queue_priority, job_priority, eligible_time, "
+                     "fairshare_factor, qos_factor or account_priority");
 }
 
 static double atom(struct reader *r)

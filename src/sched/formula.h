@@ -1,6 +1,7 @@
 /* job_sort_formula: arithmetic over a job's numbers. It has + - * / ** and brackets, min, max, pow,
- * sqrt and log, and as variables any numeric resource, queue_priority, job_priority and
- * eligible_time. Sizes count in kb and times in seconds. */
+ * sqrt and log, and as variables any numeric resource, queue_priority, job_priority,
+ * eligible_time, fairshare_factor, qos_factor and account_priority. Sizes count in kb and times in
+ * seconds. */
 #pragma once
 
 #include "sched/cluster.h"
@@ -10,6 +11,7 @@ struct formula_input {
     const struct job *job; /* NULL while a formula is only checked */
     int64_t queue_priority;
     int64_t now;
+    struct factors factors;
     bool used_time; /* set if the result depends on `now` */
 };
 

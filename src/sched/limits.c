@@ -1,5 +1,7 @@
 #include "sched/limits.h"
 
+#include "sched/account_caps.h"
+
 /* One entry of resources_min or resources_max, as it applies in a queue. */
 struct bound {
     const struct resource *value;
@@ -123,7 +125,7 @@ enum reason limits_let_start(const struct cluster *cluster, const struct queue *
         return REASON_QUEUE_STOPPED;
     }
     if (limits_allow(cluster, queue, job, err))
-        return REASON_NONE;
+        return caps_allow(cluster, queue, job, err) ? REASON_NONE : REASON_LIMIT;
     return text_equal(err->subject, "walltime") ? REASON_TIME_LIMIT : REASON_SIZE_LIMIT;
 }
 

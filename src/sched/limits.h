@@ -8,6 +8,7 @@ bool limits_allow(const struct cluster *cluster, const struct queue *queue, cons
                   struct error *err);
 /* The most of a resource that one job may have there; UNLIMITED if nothing says. */
 int64_t limits_most(const struct cluster *cluster, const struct queue *queue, int64_t resource);
-/* What keeps the queue from starting the job, whatever room there is; the error's text says it. */
+/* What keeps the queue from starting the job, whatever room there is; the error's text says it,
+ * and with REASON_LIMIT its subject is the limit's word. */
 enum reason limits_let_start(const struct cluster *cluster, const struct queue *queue,
                              const struct job *job, struct error *err);

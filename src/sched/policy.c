@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "sched/fair_share.h"
 #include "sched/formula.h"
 #include "sched/learning.h"
 
@@ -60,22 +61,23 @@ struct rank policy_rank(const struct cluster *cluster, const struct live_job *li
     const struct settings *settings = &cluster->settings;
     const struct job *job = &live->job;
     int64_t starves_at = waiting_since(job) + settings->sched.max_starve;
-    struct rank rank = {FOREVER, .position = job->position, .id = job->id};
+    struct rank rank = {.starving_since = FOREVER, .position = job->position, .id = job->id};
     *until = FOREVER;
     if (starves_at <= now) {
         rank.starving_since = starves_at;
         return rank;
     }
     *until = starves_at;
+    struct factors factors = fair_share_factors(cluster, live);
     if (settings->job_sort_formula) {
-        struct formula_input input = {cluster, job, queue_priority(cluster, live), now};
+        struct formula_input input = {cluster, job, queue_priority(cluster, live), now, factors};
         rank.score = formula_value(settings->job_sort_formula, &input);
         if (input.used_time)
             *until = MIN_OF(*until, now - now % FORMULA_PERIOD + FORMULA_PERIOD);
         return rank;
     }
     rank.queue_priority = queue_priority(cluster, live);
-    rank.priority = job->priority - job->nice;
+    rank.priority = factors.total;
     if (is_responsive(cluster))
         rank.score = responsive_score(cluster, job, now, until);
     else if (settings->sched.size_weight)
@@ -116,7 +118,8 @@ bool policy_may_risk(const struct cluster *cluster, const struct live_job *job,
         return false;
     int order = compare_ints(queue_priority(cluster, job), queue_priority(cluster, blocked));
     return order ? order > 0
-                 : job->job.priority - job->job.nice >= blocked->job.priority - blocked->job.nice;
+                 : fair_share_factors(cluster, job).total >=
+                       fair_share_factors(cluster, blocked).total;
 }
 
 /* A guess that runs out is doubled, up to the walltime. */

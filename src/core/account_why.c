@@ -1,0 +1,71 @@
+/* The limits that keep a job waiting, and the jobs that fill them. */
+
+#include "core/access.h"
+#include "core/accounts.h"
+#include "core/jobs.h"
+#include "sched/account_tree.h"
+#include "sched/budget.h"
+#include "sched/shape.h"
+
+enum { SHOWN_HOLDERS = 10 };
+
+static void add_holders(const struct call *call, const struct live_job *waiting,
+                        const struct limit *limit, struct binding *binding)
+{
+    const struct live_job *largest[SHOWN_HOLDERS + 1];
+    size_t count = 0;
+    EACH_JOB (job, call->core) {
+        int64_t held = job == waiting ? 0 : limit_held(limit, job);
+        size_t at = count;
+        binding->others += held > 0;
+        if (held == 0 || !access_may_see(call, &job->job))
+            continue;
+        for (; at > 0 && limit_held(limit, largest[at - 1]) < held; at--)
+            largest[at] = largest[at - 1];
+        largest[at] = job;
+        count += count < SHOWN_HOLDERS;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct live_job *job = largest[i];
+        const char *account = job->member ? job->member->parent->entry.name : job->job.account;
+        *VEC_ADD(&binding->holders) =
+            (struct holder){job->job.id, text_copy(job->job.owner.user), text_copy(account),
+                            limit_format(limit, limit_held(limit, job))};
+    }
+    binding->others -= (int64_t)count;
+}
+
+/* An exclusive job is given more than it asks for, so the scheduler may know of a limit that the
+ * request alone does not pass. */
+static bool binds(const struct live_job *job, const struct limit *limit, const struct ask *ask)
+{
+    return limit_blocks(limit, ask) || (job->shape && job->shape->parked_in == &limit->parked);
+}
+
+static void add_bindings(const struct call *call, const struct live_job *job, struct why *why)
+{
+    const struct cluster *cluster = &call->core->cluster;
+    struct amounts totals = {0};
+    struct ask ask = budget_ask(cluster, &job->job, job->queue, &totals);
+    ask.end = call->core->now + ask.duration;
+    for (size_t i = 0; ask.budget && i < ask.budget->count; i++) {
+        const struct limit *limit = ask.budget->items[i];
+        if (!binds(job, limit, &ask))
+            continue;
+        struct binding *binding = VEC_ADD(&why->bindings);
+        limit_bind(cluster, limit, &ask, binding);
+        add_holders(call, job, limit, binding);
+        if (!cluster->settings.query_other_jobs && call->role < ROLE_OPERATOR && binding->others)
+            text_set(&binding->used, NULL);
+    }
+    VEC_FREE(&totals);
+}
+
+void accounts_explain(const struct call *call, const struct live_job *job, struct why *why)
+{
+    if (!job->has_claim)
+        add_bindings(call, job, why);
+    for (size_t i = why->first_ahead.count; i-- > 0;)
+        if (!access_may_see(call, &job_find(call->core, why->first_ahead.items[i])->job))
+            VEC_REMOVE(&why->first_ahead, i);
+}

@@ -1,0 +1,245 @@
+#include "sched/fair_share.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A new epoch costs by the accounts and the waiting jobs, so with many it comes less often. */
+enum { ALWAYS_FRESH = 500, SIZE_PER_SECOND = 10, LONGEST_EPOCH = 300 };
+#define LARGEST_SCALE 1e30
+
+static void multiply(struct spending *spending, double factor)
+{
+    VEC_EACH (spent, spending)
+        spent->seconds *= factor;
+}
+
+void fair_share_advance(struct accounts *accounts, int64_t now, int64_t half_life)
+{
+    if (accounts->half_life && now > accounts->scaled_at)
+        accounts->scale *=
+            pow(2, (double)(now - accounts->scaled_at) / (double)accounts->half_life);
+    accounts->scaled_at = MAX_OF(now, accounts->scaled_at);
+    accounts->half_life = half_life;
+    if (accounts->scale < LARGEST_SCALE)
+        return;
+    ENTRY_EACH (member, member, &accounts->members)
+        multiply(&member->spending, 1 / accounts->scale);
+    ENTRY_EACH (live_qos, qos, &accounts->qos)
+        multiply(&qos->spending, qos->spending.lasts ? 1 : 1 / accounts->scale);
+    accounts->scale = 1;
+}
+
+static struct spent *find(const struct spending *spending, int64_t resource)
+{
+    VEC_EACH (spent, spending)
+        if (spent->resource == resource)
+            return spent;
+    return NULL;
+}
+
+double spending_get(const struct accounts *accounts, const struct spending *spending,
+                    int64_t resource)
+{
+    const struct spent *spent = find(spending, resource);
+    return spent ? spent->seconds / (spending->lasts ? 1 : accounts->scale) : 0;
+}
+
+/* Returns what was added, which is less if that would have taken it below zero. */
+static double add(struct spending *spending, int64_t resource, double scaled)
+{
+    struct spent *spent = find(spending, resource);
+    if (!spent)
+        *(spent = VEC_ADD(spending)) = (struct spent){resource};
+    scaled = MAX_OF(scaled, -spent->seconds);
+    spent->seconds += scaled;
+    return scaled;
+}
+
+void spending_add(const struct accounts *accounts, struct spending *spending, struct spent spent)
+{
+    add(spending, spent.resource, spent.seconds * (spending->lasts ? 1 : accounts->scale));
+}
+
+void spending_set_lasting(const struct accounts *accounts, struct spending *spending, bool lasts)
+{
+    if (lasts != spending->lasts)
+        multiply(spending, lasts ? 1 / accounts->scale : accounts->scale);
+    spending->lasts = lasts;
+}
+
+static void add_upwards(struct member *member, int64_t resource, double scaled)
+{
+    for (; member; member = member->parent) {
+        scaled = add(&member->spending, resource, scaled);
+        member->is_unsorted = true;
+    }
+}
+
+void fair_share_charge(struct accounts *accounts, struct member *member, struct spent spent)
+{
+    add_upwards(member, spent.resource, spent.seconds * accounts->scale);
+    accounts->has_news = true;
+}
+
+void fair_share_recount(struct accounts *accounts)
+{
+    ENTRY_EACH (member, member, &accounts->members)
+        if (!member->person)
+            VEC_FREE(&member->spending);
+    ENTRY_EACH (member, member, &accounts->members)
+        for (size_t i = 0; member->person && i < member->spending.count; i++)
+            add_upwards(member->parent, member->spending.items[i].resource,
+                        member->spending.items[i].seconds);
+    accounts->is_arranged = false;
+}
+
+bool fair_share_turn(const struct cluster *cluster, int64_t now)
+{
+    struct accounts *accounts = cluster->accounts;
+    int64_t size = (int64_t)(accounts->members.count + cluster->ready);
+    int64_t length = size <= ALWAYS_FRESH ? 0 : MIN_OF(size / SIZE_PER_SECOND, LONGEST_EPOCH);
+    if (!accounts->has_news || !accounts->has_tree ||
+        (now >= accounts->epoch_began && now < accounts->epoch_began + length))
+        return false;
+    accounts->has_news = false;
+    accounts->epoch++;
+    accounts->epoch_began = now;
+    return true;
+}
+
+static void join(struct member *member)
+{
+    struct member *above = member->parent;
+    while (above->parent && above->def.shares_of_parent)
+        above = above->parent;
+    member->above = above;
+    if (member->person || !member->def.shares_of_parent)
+        *VEC_ADD(&above->below) = member;
+    if (!member->def.shares_of_parent)
+        above->shares_below += member->def.shares;
+    for (struct member *up = member; member->person && up; up = up->parent)
+        up->associations++;
+}
+
+static void arrange(struct accounts *accounts)
+{
+    if (accounts->is_arranged)
+        return;
+    accounts->is_arranged = true;
+    ENTRY_EACH (member, member, &accounts->members) {
+        member->above = NULL;
+        member->below.count = 0;
+        member->shares_below = member->associations = member->ahead = 0;
+        member->is_unsorted = true;
+        member->sorted = 0;
+    }
+    ENTRY_EACH (member, member, &accounts->members)
+        if (member->entry.exists && member->parent)
+            join(member);
+}
+
+static int compare_burdens(const void *left, const void *right)
+{
+    double a = (*(struct member *const *)left)->burden;
+    double b = (*(struct member *const *)right)->burden;
+    return (a > b) - (a < b);
+}
+
+static double burden_of(const struct member *member)
+{
+    const struct spent *billing = find(&member->spending, COUNTED_BILLING);
+    if (member->def.shares_of_parent)
+        return 0;
+    if (member->def.shares == 0)
+        return HUGE_VAL;
+    return billing ? billing->seconds / (double)member->def.shares : 0;
+}
+
+static void sort_below(struct member *account)
+{
+    struct members *below = &account->below;
+    int64_t passed = 0;
+    account->is_unsorted = false;
+    VEC_EACH (member, below)
+        (*member)->burden = burden_of(*member);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
+    qsort(below->items, below->count, sizeof *below->items, compare_burdens);
+    VEC_EACH (member, below) {
+        bool is_tied = member > below->items && compare_burdens(member - 1, member) == 0;
+        (*member)->ahead = is_tied ? member[-1]->ahead : passed;
+        passed += (*member)->associations;
+    }
+}
+
+/* 0 for a guest, which has no shares. */
+static double factor_of(struct accounts *accounts, const struct member *member)
+{
+    if (!accounts->has_tree || !member->entry.exists)
+        return 0;
+    arrange(accounts);
+    int64_t ahead = 0;
+    for (; member->above; member = member->above) {
+        if (member->above->sorted != accounts->epoch && member->above->is_unsorted)
+            sort_below(member->above);
+        member->above->sorted = accounts->epoch;
+        ahead += member->ahead;
+    }
+    return 1 - (double)ahead / (double)accounts->root->associations;
+}
+
+static int64_t rounded(double number)
+{
+    return (int64_t)MIN_OF(number + 0.5, (double)UNLIMITED);
+}
+
+struct factors fair_share_factors(const struct cluster *cluster, const struct live_job *job)
+{
+    const struct sched_settings *settings = &cluster->settings.sched;
+    struct accounts *accounts = cluster->accounts;
+    struct factors factors = {job->job.priority - job->job.nice};
+    const struct member *giver = job->member;
+    if (!giver)
+        return factors;
+    double share = factor_of(accounts, job->member);
+    double qos = (double)job->grade->priority / (double)MAX_OF(accounts->top_priority, 1);
+    while (giver->parent && giver->def.priority == UNSET)
+        giver = giver->parent;
+    factors.account = MAX_OF(giver->def.priority, 0);
+    factors.fair_share = rounded(share * (double)settings->fairshare_weight);
+    factors.qos = rounded(qos * (double)settings->qos_weight);
+    factors.fair_share_factor = rounded(share * FLOAT_UNIT);
+    factors.qos_factor = rounded(qos * FLOAT_UNIT);
+    factors.total += factors.account + factors.fair_share + factors.qos;
+    return factors;
+}
+
+static double part_of(double part, double whole)
+{
+    return whole > 0 ? part / whole : 0;
+}
+
+struct fair_share fair_share_of(struct accounts *accounts, struct member *member)
+{
+    arrange(accounts);
+    const struct member *above = member->above;
+    double usage = spending_get(accounts, &member->spending, COUNTED_BILLING);
+    double all = spending_get(accounts, &accounts->root->spending, COUNTED_BILLING);
+    struct fair_share figures = {
+        .raw_usage = rounded(usage),
+        .norm_usage = rounded(part_of(usage, all) * FLOAT_UNIT),
+        .effective_usage = FLOAT_UNIT,
+        .level = UNSET,
+        .factor = member->person ? rounded(factor_of(accounts, member) * FLOAT_UNIT) : 0,
+    };
+    if (!above)
+        return figures;
+    double shares = part_of((double)member->def.shares, (double)above->shares_below);
+    double effective = part_of(usage, spending_get(accounts, &above->spending, COUNTED_BILLING));
+    figures.effective_usage = rounded(effective * FLOAT_UNIT);
+    if (member->def.shares_of_parent)
+        return figures;
+    figures.norm_shares = rounded(shares * FLOAT_UNIT);
+    if (effective > 0 || shares == 0)
+        figures.level = rounded(part_of(shares, effective) * FLOAT_UNIT);
+    return figures;
+}
