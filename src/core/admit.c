@@ -181,7 +181,7 @@ static bool resolve(const struct call *call, struct demand *demand, const struct
                     struct error *err)
 {
     const struct cluster *cluster = &call->core->cluster;
-    return resolve_demand(cluster, demand, call->role >= ROLE_OPERATOR, before, err) &&
+    return resolve_demand(cluster, demand, call_setter(call) >= ROLE_OPERATOR, before, err) &&
            (!call->request->refuse_unfit || resolve_features(cluster, demand, err));
 }
 
@@ -243,7 +243,7 @@ bool admit_demand(const struct call *call, struct demand *demand, struct error *
 
 bool admit_nice(const struct call *call, int64_t nice, int64_t before, struct error *err)
 {
-    return nice >= 0 || nice == before || call->role >= ROLE_OPERATOR ||
+    return nice >= 0 || nice == before || call_setter(call) >= ROLE_OPERATOR ||
            FAIL_ABOUT(err, ERR_DENIED, "nice",
                       "only an operator or a manager may make nice negative: give 0 or more");
 }

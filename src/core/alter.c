@@ -10,10 +10,10 @@ static bool take(const struct call *call, const char *name, struct job *job, str
     const struct attr *attr = schema_find(&job_schema, name);
     if (!attr)
         return FAIL_ABOUT(err, ERR_UNKNOWN_ATTRIBUTE, name, "a job has no attribute '%.80s'", name);
-    if (attr->setter > MAX_OF(call->role, ROLE_OWNER))
+    if (attr->setter > call_setter(call))
         return FAIL_ABOUT(err, ERR_READ_ONLY, attr->name,
                           "only an operator or a manager may set %s", attr->name);
-    if (!attr_may_set(attr, MAX_OF(call->role, ROLE_OWNER)) || attr->flags & ATTR_SUBMIT_ONLY)
+    if (!attr_may_set(attr, call_setter(call)) || attr->flags & ATTR_SUBMIT_ONLY)
         return FAIL_ABOUT(err, ERR_READ_ONLY, attr->name,
                           "%s cannot be changed: submit a new job instead", attr->name);
     if (attr->flags & ATTR_BEFORE_START && job->state != JOB_PENDING)
