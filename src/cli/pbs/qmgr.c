@@ -8,6 +8,7 @@
 #include "cli/pbs/commands.h"
 #include "cli/pbs/errors.h"
 #include "cli/pbs/job_id.h"
+#include "cli/pbs/qmgr_accounts.h"
 #include "cli/pbs/qmgr_edits.h"
 #include "cli/pbs/qmgr_show.h"
 #include "cli/pbs/resource_list.h"
@@ -55,7 +56,8 @@ static void refuse(struct qmgr *qmgr, const struct statement *statement, const c
 {
     if (err->code == ERR_EXISTS && statement->kind == CONFIG_NODE)
         err->code = ERR_NODE_EXISTS;
-    if (err->code == ERR_EXISTS && statement->kind == CONFIG_RESOURCE)
+    if (err->code == ERR_EXISTS &&
+        (statement->kind == CONFIG_RESOURCE || config_is_of_accounts(statement->kind)))
         err->code = ERR_RESOURCE_EXISTS;
     if (err->code == ERR_BUSY && text_equal(err->subject, "job"))
         err->code = ERR_RESOURCE_BUSY;
@@ -117,6 +119,14 @@ static void skip_existing(const struct statement *statement, const struct reply 
     strings_free(&existing);
 }
 
+/* The same for accounts, which are too many to read for each statement. */
+static bool is_made_already(const struct qmgr *qmgr, const struct statement *statement,
+                            const struct strings *names, const struct reply *reply)
+{
+    return reply->error.code == ERR_EXISTS && !qmgr->command && names->count == 1 &&
+           statement->edits.count == 0 && config_is_of_accounts(statement->kind);
+}
+
 static bool check_new_resources(const struct config_change *change, struct error *err)
 {
     VEC_EACH (name, &change->names)
@@ -148,7 +158,8 @@ static void change(struct qmgr *qmgr, const struct statement *statement,
         ok = ok && edit_translate(edit, &request.change, &no_effect, &reply.error);
     if (ok && request.change.kind != statement->kind && statement->edits.count > 1)
         ok = FAIL(&reply.error, ERR_USAGE, "set scheduling in a statement of its own");
-    if (!ok || !client_call(&request, &reply))
+    ok = ok && (client_call(&request, &reply) || is_made_already(qmgr, statement, names, &reply));
+    if (!ok)
         refuse(qmgr, statement, text_or(reply.object, names->count ? names->items[0] : NULL),
                &reply.error);
     else if (!qmgr->silent)
@@ -156,6 +167,24 @@ static void change(struct qmgr *qmgr, const struct statement *statement,
     strings_free(&no_effect);
     request_free(&request);
     reply_free(&reply);
+}
+
+static void execute_on_accounts(struct qmgr *qmgr, const struct statement *statement)
+{
+    struct directory directory = {0};
+    struct strings names = {0};
+    struct error err;
+    if (!accounts_find_names(statement, &directory, &names, &err)) {
+        refuse(qmgr, statement, statement->names, &err);
+    } else if (statement->verb < VERB_LIST) {
+        change(qmgr, statement, &names);
+    } else {
+        VEC_EACH (name, &names)
+            if (!accounts_show(statement, *name, &directory, &err))
+                refuse(qmgr, statement, *name, &err);
+    }
+    strings_free(&names);
+    directory_free(&directory);
 }
 
 static void execute(struct qmgr *qmgr, const struct statement *statement)
@@ -195,11 +224,13 @@ static void run_line(struct qmgr *qmgr, const char *line)
         else if (statement.verb == VERB_QUIT)
             qmgr->done = true;
         else if (statement.verb == VERB_HELP)
-            puts("create|delete|set|unset|list|print server|queue|node|resource|sched [NAMES] "
+            puts("create|delete|set|unset|list|print "
+                 "server|queue|node|resource|sched|account|user|qos [NAMES] "
                  "[ATTRIBUTE [=|+=|-= VALUE], ...]\n"
                  "For example: set queue workq resources_max.walltime = 12:00:00");
         else if (!qmgr->check_only)
-            execute(qmgr, &statement);
+            (config_is_of_accounts(statement.kind) ? execute_on_accounts : execute)(qmgr,
+                                                                                    &statement);
         statement_free(&statement);
     }
 }

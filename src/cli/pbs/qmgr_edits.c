@@ -5,21 +5,20 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/units.h"
 #include "cli/pbs/errors.h"
 
 enum {
     SERVER = 1 << CONFIG_SERVER,
     QUEUE = 1 << CONFIG_QUEUE,
     NODE = 1 << CONFIG_NODE,
-    SCHED = 1 << CONFIG_SCHED
+    SCHED = 1 << CONFIG_SCHED,
+    WITH_USAGE = 1 << CONFIG_ACCOUNT | 1 << CONFIG_QOS,
 };
 
 enum treatment {
     NO_EFFECT,
     READ_ONLY,
     REFUSED, /* ignoring it would let through what the site means to stop */
-    ALWAYS_ON,
     NODE_STATE,
     QUEUE_TYPE,
     TORQUE_CPUS,
@@ -38,7 +37,6 @@ static const struct foreign {
     {NODE, NODE_STATE, "state"},
     {NODE, TORQUE_CPUS, "np"},
     {QUEUE, QUEUE_TYPE, "queue_type", true},
-    {SERVER, ALWAYS_ON, "query_other_jobs"},
     {NODE, TORQUE_PROPERTIES, "properties"},
     {SCHED, OF_SERVER, "scheduling"},
     {SCHED, NO_EFFECT,
@@ -59,7 +57,7 @@ static const struct foreign {
      "throughput_mode job_run_wait server_dyn_res_alarm tcp_timeout node_check_rate "
      "job_stat_rate poll_jobs mom_job_sync keep_completed next_job_number"},
     {SERVER | QUEUE | NODE, REFUSED,
-     "max_*run* max_*queu* max_*_res* queued_jobs_threshold* route_* acl_* node_group_* "
+     "max_*run* max_*_res* route_* acl_* node_group_* "
      "backfill_depth default_qsub_arguments partition sharing"},
 };
 
@@ -69,7 +67,10 @@ const struct schema *config_schema(enum config_kind kind)
                                                    [CONFIG_QUEUE] = &queue_schema,
                                                    [CONFIG_NODE] = &node_schema,
                                                    [CONFIG_RESOURCE] = &resource_def_schema,
-                                                   [CONFIG_SCHED] = &sched_settings_schema};
+                                                   [CONFIG_SCHED] = &sched_settings_schema,
+                                                   [CONFIG_ACCOUNT] = &account_schema,
+                                                   [CONFIG_USER] = &user_schema,
+                                                   [CONFIG_QOS] = &qos_schema};
     return schemas[kind];
 }
 
@@ -83,7 +84,8 @@ static bool is_native(enum config_kind kind, const char *name)
     char *head = mem_copy(name, strcspn(name, "."));
     bool found = schema_find(config_schema(kind), head);
     free(head);
-    return found;
+    return found || (1U << kind & (SERVER | QUEUE) && quota_kind_named(name)) ||
+           (1U << kind & WITH_USAGE && text_equal(name, "raw_usage"));
 }
 
 static bool matches_any(const char *patterns, const char *name)
@@ -152,13 +154,6 @@ static const char *whole_type(const char *value)
     return value;
 }
 
-static bool check_on(const struct edit *edit, struct error *err)
-{
-    bool value;
-    return !edit->value || (boolean_parse(edit->value, &value) && value) ||
-           FAIL(err, ERR_UNSUPPORTED, "%s is always True here: leave it out", edit->name);
-}
-
 bool edit_translate(const struct edit *edit, struct config_change *change,
                     struct strings *no_effect, struct error *err)
 {
@@ -187,9 +182,7 @@ bool edit_translate(const struct edit *edit, struct config_change *change,
     case TORQUE_PROPERTIES:
         edits_add(&change->edits, "resources_available.features", edit->op, edit->value);
         return true;
-    case TORQUE_CPUS:
-        edits_add(&change->edits, "resources_available.ncpus", edit->op, edit->value);
-        return true;
-    default: return check_on(edit, err);
+    case TORQUE_CPUS: edits_add(&change->edits, "resources_available.ncpus", edit->op, edit->value);
     }
+    return true;
 }

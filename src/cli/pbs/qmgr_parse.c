@@ -14,8 +14,8 @@
 static const char *const verbs[] = {"create", "delete", "set",  "unset", "list",
                                     "print",  "help",   "quit", "exit",  NULL};
 /* Those that Berth has are in the order of enum config_kind. */
-static const char *const objects[] = {"server", "queue", "node",    "resource",
-                                      "sched",  "hook",  "pbshook", NULL};
+static const char *const objects[] = {"server", "queue", "node", "resource", "sched", "account",
+                                      "user",   "qos",   "hook", "pbshook",  NULL};
 
 static bool at_end(const char **c)
 {
@@ -190,10 +190,11 @@ enum fault statement_parse(const char **text, struct statement *statement, struc
         *text += strcspn(*text, ";");
         return FAULT_NONE;
     }
-    int object = read_keyword(text, objects, "server, queue, node, resource or sched", err);
-    if (object > CONFIG_SCHED)
+    int object = read_keyword(text, objects,
+                              "server, queue, node, resource, sched, account, user or qos", err);
+    if (object > CONFIG_QOS)
         error_set(err, ERR_UNSUPPORTED, objects[object], "this version of Berth has no hooks");
-    if (object < 0 || object > CONFIG_SCHED)
+    if (object < 0 || object > CONFIG_QOS)
         return FAULT_OBJECT;
     statement->kind = (enum config_kind)object;
     read_names(text, statement);

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #include "base/hostlist.h"
 #include "cli/pbs/cluster_record.h"
+#include "cli/pbs/qmgr_accounts.h"
 #include "cli/pbs/qmgr_edits.h"
+#include "cli/pbs/qmgr_lines.h"
 #include "model/value.h"
 
 /* The queue that a new cluster has, as its default. */
@@ -40,82 +40,6 @@ const struct node *node_named(const struct reply *cluster, const char *name)
                         : NULL;
 }
 
-static bool is_wanted(const struct statement *statement, const char *name)
-{
-    VEC_EACH (edit, &statement->edits) {
-        size_t size = strlen(edit->name);
-        if (text_equal(edit->name, PBS_DEFAULT_TARGETS) && text_equal(name, "preempt_targets"))
-            return true;
-        if (strncasecmp(edit->name, name, size) == 0 && (name[size] == '\0' || name[size] == '.'))
-            return true;
-    }
-    return statement->edits.count == 0;
-}
-
-static void list(const struct statement *statement, const char *title, const char *name,
-                 json_t *record)
-{
-    struct listing listing = {.title = title, .unwrapped = true};
-    json_t *wanted = json_object();
-    const char *key;
-    json_t *value;
-    json_object_foreach (record, key, value)
-        if (is_wanted(statement, key))
-            json_object_set(wanted, key, value);
-    listing_add(&listing, name, wanted);
-    json_decref(record);
-}
-
-struct printer {
-    const struct statement *statement;
-    char *object; /* "queue workq" */
-};
-
-static void print_set(const struct printer *printer, const char *name, const char *op,
-                      const char *value)
-{
-    struct buf quoted = {0};
-    value_quote(value, &quoted);
-    if (is_wanted(printer->statement, name))
-        printf("set %s %s %s %s\n", printer->object, name, op, buf_text(&quoted));
-    buf_free(&quoted);
-}
-
-static void print_list(const struct printer *printer, const char *name, const struct strings *items)
-{
-    for (size_t i = 0; i < items->count; i++)
-        print_set(printer, name, i ? "+=" : "=", items->items[i]);
-}
-
-static void print_resource(const struct printer *printer, const char *list,
-                           const struct resource *resource)
-{
-    struct buf value = {0};
-    struct strings items = {0};
-    char *name = text_format("%s.%s", list, resource->name);
-    resource_format(resource, &value);
-    strings_split(&items, buf_text(&value), resource->type == RESOURCE_STRING_ARRAY ? "," : "");
-    print_list(printer, name, &items);
-    strings_free(&items);
-    buf_free(&value);
-    free(name);
-}
-
-static void print_attr(const struct printer *printer, const struct attr *attr, const void *object)
-{
-    struct buf value = {0};
-    if (attr->type == ATTR_RESOURCES) {
-        VEC_EACH (resource, (struct resources *)attr_field(attr, object))
-            print_resource(printer, attr_label(attr), resource);
-    } else if (attr->type == ATTR_STRINGS) {
-        print_list(printer, attr_label(attr), attr_field(attr, object));
-    } else {
-        attr_format(attr, object, &value);
-        print_set(printer, attr_label(attr), "=", buf_text(&value));
-    }
-    buf_free(&value);
-}
-
 static void print_object(const struct statement *statement, const struct schema *schema,
                          const char *name, const void *object)
 {
@@ -127,17 +51,19 @@ static void print_object(const struct statement *statement, const struct schema 
         printf("#\n# Set %s attributes.\n#\n", schema->name);
     const struct node *node = schema == &node_schema ? object : NULL;
     if (node && node->halted)
-        print_set(&printer, "state", "=", node->offline ? "down,offline" : "down");
+        lines_print_set(&printer, "state", "=", node->offline ? "down,offline" : "down");
     else if (node)
-        print_set(&printer, "state", "=", node->offline ? "offline" : "free");
+        lines_print_set(&printer, "state", "=", node->offline ? "offline" : "free");
     ATTR_EACH (attr, schema)
-        if (attr->setter != ROLE_NONE && attr_is_shown(attr, object) && !attr_is_node_state(attr))
-            print_attr(&printer, attr, object);
+        if ((attr->setter != ROLE_NONE || attr->schema == &quota_schema) &&
+            attr_is_shown(attr, object) && !attr_is_node_state(attr))
+            lines_print_attr(&printer, attr, object);
     free(printer.object);
 }
 
 /* Each object comes after those that it may name. */
-static void print_everything(const struct statement *statement, const struct reply *cluster)
+static void print_everything(const struct statement *statement, const struct reply *cluster,
+                             const struct directory *directory)
 {
     const struct queue *first = cluster->queues.count ? cluster->queues.items : NULL;
     if (cluster->resources.count &&
@@ -146,6 +72,8 @@ static void print_everything(const struct statement *statement, const struct rep
     VEC_EACH (def, &cluster->resources)
         if (!def->built_in)
             print_object(statement, &resource_def_schema, def->name, def);
+    accounts_print_qos(statement, directory);
+    accounts_print_tree(statement, directory);
     puts("#\n# Create queues and set their attributes.\n#");
     if (!first || !text_equal(first->name, FIRST_QUEUE) || first->queue_type != QUEUE_EXECUTION)
         puts("delete queue " FIRST_QUEUE);
@@ -192,10 +120,10 @@ static void show_sched(const struct statement *statement, const struct settings 
     if (statement->verb == VERB_PRINT) {
         struct sched_settings shown = with_defaults(settings->sched);
         print_object(statement, &sched_settings_schema, NULL, &shown);
-        if (is_wanted(statement, "scheduling"))
+        if (statement_wants(statement, "scheduling"))
             printf("set sched scheduling = %s\n", settings->scheduling ? "True" : "False");
     } else {
-        list(statement, "Sched ", "default", record_of_sched_in_force(settings));
+        lines_list(statement, "Sched ", "default", record_of_sched_in_force(settings));
     }
 }
 
@@ -207,23 +135,38 @@ static bool show_resource(const struct statement *statement, const char *name,
         return FAIL(err, ERR_UNKNOWN_RESOURCE,
                     "there is no resource '%.80s': 'list resource' shows them", name);
     if (statement->verb == VERB_LIST)
-        list(statement, "Resource ", name, record_of_resource(def));
+        lines_list(statement, "Resource ", name, record_of_resource(def));
     else
         print_object(statement, &resource_def_schema, name, def);
     return true;
 }
 
-static void show_server(const struct statement *statement, const struct reply *cluster)
+static bool print_server(const struct statement *statement, const struct reply *cluster,
+                         struct error *err)
+{
+    struct directory directory;
+    bool ok = directory_read(&directory, WHOLE_TREE, NULL);
+    if (ok)
+        print_everything(statement, cluster, &directory);
+    else
+        *err = directory.cluster.error;
+    directory_free(&directory);
+    return ok;
+}
+
+static bool show_server(const struct statement *statement, const struct reply *cluster,
+                        struct error *err)
 {
     if (statement->kind == CONFIG_SCHED) {
         show_sched(statement, &cluster->settings);
     } else if (statement->verb == VERB_LIST) {
-        list(statement, "Server ", cluster->server, record_of_server(&cluster->settings));
+        lines_list(statement, "Server ", cluster->server, record_of_server(&cluster->settings));
     } else if (statement->edits.count) {
         print_object(statement, &settings_schema, NULL, &cluster->settings);
     } else {
-        print_everything(statement, cluster);
+        return print_server(statement, cluster, err);
     }
+    return true;
 }
 
 static bool show_queue(const struct statement *statement, const char *name,
@@ -233,7 +176,7 @@ static bool show_queue(const struct statement *statement, const char *name,
         if (!text_equal(queue->name, name))
             continue;
         if (statement->verb == VERB_LIST)
-            list(statement, "Queue ", name, record_of_queue(queue));
+            lines_list(statement, "Queue ", name, record_of_queue(queue));
         else
             print_object(statement, &queue_schema, name, queue);
         return true;
@@ -244,10 +187,8 @@ static bool show_queue(const struct statement *statement, const char *name,
 bool config_show(const struct statement *statement, const char *name, const struct reply *cluster,
                  struct error *err)
 {
-    if (config_is_single(statement->kind)) {
-        show_server(statement, cluster);
-        return true;
-    }
+    if (config_is_single(statement->kind))
+        return show_server(statement, cluster, err);
     if (statement->kind == CONFIG_RESOURCE)
         return show_resource(statement, name, cluster, err);
     if (statement->kind == CONFIG_QUEUE)
@@ -257,7 +198,7 @@ bool config_show(const struct statement *statement, const char *name, const stru
         return FAIL(err, ERR_UNKNOWN_NODE, "there is no node '%.80s': pbsnodes -a lists them",
                     name);
     if (statement->verb == VERB_LIST)
-        list(statement, "Node ", name, record_of_node(node, cluster->server, false));
+        lines_list(statement, "Node ", name, record_of_node(node, cluster->server, false));
     else
         print_object(statement, &node_schema, name, node);
     return true;
