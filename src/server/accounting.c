@@ -272,7 +272,9 @@ void accounting_record(const struct effect *news, struct buf *lines)
         [NEWS_INCIDENT] = record_incident,   [NEWS_CANCELLING] = record_cancelling,
         [NEWS_ALTERED] = record_altered,     [NEWS_ARRAY_BEGAN] = record_started,
     };
-    if (news->news < COUNT_OF(recorders) && recorders[news->news])
+    if (news->kind == EFFECT_RESERVATION)
+        accounting_record_reservation(news, lines);
+    else if (news->news < COUNT_OF(recorders) && recorders[news->news])
         recorders[news->news](
             &(struct scribe){news, news->object, news->settings->name, news->now, lines});
 }

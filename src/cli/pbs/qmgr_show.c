@@ -78,7 +78,8 @@ static void print_everything(const struct statement *statement, const struct rep
     if (!first || !text_equal(first->name, FIRST_QUEUE) || first->queue_type != QUEUE_EXECUTION)
         puts("delete queue " FIRST_QUEUE);
     VEC_EACH (queue, &cluster->queues)
-        print_object(statement, &queue_schema, queue->name, queue);
+        if (!queue->reservation)
+            print_object(statement, &queue_schema, queue->name, queue);
     VEC_EACH (node, &cluster->nodes)
         print_object(statement, &node_schema, node->name, node);
     print_object(statement, &settings_schema, NULL, &cluster->settings);
@@ -177,7 +178,7 @@ static bool show_queue(const struct statement *statement, const char *name,
             continue;
         if (statement->verb == VERB_LIST)
             lines_list(statement, "Queue ", name, record_of_queue(queue));
-        else
+        else if (!queue->reservation)
             print_object(statement, &queue_schema, name, queue);
         return true;
     }
