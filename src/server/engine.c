@@ -7,8 +7,9 @@
 #include "wire/frame.h"
 
 struct letter {
-    int64_t link; /* 0: it tells the driver of an event for hooks */
+    int64_t link;
     struct buf frame;
+    bool raises; /* in place of those, an event for hooks */
 };
 
 struct letters {
@@ -84,7 +85,7 @@ static void post(struct engine *engine, const struct effect *effect)
 static void raise_event(struct engine *engine, const struct occasion *occasion)
 {
     if (engine->driver.raise(engine->driver.context, occasion))
-        *VEC_ADD(&engine->open.letters) = (struct letter){0};
+        *VEC_ADD(&engine->open.letters) = (struct letter){.raises = true};
 }
 
 static void on_effect(void *context, const struct effect *effect)
@@ -218,7 +219,7 @@ static void send_letters(struct engine *engine, struct letters *letters)
     struct letters taken = *letters;
     *letters = (struct letters){0};
     VEC_EACH (letter, &taken) {
-        if (letter->link)
+        if (!letter->raises)
             engine->driver.send(engine->driver.context, letter->link, &letter->frame);
         else
             engine->driver.raise_stored(engine->driver.context);
