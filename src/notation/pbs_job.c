@@ -24,6 +24,8 @@ int64_t pbs_run_status(const struct run *run)
     enum outcome outcome = !preempted     ? run->outcome
                            : run->requeue ? OUTCOME_REQUEUED
                                           : OUTCOME_CANCELLED;
+    if (run->hooks.wish == WISH_REMOVE || run->hooks.wish == WISH_NO_LAUNCH)
+        return run->hooks.wish == WISH_REMOVE ? -19 : -17;
     if (outcome < COUNT_OF(imposed) && imposed[outcome])
         return imposed[outcome];
     if (run->exit_signal)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "model/hook.h"
 #include "notation/pbs_job.h"
 
 const char *pbs_spelling(const struct job *job, const char *name)
@@ -144,6 +145,11 @@ void pbs_resources_used(const struct job *job, int64_t now, struct resources *li
                                           RESOURCE_SIZE});
     put_amount(list, "ncpus", RESOURCE_LONG, job_amount(job, "ncpus"));
     put_amount(list, "walltime", RESOURCE_DURATION, elapsed);
+    struct resources by_hooks = {0};
+    run_used_by_hooks(&job->run, &by_hooks);
+    VEC_EACH (resource, &by_hooks)
+        resources_put(list, *resource);
+    VEC_FREE(&by_hooks);
 }
 
 void pbs_list_free(struct resources *list)

@@ -10,6 +10,7 @@
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/qmgr_accounts.h"
 #include "cli/pbs/qmgr_edits.h"
+#include "cli/pbs/qmgr_hook.h"
 #include "cli/pbs/qmgr_show.h"
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/usage.h"
@@ -17,10 +18,17 @@
 #include "cli/shared/report.h"
 #include "cli/shared/script.h"
 
+#define HELP \
+    "create|delete|set|unset|list|print OBJECT [NAMES] [ATTRIBUTE [=|+=|-= VALUE], ...]\n" \
+    "import|export hook NAME application/x-python default FILE\n" \
+    "OBJECT is server, queue, node, resource, sched, account, user, qos or hook.\n" \
+    "For example: set queue workq resources_max.walltime = 12:00:00"
+
 struct qmgr {
     char *command;
     bool abort, echo, check_only, silent;
-    int line; /* in a stream; 0 with -c */
+    int line;     /* in a stream; 0 with -c */
+    FILE *script; /* where the next lines come from; NULL with -c */
     bool done;
     int status;
 };
@@ -210,6 +218,22 @@ static void execute(struct qmgr *qmgr, const struct statement *statement)
     reply_free(&cluster);
 }
 
+static void note_outcome(struct qmgr *qmgr, struct hook_outcome outcome)
+{
+    if (outcome.error.code != ERR_NONE)
+        note_failure(qmgr, &outcome.error, outcome.status);
+}
+
+static void dispatch(struct qmgr *qmgr, const struct statement *statement)
+{
+    if (statement->kind == CONFIG_HOOK)
+        note_outcome(qmgr, hook_execute(statement, qmgr->silent));
+    else if (config_is_of_accounts(statement->kind))
+        execute_on_accounts(qmgr, statement);
+    else
+        execute(qmgr, statement);
+}
+
 static void run_line(struct qmgr *qmgr, const char *line)
 {
     enum fault fault = FAULT_NONE;
@@ -218,19 +242,19 @@ static void run_line(struct qmgr *qmgr, const char *line)
     for (const char *c = line; !qmgr->done && fault == FAULT_NONE && statement_follows(&c);) {
         struct statement statement;
         struct error err;
+        if (hook_transfer_follows(c)) {
+            note_outcome(qmgr, hook_transfer(&c, qmgr->script, qmgr->check_only, qmgr->silent));
+            continue;
+        }
         fault = statement_parse(&c, &statement, &err);
         if (fault != FAULT_NONE)
             refuse_syntax(qmgr, fault, line, c, &err);
         else if (statement.verb == VERB_QUIT)
             qmgr->done = true;
         else if (statement.verb == VERB_HELP)
-            puts("create|delete|set|unset|list|print "
-                 "server|queue|node|resource|sched|account|user|qos [NAMES] "
-                 "[ATTRIBUTE [=|+=|-= VALUE], ...]\n"
-                 "For example: set queue workq resources_max.walltime = 12:00:00");
+            puts(HELP);
         else if (!qmgr->check_only)
-            (config_is_of_accounts(statement.kind) ? execute_on_accounts : execute)(qmgr,
-                                                                                    &statement);
+            dispatch(qmgr, &statement);
         statement_free(&statement);
     }
 }
@@ -241,6 +265,7 @@ static void run_stream(struct qmgr *qmgr, FILE *in, bool prompt)
     struct buf joined = {0};
     char *line = NULL;
     size_t capacity = 0;
+    qmgr->script = qmgr->command ? NULL : in;
     for (int number = 1; !qmgr->done; number++) {
         if (prompt)
             fputs("Qmgr: ", stdout);

@@ -124,12 +124,14 @@ static bool read_edit(const char **c, struct statement *statement, struct error 
     if (size == 0)
         return FAIL(err, ERR_USAGE,
                     "an attribute's name is missing, as in: set queue workq enabled = True");
+    bool is_hook = statement->kind == CONFIG_HOOK; /* its names are checked as it runs */
     if (statement->verb > VERB_SET)
-        return statement->verb != VERB_UNSET || edit_is_known(statement->kind, edit->name, err);
+        return statement->verb != VERB_UNSET || is_hook ||
+               edit_is_known(statement->kind, edit->name, err);
     struct buf value = {0};
     bool ok =
         (read_operator(c, &edit->op) || FAIL(err, ERR_USAGE, "write %.80s = VALUE", edit->name)) &&
-        edit_is_known(statement->kind, edit->name, err) && read_value(c, &value, err);
+        (is_hook || edit_is_known(statement->kind, edit->name, err)) && read_value(c, &value, err);
     edit->value = buf_take(&value);
     return ok;
 }
@@ -190,11 +192,11 @@ enum fault statement_parse(const char **text, struct statement *statement, struc
         *text += strcspn(*text, ";");
         return FAULT_NONE;
     }
-    int object = read_keyword(text, objects,
-                              "server, queue, node, resource, sched, account, user or qos", err);
-    if (object > CONFIG_QOS)
-        error_set(err, ERR_UNSUPPORTED, objects[object], "this version of Berth has no hooks");
-    if (object < 0 || object > CONFIG_QOS)
+    int object = read_keyword(
+        text, objects, "server, queue, node, resource, sched, account, user, qos or hook", err);
+    if (object > CONFIG_HOOK)
+        error_set(err, ERR_UNSUPPORTED, objects[object], "Berth has no built-in hooks: write hook");
+    if (object < 0 || object > CONFIG_HOOK)
         return FAULT_OBJECT;
     statement->kind = (enum config_kind)object;
     read_names(text, statement);
