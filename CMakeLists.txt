@@ -43,19 +43,26 @@ layer(core       USES base model sched PURE)
 layer(notation   USES base model PURE)
 layer(wire       USES base model LINKS ${MSGPACK})
 layer(values     USES base model wire LINKS ${CRYPTO} ${ZSTD})
+layer(process    USES base model)
 layer(link       USES base model wire LINKS ${UV})
 layer(store      USES base model core wire LINKS ${SQLITE} ${CRYPTO})
-layer(server     USES base model notation sched core wire values link store)
-layer(agent      USES base model wire values link)
 layer(cli/shared USES base model wire LINKS ${JANSSON})
 layer(cli/berth  USES base model notation wire cli/shared)
 layer(cli/pbs    USES base model notation wire cli/shared)
 layer(cli/slurm  USES base model notation wire cli/shared)
+layer(hooks      USES base model notation wire values process cli/shared cli/pbs LINKS ${UV})
+layer(server     USES base model notation sched core wire values link hooks store)
+layer(agent      USES base model wire values process link hooks)
 layer(sim        USES base model notation core cli/shared cli/berth cli/pbs LINKS ${ZLIB})
 
 set(page ${CMAKE_SOURCE_DIR}/src/sim/page.html)
 set_source_files_properties(src/sim/export.c PROPERTIES
   OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS PAGE_PATH="${page}")
+
+set(python ${CMAKE_SOURCE_DIR}/src/hooks/python)
+file(GLOB modules CONFIGURE_DEPENDS ${python}/pbs/*.py)
+set_source_files_properties(src/hooks/python.c PROPERTIES
+  OBJECT_DEPENDS "${modules}" COMPILE_DEFINITIONS PYTHON_FOLDER="${python}")
 
 program(berthd src/berthd.c USES server agent sim)
 program(berth src/cli/main.c USES cli/berth cli/pbs cli/slurm)

@@ -6,6 +6,7 @@
 #include "agent/agent.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "hooks/call.h"
 #include "server/server.h"
 #include "sim/sim.h"
 #include "values/reader.h"
@@ -24,6 +25,8 @@ int main(int argc, char **argv)
         return agent_main(argc - 1, argv + 1);
     if (text_equal(verb, "sim"))
         return sim_main(argc - 1, argv + 1);
+    if (text_equal(verb, "hook-pool"))
+        return hook_pool_main(argc - 1, argv + 1);
     if (text_equal(verb, "value"))
         return value_main(argc - 1, argv + 1);
     if (text_equal(verb, "--version"))

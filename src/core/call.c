@@ -5,6 +5,7 @@
 
 #include "core/access.h"
 #include "core/accounts.h"
+#include "core/hook.h"
 #include "core/jobs.h"
 #include "core/receipts.h"
 #include "core/targets.h"
@@ -32,6 +33,8 @@ static const struct handler handlers[] = {
     [REQUEST_SUSPEND] = {NULL, on_suspend, refuse_finished},
     [REQUEST_RESUME] = {NULL, on_resume, refuse_finished},
     [REQUEST_RUN] = {NULL, on_run, refuse_finished, ARRAY_NAMED_TASKS},
+    [REQUEST_CHANGE_HOOK] = {on_change_hook},
+    [REQUEST_READ_HOOKS] = {on_read_hooks},
 };
 
 static int compare_id(const void *id, const void *job)
@@ -61,6 +64,8 @@ static bool dispatch(struct call *call, struct error *err)
     if (!object_check(&request_schema, request, err))
         return false;
     const struct handler *handler = &handlers[request->kind];
+    if (call->event->verdicts)
+        return hooks_dispatch(call, handler, err);
     if (handler->whole)
         return handler->whole(call, err);
     for (size_t i = 0; i < request->targets.count; i++) {
@@ -83,10 +88,14 @@ static void answer(struct call *call)
         reply->job_id = receipt->job_id;
         VEC_EACH (failure, &receipt->failures)
             *VEC_ADD(&reply->failures) = *failure;
+    } else if (hooks_defer(call)) {
+        call->deferred = true;
     } else if (!dispatch(call, &err)) {
         reply->error = err;
-    } else if (key && (!reply->failures.count || reply->failures.count < request->targets.count)) {
-        receipt_issue(call->core, call->caller->uid, key, reply);
+    } else if (!reply->failures.count || reply->failures.count < request->targets.count) {
+        if (key)
+            receipt_issue(call->core, call->caller->uid, key, reply);
+        hooks_follow(call);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "core/claim.h"
 #include "core/configure.h"
 #include "core/depend.h"
+#include "core/hook.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/receipts.h"
@@ -87,6 +88,7 @@ struct core *core_new(const struct core_options *options, int64_t now)
     jobs_init(core);
     nodes_init(core);
     receipts_init(core);
+    hooks_init(core);
     accounts_open(core);
     return core;
 }
@@ -104,6 +106,7 @@ bool core_load(struct core *core, enum record_kind kind, void *object)
     case RECORD_ACCOUNT:
     case RECORD_USER:
     case RECORD_BALANCE: accounts_load(core, kind, object); break;
+    case RECORD_HOOK: hook_add(core, object); break;
     case RECORD_JOB: return run_restore(core, job_add(core, object));
     default: break;
     }
@@ -141,6 +144,7 @@ void core_start(struct core *core, int64_t last_job_id)
         job_note_eligible(core, job);
         job_file(core, job);
     }
+    hooks_start(core);
     if (core->options.closing)
         cluster_close(core, NULL);
 }
@@ -149,6 +153,7 @@ void core_free(struct core *core)
 {
     if (!core)
         return;
+    hooks_end(core);
     jobs_free(core);
     nodes_free(core);
     receipts_free(core);
@@ -177,6 +182,7 @@ static void prune(struct core *core)
 static void on_schedule(struct core *core, const struct event *event)
 {
     const struct settings *settings = &core->cluster.settings;
+    hooks_settle(core);
     accounts_turn(core);
     /* A start can meet another job's dependency, and a claim can be ready at once. */
     while (core->needs_pass) {
@@ -191,6 +197,7 @@ static void on_schedule(struct core *core, const struct event *event)
 
         depend_settle(core);
     }
+    hooks_watch(core);
     jobs_save(core);
     usage_save(core);
     if (core->now >= core->next_prune || core->next_prune > core->now + PRUNE_EVERY)
@@ -208,8 +215,10 @@ static void on_stored(struct core *core, const struct event *event)
 void core_step(struct core *core, const struct event *event)
 {
     static void (*const handlers[])(struct core *, const struct event *) = {
-        [EVENT_REQUEST] = on_request, [EVENT_REPORT] = on_report,     [EVENT_HANGUP] = on_hangup,
-        [EVENT_STORED] = on_stored,   [EVENT_SCHEDULE] = on_schedule,
+        [EVENT_REQUEST] = on_request,       [EVENT_REPORT] = on_report,
+        [EVENT_HANGUP] = on_hangup,         [EVENT_STORED] = on_stored,
+        [EVENT_SCHEDULE] = on_schedule,     [EVENT_HOOK_RAN] = on_hook_ran,
+        [EVENT_HOOKS_DONE] = on_hooks_done,
     };
     core->now = event->now;
     jobs_wake(core);
@@ -219,6 +228,6 @@ void core_step(struct core *core, const struct event *event)
 
 int64_t core_next_wake(const struct core *core)
 {
-    int64_t wake = jobs_next_wake(core);
+    int64_t wake = MIN_OF(jobs_next_wake(core), hooks_next_wake(core));
     return core->options.keeps_no_history ? wake : MIN_OF(wake, core->next_prune);
 }

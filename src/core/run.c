@@ -6,6 +6,7 @@
 #include "core/call.h"
 #include "core/claim.h"
 #include "core/depend.h"
+#include "core/hook.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/tenants.h"
@@ -49,7 +50,7 @@ void run_begin(struct core *core, struct live_job *job, struct parts parts, int6
     VEC_EACH (part, &run->parts)
         node_admit_part(core, job, run->number, part, job->expected_end);
     job_move(core, job, JOB_RUNNING);
-    run_launch(core, job);
+    hooks_start_run(core, job);
 }
 
 void run_launch(struct core *core, struct live_job *job)
@@ -106,6 +107,7 @@ static struct order order_for(const struct core *core, enum order_kind kind,
                              run->yielding.job, run->yielding.deadline};
     if (job->job.checkpoint != CHECKPOINT_NEVER)
         order.steering.checkpoint_action = core->cluster.settings.sched.checkpoint_action;
+    hooks_steer(core, job, part, &order.steering);
     return order;
 }
 
@@ -117,10 +119,11 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
     order.job.earlier_runs = (struct runs){0};
     order.job.incidents = (struct incidents){0};
     order.job.claim = (struct claim){0};
-    if (order.rank > 0)
+    bool whole = order.rank == 0 || hooks_run_on_nodes(core);
+    if (!whole)
         order.job.run.parts = (struct parts){.items = (struct part *)part, .count = 1};
     order.job = job_for_node(&core->cluster.resources, &order.job);
-    node_order(core, node_of(core, part), &order, order.rank == 0 ? &job->job : NULL);
+    node_order(core, node_of(core, part), &order, whole ? &job->job : NULL);
     object_free(&job_schema, &order.job);
 }
 
@@ -158,6 +161,7 @@ void run_stop(struct core *core, struct live_job *job, enum outcome outcome,
     if (by)
         object_copy(&identity_schema, &job->job.run.stopped_by, by);
     job_move(core, job, JOB_ENDING);
+    hooks_run_stopped(core, job);
     run_steer(core, job);
 }
 
@@ -244,8 +248,10 @@ static void end_if_released(struct core *core, struct live_job *job)
             return;
     if (!run->ended)
         run->ended = MAX_OF(core->now, run->started);
-    usage_charge(core, job);
-    job_announce(core, job, NEWS_RUN_ENDED);
+    if (hooks_end_run(core, job)) {
+        usage_charge(core, job);
+        job_announce(core, job, NEWS_RUN_ENDED);
+    }
     count_start(core, job);
     if (run->requeue)
         run_requeue(core, job);
@@ -269,7 +275,7 @@ void run_abandon(struct core *core, struct live_job *job)
         struct live_node *node = node_of(core, part);
         part->released = true;
         node_disown(core, node, job->job.id, job->job.run.number);
-        if (node->link)
+        if (node->link && !job->job.run.hooks.vetting)
             run_kill_stray(core, node, job->job.id, job->job.run.number);
         else
             node_vacate(core, node, job->job.id, job->job.run.number);
