@@ -194,7 +194,7 @@ static struct ints choose(const struct live_job *array, const struct ints *indic
     return chosen;
 }
 
-struct ints array_ended(const struct live_job *array, const struct ints *indices)
+struct ints array_ended_among(const struct live_job *array, const struct ints *indices)
 {
     return choose(array, indices, false);
 }
@@ -223,7 +223,7 @@ int64_t array_cancel_waiting(struct core *core, struct live_job *array, const st
 
 int64_t array_repeat_ended(struct core *core, struct live_job *array, const struct ints *indices)
 {
-    struct ints chosen = array_ended(array, indices);
+    struct ints chosen = array_ended_among(array, indices);
     int64_t count = (int64_t)chosen.count;
     transfer(&array->job.array.failed, &array->job.array.waiting, &chosen);
     if (array->job.array.cancelled.count)

@@ -29,7 +29,7 @@ void array_reopen(struct core *core, struct live_job *array);
 enum { MOST_SPLIT = 10000 };
 
 /* Those of the sorted indices, or of all if that is NULL, whose tasks have ended. */
-struct ints array_ended(const struct live_job *array, const struct ints *indices);
+struct ints array_ended_among(const struct live_job *array, const struct ints *indices);
 
 /* Each takes sorted indices, or NULL for all, and returns how many it acted on. */
 int64_t array_cancel_waiting(struct core *core, struct live_job *array, const struct ints *indices);

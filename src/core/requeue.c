@@ -54,7 +54,7 @@ bool on_requeue_tasks(struct call *call, struct live_job *array, const struct in
     if (!check(call, &array->job, &refused) || array->job.run.stopped_by.user ||
         (indices && !call->request->revive))
         return false;
-    struct ints ended = array_ended(array, indices);
+    struct ints ended = array_ended_among(array, indices);
     bool any = array_repeat_ended(call->core, array, &ended) > 0;
     if (call->request->holds)
         hold_tasks(call, array, &ended);
