@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "link/link.h"
 #include "server/daemon.h"
+#include "server/values.h"
 #include "wire/socket.h"
 
 /* Kept free for the ends of running jobs, deletions and pruning. */
@@ -48,6 +49,41 @@ bool daemon_disk_is_full(const struct daemon *daemon, size_t needed)
            disk.f_bavail * disk.f_frsize < DISK_RESERVE + 2 * needed;
 }
 
+/* A request whose values are being stored. Its peer may go meanwhile. */
+struct arrival {
+    struct daemon *daemon;
+    int64_t peer;
+    size_t size;
+};
+
+static void refuse(struct daemon *daemon, int64_t link, const struct error *err)
+{
+    struct reply reply;
+    struct buf frame = {0};
+    object_init(&reply_schema, &reply);
+    reply.error = *err;
+    frame_encode(FRAME_REPLY, &reply, &frame);
+    peers_send(daemon, link, &frame);
+}
+
+static void on_admitted(void *context, struct request *request, const struct error *err)
+{
+    struct arrival arrival = *(struct arrival *)context;
+    struct daemon *daemon = arrival.daemon;
+    struct peer *peer = daemon->engine ? find_peer(daemon, arrival.peer) : NULL;
+    free(context);
+    if (!peer) {
+        values_release(daemon->values, arrival.peer);
+    } else if (err) {
+        refuse(daemon, peer->id, err);
+    } else {
+        struct event event = event_from(peer, EVENT_REQUEST);
+        event.store_is_full =
+            request->kind == REQUEST_SUBMIT && daemon_disk_is_full(daemon, arrival.size);
+        engine_request(daemon->engine, event, request);
+    }
+}
+
 static bool take_request(struct peer *peer, const struct frame *frame, struct error *err)
 {
     struct request request;
@@ -55,14 +91,34 @@ static bool take_request(struct peer *peer, const struct frame *frame, struct er
     if (ok && link_backlog(peer->link))
         ok = FAIL(err, ERR_PROTOCOL, "it asks again without reading its last answer");
     if (ok) {
-        struct event event = event_from(peer, EVENT_REQUEST);
-        event.store_is_full =
-            request.kind == REQUEST_SUBMIT && daemon_disk_is_full(peer->daemon, frame->size);
+        struct arrival arrival = {peer->daemon, peer->id, frame->size};
         link_pause(peer->link);
-        engine_request(peer->daemon->engine, event, &request);
+        values_admit(peer->daemon->values, peer->id, &peer->identity, &request, on_admitted,
+                     mem_copy(&arrival, sizeof arrival));
     }
     object_free(&request_schema, &request);
     return ok;
+}
+
+static bool take_piece(struct peer *peer, const struct frame *frame, struct error *err)
+{
+    struct piece piece;
+    bool ok = frame_decode(frame, FRAME_PIECE, &piece, err);
+    if (ok && values_receive(peer->daemon->values, peer->id, &peer->identity, &piece))
+        link_pause(peer->link);
+    object_free(&piece_schema, &piece);
+    return ok;
+}
+
+static bool take_fetch(struct peer *peer, const struct frame *frame, struct error *err)
+{
+    struct fetch fetch;
+    bool ok = frame_decode(frame, FRAME_FETCH, &fetch, err);
+    int fd = ok ? link_detach(peer->link) : -1;
+    if (fd >= 0)
+        values_serve(peer->daemon->values, fd, &peer->identity, &fetch);
+    object_free(&fetch_schema, &fetch);
+    return ok && (fd >= 0 || FAIL_ERRNO(err, "cannot keep it open for a transfer"));
 }
 
 static bool take_report(struct peer *peer, const struct frame *frame, struct error *err)
@@ -78,12 +134,22 @@ static bool take_report(struct peer *peer, const struct frame *frame, struct err
     return ok;
 }
 
+static bool take(struct peer *peer, const struct frame *frame, struct error *err)
+{
+    peer->is_agent = peer->is_agent || frame->type == FRAME_REPORT;
+    if (peer->is_agent)
+        return take_report(peer, frame, err);
+    if (frame->type == FRAME_PIECE)
+        return take_piece(peer, frame, err);
+    return frame->type == FRAME_FETCH ? take_fetch(peer, frame, err)
+                                      : take_request(peer, frame, err);
+}
+
 static void on_frame(struct link *link, const struct frame *frame)
 {
     struct peer *peer = link->owner;
     struct error err;
-    peer->is_agent = peer->is_agent || frame->type == FRAME_REPORT;
-    if (!(peer->is_agent ? take_report(peer, frame, &err) : take_request(peer, frame, &err))) {
+    if (!take(peer, frame, &err)) {
         log_line("closing a connection from %s: %s", peer->identity.user, err.text);
         link_close(link);
     }
@@ -94,6 +160,7 @@ static void on_close(struct link *link)
     struct peer *peer = link->owner;
     struct daemon *daemon = peer->daemon;
     tree_remove(&daemon->peers, &peer->by_id);
+    values_hang_up(daemon->values, peer->id);
     if (peer->is_agent && daemon->engine)
         engine_step(daemon->engine, event_from(peer, EVENT_HANGUP));
     object_free(&identity_schema, &peer->identity);
@@ -156,6 +223,8 @@ bool peers_listen(struct daemon *daemon, struct error *err)
 void peers_send(void *daemon, int64_t link, struct buf *frame)
 {
     struct peer *peer = find_peer(daemon, link);
+    if (!peer || !peer->is_agent)
+        values_release(((struct daemon *)daemon)->values, link);
     if (!peer) {
         buf_free(frame);
         return;
