@@ -201,7 +201,7 @@ static void settle(const struct sim_run *run, enum outcome outcome, int64_t now)
         done = 0;
     }
     stay->delay = now - stay->start - MIN_OF(done, run->work);
-    stay->yields += outcome == OUTCOME_PREEMPTED;
+    stay->yields += outcome == OUTCOME_PREEMPTED || run->wish.eviction == METHOD_GRACEFUL;
 }
 
 static void end(struct agents *agents, struct sim_run *run, enum outcome outcome)

@@ -68,6 +68,10 @@ static const struct wording wordings[] = {
     {ERR_WRONG_RESUME, 15177, "Job can not be resumed with the requested resume signal"},
     {ERR_NODE_EXISTS, 15066, "Node name already exists"},
     {ERR_NODE_STATE, 15067, "Illegal value for node state"},
+    {ERR_HOOK, 15136, .terse = true},
+    {ERR_HOOK_FAILED, 15136, "encountered an exception", .terse = true},
+    {ERR_HOOK_TIMED_OUT, 15136, "got an alarm call", .terse = true},
+    {ERR_STOP_REFUSED, 15169, "hook rejected request"},
 };
 
 static const struct wording *wording_of(const struct error *err)
@@ -92,6 +96,11 @@ int pbs_exit_status(const struct error *err)
 char *pbs_error_text(const struct error *err)
 {
     const struct wording *wording = wording_of(err);
+    if (err->code == ERR_HOOK)
+        return text_copy(err->text);
+    if (err->code == ERR_HOOK_FAILED || err->code == ERR_HOOK_TIMED_OUT)
+        return text_format("request rejected as filter hook '%s' %s. Please inform Admin",
+                           err->subject, wording->text);
     if (wording->before_subject && *err->subject)
         return text_format("%s%s%s", wording->text, wording->before_subject, err->subject);
     return text_copy(wording->text);

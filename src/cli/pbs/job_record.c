@@ -178,7 +178,7 @@ static void show_array(struct view *view, const struct job *job)
     record_text(view->record, "array", "True");
     buf_printf(&view->text, "Queued:%" PRId64 " Running:%" PRId64 " Exiting:0 Expired:%" PRId64,
                spans_size(&array->waiting) + array->live - array->started, array->started,
-               array_ended(job));
+               array_ended_count(job));
     put(view, "array_state_count");
     record_text(view->record, "array_indices_submitted", job->array_indices);
     spans_format(&array->waiting, &view->text);

@@ -154,7 +154,7 @@ int64_t job_cpu_seconds(const struct job *job)
     return (usage.user_ms + usage.system_ms) / 1000;
 }
 
-int64_t array_ended(const struct job *job)
+int64_t array_ended_count(const struct job *job)
 {
     return spans_size(&job->array.all) - spans_size(&job->array.waiting) - job->array.live;
 }

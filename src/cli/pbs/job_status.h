@@ -14,4 +14,4 @@ void job_comment(const struct job *job, struct buf *out);
 
 int64_t job_cpu_seconds(const struct job *job);
 /* How many of an array's tasks have ended. */
-int64_t array_ended(const struct job *job);
+int64_t array_ended_count(const struct job *job);

@@ -19,7 +19,7 @@ static bool start(struct table *table)
 static void format_done(const struct job *job, int64_t now, struct buf *out)
 {
     int64_t whole = job_is_array(job) ? spans_size(&job->array.all) : job->walltime;
-    int64_t done = job_is_array(job) ? array_ended(job) : run_elapsed(&job->run, now);
+    int64_t done = job_is_array(job) ? array_ended_count(job) : run_elapsed(&job->run, now);
     if (job->state == JOB_FINISHED)
         buf_add_text(out, "100 ");
     else if (whole)

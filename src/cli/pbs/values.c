@@ -1,5 +1,6 @@
 #include "cli/pbs/values.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -134,8 +135,14 @@ void pbs_date_format_brief(int64_t when, struct buf *out)
 static const char *scan_item(const char *c, const char *separators, struct buf *item)
 {
     char quote = 0;
+    char special[16];
+    snprintf(special, sizeof special, "%s\"'\\", separators);
     for (; *c && (quote || !strchr(separators, *c)); c++) {
-        if (*c == '\\' && c[1] && (strchr(separators, c[1]) || strchr("\"'", c[1])))
+        size_t plain = strcspn(c, special);
+        buf_add(item, c, plain);
+        if (plain)
+            c += plain - 1;
+        else if (*c == '\\' && c[1] && (strchr(separators, c[1]) || strchr("\"'", c[1])))
             buf_add_char(item, *++c);
         else if (*c == quote)
             quote = 0;

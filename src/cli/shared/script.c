@@ -53,7 +53,11 @@ static const char *scan_word(const char *c, struct buf *word)
 {
     char quote = 0;
     for (; *c && (quote || !strchr(BLANKS, *c)); c++) {
-        if (*c == quote)
+        size_t plain = strcspn(c, BLANKS "\"'\\");
+        buf_add(word, c, plain);
+        if (plain)
+            c += plain - 1;
+        else if (*c == quote)
             quote = 0;
         else if (!quote && (*c == '"' || *c == '\''))
             quote = *c;

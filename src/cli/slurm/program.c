@@ -57,6 +57,8 @@ static const struct refusal {
     {ERR_BAD_DEPENDENCY, NULL, "Job dependency problem"},
     {ERR_NO_ROUTE, NULL, "Requested partition configuration not available now"},
     {ERR_NO_ROOM, NULL, "Requested nodes are busy"},
+    {ERR_HOOK, NULL, "Access/permission denied"},
+    {ERR_STOP_REFUSED, NULL, "Access/permission denied"},
     {ERR_IS_ARRAY, NULL, "Invalid job array specification"},
 };
 
