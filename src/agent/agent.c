@@ -15,6 +15,7 @@
 #include "agent/account.h"
 #include "agent/arguments.h"
 #include "agent/herd.h"
+#include "agent/host_hooks.h"
 #include "agent/spool.h"
 #include "agent/value_cache.h"
 #include "base/clock.h"
@@ -22,18 +23,26 @@
 #include "link/link.h"
 #include "wire/socket.h"
 
-enum { FIRST_RETRY_MS = 5, LONGEST_RETRY_MS = 250, REPORT_MS = 10000, EXIT_USAGE = 2 };
+enum {
+    FIRST_RETRY_MS = 5,
+    LONGEST_RETRY_MS = 250,
+    REPORT_MS = 10000,
+    STARTUP_PATIENCE_MS = 2000, /* how long startup hooks may keep the node from taking jobs */
+    EXIT_USAGE = 2,
+};
 
 struct agent {
     uv_loop_t loop;
     uv_signal_t term;
     uv_signal_t interrupt;
+    uv_signal_t hangup;
     uv_timer_t retry;  /* runs only while the server is away */
     uv_timer_t report; /* runs only while parts are live */
     struct site site;
     struct ledger ledger;
     struct herd herd;
     struct value_cache *values;
+    struct host_hooks hooks;
     struct link *link;
     int64_t connected_at;
     int64_t retry_ms;
@@ -96,6 +105,7 @@ static void act_send(void *driver, struct report *report)
     if (report->kind == REPORT_HELLO) {
         whole.node = agent->site.name;
         whole.facts = agent->site.facts;
+        whole.hooks_hash = agent->site.hooks->order.hooks_hash;
     }
     site_load(&whole.load_percent, &whole.free_mem);
     frame_encode(FRAME_REPORT, &whole, &frame);
@@ -124,6 +134,11 @@ static void on_signal(uv_signal_t *handle, int number)
     begin_exit(handle->loop->data);
 }
 
+static void on_hangup(uv_signal_t *handle, int number)
+{
+    host_hooks_start_up(&((struct agent *)handle->loop->data)->hooks);
+}
+
 /* An order that is skipped would be waited for in vain; after a new HELLO it is sent again. */
 static void on_frame(struct link *link, const struct frame *frame)
 {
@@ -139,6 +154,8 @@ static void on_frame(struct link *link, const struct frame *frame)
         begin_exit(agent);
     } else if (order.kind == ORDER_DISCARD) {
         herd_discard(&agent->herd, &order.job);
+    } else if (order.kind == ORDER_HOOKS) {
+        host_hooks_replace(&agent->hooks, &order);
     } else {
         ledger_obey(&agent->ledger, &order);
         keep_reporting(agent);
@@ -185,8 +202,16 @@ static void connect_to_server(uv_timer_t *timer)
         link_close(agent->link);
         return;
     }
+    agent->hooks.hellos++;
     ledger_connect(&agent->ledger);
     link_resume(agent->link);
+}
+
+static void on_started_up(uv_loop_t *loop)
+{
+    struct agent *agent = loop->data;
+    if (uv_is_active((uv_handle_t *)&agent->retry))
+        uv_timer_start(&agent->retry, connect_to_server, 0, 0);
 }
 
 /* Shepherds are watched through their channels, so the kernel may reap them. Each takes a
@@ -213,10 +238,13 @@ static void prepare_loop(struct agent *agent)
     agent->loop.data = agent;
     agent->ledger = (struct ledger){&actions, agent};
     agent->herd = (struct herd){&agent->loop, &agent->site, &agent->ledger};
+    agent->hooks = (struct host_hooks){&agent->loop, &agent->site, &agent->ledger, on_started_up};
     uv_timer_init(&agent->loop, &agent->retry);
     uv_timer_init(&agent->loop, &agent->report);
     uv_signal_init(&agent->loop, &agent->term);
     uv_signal_init(&agent->loop, &agent->interrupt);
+    uv_signal_init(&agent->loop, &agent->hangup);
+    uv_signal_start(&agent->hangup, on_hangup, SIGHUP);
     uv_signal_start(&agent->term, on_signal, SIGTERM);
     uv_signal_start(&agent->interrupt, on_signal, SIGINT);
 }
@@ -235,6 +263,7 @@ static void close_loop(struct agent *agent)
     agent->exiting = true;
     if (agent->link)
         link_close(agent->link);
+    host_hooks_release(&agent->hooks);
     herd_release(&agent->herd);
     value_cache_close(agent->values);
     uv_walk(&agent->loop, close_handle, NULL);
@@ -245,14 +274,19 @@ static void close_loop(struct agent *agent)
 static bool serve(struct agent *agent, struct error *err)
 {
     const struct site *site = &agent->site;
-    if (!site_open(&agent->site, err) || (chdir("/") != 0 && !FAIL_ERRNO(err, "cannot enter /")) ||
-        !(agent->values = value_cache_open(&agent->loop, site, err)) ||
-        !herd_recover(&agent->herd, err))
+    if (!site_open(&agent->site, err) || (chdir("/") != 0 && !FAIL_ERRNO(err, "cannot enter /")))
+        return false;
+    host_hooks_update(&agent->hooks);
+    agent->values = value_cache_open(&agent->loop, site, err);
+    if (!agent->values || !herd_recover(&agent->herd, err))
         return false;
     log_line("%s started with %" PRId64 " CPUs and %zu live parts: %s", site->name,
              site->facts.cpus, ledger_live(&agent->ledger), site->facts.containment);
     keep_reporting(agent);
-    connect_to_server(&agent->retry);
+    if (host_hooks_start_up(&agent->hooks))
+        uv_timer_start(&agent->retry, connect_to_server, STARTUP_PATIENCE_MS, 0);
+    else
+        connect_to_server(&agent->retry);
     uv_run(&agent->loop, UV_RUN_DEFAULT);
     log_line("%s stopped, leaving %zu live parts", site->name, ledger_live(&agent->ledger));
     if (!ledger_live(&agent->ledger))

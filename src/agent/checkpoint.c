@@ -17,9 +17,9 @@
 #include "agent/detach.h"
 #include "agent/environment.h"
 #include "agent/errand.h"
-#include "agent/family.h"
 #include "agent/scratch.h"
 #include "base/file.h"
+#include "process/family.h"
 
 #define HOME_CHECKPOINTS "checkpoints"
 #define CHECKPOINT_OLD "old" /* `saved`, while it is being replaced */

@@ -48,3 +48,27 @@ struct command command_compose(const struct launch *launch, const struct account
     strings_free(&kept);
     return command;
 }
+
+void command_take_given(struct command *command, const struct command *given)
+{
+    static const char *const own[] = {VARIABLE_MARK, "PWD", "SLURM_TASK_PID"};
+    struct invocation *invocation = &command->invocation;
+    struct strings env = {0};
+    if (!given->invocation.program)
+        return;
+    VEC_EACH (variable, &given->env)
+        strings_add(&env, *variable);
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        pairs_set(&env, own[i], pairs_get(&command->env, own[i]));
+    strings_free(&command->env);
+    command->env = env;
+    /* Behind another program, such as a container's, the node need not have the interpreter. */
+    if (!text_equal(invocation->program, given->invocation.program))
+        text_set(&invocation->interpreter, NULL);
+    text_set(&invocation->program, given->invocation.program);
+    strings_free(&invocation->words);
+    VEC_EACH (word, &given->invocation.words)
+        strings_add(&invocation->words, *word);
+    if (!invocation->words.count)
+        strings_add(&invocation->words, invocation->program);
+}

@@ -3,16 +3,13 @@
 #pragma once
 
 #include "agent/account.h"
-#include "agent/invocation.h"
 #include "agent/launch.h"
-
-struct command {
-    struct invocation invocation;
-    struct strings env;
-};
 
 /* The folder that the job asks to work in. */
 char *command_workdir(const struct launch *launch, const struct account *account);
+
+/* Takes over what launch hooks left, if any ran, but for what only the real start could know. */
+void command_take_given(struct command *command, const struct command *given);
 
 /* As the owner: what starts the script as process `pid`. A NULL `workdir` is the one asked for. */
 struct command command_compose(const struct launch *launch, const struct account *account,

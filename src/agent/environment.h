@@ -35,5 +35,9 @@ void environment_set_number(struct strings *env, const char *name, int64_t numbe
 void environment_add_pbs(const struct setting *setting, struct strings *env);
 void environment_add_slurm(const struct setting *setting, struct strings *env);
 
+/* For Slurm's Prolog or Epilog. Of the setting, only the order and the node matter. */
+void environment_add_slurm_script(const struct setting *setting, bool is_epilog,
+                                  struct strings *env);
+
 /* The text of PBS_NODEFILE: a line for each MPI process, in the order of the chunks. */
 bool environment_node_file(const struct job *job, struct buf *out, struct error *err);

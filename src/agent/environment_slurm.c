@@ -1,6 +1,7 @@
 /* The variables of a job that came through sbatch. Each of its chunks is a task. */
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "agent/environment.h"
 #include "base/hostlist.h"
@@ -153,4 +154,30 @@ void environment_add_slurm(const struct setting *setting, struct strings *env)
     add_array(&setting->order->job.array, env);
     set_counts(env, "SLURM_JOB_CPUS_PER_NODE", &setting->order->job, part_cpus);
     set_counts(env, "SLURM_TASKS_PER_NODE", &setting->order->job, part_tasks);
+}
+
+void environment_add_slurm_script(const struct setting *setting, bool is_epilog,
+                                  struct strings *env)
+{
+    static const char *const of_tasks[] = {"SLURM_GTIDS",  "SLURM_LOCALID",  "SLURM_NODEID",
+                                           "SLURM_PROCID", "SLURM_TASK_PID", "SLURM_PRIO_PROCESS"};
+    const struct job *job = &setting->order->job;
+    environment_add_slurm(setting, env);
+    for (size_t i = 0; i < COUNT_OF(of_tasks); i++)
+        pairs_set(env, of_tasks[i], NULL);
+    pairs_set(env, "SLURM_SCRIPT_CONTEXT", is_epilog ? "epilog_slurmd" : "prolog_slurmd");
+    pairs_set(env, "SLURM_JOB_COMMENT", job->comment);
+    pairs_set(env, "SLURM_JOB_GROUP", job->owner.group);
+    pairs_set(env, "SLURM_JOB_RESERVATION", job->reservation);
+    pairs_set(env, "SLURM_JOB_WORK_DIR", job->workdir);
+    environment_set_number(env, "SLURM_JOB_RESTART_COUNT", setting->order->run - 1);
+    environment_set_number(env, "SLURM_UID", job->owner.uid);
+    if (!is_epilog || !job->run.has_status)
+        return;
+    /* The first is a wait status. */
+    char *pair = text_format("%" PRId64 ":%" PRId64, job->run.exit_code, job->run.exit_signal);
+    environment_set_number(env, "SLURM_JOB_EXIT_CODE",
+                           job->run.exit_code << 8 | job->run.exit_signal);
+    pairs_set(env, "SLURM_JOB_EXIT_CODE2", pair);
+    free(pair);
 }

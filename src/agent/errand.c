@@ -4,16 +4,19 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "agent/account.h"
+#include "agent/command.h"
 #include "agent/detach.h"
 #include "agent/scratch.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/units.h"
+#include "wire/codec.h"
 
-enum { APPEND_SECONDS = 10, REMOVE_SECONDS = 600 };
+enum { BRIEF_SECONDS = 10, REMOVE_SECONDS = 600 };
 
 struct errand {
     bool (*run)(const struct errand *errand);
@@ -22,13 +25,15 @@ struct errand {
     const struct record *record;
     const char *path;
     const char *text;
+    const struct launch *launch;
+    int answer; /* a descriptor; 0: none */
 };
 
 static bool run_errand(const struct errand *errand)
 {
     pid_t pid = fork();
     if (pid == 0) {
-        detach_descriptors(STDERR_FILENO + 1, -1);
+        detach_descriptors(STDERR_FILENO + 1, errand->answer);
         detach_signal_mask();
         alarm(errand->seconds);
         _exit(errand->run(errand) ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -72,9 +77,49 @@ static bool remove_sandbox(const struct errand *errand)
     return ok;
 }
 
+/* It answers with the command in the form of a context, or else with the cause. */
+static bool compose(const struct errand *errand)
+{
+    struct account account = {0};
+    struct error err;
+    struct buf bytes = {0};
+    bool ok = account_become(errand->owner, &account, &err);
+    if (ok) {
+        struct command command = command_compose(errand->launch, &account, NULL, 0);
+        struct context answer = {command.env, command.invocation.words,
+                                 .shell = command.invocation.program};
+        codec_encode(&context_schema, &answer, 0, &bytes);
+    } else {
+        buf_add_text(&bytes, err.text);
+    }
+    return fd_write_all(errand->answer, bytes.data, bytes.size) && ok;
+}
+
+bool errand_compose(const struct launch *launch, struct command *command, struct error *err)
+{
+    int fd = memfd_create("command", MFD_CLOEXEC);
+    if (fd < 0)
+        return FAIL_ERRNO(err, "cannot prepare for the launch hooks");
+    struct context answer;
+    struct buf bytes = {0};
+    object_init(&context_schema, &answer);
+    bool ran = run_errand(&(struct errand){compose, BRIEF_SECONDS, &launch->order->job.owner,
+                                           .launch = launch, .answer = fd});
+    lseek(fd, 0, SEEK_SET);
+    bool ok = fd_read_all(fd, "the job's command", 64 * MIB, &bytes, err) &&
+              (ran ? codec_decode(&context_schema, &answer, bytes.data, bytes.size, err)
+                   : FAIL(err, ERR_BAD_USER, "%s",
+                          text_or(bytes.size ? bytes.data : NULL,
+                                  "the job's owner could not be looked up in time")));
+    *command = (struct command){{answer.shell, answer.args}, answer.env};
+    close(fd);
+    buf_free(&bytes);
+    return ok;
+}
+
 void errand_append(const struct identity *owner, const char *path, const char *text)
 {
-    run_errand(&(struct errand){append, APPEND_SECONDS, owner, .path = path, .text = text});
+    run_errand(&(struct errand){append, BRIEF_SECONDS, owner, .path = path, .text = text});
 }
 
 /* Most are empty, and rmdir() follows no link. The owner may be able only to empty it. */

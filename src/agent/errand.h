@@ -1,8 +1,11 @@
-/* What a shepherd does in the owner's files once the job is over. Each errand runs as the owner, in
+/* What a shepherd does in the owner's files or account. Each errand runs as the owner, in
  * a child with a time limit, since those files may be anywhere and their file system may hang. */
 #pragma once
 
-#include "agent/spool.h"
+#include "agent/launch.h"
+
+/* Works out the command that would start the script, for launch hooks to see. */
+bool errand_compose(const struct launch *launch, struct command *command, struct error *err);
 
 /* Appends to a file that exists. */
 void errand_append(const struct identity *owner, const char *path, const char *text);

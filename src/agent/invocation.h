@@ -11,6 +11,11 @@ struct invocation {
     char *interpreter;    /* what will read the script; NULL if there is no script */
 };
 
+struct command {
+    struct invocation invocation;
+    struct strings env;
+};
+
 /* The shell that a job uses, given the one in its owner's account. */
 const char *invocation_shell(const struct context *context, const char *account_shell);
 

@@ -143,6 +143,7 @@ static bool enter_workdir(struct child *child, struct error *err)
 static bool compose(struct child *child, struct error *err)
 {
     child->command = command_compose(child->launch, &child->account, child->workdir, getpid());
+    command_take_given(&child->command, &child->launch->given);
     return child->command.invocation.program ||
            FAIL(err, ERR_USAGE, "the job has neither a script nor a program; submit it with one");
 }
@@ -211,7 +212,7 @@ static _Noreturn void become_script(struct child *child, int complaint)
     setsid();
     if (child->job->capture)
         dup2(child->launch->capture.write_end, STDERR_FILENO);
-    detach_descriptors(STDERR_FILENO + 1, complaint);
+    detach_descriptors(child->job->capture ? STDERR_FILENO : STDERR_FILENO + 1, complaint);
     detach_signal_mask();
     for (size_t i = 0; i < COUNT_OF(steps) && steps[i](child, &err);)
         i++;
@@ -220,10 +221,10 @@ static _Noreturn void become_script(struct child *child, int complaint)
     _exit(EXIT_FAILURE);
 }
 
-static bool read_context(struct launch *launch, struct error *err)
+bool launch_read_context(struct launch *launch, struct error *err)
 {
     const struct buf *bytes = &launch->order->files.context;
-    object_init(&context_schema, &launch->context);
+    object_free(&context_schema, &launch->context);
     if (!bytes->size ||
         (codec_decode(&context_schema, &launch->context, bytes->data, bytes->size, err) &&
          object_check(&context_schema, &launch->context, err)))
@@ -275,7 +276,7 @@ bool launch_start(struct launch *launch, struct error *err)
         .shepherd = getpid(),
     };
     site_cores(launch->site, &part->slots, &child.share.cores);
-    bool ok = read_context(launch, err) && write_files(launch, err) &&
+    bool ok = launch_read_context(launch, err) && write_files(launch, err) &&
               (!child.job->capture || capture_open(&launch->capture, &child.job->owner, err)) &&
               enclosure_make(&launch->record->cgroups, &child.share, err) &&
               fork_child(launch, &child, err);

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "agent/capture.h"
+#include "agent/invocation.h"
 #include "agent/spool.h"
 
 struct launch {
@@ -13,12 +14,14 @@ struct launch {
     const struct order *order;
     const struct record *record;
     const char *folder;
+    struct command given;   /* if it has a program: as the launch hooks left it */
     struct context context; /* filled by launch_start(), as are the rest */
     pid_t pid;
     int complaint; /* a pipe from the child */
     struct capture capture;
 };
 
+bool launch_read_context(struct launch *launch, struct error *err);
 /* Even after a failure, the part's cgroups may exist. */
 bool launch_start(struct launch *launch, struct error *err);
 /* Once the child has ended: why it never became the script, or NULL if it did. */

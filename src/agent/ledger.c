@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SWEEPS = 3 };
+enum { MOST_SWEEPS = 3, MOST_UNSENT = 256 };
 
 static bool has_ended(const struct ledger_entry *entry)
 {
@@ -202,16 +202,8 @@ void ledger_connect(struct ledger *ledger)
     send_report(ledger, REPORT_HELLO);
 }
 
-static void drop_unsent(struct ledger *ledger)
-{
-    VEC_EACH (result, &ledger->unsent)
-        object_free(&hook_result_schema, result);
-    VEC_FREE(&ledger->unsent);
-}
-
 void ledger_disconnect(struct ledger *ledger)
 {
-    drop_unsent(ledger);
     ledger->connected = false;
     VEC_EACH (entry, &ledger->entries)
         keep_safe(ledger, entry);
@@ -252,8 +244,14 @@ void ledger_part_over(struct ledger *ledger, const struct part_status *status, e
 
 void ledger_add_result(struct ledger *ledger, const struct hook_result *result)
 {
-    if (ledger->connected)
-        object_copy(&hook_result_schema, VEC_ADD(&ledger->unsent), result);
+    /* One with a serial is in the next HELLO anyway. */
+    if (!ledger->connected && result->serial)
+        return;
+    if (!ledger->connected && ledger->unsent.count >= MOST_UNSENT) {
+        object_free(&hook_result_schema, ledger->unsent.items);
+        VEC_REMOVE(&ledger->unsent, 0);
+    }
+    object_copy(&hook_result_schema, VEC_ADD(&ledger->unsent), result);
 }
 
 void ledger_report(struct ledger *ledger)
@@ -274,5 +272,7 @@ void ledger_free(struct ledger *ledger)
     VEC_EACH (entry, &ledger->entries)
         object_free(&part_status_schema, &entry->status);
     VEC_FREE(&ledger->entries);
-    drop_unsent(ledger);
+    VEC_EACH (result, &ledger->unsent)
+        object_free(&hook_result_schema, result);
+    VEC_FREE(&ledger->unsent);
 }

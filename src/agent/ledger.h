@@ -50,7 +50,7 @@ struct ledger {
     struct {
         VEC_FIELDS(struct ledger_entry);
     } entries;
-    struct hook_results unsent; /* for the next report; none are kept while the server is away */
+    struct hook_results unsent; /* for the next report; only the latest while the server is away */
 };
 
 void ledger_free(struct ledger *ledger);

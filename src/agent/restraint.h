@@ -6,7 +6,7 @@
 #pragma once
 
 #include "agent/cgroup.h"
-#include "agent/family.h"
+#include "process/family.h"
 
 struct restraint {
     const struct cgroups *cgroups;

@@ -1,6 +1,6 @@
-/* A shepherd marks the part as started, starts the script and watches it. It then kills what is
- * left, removes the cgroups and temporary folders, and only after that writes the result. It ends
- * in _exit, and frees nothing. */
+/* A shepherd marks the part as started, runs its start hooks, starts the script and watches it. It
+ * then kills what is left, runs the end hooks, removes the cgroups and temporary folders, and only
+ * after that writes the result. It ends in _exit, and frees nothing. */
 #include "agent/shepherd.h"
 
 #include <errno.h>
@@ -18,8 +18,9 @@
 #include "agent/enclosure.h"
 #include "agent/environment.h"
 #include "agent/errand.h"
-#include "agent/family.h"
-#include "agent/watch.h"
+#include "agent/gauge.h"
+#include "agent/hook_event.h"
+#include "agent/prepare.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/units.h"
@@ -61,22 +62,22 @@ static void clear_away(struct shepherd *self, bool sandbox)
 static enum outcome judge(const struct shepherd *self, int64_t oom_kills)
 {
     const struct part_status *status = &self->status;
-    if (self->ordered != OUTCOME_NONE)
-        return self->ordered;
+    if (self->stop.ordered != OUTCOME_NONE)
+        return self->stop.ordered;
     if (status->checkpointed)
         return OUTCOME_PREEMPTED;
     if (oom_kills)
         return OUTCOME_OUT_OF_MEMORY;
     if (status->outcome != OUTCOME_NONE)
         return status->outcome;
-    if (self->stop.outcome != OUTCOME_NONE)
-        return self->stop.outcome;
+    if (self->stop.notice.outcome != OUTCOME_NONE)
+        return self->stop.notice.outcome;
     return status->exit_code || status->exit_signal ? OUTCOME_FAILED : OUTCOME_COMPLETED;
 }
 
 static void explain(struct shepherd *self, int64_t oom_kills)
 {
-    const struct order *order = self->launch.order;
+    const struct order *order = &self->order;
     const char *node = self->launch.site->name;
     struct buf text = {0};
     if (oom_kills) {
@@ -87,8 +88,8 @@ static void explain(struct shepherd *self, int64_t oom_kills)
         buf_clear(&text);
         notice_out_of_memory(&order->job, node, oom_kills, self->status.mem, &text);
     }
-    if (self->stop.outcome != OUTCOME_NONE && self->status.has_status)
-        notice_stopped(&order->job, node, &self->stop, &text);
+    if (self->stop.notice.outcome != OUTCOME_NONE && self->status.has_status)
+        notice_stopped(&order->job, node, &self->stop.notice, &text);
     if (order->job.capture && order->rank == 0) {
         struct capture *capture = &self->launch.capture;
         capture_read(capture);
@@ -111,11 +112,11 @@ static void fail_launch(struct shepherd *self, const struct error *err)
 /* False if there is nothing to watch. */
 static bool start(struct shepherd *self)
 {
-    const struct order *order = self->launch.order;
     struct error err;
-    self->ordered = order->steering.stop;
-    if (self->ordered != OUTCOME_NONE || order->rank != 0)
-        return self->ordered == OUTCOME_NONE;
+    if (!prepare_part(self))
+        return false;
+    if (watch_holds_only(self))
+        return true;
     if (!launch_start(&self->launch, &err)) {
         fail_launch(self, &err);
         return false;
@@ -137,41 +138,87 @@ static bool is_last_run(const struct shepherd *self)
     }
 }
 
+static void await_hooks(struct shepherd *self, enum hook_event event)
+{
+    while (event_hooks_ask(self, event) == OPINION_AWAITED)
+        watch_turn(self);
+}
+
+/* The outcome is noted first, or the loss of the shepherd during a hook would run the job again. A
+ * sweeper repeats the hooks, since it cannot know how far they got. */
+static void wind_up(struct shepherd *self, bool had_started, bool sandbox)
+{
+    struct part_status *status = &self->status;
+    bool is_aborted = !had_started || status->outcome == OUTCOME_START_FAILED ||
+                      status->outcome == OUTCOME_LAUNCH_FAILED;
+    enum hook_event first = is_aborted ? HOOK_EXECJOB_ABORT : HOOK_EXECJOB_EPILOGUE;
+    if (!status->ended)
+        status->ended = clock_wall_ms() / 1000;
+    if (self->hooks.call || event_hooks_exist(self, HOOK_ON(first) | HOOK_ON(HOOK_EXECJOB_END)))
+        spool_note_outcome(self->launch.folder, status);
+    while (self->hooks.call)
+        watch_turn(self);
+    await_hooks(self, first);
+    clear_away(self, sandbox);
+    await_hooks(self, HOOK_EXECJOB_END);
+}
+
 static void tend(struct shepherd *self)
 {
-    if (start(self))
+    watch_steer(self, &self->order.steering);
+    if (self->stop.ordered != OUTCOME_NONE) {
+        self->status.outcome = self->stop.ordered;
+        return;
+    }
+    bool had_started = start(self);
+    if (had_started)
         watch_part(self);
+    self->phase = PHASE_ENDING;
     yield_let_go(self);
     kill_children(self);
-    watch_measure(self);
+    gauge_measure(self);
     int64_t oom_kills = enclosure_oom_kills(&self->launch.record->cgroups, self->status.mem);
     self->status.outcome = judge(self, oom_kills);
     explain(self, oom_kills);
-    clear_away(self, self->launch.context.sandbox);
-    if (self->status.pid && is_last_run(self))
-        checkpoint_discard(self->launch.site, &self->launch.order->job);
+    wind_up(self, had_started, self->launch.context.sandbox);
+    if (!watch_holds_only(self) && is_last_run(self))
+        checkpoint_discard(self->launch.site, &self->order.job);
+}
+
+/* Marked processes are sought even with a cgroup, since a checkpoint action runs outside it. */
+static void kill_orphans(struct shepherd *self)
+{
+    const struct record *record = self->launch.record;
+    struct error ignored;
+    enclosure_kill(&record->cgroups);
+    if (cgroups_find(&record->cgroups, ABILITY_CPU_WEIGHT))
+        enclosure_lower(&record->cgroups, spans_size(&record->status.slots), false, &ignored);
+    if (!record->token)
+        return;
+    char *mark = text_format(VARIABLE_MARK "=%s", record->token);
+    for (int pause = 1; family_kill_marked((uid_t)record->owner.uid, mark);)
+        pause_for_deaths(self, &pause);
+    free(mark);
 }
 
 static void sweep(struct shepherd *self)
 {
-    const struct record *record = self->launch.record;
-    struct error ignored;
-    if (cgroups_find(&record->cgroups, ABILITY_CPU_WEIGHT))
-        enclosure_lower(&record->cgroups, spans_size(&record->status.slots), false, &ignored);
-    /* Even with a cgroup, since a checkpoint action runs outside it. */
-    if (record->token) {
-        char *mark = text_format(VARIABLE_MARK "=%s", record->token);
-        for (int pause = 1; family_kill_marked((uid_t)record->owner.uid, mark);)
-            pause_for_deaths(self, &pause);
-        free(mark);
+    hook_event_recall(self->launch.site, &self->status, &self->order);
+    self->steering.walltime = self->order.job.walltime;
+    self->phase = PHASE_ENDING;
+    self->hooks.remembered = true;
+    kill_orphans(self);
+    if (spool_read_outcome(self->launch.folder, &self->status)) {
+        event_hooks_told(&self->status.hook_results);
+    } else {
+        gauge_measure(self);
+        self->status.outcome = OUTCOME_NODE_FAILED;
+        self->status.note =
+            text_format("the job's shepherd on %s was killed, or the node restarted, so the job "
+                        "was ended and its exit status is unknown",
+                        self->launch.site->name);
     }
-    watch_measure(self);
-    clear_away(self, true);
-    self->status.outcome = OUTCOME_NODE_FAILED;
-    self->status.note =
-        text_format("the job's shepherd on %s was killed, or the node restarted, so the job was "
-                    "ended and its exit status is unknown",
-                    self->launch.site->name);
+    wind_up(self, true, true);
 }
 
 static bool settle_in(struct shepherd *self, struct error *err)
@@ -207,11 +254,15 @@ _Noreturn void shepherd_run(const struct site *site, const struct record *record
                             const struct order *order, int listener)
 {
     struct shepherd self = {
-        .launch = {site, order, record, spool_folder(site, &record->status), .capture = {-1}},
-        .status = record->status,
+        .launch = {site, &self.order, record, spool_folder(site, &record->status), .capture = {-1}},
         .listener = listener,
         .agent = -1,
+        .stop = {.term_at = NEVER, .kill_at = NEVER},
+        .news_at = NEVER,
     };
+    object_copy(&part_status_schema, &self.status, &record->status);
+    if (order)
+        self.order = *order;
     struct error err;
     yield_init(&self);
     int mark = settle_in(&self, &err) ? spool_mark(self.launch.folder, &err) : -1;

@@ -108,6 +108,7 @@ bool site_open(struct site *site, struct error *err)
     if (!id)
         return false;
     site->commands = program_folder();
+    site->hooks = hook_set_open(site->folder);
     contain(site, id);
     gather_facts(site, id);
     free(id);
@@ -128,6 +129,7 @@ void site_vacate(const struct site *site, bool for_good)
 
 void site_free(struct site *site)
 {
+    hook_set_close(site->hooks);
     free(site->name);
     free(site->home);
     free(site->folder);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/containment.h"
+#include "agent/hook_set.h"
 
 enum { TOKEN_SIZE = 32 };
 
@@ -15,6 +16,7 @@ struct site {
     int64_t first_core;
     struct containment containment;
     struct host_facts facts;
+    struct hook_set *hooks; /* which each process keeps up to date for itself */
 };
 
 /* Claims the node's folder and surveys the host. The caller has set name and first_core, and

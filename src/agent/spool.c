@@ -19,6 +19,7 @@
 
 #define SPOOL_RECORD "record"
 #define SPOOL_CHANNEL "channel"
+#define SPOOL_OUTCOME "outcome"
 #define SPOOL_RESULT "result"
 
 static const struct attr record_attrs[] = {
@@ -72,7 +73,7 @@ static bool read_object(int fd, const struct schema *schema, void *object)
     struct buf bytes = {0};
     struct error ignored;
     object_init(schema, object);
-    bool ok = fd >= 0 && fd_read_all(fd, schema->name, 16 * MIB, &bytes, &ignored) && bytes.size &&
+    bool ok = fd >= 0 && fd_read_all(fd, schema->name, 64 * MIB, &bytes, &ignored) && bytes.size &&
               codec_decode(schema, object, bytes.data, bytes.size, &ignored);
     if (!ok)
         object_free(schema, object);
@@ -80,6 +81,21 @@ static bool read_object(int fd, const struct schema *schema, void *object)
         close(fd);
     buf_free(&bytes);
     return ok;
+}
+
+bool spool_save(const char *path, const struct schema *schema, const void *object,
+                struct error *err)
+{
+    struct buf bytes = {0};
+    codec_encode(schema, object, 0, &bytes);
+    bool ok = file_replace(path, 0600, bytes.data, bytes.size, err);
+    buf_free(&bytes);
+    return ok;
+}
+
+bool spool_load(const char *path, const struct schema *schema, void *object)
+{
+    return read_object(open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC), schema, object);
 }
 
 bool spool_create(const char *folder, const struct record *record, struct error *err)
@@ -167,18 +183,38 @@ bool spool_write_result(int mark, const struct part_status *result)
     return write_object(mark, &part_status_schema, result);
 }
 
+/* Closes `fd`, and leaves `status` alone unless the file is whole. */
+static bool read_status(int fd, struct part_status *status)
+{
+    struct part_status found;
+    if (!read_object(fd, &part_status_schema, &found))
+        return false;
+    object_free(&part_status_schema, status);
+    *status = found;
+    return true;
+}
+
+void spool_note_outcome(const char *folder, const struct part_status *status)
+{
+    char *path = text_format("%s/" SPOOL_OUTCOME, folder);
+    struct error err;
+    if (!spool_save(path, &part_status_schema, status, &err))
+        log_line("%s", err.text);
+    free(path);
+}
+
+bool spool_read_outcome(const char *folder, struct part_status *status)
+{
+    return read_status(open_file(folder, SPOOL_OUTCOME, O_RDONLY), status);
+}
+
 /* Only a mark that is certainly absent lets a run be launched again. */
 enum finding spool_inspect(const char *folder, struct part_status *status)
 {
     int fd = open_file(folder, SPOOL_RESULT, O_RDONLY);
     if (fd < 0 && errno == ENOENT)
         return FOUND_UNSTARTED;
-    struct part_status result;
-    if (!read_object(fd, &part_status_schema, &result))
-        return FOUND_ABANDONED;
-    object_free(&part_status_schema, status);
-    *status = result;
-    return FOUND_ENDED;
+    return read_status(fd, status) ? FOUND_ENDED : FOUND_ABANDONED;
 }
 
 void spool_sync(const char *folder)
@@ -197,15 +233,14 @@ void spool_sync(const char *folder)
 /* The result goes first: what an interruption leaves then looks unstarted, and is erased again. */
 void spool_erase(const char *folder)
 {
-    static const char *const names[] = {SPOOL_RESULT,        SPOOL_CHANNEL,        SPOOL_SCRIPT,
-                                        SPOOL_NODES,         SPOOL_AFTER_PROFILES, SPOOL_NOTICE,
-                                        SPOOL_NOTICE ".new", SPOOL_RECORD};
-    int place = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (place < 0)
+    DIR *place = opendir(folder);
+    if (!place)
         return;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        unlinkat(place, names[i], 0);
-    close(place);
+    unlinkat(dirfd(place), SPOOL_RESULT, 0);
+    for (const struct dirent *entry; (entry = readdir(place));)
+        if (entry->d_name[0] != '.')
+            unlinkat(dirfd(place), entry->d_name, 0);
+    closedir(place);
     if (rmdir(folder) != 0)
         log_line("cannot remove %s: %s", folder, strerror(errno));
 }

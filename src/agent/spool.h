@@ -4,6 +4,8 @@
  *   channel  a socket that the agent binds before it forks and the shepherd then keeps, so that it
  *            takes connections exactly while someone could still run the script
  *   result   made empty before the script can run, and filled once nothing is left of the job
+ *   order    the launch order, for hooks; written once the start is over or a hook needs it
+ *   outcome  the result so far, while end hooks run
  *   notice   what $BERTH_NOTICE names, while there is one
  *   script, nodes   the job's own, readable by its owner alone
  *
@@ -16,6 +18,7 @@
 
 #define SPOOL_SCRIPT "script"
 #define SPOOL_NODES "nodes"
+#define SPOOL_ORDER "order"
 #define SPOOL_NOTICE "notice"
 #define SPOOL_AFTER_PROFILES "after-profiles"
 
@@ -48,8 +51,16 @@ int spool_connect(const char *folder);
 /* Marks the part as started. Returns the descriptor for spool_write_result(), or -1. */
 int spool_mark(const char *folder, struct error *err);
 bool spool_write_result(int mark, const struct part_status *result);
+void spool_note_outcome(const char *folder, const struct part_status *status);
+/* Replaces `status` if an outcome was noted. */
+bool spool_read_outcome(const char *folder, struct part_status *status);
 /* For a part with no shepherd. Replaces `status` if there is a result. */
 enum finding spool_inspect(const char *folder, struct part_status *status);
+
+/* Any object of the agent's own, replaced atomically. Loading initialises it, even on failure. */
+bool spool_save(const char *path, const struct schema *schema, const void *object,
+                struct error *err);
+bool spool_load(const char *path, const struct schema *schema, void *object);
 
 void spool_sync(const char *folder);
 void spool_erase(const char *folder);

@@ -2,23 +2,17 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/channel.h"
-#include "agent/enclosure.h"
-#include "agent/family.h"
+#include "agent/gauge.h"
 #include "base/clock.h"
 
-enum {
-    FIRST_NEWS_MS = 50, /* a job that is over by then costs the server one report, not two */
-    NEWS_MS = 5000,
-    BRISK_NEWS_MS = 500, /* while its memory or CPU time is awaited, and a cgroup counts them */
-    NOTABLE_MEM = 16 << 20,
-};
+/* A job that is over by then costs the server one report, not two. */
+enum { FIRST_NEWS_MS = 50 };
 
 int64_t watch_ms(int64_t seconds)
 {
@@ -27,7 +21,7 @@ int64_t watch_ms(int64_t seconds)
 
 bool watch_holds_only(const struct shepherd *self)
 {
-    return self->launch.order->rank != 0;
+    return self->order.rank != 0;
 }
 
 /* The script's pid is not reused before it is reaped, so it is safe to use only until then. */
@@ -72,7 +66,7 @@ void watch_reap(struct shepherd *self)
             note_exit(self, how);
         else if (pid == self->yield.saver.pid)
             yield_saver_ended(self, how);
-    self->has_children = pid == 0;
+    self->has_children &= pid == 0;
 }
 
 void watch_signal(const struct shepherd *self, struct job_signal signal)
@@ -83,105 +77,52 @@ void watch_signal(const struct shepherd *self, struct job_signal signal)
         family_signal(watch_family(self), (int)signal.number);
     else if (signal.scope == SIGNAL_SCRIPT)
         kill(self->launch.pid, (int)signal.number);
-    if (signal.number == SIGCONT && self->stop.outcome == OUTCOME_NONE)
+    if (signal.number == SIGCONT && !stopping_has_begun(&self->stop))
         restraint_stop_again(&self->yield.restraint, watch_family(self));
 }
 
-static bool is_at_work(const struct shepherd *self)
+bool watch_is_at_work(const struct shepherd *self)
 {
+    if (self->phase != PHASE_RUNNING)
+        return self->phase == PHASE_PREPARING;
     return self->running || watch_holds_only(self) || yield_is_saving(self);
 }
 
-static void stop(struct shepherd *self, enum outcome outcome)
+/* One that comes before the script starts waits for it. */
+static void pass_on_signal(struct shepherd *self)
 {
-    if (self->stop.outcome != OUTCOME_NONE)
+    if (self->phase == PHASE_PREPARING || self->steering.signal_serial <= self->signalled)
         return;
-    int64_t now = clock_steady_ms();
-    time_t wall = clock_wall_ms() / 1000;
-    self->stop.outcome = outcome;
-    self->stop.elapsed = (watch_elapsed(self, now) + 999) / 1000;
-    self->stop.walltime = self->steering.walltime;
-    localtime_r(&wall, &self->stop.when);
-    self->stop.yielded_to = self->yield.wish.job;
-    self->term_at = self->steering.kill_delay ? MAX_OF(now, self->yield.heed_until) : now;
-    self->kill_at = self->term_at + watch_ms(self->steering.kill_delay);
-    /* A job that has just been given notice must run to hear it. */
-    if (self->term_at > now)
-        yield_let_go(self);
+    self->signalled = self->steering.signal_serial;
+    watch_signal(self, self->steering.signal);
 }
 
-/* In this order, a stopped process wakes to its TERM and does no more work first. */
-static void terminate(struct shepherd *self)
+void watch_steer(struct shepherd *self, const struct steering *wish)
 {
-    self->term_at = NEVER;
-    if (self->has_children)
-        family_signal(watch_family(self), SIGTERM);
-    yield_let_go(self);
-    if (self->has_children)
-        family_signal(watch_family(self), SIGCONT);
-}
-
-static void steer(struct shepherd *self, const struct steering *wish)
-{
-    int64_t serial = self->steering.signal_serial;
     if (!wish->walltime || wish->walltime > self->steering.walltime)
-        self->warned = false;
+        self->stop.warned = false;
     object_free(&steering_schema, &self->steering);
     object_copy(&steering_schema, &self->steering, wish);
-    self->steering.signal_serial = MAX_OF(serial, wish->signal_serial);
-    if (wish->signal_serial > serial)
-        watch_signal(self, wish->signal);
+    pass_on_signal(self);
     yield_obey(self);
-    if (wish->stop == OUTCOME_NONE)
-        return;
-    if (is_at_work(self)) {
-        self->ordered = wish->stop;
-        stop(self, wish->stop);
-    }
-    /* A repeated stop can shorten the wait, but never prolong it. */
-    int64_t latest = clock_steady_ms() + watch_ms(wish->kill_delay);
-    if (self->stop.outcome != OUTCOME_NONE)
-        self->kill_at = MIN_OF(self->kill_at, latest);
-}
-
-static bool cgroups_suffice(const struct shepherd *self)
-{
-    const struct cgroups *cgroups = &self->launch.record->cgroups;
-    const struct cgroup *tracker = cgroups_find(cgroups, ABILITY_CGROUP_KILL);
-    return tracker && tracker->unified && cgroups_find(cgroups, ABILITY_MEMORY_LIMIT);
-}
-
-/* Each change is reported at once, so small ones are left to add up. */
-static void note_resident(struct shepherd *self, int64_t by_process)
-{
-    int64_t by_cgroup = enclosure_resident(&self->launch.record->cgroups);
-    int64_t now = by_cgroup == UNSET ? by_process : by_cgroup;
-    int64_t *told = &self->status.resident;
-    if (llabs(now - *told) > MAX_OF(*told / 16, NOTABLE_MEM))
-        *told = now;
-}
-
-void watch_measure(struct shepherd *self)
-{
-    const struct cgroups *cgroups = &self->launch.record->cgroups;
-    int64_t resident = 0;
-    struct usage now = family_usage(self->has_children && !cgroups_suffice(self), &resident);
-    if (self->running && !self->status.mem)
-        note_resident(self, resident);
-    struct usage *most = &self->status.usage;
-    enclosure_measure(cgroups, &now);
-    most->user_ms = MAX_OF(most->user_ms, now.user_ms);
-    most->system_ms = MAX_OF(most->system_ms, now.system_ms);
-    most->peak_mem = MAX_OF(most->peak_mem, now.peak_mem);
+    stopping_obey(self);
 }
 
 /* Slots are left out, since they need not fit a packet and the agent has them. */
-bool watch_tell_agent(const struct shepherd *self, enum outcome outcome)
+bool watch_tell_agent(struct shepherd *self, enum outcome outcome)
 {
     struct part_status news = self->status;
     news.slots = (struct spans){0};
     news.outcome = outcome;
-    return self->agent >= 0 && channel_send(self->agent, &part_status_schema, &news);
+    if (self->agent < 0 || !channel_send(self->agent, &part_status_schema, &news))
+        return false;
+    event_hooks_told(&self->status.hook_results);
+    return true;
+}
+
+static bool has_answers(const struct part_status *status)
+{
+    return status->yielded || status->prepared || status->stop_asked || status->hook_results.count;
 }
 
 /* An old connection is read to its end before the next is taken, which keeps steering in order. */
@@ -189,7 +130,7 @@ static void hear_agent(struct shepherd *self)
 {
     if (self->agent < 0) {
         self->agent = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC);
-        if (self->status.yielded)
+        if (has_answers(&self->status))
             watch_tell_agent(self, OUTCOME_NONE);
         if (self->running)
             self->news_at = MIN_OF(self->news_at, clock_steady_ms() + FIRST_NEWS_MS);
@@ -198,7 +139,7 @@ static void hear_agent(struct shepherd *self)
     struct steering wish;
     enum channel_result result;
     while ((result = channel_receive(self->agent, &steering_schema, &wish)) == CHANNEL_MESSAGE) {
-        steer(self, &wish);
+        watch_steer(self, &wish);
         object_free(&steering_schema, &wish);
     }
     if (result == CHANNEL_CLOSED) {
@@ -214,94 +155,69 @@ static void hear_signals(struct shepherd *self)
     for (struct signalfd_siginfo info; read(self->signals, &info, sizeof info) > 0;)
         terminated |= info.ssi_signo == SIGTERM;
     watch_reap(self);
-    if (terminated && self->stop.outcome == OUTCOME_NONE && is_at_work(self)) {
+    if (terminated && !stopping_has_begun(&self->stop) && watch_is_at_work(self)) {
         text_set(&self->status.note, "the job's shepherd was sent TERM, as at a shutdown");
-        stop(self, OUTCOME_NODE_FAILED);
+        stopping_begin(self, OUTCOME_NODE_FAILED);
     }
 }
 
-static int64_t end_time(const struct shepherd *self)
+/* The job is remembered only now, so that its start does not wait for that. */
+static void give_news(struct shepherd *self, int64_t now)
 {
-    if (!self->running || !self->steering.walltime || self->stop.outcome != OUTCOME_NONE ||
-        self->paused_at)
-        return NEVER;
-    return self->started_at + watch_ms(self->steering.walltime);
+    event_hooks_remember(self);
+    self->news_at = self->has_children ? now + gauge_interval(self, now) : NEVER;
+    if (!self->has_children)
+        return;
+    gauge_measure(self);
+    watch_tell_agent(self, OUTCOME_NONE);
 }
 
-/* However long the lead, the script gets a moment to set its trap. */
-static int64_t warning_time(const struct shepherd *self)
+static void keep_time(struct shepherd *self)
 {
-    const struct job *job = &self->launch.order->job;
-    if (end_time(self) == NEVER || !job->warning.number || self->warned)
-        return NEVER;
-    return MAX_OF(end_time(self) - watch_ms(job->warning_lead), self->started_at + watch_ms(1));
-}
-
-/* A job takes most of its memory early, so it is measured more often then. */
-static int64_t news_interval(const struct shepherd *self, int64_t now)
-{
-    if (self->status.mem && self->launch.order->job.checkpoint != CHECKPOINT_BY_CPU)
-        return NEWS_MS;
-    int64_t longest = cgroups_suffice(self) && !self->paused_at ? BRISK_NEWS_MS : NEWS_MS;
-    return MIN_OF(MAX_OF(watch_elapsed(self, now) / 4, BRISK_NEWS_MS / 2), longest);
-}
-
-/* Does what is due, and returns when the next thing is. */
-static int64_t keep_time(struct shepherd *self, int64_t now)
-{
+    int64_t now = clock_steady_ms();
+    if (now >= self->news_at)
+        give_news(self, now);
     int64_t yield_at = yield_advance(self, now);
-    int64_t end_at = end_time(self);
-    int64_t warn_at = warning_time(self);
-    if (now >= warn_at) {
-        self->warned = true;
-        watch_signal(self, self->launch.order->job.warning);
-    }
-    if (now >= end_at)
-        stop(self, OUTCOME_TIMEOUT);
-    if (now >= self->term_at)
-        terminate(self);
-    if (now >= self->news_at) {
-        self->news_at = now + news_interval(self, now);
-        watch_measure(self);
-        watch_tell_agent(self, OUTCOME_NONE);
-    }
-    const int64_t times[] = {yield_at,      warn_at,       end_at,
-                             self->news_at, self->term_at, self->kill_at};
-    int64_t next = NEVER;
-    for (size_t i = 0; i < COUNT_OF(times); i++)
-        next = MIN_OF(next, times[i]);
-    return next;
+    int64_t stop_at = stopping_advance(self, now);
+    self->next_at = MIN_OF(MIN_OF(yield_at, stop_at), self->news_at);
+}
+
+void watch_turn(struct shepherd *self)
+{
+    struct pollfd events[] = {
+        {self->signals, POLLIN},
+        {self->agent >= 0 ? self->agent : self->listener, POLLIN},
+        {self->launch.capture.read_end, POLLIN},
+        {event_hooks_fd(&self->hooks), POLLIN},
+    };
+    int64_t wait = MIN_OF(self->next_at, event_hooks_deadline(&self->hooks)) - clock_steady_ms();
+    poll(events, COUNT_OF(events), (int)MIN_OF(MAX_OF(wait, 0), INT32_MAX));
+    if (events[0].revents)
+        hear_signals(self);
+    if (events[1].revents)
+        hear_agent(self);
+    if (events[2].revents)
+        capture_read(&self->launch.capture);
+    event_hooks_step(self);
+    keep_time(self);
+    self->turns++;
 }
 
 static bool is_over(const struct shepherd *self)
 {
-    if (self->stop.outcome != OUTCOME_NONE)
-        return self->term_at == NEVER &&
-               (!self->has_children || clock_steady_ms() >= self->kill_at);
-    return !is_at_work(self);
+    if (!stopping_has_begun(&self->stop))
+        return !watch_is_at_work(self);
+    return stopping_is_overdue(&self->stop) || (self->stop.terminated && !self->has_children);
 }
 
 void watch_part(struct shepherd *self)
 {
-    self->started_at = clock_steady_ms();
-    self->kill_at = self->term_at = NEVER;
-    self->news_at = self->running ? self->started_at + FIRST_NEWS_MS : NEVER;
-    steer(self, &self->launch.order->steering);
-    while (!is_over(self)) {
-        int64_t next = keep_time(self, clock_steady_ms());
-        if (is_over(self))
-            break;
-        struct pollfd events[] = {
-            {self->signals, POLLIN},
-            {self->agent >= 0 ? self->agent : self->listener, POLLIN},
-            {self->launch.capture.read_end, POLLIN},
-        };
-        poll(events, COUNT_OF(events), (int)MIN_OF(MAX_OF(next - clock_steady_ms(), 0), INT32_MAX));
-        if (events[0].revents)
-            hear_signals(self);
-        if (events[1].revents)
-            hear_agent(self);
-        if (events[2].revents)
-            capture_read(&self->launch.capture);
-    }
+    self->phase = PHASE_RUNNING;
+    self->started_at = self->next_at = clock_steady_ms();
+    self->paused_at = self->paused_at ? self->started_at : 0;
+    self->news_at = self->started_at + FIRST_NEWS_MS;
+    yield_enforce(self);
+    pass_on_signal(self);
+    while (!is_over(self))
+        watch_turn(self);
 }

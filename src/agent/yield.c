@@ -50,7 +50,7 @@ static void write_notice(const struct shepherd *self, bool saving)
  * no handler that is to be evicted anyway gets the signal as it asked. */
 static void signal_notice(struct shepherd *self)
 {
-    const struct job *job = &self->launch.order->job;
+    const struct job *job = &self->order.job;
     struct yield *yield = &self->yield;
     bool saves_itself = yield->wish.eviction == METHOD_CHECKPOINT &&
                         text_equal(self->steering.checkpoint_action, CHECKPOINT_BY_SIGNAL);
@@ -71,7 +71,7 @@ void yield_obey(struct shepherd *self)
     struct yield *yield = &self->yield;
     struct yield_order before = yield->wish;
     const struct yield_order *wish = &self->steering.yield;
-    if (wish->serial <= before.serial)
+    if (wish->serial <= before.serial || !watch_is_at_work(self))
         return;
     yield->wish = *wish;
     bool saves = wish->eviction == METHOD_CHECKPOINT;
@@ -100,7 +100,7 @@ static bool enforce(struct shepherd *self, enum method method, struct error *err
                                                 yield_is_saving(self) ? METHOD_NONE : method, err);
 }
 
-static void enforce_again(struct shepherd *self)
+void yield_enforce(struct shepherd *self)
 {
     struct error err;
     if (!enforce(self, self->yield.held, &err))
@@ -128,27 +128,58 @@ static bool begin_owed_checkpoint(struct shepherd *self, struct error *err)
     yield->checkpoint_owed = false;
     if (!owed)
         return true;
-    if (!self->running || self->stop.outcome != OUTCOME_NONE)
+    if (!self->running || stopping_has_begun(&self->stop))
         return FAIL(err, ERR_JOB_STATE, "the job's script is not running");
     return checkpoint_begin(&yield->saver, &self->launch, self->steering.checkpoint_action, err);
 }
 
+static bool has_suspension_hooks(const struct shepherd *self)
+{
+    return self->phase == PHASE_RUNNING && !stopping_has_begun(&self->stop);
+}
+
 static void comply(struct shepherd *self)
 {
+    struct yield *yield = &self->yield;
     struct error err;
-    enum method method = self->stop.outcome ? METHOD_NONE : self->yield.wish.restraint;
+    enum method method = stopping_has_begun(&self->stop) ? METHOD_NONE : yield->wish.restraint;
     bool ok = begin_owed_checkpoint(self, &err) && enforce(self, method, &err);
+    yield->postsuspend_owed |= ok && method == METHOD_SUSPEND && yield->held != METHOD_SUSPEND;
     if (ok)
         hold(self, method);
     answer(self, ok ? NULL : err.text);
 }
 
+/* Once preresume hooks have begun, their opinion is awaited whatever the wish has become. */
+static void comply_if_allowed(struct shepherd *self)
+{
+    struct yield *yield = &self->yield;
+    bool resumes = yield->held == METHOD_SUSPEND && yield->wish.restraint != METHOD_SUSPEND;
+    enum opinion opinion = OPINION_ACCEPTED;
+    if ((resumes || yield->resuming) && has_suspension_hooks(self))
+        opinion = yield->postsuspend_owed ? OPINION_AWAITED
+                                          : event_hooks_ask(self, HOOK_EXECJOB_PRERESUME);
+    yield->resuming = opinion == OPINION_AWAITED && !yield->postsuspend_owed;
+    if (opinion == OPINION_REFUSED && resumes)
+        answer(self, self->hooks.refusals[HOOK_EXECJOB_PRERESUME]);
+    else if (opinion != OPINION_AWAITED)
+        comply(self);
+}
+
+/* The server has had its answer, so that these delay no urgent job. */
+static void run_postsuspend(struct shepherd *self)
+{
+    if (self->yield.postsuspend_owed)
+        self->yield.postsuspend_owed =
+            has_suspension_hooks(self) &&
+            event_hooks_ask(self, HOOK_EXECJOB_POSTSUSPEND) == OPINION_AWAITED;
+}
+
 static int64_t checkpoint_clock(const struct shepherd *self, int64_t now)
 {
     const struct usage *usage = &self->status.usage;
-    return self->launch.order->job.checkpoint == CHECKPOINT_BY_CPU
-               ? usage->user_ms + usage->system_ms
-               : watch_elapsed(self, now);
+    return self->order.job.checkpoint == CHECKPOINT_BY_CPU ? usage->user_ms + usage->system_ms
+                                                           : watch_elapsed(self, now);
 }
 
 static void log_periodic_fault(const struct shepherd *self, const char *fault)
@@ -170,11 +201,11 @@ static void begin_periodic(struct shepherd *self)
 
 static int64_t keep_saving(struct shepherd *self, int64_t now)
 {
-    const struct job *job = &self->launch.order->job;
+    const struct job *job = &self->order.job;
     struct yield *yield = &self->yield;
     if (job->checkpoint < CHECKPOINT_BY_WALL || !job->checkpoint_every || !self->running ||
-        !self->steering.checkpoint_action || self->stop.outcome || yield->held >= METHOD_LOWER ||
-        yield->wish.eviction == METHOD_CHECKPOINT)
+        !self->steering.checkpoint_action || stopping_has_begun(&self->stop) ||
+        yield->held >= METHOD_LOWER || yield->wish.eviction == METHOD_CHECKPOINT)
         return NEVER;
     int64_t wait = watch_ms(job->checkpoint_every);
     int64_t clock = checkpoint_clock(self, now);
@@ -193,11 +224,13 @@ static int64_t keep_saving(struct shepherd *self, int64_t now)
 int64_t yield_advance(struct shepherd *self, int64_t now)
 {
     struct yield *yield = &self->yield;
-    if (self->status.yielded < yield->wish.serial) {
+    run_postsuspend(self);
+    if (self->status.yielded < yield->wish.serial && watch_is_at_work(self)) {
         bool freezes = yield->wish.restraint == METHOD_SUSPEND && yield->held != METHOD_SUSPEND;
         if (freezes && now < yield->heed_until)
             return yield->heed_until;
-        comply(self);
+        comply_if_allowed(self);
+        run_postsuspend(self);
     }
     if (yield->restraint.unsettled && now >= yield->renew_at) {
         restraint_renew(&yield->restraint, watch_family(self));
@@ -216,7 +249,7 @@ void yield_saver_ended(struct shepherd *self, int how)
     if (was_awaited) {
         self->status.checkpointed = !fault;
         yield->checkpoint_owed = false;
-        enforce_again(self);
+        yield_enforce(self);
         answer(self, fault);
     } else {
         if (fault)
@@ -230,5 +263,5 @@ void yield_let_go(struct shepherd *self)
 {
     checkpoint_abandon(&self->yield.saver);
     hold(self, METHOD_NONE);
-    enforce_again(self);
+    yield_enforce(self);
 }

@@ -1,0 +1,51 @@
+#include "agent/gauge.h"
+
+#include <stdlib.h>
+
+#include "agent/enclosure.h"
+
+enum {
+    USUAL_MS = 5000,
+    BRISK_MS = 500, /* while its memory or CPU time is awaited, and a cgroup counts them */
+    NOTABLE_MEM = 16 << 20,
+};
+
+static bool cgroups_suffice(const struct shepherd *self)
+{
+    const struct cgroups *cgroups = &self->launch.record->cgroups;
+    const struct cgroup *tracker = cgroups_find(cgroups, ABILITY_CGROUP_KILL);
+    return tracker && tracker->unified && cgroups_find(cgroups, ABILITY_MEMORY_LIMIT);
+}
+
+/* Each change is reported at once, so small ones are left to add up. */
+static void note_resident(struct shepherd *self, int64_t by_process)
+{
+    int64_t by_cgroup = enclosure_resident(&self->launch.record->cgroups);
+    int64_t now = by_cgroup == UNSET ? by_process : by_cgroup;
+    int64_t *told = &self->status.resident;
+    if (llabs(now - *told) > MAX_OF(*told / 16, NOTABLE_MEM))
+        *told = now;
+}
+
+void gauge_measure(struct shepherd *self)
+{
+    const struct cgroups *cgroups = &self->launch.record->cgroups;
+    int64_t resident = 0;
+    struct usage now = family_usage(self->has_children && !cgroups_suffice(self), &resident);
+    if (self->running && !self->status.mem)
+        note_resident(self, resident);
+    struct usage *most = &self->status.usage;
+    enclosure_measure(cgroups, &now);
+    most->user_ms = MAX_OF(most->user_ms, now.user_ms);
+    most->system_ms = MAX_OF(most->system_ms, now.system_ms);
+    most->peak_mem = MAX_OF(most->peak_mem, now.peak_mem);
+}
+
+/* A job takes most of its memory early, so it is measured more often then. */
+int64_t gauge_interval(const struct shepherd *self, int64_t now)
+{
+    if (self->status.mem && self->order.job.checkpoint != CHECKPOINT_BY_CPU)
+        return USUAL_MS;
+    int64_t longest = cgroups_suffice(self) && !self->paused_at ? BRISK_MS : USUAL_MS;
+    return MIN_OF(MAX_OF(watch_elapsed(self, now) / 4, BRISK_MS / 2), longest);
+}
