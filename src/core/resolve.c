@@ -130,7 +130,12 @@ static bool check_totals(const struct cluster *cluster, const struct job *job, s
     size_t count = (size_t)spans_size(&job->values.defs);
     size_t stored = 0;
     VEC_EACH (def, &cluster->resources) {
-        count += !def->built_in && demand_find(&job->demand, def->name);
+        bool in_record = !def->built_in && demand_find(&job->demand, def->name);
+        if (in_record && stored_values_have(&job->values, def))
+            return FAIL_ABOUT(
+                err, ERR_READ_ONLY, def->name,
+                "%s is stored apart: change it with qalter, one job or task at a time", def->name);
+        count += in_record;
         stored += resource_def_is_storable(def) && stored_values_have(&job->values, def);
     }
     if (stored < (size_t)spans_size(&job->values.defs))
@@ -145,12 +150,16 @@ bool resolve_values(const struct cluster *cluster, const struct stored_values *a
         return FAIL(err, ERR_BUSY,
                     "the job's stored values are not those that this change began from: "
                     "repeat it, for this job or task alone");
+    struct job trial = *job;
+    if (asked->given)
+        trial.values = (struct stored_values){asked->set, asked->defs, asked->bytes};
+    if (!check_totals(cluster, &trial, err))
+        return false;
     if (asked->given) {
         object_free(&stored_values_schema, &job->values);
-        object_copy(&stored_values_schema, &job->values,
-                    &(struct stored_values){asked->set, asked->defs, asked->bytes});
+        object_copy(&stored_values_schema, &job->values, &trial.values);
     }
-    return check_totals(cluster, job, err);
+    return true;
 }
 
 static bool check_hosts(const struct cluster *cluster, struct strings *hosts, struct error *err)

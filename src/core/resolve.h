@@ -16,8 +16,8 @@ void resolve_spread(const struct cluster *cluster, struct demand *demand);
 void resolve_relevel(const struct cluster *cluster, const struct resource_def *def,
                      struct demand *demand);
 
-/* Gives a job, whose demand is resolved, the stored values that came with its request, and refuses
- * it if it then has too many resources. */
+/* Gives a job, whose demand is resolved, the stored values that came with its request, unless it
+ * would then have too many resources. */
 bool resolve_values(const struct cluster *cluster, const struct stored_values *asked,
                     struct job *job, struct error *err);
 /* Drops the defaults that were given for resources whose values are stored. */

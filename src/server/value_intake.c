@@ -214,29 +214,32 @@ static void on_published(struct task *task)
     finish(upload);
 }
 
-/* Whether the request needs a new set. */
+/* Whether the request needs a new set. `base` may be its own. */
+static bool plan_set(struct upload *upload, const struct stored_values *base)
+{
+    struct job *job = &upload->request.job;
+    size_t moved = divide(&core_of(upload->values)->cluster, &job->demand.resources, base, upload);
+    if (!moved && !upload->dropped.count && !upload->set.entries.count)
+        return false;
+    upload->base = text_copy(base->set);
+    text_give(&job->values.replaces, text_copy(base->given ? base->replaces : base->set));
+    return check_room(upload->values, moved, &upload->task.error);
+}
+
 static bool prepare(struct upload *upload, const struct identity *caller, bool from_command)
 {
     const struct core *core = core_of(upload->values);
-    struct request *request = &upload->request;
-    struct stored_values *given = &request->job.values;
+    const struct request *request = &upload->request;
+    const struct stored_values *given = &request->job.values;
     struct error *err = &upload->task.error;
     bool is_alter = request->kind == REQUEST_ALTER;
     const struct job *old = is_alter ? altered_job(core, caller, request) : NULL;
     if (is_alter ? !old || !strings_contain(&request->changed, "demand")
                  : request->kind != REQUEST_SUBMIT && request->kind != REQUEST_TRY)
         return false;
-    if (err->code != ERR_NONE ||
-        (from_command && !check_permitted(core, caller, request, old, err)))
-        return false;
-    const struct stored_values *base = old && !given->given ? &old->values : given;
-    size_t moved = divide(&core->cluster, &request->job.demand.resources, base, upload);
-    if (!moved && !upload->dropped.count && !upload->set.entries.count)
-        return false;
-    upload->base = text_copy(base->set);
-    if (base != given)
-        text_set(&given->replaces, base->set);
-    return check_room(upload->values, moved, err);
+    return err->code == ERR_NONE &&
+           (!from_command || check_permitted(core, caller, request, old, err)) &&
+           plan_set(upload, old && !given->given ? &old->values : given);
 }
 
 static void take_in(struct values *values, int64_t link, const struct identity *caller,
@@ -267,4 +270,40 @@ void values_intake(struct values *values, int64_t link, const struct identity *c
                    struct request *request, values_done *done, void *context)
 {
     take_in(values, link, caller, request, false, done, context);
+}
+
+struct edit_intake {
+    struct job_edits *edits;
+    edits_done *done;
+    void *context;
+};
+
+static void on_edits_taken(void *context, struct request *request, const struct error *err)
+{
+    struct edit_intake intake = *(struct edit_intake *)context;
+    free(context);
+    if (!err && request->job.values.given) {
+        attr_copy(schema_find(&job_schema, "demand"), &intake.edits->job, &request->job);
+        attr_copy(schema_find(&job_schema, "values"), &intake.edits->job, &request->job);
+    }
+    intake.done(intake.context, err);
+}
+
+void values_intake_edits(struct values *values, const struct stored_values *base,
+                         struct job_edits *edits, edits_done *done, void *context)
+{
+    object_free(&stored_values_schema, &edits->job.values);
+    if (!strings_contain(&edits->changed, "demand")) {
+        done(context, NULL);
+        return;
+    }
+    struct edit_intake intake = {edits, done, context};
+    struct upload *upload = upload_new(values, NO_LINK);
+    upload->done = on_edits_taken;
+    upload->context = mem_copy(&intake, sizeof intake);
+    attr_copy(schema_find(&job_schema, "demand"), &upload->request.job, &edits->job);
+    if (plan_set(upload, base))
+        start(upload, upload_publish, on_published);
+    else
+        finish(upload);
 }

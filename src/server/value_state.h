@@ -7,10 +7,13 @@
 #include "values/set.h"
 #include "values/shelf.h"
 
+/* For values that a hook sets, which no reply follows. */
+#define NO_LINK INT64_C(-1)
+
 struct pin {
     int64_t link;
     char *set;
-    int64_t since_ms;
+    int64_t until_ms; /* in case nothing releases it */
 };
 
 /* The values of one request, on their way into a set. While `busy`, its task has them. */

@@ -9,23 +9,25 @@
 
 enum {
     SWEEP_EVERY_MS = 60000,
-    PIN_LIFE_MS = 86400000, /* for a request that a failed store took with it */
+    REQUEST_PIN_MS = 86400000, /* its hooks may be slow */
+    EDIT_PIN_MS = 3600000,
     OWN_PAGES_FROM = 1 << 20,
 };
 
 void values_pin(struct values *values, int64_t link, const char *set)
 {
+    int64_t life_ms = link == NO_LINK ? EDIT_PIN_MS : REQUEST_PIN_MS;
     pthread_mutex_lock(&values->lock);
-    *VEC_ADD(&values->pins) = (struct pin){link, text_copy(set), clock_steady_ms()};
+    *VEC_ADD(&values->pins) = (struct pin){link, text_copy(set), clock_steady_ms() + life_ms};
     pthread_mutex_unlock(&values->lock);
 }
 
-static void unpin(struct values *values, int64_t link, int64_t before_ms)
+static void unpin(struct values *values, int64_t link, int64_t now_ms)
 {
     pthread_mutex_lock(&values->lock);
     for (size_t i = values->pins.count; i-- > 0;) {
         struct pin *pin = &values->pins.items[i];
-        if (pin->link == link || pin->since_ms < before_ms) {
+        if (pin->link == link || pin->until_ms < now_ms) {
             free(pin->set);
             VEC_REMOVE(&values->pins, i);
         }
@@ -76,7 +78,7 @@ static void sweep(struct task *task)
 static void on_sweep_due(uv_timer_t *timer)
 {
     struct values *values = timer->data;
-    unpin(values, 0, clock_steady_ms() - PIN_LIFE_MS);
+    unpin(values, 0, clock_steady_ms());
     values->sweep.error = (struct error){0};
     task_start(&values->tasks, &values->sweep);
 }

@@ -7,6 +7,7 @@
  * named, so a crash leaves at worst a set for the next sweep. */
 #pragma once
 
+#include "model/hook.h"
 #include "model/request.h"
 #include "wire/transfer.h"
 
@@ -35,6 +36,14 @@ void values_admit(struct values *values, int64_t link, const struct identity *ca
                   struct request *request, values_done *done, void *context);
 void values_intake(struct values *values, int64_t link, const struct identity *caller,
                    struct request *request, values_done *done, void *context);
+
+typedef void edits_done(void *context, const struct error *err);
+
+/* The same for a hook's edits to a job that exists, whose stored values are `base`. The edits are
+ * changed in place, and must last until `done`, which may come at once. If the values cannot be
+ * stored, the edits stay as they were, and `err` says why. */
+void values_intake_edits(struct values *values, const struct stored_values *base,
+                         struct job_edits *edits, edits_done *done, void *context);
 
 /* The link's request has been answered, or never will be. */
 void values_release(struct values *values, int64_t link);
