@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/hostlist.h"
+#include "core/hook.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/run.h"
@@ -36,7 +37,7 @@ static void record_script_end(struct core *core, struct run *run, const struct p
     /* The job was over before the order to stop it came, so its own result stands. */
     bool stopped = run->outcome == OUTCOME_CANCELLED || run->outcome == OUTCOME_NODE_FAILED ||
                    (run->outcome == OUTCOME_PREEMPTED && !run->checkpointed &&
-                    status->yielded < run->yielding.serial);
+                    !status->yield_fault && status->yielded < run->yielding.serial);
     if (stopped && ended_by_itself(status->outcome)) {
         text_set(&run->note, NULL);
         run->outcome = status->outcome;
@@ -70,6 +71,7 @@ static void take_status(struct core *core, struct live_node *node, const struct 
     if (part) {
         /* Not worth a write of their own: the agent tells them again. */
         part->usage = status->usage;
+        hooks_take_status(core, job, part, status);
         if (status->pid && part == job->job.run.parts.items)
             job->job.run.pid = status->pid;
         node->lodgers.items[lodgers_find(node, job->job.id, status->run)].measured_mem =
@@ -115,7 +117,7 @@ static void settle_unknown(struct core *core, struct live_node *node, struct ten
         run_release(core, job, part);
     else if (memory_lost)
         end_part(core, job, part, &lost);
-    else
+    else if (hooks_allow_launch(core, job))
         run_order_launch(core, job, part);
 }
 
@@ -180,6 +182,7 @@ static struct live_node *greet(struct core *core, const struct event *event)
     else
         node_changed(core, node);
     core_log(core, "node %s is up", node->node.name);
+    hooks_greet(core, node, hello);
     reconcile(core, node, hello, memory_lost);
     return node;
 }
@@ -200,6 +203,7 @@ void on_report(struct core *core, const struct event *event)
         node->node.load_percent = report->load_percent;
         node->node.free_mem = report->free_mem;
     }
+    hooks_take_report(core, node, report);
     VEC_EACH (status, &report->parts)
         take_status(core, node, status);
 }

@@ -26,6 +26,7 @@ struct daemon {
     struct writer writer;
     struct names names;
     struct values *values;
+    struct server_hooks *hooks;
     struct tree peers; /* by id */
     int64_t last_peer;
 };

@@ -97,7 +97,7 @@ static void on_effect(void *context, const struct effect *effect)
         keep_files(engine, effect);
     else if (effect->kind == EFFECT_LOG)
         engine->driver.log(engine->driver.context, effect->object);
-    else if (effect->kind == EFFECT_NEWS)
+    else if (effect->kind == EFFECT_NEWS || effect->kind == EFFECT_RESERVATION)
         accounting_record(effect, &engine->open.batch.lines);
     else if (effect->kind == EFFECT_HOOK)
         raise_event(engine, effect->object);

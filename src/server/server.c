@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/version.h"
 #include "server/daemon.h"
+#include "server/hooks.h"
 #include "server/values.h"
 
 #define STORE_FILE "berth.db"
@@ -37,6 +38,7 @@ static void log_for_core(void *context, const char *line)
 
 static void close_state(struct daemon *daemon)
 {
+    server_hooks_cancel(daemon);
     engine_close(daemon->engine);
     if (daemon->writing)
         accounting_log_settle(&daemon->writer.accounting, daemon->writing);
@@ -48,7 +50,8 @@ static void close_state(struct daemon *daemon)
 
 static bool open_state(struct daemon *daemon, struct error *err)
 {
-    struct engine_driver driver = {daemon, peers_send, start_write, log_for_core};
+    struct engine_driver driver = {daemon,       peers_send,         start_write,
+                                   log_for_core, server_hooks_raise, server_hooks_raise_stored};
     struct core_options options = {daemon->host, geteuid(), daemon->closing};
     char *path = text_format("%s/" STORE_FILE, daemon->store_folder);
     daemon->writing = store_open(path, STORE_WRITE, err);
@@ -56,10 +59,12 @@ static bool open_state(struct daemon *daemon, struct error *err)
         daemon->reading = store_open(path, STORE_READ, err);
     if (daemon->reading)
         daemon->engine = engine_open(options, &driver, daemon->reading, daemon_now(), err);
-    if (daemon->engine)
+    if (daemon->engine) {
         accounting_log_settle(&daemon->writer.accounting, daemon->writing);
-    else
+        server_hooks_warm(daemon);
+    } else {
         close_state(daemon);
+    }
     free(path);
     return daemon->engine;
 }
@@ -142,6 +147,7 @@ static void stop(struct daemon *daemon)
     writer_stop(&daemon->writer);
     peers_close_all(daemon);
     close_state(daemon);
+    server_hooks_close(daemon);
     values_close(daemon->values);
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
@@ -180,6 +186,7 @@ static bool start(struct daemon *daemon, struct error *err)
     watch(daemon);
     if (!pidfile_claim(HOME_SERVER_PID, err))
         return false;
+    server_hooks_open(daemon);
     /* Listening comes first, so that commands wait while a large store loads. */
     if (peers_listen(daemon, err) && folder_make(daemon->store_folder, 0700, err) &&
         open_state(daemon, err) && values_open(daemon, STORE_FILE, err) &&
