@@ -54,7 +54,18 @@ static json_t *get_nodes(struct stage *stage, const char *name, struct error *er
 
 static json_t *get_reservations(struct stage *stage, const char *name, struct error *err)
 {
-    return json_object();
+    struct request request;
+    struct reply reply;
+    request_init(&request, REQUEST_LIST_RESERVATIONS);
+    json_t *all = client_call(&request, &reply) ? json_object() : NULL;
+    VEC_EACH (reservation, &reply.reservations) {
+        json_t *view = view_reservation(stage, reservation);
+        json_object_set_new(all, json_text(view, "resvid"), view);
+    }
+    *err = reply.error;
+    reply_free(&reply);
+    request_free(&request);
+    return all;
 }
 
 struct gathering {

@@ -73,6 +73,15 @@ static void add_node_edits(struct hook_result *total, const struct node_edits *e
             try_edits(&node_schema, node, &edits->edits, &input->resources);
 }
 
+/* See verdict_reservation.c. */
+static void reshape(struct reservation *reservation, const struct job *shape)
+{
+    object_free(&demand_schema, &reservation->demand);
+    object_copy(&demand_schema, &reservation->demand, &shape->demand);
+    strings_free(&reservation->spellings);
+    add_new(&reservation->spellings, &shape->spellings);
+}
+
 void total_add(struct hook_result *total, const struct hook_result *result,
                struct hook_input *input)
 {
@@ -95,6 +104,8 @@ void total_add(struct hook_result *total, const struct hook_result *result,
     VEC_EACH (edit, &result->reservation)
         edits_add(&total->reservation, edit->name, edit->op, edit->value);
     try_edits(&reservation_schema, &input->reservation, &result->reservation, &input->resources);
+    if (input->event == HOOK_RESVSUB && result->edits.changed.count)
+        reshape(&input->reservation, &result->edits.job);
     if (!result->relaunch)
         return;
     total->relaunch = true;

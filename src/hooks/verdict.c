@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
 #include "notation/pbs_job.h"
 
 enum { NOTED_SIZE = 200, MESSAGE_LIMIT = 4096 };
@@ -120,7 +119,7 @@ static bool edit_state(const char *state, struct edits *edits, struct error *err
 }
 
 /* The server checks resources, whose definitions a node lacks. */
-static bool edit_is_sound(const struct schema *schema, const struct edit *edit, struct error *err)
+bool verdict_edit_is_sound(const struct schema *schema, const struct edit *edit, struct error *err)
 {
     if (text_after(edit->name, "resources_available."))
         return true;
@@ -141,7 +140,7 @@ static bool edit_node(struct stage *stage, struct node_edits *node, const char *
         ok = edit_state(text_or(text, "free"), &node->edits, err);
     } else if (ok) {
         edits_add(&node->edits, name, text ? EDIT_SET : EDIT_UNSET, text);
-        ok = edit_is_sound(&node_schema, &node->edits.items[node->edits.count - 1], err);
+        ok = verdict_edit_is_sound(&node_schema, &node->edits.items[node->edits.count - 1], err);
     }
     verdict_note(stage, node->node, name, text);
     free(text);
@@ -177,66 +176,6 @@ static bool take_nodes(struct stage *stage, json_t *values, struct error *err)
                FAIL(err, ERR_DENIED, "only a hook with user=pbsadmin can change a vnode"));
     json_object_foreach (values, name, value)
         ok = ok && take_node(stage, name, value, err);
-    return ok;
-}
-
-static const char *reservation_row(const char *name)
-{
-    static const char *const rows[][2] = {
-        {"Reserve_Name", "title"},       {"reserve_start", "start"},
-        {"reserve_end", "end"},          {"reserve_duration", "duration"},
-        {"reserve_rrule", "rule"},       {"reserve_timezone", "zone"},
-        {"Authorized_Users", "users"},   {"Authorized_Groups", "groups"},
-        {"Authorized_Hosts", "origins"}, {"delete_idle_time", "idle_limit"},
-        {"walltime", "duration"},
-    };
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (text_equal(name, rows[i][0]))
-            return rows[i][1];
-    return name;
-}
-
-/* Two of its three times settle the other, so the one that was not set gives way. */
-static void free_a_time(const struct reservation *reservation, struct edits *edits)
-{
-    bool start = false;
-    bool end = false;
-    bool duration = false;
-    VEC_EACH (edit, edits) {
-        start |= text_equal(edit->name, "start");
-        end |= text_equal(edit->name, "end");
-        duration |= text_equal(edit->name, "duration");
-    }
-    if (end && !duration && (start || reservation->start))
-        edits_add(edits, "duration", EDIT_UNSET, NULL);
-    else if (!end && (duration || (start && reservation->duration)) &&
-             (start || reservation->start))
-        edits_add(edits, "end", EDIT_UNSET, NULL);
-}
-
-static bool edit_reservation(struct stage *stage, const char *name, json_t *value,
-                             struct error *err)
-{
-    struct edits *edits = &stage->result->reservation;
-    char *text;
-    if (!verdict_text(name, value, &text, err))
-        return false;
-    edits_add(edits, reservation_row(name), text ? EDIT_SET : EDIT_UNSET, text);
-    verdict_note(stage, "resv", name, text);
-    free(text);
-    return edit_is_sound(&reservation_schema, &edits->items[edits->count - 1], err);
-}
-
-static bool take_reservation(struct stage *stage, json_t *values, struct error *err)
-{
-    const char *name;
-    json_t *value;
-    bool ok = verdict_is_object("resv", values, err);
-    json_object_foreach (values, name, value)
-        ok = ok && (text_equal(name, "Resource_List") || edit_reservation(stage, name, value, err));
-    json_object_foreach (json_object_get(values, "Resource_List"), name, value)
-        ok = ok && edit_reservation(stage, name, value, err);
-    free_a_time(&stage->input->reservation, &stage->result->reservation);
     return ok;
 }
 
@@ -296,7 +235,7 @@ static const struct field {
     {"job", JOB_EDITING, take_job},
     {"job_list", HOOK_ON(HOOK_EXECHOST_PERIODIC), take_jobs},
     {"vnode_list", HOOK_NODE_EVENTS | HOOK_ON(HOOK_PERIODIC) | HOOK_ON(HOOK_RUNJOB), take_nodes},
-    {"resv", HOOK_ON(HOOK_RESVSUB) | HOOK_ON(HOOK_MODIFYRESV), take_reservation},
+    {"resv", HOOK_ON(HOOK_RESVSUB) | HOOK_ON(HOOK_MODIFYRESV), verdict_reservation},
     {"progname", HOOK_ON(HOOK_EXECJOB_LAUNCH), take_progname},
     {"argv", HOOK_ON(HOOK_EXECJOB_LAUNCH), take_argv},
     {"env", HOOK_ON(HOOK_EXECJOB_LAUNCH), take_env},

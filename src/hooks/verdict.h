@@ -17,6 +17,10 @@ bool verdict_pairs(struct stage *stage, const char *label, json_t *values, struc
 /* Adds "OWNER.NAME = TEXT" to the result's summary. `owner` may be NULL. */
 void verdict_note(struct stage *stage, const char *owner, const char *name, const char *text);
 
+/* Whether such an object could take the edit. */
+bool verdict_edit_is_sound(const struct schema *schema, const struct edit *edit, struct error *err);
+
+bool verdict_reservation(struct stage *stage, json_t *values, struct error *err);
 bool verdict_job(struct stage *stage, const struct job *job, json_t *changes,
                  struct job_edits *edits, struct error *err);
 /* `context` is NULL once the job has been submitted. `shown` is the list that the hook saw. */

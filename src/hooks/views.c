@@ -1,25 +1,16 @@
 #include "hooks/views.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "base/units.h"
 #include "cli/pbs/cluster_record.h"
-#include "cli/pbs/job_record.h"
-#include "cli/pbs/values.h"
-#include "notation/pbs_job.h"
-
-#define RESOURCE_LIST "Resource_List"
-#define END_EVENTS \
-    (HOOK_ON(HOOK_EXECJOB_EPILOGUE) | HOOK_ON(HOOK_EXECJOB_END) | HOOK_ON(HOOK_JOBOBIT))
+#include "notation/pbs_reservation.h"
 
 const char *view_type(enum resource_type type)
 {
     return schema_find(&resource_def_schema, "type")->words[type];
 }
 
-static json_t *member(json_t *object, const char *name, size_t size)
+json_t *view_member(json_t *object, const char *name, size_t size)
 {
     if (!json_is_object(json_object_getn(object, name, size)))
         json_object_setn_new(object, name, size, json_object());
@@ -34,7 +25,7 @@ json_t *view_record(json_t *record)
     json_object_foreach (record, name, value) {
         const char *dot = strchr(name, '.');
         if (dot)
-            json_object_set(member(view, name, (size_t)(dot - name)), dot + 1, value);
+            json_object_set(view_member(view, name, (size_t)(dot - name)), dot + 1, value);
         else
             json_object_set(view, name, value);
     }
@@ -42,266 +33,16 @@ json_t *view_record(json_t *record)
     return view;
 }
 
-static void put_time(json_t *view, const char *name, int64_t when)
+void view_time(json_t *view, const char *name, int64_t when)
 {
     if (when)
         record_number(view, name, when);
 }
 
-static void note_types(struct stage *stage, const struct resources *list)
+void view_note_types(struct stage *stage, const struct resources *list)
 {
     VEC_EACH (resource, list)
         json_object_set_new(stage->types, resource->name, json_string(view_type(resource->type)));
-}
-
-/* What a command or a hook asked for has only its text, until the server takes it. */
-static void settle_list(struct stage *stage, struct resources *list)
-{
-    VEC_EACH (resource, list) {
-        const struct resource_def *def =
-            resource_def_named(&stage->input->resources, resource->name);
-        struct resource parsed = {0};
-        struct error ignored;
-        if (def && def->type != resource->type &&
-            resource_parse(def, text_or(resource->text, ""), &parsed, &ignored)) {
-            object_free(&resource_schema, resource);
-            *resource = parsed;
-        }
-    }
-    note_types(stage, list);
-}
-
-/* So that select tells of a Slurm job's GPUs, where each chunk has a node to itself. */
-static void fold_node_resources(struct demand *demand)
-{
-    if (demand->chunks.count != 1 || demand_chunks(demand) != demand_nodes(demand))
-        return;
-    VEC_EACH (resource, &demand->node_resources)
-        resources_put(&demand->chunks.items[0].resources, *resource);
-    VEC_FREE(&demand->node_resources);
-}
-
-/* Makes a copy fit to show without a query. */
-static void settle(struct stage *stage, struct job *job)
-{
-    text_set(&job->context_hash, NULL);
-    VEC_FREE(&job->depend.dependents);
-    settle_list(stage, &job->demand.resources);
-    settle_list(stage, &job->demand.node_resources);
-    VEC_EACH (chunk, &job->demand.chunks) {
-        settle_list(stage, &chunk->resources);
-        chunk->cpus = chunk->cpus == UNSET ? 1 : chunk->cpus;
-    }
-    if (job->run.parts.count == 0)
-        fold_node_resources(&job->demand);
-}
-
-static bool is_count(const char *name)
-{
-    return text_equal(name, "ncpus") || text_equal(name, "procs") || text_equal(name, "mpiprocs") ||
-           text_equal(name, "ompthreads");
-}
-
-/* Of what shapes the demand, only what qsub was given: no default, and no total. */
-static void keep_as_written(const struct job *job, json_t *list)
-{
-    static const char *const derived[] = {"select", "place", "ncpus", "mem", "mpiprocs", "nodect"};
-    struct strings written = pair_names(&job->spellings, SPELT_DEMAND);
-    for (size_t i = 0; i < COUNT_OF(derived); i++)
-        json_object_del(list, derived[i]);
-    VEC_EACH (chunk, &job->demand.chunks)
-        VEC_EACH (resource, &chunk->resources)
-            json_object_del(list, resource->name);
-    VEC_EACH (name, &written) {
-        const char *text = pbs_spelling(job, *name);
-        int64_t count;
-        if (json_object_get(list, *name))
-            continue;
-        if (is_count(*name) && number_parse(text, &count))
-            record_number(list, *name, count);
-        else
-            record_text(list, *name, text);
-    }
-    strings_free(&written);
-}
-
-static void drop_server_attributes(json_t *view, const struct job *job)
-{
-    static const char *const later[] = {"Job_Owner", "job_state", "substate", "server", "comment"};
-    for (size_t i = 0; i < COUNT_OF(later); i++)
-        json_object_del(view, later[i]);
-    json_object_set_new(view, "id", json_string(""));
-    record_text(view, "comment", job->comment);
-    if (!job->project)
-        json_object_del(view, "project");
-}
-
-/* A file's name cannot be known before the job's id, so only its folder is shown. */
-static void drop_file_name(json_t *view, const char *name, const char *pattern)
-{
-    const char *file = basename(text_or(pattern, ""));
-    const char *path = json_text(view, name);
-    if (!pattern)
-        json_object_del(view, name);
-    else if (path && strchr(path, '/') && (strstr(file, "%j") || strstr(file, "%A")))
-        json_object_set_new(view, name, json_stringn(path, (size_t)(basename(path) - path)));
-}
-
-static void add_times(json_t *view, const struct job *job)
-{
-    put_time(view, "ctime", job->submitted);
-    put_time(view, "qtime", job->submitted);
-    put_time(view, "mtime", job->modified);
-    put_time(view, "etime", job->eligible);
-    put_time(view, "stime", job->run.started);
-    put_time(view, "obittime", job->run.ended);
-    put_time(view, "Execution_Time", job->begin);
-}
-
-static void add_extras(struct stage *stage, json_t *view, const struct job *job)
-{
-    struct buf text = {0};
-    char *id = pbs_job_id(job, stage->input->server);
-    record_text(view, "id", id);
-    record_text(view, "euser", job->owner.user);
-    record_text(view, "egroup", job->owner.group);
-    record_text(view, "dialect", job->dialect == DIALECT_SLURM ? "slurm" : "pbs");
-    record_text(view, "wckey", job->wckey);
-    record_text(view, "reservation", job->reservation);
-    record_text(view, "workdir", job->workdir);
-    record_number(view, "nice", job->nice);
-    strings_join(&job->queues, ",", &text);
-    record_text(view, "partition", text.size ? text.data : job->queue);
-    buf_clear(&text);
-    holds_format(job->holds, &text); /* a dependency is no hold that a hook could set or lift */
-    record_take(view, "Hold_Types", &text);
-    record_text(member(view, RESOURCE_LIST, strlen(RESOURCE_LIST)), "qos", job->qos);
-    free(id);
-}
-
-/* Definitions with no flag m reach a worker only when an event is tried on the server. */
-static void withhold(struct stage *stage, json_t *view, const struct job *job)
-{
-    json_t *list = json_object_get(view, RESOURCE_LIST);
-    json_t *withheld = json_array();
-    VEC_EACH (name, &job->values.withheld) {
-        json_object_del(list, *name);
-        json_array_append_new(withheld, json_from_text(*name));
-    }
-    VEC_EACH (def, &stage->input->resources) {
-        if (def->built_in || def->flag & RESOURCE_TO_HOOKS)
-            continue;
-        if (json_object_del(list, def->name) == 0 || stored_values_have(&job->values, def))
-            json_array_append_new(withheld, json_from_text(def->name));
-    }
-    json_object_set_new(view, "withheld", withheld);
-}
-
-/* What only the event's own job has. */
-static void add_present(struct stage *stage, json_t *view, const struct job *job)
-{
-    const struct hook_input *input = stage->input;
-    json_t *used = json_from_pairs(&input->used);
-    if (input->used.count)
-        json_object_update(member(view, "resources_used", strlen("resources_used")), used);
-    json_decref(used);
-    if (stage_is(stage, END_EVENTS))
-        record_number(view, "Exit_status", input->rank ? 0 : pbs_run_status(&job->run));
-    if (job->run.checkpointed)
-        json_object_set_new(view, "checkpointed", json_true());
-}
-
-static bool is_local(const struct stage *stage, const struct job *job)
-{
-    const struct jobs *jobs = &stage->input->jobs;
-    return stage->input->node && (job == &stage->input->job || (jobs->count && job >= jobs->items &&
-                                                                job < jobs->items + jobs->count));
-}
-
-static json_t *make_view(struct stage *stage, const struct job *job, bool as_written)
-{
-    const struct hook_input *input = stage->input;
-    const struct reply reply = {.server = input->server, .now = time(NULL)};
-    struct job copy;
-    object_copy(&job_schema, &copy, job);
-    settle(stage, &copy);
-    if (!copy.owner.user)
-        copy.owner.user = text_copy(text_or(input->requestor.user, ""));
-    json_t *view = view_record(record_of_job(&copy, &reply, NULL));
-    add_extras(stage, view, &copy);
-    add_times(view, job);
-    if (as_written && job->dialect == DIALECT_PBS)
-        keep_as_written(job, json_object_get(view, RESOURCE_LIST));
-    if (job == &input->job)
-        add_present(stage, view, job);
-    if (input->values_path && (job == &input->job || job == &input->old_job))
-        json_object_set_new(view, "stored", json_true());
-    if (is_local(stage, job)) {
-        bool first = job == &input->job || !job->run.parts.count
-                         ? input->rank == 0
-                         : text_equal(job->run.parts.items[0].node, input->node);
-        json_object_set_new(view, "primary", json_boolean(first));
-        withhold(stage, view, job);
-    }
-    object_free(&job_schema, &copy);
-    return view;
-}
-
-json_t *view_job(struct stage *stage, const struct job *job)
-{
-    bool submitted = job == &stage->input->job && stage->input->event == HOOK_QUEUEJOB;
-    json_t *view = make_view(stage, job, submitted);
-    if (submitted) {
-        drop_server_attributes(view, job);
-        drop_file_name(view, "Output_Path", job->output_path);
-        drop_file_name(view, "Error_Path", job->error_path);
-    }
-    return view;
-}
-
-static void drop_same(json_t *view, json_t *old)
-{
-    const char *name;
-    json_t *value;
-    json_object_foreach (old, name, value)
-        if (json_equal(json_object_get(view, name), value))
-            json_object_del(view, name);
-}
-
-json_t *view_job_change(struct stage *stage, const struct job *job, const struct job *old)
-{
-    json_t *view = make_view(stage, job, true);
-    json_t *before = make_view(stage, old, true);
-    drop_same(json_object_get(view, RESOURCE_LIST), json_object_get(before, RESOURCE_LIST));
-    json_object_del(before, RESOURCE_LIST);
-    json_object_del(before, "id");
-    json_object_del(before, "dialect");
-    drop_same(view, before);
-    json_decref(before);
-    return view;
-}
-
-json_t *view_variables(struct stage *stage, const struct job *job, struct error *err)
-{
-    struct context context;
-    object_init(&context_schema, &context);
-    json_t *view = stage_context(stage, job, &context, err) ? json_from_pairs(&context.env) : NULL;
-    if (view && job->dialect == DIALECT_PBS) {
-        record_text(view, "PBS_O_QUEUE", job->queue);
-        record_text(view, "PBS_O_HOST", text_or(job->owner.host, stage->input->requestor.host));
-    }
-    object_free(&context_schema, &context);
-    return view;
-}
-
-json_t *view_jobs(struct stage *stage, const struct jobs *jobs)
-{
-    json_t *all = json_object();
-    VEC_EACH (job, jobs) {
-        json_t *view = view_job(stage, job);
-        json_object_set_new(all, json_text(view, "id"), view);
-    }
-    return all;
 }
 
 json_t *view_node(struct stage *stage, const struct node *node)
@@ -311,7 +52,7 @@ json_t *view_node(struct stage *stage, const struct node *node)
     json_t *view = view_record(record_of_node(&shown, stage->input->server, false));
     record_text(view, "name", node->name);
     record_number(view, "last_state_change_time", node->state_changed);
-    note_types(stage, &node->resources_available);
+    view_note_types(stage, &node->resources_available);
     return view;
 }
 
@@ -330,43 +71,44 @@ static void put_list(json_t *view, const char *name, const struct strings *list)
     record_take(view, name, &text);
 }
 
+/* What it has only once the server has taken it. */
+static void add_standing(struct stage *stage, json_t *view, const struct reservation *reservation)
+{
+    struct buf text = {0};
+    buf_printf(&text, "%s.%s", reservation->queue, stage->input->server);
+    record_take(view, "resvid", &text);
+    record_text(view, "queue", reservation->queue);
+    buf_printf(&text, "%s@%s", text_or(reservation->owner.user, ""),
+               text_or(reservation->owner.host, ""));
+    record_take(view, "Reserve_Owner", &text);
+    record_text(view, "reserve_state", pbs_reservation_state(reservation)->name);
+    pbs_reservation_nodes(reservation, &text);
+    record_take(view, "resv_nodes", &text);
+}
+
 json_t *view_reservation(struct stage *stage, const struct reservation *reservation)
 {
-    static const char *const states[] = {"RESV_CONFIRMED", "RESV_RUNNING", "RESV_BEING_DELETED"};
     struct reservation timed = *reservation;
     struct error ignored;
-    struct job job = {.demand = reservation->demand, .spellings = reservation->spellings};
-    struct buf text = {0};
     reservation_settle_times(&timed, &ignored);
-    job.walltime = timed.duration;
-    json_t *of_job = make_view(stage, &job, false);
+    struct job job = {
+        .demand = timed.demand, .spellings = timed.spellings, .walltime = timed.duration};
+    json_t *of_job = view_job(stage, &job);
     json_t *view = json_pack("{sO}", RESOURCE_LIST, json_object_get(of_job, RESOURCE_LIST));
     json_decref(of_job);
-    if (reservation->queue) {
-        buf_printf(&text, "%s.%s", reservation->queue, stage->input->server);
-        record_take(view, "resvid", &text);
-        record_text(view, "queue", reservation->queue);
-        buf_printf(&text, "%s@%s", text_or(reservation->owner.user, ""),
-                   text_or(reservation->owner.host, ""));
-        record_take(view, "Reserve_Owner", &text);
-        record_text(view, "reserve_state",
-                    reservation->trouble ? "RESV_DEGRADED" : states[reservation->state]);
-    }
-    VEC_EACH (part, &reservation->parts)
-        buf_printf(&text, "%s(%s:ncpus=%lld)", text.size ? "+" : "", part->node,
-                   (long long)part->cpus);
-    record_take(view, "resv_nodes", &text);
+    if (reservation->queue)
+        add_standing(stage, view, reservation);
     record_text(view, "Reserve_Name", reservation->name);
     record_text(view, "reserve_rrule", reservation->rule);
     record_text(view, "reserve_timezone", reservation->zone);
     record_text(view, "Mail_Users", reservation->mail_users);
     record_text(view, "comment", reservation->comment);
-    put_time(view, "reserve_start", timed.start);
-    put_time(view, "reserve_end", timed.end);
-    put_time(view, "reserve_duration", timed.duration);
-    put_time(view, "delete_idle_time", reservation->idle_limit);
-    put_time(view, "ctime", reservation->created);
-    put_time(view, "mtime", reservation->modified);
+    view_time(view, "reserve_start", timed.start);
+    view_time(view, "reserve_end", timed.end);
+    view_time(view, "reserve_duration", timed.duration);
+    view_time(view, "delete_idle_time", reservation->idle_limit);
+    view_time(view, "ctime", reservation->created);
+    view_time(view, "mtime", reservation->modified);
     put_list(view, "Authorized_Users", &reservation->users);
     put_list(view, "Authorized_Groups", &reservation->groups);
     put_list(view, "Authorized_Hosts", &reservation->origins);

@@ -4,6 +4,8 @@
 
 #include "hooks/stage.h"
 
+#define RESOURCE_LIST "Resource_List"
+
 json_t *view_job(struct stage *stage, const struct job *job);
 /* Only its id, and what differs from `old`. */
 json_t *view_job_change(struct stage *stage, const struct job *job, const struct job *old);
@@ -18,5 +20,11 @@ json_t *view_record(json_t *record);
 json_t *view_jobs(struct stage *stage, const struct jobs *jobs);
 json_t *view_nodes(struct stage *stage, const struct nodes *nodes);
 
+/* The object of that name in a view, which is added if there is none. */
+json_t *view_member(json_t *object, const char *name, size_t size);
+/* Adds nothing for 0. */
+void view_time(json_t *view, const char *name, int64_t when);
+/* Remembers them for the hook to ask, since a node has no definitions. */
+void view_note_types(struct stage *stage, const struct resources *list);
 /* The word for a resource's type. */
 const char *view_type(enum resource_type type);

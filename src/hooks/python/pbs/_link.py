@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-import os
 from _thread import allocate_lock
+from os import _exit, write
 from typing import Any, BinaryIO
 
 LINE = 3
@@ -39,13 +39,13 @@ def current() -> Run:
 def send(message: dict[str, Any]) -> None:
     data = memoryview((_encode(message) + "\n").encode("utf-8", "replace"))
     while data:
-        data = data[os.write(LINE, data) :]
+        data = data[write(LINE, data) :]
 
 
 def receive(line: BinaryIO) -> Any:
     text = line.readline()
     if not text:
-        os._exit(0)
+        _exit(0)
     return _decode(text.decode("utf-8", "replace"))
 
 

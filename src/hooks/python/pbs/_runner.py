@@ -95,17 +95,16 @@ class Runner:
         if getpid() != pid:  # the hook forked, and its child has come to the end of the script
             leave(failure is not None)
         run_exit_functions()
-        streams = [sys.stdout, sys.stderr]
-        self.snapshot.restore_names()
         answer = {"verdict": run.verdict}
         if failure:
+            self.snapshot.restore_names()
             answer = _failure(failure, task, task.get("bytes", b""))
         # Files that it left open are written out before anyone hears that it has ended.
         del failure
         vars(main).clear()
         run.kept.clear()
         gc.collect()
-        for stream in (*streams, sys.stdout, sys.stderr):
+        for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
             if not getattr(stream, "closed", True):
                 stream.flush()
         _link.send(answer)

@@ -13,7 +13,7 @@ from _thread import _count as count_threads
 from typing import Any
 
 _GUARDED = ("builtins", "sys", "os", "os.path", "time", "json", "re", "math")
-_LIMITS = [limit for name, limit in vars(resource).items() if name.startswith("RLIMIT_")]
+_LIMITS = [resource.RLIMIT_AS, resource.RLIMIT_CPU, resource.RLIMIT_FSIZE, resource.RLIMIT_NOFILE]
 _SIGNALS = [signal.SIGALRM, signal.SIGCHLD, signal.SIGHUP, signal.SIGINT, signal.SIGPIPE]
 _SIGNALS += [signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2]
 _get_handler = sys.modules["_signal"].getsignal  # without the cost of signal's enums
@@ -116,6 +116,7 @@ class Snapshot:
 
     def restore(self) -> bool:
         """False if something is left that only a new process would lack."""
+        self.restore_names()
         for items, before in self.lists:
             items[:] = before
         if sys.modules != self.modules:
