@@ -60,6 +60,21 @@ static bool find_entity(const char *word, const char *verb, enum entity *entity)
     return false;
 }
 
+/* A large site has many users, so they are read only where they matter. */
+static bool read_what_matters(struct wish *wish)
+{
+    enum entity entity = wish->entity;
+    bool by_names = entity != ENTITY_FILE && !strings_contain(&wish->users, "");
+    bool of_users = entity == ENTITY_FILE || entity == ENTITY_USER ||
+                    entity == ENTITY_ASSOCIATION || wish->keywords & WITH_ASSOCIATIONS ||
+                    wish->users.count;
+    unsigned topics = entity == ENTITY_QOS || entity == ENTITY_TRES ? TOPIC_BIT(TOPIC_QOS)
+                      : of_users                                    ? WHOLE_TREE
+                                                                    : TOPIC_BIT(TOPIC_ACCOUNTS);
+    struct account_query query = {.users = by_names ? wish->users : (struct strings){0}};
+    return directory_read(&wish->directory, topics, &query);
+}
+
 static int run_verb(const struct sacctmgr *options, const struct verb *verb,
                     const struct strings *words)
 {
@@ -76,7 +91,7 @@ static int run_verb(const struct sacctmgr *options, const struct verb *verb,
     wish.keywords = options->with_associations ? WITH_ASSOCIATIONS : 0;
     if (!wish_parse(&wish, words->items + first, words->count - first, verb->reading, &err))
         report(" %s", err.text);
-    else if (!directory_read(&wish.directory, WHOLE_TREE, NULL))
+    else if (!read_what_matters(&wish))
         complain_of_refusal("sacctmgr: error: ", &wish.directory.cluster.error);
     else
         status = verb->run(&wish);

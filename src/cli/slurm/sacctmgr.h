@@ -38,6 +38,7 @@ struct wish {
     const struct sacctmgr *options;
     enum entity entity;
     struct strings accounts, users, qos, clusters;
+    char *operand; /* the bare word of dump and load */
     struct settings_list where, set;
     unsigned keywords;
     char *format;

@@ -108,10 +108,9 @@ int sacctmgr_dump(const struct wish *wish)
 {
     const struct account_def *root = directory_account(&wish->directory, ROOT_ACCOUNT);
     const char *path = text_or(wish->file, "./" CLUSTER_NAME ".cfg");
-    VEC_EACH (name, &wish->clusters)
-        if (!text_equal(*name, CLUSTER_NAME))
-            return complain("Cluster %s doesn't exist: write dump " CLUSTER_NAME " file=PATH",
-                            *name);
+    if (wish->operand && !text_equal(wish->operand, CLUSTER_NAME))
+        return complain("Cluster %s doesn't exist: write dump " CLUSTER_NAME " file=PATH",
+                        wish->operand);
     if (wish->directory.cluster.role < ROLE_OPERATOR || !root)
         return complain("Access/permission denied: only an operator or a manager may dump");
     if (!wish->file)

@@ -289,9 +289,7 @@ static void loader_free(struct loader *loader)
 
 int sacctmgr_load(const struct wish *wish)
 {
-    const char *path = wish->file             ? wish->file
-                       : wish->clusters.count ? wish->clusters.items[0]
-                                              : NULL;
+    const char *path = text_or(wish->file, wish->operand);
     if (!path)
         return complain("No filename given: write load file=PATH");
     struct loader loader = {wish, &wish->directory, .parent = text_copy(ROOT_ACCOUNT),

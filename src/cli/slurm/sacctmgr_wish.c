@@ -169,8 +169,12 @@ static bool take_word(struct wish *wish, const char *word, bool sets, bool selec
     struct setting setting = {0};
     bool has_value = setting_cut(name, &setting);
     bool ok = selects && (!has_value || take_selector(wish, name, setting.value));
-    if (ok && !has_value)
+    if (ok && !has_value && wish->entity == ENTITY_FILE) {
+        ok = !wish->operand;
+        text_set(&wish->operand, word);
+    } else if (ok && !has_value) {
         add_names(names_of(wish), word);
+    }
     setting.term = has_value && !ok ? term_find(name, owners_of(wish->entity)) : NULL;
     free(name);
     if (!setting.term) {
@@ -228,6 +232,7 @@ void wish_free(struct wish *wish)
     directory_free(&wish->directory);
     free(wish->format);
     free(wish->file);
+    free(wish->operand);
 }
 
 /* A condition lists the values that will do, and an object's own list needs one of them. */
