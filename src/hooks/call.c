@@ -94,12 +94,17 @@ static bool start(struct hook_pool *pool, struct error *err)
     return ok;
 }
 
-void hook_pool_warm(struct hook_pool *pool)
+void hook_pool_open(struct hook_pool *pool)
 {
     struct error left_for_the_first_call;
-    pool->warm = true;
     if (!is_running(pool))
         start(pool, &left_for_the_first_call);
+}
+
+void hook_pool_warm(struct hook_pool *pool)
+{
+    pool->warm = true;
+    hook_pool_open(pool);
 }
 
 static void stop(struct hook_pool *pool)

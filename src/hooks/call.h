@@ -14,6 +14,8 @@ struct hook_call;
 
 /* Starts no process. `folder` is the daemon's own, which jobs' owners must be able to enter. */
 struct hook_pool *hook_pool_new(const char *folder);
+/* Starts the pool, with no Python yet, for the daemon's forks to share. Cheap to repeat. */
+void hook_pool_open(struct hook_pool *pool);
 /* Starts the pool with one Python ready, so that the first call is fast. Cheap to repeat. */
 void hook_pool_warm(struct hook_pool *pool);
 /* Ends the pool and waits briefly for it. Free its calls first. It also ends if the daemon dies.

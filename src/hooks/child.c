@@ -1,11 +1,8 @@
 #include "hooks/child.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <grp.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,20 +10,20 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/home.h"
 #include "base/units.h"
 #include "hooks/parcel.h"
 #include "process/family.h"
+#include "wire/codec.h"
 
 /* One process is cheap to weigh; all of them take a walk through /proc. */
 enum { WEIGH_MS = 20, WEIGH_ALL_MS = 500, KILL_TRIES = 200, KILL_PAUSE_MS = 5 };
-enum { READ_SIZE = 65536, OUTPUT_KEPT = 16384, CANNOT_RUN = 127 };
+enum { READ_SIZE = 65536, OUTPUT_KEPT = 16384 };
 
 static int exits = -1; /* readable after a SIGCHLD */
 
@@ -37,101 +34,48 @@ static int64_t memory_limit(void)
     return text && size_parse(text, 1, &bytes) && bytes > 0 ? bytes : GIB;
 }
 
+/* While the worker itself waits on a query, a signal keeps the alarm. */
+static struct {
+    struct buf result;
+    volatile sig_atomic_t caller;
+    volatile sig_atomic_t group;
+} overdue;
+
+static void on_overdue(int number)
+{
+    int cause = errno;
+    if (overdue.group > 0)
+        kill(-overdue.group, SIGKILL);
+    parcel_send(overdue.caller, &overdue.result);
+    errno = cause;
+}
+
+static json_t *hear_by_deadline(const struct child *child, struct stage *stage, json_t *message,
+                                const struct leash *leash)
+{
+    int64_t left = MAX_OF(leash->deadline - clock_steady_ms(), 1);
+    overdue.caller = leash->caller;
+    overdue.group = child->pid;
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {left / 1000, left % 1000 * 1000}},
+              NULL);
+    json_t *answer = stage_hear(stage, message);
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    return answer;
+}
+
 bool children_prepare(void)
 {
+    struct hook_result late = {
+        .ending = ENDING_TIMED_OUT,
+        .message = (char *)"it was killed at its alarm, waiting for the server or for a value"};
+    codec_encode(&hook_result_schema, &late, 0, &overdue.result);
+    signal(SIGALRM, on_overdue);
     sigset_t wanted;
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGCHLD);
     sigprocmask(SIG_SETMASK, &wanted, NULL);
     exits = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
     return exits >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
-}
-
-static bool become(const struct identity *user)
-{
-    if (geteuid() != 0)
-        return true; /* the cluster is private, and so its one user's */
-    return initgroups(text_or(user->user, ""), (gid_t)user->gid) == 0 &&
-           setgid((gid_t)user->gid) == 0 && setuid((uid_t)user->uid) == 0 && chdir("/") == 0;
-}
-
-static char **make_env(const struct birth *birth)
-{
-    static struct strings env;
-    const struct passwd *self = getpwuid(getuid());
-    strings_give(&env, text_format("PATH=%s:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:"
-                                   "/sbin:/bin",
-                                   text_or(program_folder(), "/bin")));
-    pairs_set(&env, "BERTH_HOME", home_find());
-    pairs_set(&env, "HOME", self ? self->pw_dir : "/");
-    pairs_set(&env, "LANG", "C.UTF-8");
-    pairs_set(&env, "TZ", getenv("TZ"));
-    VEC_EACH (pair, birth->env) {
-        char *name = mem_copy(*pair, strcspn(*pair, "="));
-        pairs_set(&env, name, pairs_get(birth->env, name));
-        free(name);
-    }
-    *VEC_ADD(&env) = NULL;
-    return env.items;
-}
-
-/* When memory runs out between two weighings, the kernel should pick the hook and not a daemon. */
-static void volunteer_for_oom(void)
-{
-    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-    if (fd >= 0)
-        fd_write_all(fd, "500", 3);
-}
-
-__attribute__((noreturn)) static void be_child(const struct child *child, const struct birth *birth,
-                                               int line)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    signal(SIGPIPE, SIG_DFL);
-    setsid();
-    umask(022);
-    volunteer_for_oom();
-    dup2(birth->input >= 0 ? birth->input : open("/dev/null", O_RDONLY), STDIN_FILENO);
-    dup2(child->output, STDOUT_FILENO);
-    dup2(child->errors, STDERR_FILENO);
-    dup2(line, CHILD_LINE);
-    closefrom(CHILD_LINE + 1);
-    if (!birth->user || become(birth->user)) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        prctl(PR_SET_CHILD_SUBREAPER, 1);
-        execve(birth->argv[0], (char **)birth->argv, make_env(birth));
-    }
-    dprintf(STDERR_FILENO, "cannot run it: %s%s\n", strerror(errno),
-            errno == ENOENT ? ": install the program that its #! line names" : "");
-    _exit(CANNOT_RUN);
-}
-
-static int make_output(void)
-{
-    int file = parcel_make(NULL, 0);
-    if (file >= 0)
-        fcntl(file, F_SETFL, O_APPEND);
-    return file;
-}
-
-bool child_start(struct child *child, const struct birth *birth, struct error *err)
-{
-    int ends[2] = {-1, -1};
-    *child = (struct child){.output = make_output()};
-    child->errors = birth->split_output ? make_output() : child->output;
-    bool ready = child->output >= 0 && child->errors >= 0 &&
-                 socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
-    pid_t pid = ready ? fork() : -1;
-    if (pid == 0)
-        be_child(child, birth, ends[1]);
-    bool ok = pid > 0 || FAIL_ERRNO(err, "cannot start a process for it");
-    child->pid = MAX_OF(pid, 0);
-    child->line = ends[0];
-    if (ends[1] >= 0)
-        close(ends[1]);
-    return ok;
 }
 
 static int add_dumped(const char *bytes, size_t size, void *text)
@@ -261,7 +205,7 @@ enum wait_end child_serve(struct child *child, struct stage *stage, const struct
             *message = heard;
             return WAIT_MESSAGE;
         }
-        json_t *answer = stage ? stage_hear(stage, heard) : NULL;
+        json_t *answer = stage ? hear_by_deadline(child, stage, heard, leash) : NULL;
         if (answer)
             child_tell(child, answer, leash);
         json_decref(heard);

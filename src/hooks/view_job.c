@@ -127,6 +127,8 @@ static void add_extras(struct stage *stage, json_t *view, const struct job *job)
     record_text(view, "dialect", job->dialect == DIALECT_SLURM ? "slurm" : "pbs");
     record_text(view, "wckey", job->wckey);
     record_text(view, "reservation", job->reservation);
+    record_text(view, "umask", pairs_get(&job->spellings, "umask"));
+    record_text(view, "sandbox", pairs_get(&job->spellings, "sandbox"));
     record_text(view, "workdir", job->workdir);
     record_number(view, "nice", job->nice);
     strings_join(&job->queues, ",", &text);

@@ -5,8 +5,10 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "base/home.h"
 #include "hook_rig.h"
 #include "hooks/chain.h"
+#include "wire/socket.h"
 
 enum { PATIENCE_MS = 30000 };
 
@@ -97,6 +99,16 @@ static void the_alarm_kills_a_hook_and_its_children(void **state)
     assert_ends(result, ENDING_TIMED_OUT, "alarm of 2 s");
     assert_string_equal(result->log.items[0], "here");
     assert_false(is_alive(pid_in("child")));
+}
+
+static void the_alarm_holds_while_the_server_does_not_answer(void **state)
+{
+    int deaf = socket_listen(folder);
+    new_event(HOOK_QUEUEJOB);
+    hook.alarm = 1;
+    assert_ends(run("import pbs\npbs.server().default_queue"), ENDING_TIMED_OUT, "for the server");
+    unlink(in_folder(HOME_SOCKET));
+    close(deaf);
 }
 
 static void hung_hooks_delay_no_other_and_die_with_their_calls(void **state)
@@ -299,6 +311,7 @@ static void a_chain_carries_edits_on_and_stops_at_a_reject(void **state)
 HOOK_TEST_MAIN(cmocka_unit_test(each_way_of_ending_has_its_result),
                cmocka_unit_test(syntax_is_checked_without_running),
                cmocka_unit_test(the_alarm_kills_a_hook_and_its_children),
+               cmocka_unit_test(the_alarm_holds_while_the_server_does_not_answer),
                cmocka_unit_test(hung_hooks_delay_no_other_and_die_with_their_calls),
                cmocka_unit_test(nothing_leaks_from_one_run_to_the_next),
                cmocka_unit_test(an_ordinary_hook_keeps_its_worker_warm),
