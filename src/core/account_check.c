@@ -212,13 +212,15 @@ static bool check_no_queues(struct account_batch *batch, const struct touch *gon
 bool batch_check(struct account_batch *batch)
 {
     bool deletes = false;
-    VEC_EACH (touch, &batch->touches) {
+    VEC_EACH (touch, &batch->touches)
         deletes = deletes || !touch->entry->exists;
+    if (deletes && !(check_no_orphans(batch) && check_no_jobs(batch)))
+        return false;
+    VEC_EACH (touch, &batch->touches)
         if (!(touch->entry->exists ? check_touched(batch, touch) : check_no_queues(batch, touch)))
             return batch_blame(batch, touch);
-    }
     VEC_EACH (touch, &batch->touches)
         if (batch->call->role < ROLE_OPERATOR && !batch_check_coordinator(batch, touch))
             return batch_blame(batch, touch);
-    return !deletes || (check_no_orphans(batch) && check_no_jobs(batch));
+    return true;
 }

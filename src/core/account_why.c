@@ -5,7 +5,7 @@
 #include "core/jobs.h"
 #include "sched/account_tree.h"
 #include "sched/budget.h"
-#include "sched/shape.h"
+#include "sched/plan.h"
 
 enum { SHOWN_HOLDERS = 10 };
 
@@ -35,22 +35,19 @@ static void add_holders(const struct call *call, const struct live_job *waiting,
     binding->others -= (int64_t)count;
 }
 
-/* An exclusive job is given more than it asks for, so the scheduler may know of a limit that the
- * request alone does not pass. */
-static bool binds(const struct live_job *job, const struct limit *limit, const struct ask *ask)
-{
-    return limit_blocks(limit, ask) || (job->shape && job->shape->parked_in == &limit->parked);
-}
-
 static void add_bindings(const struct call *call, const struct live_job *job, struct why *why)
 {
     const struct cluster *cluster = &call->core->cluster;
     struct amounts totals = {0};
     struct ask ask = budget_ask(cluster, &job->job, job->queue, &totals);
+    if (job->shape)
+        ask.totals = plan_totals(cluster, job->shape);
+    if (job->job.min_walltime)
+        ask.duration = job->job.min_walltime;
     ask.end = call->core->now + ask.duration;
     for (size_t i = 0; ask.budget && i < ask.budget->count; i++) {
         const struct limit *limit = ask.budget->items[i];
-        if (!binds(job, limit, &ask))
+        if (!limit_blocks(limit, &ask))
             continue;
         struct binding *binding = VEC_ADD(&why->bindings);
         limit_bind(cluster, limit, &ask, binding);

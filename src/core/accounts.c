@@ -1,5 +1,6 @@
 #include "core/accounts.h"
 
+#include "core/admit.h"
 #include "core/configure.h"
 #include "core/jobs.h"
 #include "core/usage.h"
@@ -7,7 +8,8 @@
 #include "sched/line.h"
 #include "sched/policy.h"
 
-enum { CHARGES_PER_SECOND = 1000 };
+/* Work that looks at every job waits a second for each this many. */
+enum { JOBS_PER_SECOND = 1000 };
 
 void accounts_open(struct core *core)
 {
@@ -78,15 +80,34 @@ static void turn_fair_share(struct core *core)
         rank_anew(core);
 }
 
+/* A job stays in its routing queue while its destinations are full. */
+static void reroute(struct core *core)
+{
+    struct accounts *accounts = core->cluster.accounts;
+    int64_t unrouted = 0;
+    if (!accounts->has_intake_room ||
+        (core->now >= accounts->rerouted &&
+         core->now < accounts->rerouted + (int64_t)core->jobs.count / JOBS_PER_SECOND))
+        return;
+    VEC_EACH (live, &core->cluster.queues)
+        if ((*live)->queue.queue_type == QUEUE_ROUTE)
+            unrouted += tally_jobs(&(*live)->queue.tally);
+    if (unrouted)
+        admit_waiting_routes(core);
+    accounts->has_intake_room = false;
+    accounts->rerouted = core->now;
+}
+
 void accounts_turn(struct core *core)
 {
+    reroute(core);
     usage_sweep(core, METER_PERIOD);
     turn_fair_share(core);
 }
 
 void accounts_catch_up(struct core *core)
 {
-    usage_sweep(core, 1 + core->cluster.settings.tally.running / CHARGES_PER_SECOND);
+    usage_sweep(core, 1 + core->cluster.settings.tally.running / JOBS_PER_SECOND);
     turn_fair_share(core);
 }
 

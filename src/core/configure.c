@@ -84,6 +84,9 @@ static bool prepare(struct call *call, const struct config_type *kind, const cha
     object_init(kind->schema, draft);
     if (!check_name(kind, change->verb, name, old, err))
         return false;
+    if (kind == &resource_type && !old && text_equal(name, BILLING))
+        return FAIL_ABOUT(err, ERR_BAD_NAME, name,
+                          "billing is the price of a job: use another name");
     if (change->verb == CONFIG_DELETE)
         return check(call->core, kind, old, NULL, err);
     if (old)

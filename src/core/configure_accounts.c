@@ -140,9 +140,10 @@ bool on_configure_accounts(struct call *call, struct error *err)
     const struct config_changes *changes =
         request->kind == REQUEST_CONFIGURE ? &one : &request->changes;
     struct account_batch batch = {call, core->cluster.accounts, .err = err};
-    *VEC_ADD(&batch.defs) = (struct resource_def){(char *)BILLING, RESOURCE_FLOAT, RESOURCE_POOLED};
     VEC_EACH (def, &core->cluster.resources)
         *VEC_ADD(&batch.defs) = *def;
+    resource_defs_add(&batch.defs, &(struct resource_def){(char *)BILLING, RESOURCE_FLOAT,
+                                                          RESOURCE_POOLED, INT64_MAX});
     /* So that what has run is charged at the old prices, and to the old accounts. */
     if (call->role >= ROLE_OPERATOR && !request->dry_run)
         accounts_catch_up(core);

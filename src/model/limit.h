@@ -22,7 +22,7 @@ struct caps {
     struct resources max_tres;
     struct resources max_tres_per_node;
     struct resources max_tres_mins;
-    /* Only in a QoS. */
+    /* Only in a QoS; an account has no rows for them, and they mean nothing there. */
     struct resources max_tres_per_user;
     struct resources max_tres_per_account;
     int64_t max_jobs_per_account;

@@ -90,6 +90,8 @@ struct accounts {
 
     struct budgets *budgets;
     uint64_t generation;
+    bool has_intake_room; /* a job may have left room under a limit on what is submitted */
+    int64_t rerouted;
 
     /* sched/fair_share.c's own. */
     double scale;

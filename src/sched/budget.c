@@ -214,6 +214,7 @@ void budget_refund(struct cluster *cluster, struct live_job *job)
             use(cluster, limit, -charge);
         if (charge && limit->parked.count)
             line_unpark(cluster, &limit->parked);
+        cluster->accounts->has_intake_room |= charge && limit->counting != COUNTING_STARTED;
     }
     job->charges.count = 0;
 }

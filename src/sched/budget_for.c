@@ -110,6 +110,8 @@ static void draft_caps(struct drafting *d, const struct cap_row *rows, size_t co
         for (const struct cap_row *row = rows; row < rows + count; row++) {
             const void *field = (const char *)d->source.caps + row->offset;
             const struct resources *list = field;
+            if (row->reach == REACH_ACCOUNT && !d->source.qos)
+                continue;
             if (!row->is_list && *(const int64_t *)field != UNSET)
                 draft_cap(d, row, field, NULL, *(const int64_t *)field);
             for (size_t i = 0; row->is_list && i < list->count; i++)
