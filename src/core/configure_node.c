@@ -6,6 +6,7 @@
 #include "core/nodes.h"
 #include "core/reports.h"
 #include "core/run.h"
+#include "sched/reserved.h"
 
 static void *find_node(struct core *core, const char *name)
 {
@@ -49,6 +50,7 @@ static void delete_node(struct core *core, struct live_node *node)
     if (node->link)
         agent_dismiss(core, node->link, "the node was deleted");
     core_delete(core, RECORD_NODE, &node->node);
+    reserved_forget_stock(&node->stock);
     node_drop(core, node);
     cluster_measure_pools(&core->cluster);
 }

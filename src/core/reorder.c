@@ -69,6 +69,7 @@ bool on_run(struct call *call, struct live_job *job, struct error *err)
 
     struct shape key = line_key(&core->cluster, job, true);
     struct plan plan = {0};
+    key.inside = call->request->force ? NULL : key.inside;
     object_copy(&demand_schema, &key.demand,
                 call->request->force ? &call->request->job.demand : &job->job.demand);
     bool ok = !call->request->force || admit_demand(call, &key.demand, err);

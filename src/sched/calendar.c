@@ -133,8 +133,8 @@ void calendar_suppose(const struct use *use, int64_t resource, int64_t quantity)
     give_to_bookings(use, resource, quantity);
 }
 
-void calendar_book(const struct sweep *sweep, struct stock *stock, const struct amounts *amounts,
-                   int64_t end)
+struct use *calendar_book(const struct sweep *sweep, struct stock *stock,
+                          const struct amounts *amounts, int64_t end)
 {
     struct use *use = add(sweep->calendar, stock, amounts, sweep->time, end);
     for (size_t i = 0; i < use->count; i++) {
@@ -142,7 +142,7 @@ void calendar_book(const struct sweep *sweep, struct stock *stock, const struct 
         amount->left = calendar_room(stock, amount->resource, sweep, 0) - amount->quantity;
     }
     *VEC_ADD(&stock->bookings) = use;
-    *VEC_ADD(&sweep->calendar->bookings) = use;
+    return *VEC_ADD(&sweep->calendar->bookings) = use;
 }
 
 void calendar_drop_bookings(struct calendar *calendar)

@@ -61,8 +61,8 @@ struct use {
     struct stock *stock;
     int64_t start; /* 0 unless it is a booking */
     int64_t end;
-    int64_t limit;       /* its latest end, where that is later; else 0 */
-    int64_t reservation; /* that its job is in; else 0 */
+    const struct live_job *job; /* NULL for a booking or a stray */
+    int64_t reservation;        /* of a booking: the one that its job is in, or 0 */
     size_t count;
     struct amount amounts[];
 };
@@ -105,8 +105,8 @@ void calendar_suppose(const struct use *use, int64_t resource, int64_t quantity)
 int64_t use_amount(const struct use *use, int64_t resource);
 
 /* From the time that the sweep has reached. */
-void calendar_book(const struct sweep *sweep, struct stock *stock, const struct amounts *amounts,
-                   int64_t end);
+struct use *calendar_book(const struct sweep *sweep, struct stock *stock,
+                          const struct amounts *amounts, int64_t end);
 void calendar_drop_bookings(struct calendar *calendar);
 
 /* Starts one second after `now`, with nothing freed. */

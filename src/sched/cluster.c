@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "sched/line.h"
+#include "sched/reserved.h"
 #include "sched/standing.h"
 
 static int compare_fill(const struct tree_link *left, const struct tree_link *right)
@@ -24,6 +25,7 @@ void cluster_init(struct cluster *cluster)
     cluster->next_resource = (int64_t)cluster->resources.count;
     calendar_init(&cluster->calendar);
     line_init(cluster);
+    cluster->reservations = mem_alloc(1, sizeof *cluster->reservations);
 }
 
 struct live_queue *cluster_queue(const struct cluster *cluster, const char *name)
@@ -111,6 +113,8 @@ static void list_nodes(const struct cluster *cluster, struct queue *queue)
     hostlist_expand(text_or(queue->nodes, ""), &queue->node_names, &checked_when_set);
     hostlist_sort_unique(&queue->node_names);
     queue->has_own_nodes = false;
+    if (queue->reservation)
+        return;
     VEC_EACH (node, &cluster->nodes)
         queue->has_own_nodes |= strings_contain(&(*node)->node.queues, queue->name);
 }

@@ -8,6 +8,7 @@
 #include "sched/limits.h"
 #include "sched/line.h"
 #include "sched/plan.h"
+#include "sched/reserved_explain.h"
 #include "sched/survey.h"
 
 #define SHORT_OF "Insufficient amount of resource: "
@@ -22,8 +23,9 @@ struct supply {
 static struct supply measure(const struct trial *trial)
 {
     struct supply supply = {0};
+    struct obstacle why;
     VEC_EACH (node, &trial->cluster->nodes) {
-        if (!queue_uses_node(&trial->queue->queue, &(*node)->node) ||
+        if (!room_is_within_reach(trial, *node, &why) ||
             (trial->view != VIEW_WHOLE && !node_takes_jobs(&(*node)->node)))
             continue;
         supply.nodes++;
@@ -121,10 +123,11 @@ static bool lacks_host(const struct trial *trial, const char *host, struct buf *
 {
     const struct live_node *node = host ? cluster_node(trial->cluster, host) : NULL;
     const char *state = NULL;
+    struct obstacle why;
     if (host && !node)
         state = "is not a node";
-    else if (node && !queue_uses_node(&trial->queue->queue, &node->node))
-        state = "is not in its queue";
+    else if (node && !room_is_within_reach(trial, node, &why))
+        state = why.kind == OBSTACLE_OUTSIDE ? "is not in its reservation" : "is not in its queue";
     else if (node && trial->view != VIEW_WHOLE && !node_takes_jobs(&node->node))
         state = "is down or offline";
     else if (node && room_of_node(trial, node, RESOURCE_CPUS) <= 0)
@@ -199,6 +202,10 @@ static enum reason judge_in(const struct cluster *cluster, const struct shape *s
     trial.view = VIEW_CALENDAR;
     trial.end = FOREVER; /* so what is kept for suspended jobs is not free */
     trial.past_limits = shape->budgets.count;
+    enum reason reserved = nodes_are_up ? reserved_explain(&trial, text) : REASON_NONE;
+    if (reserved)
+        return reserved;
+    trial.only_open_reservations = true;
     if (nodes_are_up && pool_is_short(&trial, text))
         return REASON_POOL;
     if (place_would_fit(&trial))
@@ -215,7 +222,11 @@ static bool is_hopeless(enum reason reason)
 /* Of several queues, the first in which it has a chance. */
 static enum reason judge(const struct cluster *cluster, struct shape *shape, struct buf *text)
 {
-    if (shape->explained != cluster->version) {
+    /* The walltime that would run before a reservation shrinks by the second. */
+    bool is_stale = shape->reason >= REASON_RESERVED && shape->reason <= REASON_MAINTENANCE &&
+                    shape->explained_at != cluster->reservations->now;
+    if (shape->explained != cluster->version || is_stale) {
+        shape->explained_at = cluster->reservations->now;
         shape->explained = cluster->version;
         shape->reason = REASON_TOO_LARGE;
         for (size_t i = 0; i < shape->queues.count && is_hopeless(shape->reason); i++) {
@@ -314,6 +325,8 @@ enum reason explain_not_ready(const struct cluster *cluster, const struct live_j
         reason = say(REASON_HOOK, "Job is waiting for its postqueuejob hooks", text);
     if (!reason && job->job.hooks.next_try > now)
         reason = say(REASON_HOOK, text_or(job->job.hooks.refusal, "A hook refused it"), text);
+    if (!reason)
+        reason = reserved_explain_own(job->reservation, text);
     if (!reason)
         reason = wait_for_queue(cluster, job, text);
     if (!reason && job->job.claim.parts.count)

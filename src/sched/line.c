@@ -9,6 +9,8 @@
 
 int rank_compare(const struct rank *a, const struct rank *b)
 {
+    if (a->reservation != b->reservation)
+        return compare_ints(b->reservation, a->reservation);
     if (a->urgency != b->urgency)
         return compare_ints(b->urgency, a->urgency);
     if (a->starving_since != b->starving_since)
@@ -91,6 +93,8 @@ struct shape line_key(const struct cluster *cluster, const struct live_job *live
         *VEC_ADD(&key.queues) = live->queue;
     add_budgets(cluster, live, &key);
     key.grade = live->grade;
+    key.limit = job->walltime ? job->walltime : 2 * FOREVER;
+    key.inside = live->reservation;
     key.targets = job->preempt_targets;
     key.intrudes = job->intrudes;
     key.takes_no_victims = job->claim_spent;
@@ -149,6 +153,7 @@ void line_add(struct cluster *cluster, struct live_job *job)
 {
     struct shape key = line_key(cluster, job, true);
     struct tree_link *found = tree_find(&cluster->shapes, &key.by_key);
+    job->rank.reservation = shape_reservation(&key);
     job->shape = found ? SHAPE_OF(found, by_key) : shape_new(cluster, &key);
     shape_free_key(&key);
     if (!job->shape)
@@ -193,6 +198,13 @@ struct live_job *line_seek(const struct cluster *cluster, const struct rank *fro
         return front_of(tree_first(&cluster->line));
     struct shape probe = {.rank = *from};
     return front_of(tree_seek(&cluster->line, &probe.in_line));
+}
+
+struct live_job *line_front(const struct cluster *cluster, int64_t reservation)
+{
+    return line_seek(cluster, &(struct rank){.reservation = reservation,
+                                             .urgency = INT64_MAX,
+                                             .starving_since = INT64_MIN});
 }
 
 struct live_job *line_next_shape(const struct live_job *job)

@@ -17,6 +17,9 @@ void line_remove(struct cluster *cluster, struct live_job *job);
 
 /* The first job of the first shape that is not before `from`, which may be NULL. */
 struct live_job *line_seek(const struct cluster *cluster, const struct rank *from);
+/* The first job in that reservation, or in one with a lower id. Those in none come last, under 0.
+ */
+struct live_job *line_front(const struct cluster *cluster, int64_t reservation);
 /* The first job of the shape after this job's, which passes over the rest of its own. */
 struct live_job *line_next_shape(const struct live_job *job);
 

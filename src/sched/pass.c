@@ -178,13 +178,15 @@ static struct live_job *pass_over(struct cluster *cluster, struct blocked *block
     return depth ? block(cluster, blocked, job, now) : NULL;
 }
 
-void pass_run(struct cluster *cluster, int64_t now, start_fn *start, claim_fn *claim, void *context)
+/* From `job` on, as far as jobs are in the same reservation as it is, or like it in none. */
+static void run_section(struct cluster *cluster, struct live_job *job, int64_t now, start_fn *start,
+                        claim_fn *claim, void *context)
 {
-    uint64_t version = cluster->version;
+    int64_t section = job->rank.reservation;
     size_t claim_work = 0;
     struct blocked blocked = {0};
-    struct live_job *job = line_seek(cluster, NULL);
-    while (job && (cluster->free_cpus > 0 || is_urgent(cluster, job))) {
+    while (job && job->rank.reservation == section &&
+           (cluster->free_cpus > 0 || is_urgent(cluster, job))) {
         struct rank rank = job->rank;
         struct plan plan;
         struct claim wanted;
@@ -206,6 +208,16 @@ void pass_run(struct cluster *cluster, int64_t now, start_fn *start, claim_fn *c
     }
     bring_back(cluster, &blocked);
     calendar_drop_bookings(&cluster->calendar);
+}
+
+void pass_run(struct cluster *cluster, int64_t now, start_fn *start, claim_fn *claim, void *context)
+{
+    uint64_t version = cluster->version;
+    for (struct live_job *job = line_seek(cluster, NULL); job;) {
+        int64_t section = job->rank.reservation;
+        run_section(cluster, job, now, start, claim, context);
+        job = section ? line_front(cluster, section - 1) : NULL;
+    }
     cluster->is_stuck = cluster->version == version;
     cluster->has_newcomer = false;
 }
@@ -218,7 +230,7 @@ static bool may_be_booked(const struct cluster *cluster, const struct live_job *
 void pass_book_ahead(struct cluster *cluster, const struct rank *rank, int64_t now)
 {
     struct blocked blocked = {0};
-    struct live_job *job = line_seek(cluster, NULL);
+    struct live_job *job = line_front(cluster, rank->reservation);
     while (job && blocked.count < pass_depth(&cluster->settings) + blocked.endless &&
            rank_compare(&job->rank, rank) < 0)
         job = may_be_booked(cluster, job, now) ? block(cluster, &blocked, job, now)
@@ -275,7 +287,7 @@ void pass_estimate(struct cluster *cluster, int64_t now)
             continue;
         }
         int64_t start = estimate(cluster, job, after, &work);
-        if (in_order && start != UNSET)
+        if (in_order && start != UNSET && !job->reservation)
             after = start - 1;
         job = set_aside(cluster, &planned, job);
     }
@@ -287,7 +299,8 @@ void pass_estimate_newcomer(struct cluster *cluster, struct live_job *job, int64
 {
     struct plan plan;
     pass_estimate(cluster, now);
-    if (!job->shape || (pass_depth(&cluster->settings) == 0 && line_seek(cluster, NULL) != job))
+    if (!job->shape ||
+        (pass_depth(&cluster->settings) == 0 && line_front(cluster, job->rank.reservation) != job))
         return;
     pass_book_ahead(cluster, &job->rank, now);
     if (plan_now(cluster, job->shape, now, &plan))

@@ -7,7 +7,9 @@
  * Its cost follows what could start, and not the length of the line. It ends when no CPU is free;
  * a job that fails takes the rest of its shape with it; stretches of shapes that are too wide or
  * too long are passed over; after mere arrivals, only they are tried; and nothing is booked until a
- * later job could otherwise start. */
+ * later job could otherwise start.
+ *
+ * Each open reservation's jobs have a pass of their own, so that none waits for a job outside. */
 #pragma once
 
 #include "sched/plan.h"

@@ -1,5 +1,14 @@
 #include "sched/plan.h"
 
+#include "sched/reserved.h"
+
+/* A job ends with its reservation. */
+static int64_t end_of(const struct shape *shape, int64_t start, int64_t duration)
+{
+    return shape->inside ? MIN_OF(start + duration, shape->inside->reservation.end)
+                         : start + duration;
+}
+
 static bool fits_when_empty(const struct cluster *cluster, struct shape *shape,
                             const struct live_queue *queue)
 {
@@ -36,8 +45,12 @@ struct trial plan_trial(const struct cluster *cluster, const struct shape *shape
                         const struct live_queue *queue, int64_t now)
 {
     int64_t duration = shape->min_duration ? shape->min_duration : shape->duration;
-    return (struct trial){
-        cluster, shape, queue, VIEW_CALENDAR, .end = now + duration, .duration = duration};
+    return (struct trial){cluster,
+                          shape,
+                          queue,
+                          VIEW_CALENDAR,
+                          .end = end_of(shape, now, duration),
+                          .duration = duration};
 }
 
 struct limit *plan_blocker(const struct cluster *cluster, struct shape *shape, int64_t now)
@@ -61,8 +74,9 @@ static bool try_queues(const struct cluster *cluster, const struct sweep *sweep,
                               *queue,
                               VIEW_CALENDAR,
                               sweep,
-                              plan->start + plan->duration,
-                              .duration = plan->duration};
+                              end_of(plan->shape, plan->start, plan->duration),
+                              .duration = plan->shape->min_duration ? plan->duration
+                                                                    : plan->shape->duration};
         plan->queue = *queue;
         if (!room_in_limits(&trial, &plan->shape->totals) && room_in_pools(&trial, &why) &&
             place(&trial, &plan->placement))
@@ -71,16 +85,28 @@ static bool try_queues(const struct cluster *cluster, const struct sweep *sweep,
     return false;
 }
 
-/* The longest that is shorter than the plan's and ends as a booking starts; else 0. */
-static int64_t next_shorter(const struct calendar *calendar, const struct plan *plan)
+/* The longest that is shorter than the plan's and ends as a booking or a reservation starts; else
+ * 0. */
+static int64_t next_shorter(const struct cluster *cluster, const struct plan *plan)
 {
-    int64_t best = 0;
-    VEC_EACH (booking, &calendar->bookings) {
+    int64_t reserved =
+        reserved_start_before(cluster, plan->start + MIN_OF(plan->duration, MOST_SECONDS));
+    int64_t best = reserved ? reserved - plan->start : 0;
+    VEC_EACH (booking, &cluster->calendar.bookings) {
         int64_t gap = (*booking)->start - plan->start;
         if (gap < plan->duration && gap <= MOST_SECONDS)
             best = MAX_OF(best, gap);
     }
     return best;
+}
+
+static bool fits_at_its_shortest(const struct cluster *cluster, const struct plan *plan)
+{
+    struct plan shortest = {plan->shape, .start = plan->start,
+                            .duration = plan->shape->min_duration};
+    bool fits = try_queues(cluster, NULL, &shortest);
+    placement_free(&shortest.placement);
+    return fits;
 }
 
 bool plan_now(const struct cluster *cluster, const struct shape *shape, int64_t now,
@@ -89,8 +115,13 @@ bool plan_now(const struct cluster *cluster, const struct shape *shape, int64_t 
     *plan = (struct plan){shape, .start = now, .duration = shape->duration};
     if (shape->cpus > cluster->free_cpus && !shape->intrudes)
         return false;
+    /* There may be many reservations to shrink past, one by one. */
+    if (shape->min_duration && cluster->reservations->count && !fits_at_its_shortest(cluster, plan))
+        return false;
+    if (shape->min_duration)
+        plan->duration = MAX_OF(end_of(shape, now, plan->duration) - now, shape->min_duration);
     while (!try_queues(cluster, NULL, plan)) {
-        plan->duration = next_shorter(&cluster->calendar, plan);
+        plan->duration = next_shorter(cluster, plan);
         if (!shape->min_duration || plan->duration < shape->min_duration)
             return false;
     }
@@ -109,17 +140,18 @@ bool plan_now_at_risk(const struct cluster *cluster, const struct shape *shape, 
 
 static void book(struct cluster *cluster, const struct sweep *sweep, const struct plan *plan)
 {
-    int64_t end = plan->start + plan->duration;
+    int64_t end = end_of(plan->shape, plan->start, plan->duration);
+    int64_t reservation = shape_reservation(plan->shape);
     VEC_EACH (share, &plan->placement) {
         struct amounts amounts = {0};
         share_amounts(share, plan->shape, &amounts);
-        calendar_book(sweep, &share->node->stock, &amounts, end);
+        calendar_book(sweep, &share->node->stock, &amounts, end)->reservation = reservation;
         VEC_FREE(&amounts);
     }
     if (plan->queue->queue.rules.resources_available.count)
         calendar_book(sweep, &plan->queue->pool, &plan->shape->totals, end);
     if (cluster->settings.rules.resources_available.count)
-        calendar_book(sweep, &cluster->pool, &plan->shape->totals, end);
+        calendar_book(sweep, &cluster->pool, &plan->shape->totals, end)->reservation = reservation;
 }
 
 bool plan_and_book(struct cluster *cluster, const struct shape *shape, int64_t now, int64_t *work,
@@ -129,6 +161,8 @@ bool plan_and_book(struct cluster *cluster, const struct shape *shape, int64_t n
     *plan = (struct plan){shape,
                           .duration = shape->min_duration ? shape->min_duration : shape->duration};
     do {
+        if (shape->inside && sweep.time >= shape->inside->reservation.end)
+            break;
         if (cluster->free_cpus + sweep.freed_cpus < shape->cpus)
             continue;
         plan->start = sweep.time;

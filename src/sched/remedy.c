@@ -13,6 +13,7 @@ struct search {
     struct job job; /* borrowed, but for its demand. Each attempt changes it and puts it back. */
     struct live_queues queues;
     struct why *why;
+    const struct live_reservation *inside;
     int64_t group;      /* that is being tried, from 1 */
     int64_t asked_time; /* not 0 while the time is cut short, to find changes that need both */
     struct {
@@ -66,6 +67,8 @@ static bool attempt(const struct search *search, bool past_minimums)
     if (!demand_check(demand, &contradiction))
         return false;
     struct shape key = {*demand, policy_duration(search->cluster, &job), job.min_walltime};
+    key.inside = search->inside;
+    key.limit = job.walltime ? job.walltime : 2 * FOREVER;
     if (job.walltime)
         key.duration = MIN_OF(key.duration, job.walltime);
     VEC_EACH (queue, &search->queues)
@@ -251,7 +254,7 @@ static void list_queues(struct search *search, const struct live_job *job)
 void remedy_find(const struct cluster *cluster, const struct live_job *job, int64_t now,
                  const char *caveat, struct why *why)
 {
-    struct search search = {cluster, now, job->job, .why = why};
+    struct search search = {cluster, now, job->job, .why = why, .inside = job->reservation};
     text_set(&why->caveat, *caveat ? caveat : NULL);
     object_copy(&demand_schema, &search.job.demand, &job->job.demand);
     list_queues(&search, job);

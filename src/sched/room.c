@@ -3,6 +3,7 @@
 #include "base/hostlist.h"
 #include "sched/budget.h"
 #include "sched/constraint.h"
+#include "sched/reserved_room.h"
 
 static bool stop(struct obstacle *why, enum obstacle_kind kind, const char *resource)
 {
@@ -16,10 +17,26 @@ static bool fall_short(struct obstacle *why, int64_t resource, int64_t have)
     return false;
 }
 
-int64_t room_in(const struct trial *trial, const struct stock *stock, int64_t resource)
+static int64_t unreserved_room(const struct trial *trial, const struct stock *stock,
+                               int64_t resource)
 {
+    if (trial->view == VIEW_RESERVING)
+        return reserved_room_for(trial->cluster, trial->reserving, stock, resource, false);
     return trial->view == VIEW_CALENDAR ? calendar_room(stock, resource, trial->sweep, trial->end)
                                         : stock_capacity(stock, resource);
+}
+
+static int64_t less_reserved(const struct trial *trial, const struct stock *stock, int64_t resource,
+                             int64_t room)
+{
+    if (stock->holdings.count == 0 || trial->reserving || trial->shape->intrudes)
+        return room;
+    return reserved_room(trial, stock, resource, room);
+}
+
+int64_t room_in(const struct trial *trial, const struct stock *stock, int64_t resource)
+{
+    return less_reserved(trial, stock, resource, unreserved_room(trial, stock, resource));
 }
 
 static bool is_now(const struct trial *trial)
@@ -29,10 +46,10 @@ static bool is_now(const struct trial *trial)
 
 int64_t room_of_node(const struct trial *trial, const struct live_node *node, int64_t resource)
 {
-    int64_t room = room_in(trial, &node->stock, resource);
+    int64_t room = unreserved_room(trial, &node->stock, resource);
     if (resource == RESOURCE_CPUS && node->tangled.count && is_now(trial))
         room = MAX_OF(room, 0) + lodgers_spare_cpus(node, trial->end);
-    return room;
+    return less_reserved(trial, &node->stock, resource, room);
 }
 
 struct limit *room_in_limits(const struct trial *trial, const struct amounts *totals)
@@ -43,13 +60,25 @@ struct limit *room_in_limits(const struct trial *trial, const struct amounts *to
     return budget_blocker(shape_budget(trial->shape, trial->queue), &ask);
 }
 
+bool room_is_within_reach(const struct trial *trial, const struct live_node *node,
+                          struct obstacle *why)
+{
+    const struct live_reservation *inside = trial->shape->inside;
+    const struct queue *queue = &trial->queue->queue;
+    if (trial->shape->intrudes)
+        return true;
+    if ((inside && !holding_on(&node->stock, inside->reservation.id)) ||
+        (trial->only_held && !holding_on(&node->stock, trial->reserving->id)))
+        return stop(why, OBSTACLE_OUTSIDE, NULL);
+    return trial->any_queue || queue->reservation || queue_uses_node(queue, &node->node) ||
+           stop(why, OBSTACLE_OTHER_QUEUE, NULL);
+}
+
 static bool may_use(const struct trial *trial, const struct node *node, struct obstacle *why)
 {
     const struct demand *demand = &trial->shape->demand;
     const struct resources *offered = &node->resources_available;
     bool intrudes = trial->shape->intrudes;
-    if (!trial->any_queue && !intrudes && !queue_uses_node(&trial->queue->queue, node))
-        return stop(why, OBSTACLE_OTHER_QUEUE, NULL);
     if (hostlist_sorted_has(&demand->excluded_hosts, node->name))
         return stop(why, OBSTACLE_EXCLUDED, NULL);
     if (demand->constraint &&
@@ -80,7 +109,7 @@ bool room_on(const struct trial *trial, const struct live_node *node, bool is_fi
 {
     const struct shape *shape = trial->shape;
     const struct demand *demand = &shape->demand;
-    if (!may_use(trial, &node->node, why))
+    if (!room_is_within_reach(trial, node, why) || !may_use(trial, &node->node, why))
         return false;
     for (size_t i = 0; i < shape->dimensions; i++) {
         int64_t have = room_of_node(trial, node, shape->resource[i]);

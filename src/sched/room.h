@@ -7,7 +7,7 @@
 
 enum view {
     VIEW_CALENDAR,  /* as it is, or will be at the sweep's time, less what is booked before `end` */
-    VIEW_EMPTY,     /* as if no job ran */
+    VIEW_EMPTY,     /* as if no job ran; with an `end`, reservations count */
     VIEW_WHOLE,     /* and as if every node were up */
     VIEW_RESERVING, /* as it will be during the occurrences of `reserving` */
 };
@@ -26,7 +26,8 @@ struct trial {
     int64_t duration;  /* from now to `end`, for limits on minutes */
     /* If not NULL, the nodes to try, in order. Each has its `spot`. */
     const struct live_nodes *only;
-    bool past_reservations;
+    bool past_reservations;              /* but for the job's own */
+    bool only_open_reservations;         /* later ones do not count, whatever its end */
     const struct reservation *reserving; /* in place of a job */
     bool only_held;                      /* and only on the nodes that it has */
 };
@@ -52,6 +53,9 @@ struct obstacle {
     int64_t have;
 };
 
+/* Whether the node is one of those of the job's queue, or of its reservation. */
+bool room_is_within_reach(const struct trial *trial, const struct live_node *node,
+                          struct obstacle *why);
 /* What is left on the node for chunks, once the demand's per-node amounts are taken. False, with
  * the cause, if the job cannot use the node at all. */
 bool room_on(const struct trial *trial, const struct live_node *node, bool is_first,

@@ -1,6 +1,8 @@
 #include "sched/shape.h"
 
 #include <stdlib.h>
+
+#include "sched/reserved.h"
 #include <string.h>
 
 static size_t dimension_of(struct shape *shape, int64_t resource)
@@ -71,6 +73,8 @@ struct shape *shape_new(const struct cluster *cluster, const struct shape *like)
     VEC_EACH (target, &like->targets)
         strings_add(&shape->targets, *target);
     shape->grade = like->grade;
+    shape->limit = like->limit;
+    shape->inside = like->inside;
     shape->intrudes = like->intrudes;
     shape->takes_no_victims = like->takes_no_victims;
     if (compile(cluster, shape))
@@ -135,11 +139,20 @@ static int compare_rights(const struct shape *a, const struct shape *b)
     return order;
 }
 
+int64_t shape_reservation(const struct shape *shape)
+{
+    return shape->inside ? shape->inside->reservation.id : 0;
+}
+
 int shape_compare(const struct shape *a, const struct shape *b)
 {
     int order = compare_ints(a->duration, b->duration);
     if (order == 0)
         order = compare_rights(a, b);
+    if (order == 0)
+        order = compare_ints(a->limit, b->limit);
+    if (order == 0)
+        order = compare_ints(shape_reservation(a), shape_reservation(b));
     if (order == 0)
         order = compare_ints(a->min_duration, b->min_duration);
     if (order == 0)

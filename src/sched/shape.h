@@ -26,7 +26,7 @@ struct shape {
     struct strings targets;
     enum method intrudes;
     bool takes_no_victims;
-    int64_t limit;                         /* its longest, where that is more than is planned */
+    int64_t limit;                         /* its walltime, which reservations go by */
     const struct live_reservation *inside; /* NULL outside any */
 
     /* What shape_compile() works out. */
@@ -68,4 +68,6 @@ void shape_free(struct shape *shape);
 /* Frees the lists of a key, which borrows the rest. */
 void shape_free_key(struct shape *key);
 const struct budget *shape_budget(const struct shape *shape, const struct live_queue *queue);
+/* The id of the one that it is inside; else 0. */
+int64_t shape_reservation(const struct shape *shape);
 int shape_compare(const struct shape *a, const struct shape *b);

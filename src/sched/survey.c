@@ -2,13 +2,17 @@
 
 #include <inttypes.h>
 
-/* A node is tested as if it were empty and up, then as it is, then with what is booked. */
-enum stage { STAGE_SIZE, STAGE_NOW, STAGE_BOOKED };
+#include "sched/reserved_room.h"
+
+/* A node is tested as if it were empty and up, then as it is, then with what is booked, and then
+ * with what is reserved. */
+enum stage { STAGE_SIZE, STAGE_NOW, STAGE_BOOKED, STAGE_RESERVED };
 
 struct finding {
     enum stage stage;
     struct obstacle obstacle; /* `have` is the most of any of these nodes */
     int64_t nodes;
+    bool is_maintenance;
 };
 
 struct findings {
@@ -22,6 +26,8 @@ static const struct {
 } wording[] = {
     [OBSTACLE_OTHER_QUEUE] = {"other_queue", "is not in its queue", "are not in its queue"},
     [OBSTACLE_EXCLUDED] = {"excluded", "is excluded by the job", "are excluded by the job"},
+    [OBSTACLE_OUTSIDE] = {"other_reservation", "is not in its reservation",
+                          "are not in its reservation"},
     [OBSTACLE_OTHER_HOST] = {"other_host", "is not the host named", "are not the host named"},
     [OBSTACLE_CONSTRAINT] = {"features", "lacks the features", "lack the features"},
     [OBSTACLE_MISMATCH] = {"mismatch", "does not match its", "do not match its"},
@@ -68,23 +74,31 @@ static size_t hardest_group(const struct trial *trial)
 
 static struct finding examine(const struct trial *trial, const struct live_node *node, size_t group)
 {
-    struct trial stages[] = {*trial, *trial, *trial};
+    struct trial stages[] = {*trial, *trial, *trial, *trial};
     struct finding finding = {.nodes = 1};
     stages[STAGE_SIZE].view = VIEW_WHOLE;
     stages[STAGE_NOW].end = 0;
+    stages[STAGE_NOW].past_reservations = stages[STAGE_BOOKED].past_reservations = true;
     for (size_t stage = 0; stage < COUNT_OF(stages) && !finding.obstacle.kind; stage++) {
         test(&stages[stage], node, group, &finding.obstacle);
         finding.stage = (enum stage)stage;
     }
     if (finding.stage == STAGE_BOOKED && finding.obstacle.kind)
         finding.obstacle = (struct obstacle){OBSTACLE_SHORT};
+    if (finding.stage == STAGE_RESERVED && finding.obstacle.kind) {
+        const struct reservation *other = reserved_in_the_way(
+            &node->stock, shape_reservation(trial->shape), reserved_trial_period(trial));
+        finding.obstacle = (struct obstacle){OBSTACLE_SHORT};
+        finding.is_maintenance = other && other->maintenance;
+    }
     return finding;
 }
 
 static void note(struct findings *findings, const struct finding *new)
 {
     VEC_EACH (old, findings) {
-        if (old->stage == new->stage && old->obstacle.kind == new->obstacle.kind &&
+        if (old->stage == new->stage && old->is_maintenance == new->is_maintenance &&
+            old->obstacle.kind == new->obstacle.kind &&
             old->obstacle.index ==
                 new->obstacle.index &&text_equal(old->obstacle.resource, new->obstacle.resource)) {
             old->nodes++;
@@ -108,12 +122,16 @@ static void describe(const struct cluster *cluster, const struct finding *findin
     if (finding->stage == STAGE_BOOKED) {
         cause = "kept";
         buf_printf(&text, "%s kept for a job ahead of it", one ? "is" : "are");
+    } else if (finding->stage == STAGE_RESERVED) {
+        cause = finding->is_maintenance ? "maintenance" : "reserved";
+        buf_printf(&text, "%s reserved%s", one ? "is" : "are",
+                   finding->is_maintenance ? " for maintenance" : "");
     } else {
         buf_add_text(&text, one ? wording[obstacle->kind].of_one : wording[obstacle->kind].of_many);
     }
     if (obstacle->resource)
         buf_printf(&text, " %s", obstacle->resource);
-    if (obstacle->kind == OBSTACLE_SHORT && finding->stage != STAGE_BOOKED) {
+    if (obstacle->kind == OBSTACLE_SHORT && finding->stage < STAGE_BOOKED) {
         const struct resource_def *def = cluster_resource_at(cluster, obstacle->index);
         cause = finding->stage == STAGE_SIZE ? "too_small" : cause;
         blockage->resource = text_copy(def->name);

@@ -6,6 +6,7 @@
 #include "sched/plan.h"
 #include "sched/policy.h"
 #include "sched/remedy.h"
+#include "sched/reserved.h"
 #include "sched/survey.h"
 
 enum { SHOWN_AHEAD = 5 };
@@ -15,7 +16,7 @@ static void count_ahead(struct cluster *cluster, const struct rank *rank, struct
     struct {
         VEC_FIELDS(const struct live_job *);
     } first = {0};
-    for (const struct live_job *front = line_seek(cluster, NULL);
+    for (const struct live_job *front = line_front(cluster, rank->reservation);
          front && rank_compare(&front->rank, rank) < 0; front = line_next_shape(front)) {
         if (!plan_is_possible(cluster, front->shape))
             continue;
@@ -43,6 +44,7 @@ static const char *other_wait(const struct cluster *cluster, const struct live_j
     switch (job->shape ? REASON_NONE : explain_not_ready(cluster, job, now, NULL)) {
     case REASON_HELD: return "; it must also be released";
     case REASON_QUEUE_STOPPED: return "; its queue must also be started";
+    case REASON_RESERVATION: return "; it must also wait for its reservation";
     case REASON_BEGIN_TIME: return "; it must also wait for its start time";
     case REASON_DEPENDENCY:
     case REASON_DEPENDENCY_FAILED:
@@ -69,7 +71,6 @@ static const struct live_queue *queue_to_survey(const struct cluster *cluster,
 static void work_out(struct cluster *cluster, const struct live_job *job, const struct shape *shape,
                      const struct rank *rank, int64_t now, struct why *why)
 {
-    int64_t shortest = shape->min_duration ? shape->min_duration : shape->duration;
     const struct live_queue *queue = queue_to_survey(cluster, shape, &why->never);
     const char *caveat = other_wait(cluster, job, now);
     if (why->never) {
@@ -80,7 +81,11 @@ static void work_out(struct cluster *cluster, const struct live_job *job, const 
         count_ahead(cluster, rank, why);
     }
     pass_book_ahead(cluster, rank, now);
-    survey(&(struct trial){cluster, shape, queue, VIEW_CALENDAR, .end = now + shortest}, why);
+    struct trial trial = plan_trial(cluster, shape, queue, now);
+    /* Until its reservation opens, only the size of that says anything. */
+    if (shape->inside && shape->inside->reservation.state != RESERVATION_OPEN)
+        trial.view = VIEW_WHOLE;
+    survey(&trial, why);
     /* With no backfill, nothing gets past a job that is ahead. */
     bool has_turn = pass_depth(&cluster->settings) || why->ahead == 0;
     if (why->never || (has_turn && !caveat))
@@ -101,6 +106,7 @@ void why_work_out(struct cluster *cluster, const struct live_job *job, int64_t n
     struct rank rank = policy_rank(cluster, job, now, &until);
     struct shape key = line_key(cluster, job, true);
     struct shape *shape = shape_new(cluster, &key);
+    rank.reservation = shape_reservation(&key);
     if (shape)
         work_out(cluster, job, shape, &rank, now, why);
     shape_free(shape);

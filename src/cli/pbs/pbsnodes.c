@@ -16,7 +16,7 @@
 #include "cli/shared/report.h"
 
 struct pbsnodes {
-    bool all, troubled, summary, jobs, whole, offline, online, by_vnode;
+    bool all, troubled, summary, jobs, whole, offline, online, by_vnode, names;
     char *comment;
     char *server;
     struct listing listing;
@@ -30,6 +30,7 @@ struct pbsnodes {
 static const struct option_def defs[] = {
     {'a', FLAG(all), "every node"},
     {'l', FLAG(troubled), "the nodes that are down or offline"},
+    {'1', FLAG(names), "only their names, one a line"},
     {'S', FLAG(summary), "one line for each node"},
     {'j', FLAG(jobs), "with -S: jobs and free resources"},
     {'L', FLAG(whole), "with -S: cut no name short"},
@@ -47,8 +48,8 @@ static const struct option_def defs[] = {
     {'H', FLAG(by_vnode)},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {"[OPTION...] {-a | -l | host...}", &options, OPTIONS_ANYWHERE,
-                                     EXIT_FAILURE};
+static const struct syntax syntax = {"[OPTION...] {-a | -l | -1 | host...}", &options,
+                                     OPTIONS_ANYWHERE, EXIT_FAILURE};
 
 static void mark(struct pbsnodes *p, const char *name)
 {
@@ -108,7 +109,7 @@ static json_t *summarise_host(const struct node *node)
     record_number(record, "ncpus", node_total_cpus(node));
     record_number(record, "nmics", amount_in(&node->resources_available, "nmics"));
     record_number(record, "ngpus", amount_in(&node->resources_available, "ngpus"));
-    record_text(record, "comment", node->comment);
+    record_text(record, "comment", node->comment ? node->comment : node->reserved_note);
     return record;
 }
 
@@ -118,9 +119,15 @@ static json_t *summarise_jobs(const struct node *node)
     struct buf text = {0};
     node_state_format(node, &text);
     record_take(record, "State", &text);
-    record_number(record, "Total Jobs", (int64_t)node->tenants.count);
-    record_number(record, "Running Jobs", (int64_t)node->tenants.count);
-    record_number(record, "Suspended Jobs", 0);
+    int64_t running = 0;
+    int64_t suspended = 0;
+    VEC_EACH (tenant, &node->tenants) {
+        running += tenant_runs(tenant);
+        suspended += tenant->restraint == METHOD_SUSPEND;
+    }
+    record_number(record, "Total Jobs", running + suspended);
+    record_number(record, "Running Jobs", running);
+    record_number(record, "Suspended Jobs", suspended);
     add_rough_size(node_mem(node) - node->used_mem, &text);
     buf_add_char(&text, '/');
     add_rough_size(node_mem(node), &text);
@@ -131,6 +138,8 @@ static json_t *summarise_jobs(const struct node *node)
     add_free_and_total(record, "nmics f/t", node, "nmics");
     add_free_and_total(record, "ngpus f/t", node, "ngpus");
     VEC_EACH (tenant, &node->tenants) {
+        if (!tenant_runs(tenant))
+            continue;
         char *id = tenant_id(tenant);
         buf_separate(&text, ",");
         buf_add_text(&text, id);
@@ -151,6 +160,11 @@ static json_t *summarise(const struct pbsnodes *p, const struct node *node, cons
 static const char *field(json_t *record, const char *name)
 {
     return text_or(json_string_value(json_object_get(record, name)), "--");
+}
+
+static int count(json_t *record, const char *name)
+{
+    return (int)json_integer_value(json_object_get(record, name));
 }
 
 static void print_summary(struct pbsnodes *p, const struct node *node)
@@ -176,7 +190,8 @@ static void print_summary(struct pbsnodes *p, const struct node *node)
         print_cell(node->name, -15);
     printf("%-15.*s ", (int)(p->whole ? strlen(state) : strcspn(state, ",")), state);
     if (p->jobs)
-        printf("%6zu %5zu      0 %12s %7s %7s %7s ", node->tenants.count, node->tenants.count,
+        printf("%6d %5d %6d %12s %7s %7s %7s ", count(record, "Total Jobs"),
+               count(record, "Running Jobs"), count(record, "Suspended Jobs"),
                field(record, "mem f/t"), field(record, "ncpus f/t"), field(record, "nmics f/t"),
                field(record, "ngpus f/t"));
     else
@@ -188,10 +203,15 @@ static void print_summary(struct pbsnodes *p, const struct node *node)
     json_decref(record);
 }
 
+static bool is_troubled(const struct node *node)
+{
+    return !node->connected || node->offline || node->halted;
+}
+
 static void print_if_troubled(const struct node *node)
 {
     struct buf state = {0};
-    if (node_takes_jobs(node))
+    if (!is_troubled(node))
         return;
     node_state_format(node, &state);
     printf("%-20s %s", node->name, buf_text(&state));
@@ -209,6 +229,9 @@ static void show(struct pbsnodes *p, const char *name, const struct reply *clust
     } else if (!node) {
         report("Node: %s,  Error: Unknown node ", name);
         p->status = EXIT_FAILURE;
+    } else if (p->names) {
+        if (!p->troubled || is_troubled(node))
+            puts(node->name);
     } else if (p->troubled) {
         print_if_troubled(node);
     } else if (p->summary && p->listing.form == FORM_LINES) {
@@ -226,10 +249,11 @@ static void run(struct pbsnodes *p, const struct strings *operands)
     struct reply cluster;
     struct strings names = {0};
     bool marks = p->offline || p->online || p->comment;
-    if ((operands->count ? p->all : marks || !(p->all || p->troubled)) ||
-        (p->offline && p->online) || (p->jobs && !p->summary)) {
-        p->status =
-            usage_fail(&syntax, "name the nodes or give -a; -j needs -S, and -o excludes -r");
+    if ((operands->count ? p->all : marks || !(p->all || p->troubled || p->names)) ||
+        (p->offline && p->online) || (p->jobs && !p->summary) ||
+        (p->names && (marks || p->summary || p->listing.form))) {
+        p->status = usage_fail(&syntax, "name the nodes or give -a; -j needs -S, -o excludes -r, "
+                                        "and -1 goes only with -a or -l");
         return;
     }
     bool ok = client_list_cluster(!marks, &cluster) &&

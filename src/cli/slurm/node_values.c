@@ -13,12 +13,23 @@ static const char *const base_names[][2] = {
     [NODE_MIXED] = {"mix", "mixed"},
 };
 
+/* A claim is not one yet. */
+static bool has_jobs(const struct node *node)
+{
+    VEC_EACH (tenant, &node->tenants)
+        if (tenant->run)
+            return true;
+    return false;
+}
+
 unsigned node_state_of(const struct node *node)
 {
     unsigned flags = (node->offline ? NODE_DRAIN : 0) | (node->connected ? 0 : NODE_SILENT);
+    flags |= node->reserved ? NODE_RESERVED : 0;
+    flags |= node->reserved == RESERVED_MAINTENANCE || node->in_maintenance ? NODE_MAINTENANCE : 0;
     if (node->halted || !node->connected)
         return NODE_DOWN | flags;
-    if (node->tenants.count == 0)
+    if (node->used_cpus == 0)
         return NODE_IDLE | flags;
     return (node->used_cpus >= node_cpus(node) ? NODE_ALLOCATED : NODE_MIXED) | flags;
 }
@@ -28,15 +39,24 @@ int64_t node_state_rank(const struct row *row)
     return row->nodes.count ? node_state_of(row->node) : 0;
 }
 
+/* Maintenance names the state of a node that nothing else describes, and otherwise adds a mark. */
 static void add_state(const struct row *row, bool in_full, struct buf *out)
 {
     static const char *const drain_names[][2] = {{"drain", "drained"}, {"drng", "draining"}};
+    static const char *const reserved_names[][2] = {{"resv", "reserved"}, {"maint", "maint"}};
     unsigned state = node_state_of(row->node);
+    bool in_maintenance = state & NODE_MAINTENANCE;
+    bool is_kept =
+        (state & ~(unsigned)(NODE_RESERVED | NODE_MAINTENANCE)) == NODE_IDLE && state != NODE_IDLE;
     if (row->nodes.count == 0)
         return;
-    buf_add_text(out, state & NODE_DRAIN ? drain_names[row->node->tenants.count > 0][in_full]
-                                         : base_names[state & NODE_BASE][in_full]);
-    buf_add_text(out, state & NODE_SILENT ? "*" : NULL);
+    if (is_kept)
+        buf_add_text(out, reserved_names[in_maintenance][in_full]);
+    else if (state & NODE_DRAIN)
+        buf_add_text(out, drain_names[has_jobs(row->node)][in_full]);
+    else
+        buf_add_text(out, base_names[state & NODE_BASE][in_full]);
+    buf_add_text(out, in_maintenance && !is_kept ? "$" : state & NODE_SILENT ? "*" : NULL);
 }
 
 void node_state_short(const struct row *row, struct buf *out)
@@ -53,9 +73,10 @@ void node_state_flags(const struct row *row, struct buf *out)
 {
     unsigned state = node_state_of(row->node);
     if (row->nodes.count)
-        buf_printf(out, "%s%s%s", base_names[state & NODE_BASE][true],
-                   state & NODE_DRAIN ? "+drain" : "",
-                   state & NODE_SILENT ? "+not_responding" : "");
+        buf_printf(
+            out, "%s%s%s%s%s", base_names[state & NODE_BASE][true],
+            state & NODE_DRAIN ? "+drain" : "", state & NODE_MAINTENANCE ? "+maintenance" : "",
+            state & NODE_RESERVED ? "+reserved" : "", state & NODE_SILENT ? "+not_responding" : "");
 }
 
 void node_name(const struct row *row, struct buf *out)
@@ -77,6 +98,8 @@ void node_reason(const struct row *row, struct buf *out)
 {
     if (was_taken_out(row->node))
         buf_add_text(out, text_or(row->node->comment, "No reason given"));
+    else if (row->node->reserved_note)
+        buf_add_text(out, row->node->reserved_note);
     else if (row->nodes.count && !row->node->connected)
         buf_add_text(out, "Not responding");
 }
@@ -231,8 +254,8 @@ static struct census count_nodes(const struct row *row)
 {
     struct census census = {.total = nodes_count(row)};
     VEC_EACH (node, &row->nodes) {
-        census.allocated += (*node)->tenants.count > 0;
-        census.idle += (*node)->tenants.count == 0 && node_takes_jobs(*node);
+        census.allocated += (*node)->used_cpus > 0;
+        census.idle += (*node)->used_cpus == 0 && node_takes_jobs(*node);
     }
     return census;
 }

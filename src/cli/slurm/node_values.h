@@ -11,8 +11,10 @@ enum node_state {
     NODE_ALLOCATED,
     NODE_MIXED,
     NODE_BASE = 7,
-    NODE_DRAIN = 8,
-    NODE_SILENT = 16,
+    NODE_RESERVED = 8,
+    NODE_DRAIN = 16,
+    NODE_SILENT = 32,
+    NODE_MAINTENANCE = 64,
 };
 
 unsigned node_state_of(const struct node *node);

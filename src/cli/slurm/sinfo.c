@@ -11,6 +11,7 @@
 #include "cli/slurm/names.h"
 #include "cli/slurm/node_values.h"
 #include "cli/slurm/program.h"
+#include "cli/slurm/reservation.h"
 #include "cli/slurm/setters.h"
 #include "cli/slurm/tables.h"
 
@@ -25,6 +26,7 @@ struct sinfo {
     bool exact;
     bool dead;
     bool responding;
+    bool reservations;
 };
 
 /* A node is in the state if it has one of the bases and all of the flags. The first name that
@@ -48,13 +50,13 @@ static const struct state_name {
     {"completing"},
     {"fail"},
     {"future"},
-    {"maint"},
+    {"maint", ~0U, NODE_MAINTENANCE},
     {"planned"},
     {"power_down"},
     {"powered_down"},
     {"reboot"},
-    {"reserved"},
-    {"resv"},
+    {"reserved", ~0U, NODE_RESERVED},
+    {"resv", ~0U, NODE_RESERVED},
     {"unknown"},
 };
 
@@ -97,7 +99,7 @@ static const struct option_def defs[] = {
     {'s', "summarize", FLAG(summary), "a line for each partition"},
     LISTING_ROWS(struct sinfo, "SINFO"),
     PROGRAM_ROWS(0),
-    {'T', "reservation", OPTION_FLAG, option_refuse},
+    {'T', "reservation", FLAG(reservations), "reservations, in place of partitions"},
 };
 
 static const struct program program = {"[OPTION...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
@@ -135,7 +137,7 @@ static bool is_wanted(const struct sinfo *sinfo, const struct node *node)
 {
     const struct strings *hosts = &sinfo->hosts;
     return !(node->connected ? sinfo->dead : sinfo->responding) &&
-           !(sinfo->reasons && node_takes_jobs(node)) &&
+           !(sinfo->reasons && node_takes_jobs(node) && !node->reserved_note) &&
            is_in_states(&sinfo->states, node_state_of(node)) &&
            (!hosts->count ||
             bsearch(node->name, hosts->items, hosts->count, sizeof(char *), compare_host));
@@ -208,7 +210,8 @@ static void gather(const struct sinfo *sinfo, const struct reply *reply,
     struct members members = {0};
     VEC_EACH (queue, &reply->queues) {
         size_t before = members.count;
-        if (sinfo->partitions.count && !strings_contain(&sinfo->partitions, queue->name))
+        if (queue->reservation ||
+            (sinfo->partitions.count && !strings_contain(&sinfo->partitions, queue->name)))
             continue;
         VEC_EACH (node, &reply->nodes) {
             const struct node *alone = node;
@@ -253,7 +256,8 @@ int sinfo_main(int argc, char **argv)
     if (status == GO_ON) {
         listing_layout(&sinfo.listing, &sinfo_fields, usual_format(&sinfo), &layout);
         do
-            status = list_once(&sinfo, &layout);
+            status = sinfo.reservations ? reservations_list(!sinfo.listing.no_header)
+                                        : list_once(&sinfo, &layout);
         while (status == 0 && listing_repeats(&sinfo.listing));
     }
     layout_free(&layout);

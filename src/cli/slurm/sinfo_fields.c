@@ -2,6 +2,7 @@
 
 #include "cli/slurm/gres.h"
 #include "cli/slurm/node_values.h"
+#include "cli/slurm/preempt_mode.h"
 #include "cli/slurm/tables.h"
 #include "cli/slurm/times.h"
 
@@ -55,7 +56,7 @@ static const struct field fields[] = {
     {'g', "groups", "GROUPS", .absent = "all"},
     {'B', "maxcpuspernode", "MAX_CPUS_PER_NODE", .absent = "UNLIMITED"},
     {'h', "oversubscribe", "OVERSUBSCRIBE", .absent = "NO"},
-    {'M', "preemptmode", "PREEMPT_MODE", .absent = "OFF"},
+    {'M', "preemptmode", "PREEMPT_MODE", .text = preempt_mode},
     {'I', "priorityjobfactor", "PRIO_JOB_FACTOR", .absent = "1"},
     {'r', "root", "ROOT", .absent = "no"},
     {'X', "sockets", "SOCKETS", .absent = "1"},

@@ -1,0 +1,132 @@
+/* pbs_ralter and pbs_rdel. */
+
+#include <stdlib.h>
+
+#include "cli/pbs/commands.h"
+#include "cli/pbs/errors.h"
+#include "cli/pbs/job_id.h"
+#include "cli/pbs/reservation.h"
+#include "cli/shared/client.h"
+#include "cli/shared/report.h"
+
+/* As reply->reservations.items[0]. Free the reply whatever the result. */
+static bool fetch(const char *id, struct reply *reply)
+{
+    struct request request;
+    bool ok = client_list_cluster(false, reply);
+    request_init(&request, REQUEST_LIST_RESERVATIONS);
+    ok = ok && reservation_request(&request, request.kind, id, reply->server, &reply->error);
+    if (ok) {
+        reply_free(reply);
+        ok = client_call(&request, reply);
+    }
+    request_free(&request);
+    return ok;
+}
+
+static int send_changes(struct reservation_draft *draft, const struct reservation *old)
+{
+    struct request *request = &draft->request;
+    struct reply reply;
+    int status = 0;
+    text_set(&request->reservation.queue, old->queue);
+    bool ok = client_call(request, &reply);
+    if (!request->dry_run && (ok || reply.error.code == ERR_NO_ROOM))
+        printf("pbs_ralter: %s.%s %s\n", old->queue, reply.server, ok ? "CONFIRMED" : "DENIED");
+    if (ok) {
+        reservation_print_impact(&reply, request->dry_run);
+    } else if (reply.error.code == ERR_NO_ROOM) {
+        report("pbs_ralter: %s", reply.error.text);
+        status = draft->waits && !request->dry_run ? 0 : EXIT_FAILURE;
+    } else {
+        status = reservation_report(&reply.error, NULL);
+    }
+    reply_free(&reply);
+    return status;
+}
+
+static int alter(struct reservation_draft *draft, const char *id)
+{
+    struct reply old;
+    bool ok =
+        fetch(id, &old) && reservation_draft_resources(draft, old.reservations.items, &old.error);
+    report_no_effect("pbs_ralter", &draft->no_effect);
+    int status =
+        ok ? send_changes(draft, old.reservations.items) : reservation_report(&old.error, NULL);
+    reply_free(&old);
+    return status;
+}
+
+int pbs_ralter_main(int argc, char **argv)
+{
+    static const struct syntax syntax = {"OPTION... resv_id", &ralter_options, OPTIONS_ANYWHERE,
+                                         EXIT_USAGE};
+    struct reservation_draft draft = {0};
+    struct command_line line = {0};
+    int status;
+    request_init(&draft.request, REQUEST_RESERVE_ALTER);
+    if (usage_parse(&syntax, argc, argv, &draft, &line, &status)) {
+        if (line.operands.count != 1 || line.uses.count == 0)
+            status = usage_fail(&syntax, NULL);
+        else if (draft.request.reservation.from_job)
+            status = usage_fail(&syntax, "only pbs_rsub takes qmove: use the qmove command");
+        else
+            status = alter(&draft, line.operands.items[0]);
+    }
+    reservation_draft_free(&draft);
+    command_line_free(&line);
+    return status;
+}
+
+static int delete_one(const char *id, const char *server)
+{
+    struct request request;
+    struct reply reply;
+    int status = 0;
+    request_init(&request, REQUEST_UNRESERVE);
+    object_init(&reply_schema, &reply);
+    request.force = true;
+    bool is_ours = reservation_request(&request, request.kind, id, server, &reply.error);
+    if (!is_ours || !client_call(&request, &reply)) {
+        char *shown =
+            is_ours ? text_format("%s.%s", request.reservation.queue, server) : text_copy(id);
+        status = reservation_report(&reply.error, shown);
+        free(shown);
+    }
+    request_free(&request);
+    reply_free(&reply);
+    return status;
+}
+
+static int delete_all(const struct strings *ids, const char *destination)
+{
+    struct reply cluster;
+    int status = 0;
+    bool ok = client_list_cluster(false, &cluster) &&
+              server_check(destination + (*destination == '@'), cluster.server, &cluster.error);
+    for (size_t i = 0; ok && i < ids->count; i++) {
+        int result = delete_one(ids->items[i], cluster.server);
+        status = result ? result : status;
+    }
+    if (!ok)
+        status = pbs_report(&cluster.error, NULL);
+    reply_free(&cluster);
+    return status;
+}
+
+int pbs_rdel_main(int argc, char **argv)
+{
+    static const struct option_def defs[] = {{'q', NULL, OPTION_VALUE, option_set_text}};
+    static const struct option_table options = OPTION_TABLE(defs);
+    static const struct syntax syntax = {"[-q dest] resv_identifier...", &options, OPTIONS_ANYWHERE,
+                                         EXIT_USAGE};
+    struct command_line line = {0};
+    char *destination = NULL;
+    int status;
+    if (usage_parse(&syntax, argc, argv, &destination, &line, &status))
+        status = line.operands.count ? delete_all(&line.operands, text_or(destination, "default"))
+                                     : usage_fail(&syntax, NULL);
+    command_line_free(&line);
+    free(destination);
+    return status;
+}
