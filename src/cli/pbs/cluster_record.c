@@ -116,6 +116,8 @@ void node_state_format(const struct node *node, struct buf *out)
         strings_add(&words, "job-exclusive");
     else if (node->tenants.count && node->used_cpus >= node_cpus(node))
         strings_add(&words, "job-busy");
+    if (node->reserved >= RESERVED_WHOLE)
+        strings_add(&words, "resv-exclusive");
     if (words.count == 0)
         strings_add(&words, "free");
     strings_join(&words, ",", out);
@@ -177,6 +179,18 @@ static void add_maintenance_jobs(json_t *record, const struct node *node, const 
     record_take(record, "maintenance_jobs", &text);
 }
 
+static void add_reservations(json_t *record, const struct node *node, const char *server)
+{
+    struct buf text = {0};
+    VEC_EACH (queue, &node->reservations) {
+        buf_separate(&text, ", ");
+        buf_printf(&text, "%s.%s", *queue, server);
+    }
+    record_take(record, "resv", &text);
+    /* An admin's own comment comes later, and takes its place. */
+    record_text(record, "comment", node->reserved_note);
+}
+
 json_t *record_of_node(const struct node *node, const char *server, bool for_json)
 {
     json_t *record = json_object();
@@ -188,6 +202,7 @@ json_t *record_of_node(const struct node *node, const char *server, bool for_jso
     record_number(record, "pcpus", node->facts.real_cpus);
     record_attr(record, schema_find(&node_schema, "priority"), node);
     add_jobs(record, node, server, for_json);
+    add_reservations(record, node, server);
     record_text(record, "resources_available.arch", "linux");
     record_text(record, "resources_available.host", node->name);
     record_size(record, "resources_available.mem", node_total_mem(node));

@@ -18,9 +18,14 @@ int usage_fail_option(const struct syntax *syntax, const struct option_def *def,
                       const struct error *err, const char *where)
 {
     const char *program = program_invocation_short_name;
+    struct buf option = {0};
     int status;
+    if (def->letter)
+        buf_printf(&option, "-%c", def->letter);
+    else
+        option_spell(def, &option);
     if (err->code == ERR_USAGE) {
-        report("%s: illegal -%c value", program, def->letter);
+        report("%s: illegal %s value", program, option.data);
         status = usage_fail(syntax, NULL);
     } else {
         status = pbs_report_line(err, NULL);
@@ -29,7 +34,8 @@ int usage_fail_option(const struct syntax *syntax, const struct option_def *def,
         report("%s: %s", program, where);
     report("%s: %s", program, err->text);
     if (def->example && err->code != ERR_UNSUPPORTED)
-        report("For example: %s-%c %s", where ? "#PBS " : "", def->letter, def->example);
+        report("For example: %s%s %s", where ? "#PBS " : "", option.data, def->example);
+    buf_free(&option);
     return status;
 }
 

@@ -80,6 +80,8 @@ static const char *const reasons[] = {
     [REASON_PREEMPTING] = "Resources",
     [REASON_LIMIT] = "AssociationResourceLimit",
     [REASON_RESERVATION] = "Reservation",
+    [REASON_RESERVED] = "ReqNodeNotAvail, May be reserved for other job",
+    [REASON_MAINTENANCE] = "ReqNodeNotAvail, Reserved for maintenance",
     [REASON_HOOK] = "Prolog",
 };
 

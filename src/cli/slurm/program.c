@@ -23,6 +23,8 @@ static const struct refusal {
     {ERR_UNSUPPORTED, NULL, "Requested operation not supported on this system"},
     {ERR_TOO_LARGE, NULL, "Pathname of a file, directory or other parameter too long"},
     {ERR_DENIED, "nice", "Invalid --nice value"},
+    {ERR_DENIED, "reservation", "Access denied to requested reservation", true},
+    {ERR_UNKNOWN_RESERVATION, NULL, "Requested reservation is invalid", true},
     {ERR_DENIED, NULL, "Access/permission denied", true},
     {ERR_BAD_USER, NULL, "Invalid user id"},
     {ERR_BAD_VALUE, "nodect", "Node count specification invalid"},

@@ -85,6 +85,7 @@ static const struct field job_fields[] = {
     {0, "PreemptTime", .text = preempt_time_if_displaced, LINE_IF_SET},
     {0, "SuspendTime", .number = job_suspend_time, .style = date_format, .absent = "None", LINE},
     {0, "SecsPreSuspend", .number = job_time_before_suspend},
+    {0, "Reservation", JOB_TEXT(reservation), .flags = FIELD_NEW_LINE | FIELD_OPTIONAL},
     {0, "Partition", .text = job_partition, LINE},
     {0, "AllocNode:Sid", .text = submit_host},
     {0, "ReqNodeList", .text = job_required_nodes, NONE, LINE},

@@ -116,11 +116,6 @@ static bool refuse_gres(void *state, const char *value, struct error *err)
     return refuse_any(value, INVALID_GRES, err);
 }
 
-static bool refuse_reservation(void *state, const char *value, struct error *err)
-{
-    return refuse_any(value, REFUSED "Requested reservation is invalid", err);
-}
-
 static bool set_wrap(void *state, const char *value, struct error *err)
 {
     struct sbatch *sbatch = state;
@@ -223,7 +218,8 @@ static const struct option_def defs[] = {
     PROGRAM_ROWS('h'),
 
     /* A job that ran without one of these would not be the job that was asked for. */
-    {0, "reservation", OPTION_VALUE, refuse_reservation, .variable = "SBATCH_RESERVATION"},
+    {0, "reservation", VALUE(set_text, JOB(reservation)), "class", "run in this reservation",
+     "SBATCH_RESERVATION"},
     {0, "gpus-per-socket", OPTION_VALUE, refuse_gres},
     {0, "cpus-per-gpu", OPTION_VALUE, refuse_gres},
     {0, "mem-per-gpu", OPTION_VALUE, refuse_gres},

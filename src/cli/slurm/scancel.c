@@ -90,7 +90,8 @@ static const struct option_def defs[] = {
     PROGRAM_ROWS(0),
     {0, "ctld", OPTION_FLAG, option_already_so},
     {'H', "hurry", OPTION_FLAG, option_already_so},
-    {'R', "reservation", OPTION_VALUE, option_refuse},
+    {'R', "reservation", OPTION_VALUE, add_word, AT(reservations), "class",
+     "jobs in this reservation"},
 };
 
 static const struct program program = {"[OPTION...] [JOB...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE,
@@ -99,8 +100,8 @@ static const struct program program = {"[OPTION...] [JOB...]", OPTION_TABLE(defs
 static bool has_filters(const struct selection *selection)
 {
     return selection->uids.count || selection->accounts.count || selection->names.count ||
-           selection->partitions.count || selection->qos.count || selection->wckeys.count ||
-           selection->hosts.count || selection->statuses;
+           selection->partitions.count || selection->qos.count || selection->reservations.count ||
+           selection->wckeys.count || selection->hosts.count || selection->statuses;
 }
 
 static bool is_confirmed(const struct scancel *scancel, const struct row *row)

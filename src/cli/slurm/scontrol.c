@@ -10,6 +10,7 @@
 #include "cli/slurm/commands.h"
 #include "cli/slurm/names.h"
 #include "cli/slurm/program.h"
+#include "cli/slurm/reservation.h"
 
 enum verb { UPDATE, CREATE, DELETE };
 
@@ -22,6 +23,7 @@ static const struct {
     updater *apply[COUNT_OF(verbs)];
 } entities[] = {
     {"JobId", 3, {update_job}},
+    {"ReservationName", 3, {update_reservation, create_reservation, delete_reservation}},
     {"NodeName", 4, {update_node}},
     {"PartitionName", 3, {update_partition, create_partition, delete_partition}},
 };
@@ -38,7 +40,7 @@ int complain_of_value(const struct assignment *change, const char *cause)
     return 1;
 }
 
-/* The first word may lack its sign: `update job 12 ...`. */
+/* The first word may lack its sign: `update job 12 ...`. A new reservation may lack its name. */
 static int read_assignments(const struct scontrol *scontrol, struct assignments *changes)
 {
     for (size_t i = 0; i < scontrol->count; i++) {
@@ -50,6 +52,10 @@ static int read_assignments(const struct scontrol *scontrol, struct assignments 
             int sign = strchr("+-", equals[-1]) != NULL;
             change->name = mem_copy(word, (size_t)(equals - word - sign));
             change->value = text_format("%.*s%s", sign, equals - 1, equals + 1);
+        } else if (i == 0 && (scontrol->count == 1 || strchr(scontrol->words[1], '=')) &&
+                   strlen(word) > 2 && word_starts(word, "ReservationName")) {
+            change->name = text_copy(word);
+            change->value = text_copy("");
         } else if (i == 0 && scontrol->count > 1) {
             change->name = text_copy(word);
             change->value = text_copy(scontrol->words[++i]);
@@ -74,10 +80,9 @@ static int apply_to_entity(enum verb verb, struct assignments *changes)
             return status;
         }
     }
-    report(
-        "No valid entity in %s command\nBerth can update a JobId, NodeName or PartitionName, and "
-        "create or delete a PartitionName",
-        verbs[verb]);
+    report("No valid entity in %s command\nBerth can update a JobId, NodeName, PartitionName or "
+           "ReservationName, and create or delete the last two",
+           verbs[verb]);
     return 1;
 }
 
@@ -163,13 +168,14 @@ static const struct option_def defs[] = {
 
 static const struct program program = {
     "[OPTION...] COMMAND\n\n"
-    "  show job|node|partition|licenses [NAME]\n"
+    "  show job|node|partition|reservation|licenses [NAME]\n"
     "  show config\n"
     "  show assoc_mgr [accounts=NAMES] [users=NAMES] [qos=NAMES] [flags=assoc,qos]\n"
     "  show hostnames|hostlist|hostlistsorted [HOSTS]\n"
     "  hold|uhold|release|requeue|requeuehold|top|suspend|resume JOB...\n"
     "  update JobId=JOB|NodeName=HOSTS|PartitionName=NAME ATTRIBUTE=VALUE...\n"
     "  create|delete PartitionName=NAME [ATTRIBUTE=VALUE...]\n"
+    "  create|update|delete ReservationName=NAME [ATTRIBUTE=VALUE...]\n"
     "  write batch_script JOB [FILE]\n"
     "  ping",
     OPTION_TABLE(defs),

@@ -14,6 +14,7 @@
 #include "cli/slurm/gres.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/program.h"
+#include "cli/slurm/reservation.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/tables.h"
@@ -134,7 +135,7 @@ static int show_partitions(const struct scontrol *scontrol, const struct reply *
 {
     struct row row = {.reply = reply};
     VEC_EACH (queue, &reply->queues) {
-        if (name && !text_equal(name, queue->name))
+        if (queue->reservation || (name && !text_equal(name, queue->name)))
             continue;
         row.queue = queue;
         row.nodes.count = 0;
@@ -185,12 +186,6 @@ static int show_config(const struct scontrol *scontrol, const struct reply *repl
     puts(buf_text(&text));
     buf_free(&text);
     return 0;
-}
-
-static int show_reservations(const struct scontrol *scontrol, const struct reply *reply,
-                             const char *name)
-{
-    return name ? say_not_found("Reservation", name) : say_none(scontrol, "reservations");
 }
 
 /* A list that begins with a slash names a file. Slurm exits with 0 after these errors, which lets a
@@ -265,7 +260,8 @@ static const struct subject {
     {"partitionname", NULL, show_partitions},
     {"config", NULL, show_config},
     {"licenses", NULL, show_licenses},
-    {"reservations", NULL, show_reservations},
+    {"reservations", reservations_show},
+    {"reservationname", reservations_show},
     {"hostnames", show_hostnames},
     {"hostlist", show_hostlist},
     {"hostlistsorted", show_sorted_hostlist},

@@ -115,7 +115,9 @@ bool selection_has(const struct selection *selection, const struct row *row)
            (!selection->uids.count || uids_contain(&selection->uids, job->owner.uid)) &&
            allows(&selection->accounts, job->account) && allows(&selection->names, job->name) &&
            allows_partitions(&selection->partitions, row) && allows(&selection->qos, job->qos) &&
-           allows(&selection->wckeys, job->wckey) && allows_hosts(&selection->hosts, row->run);
+           allows(&selection->wckeys, job->wckey) &&
+           allows(&selection->reservations, text_or(job->reservation, job->queue)) &&
+           allows_hosts(&selection->hosts, row->run);
 }
 
 void selection_add_rows(const struct selection *selection, struct row row, bool each_task,
@@ -144,6 +146,7 @@ void selection_free(struct selection *selection)
     strings_free(&selection->partitions);
     strings_free(&selection->qos);
     strings_free(&selection->wckeys);
+    strings_free(&selection->reservations);
     strings_free(&selection->hosts);
     strings_free(&selection->licenses);
 }

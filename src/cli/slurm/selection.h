@@ -13,6 +13,7 @@ struct selection {
     struct strings partitions;
     struct strings qos;
     struct strings wckeys;
+    struct strings reservations;
     struct strings hosts;    /* it has one of these */
     struct strings licenses; /* it asks for one of these */
     unsigned statuses;       /* see job_status.h */

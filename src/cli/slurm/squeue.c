@@ -77,7 +77,7 @@ static const struct option_def defs[] = {
      "SQUEUE_USERS"},
     LISTING_ROWS(struct squeue, "SQUEUE"),
     PROGRAM_ROWS(0),
-    {'R', "reservation", OPTION_VALUE, option_refuse},
+    {'R', "reservation", LIST(reservations), "class", "jobs in these reservations"},
     {'s', "steps", OPTION_OPTIONAL_VALUE, option_refuse},
 };
 

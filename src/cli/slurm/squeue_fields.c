@@ -87,7 +87,7 @@ static const struct field fields[] = {
     {'d', "mintmpdisk", "MIN_TMP_DISK", .absent = "0"},
     {0, "preempttime", "PREEMPT_TIME", .number = job_preempt_time, .style = date_format,
      .absent = "N/A"},
-    {'v', "reservation", "RESERVATION", NONE},
+    {'v', "reservation", "RESERVATION", JOB_TEXT(reservation), NONE},
     {'z', "sct", "S:C:T", .absent = "*:*:*"},
     {'s', "selectjobinfo", ""},
     {'H', "sockets", "SOCKETS_PER_NODE", .absent = "*"},

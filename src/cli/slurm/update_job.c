@@ -157,6 +157,7 @@ static const struct key {
     {"NumTasks", "demand", set_tasks, SHAPE},
     {"Partition", "queue", set_partitions, WHOLE_JOB, "queues"},
     {"Priority", "nice", set_priority, WHOLE_JOB},
+    {"ReservationName", "reservation", set_text, JOB(reservation)},
     {"QOS", "qos", set_text, JOB(qos)},
     {"ReqNodeList", "demand", set_hosts, JOB(demand.required_hosts)},
     {"Requeue", "rerunnable", set_switch, JOB(rerunnable)},
