@@ -232,8 +232,25 @@ void run_requeue(struct core *core, struct live_job *job)
     job_move(core, job, JOB_PENDING);
 }
 
+/* A run that ends its job removes them itself. Any node can reach them. */
+static void discard_checkpoints(struct core *core, const struct job *job)
+{
+    bool ended_well =
+        job->run.number == 0 || (job->run.has_status && job->run.outcome <= OUTCOME_FAILED);
+    if (ended_well || !core->cluster.settings.sched.checkpoint_action || !core->agents.root)
+        return;
+    struct order order;
+    object_init(&order_schema, &order);
+    order.kind = ORDER_DISCARD;
+    order.job.id = job->id;
+    order.job.submitted = job->submitted;
+    order.job.owner = job->owner;
+    node_order(core, CONTAINER_OF(core->agents.root, struct live_node, by_link), &order, NULL);
+}
+
 void run_finish(struct core *core, struct live_job *job)
 {
+    discard_checkpoints(core, &job->job);
     policy_learn(&core->cluster, &job->job);
     job_move(core, job, JOB_FINISHED);
     job_announce(core, job, NEWS_FINISHED);

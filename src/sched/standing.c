@@ -176,6 +176,9 @@ struct exposure standing_expose(const struct cluster *cluster, const struct live
     struct exposure exposure = {worth_in(cluster, job, job->queue), job->grade,
                                 job_amount(&job->job, "ncpus"),
                                 run->started + run->yielding.paused};
+    /* What is reserved stays so. */
+    if (job->reservation)
+        exposure.worth = (int64_t)TOP_LEVEL << LEVEL_SHIFT;
     exposure.restraint = (unsigned char)run->yielding.restraint;
     exposure.has_notice = run->yielding.eviction != METHOD_NONE;
     exposure.is_ending = job->job.state == JOB_ENDING;

@@ -133,7 +133,7 @@ bool victims_choose(struct cluster *cluster, const struct live_job *job, struct 
                     int64_t now, struct claim *claim)
 {
     int64_t urgency = standing_urgency(cluster, job);
-    if (shape->takes_no_victims || !strata_lie_below(cluster, urgency) ||
+    if (shape->takes_no_victims || shape->inside || !strata_lie_below(cluster, urgency) ||
         shape->cpus > cluster->free_cpus + strata_cpus_below(cluster, urgency) ||
         !plan_is_possible(cluster, shape))
         return false;

@@ -9,30 +9,6 @@
 #include "wire/codec.h"
 #include "world.h"
 
-static void take_slots(struct world *world, const struct spans *slots, bool taken[NODE_CPUS])
-{
-    VEC_EACH (span, slots) {
-        for (int64_t slot = span->first; slot <= span->last; slot++) {
-            CHECK(world, slot < NODE_CPUS && !taken[slot]);
-            taken[slot] = true;
-        }
-    }
-}
-
-static void check_node_counts(struct world *world, const struct node *node)
-{
-    bool taken[NODE_CPUS] = {0};
-    int64_t cpus = 0;
-    int64_t mem = 0;
-    VEC_EACH (tenant, &node->tenants) {
-        CHECK(world, !tenant->exclusive || node->tenants.count == 1);
-        take_slots(world, &tenant->slots, taken);
-        cpus += spans_size(&tenant->slots);
-        mem += tenant->mem;
-    }
-    CHECK(world, cpus == node->used_cpus && mem == node->used_mem && mem <= NODE_MEM);
-}
-
 static void check_job(struct world *world, const struct core *core, const struct job *job)
 {
     bool started = job->state == JOB_RUNNING || job->state == JOB_ENDING;
@@ -52,9 +28,16 @@ static void check_array(struct world *world, const struct live_job *array)
     EACH_TASK (task, array) {
         CHECK(world, !spans_contain(&array->job.array.waiting, task->job.array.index));
         CHECK(world, array_task(array, task->job.array.index) == task);
-        started += task->job.state != JOB_PENDING;
+        started += task->job.state == JOB_PENDING ? task->has_claim : !job_is_suspended(&task->job);
     }
     CHECK(world, started == array->started_tasks);
+}
+
+static bool holds_licence(const struct job *job)
+{
+    const struct yielding *yielding = &job->run.yielding;
+    return job->run.parts.count && job->state != JOB_FINISHED && !job->intrudes &&
+           !(yielding->obeyed == METHOD_SUSPEND && strings_contain(&yielding->released, "licence"));
 }
 
 static void check_core(struct world *world, const struct core *core)
@@ -63,48 +46,39 @@ static void check_core(struct world *world, const struct core *core)
     int64_t states[JOB_FINISHED + 1] = {0};
     size_t ready = 0;
     int64_t licences = 0;
+    int64_t claimed = 0;
     EACH_JOB (live, core) {
         const struct job *job = &live->job;
         bool may_start = job->state == JOB_PENDING &&
                          explain_not_ready(&core->cluster, live, core->now, NULL) == REASON_NONE;
         check_job(world, core, job);
         check_array(world, live);
+        check_claim(world, core, live);
         CHECK(world, may_start == (live->shape != NULL));
         states[job->state]++;
         ready += may_start;
-        licences +=
-            job->run.parts.count && job->state != JOB_FINISHED ? job_amount(job, "licence") : 0;
+        licences += holds_licence(job) ? job_amount(job, "licence") : 0;
+        claimed += job->state == JOB_PENDING && live->has_claim && !job->intrudes
+                       ? job_amount(job, "licence")
+                       : 0;
     }
     CHECK(world,
           states[JOB_PENDING] == tally->queued + tally->held + tally->waiting + tally->begun);
     CHECK(world, states[JOB_RUNNING] == tally->running && states[JOB_ENDING] == tally->ending);
     CHECK(world, core->cluster.ready == ready);
     CHECK(world, licences <= LICENCES);
-    CHECK(world,
-          licences == 0 || licences == LICENCES - calendar_room(&core->cluster.pool,
-                                                                RESOURCE_FEATURES + 1, NULL, 0));
+    CHECK(world, licences == 0 || licences + claimed ==
+                                      LICENCES - calendar_room(&core->cluster.pool,
+                                                               RESOURCE_FEATURES + 1, NULL, 0));
     CHECK(world, core->cluster.calendar.bookings.count == 0);
     VEC_EACH (node, &core->cluster.nodes)
-        check_node_counts(world, &(*node)->node);
-}
-
-/* Whatever the server believes, no core is in use twice. */
-static void check_host(struct world *world, const struct host *host)
-{
-    bool taken[NODE_CPUS] = {0};
-    VEC_EACH (shepherd, &host->shepherds) {
-        if (!shepherd->marked || shepherd->has_result)
-            continue;
-        take_slots(world, &shepherd->status.slots, taken);
-    }
+        check_node_counts(world, *node);
 }
 
 void check_always(struct world *world)
 {
     if (world->engine)
         check_core(world, engine_core(world->engine));
-    for (size_t i = 0; i < NODES; i++)
-        check_host(world, &world->hosts[i]);
 }
 
 static void describe(const struct core *core, struct buf *out)
@@ -154,7 +128,7 @@ static bool was_left_alone(const struct world *world, const struct truth *job)
 {
     const struct truth *array = &world->jobs[job->stored.array.id];
     bool doomed = job->stored.depend.cancel_on_failure && job->stored.run.number == 0;
-    return !job->disturbed && !array->disturbed && !doomed;
+    return !job->disturbed && !array->disturbed && !doomed && !yielding_lost_a_run(&job->stored);
 }
 
 static void check_tasks(struct world *world, const struct job *array)
@@ -170,7 +144,10 @@ static void check_tasks(struct world *world, const struct job *array)
 void check_at_end(struct world *world)
 {
     int64_t submitted = 0;
-    CHECK(world, engine_core(world->engine)->last_job_id == world->last_id);
+    const struct core *core = engine_core(world->engine);
+    CHECK(world, core->cluster.calendar.uses.count + core->cluster.strata.count == 0);
+    CHECK(world, core->claimants.ids.count + core->yielders.ids.count == 0);
+    CHECK(world, core->last_job_id == world->last_id);
     for (int64_t id = 1; id <= world->last_id; id++) {
         const struct truth *job = &world->jobs[id];
         const struct run *run = &job->stored.run;

@@ -24,7 +24,7 @@ static bool launch(void *driver, const struct order *order, struct error *err)
     CHECK(world, order->rank != 0 || text_equal(buf_text(&order->files.script), order->job.name));
     struct shepherd *shepherd = VEC_ADD(&host->shepherds);
     object_copy(&part_status_schema, &shepherd->status, &status);
-    shepherd->steering = order->steering;
+    object_copy(&steering_schema, &shepherd->steering, &order->steering);
     shepherd->leads = order->rank == 0;
     shepherd->alive = true;
     return true;
@@ -33,8 +33,11 @@ static bool launch(void *driver, const struct order *order, struct error *err)
 static void steer(void *driver, const struct part_status *part, const struct steering *steering)
 {
     struct shepherd *shepherd = find(driver, part->job_id, part->run);
-    if (shepherd && shepherd->steering.stop == OUTCOME_NONE)
-        shepherd->steering = *steering;
+    if (!shepherd || shepherd->steering.stop != OUTCOME_NONE)
+        return;
+    shepherd->has_shared = steering->stop && shepherd->steering.yield.restraint == METHOD_SHARE;
+    object_free(&steering_schema, &shepherd->steering);
+    object_copy(&steering_schema, &shepherd->steering, steering);
 }
 
 static bool sweep(void *driver, const struct part_status *part, struct error *err)
@@ -50,6 +53,12 @@ static void sync_result(void *driver, const struct part_status *part)
     CHECK(((struct host *)driver)->world, find(driver, part->job_id, part->run));
 }
 
+static void free_shepherd(struct shepherd *shepherd)
+{
+    object_free(&part_status_schema, &shepherd->status);
+    object_free(&steering_schema, &shepherd->steering);
+}
+
 static void erase(void *driver, const struct part_status *part)
 {
     struct host *host = driver;
@@ -57,7 +66,7 @@ static void erase(void *driver, const struct part_status *part)
     if (!shepherd)
         return;
     CHECK(host->world, !shepherd->alive);
-    object_free(&part_status_schema, &shepherd->status);
+    free_shepherd(shepherd);
     VEC_REMOVE(&host->shepherds, (size_t)(shepherd - host->shepherds.items));
 }
 
@@ -68,7 +77,8 @@ static void send_report(void *driver, struct report *report)
     char incarnation[24];
     snprintf(incarnation, sizeof incarnation, "%" PRId64, host->boots);
     whole.node = host->name;
-    whole.facts = (struct host_facts){NODE_CPUS, NODE_MEM, .incarnation = incarnation};
+    whole.facts = (struct host_facts){NODE_CPUS, NODE_MEM, .abilities = ABILITY_LOWER,
+                                      .incarnation = incarnation};
     network_send(host->connection, FRAME_REPORT, &whole);
 }
 
@@ -101,7 +111,7 @@ static void kill_agent(struct host *host)
 static void wipe(struct host *host)
 {
     VEC_EACH (shepherd, &host->shepherds)
-        object_free(&part_status_schema, &shepherd->status);
+        free_shepherd(shepherd);
     VEC_FREE(&host->shepherds);
 }
 
@@ -175,6 +185,8 @@ void step_agent(struct world *world)
         ledger_connect(&host->ledger);
     } else if (shepherd && !shepherd->alive && !shepherd->noticed) {
         tell(host, shepherd, ledger_part_over);
+    } else if (shepherd && shepherd->alive && !shepherd->sweeping) {
+        ledger_progress(&host->ledger, &shepherd->status);
     }
 }
 
@@ -197,17 +209,24 @@ static void start(struct world *world, struct shepherd *shepherd)
 
 void step_shepherd(struct world *world)
 {
-    struct shepherd *shepherd = pick_shepherd(pick_host(world));
+    struct host *host = pick_host(world);
+    struct shepherd *shepherd = pick_shepherd(host);
     if (!shepherd || !shepherd->alive)
         return;
     struct part_status *status = &shepherd->status;
     if (shepherd->sweeping) {
         end(world, shepherd, OUTCOME_NODE_FAILED);
+    } else if (!shepherd->marked && world->is_stormy && world_pick(world, 20) == 0) {
+        world->jobs[status->job_id].disturbed = shepherd->marked = true;
+        end(world, shepherd, OUTCOME_START_FAILED);
     } else if (!shepherd->marked) {
+        if (shepherd->steering.stop == OUTCOME_NONE)
+            check_slots_are_free(world, host, shepherd);
         start(world, shepherd);
     } else if (shepherd->steering.stop != OUTCOME_NONE) {
         end(world, shepherd, shepherd->steering.stop);
-    } else if (shepherd->leads && world_pick(world, 4) == 0) {
+    } else if (!yielding_obey(world, shepherd) && shepherd->restraint != METHOD_SUSPEND &&
+               shepherd->leads && world_pick(world, 8) == 0) {
         status->has_status = true;
         status->exit_code = world->jobs[status->job_id].exit_code = world_pick(world, 3);
         end(world, shepherd, status->exit_code ? OUTCOME_FAILED : OUTCOME_COMPLETED);

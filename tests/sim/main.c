@@ -40,6 +40,7 @@ static const struct step {
     {"compare the store", check_store_matches_memory, 5, ALWAYS},
     {"submit", step_submit, 30, STORMY},
     {"list", step_list, 5, STORMY},
+    {"change how jobs yield", step_reorder_methods, 6, STORMY},
     {"meddle", step_meddle, 25, SOMETIMES},
     {"cut a connection", fault_cut, 15, SOMETIMES},
     {"kill the server", fault_kill_server, 10, SOMETIMES},
@@ -83,8 +84,10 @@ static void live_through(struct world *world)
     bool enabled[COUNT_OF(steps)];
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         enabled[i] = steps[i].when == SOMETIMES ? world_pick(world, 2) : steps[i].when != CALM;
+    world->is_stormy = true;
     while (world->steps < STORMY_STEPS)
         take_a_step(world, enabled);
+    world->is_stormy = false;
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         enabled[i] = steps[i].when == ALWAYS || steps[i].when == CALM;
     while (!world_is_settled(world)) {

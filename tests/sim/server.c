@@ -1,7 +1,9 @@
 /* The server's driver. Its disk is a store in memory: a batch is on it once it has been written,
  * and a crash may come before that, or after it and before the engine is told. */
 
+#include <assert.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "core/state.h"
 #include "wire/codec.h"
@@ -31,26 +33,39 @@ struct engine *server_rebuild(struct world *world, const struct engine_driver *d
     return engine;
 }
 
-static void configure(struct world *world, struct config_change change, const char *name,
-                      const char *value)
+/* `edits` is like "type=long flag=q". */
+static void configure(struct world *world, enum config_verb verb, enum config_kind kind,
+                      const char *name, const char *edits)
 {
     struct request request;
+    struct strings words = {0};
     object_init(&request_schema, &request);
     request.kind = REQUEST_CONFIGURE;
-    request.change = change;
-    strings_add(&request.change.names, "licence");
-    edits_add(&request.change.edits, name, EDIT_SET, value);
+    request.change = (struct config_change){verb, kind};
+    strings_add(&request.change.names, name);
+    strings_split(&words, edits, " ");
+    VEC_EACH (word, &words) {
+        char *equals = strchr(*word, '=');
+        *equals = '\0';
+        edits_add(&request.change.edits, *word, EDIT_SET, equals + 1);
+    }
     engine_request(world->engine, (struct event){.now = world->now, .caller = &root}, &request);
     object_free(&request_schema, &request);
+    strings_free(&words);
 }
 
 /* These go into the first batch together, so no job can come between them. */
-static void offer_licences(struct world *world)
+static void set_up_site(struct world *world)
 {
-    configure(world, (struct config_change){CONFIG_CREATE, CONFIG_RESOURCE}, "type", "long");
-    configure(world, (struct config_change){CONFIG_SET, CONFIG_RESOURCE}, "flag", "q");
-    configure(world, (struct config_change){0}, "resources_available.licence",
-              (char[]){'0' + LICENCES, 0});
+    static_assert(LICENCES == 2, "it is spelt out below");
+    configure(world, CONFIG_CREATE, CONFIG_RESOURCE, "licence", "type=long flag=q");
+    configure(world, CONFIG_SET, CONFIG_SERVER, "", "resources_available.licence=2");
+    configure(world, CONFIG_SET, CONFIG_SCHED, "",
+              "checkpoint_action=signal preempt_timeout=L=3,S=3,G=3,C=3,R=9");
+    configure(world, CONFIG_CREATE, CONFIG_QUEUE, "middle",
+              "queue_type=execution enabled=1 started=1 preempt_tier=2");
+    configure(world, CONFIG_CREATE, CONFIG_QUEUE, "express",
+              "queue_type=execution enabled=1 started=1 preempt_tier=2 priority=150");
 }
 
 void step_start_server(struct world *world)
@@ -61,7 +76,7 @@ void step_start_server(struct world *world)
     world->engine = server_rebuild(world, &driver);
     world->turn_due = true;
     if (!resource_def_named(&engine_core(world->engine)->cluster.resources, "licence"))
-        offer_licences(world);
+        set_up_site(world);
 }
 
 void server_receive(struct world *world, const struct connection *from, const struct frame *frame)

@@ -101,6 +101,7 @@ void step_submit(struct world *world)
         draw_dependency(world, &request->job.depend);
     buf_add_text(&request->files.script, request->job.name);
     draw_demand(world, &request->job.demand);
+    yielding_draw_job(world, &request->job);
 }
 
 void step_list(struct world *world)
@@ -142,8 +143,9 @@ static void meddle_with_node(struct world *world, struct request *request)
 void step_meddle(struct world *world)
 {
     static const enum request_kind kinds[] = {
-        REQUEST_CANCEL,  REQUEST_HOLD,      REQUEST_RELEASE, REQUEST_ALTER, REQUEST_SIGNAL,
-        REQUEST_REQUEUE, REQUEST_CONFIGURE, REQUEST_RUN,     REQUEST_WHY,
+        REQUEST_CANCEL, REQUEST_HOLD,    REQUEST_RELEASE,   REQUEST_ALTER,
+        REQUEST_SIGNAL, REQUEST_REQUEUE, REQUEST_CONFIGURE, REQUEST_RUN,
+        REQUEST_WHY,    REQUEST_SUSPEND, REQUEST_RESUME,
     };
     struct request *request = begin(world, kinds[world_pick(world, COUNT_OF(kinds))]);
     if (!request)
@@ -166,6 +168,19 @@ void step_meddle(struct world *world)
     draw_demand(world, &request->job.demand);
 }
 
+void step_reorder_methods(struct world *world)
+{
+    struct request *request = begin(world, REQUEST_CONFIGURE);
+    if (request)
+        yielding_draw_change(world, &request->change);
+}
+
+static void name_all_jobs(const struct world *world, struct request *request)
+{
+    for (int64_t id = 1; id <= world->last_id; id++)
+        VEC_ADD(&request->targets)->id = id;
+}
+
 void step_clear_the_way(struct world *world)
 {
     const struct core *core = world->engine ? engine_core(world->engine) : NULL;
@@ -179,9 +194,10 @@ void step_clear_the_way(struct world *world)
     }
     if (core->cluster.settings.tally.held && (request = begin(world, REQUEST_RELEASE))) {
         request->holds = HOLD_USER | HOLD_SYSTEM;
-        for (int64_t id = 1; id <= world->last_id; id++)
-            VEC_ADD(&request->targets)->id = id;
+        name_all_jobs(world, request);
     }
+    if (core->cluster.settings.tally.suspended && (request = begin(world, REQUEST_RESUME)))
+        name_all_jobs(world, request);
 }
 
 /* Clients take a job that is missing from a listing to have finished, so none may be. */

@@ -8,6 +8,7 @@
 
 #include "../random.h"
 #include "agent/ledger.h"
+#include "sched/cluster.h"
 #include "server/engine.h"
 #include "wire/frame.h"
 
@@ -19,7 +20,7 @@ enum {
     MOST_JOBS = 1024,
     ARRAY_TASKS = 4,
     LICENCES = 2,
-    MOST_RUNS = 64
+    MOST_RUNS = 256
 };
 
 #define CHECK(world, condition) \
@@ -47,6 +48,8 @@ struct connection {
 struct shepherd {
     struct part_status status;
     struct steering steering;
+    enum method restraint; /* in force */
+    bool has_shared;       /* it was told to before it was stopped */
     bool leads;
     bool alive;
     bool marked;
@@ -89,6 +92,7 @@ struct world {
     uint64_t seed;
     uint64_t random;
     bool verbose;
+    bool is_stormy;
     int64_t steps;
     int64_t now;
 
@@ -151,8 +155,20 @@ void step_submit(struct world *world);
 void step_list(struct world *world);
 void step_retry(struct world *world);
 void step_meddle(struct world *world);
-/* Asks for every hold to be lifted and every node brought back. */
+void step_reorder_methods(struct world *world);
+/* Asks for every hold and suspension to be lifted, and every node brought back. */
 void step_clear_the_way(struct world *world);
+
+/* yielding.c */
+void yielding_draw_job(struct world *world, struct job *job);
+void yielding_draw_change(struct world *world, struct config_change *change);
+/* Takes the next step that its steering asks for. False if there is none. */
+bool yielding_obey(struct world *world, struct shepherd *shepherd);
+bool yielding_lost_a_run(const struct job *job);
+void check_slots_are_free(struct world *world, const struct host *host,
+                          const struct shepherd *starting);
+void check_node_counts(struct world *world, struct live_node *live);
+void check_claim(struct world *world, const struct core *core, const struct live_job *live);
 
 /* checks.c */
 void check_always(struct world *world);
