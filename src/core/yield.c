@@ -213,6 +213,15 @@ void yield_hear(struct core *core, struct live_job *job, struct part *part,
     }
 }
 
+/* The attempt at a checkpoint has killed it, so it runs again if it may, whatever its order. */
+static void evict_unsaved(struct core *core, struct live_job *job, const char *why)
+{
+    if (job->job.run.yielding.eviction == METHOD_CHECKPOINT)
+        fail(core, job, METHOD_CHECKPOINT, why);
+    if (job->job.rerunnable)
+        evict(core, job, METHOD_REQUEUE);
+}
+
 /* A job that ends on hearing of its notice has been preempted all the same, unless it succeeded
  * and no requeue was promised. */
 void yield_hear_end(struct core *core, struct live_job *job, const struct part_status *status)
@@ -221,6 +230,7 @@ void yield_hear_end(struct core *core, struct live_job *job, const struct part_s
     enum method method = run->yielding.eviction;
     bool has_heard = method && status->yielded >= run->yielding.serial;
     bool has_failed = status->outcome == OUTCOME_FAILED;
+    bool lost_checkpoint = status->yield_fault && run->yielding.failed & 1U << METHOD_CHECKPOINT;
     if (job->job.state != JOB_RUNNING)
         return;
     if (status->checkpointed && status->outcome == OUTCOME_PREEMPTED) {
@@ -228,10 +238,8 @@ void yield_hear_end(struct core *core, struct live_job *job, const struct part_s
         evict(core, job, METHOD_CHECKPOINT);
     } else if (method == METHOD_GRACEFUL) {
         record_yield(core, job, method);
-    } else if (has_heard && has_failed && method == METHOD_CHECKPOINT) {
-        fail(core, job, method, text_or(status->yield_fault, "it ended without saving its state"));
-        if (job->exposure.method[LEAVES] >= METHOD_REQUEUE)
-            evict(core, job, job->exposure.method[LEAVES]);
+    } else if (has_failed && (method == METHOD_CHECKPOINT ? has_heard : lost_checkpoint)) {
+        evict_unsaved(core, job, text_or(status->yield_fault, "it ended without saving its state"));
     } else if (has_heard &&
                (has_failed || (method == METHOD_REQUEUE && status->outcome == OUTCOME_COMPLETED))) {
         evict(core, job, method);

@@ -49,7 +49,8 @@ static void configure(struct world *world, enum config_verb verb, enum config_ki
         *equals = '\0';
         edits_add(&request.change.edits, *word, EDIT_SET, equals + 1);
     }
-    engine_request(world->engine, (struct event){.now = world->now, .caller = &root}, &request);
+    engine_request(world->engine,
+                   (struct event){.now = world->now, .link = INT64_MAX, .caller = &root}, &request);
     object_free(&request_schema, &request);
     strings_free(&words);
 }

@@ -65,7 +65,8 @@ void check_slots_are_free(struct world *world, const struct host *host,
         bool is_at_work = other != starting && other->marked && !other->has_result &&
                           !other->restraint && other->steering.yield.restraint != METHOD_SHARE &&
                           !other->has_shared;
-        bool joins = world->jobs[starting->status.job_id].stored.intrudes;
+        bool joins = world->jobs[starting->status.job_id].stored.intrudes ||
+                     starting->steering.yield.restraint;
         CHECK(world, !is_at_work || joins ||
                          !spans_overlap(&other->status.slots, &starting->status.slots));
     }

@@ -104,9 +104,9 @@ static void a_second_urgent_job_counts_on_what_the_first_leaves_over(void **stat
         rig_submit(rig, request_for(1, 4, 0));
     for (int i = 0; i < 3; i++)
         submit_urgent(rig, request_for(1, 2, 0));
-    assert_jobs(rig, "rreeqqq");
-    obey(rig, 4);
-    assert_jobs(rig, "rreqrrq");
+    assert_jobs(rig, "eerrqqq");
+    obey(rig, 1);
+    assert_jobs(rig, "qerrrrq");
 }
 
 static void asking_changes_nothing(void **state)

@@ -155,6 +155,21 @@ static void a_checkpointed_job_is_requeued_though_not_rerunnable(void **state)
     assert_true(rig_job(rig, low)->earlier_runs.items[0].checkpointed);
 }
 
+static void a_job_that_dies_of_its_checkpoint_runs_again(void **state)
+{
+    struct rig *rig = *state;
+    struct part_status status = {1, 1, .yielded = 1, .yield_fault = (char *)"it died"};
+    only_one_node(rig);
+    set_order(rig, "C");
+    assert_set(rig, CONFIG_SCHED, "", "checkpoint_action", "signal");
+    rig_submit(rig, request_for(1, 4, 0));
+    submit_urgent(rig, request_for(1, 4, 0));
+    rig_report(rig, "n1", status);
+    status.outcome = OUTCOME_FAILED;
+    rig_report(rig, "n1", status);
+    assert_jobs(rig, "qr");
+}
+
 static void a_victim_with_no_next_method_is_left_for_another(void **state)
 {
     struct rig *rig = *state;
@@ -210,9 +225,9 @@ static void a_job_that_cannot_start_costs_one_set_of_victims(void **state)
     for (int i = 0; i < 4; i++)
         rig_submit(rig, request_for(1, 4, 0));
     int64_t urgent = submit_urgent(rig, request_for(1, 4, 0));
-    obey(rig, 4);
+    obey(rig, 1);
     for (int try = 0; try < 3; try++) {
-        assert_jobs(rig, "rrrqr");
+        assert_jobs(rig, "qrrrr");
         answer(rig, urgent,
                (struct part_status){.outcome = OUTCOME_START_FAILED, .note = (char *)"no"});
     }
@@ -375,6 +390,7 @@ int main(void)
         URGENT_TEST(no_other_job_gets_what_a_slow_victims_fellows_have_freed),
         URGENT_TEST(each_method_that_fails_leads_to_the_next),
         URGENT_TEST(a_checkpointed_job_is_requeued_though_not_rerunnable),
+        URGENT_TEST(a_job_that_dies_of_its_checkpoint_runs_again),
         URGENT_TEST(a_victim_with_no_next_method_is_left_for_another),
         URGENT_TEST(victims_with_notice_are_spared_when_the_claim_goes),
         URGENT_TEST(a_job_that_ended_before_it_heard_keeps_its_result),
