@@ -110,12 +110,12 @@ void claims_mark_victims(struct core *core)
     roster_each(core, &core->claimants, mark_victims);
 }
 
-/* The next of its own that frees as much. */
+/* The next of its own that frees as much. An operator's task must choose anew. */
 static enum method next_method(const struct live_job *job, const struct live_job *victim,
                                enum method failed)
 {
     if (job->job.intrudes)
-        return METHOD_SHARE;
+        return METHOD_NONE;
     for (enum strength strength = method_strength(failed); strength < STRENGTHS; strength++)
         if (victim->exposure.method[strength])
             return victim->exposure.method[strength];
