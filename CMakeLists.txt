@@ -51,7 +51,7 @@ layer(cli/berth  USES base model notation wire cli/shared)
 layer(cli/pbs    USES base model notation wire cli/shared)
 layer(cli/slurm  USES base model notation wire cli/shared)
 layer(hooks      USES base model notation wire values process cli/shared cli/pbs LINKS ${UV})
-layer(server     USES base model notation sched core wire values link hooks store)
+layer(server     USES base model notation sched core wire values link hooks store LINKS ${ICAL})
 layer(agent      USES base model wire values process link hooks)
 layer(sim        USES base model notation core cli/shared cli/berth cli/pbs LINKS ${ZLIB})
 

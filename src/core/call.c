@@ -8,6 +8,7 @@
 #include "core/hook.h"
 #include "core/jobs.h"
 #include "core/receipts.h"
+#include "core/reservations.h"
 #include "core/targets.h"
 #include "model/value.h"
 
@@ -25,6 +26,10 @@ static const struct handler handlers[] = {
     [REQUEST_LIST_CLUSTER] = {on_list_cluster},
     [REQUEST_CONFIGURE] = {on_configure},
     [REQUEST_CLOSE] = {on_close},
+    [REQUEST_RESERVE] = {on_reserve},
+    [REQUEST_RESERVE_ALTER] = {on_reserve_alter},
+    [REQUEST_UNRESERVE] = {on_unreserve},
+    [REQUEST_LIST_RESERVATIONS] = {on_list_reservations},
     [REQUEST_TRY] = {on_try},
     [REQUEST_WHY] = {on_why},
     [REQUEST_CONFIGURE_ACCOUNTS] = {on_configure_accounts},

@@ -13,6 +13,7 @@
 #include "core/nodes.h"
 #include "core/receipts.h"
 #include "core/reports.h"
+#include "core/reservations.h"
 #include "core/restore.h"
 #include "core/run.h"
 #include "core/usage.h"
@@ -107,6 +108,7 @@ bool core_load(struct core *core, enum record_kind kind, void *object)
     case RECORD_USER:
     case RECORD_BALANCE: accounts_load(core, kind, object); break;
     case RECORD_HOOK: hook_add(core, object); break;
+    case RECORD_RESERVATION: return reservation_load(core, object);
     case RECORD_JOB: return run_restore(core, job_add(core, object));
     default: break;
     }
@@ -155,6 +157,7 @@ void core_free(struct core *core)
         return;
     hooks_end(core);
     jobs_free(core);
+    reservations_free(core);
     nodes_free(core);
     receipts_free(core);
     accounts_close(core);
@@ -184,6 +187,7 @@ static void on_schedule(struct core *core, const struct event *event)
     const struct settings *settings = &core->cluster.settings;
     hooks_settle(core);
     accounts_turn(core);
+    reservations_review(core);
     /* A start can meet another job's dependency, and a claim can be ready at once. */
     while (core->needs_pass) {
         uint64_t claims_made = core->claims_made;
@@ -221,6 +225,7 @@ void core_step(struct core *core, const struct event *event)
         [EVENT_HOOKS_DONE] = on_hooks_done,
     };
     core->now = event->now;
+    reservations_wake(core);
     jobs_wake(core);
     handlers[event->kind](core, event);
     depend_settle(core);
@@ -229,5 +234,6 @@ void core_step(struct core *core, const struct event *event)
 int64_t core_next_wake(const struct core *core)
 {
     int64_t wake = MIN_OF(jobs_next_wake(core), hooks_next_wake(core));
+    wake = MIN_OF(wake, reservations_next_wake(core));
     return core->options.keeps_no_history ? wake : MIN_OF(wake, core->next_prune);
 }

@@ -5,6 +5,7 @@
 
 #include "core/array.h"
 #include "core/claim.h"
+#include "core/reservations.h"
 #include "core/tenants.h"
 #include "core/yield.h"
 #include "sched/accounts.h"
@@ -127,6 +128,7 @@ static void unfile(struct core *core, struct live_job *job)
     VEC_FREE(&job->pool_uses);
     budget_refund(&core->cluster, job);
     job->budget = NULL;
+    reservations_unfile_job(core, job);
     if (job->queue)
         count(core, job, -1);
     job->queue = NULL;
@@ -135,7 +137,8 @@ static void unfile(struct core *core, struct live_job *job)
 static void use_pool(struct cluster *cluster, struct live_job *job, struct stock *pool,
                      const struct amounts *held, int64_t end)
 {
-    *VEC_ADD(&job->pool_uses) = calendar_use(&cluster->calendar, pool, held, end);
+    struct use *use = *VEC_ADD(&job->pool_uses) = calendar_use(&cluster->calendar, pool, held, end);
+    use->job = job;
     VEC_EACH (kept, &job->pool_kept)
         level_keep(stock_level(pool, kept->resource), kept->quantity, job->returns);
 }
@@ -202,6 +205,8 @@ int64_t job_expected_end(struct core *core, struct live_job *job)
         end += MAX_OF(job->returns - core->now, 0);
     else if (is_paused && yielding->obeyed == yielding->restraint)
         end = FOREVER;
+    if (job->reservation)
+        end = MIN_OF(end, job->reservation->reservation.end);
     if (end < FOREVER)
         return end;
     return job->expected_end >= FOREVER ? job->expected_end
@@ -252,6 +257,7 @@ void job_file(struct core *core, struct live_job *job)
     if (job->job.state == JOB_FINISHED)
         return;
     job->queue = cluster_queue(&core->cluster, job->job.queue);
+    reservations_file_job(core, job);
     job->grade = accounts_grade(&core->cluster, &job->job);
     job->budget = budget_for(&core->cluster, &job->job, job->queue);
     budget_charge(&core->cluster, job);

@@ -49,6 +49,7 @@ static void charge(struct cluster *cluster, struct live_node *node, size_t index
         amount->quantity = 0;
     }
     lodger->use = calendar_use(&cluster->calendar, &node->stock, &amounts, end);
+    lodger->use->job = lodger->job;
     lodger->cpus = holds_slots(tenant) ? spans_size(&tenant->slots) : 0;
     VEC_FREE(&amounts);
 }
@@ -243,7 +244,7 @@ void node_disown(struct core *core, struct live_node *node, int64_t job, int64_t
     struct lodger *lodger = &node->lodgers.items[index];
     node->node.tenants.items[index].restraint = METHOD_NONE;
     node->node.tenants.items[index].keeper = KEEPER_NONE;
-    lodger->job = NULL;
+    lodger->use->job = lodger->job = NULL;
     lodger->exposure = (struct exposure){0};
     lodger->idle_until = 0;
     calendar_move_end(&core->cluster.calendar, lodger->use, core->now);
