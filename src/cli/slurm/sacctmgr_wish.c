@@ -127,7 +127,8 @@ static bool take_keyword(struct wish *wish, const char *word)
     };
     enum { SHORTEST = 5 }; /* so that a short name is not taken for one */
     for (size_t i = 0; i < COUNT_OF(keywords); i++) {
-        if (words_have(keywords[i], word, strlen(word) >= SHORTEST)) {
+        bool applies = (1U << i == CLEAN) == (wish->entity == ENTITY_FILE);
+        if (applies && words_have(keywords[i], word, strlen(word) >= SHORTEST)) {
             wish->keywords |= 1U << i;
             return true;
         }
