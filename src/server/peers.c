@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "link/link.h"
 #include "server/daemon.h"
+#include "server/hooks.h"
 #include "server/values.h"
 #include "wire/socket.h"
 
@@ -80,7 +81,7 @@ static void on_admitted(void *context, struct request *request, const struct err
         struct event event = event_from(peer, EVENT_REQUEST);
         event.store_is_full =
             request->kind == REQUEST_SUBMIT && daemon_disk_is_full(daemon, arrival.size);
-        engine_request(daemon->engine, event, request);
+        hooks_request(daemon, event, request);
     }
 }
 
