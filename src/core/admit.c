@@ -7,6 +7,7 @@
 #include "core/accounts.h"
 #include "core/defaults.h"
 #include "core/jobs.h"
+#include "core/reservations.h"
 #include "core/resolve.h"
 #include "sched/explain.h"
 #include "sched/limits.h"
@@ -110,6 +111,7 @@ static bool settle_in(const struct admission *a, const struct queue *queue, stru
         job->max_walltime = job->min_walltime ? job->walltime : 0;
     }
     return demand_check(&job->demand, a->err) && check_array(a, queue, job) &&
+           reservations_admit(a->cluster, queue, job, a->past_lists, a->err) &&
            (waits || limits_allow(a->cluster, queue, job, a->err)) && check_shape(a, job) &&
            accounts_admit(a->cluster, job, a->before, a->err);
 }

@@ -47,6 +47,7 @@ static bool check_pending(const struct call *call, const struct live_job *old, s
     bool resized = strings_contain(changed, "demand") || job->walltime != old->job.walltime ||
                    job->min_walltime != old->job.min_walltime;
     bool relabelled = !text_equal(job->account, old->job.account) ||
+                      !text_equal(job->reservation, old->job.reservation) ||
                       !text_equal(job->qos, old->job.qos) ||
                       !text_equal(job->project, old->job.project);
     if ((moved || resized || relabelled) && !admit_altered(call, job, &old->job, moved, err))

@@ -3,6 +3,7 @@
 #include "core/access.h"
 #include "core/call.h"
 #include "core/jobs.h"
+#include "core/reservations.h"
 
 static void hide(const struct call *call, struct resources *list)
 {
@@ -64,6 +65,7 @@ bool on_list_cluster(struct call *call, struct error *err)
         struct live_node *live = cluster->nodes.items[i];
         struct node *node = VEC_ADD(&reply->nodes);
         object_copy(&node_schema, node, &live->node);
+        reservations_show_node(live, node);
         name_tasks(call, &node->tenants);
         show_use(call, &live->stock, &node->resources_available, &node->resources_assigned);
     }
