@@ -13,7 +13,7 @@
 #include "base/log.h"
 #include "server/accounting_line.h"
 
-enum { TIDY_EVERY_MS = 1000 };
+enum { TIDY_EVERY_MS = 60000, RETRY_EVERY_MS = 1000, MOST_KEPT = 1 << 20 };
 
 /* It is opened anew each time, so that it can be moved away at any moment. */
 static int open_file(const struct accounting_log *log, const char *file, struct error *err)
@@ -55,6 +55,7 @@ static bool put(struct accounting_log *log, const struct change *lines, struct e
     if (!ok)
         error_set_errno(err, "cannot write %s/%s", log->folder, lines->name);
     close(fd);
+    log->has_new_file |= size == 0;
     if (!strings_contain(&log->unsynced, lines->name))
         strings_add(&log->unsynced, lines->name);
     return ok;
@@ -85,6 +86,7 @@ static void note_end(struct accounting_log *log, const struct change *lines)
 static bool catch_up(struct accounting_log *log, struct store *store, struct error *err)
 {
     struct batch kept = {0};
+    log->has_new_file = true; /* for all that is known */
     log->is_level = store_read_lines(store, &kept, err) && put_all(log, &kept, err);
     if (kept.count)
         note_end(log, &kept.items[kept.count - 1]);
@@ -111,15 +113,17 @@ static void tidy(struct accounting_log *log, struct store *store, struct batch *
     struct error err;
     bool ok = log->is_level || catch_up(log, store, &err);
     VEC_EACH (file, &log->unsynced)
-        ok = ok && sync_path(log, *file, &err) && sync_path(log, ".", &err);
+        ok = ok && sync_path(log, *file, &err);
+    ok = ok && (!log->has_new_file || sync_path(log, ".", &err));
     if (ok && log->unsynced.count)
         VEC_ADD(batch)->kind = CHANGE_DROP_LINES;
     if (ok)
-        log->has_complained = false;
+        log->has_complained = log->has_new_file = false;
     else
         fall_behind(log, &err);
     strings_free(&log->unsynced);
     log->tidied_ms = clock_steady_ms();
+    log->kept = 0;
 }
 
 static int64_t end_of(const struct accounting_log *log, const char *file)
@@ -151,8 +155,10 @@ static void keep_lines(struct accounting_log *log, struct batch *batch)
 bool accounting_log_write(struct accounting_log *log, struct store *store, struct batch *batch)
 {
     struct error err;
-    if (clock_steady_ms() - log->tidied_ms >= TIDY_EVERY_MS)
+    if (log->kept >= MOST_KEPT ||
+        clock_steady_ms() - log->tidied_ms >= (log->is_level ? TIDY_EVERY_MS : RETRY_EVERY_MS))
         tidy(log, store, batch);
+    log->kept += batch->lines.size;
     keep_lines(log, batch);
     if (!store_write(store, batch)) {
         log->is_level = false;

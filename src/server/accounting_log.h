@@ -1,9 +1,9 @@
 /* The accounting log's files, one a day, which only the writing thread touches.
  *
  * A batch's lines are stored in its own transaction, with the file and offset that they are for,
- * and then written there. They stay in the store until that file has been synced, which is at most
- * once a second. After a crash or a failed write, whatever the files lack is written from the
- * store. So each record is there once, and a batch waits for no second sync of its own. */
+ * and then written there. They stay in the store until that file has been synced, which is once a
+ * minute or a megabyte. After a crash or a failed write, whatever the files lack is written from
+ * the store. So each record is there once, and hardly any batch waits for a second sync. */
 #pragma once
 
 #include "store/store.h"
@@ -13,7 +13,9 @@ struct accounting_log {
     char file[16]; /* the last that lines were kept for, */
     int64_t end;   /* and where they end */
     struct strings unsynced;
+    bool has_new_file; /* so the folder is unsynced too */
     int64_t tidied_ms;
+    size_t kept;   /* bytes, since then */
     bool is_level; /* the files have all that the store has kept */
     bool has_complained;
 };

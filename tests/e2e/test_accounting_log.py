@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 
 from cluster import wait_until
 
@@ -115,3 +116,32 @@ def test_other_users_cannot_read_the_log(node, users):
     trace = node.out("tracejob", job, user=users[0])
     assert "Job Queued at request of" in trace
     assert "  A  " not in trace
+
+
+def test_suspension_says_who_and_for_whom(node):
+    low = node.qsub(FOREVER, "-l", "select=1:ncpus=4")
+    wait_until(lambda: node.job(low)["run"].get("pid"), "the script to start")
+    node.out("qsig", "-s", "suspend", low)
+    assert node.out("sacct", "-XnP", "-j", low, "-o", "state") == "SUSPENDED\n"
+    node.out("qsig", "-s", "resume", low)
+    wait_until(lambda: kinds(node, low) == "QSzr", "it to resume")
+    node.qmgr("create queue express queue_type=e, priority=200, enabled=1, started=1")
+    urgent = node.qsub("true", "-q", "express")
+    wait_until(lambda: kinds(node, low) == "QSzrvzr", "it to yield and resume")
+    fields = [fields for _, _, fields in records(node, low)]
+    assert fields[2]["requestor"].startswith(node.out("id", "-un").strip())
+    assert fields[5]["requestor"].startswith("Scheduler@")
+    assert fields[4]["preempted_for"].startswith(f"{urgent}.")
+    assert (fields[4]["preempt_method"], fields[4]["lost_core_seconds"]) == ("suspend", "0")
+    assert f"job {urgent}" in node.out("tracejob", "-a", low)
+
+
+def test_a_reservation_is_recorded(node):
+    start = time.strftime("%Y%m%d%H%M", time.gmtime(time.time() + 3600))
+    name = node.out("pbs_rsub", "-R", start, "-D", 600).partition(".")[0]
+    assert name not in node.qmgr("print server")
+    node.out("pbs_rdel", name)
+    assert kinds(node, name) == "UYk"
+    confirmed = records(node, name)[1][2]
+    assert int(confirmed["end"]) - int(confirmed["start"]) == 600
+    assert confirmed["nodes"] == "(node1:ncpus=1)"

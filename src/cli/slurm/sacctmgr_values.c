@@ -187,6 +187,22 @@ static void format_flags(int64_t flags, struct buf *out)
             buf_printf(out, "%s%s", flags & ((1 << i) - 1) ? "," : "", flag_names[i]);
 }
 
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void format_sorted(const struct strings *list, struct buf *out)
+{
+    struct strings sorted = {0};
+    VEC_EACH (item, list)
+        strings_add(&sorted, *item);
+    if (sorted.count)
+        qsort(sorted.items, sorted.count, sizeof(char *), compare_texts);
+    strings_join(&sorted, ",", out);
+    strings_free(&sorted);
+}
+
 /* A file has whole minutes. */
 static void format_time(enum form form, int64_t seconds, bool for_file, struct buf *out)
 {
@@ -216,6 +232,8 @@ void term_format(const struct term *term, const struct schema *schema, const voi
         tres_format_list(defs, field, out);
     else if (form == FORM_ONE_TRES && one_tres(term, attr, object))
         tres_format_amount(one_tres(term, attr, object), out);
+    else if (form == FORM_LIST)
+        format_sorted(field, out);
     else if (form == FORM_MODE)
         format_mode(text, out);
     else if (form == FORM_FLAGS)

@@ -278,7 +278,7 @@ struct account_def account_described(const struct account_def *account)
     struct account_def copy = *account;
     bool is_top = !account->parent || text_equal(account->parent, ROOT_ACCOUNT);
     if (!copy.description)
-        copy.description = account->parent ? account->name : (char *)"default root account";
+        copy.description = account->name;
     if (!copy.organization)
         copy.organization = is_top ? account->name : account->parent;
     return copy;

@@ -59,10 +59,14 @@ TEXT_OF_JOB(show_account, buf_add_text(out, row->job->account))
 TEXT_OF_JOB(show_qos, buf_add_text(out, row->job->qos))
 TEXT_OF_JOB(show_nice, job_nice(row, out))
 
-/* The job's own priority may be negative, so it is not a number that UNSET could stand in for. */
+/* What is left, so that the columns add up: every job's base, and this one's own priority. */
 static void show_site(const struct row *row, struct buf *out)
 {
-    buf_printf(out, "%" PRId64, row->job ? row->job->priority : 1);
+    int64_t rest = 1;
+    if (row->job)
+        rest = priority(row) + row->job->nice - share_points(row) - qos_points(row) -
+               account_points(row);
+    buf_printf(out, "%" PRId64, rest);
 }
 
 static void style_factor(int64_t factor, struct buf *out)
