@@ -146,6 +146,7 @@ struct run {
     int64_t signal_serial;      /* and how many have been sent */
     int64_t stopped_at;         /* when it became ENDING */
     struct yielding yielding;
+    int64_t billing; /* its price as it started, in FLOAT_UNITs; UNSET: its CPUs */
     int64_t charged;   /* seconds of it that usage has counted; UNSET before the first charge */
     bool checkpointed; /* it saved its state for the next run */
     char *output;      /* the end of what it printed, if the job asked for `capture` */

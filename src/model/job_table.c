@@ -107,6 +107,7 @@ static const struct attr run_attrs[] = {
     {ATTR(struct run, 18, checkpointed, BOOL)},
     {ATTR(struct run, 19, output, TEXT), .flags = ATTR_PRIVATE},
     {ATTR(struct run, 20, charged, INT), .initial = UNSET},
+    {ATTR(struct run, 41, billing, INT), .initial = UNSET},
     {ATTR(struct run, 21, hooks, OBJECT), .schema = &run_hooks_schema},
 };
 const struct schema run_schema = SCHEMA("run", struct run, run_attrs);
