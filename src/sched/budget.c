@@ -155,7 +155,7 @@ static void charge_run(struct cluster *cluster, struct live_job *live, const str
     const struct yielding *yielding = &live->job.run.yielding;
     VEC_EACH (limit, live->budget) {
         int64_t charge = (*limit)->per_job ? 0 : limit_need(*limit, ask);
-        if (yielding->restraint == METHOD_SUSPEND &&
+        if (yielding->obeyed == METHOD_SUSPEND &&
             limit_is_released(cluster, *limit, &yielding->released))
             charge = job_is_suspended(&live->job) ? -charge : 0;
         *VEC_ADD(&live->charges) = charge;
