@@ -9,6 +9,7 @@
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/receipts.h"
+#include "sched/reserved.h"
 
 void hooks_init(struct core *core)
 {
@@ -140,6 +141,12 @@ const struct job *core_job_of(const struct core *core, const struct identity *ca
     bool allowed = live && live->job.state != JOB_FINISHED &&
                    access_to_job(access_role(core, caller), caller, &live->job) != ROLE_NONE;
     return allowed ? &live->job : NULL;
+}
+
+const struct reservation *core_reservation(const struct core *core, const char *name)
+{
+    const struct live_reservation *live = name ? reserved_by_name(&core->cluster, name) : NULL;
+    return live ? &live->reservation : NULL;
 }
 
 bool core_has_receipt(const struct core *core, const struct identity *caller,

@@ -34,8 +34,13 @@ const struct resource_defs *core_resources(const struct core *core);
 void core_nodes(const struct core *core, const char *name, struct nodes *nodes);
 /* NULL unless it is unfinished and the caller may change it. */
 const struct job *core_job_of(const struct core *core, const struct identity *caller, int64_t id);
+/* By its queue or its label; NULL if there is none. */
+const struct reservation *core_reservation(const struct core *core, const char *name);
 /* Whether the request has been carried out before. */
 bool core_has_receipt(const struct core *core, const struct identity *caller,
                       const struct request *request);
 /* Root and the cluster's owner, who alone manage hooks. */
 bool core_is_admin(const struct core *core, const struct identity *caller);
+
+/* How the requestor is told of a result that does not accept. False. */
+bool hook_refusal(const struct hook_result *result, struct error *err);

@@ -63,11 +63,11 @@ static void set_context(struct core *core, struct job *job, const struct job_edi
 }
 
 /* Its nodes are chosen, so it keeps its chunks, and whatever is counted. */
-static bool take_resources(struct core *core, struct job *job, const struct demand *asked,
+static bool take_resources(struct core *core, struct job *job, const struct job *edited,
                            struct error *err)
 {
     struct demand demand;
-    object_copy(&demand_schema, &demand, asked);
+    object_copy(&demand_schema, &demand, &edited->demand);
     bool ok = resolve_demand(&core->cluster, &demand, true, NULL, err);
     struct demand rest = demand;
     rest.resources = job->demand.resources;
@@ -78,6 +78,10 @@ static bool take_resources(struct core *core, struct job *job, const struct dema
             resources_get(&demand.resources, def->name) !=
                 resources_get(&rest.resources, def->name))
             ok = FAIL(err, ERR_JOB_STARTED, "%s is counted, and the job has its share", def->name);
+    struct job trial = *job;
+    trial.demand = demand;
+    ok = ok && resolve_values(&core->cluster, &edited->values, &trial, err);
+    job->values = trial.values;
     object_free(&demand_schema, ok ? &job->demand : &demand);
     if (ok)
         job->demand = demand;
@@ -107,7 +111,7 @@ static bool edit_attributes(struct own_call *own, struct live_job *job,
         if (text_equal(*name, "holds"))
             set_holds(&own->call, &job->job, edits->job.holds);
         else if (started && text_equal(*name, "demand"))
-            ok = take_resources(own->call.core, &job->job, &edits->job.demand, err) && ok;
+            ok = take_resources(own->call.core, &job->job, &edits->job, err) && ok;
         else if (started && is_open_until_launch(*name))
             attr_copy(schema_find(&job_schema, *name), &job->job, &edits->job);
         else

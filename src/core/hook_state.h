@@ -52,8 +52,6 @@ void hook_note_result(struct core *core, const struct hook_result *result, struc
 void hook_forget_stats(struct core *core, const char *hook);
 /* "execjob_begin hook scratch rejected it: not mounted". The caller frees it. */
 char *hook_describe(const struct hook_result *result);
-/* How the requestor is told. False. */
-bool hook_refusal(const struct hook_result *result, struct error *err);
 
 /* Each applies what it can, with a manager's rights, and logs what it cannot. */
 void hook_edit_job(struct core *core, const struct hook_result *result, struct live_job *job,

@@ -184,6 +184,8 @@ void job_edits_apply(const struct job_edits *edits, struct job *job)
         if (attr)
             attr_copy(attr, job, &edits->job);
     }
+    if (edits->job.values.given)
+        attr_copy(schema_find(&job_schema, "values"), job, &edits->job);
 }
 
 bool job_edits_are_empty(const struct job_edits *edits)

@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "server/accounting.h"
+#include "server/recur.h"
 #include "wire/frame.h"
 
 struct letter {
@@ -206,7 +207,8 @@ void engine_request(struct engine *engine, struct event event, struct request *r
     event.kind = EVENT_REQUEST;
     event.request = request;
     event.history = &history;
-    if (recall(engine, request, &history, &refusal.error))
+    if (recur_expand(&request->reservation, &refusal.error) &&
+        recall(engine, request, &history, &refusal.error))
         engine_step(engine, event);
     else
         engine_reply(engine, event.link, &refusal);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "model/value.h"
 #include "server/values.h"
 
@@ -31,8 +32,11 @@ void server_hooks_cancel(struct daemon *daemon)
     for (struct tree_link *link; (link = tree_first(&daemon->hooks->runs));) {
         struct hook_run *run = RUN_OF(link);
         tree_remove(&daemon->hooks->runs, link);
-        hook_chain_cancel(run->chain);
-        run->done(run, NULL, NULL);
+        run->is_cancelled = true;
+        if (run->chain) {
+            hook_chain_cancel(run->chain);
+            run->done(run, NULL, NULL);
+        }
     }
     hook_raised_drop(daemon->hooks);
 }
@@ -52,14 +56,50 @@ static void on_ran(void *data, const struct hook *hook, const struct hook_result
                     (struct event){EVENT_HOOK_RAN, daemon_now(), .hook_result = result});
 }
 
+static void finish(struct hook_run *run, struct hook_result *total, struct hook_input *after)
+{
+    tree_remove(&run->daemon->hooks->runs, &run->in_all);
+    run->done(run, total, after);
+}
+
+/* The total, kept while the long strings among its edits are stored. */
+struct storing {
+    struct hook_run *run;
+    struct hook_result total;
+};
+
+static void on_stored(void *context, const struct error *err)
+{
+    struct storing *storing = context;
+    if (err) {
+        log_line("hook %s: its values cannot be stored: %s", storing->total.hook, err->text);
+        storing->total.ending = ENDING_FAILED;
+        text_set(&storing->total.message, err->text);
+        object_free(&job_edits_schema, &storing->total.edits);
+    }
+    if (storing->run->is_cancelled)
+        storing->run->done(storing->run, NULL, NULL);
+    else
+        finish(storing->run, &storing->total, NULL);
+    object_free(&hook_result_schema, &storing->total);
+    free(storing);
+}
+
 static void on_done(void *data, const struct hook *last, struct hook_result *total,
                     struct hook_input *after)
 {
     struct hook_run *run = data;
-    tree_remove(&run->daemon->hooks->runs, &run->in_all);
+    run->chain = NULL;
     if (total->edits.context.size)
         text_give(&total->edits.job.context_hash, blob_hash(&total->edits.context));
-    run->done(run, total, after);
+    if (run->is_trial || !after->job.id || !strings_contain(&total->edits.changed, "demand")) {
+        finish(run, total, after);
+        return;
+    }
+    struct storing *storing = mem_copy(&(struct storing){run, *total}, sizeof *storing);
+    object_init(&hook_result_schema, total);
+    values_intake_edits(run->daemon->values, &after->job.values, &storing->total.edits, on_stored,
+                        storing);
 }
 
 static void start(struct hook_run *run, const struct hook *hooks, size_t count,
@@ -132,12 +172,14 @@ void hooks_request(struct daemon *daemon, struct event event, struct request *re
 {
     const struct core *core = engine_core(daemon->engine);
     struct error err;
-    bool concerned = hook_gate_wants(core, request) || hook_trial_wants(core, &event, request);
-    if (!concerned || core_has_receipt(core, event.caller, request) ||
-        !object_check(&request_schema, request, &err))
-        engine_request(daemon->engine, event, request);
-    else if (hook_gate_wants(core, request))
-        hook_gate(daemon, event, request);
+    void (*hold)(struct daemon *, struct event, struct request *) =
+        hook_gate_wants(core, request)               ? hook_gate
+        : hook_gate_wants_reservation(core, request) ? hook_gate_reservation
+        : hook_trial_wants(core, &event, request)    ? hook_trial
+                                                     : NULL;
+    if (hold && !core_has_receipt(core, event.caller, request) &&
+        object_check(&request_schema, request, &err))
+        hold(daemon, event, request);
     else
-        hook_trial(daemon, event, request);
+        engine_request(daemon->engine, event, request);
 }

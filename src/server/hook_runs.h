@@ -8,10 +8,12 @@
 /* Part of whatever waits for a chain. */
 struct hook_run {
     struct daemon *daemon;
-    struct hook_chain *chain;
+    struct hook_chain *chain; /* NULL once it has ended */
+    bool is_cancelled;
     struct tree_link in_all;
     bool is_trial; /* the core does not hear of it */
-    /* May take what `total` owns, and start the run again. With NULL, it was cancelled. */
+    /* May start the run again. With no `total`, it was cancelled. `after` may be NULL if the event
+     * has a job with an id. */
     void (*done)(struct hook_run *run, struct hook_result *total, struct hook_input *after);
 };
 
@@ -53,6 +55,8 @@ struct job job_as_submitted(const struct job *job);
 /* For requests that hooks judge. */
 bool hook_gate_wants(const struct core *core, const struct request *request);
 void hook_gate(struct daemon *daemon, struct event event, struct request *request);
+bool hook_gate_wants_reservation(const struct core *core, const struct request *request);
+void hook_gate_reservation(struct daemon *daemon, struct event event, struct request *request);
 /* For imports, whose syntax is checked first, and tests. */
 bool hook_trial_wants(const struct core *core, const struct event *event,
                       const struct request *request);
