@@ -125,8 +125,11 @@ static enum method next_method(const struct live_job *job, const struct live_job
 static enum progress press(struct core *core, struct live_job *job, struct victim *victim)
 {
     struct live_job *live = find_run(core, victim);
-    if (!live || (job->job.intrudes && live->job.state == JOB_ENDING))
+    if (!live)
         return READY;
+    /* An operator's task waits for nothing, but may have counted on what a suspension releases. */
+    if (live->job.state == JOB_ENDING && job->job.intrudes)
+        return victim->method < METHOD_SUSPEND ? READY : LOST;
     if (live->job.state == JOB_ENDING)
         return live->exposure.method[LEAVES] ? WAITING : LOST;
     const struct yielding *yielding = &live->job.run.yielding;

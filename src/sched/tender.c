@@ -15,8 +15,8 @@ struct lot {
     double least_cost;
 };
 
-static bool is_within(const struct hunt *hunt, const struct lodger *lodger,
-                      struct prospect *prospect, struct tender *tender)
+static inline bool is_within(const struct hunt *hunt, const struct lodger *lodger,
+                             struct prospect *prospect, struct tender *tender)
 {
     if (!hunt_prospect(hunt, lodger, prospect))
         return false;

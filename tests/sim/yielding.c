@@ -88,6 +88,9 @@ void check_node_counts(struct world *world, struct live_node *live)
     const struct node *node = &live->node;
     struct spans held = {0};
     struct spans active = {0};
+    int64_t strays_mem = 0; /* which they may have released before they were abandoned */
+    VEC_EACH (lodger, &live->lodgers)
+        strays_mem += lodger->job ? 0 : lodger->mem;
     VEC_EACH (tenant, &node->tenants) {
         if (tenant->restraint != METHOD_SUSPEND || !tenant->keeper)
             spans_unite(&held, &tenant->slots);
@@ -98,7 +101,7 @@ void check_node_counts(struct world *world, struct live_node *live)
                 spans_overlap(&other->slots, &tenant->slots))
                 CHECK(world, may_share(world, tenant, other));
     }
-    CHECK(world, spans_size(&active) == node->used_cpus && node->used_mem <= NODE_MEM);
+    CHECK(world, spans_size(&active) == node->used_cpus && node->used_mem - strays_mem <= NODE_MEM);
     CHECK(world, spans_size(&held) == stock_level(&live->stock, RESOURCE_CPUS)->used);
     CHECK(world,
           spans_size(&held) + spans_size(&live->free_slots) == node_cpus(node) || !node_cpus(node));
