@@ -100,7 +100,7 @@ static void say_estimate(const struct job *job, int64_t now)
         buf_add_char(&line, ',');
         add_hosts(&job->estimate.parts, &line);
     } else if (job->reason == REASON_RESOURCES || job->reason == REASON_PRIORITY ||
-               job->reason == REASON_POOL || job->reason == REASON_LIMIT) {
+               job->reason == REASON_POOL) {
         buf_add_text(&line, "unknown: it waits for jobs with no walltime, or is far down the line");
     } else if (job->reason == REASON_BEGIN_TIME) {
         buf_add_text(&line, "not before ");
