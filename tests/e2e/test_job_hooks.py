@@ -89,7 +89,7 @@ if (here, event) == ('node2', 'prologue') and e.job.run_count == 1:
     assert first["outcome"] == "start_failed"
     assert "no scratch here" in first["note"]
     for node in "node1", "node2":
-        assert events_on(pair, node) == "prologue abort end prologue epilogue end".split()
+        assert events_on(pair, node) == ["prologue", "abort", "end", "prologue", "epilogue", "end"]
 
 
 def test_hooks_change_the_job_s_variables_and_command(core):
