@@ -145,8 +145,11 @@ void host_hooks_update(struct host_hooks *host)
         if (!now || object_compare(&hook_schema, old, now) != 0)
             drop(host, i);
     }
+    VEC_EACH (hook, &set->order.hooks)
+        if (hook->kind == HOOK_PYTHON)
+            hook_pool_warm(set->pool);
     if (set->order.hooks.count)
-        hook_pool_warm(set->pool);
+        hook_pool_open(set->pool);
     VEC_EACH (hook, &set->order.hooks)
         if (hook_is_on(hook, HOOK_ON(HOOK_EXECHOST_PERIODIC)))
             schedule(host, hook);
