@@ -115,7 +115,7 @@ static _Noreturn void become_action(const struct saving *saving)
 static bool run_action(const struct saving *saving, struct error *err)
 {
     int how = 0;
-    pid_t pid = fork();
+    pid_t pid = detach_fork();
     if (pid == 0)
         become_action(saving);
     if (pid < 0 || waitpid(pid, &how, 0) != pid)
@@ -168,7 +168,7 @@ bool checkpoint_begin(struct saver *saver, const struct launch *launch, const ch
         return FAIL(err, ERR_UNSUPPORTED, "no checkpoint action is set for the job");
     int complaint = memfd_create("checkpoint", MFD_CLOEXEC);
     pid_t shepherd = getpid();
-    pid_t pid = complaint >= 0 ? fork() : -1;
+    pid_t pid = complaint >= 0 ? detach_fork() : -1;
     if (pid == 0) {
         char *folder = checkpoint_folder(launch->site, &launch->order->job);
         become_saver(&(struct saving){launch, action, folder, shepherd}, complaint);

@@ -13,6 +13,11 @@
 #include "base/text.h"
 #include "base/units.h"
 
+pid_t detach_fork(void)
+{
+    return _Fork();
+}
+
 static void close_between(int first, long last)
 {
     if (first > last || close_range((unsigned)first, (unsigned)last, 0) == 0)

@@ -1,6 +1,12 @@
 /* What a forked child drops of its parent: descriptors, signal handling and name. */
 #pragma once
 
+#include <sys/types.h>
+
+/* As fork(), for a process that has closed the agent's descriptors. After a plain fork() libuv
+ * would close two numbers that were its own, and that now mean something else. */
+pid_t detach_fork(void);
+
 /* Closes every descriptor above 2 except `kept` (-1: none), and points those below `first_open`
  * at /dev/null. */
 void detach_descriptors(int first_open, int kept);

@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent/detach.h"
 #include "agent/hierarchy.h"
 #include "base/log.h"
 #include "base/ranges.h"
@@ -102,7 +103,7 @@ pid_t enclosure_fork(const struct cgroups *cgroups, bool *placed)
         close(fd);
     }
     *placed = pid >= 0;
-    return *placed ? pid : fork();
+    return *placed ? pid : detach_fork();
 }
 
 static bool set_affinity(const struct ints *cores, struct error *err)

@@ -31,7 +31,7 @@ struct errand {
 
 static bool run_errand(const struct errand *errand)
 {
-    pid_t pid = fork();
+    pid_t pid = detach_fork();
     if (pid == 0) {
         detach_descriptors(STDERR_FILENO + 1, errand->answer);
         detach_signal_mask();

@@ -262,6 +262,7 @@ static bool fork_child(struct launch *launch, struct child *child, struct error 
         error_set_errno(err, "cannot start a process; check the node's memory and process limits");
     close(ends[1]);
     launch->pid = pid;
+    launch->placed = child->placed;
     launch->complaint = ends[0];
     return pid > 0;
 }

@@ -17,6 +17,7 @@ struct launch {
     struct command given;   /* if it has a program: as the launch hooks left it */
     struct context context; /* filled by launch_start(), as are the rest */
     pid_t pid;
+    bool placed;   /* the script was born in the cgroup that tracks it */
     int complaint; /* a pipe from the child */
     struct capture capture;
 };

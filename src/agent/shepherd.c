@@ -46,7 +46,10 @@ static void kill_children(struct shepherd *self)
 {
     for (int pause = 1; self->has_children; pause_for_deaths(self, &pause)) {
         enclosure_kill(&self->launch.record->cgroups);
-        family_signal(watch_family(self), SIGKILL);
+        /* One that lingers may have left the cgroup. */
+        struct family family = watch_family(self);
+        family.cgroup = pause == 1 ? family.cgroup : NULL;
+        family_signal(family, SIGKILL);
     }
 }
 

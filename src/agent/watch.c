@@ -27,7 +27,9 @@ bool watch_holds_only(const struct shepherd *self)
 /* The script's pid is not reused before it is reaped, so it is safe to use only until then. */
 struct family watch_family(const struct shepherd *self)
 {
-    return (struct family){getpid(), self->running ? self->launch.pid : 0, self->yield.saver.pid};
+    const struct cgroup *tracker = cgroups_find(&self->launch.record->cgroups, ABILITY_CGROUP_KILL);
+    return (struct family){getpid(), self->running ? self->launch.pid : 0, self->yield.saver.pid,
+                           self->launch.placed ? tracker->path : NULL};
 }
 
 int64_t watch_elapsed(const struct shepherd *self, int64_t now)

@@ -74,6 +74,12 @@ static int compare_pids(const void *a, const void *b)
     return compare_ints(((const struct process *)a)->pid, ((const struct process *)b)->pid);
 }
 
+static void sort_by_pid(struct processes *all)
+{
+    if (all->count)
+        qsort(all->items, all->count, sizeof *all->items, compare_pids);
+}
+
 /* Every process on the host, in order of pid. */
 static struct processes list_all(void)
 {
@@ -88,8 +94,7 @@ static struct processes list_all(void)
             add_process(&all, (pid_t)pid, buf_text(&text));
     buf_free(&text);
     closedir(proc);
-    if (all.count)
-        qsort(all.items, all.count, sizeof *all.items, compare_pids);
+    sort_by_pid(&all);
     return all;
 }
 
@@ -109,9 +114,33 @@ static void choose_descendants(struct processes *all, struct family family)
     }
 }
 
+/* False if it cannot be read, or has cgroups beneath it, which its links count. */
+static bool list_cgroup(const char *cgroup, struct processes *members)
+{
+    char *path = text_format("%s/cgroup.procs", cgroup);
+    struct buf pids = {0};
+    struct buf text = {0};
+    struct error ignored;
+    struct stat folder;
+    bool ok = stat(cgroup, &folder) == 0 && folder.st_nlink == 2 &&
+              file_read(path, 64 * MIB, &pids, &ignored);
+    int64_t pid = 0;
+    for (const char *c = buf_text(&pids); ok && number_scan(&c, &pid); c += strspn(c, "\n"))
+        if (read_proc_file((pid_t)pid, "stat", &text))
+            add_process(members, (pid_t)pid, buf_text(&text));
+    sort_by_pid(members);
+    buf_free(&text);
+    buf_free(&pids);
+    free(path);
+    return ok;
+}
+
 static struct processes list_members(struct family family)
 {
-    struct processes all = list_all();
+    struct processes all = {0};
+    if (family.cgroup && list_cgroup(family.cgroup, &all))
+        return all;
+    all = list_all();
     size_t kept = 0;
     choose_descendants(&all, family);
     VEC_EACH (process, &all)

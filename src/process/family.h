@@ -10,6 +10,8 @@ struct family {
     pid_t shepherd; /* or any other subreaper */
     pid_t group;    /* the script's process group; 0: none */
     pid_t spared;   /* a helper that is left out, with its descendants; 0: none */
+    /* The folder of a cgroup that holds them all, which saves searching the whole host; or NULL. */
+    const char *cgroup;
 };
 
 /* Appends each process. */
