@@ -1,6 +1,7 @@
 """Hooks on nodes: their order, what they may change, and what waits for them."""
 
 import os
+import pwd
 import signal
 
 import pytest
@@ -221,4 +222,39 @@ def test_a_periodic_hook_sees_and_deletes_the_node_s_jobs(core):
     if str(job.Job_Name) == 'rogue':
         job.delete()"""
     add_hook(core, "exechost_periodic", text, "freq=1")
-    assert ending(core, core.qsub("sleep 300", "-N", "rogue"))[0] == "cancelled"
+    run = core.finish(core.qsub("sleep 300", "-N", "rogue"))["run"]
+    assert run["exit_signal"] == signal.SIGTERM
+    assert "hook site" in run["note"]
+
+
+def test_prolog_and_epilog_get_slurm_s_variables_on_each_node(pair):
+    words = "$SLURMD_NODENAME $SLURM_SCRIPT_CONTEXT $SLURM_JOB_ID $SLURM_JOB_NODELIST"
+    script = pair.work / "log"
+    script.write_text(f'#!/bin/sh\necho "{words} $SLURM_JOB_EXIT_CODE2" >>{pair.work}/trace\n')
+    for name in "prolog", "epilog":
+        pair.out("berth", "hook", name, script)
+    number = pair.sbatch("exit 3", "-N2")
+    pair.finish(number)
+    assert sorted(trace(pair)) == [
+        f"node1 epilog_slurmd {number} node[1-2] 3:0",
+        f"node1 prolog_slurmd {number} node[1-2] ",
+        f"node2 epilog_slurmd {number} node[1-2] ",
+        f"node2 prolog_slurmd {number} node[1-2] ",
+    ]
+
+
+def test_an_end_hook_reads_a_flagged_value_on_each_node(pair):
+    pair.qmgr("create resource blob type=string, flag=m\ncreate resource secret type=string")
+    text = "wanted = e.job.Resource_List; note(f\"{len(wanted['blob'])} {wanted['secret']}\")"
+    add_hook(pair, "end", text)
+    (pair.work / "blob").write_text("x" * 100000)
+    pair.finish(pair.qsub("true", *ON_BOTH, "-l", "blob@=blob", "-l", "secret=1"))
+    assert trace(pair) == ["100000 None"] * 2
+
+
+def test_a_hook_can_run_as_the_job_s_owner(core, users):
+    trace(core)
+    (core.work / "trace").chmod(0o666)
+    add_hook(core, "prologue", "note(os.getuid())", "user=pbsuser")
+    core.finish(core.sbatch("true", user=users[0]))
+    assert trace(core) == [str(pwd.getpwnam(users[0]).pw_uid)]
