@@ -14,3 +14,12 @@ endforeach()
 file(GLOB simulation CONFIGURE_DEPENDS sim/*.c)
 program(fault_sim ${simulation} USES ${layers})
 add_test(NAME fault_sim COMMAND fault_sim)
+
+# Benchmarks of the core alone, built on request: ninja bench_NAME.
+file(GLOB benchmarks CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/bench/*.c)
+foreach(source ${benchmarks})
+  get_filename_component(name ${source} NAME_WE)
+  program(bench_${name} ${source} USES ${layers})
+  target_link_libraries(bench_${name} PRIVATE ${CMOCKA})
+  set_target_properties(bench_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+endforeach()

@@ -4,6 +4,7 @@
 #include "core/jobs.h"
 #include "core/yield.h"
 #include "sched/budget.h"
+#include "sched/reserved_room.h"
 
 /* A run stays beneath any that came to its slots later. One that is suspended also waits for any
  * that has gone back to work there. */
@@ -57,6 +58,19 @@ static bool node_has_room(const struct cluster *cluster, const struct part *part
     return ok;
 }
 
+static bool is_under_maintenance(const struct core *core, const struct live_job *job)
+{
+    VEC_EACH (part, &job->job.run.parts) {
+        const struct stock *stock = &cluster_node(&core->cluster, part->node)->stock;
+        const struct reservation *window =
+            reserved_in_the_way(stock, job->reservation ? job->reservation->reservation.id : 0,
+                                (struct period){core->now, core->now + 1});
+        if (window && window->maintenance)
+            return true;
+    }
+    return false;
+}
+
 /* For all that it has released, but its slots. */
 static bool has_room(const struct core *core, const struct live_job *job)
 {
@@ -70,7 +84,7 @@ static bool has_room(const struct core *core, const struct live_job *job)
         VEC_EACH (part, &run->parts)
             if (!part->released && !node_has_room(&core->cluster, part, &run->yielding.released))
                 return false;
-    return !budget_resume_blocker(job);
+    return !budget_resume_blocker(job) && !is_under_maintenance(core, job);
 }
 
 static int64_t expected_return(const struct core *core, const struct live_job *job)

@@ -200,8 +200,7 @@ struct release hunt_in_gap(const struct hunt *hunt, const struct gap *gap,
     const struct strings *released = released_by(hunt, victim);
     if (gap->limit)
         return settle(hunt, gap->level, limit_held(gap->limit, victim),
-                      limit_is_released(hunt->cluster, gap->limit, released),
-                      job_is_suspended(&victim->job));
+                      limit_is_released(hunt->cluster, gap->limit, released), has_released(victim));
     const struct use *use = hunt_pool_use(gap, victim);
     if (!use)
         return (struct release){0};

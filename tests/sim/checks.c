@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "core/jobs.h"
+#include "core/reservations.h"
 #include "core/tenants.h"
 #include "sched/explain.h"
 #include "wire/codec.h"
@@ -77,8 +78,10 @@ static void check_core(struct world *world, const struct core *core)
 
 void check_always(struct world *world)
 {
-    if (world->engine)
-        check_core(world, engine_core(world->engine));
+    if (!world->engine)
+        return;
+    check_core(world, engine_core(world->engine));
+    check_sharing(world, engine_core(world->engine));
 }
 
 static void describe(const struct core *core, struct buf *out)
@@ -88,6 +91,8 @@ static void describe(const struct core *core, struct buf *out)
         codec_encode(&queue_schema, &(*queue)->queue, 0, out);
     VEC_EACH (node, &core->cluster.nodes)
         codec_encode(&node_schema, &(*node)->node, ATTR_DERIVED, out);
+    VEC_EACH (held, core->cluster.reservations)
+        codec_encode(&reservation_schema, &(*held)->reservation, ATTR_DERIVED, out);
     EACH_JOB (live, core)
         codec_encode(&job_schema, &live->job, ATTR_DERIVED, out);
     buf_printf(out, "%zu %d", core->receipts_by_key.count, (int)core->last_job_id);

@@ -41,6 +41,8 @@ static const struct step {
     {"submit", step_submit, 30, STORMY},
     {"list", step_list, 5, STORMY},
     {"change how jobs yield", step_reorder_methods, 6, STORMY},
+    {"change a limit", step_limit, 4, SOMETIMES},
+    {"reserve", step_reserve, 3, SOMETIMES},
     {"meddle", step_meddle, 25, SOMETIMES},
     {"cut a connection", fault_cut, 15, SOMETIMES},
     {"kill the server", fault_kill_server, 10, SOMETIMES},

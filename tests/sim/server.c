@@ -62,7 +62,8 @@ static void set_up_site(struct world *world)
     configure(world, CONFIG_CREATE, CONFIG_RESOURCE, "licence", "type=long flag=q");
     configure(world, CONFIG_SET, CONFIG_SERVER, "", "resources_available.licence=2");
     configure(world, CONFIG_SET, CONFIG_SCHED, "",
-              "checkpoint_action=signal preempt_timeout=L=3,S=3,G=3,C=3,R=9");
+              "checkpoint_action=signal preempt_timeout=L=3,S=3,G=3,C=3,R=9 "
+              "preempt_prio=express_queue,normal_jobs,server_softlimits");
     configure(world, CONFIG_CREATE, CONFIG_QUEUE, "middle",
               "queue_type=execution enabled=1 started=1 preempt_tier=2");
     configure(world, CONFIG_CREATE, CONFIG_QUEUE, "express",

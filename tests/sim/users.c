@@ -175,6 +175,20 @@ void step_reorder_methods(struct world *world)
         yielding_draw_change(world, &request->change);
 }
 
+void step_limit(struct world *world)
+{
+    struct request *request = begin(world, REQUEST_CONFIGURE);
+    if (request)
+        sharing_draw_limit(world, &request->change);
+}
+
+void step_reserve(struct world *world)
+{
+    struct request *request = begin(world, REQUEST_RESERVE);
+    if (request)
+        sharing_draw_reservation(world, &request->reservation);
+}
+
 static void name_all_jobs(const struct world *world, struct request *request)
 {
     for (int64_t id = 1; id <= world->last_id; id++)
@@ -196,6 +210,8 @@ void step_clear_the_way(struct world *world)
         request->holds = HOLD_USER | HOLD_SYSTEM;
         name_all_jobs(world, request);
     }
+    if (core->cluster.settings.rules.quotas.count && (request = begin(world, REQUEST_CONFIGURE)))
+        sharing_lift_limits(&request->change);
     if (core->cluster.settings.tally.suspended && (request = begin(world, REQUEST_RESUME)))
         name_all_jobs(world, request);
 }
@@ -223,7 +239,7 @@ void user_receive(struct world *world, struct user *user, const struct frame *fr
     CHECK(world, frame_decode(frame, FRAME_REPLY, &reply, &err));
     enum error_code code = reply.error.code;
     CHECK(world, !code || code == ERR_UNKNOWN_NODE || code == ERR_UNKNOWN_JOB ||
-                     code == ERR_BAD_DEPENDENCY);
+                     code == ERR_BAD_DEPENDENCY || user->request.kind == REQUEST_RESERVE);
     if (code == ERR_BAD_DEPENDENCY) {
         world->submits--;
     } else if (user->request.kind == REQUEST_SUBMIT) {

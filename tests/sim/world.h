@@ -156,7 +156,9 @@ void step_list(struct world *world);
 void step_retry(struct world *world);
 void step_meddle(struct world *world);
 void step_reorder_methods(struct world *world);
-/* Asks for every hold and suspension to be lifted, and every node brought back. */
+void step_limit(struct world *world);
+void step_reserve(struct world *world);
+/* Asks for every hold, suspension and limit to be lifted, and every node brought back. */
 void step_clear_the_way(struct world *world);
 
 /* yielding.c */
@@ -169,6 +171,12 @@ void check_slots_are_free(struct world *world, const struct host *host,
                           const struct shepherd *starting);
 void check_node_counts(struct world *world, struct live_node *live);
 void check_claim(struct world *world, const struct core *core, const struct live_job *live);
+
+/* sharing.c */
+void sharing_draw_limit(struct world *world, struct config_change *change);
+void sharing_lift_limits(struct config_change *change);
+void sharing_draw_reservation(struct world *world, struct reservation *reservation);
+void check_sharing(struct world *world, const struct core *core);
 
 /* checks.c */
 void check_always(struct world *world);

@@ -109,6 +109,40 @@ static void a_second_urgent_job_counts_on_what_the_first_leaves_over(void **stat
     assert_jobs(rig, "qerrrrq");
 }
 
+static void only_the_runs_past_a_soft_limit_yield(void **state)
+{
+    struct rig *rig = *state;
+    set_order(rig, "R");
+    assert_set(rig, CONFIG_SERVER, "", "max_run_soft", "[u:PBS_GENERIC=2]");
+    assert_set(rig, CONFIG_SCHED, "", "preempt_prio",
+               "express_queue, normal_jobs, server_softlimits");
+    for (int i = 0; i < 4; i++)
+        rig_submit(rig, request_for(1, 4, 0));
+    for (int i = 0; i < 3; i++) {
+        struct request request = request_for(1, 4, 0);
+        assert_int_equal(rig_ask(rig, &as_two, &request), ERR_NONE);
+    }
+    assert_jobs(rig, "rreeqqq");
+    obey(rig, 3);
+    obey(rig, 4);
+    assert_jobs(rig, "rrqqrrq");
+}
+
+static void a_run_is_spared_if_its_owner_would_come_back_above(void **state)
+{
+    struct rig *rig = *state;
+    struct request request = request_for(2, 4, 0);
+    set_order(rig, "R");
+    assert_set(rig, CONFIG_SERVER, "", "max_run_soft", "[u:one=1]");
+    assert_set(rig, CONFIG_QUEUE, "workq", "max_run_res_soft.ncpus", "[u:two=1]");
+    assert_set(rig, CONFIG_SCHED, "", "preempt_prio",
+               "normal_jobs, queue_softlimits, server_softlimits");
+    rig_submit(rig, request_for(2, 4, 0));
+    rig_submit(rig, request_for(2, 4, 0));
+    assert_int_equal(rig_ask(rig, &as_two, &request), ERR_NONE);
+    assert_jobs(rig, "rrq");
+}
+
 static void asking_changes_nothing(void **state)
 {
     struct rig *rig = *state;
@@ -238,6 +272,8 @@ int main(void)
         URGENT_TEST(the_lowest_yields_whatever_it_loses),
         URGENT_TEST(only_targets_and_named_hosts_yield),
         URGENT_TEST(a_second_urgent_job_counts_on_what_the_first_leaves_over),
+        URGENT_TEST(only_the_runs_past_a_soft_limit_yield),
+        URGENT_TEST(a_run_is_spared_if_its_owner_would_come_back_above),
         URGENT_TEST(asking_changes_nothing),
         URGENT_TEST(bad_settings_are_refused),
         cmocka_unit_test(the_choice_loses_as_little_as_any),
