@@ -253,17 +253,20 @@ static void hand_in(struct shepherd *self, int mark)
         spool_sync(self->launch.folder);
 }
 
-_Noreturn void shepherd_run(const struct site *site, const struct record *record,
+_Noreturn void shepherd_run(const struct site *site, const struct record *lent,
                             const struct order *order, int listener)
 {
+    /* What was lent points into the order's job, which hooks replace. */
+    struct record record;
+    object_copy(&record_schema, &record, lent);
     struct shepherd self = {
-        .launch = {site, &self.order, record, spool_folder(site, &record->status), .capture = {-1}},
+        .launch = {site, &self.order, &record, spool_folder(site, &record.status), .capture = {-1}},
         .listener = listener,
         .agent = -1,
         .stop = {.term_at = NEVER, .kill_at = NEVER},
         .news_at = NEVER,
     };
-    object_copy(&part_status_schema, &self.status, &record->status);
+    object_copy(&part_status_schema, &self.status, &record.status);
     if (order)
         self.order = *order;
     struct error err;
