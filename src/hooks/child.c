@@ -69,7 +69,7 @@ bool children_prepare(void)
         .ending = ENDING_TIMED_OUT,
         .message = (char *)"it was killed at its alarm, waiting for the server or for a value"};
     codec_encode(&hook_result_schema, &late, 0, &overdue.result);
-    signal(SIGALRM, on_overdue);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_overdue, .sa_flags = SA_RESTART}, NULL);
     sigset_t wanted;
     sigemptyset(&wanted);
     sigaddset(&wanted, SIGCHLD);

@@ -11,5 +11,6 @@ int parcel_make(const void *bytes, size_t size);
 bool parcel_read(int file, size_t limit, struct buf *out);
 size_t parcel_size(int file);
 
+/* It makes only system calls, so a signal handler may use it. */
 bool parcel_send(int socket, const struct buf *bytes);
 bool parcel_receive(int socket, struct buf *bytes);

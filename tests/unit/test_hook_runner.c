@@ -142,8 +142,8 @@ static void nothing_leaks_from_one_run_to_the_next(void **state)
         "import logging; logging.basicConfig()",
         "import os; os.dup(0)",
         "import threading, time; threading.Thread(target=time.sleep, args=[9], daemon=1).start()",
-        "import os, sys; home = os.environ['BERTH_HOME']; sys.path.append(home)\n"
-        "open(home + '/mine.py', 'w').close(); import mine",
+        ("import os, sys; home = os.environ['BERTH_HOME']; sys.path.append(home)\n"
+         "open(home + '/mine.py', 'w').close(); import mine"),
     };
     new_event(HOOK_QUEUEJOB);
     hook_pool_free(pool);
