@@ -44,6 +44,7 @@ static void fold_node_resources(struct demand *demand)
 static void settle(struct stage *stage, struct job *job)
 {
     text_set(&job->context_hash, NULL);
+    text_set(&job->values.set, NULL);
     VEC_FREE(&job->depend.dependents);
     settle_list(stage, &job->demand.resources);
     settle_list(stage, &job->demand.node_resources);
@@ -166,6 +167,9 @@ static void add_present(struct stage *stage, json_t *view, const struct job *job
     if (input->used.count)
         json_object_update(view_member(view, "resources_used", strlen("resources_used")), used);
     json_decref(used);
+    VEC_EACH (resource, &job->demand.resources) /* a stored value that an earlier hook has unset */
+        if (input->values_path && text_equal(resource->text, ""))
+            json_object_set_new(json_object_get(view, RESOURCE_LIST), resource->name, json_null());
     if (stage_is(stage, END_EVENTS))
         record_number(view, "Exit_status", input->rank ? 0 : pbs_run_status(&job->run));
     if (job->run.checkpointed)
