@@ -10,7 +10,7 @@
  * that has gone back to work there. */
 static bool is_in_the_way(const struct tenant *other, const struct job *job)
 {
-    if (other->run == 0 || other->keeper)
+    if (other->run == 0 || (other->keeper && other->restraint == METHOD_SUSPEND))
         return other->run == 0;
     if (other->job == job->id && other->run == job->run.number)
         return false;
