@@ -50,6 +50,12 @@ void hooks_start(struct core *core)
             screen(core, job);
 }
 
+static void tell_change(const struct call *call, const struct config_change *change)
+{
+    hooks_raise(call->core,
+                &(struct occasion){HOOK_MANAGEMENT, .requestor = call->caller, .change = change});
+}
+
 static void tell_hook_change(const struct call *call)
 {
     static const enum config_verb verbs[HOOK_LIST] = {
@@ -57,20 +63,22 @@ static void tell_hook_change(const struct call *call)
     const struct hook_request *asked = &call->request->hook;
     char *name = asked->name;
     struct config_change change = {verbs[asked->verb], CONFIG_HOOK, {&name, 1}, asked->edits};
-    hooks_raise(call->core,
-                &(struct occasion){HOOK_MANAGEMENT, .requestor = call->caller, .change = &change});
+    tell_change(call, &change);
 }
 
 void hooks_follow(const struct call *call)
 {
     const struct request *request = call->request;
-    if (request->kind == REQUEST_SUBMIT && hooks_want(call->core, HOOK_POSTQUEUEJOB))
+    if (request->kind == REQUEST_SUBMIT && !request->job.intrudes &&
+        hooks_want(call->core, HOOK_POSTQUEUEJOB))
         screen(call->core, job_find(call->core, call->reply.job_id));
     else if (request->kind == REQUEST_CHANGE_HOOK)
         tell_hook_change(call);
     else if (request->kind == REQUEST_CONFIGURE)
-        hooks_raise(call->core, &(struct occasion){HOOK_MANAGEMENT, .requestor = call->caller,
-                                                   .change = &request->change});
+        tell_change(call, &request->change);
+    else if (request->kind == REQUEST_CONFIGURE_ACCOUNTS && !request->dry_run)
+        VEC_EACH (change, &request->changes)
+            tell_change(call, change);
 }
 
 void hooks_tell_reservation(struct core *core, const struct reservation *reservation,

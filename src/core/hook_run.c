@@ -34,7 +34,7 @@ static void launch(struct core *core, struct live_job *job)
 void hooks_start_run(struct core *core, struct live_job *job)
 {
     struct run_hooks *hooks = &job->job.run.hooks;
-    hooks->vetting = hooks->unsent = hooks_want(core, HOOK_RUNJOB);
+    hooks->vetting = hooks->unsent = hooks_want(core, HOOK_RUNJOB) && !job->job.intrudes;
     if (hooks->vetting)
         ask(core, job);
     else

@@ -20,8 +20,9 @@ static bool is_submit(const struct request *request)
 static unsigned events_of(const struct request *request)
 {
     unsigned events = 0;
+    /* An operator's task on every node is a repair, and the core refuses anyone else's. */
     if (is_submit(request))
-        return HOOK_ON(HOOK_QUEUEJOB);
+        return request->job.intrudes ? 0 : HOOK_ON(HOOK_QUEUEJOB);
     if (request->kind != REQUEST_ALTER)
         return 0;
     VEC_EACH (name, &request->changed) {

@@ -35,6 +35,11 @@ def test_submit_hooks_run_in_order_and_a_reject_ends_them(any_node):
     assert (counted["calls"], counted["rejects"]) == (3, 2)
 
 
+def test_no_server_hook_blocks_a_task_on_every_node(node):
+    add_hook(node, "closed", "queuejob,runjob", "e.reject('no')")
+    assert "repaired" in node.out("berth", "each", "--", "echo", "repaired")
+
+
 def test_a_hook_may_set_what_its_user_may_not(node, users):
     node.qmgr("create resource grade type=string,flag=r")
     body = """
@@ -204,3 +209,30 @@ def test_hooks_may_set_large_values(node):
     node.finish(number)
     for name in "early", "late":
         assert node.out("berth", "value", number, name).strip() == "x" * 100000
+
+
+def test_reservations_meet_their_hooks(node):
+    body = """
+        names = "RESVSUB MODIFYRESV RESV_CONFIRM RESV_BEGIN RESV_END".split()
+        name = next(name for name in names if getattr(pbs, name) == e.type)
+        if str(e.resv.Reserve_Name) == "no":
+            e.reject("not that name")
+        if name == "RESVSUB":
+            e.resv.Reserve_Name = "renamed"
+        note(name, bool(e.resv.maintenance))
+    """
+    add_hook(node, "resv", "resvsub,modifyresv,resv_confirm,resv_begin,resv_end", body)
+    assert (
+        "not that name"
+        in node.run("pbs_rsub", "-N", "no", "-R", "2099-01-01T00:00", "-D", 60).stderr
+    )
+    name = node.out("pbs_rsub", "-R", "2099-01-01T00:00", "-D", 60).split()[0]
+    assert notes(node, 2) == ["RESVSUB False", "RESV_CONFIRM False"]
+    assert "not that name" in node.run("pbs_ralter", "-N", "no", name).stderr
+    assert "Reserve_Name = renamed" in node.out("pbs_rstat", "-f", name)
+    node.out("pbs_rdel", name)
+    assert notes(node, 3)[2] == "RESV_END False"
+
+    words = "starttime=now duration=10 nodes=node1 flags=maint users=root".split()
+    node.out("scontrol", "create", "reservation", *words)
+    assert sorted(notes(node, 6)[3:]) == ["RESVSUB True", "RESV_BEGIN True", "RESV_CONFIRM True"]
