@@ -43,8 +43,6 @@ void hook_call_free(struct hook_call *call);
 
 /* Logs its messages, and any reject, failure and traceback. */
 void hook_result_log(const struct hook_result *result);
-/* Logs how to set flag m on what it missed, once for each resource in this process. */
-void hook_result_log_missing(const struct hook_result *result);
 
 /* `berthd hook-pool`. */
 int hook_pool_main(int argc, char **argv);

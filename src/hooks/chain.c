@@ -159,10 +159,8 @@ static void step(struct hook_chain *chain)
         arm(chain);
         return;
     }
-    if (!chain->check_only) {
+    if (!chain->check_only)
         hook_result_log(result);
-        hook_result_log_missing(result);
-    }
     if (chain->owner.ran)
         chain->owner.ran(chain->owner.data, hook, result);
     total_add(&chain->total, result, &chain->input);

@@ -274,7 +274,7 @@ void child_take_output(struct child *child, struct stage *stage)
 
 void child_free(struct child *child)
 {
-    if (child->pid && kill(child->pid, SIGKILL) == 0)
+    if (child->pid && waitpid(child->pid, NULL, WNOHANG) == 0 && kill(child->pid, SIGKILL) == 0)
         waitpid(child->pid, NULL, 0);
     if (child->errors != child->output)
         close(child->errors);

@@ -3,19 +3,6 @@
 #include "base/log.h"
 #include "hooks/call.h"
 
-void hook_result_log_missing(const struct hook_result *result)
-{
-    static struct strings told;
-    VEC_EACH (name, &result->missing) {
-        if (strings_contain(&told, *name))
-            continue;
-        strings_add(&told, *name);
-        log_line("hook %s read resource %s as None, since it lacks flag m. To send it to node "
-                 "hooks: qmgr -c 'set resource %s flag += m'",
-                 result->hook, *name, *name);
-    }
-}
-
 void hook_result_log(const struct hook_result *result)
 {
     struct buf lead = {0};
