@@ -40,7 +40,8 @@ static void on_checked(struct hook_run *run, struct hook_result *total, struct h
         return;
     }
     if (total) {
-        error_set(&err, ERR_BAD_VALUE, "script", "%s", text_or(total->message, "it is unfit"));
+        error_set(&err, ERR_BAD_VALUE, "script", "the script cannot run: %s",
+                  text_or(total->message, ""));
         held_request_refuse(held, &err);
     }
     finish(held);

@@ -2,7 +2,7 @@
 
 import json
 
-from hooks import add_hook, stats
+from hooking import add_hook, stats
 
 LISTING = """Hook policy
     type = site
@@ -112,10 +112,23 @@ def test_every_event_can_be_tested(node):
     add_hook(node, "any", "queuejob", "")
     refusal = node.run("berth", "hook", "test", "any", "-e", "nosuch").stderr
     assert "execjob_begin" in refusal
-    for event in (
-        "postqueuejob modifyjob movejob runjob jobobit management modifyvnode periodic resvsub "
-        "modifyresv resv_end execjob_launch execjob_end exechost_startup exechost_periodic"
-    ).split():
+    for event in [
+        "postqueuejob",
+        "modifyjob",
+        "movejob",
+        "runjob",
+        "jobobit",
+        "management",
+        "modifyvnode",
+        "periodic",
+        "resvsub",
+        "modifyresv",
+        "resv_end",
+        "execjob_launch",
+        "execjob_end",
+        "exechost_startup",
+        "exechost_periodic",
+    ]:
         assert f"{event} hook any: accepted" in node.out(
             "berth", "hook", "test", "any", "-e", event
         )

@@ -1,7 +1,7 @@
 """What the server does about the results of hooks on nodes."""
 
 from cluster import wait_until
-from hooks import add_hook, shown, stats
+from hooking import add_hook, shown, stats
 from jobs import GATE, output
 
 

@@ -1,7 +1,7 @@
 """The server's hooks, as users meet them."""
 
 from cluster import wait_until
-from hooks import add_hook, notes, shown, stats
+from hooking import add_hook, notes, shown, stats
 from jobs import GATE, output
 
 GENERIC = "qsub: request rejected as filter hook 'policy' {}. Please inform Admin\n"
@@ -185,7 +185,8 @@ def test_a_launch_waits_for_runjob_across_a_crash(node):
 def test_changes_to_nodes_are_told_and_a_periodic_hook_makes_them(node):
     body = """
         if e.type == pbs.MODIFYVNODE:
-            note("node", e.vnode.name, *(bool(v.state & pbs.ND_OFFLINE) for v in (e.vnode_o, e.vnode)))
+            offline = [bool(v.state & pbs.ND_OFFLINE) for v in (e.vnode_o, e.vnode)]
+            note("node", e.vnode.name, *offline)
         elif e.management.objname == "workq":
             note("managed", e.requestor != "")
     """
@@ -233,6 +234,6 @@ def test_reservations_meet_their_hooks(node):
     node.out("pbs_rdel", name)
     assert notes(node, 3)[2] == "RESV_END False"
 
-    words = "starttime=now duration=10 nodes=node1 flags=maint users=root".split()
+    words = ["starttime=now", "duration=10", "nodes=node1", "flags=maint", "users=root"]
     node.out("scontrol", "create", "reservation", *words)
     assert sorted(notes(node, 6)[3:]) == ["RESVSUB True", "RESV_BEGIN True", "RESV_CONFIRM True"]

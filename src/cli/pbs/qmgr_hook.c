@@ -38,9 +38,11 @@ static char *pbs_words(const struct hook_request *asked, const struct error *err
         return text_copy("set_hook_freq: Can't set hook freq value: hook event must contain at "
                          "least'exechost_periodic' or 'periodic'");
     if (err->code == ERR_JOB_STATE)
-        return text_format("Can't set hook %s value to '%s': hook event must contain at least one "
-                           "event that it applies to",
-                           subject, value);
+        return text_format("Can't set hook %s value to '%s': hook event must contain at least %s",
+                           subject, value,
+                           text_equal(subject, "user")
+                               ? "execjob_prologue,execjob_epilogue,execjob_preterm"
+                               : "one of execjob_begin, exechost_startup, execjob_prologue");
     if (err->code == ERR_BAD_VALUE && text_equal(subject, "order"))
         return text_format(
             "order given (%s) is outside the acceptable range of [1, 1000] for type 'site'.",
