@@ -35,7 +35,7 @@ static void steer(void *driver, const struct part_status *part, const struct ste
     struct shepherd *shepherd = find(driver, part->job_id, part->run);
     if (!shepherd || shepherd->steering.stop != OUTCOME_NONE)
         return;
-    shepherd->has_shared = steering->stop && shepherd->steering.yield.restraint == METHOD_SHARE;
+
     object_free(&steering_schema, &shepherd->steering);
     object_copy(&steering_schema, &shepherd->steering, steering);
 }

@@ -49,7 +49,7 @@ struct shepherd {
     struct part_status status;
     struct steering steering;
     enum method restraint; /* in force */
-    bool has_shared;       /* it was told to before it was stopped */
+
     bool leads;
     bool alive;
     bool marked;

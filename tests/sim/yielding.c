@@ -57,19 +57,25 @@ bool yielding_obey(struct world *world, struct shepherd *shepherd)
     return true;
 }
 
-/* Sharing needs nothing of a shepherd, so it holds from the order's arrival. */
+/* Sharing needs nothing of a shepherd, so the server does not wait for it to hear. */
+static bool has_shared(const struct world *world, const struct shepherd *shepherd)
+{
+    VEC_EACH (incident, &world->jobs[shepherd->status.job_id].stored.incidents)
+        if (incident->method == METHOD_SHARE)
+            return true;
+    return false;
+}
+
 void check_slots_are_free(struct world *world, const struct host *host,
                           const struct shepherd *starting)
 {
-    VEC_EACH (other, &host->shepherds) {
-        bool is_at_work = other != starting && other->marked && !other->has_result &&
-                          !other->restraint && other->steering.yield.restraint != METHOD_SHARE &&
-                          !other->has_shared;
-        bool joins = world->jobs[starting->status.job_id].stored.intrudes ||
-                     starting->steering.yield.restraint;
-        CHECK(world, !is_at_work || joins ||
-                         !spans_overlap(&other->status.slots, &starting->status.slots));
-    }
+    if (world->jobs[starting->status.job_id].stored.intrudes ||
+        starting->steering.yield.restraint || has_shared(world, starting))
+        return;
+    VEC_EACH (other, &host->shepherds)
+        if (other != starting && other->marked && !other->has_result && !other->restraint &&
+            !has_shared(world, other))
+            CHECK(world, !spans_overlap(&other->status.slots, &starting->status.slots));
 }
 
 static bool may_share(const struct world *world, const struct tenant *lower,
