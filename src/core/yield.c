@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/claim.h"
 #include "core/jobs.h"
 #include "core/run.h"
 #include "sched/standing.h"
@@ -83,6 +84,11 @@ static void give_notice(struct core *core, struct live_job *job, enum method met
 void yield_to(struct core *core, struct live_job *job, enum method method, struct live_job *urgent)
 {
     struct yielding *yielding = &job->job.run.yielding;
+    if (urgent && urgent->job.id == yielding->job && !method_evicts(method) &&
+        method <= yielding->restraint)
+        return;
+    /* Its room is going to another, so a start that fails cannot be tried there again. */
+    claim_drop(core, job);
     if (!yielding->eviction)
         yielding->job = urgent ? urgent->job.id : 0;
     if (method_evicts(method)) {
@@ -98,6 +104,7 @@ void yield_to(struct core *core, struct live_job *job, enum method method, struc
 void yield_suspend(struct core *core, struct live_job *job, enum keeper keeper, const char *user)
 {
     struct yielding *yielding = &job->job.run.yielding;
+    claim_drop(core, job);
     if (!yielding->keeper)
         job_record(core, job,
                    (struct incident){0, INCIDENT_SUSPENDED, .method = METHOD_SUSPEND,
