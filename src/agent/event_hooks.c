@@ -31,6 +31,9 @@ static struct hook_set *set_of(const struct shepherd *self)
 
 bool event_hooks_exist(struct shepherd *self, unsigned events)
 {
+    /* No hook may block an operator's repair. */
+    if (self->order.job.intrudes)
+        return false;
     if (!self->hooks.call)
         hook_set_refresh(set_of(self));
     return hooks_have(&set_of(self)->order.hooks, events);

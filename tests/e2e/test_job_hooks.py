@@ -113,6 +113,12 @@ def test_a_refused_launch_ends_the_job(core):
     assert not (core.work / "began").exists()
 
 
+def test_no_hook_blocks_an_operator_s_task(core):
+    add_hook(core, EVERY, "note(event); e.reject('broken')")
+    assert "mended" in core.out("berth", "each", "--", "echo", "mended")
+    assert trace(core) == []
+
+
 def test_a_slow_start_hook_is_not_walltime_and_delays_only_its_job(node):
     add_hook(node, "begin", "if str(e.job.Job_Name) == 'slow': note('in'); wait_for('on')")
     slow = node.qsub("true", "-N", "slow", "-l", "walltime=2")
