@@ -99,6 +99,7 @@ json_t *view_reservation(struct stage *stage, const struct reservation *reservat
     if (reservation->queue)
         add_standing(stage, view, reservation);
     record_text(view, "Reserve_Name", reservation->name);
+    json_object_set_new(view, "maintenance", json_boolean(reservation->maintenance));
     record_text(view, "reserve_rrule", reservation->rule);
     record_text(view, "reserve_timezone", reservation->zone);
     record_text(view, "Mail_Users", reservation->mail_users);

@@ -248,6 +248,7 @@ class _resv(Record):
         **_numbers("ctime mtime"),
         "reserve_state": constant(_RESV_STATES),
         "resv_nodes": v.exec_vnode,
+        "maintenance": bool,
         "queue": _queue,
     }
     _lists = ("Resource_List",)
