@@ -150,7 +150,7 @@ static json_t *record_of(const struct statement *statement, const struct usage_r
                           : text_format("%s-%shours", noun, sized ? "gb-" : "");
         json_object_set_new(record, key,
                             exact ? json_integer(seconds)
-                                  : json_real((double)seconds / HOUR / (sized ? KIB : 1)));
+                                  : json_real((double)seconds / HOUR / (sized ? 1024.0 : 1.0)));
         free(key);
     }
     return record;

@@ -140,10 +140,12 @@ static void asked_tres(const struct row *row, struct buf *out)
 
 static void allocated_tres(const struct row *row, struct buf *out)
 {
+    int64_t price = row->run->billing;
+    int64_t billing = price == UNSET ? job_cpus(row) : price / FLOAT_UNIT;
     if (!row->run->parts.count)
         return;
     if (!row->batch)
-        buf_printf(out, "billing=%" PRId64 ",", job_cpus(row));
+        buf_printf(out, "billing=%" PRId64 ",", billing);
     tres_format(job_cpus(row), job_memory(row), job_nodes(row), out);
     job_tres_tail(row, out);
 }

@@ -45,6 +45,7 @@ PRINTF_LIKE(3) void sheet_cell(struct sheet *sheet, const char *title, const cha
 void sheet_print_row(struct sheet *sheet);
 void sheet_free(struct sheet *sheet);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name
 // clang-format off
 #define SHEET_ROWS(type, member) \
     {'n', "noheader", OPTION_SETS_FLAG(type, member.no_header), .help = "print no titles"}, \
@@ -52,3 +53,4 @@ void sheet_free(struct sheet *sheet);
      .help = "end each field with |"}, \
     {'P', "parsable2", OPTION_SETS_FLAG(type, member.parsable), .help = "put | between the fields"}
 // clang-format on
+// NOLINTEND(bugprone-macro-parentheses)

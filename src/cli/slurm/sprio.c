@@ -50,7 +50,7 @@ OF_JOB(int64_t, qos_factor, row->job->factors.qos_factor, UNSET)
     static void name(const struct row *row, struct buf *out) \
     { \
         if (row->job) \
-            call; \
+            (call); \
     }
 
 TEXT_OF_JOB(show_partition, job_partition(row, out))
