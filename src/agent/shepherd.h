@@ -6,5 +6,5 @@
 
 /* For a child of the agent that has every signal blocked. `listener` is the part's channel. With
  * no order it is a sweeper, which only clears away what a lost shepherd left. */
-_Noreturn void shepherd_run(const struct site *site, const struct record *record,
+_Noreturn void shepherd_run(const struct site *site, const struct record *lent,
                             const struct order *order, int listener);
