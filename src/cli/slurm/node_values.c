@@ -39,15 +39,15 @@ int64_t node_state_rank(const struct row *row)
     return row->nodes.count ? node_state_of(row->node) : 0;
 }
 
-/* Maintenance names the state of a node that nothing else describes, and otherwise adds a mark. */
+/* A node in maintenance that is also drained or down shows as that, with a mark. */
 static void add_state(const struct row *row, bool in_full, struct buf *out)
 {
     static const char *const drain_names[][2] = {{"drain", "drained"}, {"drng", "draining"}};
     static const char *const reserved_names[][2] = {{"resv", "reserved"}, {"maint", "maint"}};
     unsigned state = node_state_of(row->node);
     bool in_maintenance = state & NODE_MAINTENANCE;
-    bool is_kept =
-        (state & ~(unsigned)(NODE_RESERVED | NODE_MAINTENANCE)) == NODE_IDLE && state != NODE_IDLE;
+    bool is_out = state & NODE_DRAIN || (state & NODE_BASE) == NODE_DOWN;
+    bool is_kept = !is_out && (in_maintenance || state == (NODE_IDLE | NODE_RESERVED));
     if (row->nodes.count == 0)
         return;
     if (is_kept)
