@@ -313,7 +313,9 @@ void partition_state(const struct row *row, struct buf *out)
 
 void partition_priority(const struct row *row, struct buf *out)
 {
-    style_decimal(row->queue->priority, out);
+    const struct queue *queue = row->queue;
+    bool only_priority = queue->preempt_tier == 1 && queue->priority; /* as qmgr may set it */
+    style_decimal(only_priority ? queue->priority : queue->preempt_tier, out);
 }
 
 int64_t partition_order(const struct row *row)
