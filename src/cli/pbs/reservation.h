@@ -36,8 +36,3 @@ bool reservation_request(struct request *request, enum request_kind kind, const 
 int reservation_report(const struct error *err, const char *object);
 /* Says what maintenance hits: on standard error, or in full on standard output for a dry run. */
 void reservation_print_impact(const struct reply *reply, bool dry_run);
-
-int pbs_rsub_main(int argc, char **argv);
-int pbs_rstat_main(int argc, char **argv);
-int pbs_ralter_main(int argc, char **argv);
-int pbs_rdel_main(int argc, char **argv);
