@@ -83,12 +83,23 @@ static bool may_work(struct core *core)
     return all->work < MOST_WORK;
 }
 
+static bool has_nowhere_to_go(const struct live_reservation *live)
+{
+    const struct stock *stock = live->holdings.items[0]->stock;
+    for (size_t i = 0; stock && i < stock->holdings.count; i++) {
+        const struct reservation *other = &stock->holdings.items[i]->of->reservation;
+        if (other->all_hosts && !other->except.count && reserved_overlap(&live->reservation, other))
+            return true;
+    }
+    return false;
+}
+
 static void review(struct core *core, struct live_reservation *live)
 {
     struct reservations *all = core->cluster.reservations;
     char *trouble = find_losses(core, live);
     bool moved = false;
-    if (trouble && may_work(core)) {
+    if (trouble && !has_nowhere_to_go(live) && may_work(core)) {
         moved = reserved_mend(&core->cluster, &live->reservation, &all->work);
         all->last_mended = live->reservation.id;
     }

@@ -1,6 +1,6 @@
 #include "sched/plan.h"
 
-#include "sched/reserved.h"
+#include "sched/reserved_sweep.h"
 
 /* A job ends with its reservation. */
 static int64_t end_of(const struct shape *shape, int64_t start, int64_t duration)
@@ -160,17 +160,21 @@ bool plan_and_book(struct cluster *cluster, const struct shape *shape, int64_t n
     struct sweep sweep = sweep_start(&cluster->calendar, now);
     *plan = (struct plan){shape,
                           .duration = shape->min_duration ? shape->min_duration : shape->duration};
+    struct sweep_guide guide = {0};
+    bool found = false;
     do {
         if (shape->inside && sweep.time >= shape->inside->reservation.end)
             break;
-        if (cluster->free_cpus + sweep.freed_cpus < shape->cpus)
+        if (cluster->free_cpus + sweep.freed_cpus < shape->cpus ||
+            !reserved_stop_is_worth_trying(cluster, shape, &sweep, sweep.time + plan->duration,
+                                           &guide))
             continue;
         plan->start = sweep.time;
         *work -= (int64_t)(cluster->nodes.count + cluster->calendar.bookings.count);
-        if (try_queues(cluster, &sweep, plan)) {
-            book(cluster, &sweep, plan);
-            return true;
-        }
-    } while (--*work > 0 && sweep_advance(&sweep));
-    return false;
+        found = try_queues(cluster, &sweep, plan);
+    } while (!found && --*work > 0 && sweep_advance(&sweep));
+    if (found)
+        book(cluster, &sweep, plan);
+    VEC_FREE(&guide.walls);
+    return found;
 }

@@ -20,7 +20,8 @@ static void add_parts(const struct trial *trial, const struct placement *shares,
     }
 }
 
-/* Appends the parts. The trial needs only its cluster, its view and what it is reserving. */
+/* Appends the parts, unless that is NULL. The trial needs only its cluster, its view and what it is
+ * reserving. */
 static bool find_parts(struct trial trial, const struct demand *demand,
                        struct reserved_parts *parts)
 {
@@ -35,7 +36,8 @@ static bool find_parts(struct trial trial, const struct demand *demand,
     trial.past_limits = true;
     trial.any_queue = reservation->any_node;
     bool fits = shape && place(&trial, &shares);
-    add_parts(&trial, &shares, parts);
+    if (parts)
+        add_parts(&trial, &shares, parts);
     placement_free(&shares);
     shape_free(shape);
     return fits;
@@ -51,21 +53,19 @@ static void free_parts(struct reserved_parts *parts)
 static bool fits_in_view(const struct cluster *cluster, const struct reservation *reservation,
                          enum view view)
 {
-    struct reserved_parts parts = {0};
     struct trial trial = {cluster, .view = view, .reserving = reservation};
-    bool fits = find_parts(trial, &reservation->demand, &parts);
-    free_parts(&parts);
-    return fits;
+    return find_parts(trial, &reservation->demand, NULL);
 }
 
 static bool refuse(const struct cluster *cluster, const struct reservation *reservation,
                    struct error *err)
 {
-    if (!fits_in_view(cluster, reservation, VIEW_WHOLE))
+    bool nodes_are_up = fits_in_view(cluster, reservation, VIEW_EMPTY);
+    if (!nodes_are_up && !fits_in_view(cluster, reservation, VIEW_WHOLE))
         return FAIL_ABOUT(err, ERR_NO_ROOM, "size",
                           "the nodes that it may use could not hold it even if they were all "
                           "free: ask for less");
-    if (!fits_in_view(cluster, reservation, VIEW_EMPTY))
+    if (!nodes_are_up)
         return FAIL_ABOUT(err, ERR_NO_ROOM, "down",
                           "it needs nodes that are down or offline: ask for less, or try later");
     return FAIL(err, ERR_NO_ROOM,
