@@ -105,7 +105,7 @@ static struct ints jobs_hit(const struct core *core, const struct reservation *m
 {
     struct ints ids = {0};
     VEC_EACH (part, &maintenance->parts) {
-        const struct live_node *node = cluster_node(&core->cluster, part->node);
+        const struct live_node *node = reserved_node(&core->cluster, maintenance, part);
         for (size_t i = 0; node && i < node->node.tenants.count; i++) {
             const struct live_job *job = occupant(core, &node->node.tenants.items[i], maintenance);
             if (job && !job->job.intrudes && last_moment(core, job) > maintenance->start)
@@ -166,7 +166,7 @@ static struct ints neighbours(const struct cluster *cluster, const struct reserv
 {
     struct ints ids = {0};
     VEC_EACH (part, &maintenance->parts) {
-        const struct live_node *node = cluster_node(cluster, part->node);
+        const struct live_node *node = reserved_node(cluster, maintenance, part);
         for (size_t i = 0; node && i < node->stock.holdings.count; i++) {
             const struct reservation *other = &node->stock.holdings.items[i]->of->reservation;
             if (!other->maintenance)
@@ -210,7 +210,7 @@ void maintenance_assess(const struct core *core, const struct reservation *maint
     int64_t clear = core->now;
     list_jobs(core, maintenance, impact);
     VEC_EACH (part, &maintenance->parts) {
-        const struct live_node *node = cluster_node(&core->cluster, part->node);
+        const struct live_node *node = reserved_node(&core->cluster, maintenance, part);
         int64_t end = node ? assess_node(core, maintenance, &node->node, impact) : 0;
         clear = MAX_OF(clear, end);
     }

@@ -118,6 +118,17 @@ void reserved_pool_amounts(const struct cluster *cluster, const struct demand *d
     cluster_amounts(cluster, &demand->resources, RESOURCE_COUNTED, amounts);
 }
 
+/* Maintenance of every node has them in the cluster's own order, which saves a search. */
+struct live_node *reserved_node(const struct cluster *cluster,
+                                const struct reservation *reservation,
+                                const struct reserved_part *part)
+{
+    size_t at = (size_t)(part - reservation->parts.items);
+    if (at < cluster->nodes.count && text_equal(cluster->nodes.items[at]->node.name, part->node))
+        return cluster->nodes.items[at];
+    return cluster_node(cluster, part->node);
+}
+
 static struct holding *hold(struct live_reservation *live, struct stock *stock)
 {
     struct holding *holding = mem_alloc(1, sizeof *holding);
@@ -134,7 +145,7 @@ void reserved_hold(struct cluster *cluster, struct live_reservation *live)
     struct period period = {0};
     reserved_let_go(cluster, live);
     VEC_EACH (part, &reservation->parts) {
-        struct live_node *node = cluster_node(cluster, part->node);
+        struct live_node *node = reserved_node(cluster, reservation, part);
         struct holding *holding = hold(live, node ? &node->stock : NULL);
         holding->node = node;
         holding->part = (size_t)(part - reservation->parts.items);

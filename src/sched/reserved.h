@@ -64,6 +64,11 @@ int64_t reserved_job_limit(const struct live_job *job, int64_t now);
 /* The id of the one that the use's job is in; else 0. */
 int64_t reserved_for_use(const struct use *use);
 
+/* The node of one of its parts; NULL if that has been deleted. */
+struct live_node *reserved_node(const struct cluster *cluster,
+                                const struct reservation *reservation,
+                                const struct reserved_part *part);
+
 /* Makes its holdings anew, from its parts and times. */
 void reserved_hold(struct cluster *cluster, struct live_reservation *live);
 void reserved_let_go(struct cluster *cluster, struct live_reservation *live);
