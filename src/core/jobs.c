@@ -1,24 +1,13 @@
 #include "core/jobs.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/array.h"
-#include "core/claim.h"
-#include "core/reservations.h"
-#include "core/tenants.h"
-#include "core/yield.h"
-#include "sched/accounts.h"
-#include "sched/budget.h"
-#include "sched/explain.h"
-#include "sched/line.h"
-#include "sched/policy.h"
-#include "sched/standing.h"
 
 #define JOB_OF(link, member) CONTAINER_OF(link, struct live_job, member)
 #define TO(state) (1U << (state))
 
-enum { MOST_INCIDENTS = 200, CLAIM_REVIEW = 5 };
+enum { MOST_INCIDENTS = 200 };
 
 static const unsigned legal_moves[] = {
     [JOB_PENDING] = TO(JOB_RUNNING) | TO(JOB_FINISHED),
@@ -84,203 +73,6 @@ struct live_job *job_next(const struct live_job *job)
 {
     struct tree_link *link = tree_next(&job->by_id);
     return link ? JOB_OF(link, by_id) : NULL;
-}
-
-static void count(struct core *core, const struct live_job *job, int64_t sign)
-{
-    tally_add(&job->queue->queue.tally, &job->counted, sign);
-    tally_add(&core->cluster.settings.tally, &job->counted, sign);
-}
-
-static struct tally tally_of(const struct job *job, int64_t now)
-{
-    if (job_is_array(job) && job->array.waiting.count == 0)
-        return (struct tally){.begun = 1};
-    if (job->state == JOB_PENDING &&
-        (job->holds || dependencies_status(&job->depend) != DEPEND_MET))
-        return (struct tally){.held = 1};
-    if (job->state == JOB_PENDING)
-        return (struct tally){.waiting = job->begin > now, .queued = job->begin <= now};
-    return (struct tally){
-        .running = job->state == JOB_RUNNING,
-        .ending = job->state == JOB_ENDING,
-        .suspended = job_is_suspended(job),
-        .cpus = job_is_suspended(job) ? 0 : job_amount(job, "ncpus"),
-        .mem = job_amount(job, "mem"),
-        .nodes = job_amount(job, "nodect"),
-    };
-}
-
-static void unfile(struct core *core, struct live_job *job)
-{
-    /* It may have been holding back the jobs behind it. */
-    core->needs_pass = core->needs_pass || job->shape || job->pool_uses.count || job->budget;
-    line_remove(&core->cluster, job);
-    tree_remove(&core->timed, &job->timer);
-    core->cluster.is_stuck &= job->pool_uses.count == 0;
-    VEC_EACH (use, &job->pool_uses) {
-        VEC_EACH (kept, &job->pool_kept)
-            level_keep(stock_level((*use)->stock, kept->resource), -kept->quantity, 0);
-        calendar_drop(&core->cluster.calendar, *use);
-    }
-    VEC_FREE(&job->pool_kept);
-    roster_set(&core->yielders, job, false);
-    VEC_FREE(&job->pool_uses);
-    budget_refund(&core->cluster, job);
-    job->budget = NULL;
-    reservations_unfile_job(core, job);
-    if (job->queue)
-        count(core, job, -1);
-    job->queue = NULL;
-}
-
-static void use_pool(struct cluster *cluster, struct live_job *job, struct stock *pool,
-                     const struct amounts *held, int64_t end)
-{
-    struct use *use = *VEC_ADD(&job->pool_uses) = calendar_use(&cluster->calendar, pool, held, end);
-    use->job = job;
-    VEC_EACH (kept, &job->pool_kept)
-        level_keep(stock_level(pool, kept->resource), kept->quantity, job->returns);
-}
-
-static void use_pools(struct cluster *cluster, struct live_job *job, int64_t end)
-{
-    const struct yielding *yielding = &job->job.run.yielding;
-    bool in_queue = job->queue->queue.rules.resources_available.count;
-    bool in_server = cluster->settings.rules.resources_available.count;
-    struct amounts held = {0};
-    if ((!in_queue && !in_server) || job->job.intrudes)
-        return;
-    cluster_pool_amounts(cluster, &job->job.demand, &held);
-    VEC_EACH (amount, &held) {
-        if (yielding->obeyed == METHOD_SUSPEND && amount->quantity &&
-            cluster_releases(cluster, &yielding->released, amount->resource)) {
-            *VEC_ADD(&job->pool_kept) = *amount;
-            amount->quantity = 0;
-        }
-    }
-    if (in_queue)
-        use_pool(cluster, job, &job->queue->pool, &held, end);
-    if (in_server)
-        use_pool(cluster, job, &cluster->pool, &held, end);
-    VEC_FREE(&held);
-}
-
-static void file_claimant(struct core *core, struct live_job *job)
-{
-    use_pools(&core->cluster, job, core->now + policy_duration(&core->cluster, &job->job));
-    job->refile_at = core->now + CLAIM_REVIEW;
-    core->needs_pass = true;
-}
-
-static void file_pending(struct core *core, struct live_job *job)
-{
-    job->expected_end = 0;
-    if (job->has_claim) {
-        file_claimant(core, job);
-        return;
-    }
-    if (job->job.begin > core->now)
-        job->refile_at = job->job.begin;
-    else if (job->job.hooks.next_try > core->now)
-        job->refile_at = job->job.hooks.next_try;
-    if (explain_not_ready(&core->cluster, job, core->now, NULL) != REASON_NONE)
-        return;
-    job->rank = policy_rank(&core->cluster, job, core->now, &job->refile_at);
-    job->rank.urgency = standing_urgency(&core->cluster, job);
-    line_add(&core->cluster, job);
-    core->needs_pass = true;
-}
-
-/* The policy reckons on the run's own clock, which stands while it is lowered or suspended. */
-int64_t job_expected_end(struct core *core, struct live_job *job)
-{
-    const struct yielding *yielding = &job->job.run.yielding;
-    bool is_paused = job->job.state == JOB_RUNNING && yielding->restraint >= METHOD_LOWER;
-    int64_t behind = yielding->paused + (is_paused ? core->now - yielding->restrained_at : 0);
-    int64_t end =
-        policy_end(&core->cluster, &job->job, core->now - behind, &job->refile_at) + behind;
-    job->refile_at = is_paused ? FOREVER : MIN_OF(job->refile_at + behind, FOREVER);
-    if (is_paused && job->returns)
-        end += MAX_OF(job->returns - core->now, 0);
-    else if (is_paused && yielding->obeyed == yielding->restraint)
-        end = FOREVER;
-    if (job->reservation)
-        end = MIN_OF(end, job->reservation->reservation.end);
-    if (end < FOREVER)
-        return end;
-    return job->expected_end >= FOREVER ? job->expected_end
-                                        : FOREVER + ++core->cluster.endless_runs;
-}
-
-/* True if that is a change. */
-static bool expose(struct cluster *cluster, struct live_job *job, struct exposure exposure)
-{
-    if (memcmp(&exposure, &job->exposure, sizeof exposure) == 0)
-        return false;
-    strata_count(cluster, &job->exposure, -1);
-    strata_count(cluster, &exposure, 1);
-    job->exposure = exposure;
-    return true;
-}
-
-static void file_started(struct core *core, struct live_job *job)
-{
-    struct cluster *cluster = &core->cluster;
-    const struct yielding *yielding = &job->job.run.yielding;
-    int64_t end = job_expected_end(core, job);
-    bool is_new = end != job->expected_end || job->shown_returns != job->returns ||
-                  job->shown_restraint != yielding->obeyed || job->shown_keeper != yielding->keeper;
-    job->expected_end = end;
-    job->shown_returns = job->returns;
-    job->shown_restraint = yielding->obeyed;
-    job->shown_keeper = yielding->keeper;
-    if (expose(cluster, job, standing_expose(cluster, job, core->now, &job->refile_at)) || is_new)
-        tenants_update(core, job);
-    use_pools(cluster, job, end);
-    if (job->job.state == JOB_RUNNING &&
-        (yielding->restraint || yielding->eviction || yielding->banished)) {
-        int64_t deadline = yield_next_deadline(core, &job->job);
-        job->refile_at = MIN_OF(job->refile_at, deadline);
-        roster_set(&core->yielders, job, true);
-        core->needs_pass = true;
-    }
-}
-
-void job_file(struct core *core, struct live_job *job)
-{
-    unfile(core, job);
-    claim_file(core, job);
-    core->cluster.version++;
-    if (job->job.state == JOB_PENDING || job->job.state == JOB_FINISHED)
-        expose(&core->cluster, job, (struct exposure){0});
-    if (job->job.state == JOB_FINISHED)
-        return;
-    job->queue = cluster_queue(&core->cluster, job->job.queue);
-    reservations_file_job(core, job);
-    job->grade = accounts_grade(&core->cluster, &job->job);
-    job->budget = budget_for(&core->cluster, &job->job, job->queue);
-    budget_charge(&core->cluster, job);
-    job->counted = tally_of(&job->job, core->now);
-    count(core, job, 1);
-    job->refile_at = FOREVER;
-    if (job->job.state == JOB_PENDING)
-        file_pending(core, job);
-    else
-        file_started(core, job);
-    if (job->refile_at < FOREVER)
-        tree_add(&core->timed, &job->timer);
-}
-
-void jobs_file_all(struct core *core)
-{
-    /* First, so that no shape outlives the settings that it was made under. */
-    EACH_JOB (job, core)
-        unfile(core, job);
-    EACH_JOB (job, core)
-        job_file(core, job);
-    claims_reconsider(core, NULL);
-    core->needs_pass = true;
 }
 
 static void leave_saves(struct core *core, struct live_job *job)
@@ -359,7 +151,7 @@ void job_record(struct core *core, struct live_job *job, struct incident inciden
 
 void job_drop(struct core *core, struct live_job *job)
 {
-    unfile(core, job);
+    job_unfile(core, job);
     leave_saves(core, job);
     tree_remove(&core->jobs, &job->by_id);
     object_free(&job_schema, &job->job);

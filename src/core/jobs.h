@@ -23,6 +23,7 @@ void job_move(struct core *core, struct live_job *job, enum job_state to);
 void job_changed(struct core *core, struct live_job *job);
 /* Files it by its state, and by the settings as they are now. */
 void job_file(struct core *core, struct live_job *job);
+void job_unfile(struct core *core, struct live_job *job);
 
 /* Tells the driver. */
 void job_announce(struct core *core, const struct live_job *job, enum news news);
