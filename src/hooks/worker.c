@@ -215,5 +215,6 @@ bool worker_serve(struct bench *bench, size_t seat, const char *folder, int life
             wanted = wanted && events[i].data.fd != lifeline;
     }
     child_free(&worker.python.child);
+    strings_free(&worker.python.compiled);
     return fit;
 }

@@ -83,6 +83,8 @@ static void syntax_is_checked_without_running(void **state)
     new_event(HOOK_QUEUEJOB);
     assert_ends(run_on(NULL, "x = 1\ndef ("), ENDING_FAILED, "line 2: SyntaxError");
     assert_ends(run_on(NULL, "#!/bin/sh\nif then\n"), ENDING_FAILED, "line 2");
+    for (int i = 0; i < 2; i++)
+        assert_ends(run("def ("), ENDING_FAILED, "SyntaxError");
     assert_int_equal(run_on(NULL, "1/0")->ending, ENDING_ACCEPTED);
     assert_int_equal(run_on(NULL, "# coding: latin-1\nx = '\xe9'")->ending, ENDING_ACCEPTED);
     assert_int_equal(run_on(NULL, "#!/bin/bash\nexit 1\n")->ending, ENDING_ACCEPTED);

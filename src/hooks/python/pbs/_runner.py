@@ -63,19 +63,20 @@ def _become(user: str, uid: int, gid: int) -> None:
 class Runner:
     def __init__(self, line: BinaryIO) -> None:
         self.line = line
-        self.scripts: dict[str, tuple[bytes, CodeType]] = {}
+        self.sources: dict[str | None, bytes] = {}
+        self.codes: dict[str | None, CodeType] = {}
         self.snapshot = Snapshot()
 
     def _load(self, task: dict[str, Any]) -> CodeType:
-        source = task["source"].encode("latin-1") if "source" in task else None
-        if source is None:
-            source, code = self.scripts[task["key"]]
-        task["bytes"] = source
+        """A source comes only once, so it is kept even if this host's Python refuses it."""
+        key = task["key"]
         if "source" in task:
-            code = compile(source, _file_name(task), "exec", dont_inherit=True)
-        if task["key"]:
-            self.scripts[task["key"]] = (source, code)
-        return code
+            self.sources[key] = task.pop("source").encode("latin-1")
+            self.codes.pop(key, None)
+        if key not in self.codes:
+            source = self.sources[key]
+            self.codes[key] = compile(source, _file_name(task), "exec", dont_inherit=True)
+        return self.codes[key]
 
     def _answer(self, task: dict[str, Any]) -> None:
         getpid, leave = os.getpid, os._exit
@@ -98,7 +99,7 @@ class Runner:
         answer = {"verdict": run.verdict}
         if failure:
             self.snapshot.restore_names()
-            answer = _failure(failure, task, task.get("bytes", b""))
+            answer = _failure(failure, task, self.sources[task["key"]])
         # Files that it left open are written out before anyone hears that it has ended.
         del failure
         vars(main).clear()
@@ -111,7 +112,8 @@ class Runner:
 
     def _answer_as_owner(self, task: dict[str, Any]) -> None:
         """In a fork, since a process cannot take its privilege back."""
-        self._load(task)
+        with suppress(SyntaxError, ValueError):  # the fork reports it
+            self._load(task)
         pid = os.fork()
         if pid == 0:
             try:
