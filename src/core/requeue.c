@@ -119,6 +119,8 @@ bool on_requeue_finished(struct call *call, const struct job *job, struct error 
     if (!live)
         return false;
     live->job.holds &= ~(unsigned)HOLD_USER;
+    /* It may have ended while hooks had it waiting, and they have since answered. */
+    object_free(&job_hooks_schema, &live->job.hooks);
     holds_add(call, &live->job, call->request->holds);
     if (live->job.array.id)
         rejoin_array(call, live);
