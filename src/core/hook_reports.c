@@ -165,7 +165,7 @@ static void take_result(struct core *core, struct live_node *node, const struct 
     const struct hook *hook = hook_named(&core->hooking->hooks, result->hook);
     struct live_job *job = result->job_id ? job_find(core, result->job_id) : NULL;
     struct part *part = run_part(job, result->run, node);
-    if (part && result->serial) {
+    if (job && part && result->serial) {
         if (result->serial <= part->hooks.serial)
             return;
         part->hooks.serial = result->serial;
@@ -175,7 +175,7 @@ static void take_result(struct core *core, struct live_node *node, const struct 
     log_missing_flags(core, result);
     if (result->ending != ENDING_ACCEPTED)
         log_result(core, node, result);
-    if (part) {
+    if (job && part) {
         edit_job(core, job, part, result, &result->edits);
         act_on_job(core, job, hook, result);
     }

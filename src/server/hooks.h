@@ -16,6 +16,6 @@ void server_hooks_warm(struct daemon *daemon);
 /* As engine_request(), once any hooks have judged it. It may take what `request` owns. */
 void hooks_request(struct daemon *daemon, struct event event, struct request *request);
 
-/* An engine_driver's `raise` and `raise_stored`. */
-bool server_hooks_raise(void *daemon, const struct occasion *occasion);
-void server_hooks_raise_stored(void *daemon);
+/* An engine_driver's `raise` and `raise_stored`, whose context is the daemon. */
+bool server_hooks_raise(void *context, const struct occasion *occasion);
+void server_hooks_raise_stored(void *context);

@@ -109,8 +109,8 @@ static void read_words(const char **c, struct strings *words)
 static bool parse(const struct strings *words, struct transfer *transfer, struct error *err)
 {
     char *const *word = words->items;
-    transfer->imports = strncasecmp(word[0], "i", 1) == 0;
-    if (words->count < (transfer->imports ? 6U : 5U) || words->count > 6 ||
+    transfer->imports = word && strncasecmp(word[0], "i", 1) == 0;
+    if (!word || words->count < (transfer->imports ? 6U : 5U) || words->count > 6 ||
         !abbreviates(word[1], strlen(word[1]), "hook", 1))
         return FAIL(err, ERR_USAGE, "write: %s hook NAME application/x-python default FILE",
                     transfer->imports ? "import" : "export");
