@@ -91,8 +91,10 @@ static void describe_wait(const struct job *job, struct buf *out)
         return;
     bool never = job->reason == REASON_TOO_FEW_NODES || job->reason == REASON_TOO_LARGE ||
                  job->reason == REASON_DEPENDENCY_FAILED;
+    bool refused = job->reason == REASON_HOOK && !job->hooks.screening;
     if (job->reason_text)
-        buf_printf(out, "%s: %s", never ? "Can Never Run" : "Not Running", job->reason_text);
+        buf_printf(out, "%s: %s%s", never ? "Can Never Run" : "Not Running",
+                   refused ? "PBS Error: " : "", job->reason_text);
 }
 
 static void describe_yielding(const struct job *job, const char *lead, struct buf *out)
@@ -121,6 +123,8 @@ static void describe_end(const struct job *job, struct buf *out)
 void job_comment(const struct job *job, struct buf *out)
 {
     if (job->state != JOB_FINISHED && job->holds && job->held_by) {
+        if (job->holds & HOLD_SYSTEM && job->start_failures > 1)
+            buf_add_text(out, "job held, too many failed attempts to run. ");
         buf_printf(out, "Job held by %s on ", job->held_by);
         pbs_date_format(job->held_at, out);
         return;
