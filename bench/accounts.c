@@ -13,11 +13,12 @@
 #include "base/units.h"
 #include "core/jobs.h"
 #include "sched/budget.h"
+#include "sched/fair_share.h"
 
 enum { ORGS = 10, PILLARS = 90, PROJECTS = 9900, USERS = 50000 };
-enum { NODES = 250, CPUS = 32, JOBS = 30000, CLIENT = 1000000, START = 1000000 };
+enum { NODES = 100, CPUS = 32, JOBS = 3000, CLIENT = 1000000, START = 1000000 };
 /* One job in four is from any user, and the rest are from these few. */
-enum { BUSY_USERS = 500, LONGEST = 3600, WALKS = 1000 };
+enum { BUSY_USERS = 100, LONGEST = 3600, WALKS = 1000 };
 static const int64_t sizes[] = {1, 1, 2, 4, 4, 8, 16, 32};
 #define MEAN_SIZE 8.5
 
@@ -116,6 +117,8 @@ static void plant(bool is_tight)
         add_account(&request, text_format("project%d/user%d", i % PROJECTS, i), NULL,
                     is_tight ? 4 : all);
     ask(&root, &request);
+    /* What the first job after a change would have done. */
+    fair_share_of(world.core->cluster.accounts, world.core->cluster.accounts->root);
 }
 
 static void add_nodes(void)

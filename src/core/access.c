@@ -64,8 +64,8 @@ enum role access_role(const struct core *core, const struct identity *caller)
     if (caller->uid == 0 || caller->uid == core->options.owner ||
         access_list_allows(&settings->managers, caller))
         return ROLE_MANAGER;
-    const struct person *person = entry_find(&core->cluster.accounts->people, caller->user);
-    enum admin_level level = person ? person->def.admin_level : ADMIN_NONE;
+    const struct person *person = person_at(core->cluster.accounts, text_or(caller->user, ""));
+    enum admin_level level = person->def.admin_level;
     if (level == ADMIN_MANAGER)
         return ROLE_MANAGER;
     return level == ADMIN_OPERATOR || access_list_allows(&settings->operators, caller)

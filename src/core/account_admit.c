@@ -10,7 +10,7 @@
 static void list_accounts(const struct accounts *accounts, const struct person *person,
                           struct buf *names)
 {
-    for (size_t i = 0; person && i < person->members.count; i++) {
+    for (size_t i = 0; i < person->members.count; i++) {
         const struct member *member = person->members.items[i];
         if (!member->entry.exists ||
             (member->parent == accounts->root && text_equal(person->entry.name, ROOT_USER)))
@@ -47,11 +47,11 @@ static bool check_guest(const struct cluster *cluster, const struct person *pers
 static bool enrol_account(const struct cluster *cluster, struct job *job, enum role role,
                           struct error *err)
 {
-    const struct accounts *accounts = cluster->accounts;
-    const struct person *person = entry_find(&accounts->people, job->owner.user);
-    if (!job->account && person && accounts->has_tree)
+    struct accounts *accounts = cluster->accounts;
+    const struct person *person = person_at(accounts, text_or(job->owner.user, ""));
+    if (!job->account && accounts->has_tree)
         job->account = text_copy(person->def.default_account);
-    const struct member *member = person ? person_member(person, job->account) : NULL;
+    const struct member *member = person_member(person, job->account);
     return (member && member->entry.exists) || check_guest(cluster, person, job, role, err);
 }
 

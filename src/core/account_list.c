@@ -48,7 +48,7 @@ static bool show_member(struct listing *l, struct entry *entry)
     if (l->query->with_usage && is_seen) {
         entry->mark = l->page->accounts.count;
         shown->fair_share = fair_share_of(l->accounts, member);
-        balance_figures(&l->call->core->cluster, &member->spending, 1, &shown->load.used_seconds);
+        balance_show(l->call->core, &member->spending, &shown->load.used_seconds);
     }
     return true;
 }
@@ -72,7 +72,7 @@ static bool show_qos(struct listing *l, struct entry *entry)
     object_copy(&qos_schema, shown, &qos->def);
     if (l->query->with_usage && l->sees_all) {
         entry->mark = l->page->qos.count;
-        balance_figures(&l->call->core->cluster, &qos->spending, 1, &shown->load.used_seconds);
+        balance_show(l->call->core, &qos->spending, &shown->load.used_seconds);
     }
     return true;
 }

@@ -53,6 +53,7 @@ void usage_close(struct core *core)
     VEC_FREE(&meter->unstored);
     VEC_FREE(&meter->balances);
     VEC_FREE(&meter->totals);
+    VEC_FREE(&meter->figures);
     free(meter);
 }
 

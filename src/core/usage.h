@@ -31,9 +31,8 @@ void balance_load(struct core *core, const struct balance *balance);
 /* Has it saved. */
 void balance_changed(struct core *core, const struct entry *owner, struct spending *spending);
 void balances_save(struct core *core);
-/* Each amount times `factor`, under its resource's name. */
-void balance_figures(const struct cluster *cluster, const struct spending *spending, double factor,
-                     struct figure_list *figures);
+void balance_show(const struct core *core, const struct spending *spending,
+                  struct figure_list *seconds);
 
 struct open_rows {
     VEC_FIELDS(struct open_row *);
@@ -51,6 +50,7 @@ struct meter {
     struct {
         VEC_FIELDS(struct unsaved_balance);
     } balances;
-    struct amounts totals;
+    struct amounts totals; /* these two are reused */
+    struct figure_list figures;
     int64_t swept;
 };

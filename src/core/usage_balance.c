@@ -60,29 +60,40 @@ static const char *name_of(const struct cluster *cluster, int64_t resource)
     return resource == COUNTED_BILLING ? BILLING : NULL;
 }
 
-void balance_figures(const struct cluster *cluster, const struct spending *spending, double factor,
-                     struct figure_list *figures)
+/* They borrow their names, and last until the next call. */
+static struct figure_list figures_of(const struct core *core, const struct spending *spending,
+                                     double factor)
 {
+    struct figure_list *figures = &core->meter->figures;
+    figures->count = 0;
     VEC_EACH (spent, spending) {
-        const char *name = name_of(cluster, spent->resource);
-        double amount = spending_get(cluster->accounts, spending, spent->resource) * factor + 0.5;
-        if (name)
-            figures_add(figures, name, (int64_t)MIN_OF(amount, (double)UNLIMITED));
+        const char *name = name_of(&core->cluster, spent->resource);
+        double amount = spending_get(core->cluster.accounts, spending, spent->resource) * factor;
+        if (name && amount >= 0.5)
+            *VEC_ADD(figures) =
+                (struct figure){(char *)name, (int64_t)MIN_OF(amount + 0.5, (double)UNLIMITED)};
     }
+    return *figures;
+}
+
+void balance_show(const struct core *core, const struct spending *spending,
+                  struct figure_list *seconds)
+{
+    struct figure_list figures = figures_of(core, spending, 1);
+    VEC_EACH (figure, &figures)
+        figures_add(seconds, figure->name, figure->amount);
 }
 
 void balances_save(struct core *core)
 {
     VEC_EACH (unsaved, &core->meter->balances) {
-        struct balance balance = {unsaved->owner->name, core->cluster.accounts->scaled_at};
-        balance_figures(&core->cluster, unsaved->spending, MILLISECONDS, &balance.milliseconds);
+        struct balance balance = {unsaved->owner->name, core->cluster.accounts->scaled_at,
+                                  figures_of(core, unsaved->spending, MILLISECONDS)};
         if (balance.milliseconds.count)
             core_save(core, RECORD_BALANCE, &balance);
         else
             core_delete(core, RECORD_BALANCE, &balance);
         unsaved->spending->unsaved = false;
-        balance.name = NULL;
-        object_free(&balance_schema, &balance);
     }
     core->meter->balances.count = 0;
 }

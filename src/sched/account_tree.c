@@ -50,12 +50,14 @@ static void *entry_add(struct tree *tree, const char *name, size_t size)
 
 struct person *person_at(struct accounts *accounts, const char *name)
 {
+    if (accounts->last_person && text_equal(accounts->last_person->entry.name, name))
+        return accounts->last_person;
     struct person *person = entry_named(&accounts->people, name);
     if (!person) {
         person = entry_add(&accounts->people, name, sizeof *person);
         object_init(&user_schema, &person->def);
     }
-    return person;
+    return accounts->last_person = person;
 }
 
 struct live_qos *qos_at(struct accounts *accounts, const char *name)

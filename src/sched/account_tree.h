@@ -82,6 +82,7 @@ struct accounts {
     struct tree qos;
     struct member *root;
     struct live_qos *normal;
+    struct person *last_person; /* one request asks for the same user many times */
 
     bool has_tree; /* there is more than root and its association */
     bool has_qos;  /* there is more than normal */

@@ -177,17 +177,29 @@ struct ask budget_ask(const struct cluster *cluster, const struct job *job,
                       const struct live_queue *queue, struct amounts *totals)
 {
     struct ask ask = {totals, policy_duration(cluster, job), 0, budget_for(cluster, job, queue)};
-    cluster->accounts->budgets->last_job = NULL;
     if (ask.budget)
         cluster_pool_amounts(cluster, &job->demand, totals);
     return ask;
+}
+
+static void note_price(const struct cluster *cluster, struct live_job *live)
+{
+    struct job *job = &live->job;
+    if (job->state != JOB_RUNNING || job->run.billing != UNSET ||
+        !live->queue->queue.billing_weights)
+        return;
+    struct amounts *totals = &budgets_of(cluster->accounts)->totals;
+    budget_totals(cluster, job, totals);
+    job->run.billing =
+        charge_of(budget_billing(budget_prices(cluster, live->queue), totals) * FLOAT_UNIT);
 }
 
 void budget_charge(struct cluster *cluster, struct live_job *job)
 {
     struct accounts *accounts = cluster->accounts;
     bool has_started = job->job.state != JOB_PENDING || job->has_claim;
-    job->member = accounts->is_plain ? NULL : budgets_member(accounts, &job->job);
+    note_price(cluster, job);
+    job->member = accounts->is_plain ? NULL : member_of(accounts, &job->job);
     if (!job->budget || (!has_started && job->budget->intake.count == 0))
         return;
     struct ask ask = {&accounts->budgets->totals, time_left(cluster, &job->job), 0, job->budget};
@@ -205,6 +217,9 @@ static struct limit *charged_limit(const struct budget *budget, size_t at)
 
 void budget_refund(struct cluster *cluster, struct live_job *job)
 {
+    /* A run that goes on is about to be charged the same again, so nothing need be woken. */
+    bool goes_on = (job->job.state == JOB_RUNNING || job->job.state == JOB_ENDING) &&
+                   job->job.run.yielding.obeyed != METHOD_SUSPEND;
     for (size_t i = 0; i < job->charges.count; i++) {
         struct limit *limit = charged_limit(job->budget, i);
         int64_t charge = job->charges.items[i];
@@ -212,7 +227,8 @@ void budget_refund(struct cluster *cluster, struct live_job *job)
             level_keep(&limit->level, charge, 0);
         else
             use(cluster, limit, -charge);
-        if (charge && limit->parked.count)
+        bool is_same = goes_on && charge > 0 && limit->timing == TIMING_NONE;
+        if (charge && limit->parked.count && !is_same)
             line_unpark(cluster, &limit->parked);
         cluster->accounts->has_intake_room |= charge && limit->counting != COUNTING_STARTED;
     }

@@ -86,7 +86,8 @@ const struct budget *budget_for(const struct cluster *cluster, const struct job 
 struct ask budget_ask(const struct cluster *cluster, const struct job *job,
                       const struct live_queue *queue, struct amounts *totals);
 
-/* Counts a job whose `queue`, `budget` and `returns` are set, by its state. */
+/* Counts a job whose `queue`, `budget` and `returns` are set, by its state. A new run also
+ * gets its `billing`. */
 void budget_charge(struct cluster *cluster, struct live_job *job);
 /* Takes back exactly that, though the job may have changed since. Can be repeated. */
 void budget_refund(struct cluster *cluster, struct live_job *job);

@@ -187,15 +187,12 @@ const struct budget *budget_for(const struct cluster *cluster, const struct job 
     struct accounts *accounts = cluster->accounts;
     struct budgets *budgets = budgets_of(accounts);
     bool has_quotas = queue->queue.rules.quotas.count || cluster->settings.rules.quotas.count;
-    budgets->last_job = NULL;
     if (job->intrudes || (accounts->is_plain && !has_quotas))
         return NULL;
     struct member *member = member_of(accounts, job);
     struct counters *counters = counters_now(accounts, &member->counters);
     struct choice choice = {qos_of(accounts, job), queue->queue.name,
                             has_quotas ? job->owner.group : NULL, has_quotas ? job->project : NULL};
-    budgets->last_job = job;
-    budgets->last_member = member;
     for (const struct choice *made = counters->choices; made; made = made->next)
         if (same_choice(made, &choice))
             return made->budget;

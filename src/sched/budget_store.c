@@ -151,11 +151,3 @@ const struct budget *budgets_finish(struct budgets *budgets)
     draft->count = draft->intake.count = 0;
     return budget;
 }
-
-struct member *budgets_member(struct accounts *accounts, const struct job *job)
-{
-    struct budgets *budgets = budgets_of(accounts);
-    bool is_known = budgets->last_job == job;
-    budgets->last_job = NULL;
-    return is_known ? budgets->last_member : member_of(accounts, job);
-}

@@ -33,8 +33,6 @@ struct budgets {
     /* Reused, so that filing a job allocates nothing here. */
     struct amounts totals;
     struct budget draft;
-    const struct job *last_job;
-    struct member *last_member;
 };
 
 struct budgets *budgets_of(struct accounts *accounts);
@@ -48,6 +46,3 @@ struct counters *counters_now(const struct accounts *accounts, struct counters *
 void budgets_draft(struct cluster *cluster, struct counters *counters, const struct limit *like);
 /* The one budget that is equal to the draft, which it empties; NULL if that has no limits. */
 const struct budget *budgets_finish(struct budgets *budgets);
-
-/* As member_of(), but with no search if budget_for() has just made it for this job. */
-struct member *budgets_member(struct accounts *accounts, const struct job *job);
