@@ -340,7 +340,8 @@ void tres_format(int64_t cpus, int64_t mem, int64_t nodes, struct buf *out)
 void job_tres(const struct row *row, struct buf *out)
 {
     tres_format(job_cpus(row), job_memory(row), job_nodes(row), out);
-    buf_printf(out, ",billing=%" PRId64, job_cpus(row));
+    int64_t price = row->run->parts.count ? row->run->billing : UNSET;
+    buf_printf(out, ",billing=%" PRId64, price == UNSET ? job_cpus(row) : price / FLOAT_UNIT);
     job_tres_tail(row, out);
 }
 
