@@ -1,4 +1,5 @@
-/* Times the core with 1,000 reservations on 10,000 nodes. Run it by bench/reservations. */
+/* Times the core with 1,000 reservations on 10,000 nodes. It fails if making another
+ * takes 50 ms. */
 
 #include <stdio.h>
 #include <time.h>

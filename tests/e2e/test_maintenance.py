@@ -127,3 +127,20 @@ def test_slurm_maintenance(cluster):
     cluster.finish(cluster.sbatch("true", "-t5"))
     reason = cluster.out("squeue", "-h", "-o%r", "-j", cluster.sbatch("true", "-t60"))
     assert reason == "ReqNodeNotAvail, Reserved for maintenance\n"
+
+
+def test_every_hook_fires(node):
+    seen = node.work / "seen"
+    (node.work / "hook.py").write_text(
+        "import pbs\n"
+        "event = pbs.event()\n"
+        "names = 'RESVSUB', 'MODIFYRESV', 'RESV_CONFIRM', 'RESV_BEGIN', 'RESV_END'\n"
+        f"with open('{seen}', 'a') as file:\n"
+        "    print(*(name for name in names if getattr(pbs, name) == event.type), file=file)\n"
+    )
+    node.qmgr("create hook watch event='resvsub,modifyresv,resv_confirm,resv_begin,resv_end'")
+    node.qmgr("import hook watch application/x-python default hook.py")
+    name = reserve(node, 600, 600, "--hosts", "node1")
+    node.out("pbs_ralter", "-R", "now", name)
+    node.out("pbs_rdel", name)
+    wait_until(lambda: seen.exists() and len(set(seen.read_text().split())) == 5, "five events")
