@@ -184,10 +184,14 @@ static void narrow(const struct reservation *reservation, const struct ints *whi
 static void renumber(struct reserved_part *part, const struct ints *groups, size_t count)
 {
     struct ints chunks = {0};
+    size_t next = 0;
+    VEC_EACH (group, groups) {
+        while (chunks.count < (size_t)*group)
+            VEC_ADD(&chunks);
+        *VEC_ADD(&chunks) = next < part->chunks.count ? part->chunks.items[next++] : 0;
+    }
     while (chunks.count < count)
         VEC_ADD(&chunks);
-    for (size_t i = 0; i < part->chunks.count; i++)
-        chunks.items[groups->items[i]] = part->chunks.items[i];
     VEC_FREE(&part->chunks);
     part->chunks = chunks;
 }

@@ -142,6 +142,19 @@ static void test_only_the_lost_node_is_replaced(void **state)
     assert_reserved(rig, id, "n3:4 n4:4 n2:4");
 }
 
+static void test_a_lost_part_keeps_its_kind_of_chunk(void **state)
+{
+    struct rig *rig = *state;
+    struct request request = request_to_reserve(rig, 100, 100, 1, 4);
+    struct chunk *chunk = objects_add(&chunk_schema, &request.reservation.demand.chunks);
+    chunk->count = 1;
+    chunk->cpus = 3;
+    int64_t id = rig_reserve(rig, request);
+    rig_hang_up(rig, "n2");
+    rig_hang_up(rig, "n3");
+    assert_reserved(rig, id, "n1:4 n4:3");
+}
+
 static void test_the_end_of_a_job_restores_it(void **state)
 {
     struct rig *rig = *state;
@@ -253,6 +266,7 @@ int main(void)
         RIG_TEST(test_who_and_what_may_enter),
         RIG_TEST(test_waiting_jobs_stay_for_the_next_occurrence),
         RIG_TEST(test_only_the_lost_node_is_replaced),
+        RIG_TEST(test_a_lost_part_keeps_its_kind_of_chunk),
         RIG_TEST(test_the_end_of_a_job_restores_it),
         RIG_TEST(test_an_alteration_is_whole_or_nothing),
         RIG_TEST(test_an_idle_one_goes),

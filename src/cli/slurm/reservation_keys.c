@@ -51,14 +51,14 @@ static bool read_duration(struct reservation_words *words, const char *value)
 static bool read_names(struct strings *list, const char *value, bool is_new)
 {
     struct strings names = {0};
-    char sign = is_new || !*value || !strchr("+-", *value) ? '\0' : *value;
+    int sign = is_new || !*value || !strchr("+-", *value) ? 0 : (unsigned char)*value;
     bool only_refuses = is_new && *value;
     strings_split(&names, value, ",");
     if (!sign)
         strings_free(list);
     VEC_EACH (name, &names) {
         const char *bare = *name + (sign && **name && strchr("+-", **name));
-        sign = bare == *name ? sign : **name;
+        sign = bare == *name ? sign : (unsigned char)**name;
         only_refuses = only_refuses && *bare == '-';
         strings_remove(list, bare);
         if (sign != '-')
@@ -94,7 +94,7 @@ static bool read_nodes(struct reservation_words *words, const char *value)
 {
     struct error err;
     struct strings named = {0};
-    char sign = *value && strchr("+-", *value) ? *value : '\0';
+    int sign = *value && strchr("+-", *value) ? (unsigned char)*value : 0;
     words->all_nodes = strcasecmp(value, "ALL") == 0;
     bool ok = words->all_nodes || hostlist_expand(value + (sign != 0), &named, &err);
     hostlist_sort(&named);
