@@ -5,6 +5,7 @@
 
 /* A new epoch costs by the accounts and the waiting jobs, so with many it comes less often. */
 enum { ALWAYS_FRESH = 500, SIZE_PER_SECOND = 10, LONGEST_EPOCH = 300 };
+enum { MOVES_EACH = 16 };
 #define LARGEST_SCALE 1e30
 
 static void multiply(struct spending *spending, double factor)
@@ -155,6 +156,23 @@ static double burden_of(const struct member *member)
     return billing ? billing->seconds / (double)member->def.shares : 0;
 }
 
+/* Few have moved since the last time, so insertion is the quickest, until it proves otherwise. */
+static void put_in_order(struct members *members)
+{
+    struct member **items = members->items;
+    size_t moves = MOVES_EACH * members->count;
+    for (size_t i = members->count; i-- > 0 && moves > 0;) {
+        struct member *moved = items[i];
+        size_t at = i;
+        for (; at + 1 < members->count && items[at + 1]->burden < moved->burden; at++)
+            items[at] = items[at + 1];
+        items[at] = moved;
+        moves -= MIN_OF(moves, at - i);
+    }
+    if (members->count && moves == 0)
+        qsort(items, members->count, sizeof(struct member *), compare_burdens);
+}
+
 static void sort_below(struct member *account)
 {
     struct members *below = &account->below;
@@ -162,8 +180,7 @@ static void sort_below(struct member *account)
     account->is_unsorted = false;
     VEC_EACH (member, below)
         (*member)->burden = burden_of(*member);
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers
-    qsort(below->items, below->count, sizeof *below->items, compare_burdens);
+    put_in_order(below);
     VEC_EACH (member, below) {
         bool is_tied = member > below->items && compare_burdens(member - 1, member) == 0;
         (*member)->ahead = is_tied ? member[-1]->ahead : passed;
