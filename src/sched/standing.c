@@ -183,10 +183,10 @@ struct exposure standing_expose(const struct cluster *cluster, const struct live
     exposure.has_notice = run->yielding.eviction != METHOD_NONE;
     exposure.is_ending = job->job.state == JOB_ENDING;
     if (exposure.is_ending) {
-        /* One that is slow to go is no longer waited for. */
+        /* One that is slow to go is no longer waited for; one that will try again frees nothing. */
         enum method method = run->requeue ? METHOD_REQUEUE : METHOD_DELETE;
-        if (!has_come(&q,
-                      run->stopped_at + job->queue->queue.kill_delay + cluster->timeouts[method]))
+        if (!job->has_claim && !has_come(&q, run->stopped_at + job->queue->queue.kill_delay +
+                                                 cluster->timeouts[method]))
             exposure.method[LEAVES] = (unsigned char)method;
         return exposure;
     }
