@@ -14,6 +14,7 @@
 
 #include "agent/account.h"
 #include "agent/arguments.h"
+#include "agent/detach.h"
 #include "agent/herd.h"
 #include "agent/host_hooks.h"
 #include "agent/spool.h"
@@ -27,7 +28,6 @@ enum {
     FIRST_RETRY_MS = 5,
     LONGEST_RETRY_MS = 250,
     REPORT_MS = 10000,
-    STARTUP_PATIENCE_MS = 2000, /* how long startup hooks may keep the node from taking jobs */
     EXIT_USAGE = 2,
 };
 
@@ -156,6 +156,8 @@ static void on_frame(struct link *link, const struct frame *frame)
         herd_discard(&agent->herd, &order.job);
     } else if (order.kind == ORDER_HOOKS) {
         host_hooks_replace(&agent->hooks, &order);
+    } else if (order.kind == ORDER_NODE) {
+        host_hooks_take_settings(&agent->hooks, &order);
     } else {
         ledger_obey(&agent->ledger, &order);
         keep_reporting(agent);
@@ -226,6 +228,7 @@ static void prepare_process(void)
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             break;
+    detach_inherited_actions();
     signal(SIGCHLD, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
     umask(022);

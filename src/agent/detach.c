@@ -39,12 +39,20 @@ void detach_descriptors(int first_open, int kept)
 
 /* posix_spawn() leaves the C library's own two signals ignored, and sigaction() will not touch
  * them. All zeros is the default action in the kernel's struct too. */
-void detach_signal_actions(void)
+void detach_inherited_actions(void)
 {
     const struct sigaction action = {.sa_handler = SIG_DFL};
+    struct sigaction old;
     for (int number = 1; number < NSIG; number++)
-        if (sigaction(number, &action, NULL) != 0)
+        if (sigaction(number, NULL, &old) != 0 || old.sa_handler == SIG_IGN)
             syscall(SYS_rt_sigaction, number, &action, NULL, NSIG / 8);
+}
+
+void detach_signal_actions(void)
+{
+    static const int changed[] = {SIGHUP, SIGINT, SIGTERM, SIGCHLD, SIGPIPE};
+    for (size_t i = 0; i < COUNT_OF(changed); i++)
+        signal(changed[i], SIG_DFL);
 }
 
 void detach_signal_mask(void)

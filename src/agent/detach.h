@@ -11,7 +11,10 @@ pid_t detach_fork(void);
  * at /dev/null. */
 void detach_descriptors(int first_open, int kept);
 
-/* Gives every signal its default action. Those that are blocked stay so. */
+/* In the agent, once: stops ignoring what its parent ignored, which jobs would inherit. */
+void detach_inherited_actions(void);
+/* Gives the signals that the agent catches or ignores their default action. Blocked ones stay so.
+ */
 void detach_signal_actions(void);
 void detach_signal_mask(void);
 

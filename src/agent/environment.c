@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "model/pattern.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -80,4 +83,16 @@ void environment_build(const struct setting *setting, const struct context *cont
     pairs_set(env, "PWD", setting->workdir);
     pairs_set(env, "TMPDIR", setting->tmpdir);
     dialects[setting->order->job.dialect](setting, env);
+}
+
+char *environment_stream_path(const struct order *order, int stream)
+{
+    const struct job *job = &order->job;
+    bool is_apart = stream == STDERR_FILENO && job->join == JOIN_NONE && job->error_path;
+    const char *pattern =
+        is_apart || job->join == JOIN_TO_ERROR ? job->error_path : job->output_path;
+    struct buf path = {0};
+    pattern_expand(text_or(stream == STDIN_FILENO ? job->input_path : pattern, "/dev/null"), job,
+                   order->server, &path);
+    return buf_take(&path);
 }

@@ -39,5 +39,8 @@ void environment_add_slurm(const struct setting *setting, struct strings *env);
 void environment_add_slurm_script(const struct setting *setting, bool is_epilog,
                                   struct strings *env);
 
+/* The file behind STDIN_FILENO, STDOUT_FILENO or STDERR_FILENO. */
+char *environment_stream_path(const struct order *order, int stream);
+
 /* The text of PBS_NODEFILE: a line for each MPI process, in the order of the chunks. */
 bool environment_node_file(const struct job *job, struct buf *out, struct error *err);

@@ -156,6 +156,20 @@ void environment_add_slurm(const struct setting *setting, struct strings *env)
     set_counts(env, "SLURM_TASKS_PER_NODE", &setting->order->job, part_tasks);
 }
 
+static void add_streams_and_times(const struct order *order, struct strings *env)
+{
+    const struct job *job = &order->job;
+    static const char *const names[] = {"SLURM_JOB_STDIN", "SLURM_JOB_STDOUT", "SLURM_JOB_STDERR"};
+    for (int stream = 0; stream < (int)COUNT_OF(names); stream++) {
+        char *path = environment_stream_path(order, stream);
+        pairs_set(env, names[stream], path);
+        free(path);
+    }
+    environment_set_number(env, "SLURM_JOB_START_TIME", job->run.started);
+    if (job->walltime)
+        environment_set_number(env, "SLURM_JOB_END_TIME", job->run.started + job->walltime);
+}
+
 void environment_add_slurm_script(const struct setting *setting, bool is_epilog,
                                   struct strings *env)
 {
@@ -172,6 +186,7 @@ void environment_add_slurm_script(const struct setting *setting, bool is_epilog,
     pairs_set(env, "SLURM_JOB_WORK_DIR", job->workdir);
     environment_set_number(env, "SLURM_JOB_RESTART_COUNT", setting->order->run - 1);
     environment_set_number(env, "SLURM_UID", job->owner.uid);
+    add_streams_and_times(setting->order, env);
     if (!is_epilog || !job->run.has_status)
         return;
     /* The first is a wait status. */

@@ -34,8 +34,11 @@ bool event_hooks_exist(struct shepherd *self, unsigned events)
     /* No hook may block an operator's repair. */
     if (self->order.job.intrudes)
         return false;
-    if (!self->hooks.call)
+    /* Before its first turn, a shepherd has the agent's own copy. */
+    if (!self->hooks.call && self->hooks.looked != self->turns) {
         hook_set_refresh(set_of(self));
+        self->hooks.looked = self->turns;
+    }
     return hooks_have(&set_of(self)->order.hooks, events);
 }
 
@@ -148,7 +151,6 @@ static void begin(struct shepherd *self, enum hook_event event)
 {
     struct hook_input *input = &self->hooks.input;
     struct job *job = &self->order.job;
-    event_hooks_remember(self);
     hook_event_update_job(&self->order, &self->status);
     job->walltime = self->steering.walltime;
     job->run.yielding.restraint = self->yield.held;
@@ -157,6 +159,7 @@ static void begin(struct shepherd *self, enum hook_event event)
     hook_event_add_job(self->launch.site, &self->order, input);
     exchange_state(self);
     run_from(self, 0);
+    event_hooks_remember(self); /* while the hook runs */
 }
 
 enum opinion event_hooks_ask(struct shepherd *self, enum hook_event event)

@@ -16,6 +16,7 @@ struct event_hooks {
     char *refusals[HOOK_EVENT_COUNT]; /* why the last of each was refused; NULL if it was not */
     struct strings used;              /* what hooks have set in resources_used */
     int64_t serial;
+    int64_t looked; /* the turn of the watch at which the node's hooks were last read */
     bool remembered;
 };
 

@@ -13,7 +13,9 @@ void hook_event_init(const struct site *site, enum hook_event event, struct hook
     input->event = event;
     input->server = text_copy(site->hooks->order.server);
     input->node = text_copy(site->name);
-    struct node *node = objects_add(&node_schema, &input->nodes);
+    const struct order *settings = hook_set_settings(site->hooks);
+    struct node *node = VEC_ADD(&input->nodes);
+    object_copy(&node_schema, node, &settings->node);
     node->name = text_copy(site->name);
     node->connected = true;
     object_copy(&host_facts_schema, &node->facts, &site->facts);
@@ -33,6 +35,14 @@ void hook_event_update_job(struct order *order, const struct part_status *status
     run->exit_signal = status->exit_signal;
 }
 
+static bool has_slurm_script(const struct site *site, enum hook_event event)
+{
+    VEC_EACH (hook, &site->hooks->order.hooks)
+        if (hook->kind == HOOK_SLURM && hook_is_on(hook, HOOK_ON(event)))
+            return true;
+    return false;
+}
+
 void hook_event_add_job(const struct site *site, const struct order *order,
                         struct hook_input *input)
 {
@@ -42,7 +52,7 @@ void hook_event_add_job(const struct site *site, const struct order *order,
     input->values_path = value_cache_path(site, &order->job);
     input->rank = order->rank;
     text_set(&input->server, text_or(order->server, input->server));
-    if (input->event == HOOK_EXECJOB_BEGIN || input->event == HOOK_EXECJOB_END)
+    if (has_slurm_script(site, input->event))
         environment_add_slurm_script(&(struct setting){order, site->name},
                                      input->event == HOOK_EXECJOB_END, &input->variables);
 }

@@ -8,6 +8,7 @@
 #include "base/log.h"
 
 #define HOOKS_FILE "hook-set"
+#define SETTINGS_FILE "settings"
 
 enum { DETAIL_LIMIT = 4096 };
 
@@ -22,9 +23,11 @@ struct hook_set *hook_set_open(const char *folder)
     struct hook_set *set = mem_alloc(1, sizeof *set);
     *set = (struct hook_set){
         .pool = hook_pool_new(folder),
-        .path = text_format("%s/" HOOKS_FILE, folder),
+        .order_file.path = text_format("%s/" HOOKS_FILE, folder),
+        .settings_file.path = text_format("%s/" SETTINGS_FILE, folder),
     };
     object_init(&order_schema, &set->order);
+    object_init(&order_schema, &set->settings);
     hook_set_refresh(set);
     return set;
 }
@@ -35,31 +38,54 @@ void hook_set_close(struct hook_set *set)
         return;
     hook_pool_free(set->pool);
     object_free(&order_schema, &set->order);
-    free(set->path);
+    object_free(&order_schema, &set->settings);
+    free(set->order_file.path);
+    free(set->settings_file.path);
     free(set);
+}
+
+static void keep(struct order_file *file, struct order *kept, const struct order *order)
+{
+    struct error err;
+    if (object_compare(&order_schema, kept, order) == 0)
+        return;
+    object_free(&order_schema, kept);
+    object_copy(&order_schema, kept, order);
+    if (!spool_save(file->path, &order_schema, order, &err))
+        log_line("running jobs keep their old hooks and settings: %s", err.text);
+    file->seen = look_at(file->path);
 }
 
 void hook_set_replace(struct hook_set *set, const struct order *order)
 {
-    struct error err;
-    object_free(&order_schema, &set->order);
-    object_copy(&order_schema, &set->order, order);
-    if (!spool_save(set->path, &order_schema, order, &err))
-        log_line("running jobs keep their old hooks: %s", err.text);
-    set->seen = look_at(set->path);
+    if (order->kind == ORDER_NODE)
+        keep(&set->settings_file, &set->settings, order);
+    else
+        keep(&set->order_file, &set->order, order);
 }
 
 /* A file that a crash has spoilt reads as no hooks and no hash, and so is sent again. */
+static void refresh(struct order_file *file, struct order *kept)
+{
+    struct stat now = look_at(file->path);
+    const struct stat *seen = &file->seen;
+    if (now.st_ino == seen->st_ino && now.st_size == seen->st_size &&
+        now.st_mtim.tv_sec == seen->st_mtim.tv_sec && now.st_mtim.tv_nsec == seen->st_mtim.tv_nsec)
+        return;
+    file->seen = now;
+    object_free(&order_schema, kept);
+    spool_load(file->path, &order_schema, kept);
+}
+
 void hook_set_refresh(struct hook_set *set)
 {
-    struct stat now = look_at(set->path);
-    if (now.st_ino == set->seen.st_ino && now.st_size == set->seen.st_size &&
-        now.st_mtim.tv_sec == set->seen.st_mtim.tv_sec &&
-        now.st_mtim.tv_nsec == set->seen.st_mtim.tv_nsec)
-        return;
-    set->seen = now;
-    object_free(&order_schema, &set->order);
-    spool_load(set->path, &order_schema, &set->order);
+    refresh(&set->order_file, &set->order);
+}
+
+const struct order *hook_set_settings(struct hook_set *set)
+{
+    refresh(&set->settings_file, &set->settings);
+    return &set->settings;
 }
 
 /* The end of a traceback says most. */

@@ -1,5 +1,6 @@
-/* The hooks that the server has given this node. They are kept in a file, so that they outlast the
- * agent and reach the shepherds that are already at work. */
+/* The hooks that the server has given this node, and the node's settings for them to read. Both are
+ * kept in files, so that they outlast the agent and reach the shepherds that are already at work.
+ */
 #pragma once
 
 #include <sys/stat.h>
@@ -7,20 +8,28 @@
 #include "hooks/call.h"
 #include "model/order.h"
 
-struct hook_set {
-    struct order order; /* the last ORDER_HOOKS */
-    struct hook_pool *pool;
+struct order_file {
     char *path;
-    struct stat seen; /* the file as it was when `order` was read or written */
+    struct stat seen; /* as it was when its order was read or written */
+};
+
+struct hook_set {
+    struct order order;    /* the last ORDER_HOOKS */
+    struct order settings; /* the last ORDER_NODE */
+    struct order_file order_file;
+    struct order_file settings_file;
+    struct hook_pool *pool;
 };
 
 /* `folder` is the node's. */
 struct hook_set *hook_set_open(const char *folder);
 void hook_set_close(struct hook_set *set);
 
+/* Takes either kind of order. */
 void hook_set_replace(struct hook_set *set, const struct order *order);
-/* Reads the file again if it has changed. Pointers to the hooks may go stale. */
+/* Each reads its file again if that has changed. Pointers into the order may go stale. */
 void hook_set_refresh(struct hook_set *set);
+const struct order *hook_set_settings(struct hook_set *set);
 
 /* Appends a result as the server is to get it: without what only the node needs. */
 struct hook_result *hook_set_add_report(struct hook_results *list,

@@ -5,6 +5,8 @@
 #include "agent/hook_event.h"
 #include "hooks/chain.h"
 
+enum { SETTINGS_PATIENCE_MS = STARTUP_PATIENCE_MS + 1000 };
+
 /* It waits `freq` seconds after each run, so runs never overlap. */
 struct periodic {
     struct host_hooks *host;
@@ -132,7 +134,7 @@ static void schedule(struct host_hooks *host, const struct hook *hook)
     object_copy(&hook_schema, &periodic->hook, hook);
     uv_timer_init(host->loop, &periodic->timer);
     periodic->timer.data = periodic;
-    uv_timer_start(&periodic->timer, on_due, 0, 0);
+    uv_timer_start(&periodic->timer, on_due, host->has_settings ? 0 : SETTINGS_PATIENCE_MS, 0);
     *VEC_ADD(&host->periodics) = periodic;
 }
 
@@ -167,6 +169,15 @@ void host_hooks_replace(struct host_hooks *host, const struct order *order)
     host_hooks_update(host);
     if (was_stale)
         host_hooks_start_up(host);
+}
+
+void host_hooks_take_settings(struct host_hooks *host, const struct order *order)
+{
+    hook_set_replace(host->site->hooks, order);
+    VEC_EACH (periodic, &host->periodics)
+        if (!host->has_settings && !(*periodic)->chain)
+            uv_timer_start(&(*periodic)->timer, on_due, 0, 0);
+    host->has_settings = true;
 }
 
 void host_hooks_release(struct host_hooks *host)

@@ -15,7 +15,6 @@
 #include "agent/notice.h"
 #include "agent/scratch.h"
 #include "base/file.h"
-#include "model/pattern.h"
 #include "model/value.h"
 #include "wire/codec.h"
 
@@ -32,26 +31,6 @@ struct child {
     char *workdir;
     struct command command;
 };
-
-static char *expand(const struct order *order, const char *pattern)
-{
-    struct buf path = {0};
-    pattern_expand(text_or(pattern, "/dev/null"), &order->job, order->server, &path);
-    return buf_take(&path);
-}
-
-static char *output_path(const struct order *order)
-{
-    const struct job *job = &order->job;
-    return expand(order, job->join == JOIN_TO_ERROR ? job->error_path : job->output_path);
-}
-
-char *launch_error_path(const struct order *order)
-{
-    const struct job *job = &order->job;
-    return job->join == JOIN_NONE && job->error_path ? expand(order, job->error_path)
-                                                     : output_path(order);
-}
 
 static void tell_job(const struct child *child, const char *text)
 {
@@ -90,9 +69,9 @@ static bool open_streams(struct child *child, struct error *err)
     enum open_mode mode = child->job->open_mode;
     bool truncates = mode == OPEN_TRUNCATE || (mode == OPEN_TRUNCATE_ONCE && order->run == 1);
     int flags = O_WRONLY | O_CREAT | O_APPEND | (truncates ? O_TRUNC : 0);
-    char *input = expand(order, child->job->input_path);
-    char *output = output_path(order);
-    char *error = launch_error_path(order);
+    char *input = environment_stream_path(order, STDIN_FILENO);
+    char *output = environment_stream_path(order, STDOUT_FILENO);
+    char *error = environment_stream_path(order, STDERR_FILENO);
     umask((mode_t)child->launch->context.umask);
     bool ok =
         (child->job->capture || redirect(STDERR_FILENO, error, flags, err)) &&
@@ -267,19 +246,35 @@ static bool fork_child(struct launch *launch, struct child *child, struct error 
     return pid > 0;
 }
 
-bool launch_start(struct launch *launch, struct error *err)
+static struct share share_of(const struct launch *launch)
 {
     const struct part_status *part = &launch->record->status;
+    struct share share = {.slots = spans_size(&part->slots), .mem = part->mem};
+    site_cores(launch->site, &part->slots, &share.cores);
+    return share;
+}
+
+void launch_enclose(struct launch *launch)
+{
+    if (launch->enclosed)
+        return;
+    struct share share = share_of(launch);
+    struct error ignored;
+    launch->enclosed = enclosure_make(&launch->record->cgroups, &share, &ignored);
+    VEC_FREE(&share.cores);
+}
+
+bool launch_start(struct launch *launch, struct error *err)
+{
     struct child child = {
         .launch = launch,
         .job = &launch->order->job,
-        .share = {.slots = spans_size(&part->slots), .mem = part->mem},
+        .share = share_of(launch),
         .shepherd = getpid(),
     };
-    site_cores(launch->site, &part->slots, &child.share.cores);
     bool ok = launch_read_context(launch, err) && write_files(launch, err) &&
               (!child.job->capture || capture_open(&launch->capture, &child.job->owner, err)) &&
-              enclosure_make(&launch->record->cgroups, &child.share, err) &&
+              (launch->enclosed || enclosure_make(&launch->record->cgroups, &child.share, err)) &&
               fork_child(launch, &child, err);
     VEC_FREE(&child.share.cores);
     return ok;

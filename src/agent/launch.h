@@ -14,6 +14,7 @@ struct launch {
     const struct order *order;
     const struct record *record;
     const char *folder;
+    bool enclosed;          /* its cgroups are made */
     struct command given;   /* if it has a program: as the launch hooks left it */
     struct context context; /* filled by launch_start(), as are the rest */
     pid_t pid;
@@ -23,10 +24,9 @@ struct launch {
 };
 
 bool launch_read_context(struct launch *launch, struct error *err);
+/* Makes the cgroups ahead of the start, which reports any failure. */
+void launch_enclose(struct launch *launch);
 /* Even after a failure, the part's cgroups may exist. */
 bool launch_start(struct launch *launch, struct error *err);
 /* Once the child has ended: why it never became the script, or NULL if it did. */
 char *launch_complaint(const struct launch *launch);
-
-/* The file that the job's standard error goes to. */
-char *launch_error_path(const struct order *order);

@@ -15,6 +15,7 @@ static bool pass_hooks(struct shepherd *self, enum hook_event event, enum outcom
 {
     enum opinion opinion;
     while ((opinion = event_hooks_ask(self, event)) == OPINION_AWAITED) {
+        launch_enclose(&self->launch); /* while the hook runs */
         watch_turn(self);
         if (stopping_is_overdue(&self->stop)) {
             event_hooks_cancel(self);

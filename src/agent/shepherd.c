@@ -99,7 +99,7 @@ static void explain(struct shepherd *self, int64_t oom_kills)
         buf_add_text(&capture->text, text.data);
         text_give(&self->status.output, capture_take(capture));
     } else if (text.size) {
-        char *path = launch_error_path(order);
+        char *path = environment_stream_path(order, STDERR_FILENO);
         errand_append(&order->job.owner, path, text.data);
         free(path);
     }

@@ -16,6 +16,7 @@
 #include "base/version.h"
 
 #define ID_FILE "id"
+#define BOOT_ID_VARIABLE "BERTH_BOOT_ID_FILE"
 #define CGROUP_LIST "cgroups"
 
 char *site_token(void)
@@ -77,12 +78,23 @@ static void contain(struct site *site, const char *id)
     free(name);
 }
 
+static char *read_boot_id(void)
+{
+    const char *path = text_or(getenv(BOOT_ID_VARIABLE), "/proc/sys/kernel/random/boot_id");
+    struct buf text = {0};
+    struct error ignored;
+    file_read(path, KIB, &text, &ignored);
+    char *boot = mem_copy(buf_text(&text), strcspn(buf_text(&text), "/\n"));
+    buf_free(&text);
+    return boot;
+}
+
 static void gather_facts(struct site *site, const char *id)
 {
     struct host_facts *facts = &site->facts;
     struct utsname system = {0};
     bool is_root = geteuid() == 0;
-    char *boot = cgroup_read("/proc/sys/kernel/random", "boot_id");
+    char *boot = read_boot_id();
     uname(&system);
     facts->real_cpus = (int64_t)site->cores.count;
     if (facts->cpus == UNSET)
@@ -98,7 +110,7 @@ static void gather_facts(struct site *site, const char *id)
     facts->version = text_copy(BERTH_VERSION);
     facts->agent_started = clock_wall_ms() / 1000;
     facts->booted = cgroup_number("/proc", "stat", "btime");
-    facts->incarnation = text_format("%.*s/%s", (int)strcspn(boot, "\n"), boot, id);
+    facts->incarnation = text_format("%s/%s", boot, id);
     free(boot);
 }
 

@@ -194,15 +194,16 @@ void watch_turn(struct shepherd *self)
     };
     int64_t wait = MIN_OF(self->next_at, event_hooks_deadline(&self->hooks)) - clock_steady_ms();
     poll(events, COUNT_OF(events), (int)MIN_OF(MAX_OF(wait, 0), INT32_MAX));
+    self->turns++;
     if (events[0].revents)
         hear_signals(self);
     if (events[1].revents)
         hear_agent(self);
     if (events[2].revents)
         capture_read(&self->launch.capture);
-    event_hooks_step(self);
+    if (events[3].revents || clock_steady_ms() >= event_hooks_deadline(&self->hooks))
+        event_hooks_step(self);
     keep_time(self);
-    self->turns++;
 }
 
 static bool is_over(const struct shepherd *self)

@@ -140,6 +140,16 @@ static void delete_resource(struct core *core, struct resource_def *def)
     resource_defs_remove(&cluster->resources, def);
 }
 
+/* A node that has the resource gains or loses sight of it with flag m. */
+static void review_nodes(struct core *core, const char *name, unsigned flipped)
+{
+    VEC_EACH (node, &core->cluster.nodes)
+        if (flipped & RESOURCE_TO_HOOKS && resources_find(&(*node)->node.resources_available, name))
+            node_changed(core, *node);
+        else
+            cluster_measure_node(&core->cluster, *node);
+}
+
 static void commit_resource(struct call *call, const char *name, void *draft)
 {
     struct core *core = call->core;
@@ -149,13 +159,12 @@ static void commit_resource(struct call *call, const char *name, void *draft)
     if (!def) {
         delete_resource(core, old);
     } else if (old) {
-        bool moved = (old->flag ^ def->flag) & RESOURCE_HOST;
+        unsigned flipped = old->flag ^ def->flag;
         config_replace(&resource_def_schema, old, def);
-        if (moved)
+        if (flipped & RESOURCE_HOST)
             relevel_jobs(core, old);
         core_save(core, RECORD_RESOURCE, old);
-        VEC_EACH (node, &core->cluster.nodes)
-            cluster_measure_node(&core->cluster, *node);
+        review_nodes(core, old->name, flipped);
     } else {
         def->name = text_copy(name);
         def->number = defs->items[defs->count - 1].number + 1;

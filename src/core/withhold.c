@@ -7,13 +7,18 @@
  * see it. */
 #define GPUS "ngpus"
 
+static bool is_flagged(const struct resource_defs *defs, const char *name)
+{
+    const struct resource_def *def = resource_def_named(defs, name);
+    return def && (def->built_in || def->flag & RESOURCE_TO_HOOKS);
+}
+
 static void withhold_in(const struct resource_defs *defs, const struct job *job,
                         struct resources *list)
 {
     size_t kept = 0;
     VEC_EACH (resource, list) {
-        const struct resource_def *def = resource_def_named(defs, resource->name);
-        if ((def && (def->built_in || def->flag & RESOURCE_TO_HOOKS)) ||
+        if (is_flagged(defs, resource->name) ||
             (job->dialect == DIALECT_SLURM && text_equal(resource->name, GPUS)))
             list->items[kept++] = *resource;
         else
@@ -77,4 +82,19 @@ struct job job_for_node(const struct resource_defs *defs, const struct job *job)
     object_free(&claim_schema, &view.claim);
     object_free(&estimate_schema, &view.estimate);
     return view;
+}
+
+void order_for_node(const struct resource_defs *defs, const struct node *node, struct order *order)
+{
+    object_init(&order_schema, order);
+    order->kind = ORDER_NODE;
+    ATTR_EACH (attr, &node_schema)
+        if (attr->setter)
+            attr_copy(attr, &order->node, node);
+    VEC_EACH (resource, &node->resources_available) {
+        if (is_flagged(defs, resource->name))
+            continue;
+        resources_remove(&order->node.resources_available, resource->name);
+        strings_add(&order->withheld, resource->name);
+    }
 }

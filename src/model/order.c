@@ -1,7 +1,7 @@
 #include "model/order.h"
 
-static const char *const order_words[] = {"none",  "launch",  "steer", "forget",
-                                          "leave", "discard", "hooks", NULL};
+static const char *const order_words[] = {"none",    "launch", "steer", "forget", "leave",
+                                          "discard", "hooks",  "node",  NULL};
 static const char *const report_words[] = {"none", "hello", "status", NULL};
 
 static const struct attr yield_attrs[] = {
@@ -39,6 +39,8 @@ static const struct attr order_attrs[] = {
     {ATTR(struct order, 10, hooks, OBJECTS), .schema = &hook_schema},
     {ATTR(struct order, 11, hooks_hash, TEXT)},
     {ATTR(struct order, 12, answers_hello, BOOL)},
+    {ATTR(struct order, 20, node, OBJECT), .schema = &node_schema},
+    {ATTR(struct order, 21, withheld, STRINGS)},
 };
 const struct schema order_schema = SCHEMA("order", struct order, order_attrs);
 

@@ -23,6 +23,7 @@ enum order_kind {
     ORDER_LEAVE,   /* text: the node was deleted or refused, and the agent should exit */
     ORDER_DISCARD, /* job: it has finished, so remove its checkpoints; any node will do */
     ORDER_HOOKS,   /* hooks, hooks_hash, server: all that have a node event, in place of the old */
+    ORDER_NODE,    /* node, withheld: its own settings, which it needs only while it has hooks */
 };
 
 /* How a part is to yield. When `serial` is higher than any seen before, the shepherd brings the
@@ -70,6 +71,8 @@ struct order {
     struct hooks hooks;
     char *hooks_hash;
     bool answers_hello; /* the hooks changed while the node was away */
+    struct node node;
+    struct strings withheld; /* the node's resources that lack flag m */
 };
 
 /* How one part of one run is doing. */

@@ -59,7 +59,7 @@ static void nodes_get_hooks_when_theirs_differ(void **state)
     assert_int_equal(count_orders(rig, ORDER_HOOKS), 0);
     assert_hook(rig, "h", "execjob_end", "a");
     assert_int_equal(count_orders(rig, ORDER_HOOKS), 4);
-    assert_int_equal(rig->orders.items[0].hooks.count, 1);
+    assert_int_equal(rig->orders.items[rig->orders.count - 1].hooks.count, 1);
     assert_hook(rig, "h", "execjob_end", "a");
     assert_int_equal(count_orders(rig, ORDER_HOOKS), 0);
 
@@ -67,8 +67,8 @@ static void nodes_get_hooks_when_theirs_differ(void **state)
     rig_hang_up(rig, "n1");
     assert_hook(rig, "h", "execjob_end", "b");
     rig_hello(rig, "n1", "first", NULL);
-    assert_int_equal(rig->orders.items[0].kind, ORDER_HOOKS);
-    assert_int_equal(rig->orders.items[1].kind, ORDER_LAUNCH);
+    assert_int_equal(rig->orders.items[rig->orders.count - 2].kind, ORDER_HOOKS);
+    assert_int_equal(rig->orders.items[rig->orders.count - 1].kind, ORDER_LAUNCH);
 }
 
 static void a_rejected_start_is_tried_ever_more_rarely(void **state)
