@@ -9,21 +9,35 @@
 
 #include "base/file.h"
 
-/* One byte, with room for one descriptor. */
+/* A socket that is empty takes so much whole. Anything larger goes in a file. */
+enum { MOST_ENCLOSED = 16384 };
+
+/* A size and that many bytes, or else a size of 0 and a descriptor. */
 struct envelope {
     struct msghdr message;
-    struct iovec part;
-    char byte;
+    struct iovec parts[2];
+    uint32_t size;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 };
 
-static void envelope_init(struct envelope *envelope)
+static void envelope_init(struct envelope *envelope, char *bytes, uint32_t size)
 {
-    *envelope = (struct envelope){.part = {&envelope->byte, 1}};
-    envelope->message = (struct msghdr){.msg_iov = &envelope->part,
-                                        .msg_iovlen = 1,
-                                        .msg_control = envelope->control,
-                                        .msg_controllen = sizeof envelope->control};
+    *envelope = (struct envelope){
+        .parts = {{&envelope->size, sizeof envelope->size}, {bytes, size}}, .size = size};
+    envelope->message = (struct msghdr){.msg_iov = envelope->parts, .msg_iovlen = 2};
+}
+
+static struct cmsghdr *envelope_slot(struct envelope *envelope)
+{
+    envelope->message.msg_control = envelope->control;
+    envelope->message.msg_controllen = sizeof envelope->control;
+    return CMSG_FIRSTHDR(&envelope->message);
+}
+
+static bool envelope_send(int socket, const struct envelope *envelope)
+{
+    return sendmsg(socket, &envelope->message, MSG_NOSIGNAL | MSG_DONTWAIT) ==
+           (ssize_t)(sizeof envelope->size + envelope->size);
 }
 
 int parcel_make(const void *bytes, size_t size)
@@ -56,16 +70,20 @@ bool parcel_read(int file, size_t limit, struct buf *out)
 
 bool parcel_send(int socket, const struct buf *bytes)
 {
+    struct envelope envelope;
+    if (bytes->size <= MOST_ENCLOSED) {
+        envelope_init(&envelope, bytes->data, (uint32_t)bytes->size);
+        return envelope_send(socket, &envelope);
+    }
     int file = parcel_make(bytes->data, bytes->size);
     if (file < 0)
         return false;
-    struct envelope envelope;
-    envelope_init(&envelope);
-    struct cmsghdr *header = CMSG_FIRSTHDR(&envelope.message);
+    envelope_init(&envelope, NULL, 0);
+    struct cmsghdr *header = envelope_slot(&envelope);
     *header = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(header), &file, sizeof file);
-    bool sent = sendmsg(socket, &envelope.message, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
+    bool sent = envelope_send(socket, &envelope);
     close(file);
     return sent;
 }
@@ -74,14 +92,18 @@ bool parcel_receive(int socket, struct buf *bytes)
 {
     struct envelope envelope;
     int file;
-    envelope_init(&envelope);
-    if (recvmsg(socket, &envelope.message, MSG_CMSG_CLOEXEC) != 1)
+    envelope_init(&envelope, buf_reserve(bytes, MOST_ENCLOSED), MOST_ENCLOSED);
+    envelope_slot(&envelope);
+    ssize_t got = recvmsg(socket, &envelope.message, MSG_CMSG_CLOEXEC);
+    if (got < (ssize_t)(sizeof envelope.size + envelope.size))
         return false;
+    buf_resize(bytes, bytes->size + envelope.size);
     const struct cmsghdr *header = CMSG_FIRSTHDR(&envelope.message);
     if (!header || header->cmsg_type != SCM_RIGHTS)
-        return false;
+        return true;
     memcpy(&file, CMSG_DATA(header), sizeof file);
-    bool whole = parcel_read(file, SIZE_MAX, bytes);
+    /* After enclosed bytes, the file is a later parcel's. */
+    bool whole = envelope.size || parcel_read(file, SIZE_MAX, bytes);
     close(file);
     return whole;
 }

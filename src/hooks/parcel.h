@@ -1,4 +1,5 @@
-/* Bytes that travel as a file in memory, so that the sender never waits for the receiver. */
+/* Bytes that travel in one message, or else as a file in memory, so that the sender never waits for
+ * the receiver. */
 #pragma once
 
 #include <stdbool.h>
