@@ -3,6 +3,7 @@
 #include "core/array.h"
 #include "core/call.h"
 #include "core/depend.h"
+#include "core/hook.h"
 #include "core/jobs.h"
 #include "core/run.h"
 
@@ -66,6 +67,8 @@ static void purge(struct core *core, const struct job *job)
 
 bool on_cancel(struct call *call, struct live_job *job, struct error *err)
 {
+    if (hooks_spare(call, job))
+        return FAIL(err, ERR_STOP_REFUSED, "a hook has refused to stop it");
     cancel(call->core, job, call->caller);
     if (call->request->force && job->job.state == JOB_ENDING)
         run_abandon(call->core, job);

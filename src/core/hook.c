@@ -138,8 +138,11 @@ void core_nodes(const struct core *core, const char *name, struct nodes *nodes)
 const struct job *core_job_of(const struct core *core, const struct identity *caller, int64_t id)
 {
     const struct live_job *live = job_find(core, id);
-    bool allowed = live && live->job.state != JOB_FINISHED &&
-                   access_to_job(access_role(core, caller), caller, &live->job) != ROLE_NONE;
+    const struct call call = {(struct core *)core, .caller = caller,
+                              .role = access_role(core, caller)};
+    struct error ignored;
+    bool allowed =
+        live && live->job.state != JOB_FINISHED && call_may_change(&call, &live->job, &ignored);
     return allowed ? &live->job : NULL;
 }
 

@@ -23,6 +23,8 @@ bool on_read_hooks(struct call *call, struct error *err);
 
 /* Whether a cancel has to wait for preterm hooks. It then comes again, with their verdicts. */
 bool hooks_defer(struct call *call);
+/* Whether the job's preterm hooks have refused this cancel. */
+bool hooks_spare(const struct call *call, const struct live_job *job);
 /* Carries out a request that has verdicts. */
 bool hooks_dispatch(struct call *call, const struct handler *handler, struct error *err);
 /* After a request that was carried out. */
@@ -43,7 +45,7 @@ bool hooks_run_on_nodes(const struct core *core);
 /* Before a node that has said HELLO gets any launch. */
 void hooks_greet(struct core *core, const struct live_node *node, const struct report *hello);
 /* Before the report's parts. */
-void hooks_take_report(struct core *core, struct live_node *node, const struct report *report);
+void hooks_take_report(struct core *core, struct live_node *node, const struct event *event);
 void hooks_take_status(struct core *core, struct live_job *job, struct part *part,
                        const struct part_status *status);
 

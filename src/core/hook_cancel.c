@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/ranges.h"
+#include "core/array.h"
 #include "core/hook_state.h"
 #include "core/jobs.h"
 #include "core/run.h"
@@ -10,13 +12,23 @@
 /* Beyond the hooks' alarms, after which the cancel goes ahead. */
 enum { PATIENCE = 10 };
 
+/* A running job whose hooks have yet to answer, and the target that named it. */
+struct ask {
+    int64_t job;
+    size_t target;
+};
+
+struct asks {
+    VEC_FIELDS(struct ask);
+};
+
 struct held_cancel {
     int64_t link;
     struct identity caller;
     struct request request;
     struct history history;
     struct verdicts verdicts;
-    struct ints awaited; /* jobs' ids */
+    struct asks awaited;
     int64_t serial;
     int64_t deadline;
 };
@@ -28,11 +40,33 @@ static bool can_answer(const struct core *core, int64_t id)
            cluster_node(&core->cluster, job->job.run.parts.items[0].node)->link;
 }
 
-static bool must_ask(const struct call *call, const struct job_ref *target)
+static void add_ask(const struct core *core, const struct live_job *job, size_t target,
+                    struct asks *asks)
 {
+    if (job && can_answer(core, job->job.id))
+        *VEC_ADD(asks) = (struct ask){job->job.id, target};
+}
+
+/* A target that is at fault asks nothing, and is refused when the cancel is carried out. */
+static void gather_asks(const struct call *call, size_t index, struct asks *asks)
+{
+    const struct job_ref *target = &call->request->targets.items[index];
     const struct job *job = core_job_of(call->core, call->caller, target->id);
-    return job && !target->tasks && can_answer(call->core, job->id) &&
-           !hooks_are_overruled(call, job);
+    if (!job || hooks_are_overruled(call, job))
+        return;
+    const struct live_job *live = job_find(call->core, job->id);
+    struct ints indices = {0};
+    struct error ignored;
+    if (!job_is_array(job)) {
+        add_ask(call->core, target->tasks ? NULL : live, index, asks);
+    } else if (!target->tasks) {
+        EACH_TASK (task, live)
+            add_ask(call->core, task, index, asks);
+    } else if (ranges_parse(target->tasks, MOST_CHUNKS, &indices, &ignored)) {
+        VEC_EACH (number, &indices)
+            add_ask(call->core, array_task(live, *number), index, asks);
+    }
+    VEC_FREE(&indices);
 }
 
 static int64_t longest_wait(const struct core *core)
@@ -44,7 +78,7 @@ static int64_t longest_wait(const struct core *core)
     return seconds;
 }
 
-static struct held_cancel *hold(const struct call *call, struct ints awaited)
+static struct held_cancel *hold(const struct call *call, struct asks awaited)
 {
     struct core *core = call->core;
     struct held_cancel *held = mem_alloc(1, sizeof *held);
@@ -66,18 +100,17 @@ bool hooks_defer(struct call *call)
 {
     const struct request *request = call->request;
     struct core *core = call->core;
-    struct ints awaited = {0};
+    struct asks awaited = {0};
     if (request->kind != REQUEST_CANCEL || request->force || call->event->verdicts ||
         !hooks_want(core, HOOK_EXECJOB_PRETERM))
         return false;
-    VEC_EACH (target, &request->targets)
-        if (must_ask(call, target))
-            *VEC_ADD(&awaited) = target->id;
+    for (size_t i = 0; i < request->targets.count; i++)
+        gather_asks(call, i, &awaited);
     if (!awaited.count)
         return false;
     *VEC_ADD(&core->hooking->cancels) = hold(call, awaited);
-    VEC_EACH (id, &awaited) {
-        const struct live_job *job = job_find(core, *id);
+    VEC_EACH (ask, &awaited) {
+        const struct live_job *job = job_find(core, ask->job);
         run_order_steering(core, job, job->job.run.parts.items);
     }
     return true;
@@ -85,8 +118,8 @@ bool hooks_defer(struct call *call)
 
 static bool awaits(const struct held_cancel *held, int64_t job)
 {
-    VEC_EACH (id, &held->awaited)
-        if (*id == job)
+    VEC_EACH (ask, &held->awaited)
+        if (ask->job == job)
             return true;
     return false;
 }
@@ -102,24 +135,32 @@ void cancels_steer(const struct core *core, int64_t job, struct steering *steeri
 void cancels_take_result(struct core *core, const struct hook_result *result)
 {
     VEC_EACH (held, &core->hooking->cancels) {
-        if (result->ending != ENDING_REJECTED || !awaits(*held, result->job_id))
-            continue;
-        for (size_t i = 0; i < (*held)->request.targets.count; i++) {
-            struct hook_result *verdict = &(*held)->verdicts.results.items[i];
-            if ((*held)->request.targets.items[i].id != result->job_id)
+        VEC_EACH (ask, &(*held)->awaited) {
+            if (result->ending != ENDING_REJECTED || ask->job != result->job_id)
                 continue;
+            struct hook_result *verdict = &(*held)->verdicts.results.items[ask->target];
             object_free(&hook_result_schema, verdict);
             object_copy(&hook_result_schema, verdict, result);
+            *VEC_ADD(&(*held)->verdicts.spared) = ask->job;
         }
     }
+}
+
+bool hooks_spare(const struct call *call, const struct live_job *job)
+{
+    if (call->event->verdicts)
+        VEC_EACH (id, &call->event->verdicts->spared)
+            if (*id == job->job.id)
+                return true;
+    return false;
 }
 
 void cancels_take_answer(struct core *core, int64_t job, int64_t serial)
 {
     VEC_EACH (held, &core->hooking->cancels) {
-        struct ints *awaited = &(*held)->awaited;
+        struct asks *awaited = &(*held)->awaited;
         for (size_t i = awaited->count; serial >= (*held)->serial && i-- > 0;)
-            if (awaited->items[i] == job)
+            if (awaited->items[i].job == job)
                 VEC_REMOVE(awaited, i);
     }
 }
@@ -132,14 +173,15 @@ static void held_free(struct held_cancel *held)
         object_free(&job_schema, job);
     VEC_FREE(&held->history.jobs);
     hook_results_free(&held->verdicts.results);
+    VEC_FREE(&held->verdicts.spared);
     VEC_FREE(&held->awaited);
     free(held);
 }
 
 static bool is_ready(const struct core *core, const struct held_cancel *held)
 {
-    VEC_EACH (id, &held->awaited)
-        if (can_answer(core, *id))
+    VEC_EACH (ask, &held->awaited)
+        if (can_answer(core, ask->job))
             return core->now >= held->deadline;
     return true;
 }

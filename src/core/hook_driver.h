@@ -25,6 +25,7 @@ struct verdicts {
      * them. Other requests have one for each target. */
     struct hook_results results;
     const struct job *asked;
+    struct ints spared; /* in a cancel: the jobs and tasks whose preterm hooks refused */
 };
 
 const struct hooks *core_hooks(const struct core *core);
@@ -42,5 +43,7 @@ bool core_has_receipt(const struct core *core, const struct identity *caller,
 /* Root and the cluster's owner, who alone manage hooks. */
 bool core_is_admin(const struct core *core, const struct identity *caller);
 
+/* If so, the event that brings it needs its job in `history`, should that have finished. */
+bool hook_result_makes_history(const struct hook_result *result);
 /* How the requestor is told of a result that does not accept. False. */
 bool hook_refusal(const struct hook_result *result, struct error *err);

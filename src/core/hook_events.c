@@ -220,8 +220,7 @@ int64_t hooks_next_wake(const struct core *core)
 
 void on_hook_ran(struct core *core, const struct event *event)
 {
-    const struct hook_result *result = event->hook_result;
-    hook_note_result(core, result, result->job_id ? job_find(core, result->job_id) : NULL);
+    hook_note_result(core, event, event->hook_result);
 }
 
 void on_hooks_done(struct core *core, const struct event *event)

@@ -160,7 +160,8 @@ static void edit_listed_jobs(struct core *core, const struct live_node *node,
     }
 }
 
-static void take_result(struct core *core, struct live_node *node, const struct hook_result *result)
+static void take_result(struct core *core, const struct event *event, struct live_node *node,
+                        const struct hook_result *result)
 {
     const struct hook *hook = hook_named(&core->hooking->hooks, result->hook);
     struct live_job *job = result->job_id ? job_find(core, result->job_id) : NULL;
@@ -171,7 +172,7 @@ static void take_result(struct core *core, struct live_node *node, const struct 
         part->hooks.serial = result->serial;
         job_changed(core, job);
     }
-    hook_note_result(core, result, job);
+    hook_note_result(core, event, result);
     log_missing_flags(core, result);
     if (result->ending != ENDING_ACCEPTED)
         log_result(core, node, result);
@@ -187,8 +188,9 @@ static void take_result(struct core *core, struct live_node *node, const struct 
     free(name);
 }
 
-void hooks_take_report(struct core *core, struct live_node *node, const struct report *report)
+void hooks_take_report(struct core *core, struct live_node *node, const struct event *event)
 {
+    const struct report *report = event->report;
     /* A run that an agent has was accepted by its runjob hooks, though that was not yet stored. */
     VEC_EACH (status, &report->parts) {
         struct live_job *job = job_find(core, status->job_id);
@@ -197,5 +199,5 @@ void hooks_take_report(struct core *core, struct live_node *node, const struct r
     }
     VEC_EACH (result, &report->hook_results)
         if (result->hook)
-            take_result(core, node, result);
+            take_result(core, event, node, result);
 }

@@ -88,25 +88,46 @@ void hook_forget_stats(struct core *core, const char *hook)
         VEC_FREE(stats);
 }
 
-/* A job that is refused again and again has it in its history once. */
-static void record(struct core *core, struct live_job *job, const struct hook_result *result)
+/* A job that has finished returns to memory until that is stored. */
+static struct live_job *recall(struct core *core, const struct job *job)
 {
-    const struct incidents *past = &job->job.incidents;
+    struct live_job *live = job_find(core, job->id);
+    struct job copy;
+    if (live)
+        return live;
+    object_copy(&job_schema, &copy, job);
+    return job_add(core, &copy);
+}
+
+/* A job that is refused again and again has it in its history once. */
+static void record(struct core *core, const struct job *job, const struct hook_result *result)
+{
+    const struct incidents *past = &job->incidents;
     char *text = describe_fully(result);
     if (!past->count || !text_equal(past->items[past->count - 1].text, text)) {
-        job_record(core, job, (struct incident){.kind = INCIDENT_HOOK, .text = text});
-        job_changed(core, job);
+        struct live_job *live = recall(core, job);
+        job_record(core, live, (struct incident){.kind = INCIDENT_HOOK, .text = text});
+        job_changed(core, live);
     }
     free(text);
 }
 
-void hook_note_result(struct core *core, const struct hook_result *result, struct live_job *job)
+bool hook_result_makes_history(const struct hook_result *result)
 {
     /* A user's request that is refused is no event in the life of the job. */
     bool refused_request = result->ending == ENDING_REJECTED &&
                            (result->event == HOOK_MODIFYJOB || result->event == HOOK_MOVEJOB);
+    return result->job_id && result->ending != ENDING_ACCEPTED && !refused_request;
+}
+
+void hook_note_result(struct core *core, const struct event *event,
+                      const struct hook_result *result)
+{
     if (hook_named(&core->hooking->hooks, result->hook))
         count(core, result);
-    if (job && result->ending != ENDING_ACCEPTED && !refused_request)
+    if (!hook_result_makes_history(result))
+        return;
+    const struct job *job = call_find_job(&(struct call){core, event}, result->job_id);
+    if (job)
         record(core, job, result);
 }

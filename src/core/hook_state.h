@@ -47,8 +47,9 @@ void hooks_changed(struct core *core);
 void hooks_reset_beats(struct core *core);
 void hooks_forget_nodes(struct core *core);
 
-/* Counts it, and puts a failure in the history of its job, which may be NULL. */
-void hook_note_result(struct core *core, const struct hook_result *result, struct live_job *job);
+/* Counts a result that came with the event, and puts a failure in the history of its job. */
+void hook_note_result(struct core *core, const struct event *event,
+                      const struct hook_result *result);
 void hook_forget_stats(struct core *core, const char *hook);
 /* "execjob_begin hook scratch rejected it: not mounted". The caller frees it. */
 char *hook_describe(const struct hook_result *result);

@@ -79,6 +79,9 @@ static bool act(struct call *call, const struct handler *handler, size_t index, 
     const struct job_ref *target = &call->request->targets.items[index];
     const struct hook_result *verdict = &call->event->verdicts->results.items[index];
     bool accepted = verdict->ending == ENDING_ACCEPTED;
+    /* The tasks that were not spared are cancelled all the same. */
+    if (!accepted && call->request->kind == REQUEST_CANCEL)
+        target_act(call, handler, target, err);
     if (!accepted && !hooks_are_overruled(call, call_find_job(call, target->id)))
         return hook_refusal(verdict, err);
     if (!accepted)

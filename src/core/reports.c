@@ -203,7 +203,7 @@ void on_report(struct core *core, const struct event *event)
         node->node.load_percent = report->load_percent;
         node->node.free_mem = report->free_mem;
     }
-    hooks_take_report(core, node, report);
+    hooks_take_report(core, node, event);
     VEC_EACH (status, &report->parts)
         take_status(core, node, status);
 }

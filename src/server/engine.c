@@ -137,7 +137,7 @@ void engine_close(struct engine *engine)
     free(engine);
 }
 
-void engine_step(struct engine *engine, struct event event)
+static void step(struct engine *engine, struct event event)
 {
     core_step(engine->core, &event);
     engine->needs_turn = true;
@@ -162,6 +162,31 @@ static bool recall_ids(struct engine *engine, struct ints *ids, size_t most,
     for (size_t i = 0; ok && i < ids->count && i < most; i++)
         ok = store_read_finished(engine->reader, ids->items[i], &history->jobs, err);
     return ok;
+}
+
+static void note_job(const struct hook_result *result, struct ints *ids)
+{
+    if (hook_result_makes_history(result))
+        *VEC_ADD(ids) = result->job_id;
+}
+
+/* A hook may fail after its job has finished. If that cannot be read, the log still tells. */
+void engine_step(struct engine *engine, struct event event)
+{
+    struct history history = {0};
+    struct ints ids = {0};
+    struct error ignored;
+    if (event.kind == EVENT_HOOK_RAN)
+        note_job(event.hook_result, &ids);
+    if (event.kind == EVENT_REPORT)
+        VEC_EACH (result, &event.report->hook_results)
+            note_job(result, &ids);
+    if (ids.count && !recall_ids(engine, &ids, SIZE_MAX, &history, &ignored))
+        forget(&history);
+    event.history = &history;
+    step(engine, event);
+    forget(&history);
+    VEC_FREE(&ids);
 }
 
 static bool recall(struct engine *engine, const struct request *request, struct history *history,
@@ -209,7 +234,7 @@ void engine_request(struct engine *engine, struct event event, struct request *r
     event.history = &history;
     if (recur_expand(&request->reservation, &refusal.error) &&
         recall(engine, request, &history, &refusal.error))
-        engine_step(engine, event);
+        step(engine, event);
     else
         engine_reply(engine, event.link, &refusal);
     forget(&history);

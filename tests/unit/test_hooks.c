@@ -1,21 +1,6 @@
 /* Hooks in the core: the test plays the driver and the nodes. */
 
-#include <string.h>
-
-#include "core/hook_driver.h"
-#include "rig.h"
-
-static enum error_code put_hook(struct rig *rig, const char *name, const char *events,
-                                const char *hash)
-{
-    struct request request = request_about(REQUEST_CHANGE_HOOK, 0);
-    request.hook = (struct hook_request){HOOK_IMPORT_SCRIPT, text_copy(name), .may_create = true};
-    request.hook.file.hash = text_copy(hash);
-    edits_add(&request.hook.edits, "event", EDIT_SET, events);
-    return rig_ask(rig, &as_root, &request);
-}
-
-#define assert_hook(...) assert_int_equal(put_hook(__VA_ARGS__), ERR_NONE)
+#include "hook_core.h"
 
 static size_t count_orders(const struct rig *rig, enum order_kind kind)
 {
@@ -23,26 +8,6 @@ static size_t count_orders(const struct rig *rig, enum order_kind kind)
     VEC_EACH (order, &rig->orders)
         count += order->kind == kind;
     return count;
-}
-
-static struct hook_result result_for(const struct rig *rig, enum hook_event event, int64_t id,
-                                     enum hook_ending ending)
-{
-    struct hook_result result;
-    object_init(&hook_result_schema, &result);
-    result.hook = (char *)"h";
-    result.event = event;
-    result.job_id = id;
-    result.run = rig_job(rig, id)->run.number;
-    result.ending = ending;
-    result.message = (char *)"no";
-    return result;
-}
-
-static void answer(struct rig *rig, enum hook_event event, int64_t id, enum hook_ending ending)
-{
-    struct hook_result result = result_for(rig, event, id, ending);
-    rig_step(rig, (struct event){EVENT_HOOKS_DONE, .hook_result = &result});
 }
 
 static void tell(struct rig *rig, const char *node, struct hook_result result)
@@ -163,6 +128,26 @@ static void a_cancel_does_not_wait_for_ever_for_preterm(void **state)
     assert_int_equal(rig_job(rig, silent)->state, JOB_ENDING);
 }
 
+static void preterm_spares_only_the_task_that_it_refuses(void **state)
+{
+    struct rig *rig = *state;
+    assert_hook(rig, "h", "execjob_preterm", "a");
+    struct request request = request_for(1, 4, 0);
+    request.job.array_indices = text_copy("1-2");
+    int64_t array = rig_submit(rig, request);
+    int64_t spared = array + 1;
+    int64_t other = array + 2;
+    rig_do(rig, &as_one, REQUEST_CANCEL, array);
+    assert_int_equal(count_orders(rig, ORDER_STEER), 2);
+    int64_t serial = rig->orders.items[0].steering.ask_stop;
+    tell(rig, "n1", result_for(rig, HOOK_EXECJOB_PRETERM, spared, ENDING_REJECTED));
+    rig_report(rig, "n1", (struct part_status){spared, 1, .stop_asked = serial});
+    rig_report(rig, "n2", (struct part_status){other, 1, .stop_asked = serial});
+    assert_int_equal(rig->reply.failures.items[0].error.code, ERR_STOP_REFUSED);
+    assert_int_equal(rig_job(rig, spared)->state, JOB_RUNNING);
+    assert_int_equal(rig_job(rig, other)->state, JOB_ENDING);
+}
+
 static void a_hook_cannot_rerun_a_job_for_ever(void **state)
 {
     struct rig *rig = *state;
@@ -188,6 +173,7 @@ int main(void)
         RIG_TEST(a_script_waits_for_the_other_nodes),
         RIG_TEST(a_repeated_result_counts_once),
         RIG_TEST(a_cancel_does_not_wait_for_ever_for_preterm),
+        RIG_TEST(preterm_spares_only_the_task_that_it_refuses),
         RIG_TEST(a_hook_cannot_rerun_a_job_for_ever),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
