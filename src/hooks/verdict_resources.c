@@ -27,6 +27,12 @@ static void unspell(struct job *job, const char *prefix, const char *name)
     free(key);
 }
 
+static void spell_count(struct job *job, const char *name, int64_t count)
+{
+    unspell(job, SPELT_DEMAND, name);
+    strings_give(&job->spellings, text_format(SPELT_DEMAND "%s=%" PRId64, name, count));
+}
+
 static void unset(struct stage *stage, struct change *change, const char *name)
 {
     static const char *const attributes[] = {"walltime", "min_walltime", "soft_walltime", "qos"};
@@ -89,8 +95,7 @@ static bool set_slurm_total(struct job *job, const char *name, const char *text,
     }
     VEC_EACH (chunk, &demand->chunks)
         chunk->cpus = each;
-    unspell(job, SPELT_DEMAND, "cpus-per-task");
-    strings_give(&job->spellings, text_format(SPELT_DEMAND "cpus-per-task=%" PRId64, each));
+    spell_count(job, "cpus-per-task", each);
     return true;
 }
 
@@ -162,6 +167,23 @@ static void drop_what_select_replaces(struct job *job)
     strings_free(&names);
 }
 
+/* A Slurm job shows totals beside its select, so a hook for PBS may complete both forms. */
+static void prefer_select(struct stage *stage, struct change *change)
+{
+    static const char *const names[] = {"mpiprocs", "ompthreads"};
+    if (change->job->dialect != DIALECT_SLURM ||
+        !(pairs_get(&change->asked, "select") || pbs_spelling(change->job, "select")))
+        return;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (!pairs_get(&change->asked, names[i]))
+            continue;
+        char *note = text_format("Resource_List.%s is left out, since select is set", names[i]);
+        stage_log(stage, note);
+        pairs_set(&change->asked, names[i], NULL);
+        free(note);
+    }
+}
+
 /* What is left of the job's own words, with the hook's over them. */
 static bool rebuild(struct change *change, struct context *context, struct error *err)
 {
@@ -179,6 +201,21 @@ static bool rebuild(struct change *change, struct context *context, struct error
     return ok;
 }
 
+/* A script from sbatch still needs SLURM_NTASKS and SLURM_CPUS_PER_TASK in its new shape. */
+static bool alter(struct change *change, struct error *err)
+{
+    struct job *job = change->job;
+    bool has_tasks = pbs_spelling(job, "ntasks") || pbs_spelling(job, "ntasks-per-node");
+    bool has_cpus = pbs_spelling(job, "cpus-per-task");
+    if (!resource_list_alter(&change->asked, job, err))
+        return false;
+    if (has_tasks && pbs_spelling(job, "select"))
+        spell_count(job, "ntasks", demand_chunks(&job->demand));
+    if (has_cpus && pbs_spelling(job, "select"))
+        spell_count(job, "cpus-per-task", MAX_OF(job->demand.chunks.items[0].cpus, 1));
+    return true;
+}
+
 bool verdict_resources(struct stage *stage, json_t *changes, json_t *shown, struct job *job,
                        struct context *context, struct error *err)
 {
@@ -188,6 +225,7 @@ bool verdict_resources(struct stage *stage, json_t *changes, json_t *shown, stru
     bool ok = verdict_is_object("Resource_List", changes, err);
     json_object_foreach (changes, name, value)
         ok = ok && take(stage, &change, name, value, json_object_get(shown, name), err);
+    prefer_select(stage, &change);
     bool selects = pairs_get(&change.asked, "select");
     bool only_places =
         pairs_get(&change.asked, "place") && !selects && !pbs_spelling(job, "select");
@@ -197,7 +235,7 @@ bool verdict_resources(struct stage *stage, json_t *changes, json_t *shown, stru
         (change.respelt || (context && change.asked.count)))
         ok = ok && rebuild(&change, context, err);
     else if (change.asked.count)
-        ok = ok && resource_list_alter(&change.asked, job, err);
+        ok = ok && alter(&change, err);
     if (selects)
         VEC_EACH (chunk, &job->demand.chunks)
             VEC_EACH (resource, &chunk->resources)

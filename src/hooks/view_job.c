@@ -13,6 +13,8 @@
 #define END_EVENTS \
     (HOOK_ON(HOOK_EXECJOB_EPILOGUE) | HOOK_ON(HOOK_EXECJOB_END) | HOOK_ON(HOOK_JOBOBIT))
 
+enum { SUBSTATE_QUEUED = 10 };
+
 /* What a command or a hook asked for has only its text, until the server takes it. */
 static void settle_list(struct stage *stage, struct resources *list)
 {
@@ -176,6 +178,20 @@ static void add_present(struct stage *stage, json_t *view, const struct job *job
         json_object_set_new(view, "checkpointed", json_true());
 }
 
+/* A job holds its nodes while runjob hooks think, but such a hook expects it to be queued still.
+ * Older jobs show as running, so that a hook that allows one job at a time lets just one through.
+ */
+static void show_as_queued(struct stage *stage, json_t *view, const struct job *job)
+{
+    if (stage->input->event != HOOK_RUNJOB || job->state != JOB_RUNNING ||
+        job->id < stage->input->job.id || !job->run.hooks.vetting)
+        return;
+    record_text(view, "job_state", "Q");
+    record_number(view, "substate", SUBSTATE_QUEUED);
+    record_number(view, "run_count", job->run.number - 1);
+    json_object_del(view, "stime");
+}
+
 static bool is_local(const struct stage *stage, const struct job *job)
 {
     const struct jobs *jobs = &stage->input->jobs;
@@ -195,6 +211,7 @@ static json_t *make_view(struct stage *stage, const struct job *job, bool as_wri
     json_t *view = view_record(record_of_job(&copy, &reply, NULL));
     add_extras(stage, view, &copy);
     add_times(view, job);
+    show_as_queued(stage, view, job);
     if (as_written && job->dialect == DIALECT_PBS)
         keep_as_written(job, json_object_get(view, RESOURCE_LIST));
     if (job == &input->job)
@@ -241,6 +258,7 @@ json_t *view_job_change(struct stage *stage, const struct job *job, const struct
     json_object_del(before, RESOURCE_LIST);
     json_object_del(before, "id");
     json_object_del(before, "dialect");
+    json_object_del(before, "queue");
     drop_same(view, before);
     json_decref(before);
     return view;
@@ -251,9 +269,16 @@ json_t *view_variables(struct stage *stage, const struct job *job, struct error 
     struct context context;
     object_init(&context_schema, &context);
     json_t *view = stage_context(stage, job, &context, err) ? json_from_pairs(&context.env) : NULL;
-    if (view && job->dialect == DIALECT_PBS) {
+    const struct identity *owner = job->owner.user ? &job->owner : &stage->input->requestor;
+    if (view) {
         record_text(view, "PBS_O_QUEUE", job->queue);
-        record_text(view, "PBS_O_HOST", text_or(job->owner.host, stage->input->requestor.host));
+        record_text(view, "PBS_O_HOST", text_or(owner->host, stage->input->requestor.host));
+    }
+    /* Hooks written for PBS count on these. */
+    if (view && job->dialect == DIALECT_SLURM) {
+        record_text(view, "PBS_O_WORKDIR", job->submit_dir);
+        record_text(view, "PBS_O_LOGNAME", owner->user);
+        record_text(view, "PBS_O_HOME", pairs_get(&context.env, "HOME"));
     }
     object_free(&context_schema, &context);
     return view;

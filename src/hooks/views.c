@@ -45,14 +45,44 @@ void view_note_types(struct stage *stage, const struct resources *list)
         json_object_set_new(stage->types, resource->name, json_string(view_type(resource->type)));
 }
 
+static void take_off(const struct stage *stage, struct node *node, const struct tenant *tenant)
+{
+    node->used_cpus -= MIN_OF(spans_size(&tenant->slots), node->used_cpus);
+    node->used_mem -= MIN_OF(tenant->mem, node->used_mem);
+    VEC_EACH (def, &stage->input->resources) {
+        int64_t held = resources_get(&tenant->resources, def->name);
+        int64_t assigned = resources_get(&node->resources_assigned, def->name);
+        if (held > 0 && assigned >= held)
+            resources_set_amount(&node->resources_assigned, def, assigned - held);
+    }
+}
+
+/* A runjob hook decides whether its job may have the node, so it sees the node without it. */
+static void leave_out_job(const struct stage *stage, struct node *node)
+{
+    const struct job *job = &stage->input->job;
+    for (size_t i = node->tenants.count; i-- > 0;) {
+        struct tenant *tenant = &node->tenants.items[i];
+        if (tenant->job != job->id || tenant->run != job->run.number)
+            continue;
+        take_off(stage, node, tenant);
+        object_free(&tenant_schema, tenant);
+        VEC_REMOVE(&node->tenants, i);
+    }
+}
+
 json_t *view_node(struct stage *stage, const struct node *node)
 {
-    struct node shown = *node;
+    struct node shown;
+    object_copy(&node_schema, &shown, node);
+    if (stage->input->event == HOOK_RUNJOB)
+        leave_out_job(stage, &shown);
     shown.connected |= text_equal(node->name, stage->input->node);
     json_t *view = view_record(record_of_node(&shown, stage->input->server, false));
     record_text(view, "name", node->name);
     record_number(view, "last_state_change_time", node->state_changed);
     view_note_types(stage, &node->resources_available);
+    object_free(&node_schema, &shown);
     return view;
 }
 

@@ -19,7 +19,7 @@ from pbs._values import *  # noqa: F403
 from pbs._values import pbs_bool, pbs_float, pbs_int, pbs_str, range_
 
 hook_config_filename: str | None = None
-v1 = sys.modules[__name__]
+v1 = sys.modules["pbs.v1"] = sys.modules[__name__]
 
 
 def event() -> _event:

@@ -162,7 +162,7 @@ class _job(Record):
         elif name in ("queue", "partition"):
             super().__setattr__("queue", value)
             vars(self)["partition"] = value and v.pbs_str(value)
-        else:
+        elif name != "interactive" or value:  # no job is, so there is nothing to turn off
             super().__setattr__(self._aliases.get(name, name), value)
 
     def __str__(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import re
 import sys
 from contextlib import suppress
 from types import CodeType
@@ -14,6 +15,9 @@ from pbs import _link
 from pbs._tidy import Snapshot, run_exit_functions
 
 Answer = dict[str, Any]
+
+# In OpenPBS a hook's __name__ is "builtins", and some hooks do nothing unless it is.
+_TESTS_FOR_BUILTINS = re.compile(rb"""__name__.*["']builtins["']|["']builtins["'].*__name__""")
 
 
 def _file_name(task: dict[str, Any]) -> str:
@@ -65,6 +69,7 @@ class Runner:
         self.line = line
         self.sources: dict[str | None, bytes] = {}
         self.codes: dict[str | None, CodeType] = {}
+        self.titles: dict[str | None, str] = {}
         self.snapshot = Snapshot()
 
     def _load(self, task: dict[str, Any]) -> CodeType:
@@ -75,6 +80,7 @@ class Runner:
             self.codes.pop(key, None)
         if key not in self.codes:
             source = self.sources[key]
+            self.titles[key] = "builtins" if _TESTS_FOR_BUILTINS.search(source) else "__main__"
             self.codes[key] = compile(source, _file_name(task), "exec", dont_inherit=True)
         return self.codes[key]
 
@@ -87,6 +93,7 @@ class Runner:
         failure = None
         try:
             code = self._load(task)
+            main.__name__ = self.titles[task["key"]]
             if "owner" in task:
                 _become(*task["owner"])
             if "event" in task:
