@@ -9,6 +9,7 @@
 #include "core/yield.h"
 #include "sched/explain.h"
 #include "sched/policy.h"
+#include "sched/reserved.h"
 #include "sched/victims.h"
 
 /* A claim has got as far as the least of what it waits for. */
@@ -29,6 +30,7 @@ void claim_drop(struct core *core, struct live_job *job)
     lift(core, job);
     object_free(&claim_schema, &job->job.claim);
     job->claim_is_stale = false;
+    job->claimed_at = 0;
 }
 
 void claim_file(struct core *core, struct live_job *job)
@@ -42,6 +44,7 @@ void claim_file(struct core *core, struct live_job *job)
     } else if (!job->has_claim) {
         int64_t end = core->now + policy_duration(&core->cluster, record);
         job->has_claim = true;
+        job->claimed_at = job->claimed_at ? job->claimed_at : core->now;
         roster_set(&core->claimants, job, true);
         VEC_EACH (part, &record->claim.parts)
             node_admit_part(core, job, 0, part, end);
@@ -55,6 +58,7 @@ void claim_make(void *context, struct live_job *job, struct claim *claim)
         job = array_split_next(core, job);
     job->job.claim = *claim;
     job->claim_is_stale = false;
+    job->claimed_at = core->now;
     job->claim_tried = core->releases;
     text_set(&job->job.queue, claim->queue);
     job_changed(core, job);
@@ -189,6 +193,26 @@ static void give_up(struct core *core, struct live_job *job, int64_t victim, con
     job_changed(core, job);
 }
 
+/* For a job that has started in other room than it claimed. If that has cost work, the new room is
+ * its claim, so that a start that fails is bounded and takes no more victims. Takes over `old`. */
+static void move_claim(struct core *core, struct live_job *job, struct claim *old)
+{
+    struct claim *claim = &job->job.claim;
+    VEC_EACH (victim, &old->victims) {
+        const struct live_job *live = find_run(core, victim);
+        if (method_evicts(victim->method) && (!live || live->job.state == JOB_ENDING))
+            *VEC_ADD(&claim->victims) = *victim;
+    }
+    object_free(&claim_schema, old);
+    if (claim->victims.count == 0)
+        return;
+    claim->queue = text_copy(job->job.queue);
+    claim->walltime = job->job.min_walltime ? job->job.walltime : 0;
+    VEC_EACH (part, &job->job.run.parts)
+        object_copy(&part_schema, VEC_ADD(&claim->parts), part);
+    job_changed(core, job);
+}
+
 /* Looks with the claim lifted, and puts it back if there is no room. */
 static void try_elsewhere(struct core *core, struct live_job *job)
 {
@@ -199,8 +223,8 @@ static void try_elsewhere(struct core *core, struct live_job *job)
     job->claim_tried = core->releases;
     job_file(core, job);
     if (job->shape && plan_now(&core->cluster, job->shape, core->now, &plan)) {
-        object_free(&claim_schema, &claim);
         run_start(core, job, &plan);
+        move_claim(core, job, &claim);
     } else {
         job->job.claim = claim;
         job_file(core, job);
@@ -239,6 +263,15 @@ static enum progress look_at_all(struct core *core, struct live_job *job)
     return least;
 }
 
+/* It was clear of reservations when it claimed, but its end moves on while it waits. */
+static bool has_drifted(const struct core *core, const struct live_job *job)
+{
+    int64_t walltime = job->job.claim.walltime ? job->job.claim.walltime : job->job.walltime;
+    return walltime && !job->job.intrudes &&
+           reserved_start_before(&core->cluster, core->now + walltime) >=
+               job->claimed_at + walltime;
+}
+
 /* A refusal by a hook does not delay the next try, since victims are waiting. */
 static void advance(struct core *core, struct live_job *job)
 {
@@ -246,7 +279,7 @@ static void advance(struct core *core, struct live_job *job)
     if (job->job.state != JOB_PENDING)
         return;
     enum reason reason = explain_not_ready(&core->cluster, job, core->now, NULL);
-    if (job->claim_is_stale || settings->closing ||
+    if (job->claim_is_stale || settings->closing || has_drifted(core, job) ||
         (reason != REASON_PREEMPTING && reason != REASON_HOOK)) {
         give_up(core, job, 0, NULL);
         return;

@@ -4,6 +4,7 @@
  * too. So no other job can take its room, and no second claim can count on the same. Once its
  * victims have yielded it starts with no further test. Any change to the settings that it was made
  * under drops it, and the next pass makes it anew from the same victims, who by then cost nothing.
+ * So does a wait so long that the job would now run into a reservation.
  */
 #pragma once
 

@@ -40,6 +40,7 @@ const struct schema *const record_schemas[] = {
     [RECORD_USAGE] = &usage_row_schema,
     [RECORD_HOOK] = &hook_schema,
     [RECORD_RESERVATION] = &reservation_schema,
+    [RECORD_ROLL] = &roll_schema,
 };
 
 void core_emit(struct core *core, struct effect effect)

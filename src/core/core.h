@@ -34,6 +34,7 @@ enum record_kind {
     RECORD_USAGE, /* is not loaded: a listing has it read into `history` */
     RECORD_HOOK,
     RECORD_RESERVATION,
+    RECORD_ROLL,
 };
 extern const struct schema *const record_schemas[];
 

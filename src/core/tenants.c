@@ -259,8 +259,10 @@ static void update(struct core *core, struct live_node *node, const struct live_
         return;
     struct tenant *tenant = &node->node.tenants.items[index];
     struct lodger *lodger = &node->lodgers.items[index];
+    bool held_slots = holds_slots(tenant);
     tenant->restraint = yielding->obeyed;
     tenant->keeper = yielding->keeper;
+    core->releases += held_slots && !holds_slots(tenant);
     lodger->exposure = job->exposure;
     lodger->idle_until = yielding->obeyed == METHOD_SUSPEND ? job->returns : 0;
     if (lodger->use->end != job->expected_end)

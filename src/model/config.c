@@ -117,6 +117,7 @@ static const struct attr settings_attrs[] = {
     {SERVER(51, acl_resv_user_enable, BOOL), .setter = ROLE_MANAGER},
     {SERVER(52, acl_resv_users, STRINGS), .setter = ROLE_MANAGER},
     {SERVER(53, last_reservation, INT)},
+    {SERVER(60, reboot_program, TEXT), .setter = ROLE_MANAGER},
     {SERVER(7, comment, TEXT), .setter = ROLE_OPERATOR},
     {SERVER(8, job_history_enable, BOOL), .setter = ROLE_MANAGER, .initial = true},
     {SERVER(9, job_history_duration, DURATION), .setter = ROLE_MANAGER,

@@ -110,6 +110,7 @@ struct settings {
     bool acl_resv_user_enable;
     struct strings acl_resv_users;
     int64_t last_reservation;
+    char *reboot_program; /* a shell command, for rolls; there is no default */
     bool require_association;
     bool query_other_jobs; /* else users see only their own jobs and usage */
     struct job_rules rules;

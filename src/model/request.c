@@ -29,6 +29,9 @@ static const char *const kind_words[] = {
     "reserve_alter",
     "unreserve",
     "list_reservations",
+    "roll",
+    "steer_roll",
+    "list_rolls",
     NULL,
 };
 static const char *const verb_words[] = {"set", "create", "delete", NULL};
@@ -84,6 +87,7 @@ static const struct attr request_attrs[] = {
     {REQUEST(32, account_query, OBJECT), .schema = &account_query_schema},
     {REQUEST(40, hook, OBJECT), .schema = &hook_request_schema},
     {REQUEST(50, reservation, OBJECT), .schema = &reservation_schema},
+    {REQUEST(60, roll, OBJECT), .schema = &roll_schema},
 };
 const struct schema request_schema = SCHEMA("request", struct request, request_attrs);
 
@@ -124,6 +128,7 @@ static const struct attr reply_attrs[] = {
     {REPLY(40, hook, OBJECT), .schema = &hook_reply_schema},
     {REPLY(50, reservations, OBJECTS), .schema = &reservation_schema},
     {REPLY(51, impact, OBJECT), .schema = &impact_schema},
+    {REPLY(60, rolls, OBJECTS), .schema = &roll_schema},
 };
 const struct schema reply_schema = SCHEMA("reply", struct reply, reply_attrs);
 
@@ -132,7 +137,7 @@ bool request_is_change(enum request_kind kind)
     return kind != REQUEST_WAIT && kind != REQUEST_READ_FILES && kind != REQUEST_LIST_JOBS &&
            kind != REQUEST_LIST_CLUSTER && kind != REQUEST_CLOSE && kind != REQUEST_TRY &&
            kind != REQUEST_WHY && kind != REQUEST_LIST_ACCOUNTS && kind != REQUEST_READ_HOOKS &&
-           kind != REQUEST_LIST_RESERVATIONS;
+           kind != REQUEST_LIST_RESERVATIONS && kind != REQUEST_LIST_ROLLS;
 }
 
 bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid)

@@ -9,6 +9,7 @@
 #include "model/job.h"
 #include "model/node.h"
 #include "model/reservation.h"
+#include "model/roll.h"
 #include "model/why.h"
 
 /* Each names the fields of the request that it reads, then those of the reply that it fills. The
@@ -49,6 +50,9 @@ enum request_kind {
     REQUEST_RESERVE_ALTER,     /* reservation, changed, dry_run -> as above */
     REQUEST_UNRESERVE,         /* force: even if jobs run in it */
     REQUEST_LIST_RESERVATIONS, /* with no name, all -> reservations */
+    REQUEST_ROLL,              /* roll, job, files -> job_id (its id) */
+    REQUEST_STEER_ROLL,        /* roll.id, roll.state */
+    REQUEST_LIST_ROLLS,        /* roll.id, or with 0, all -> rolls */
 };
 
 /* An array as a whole means it and all its unfinished tasks. */
@@ -120,6 +124,7 @@ struct request {
     struct account_query account_query;
     struct hook_request hook;
     struct reservation reservation;
+    struct roll roll;
 };
 
 struct failure {
@@ -152,6 +157,7 @@ struct reply {
     struct hook_reply hook;
     struct reservations_list reservations; /* by id */
     struct impact impact;
+    struct rolls rolls; /* by id */
 };
 
 /* How long a command may retry, and how long the server must remember a key, in seconds. */

@@ -140,8 +140,8 @@ double hunt_cost(const struct hunt *hunt, const struct exposure *exposure, enum 
     if (method_evicts(method) ? exposure->is_ending || exposure->has_notice
                               : method <= exposure->restraint)
         return discount * nuisance[method];
-    return nuisance[method] +
-           (method >= METHOD_REQUEUE ? (double)MAX_OF(hunt->now - exposure->since, 0) : 0);
+    int64_t worked = MIN_OF(hunt->now, exposure->until) - exposure->since;
+    return nuisance[method] + (method >= METHOD_REQUEUE ? (double)MAX_OF(worked, 0) : 0);
 }
 
 static bool has_released(const struct live_job *job)

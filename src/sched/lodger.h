@@ -24,6 +24,7 @@ struct exposure {
     const struct grade *grade;
     int64_t cpus;                    /* on all its nodes; 0 if the job has not started */
     int64_t since;                   /* the work that it would lose dates from then */
+    int64_t until;                   /* when its clock stopped; FOREVER while it runs */
     unsigned char method[STRENGTHS]; /* its first for each, or NONE */
     unsigned char permitted;         /* a bit for each restraint that it can take */
     unsigned char restraint;         /* that it has now */

@@ -164,7 +164,8 @@ static void climb(const struct inquiry *q, struct exposure *exposure)
     for (const enum method *method = order.list; *method && reached < LEAVES; method++)
         if (method_strength(*method) > reached && is_permitted(q, *method))
             exposure->method[reached = method_strength(*method)] = (unsigned char)*method;
-    if (yielding->eviction)
+    /* A notice stands, unless the site has since forbidden to preempt the job at all. */
+    if (yielding->eviction && *order.list)
         exposure->method[LEAVES] = (unsigned char)yielding->eviction;
 }
 
@@ -176,6 +177,8 @@ struct exposure standing_expose(const struct cluster *cluster, const struct live
     struct exposure exposure = {worth_in(cluster, job, job->queue), job->grade,
                                 job_amount(&job->job, "ncpus"),
                                 run->started + run->yielding.paused};
+    exposure.until =
+        run->yielding.restraint >= METHOD_LOWER ? run->yielding.restrained_at : FOREVER;
     /* What is reserved stays so. */
     if (job->reservation)
         exposure.worth = (int64_t)TOP_LEVEL << LEVEL_SHIFT;
