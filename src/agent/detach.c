@@ -13,6 +13,18 @@
 #include "base/text.h"
 #include "base/units.h"
 
+pid_t detach_fork_deaf(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    pid_t pid = fork();
+    if (pid != 0)
+        sigprocmask(SIG_SETMASK, &before, NULL);
+    return pid;
+}
+
 pid_t detach_fork(void)
 {
     return _Fork();

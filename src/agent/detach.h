@@ -3,6 +3,9 @@
 
 #include <sys/types.h>
 
+/* For the agent: a fork whose child has every signal blocked, or one for it would reach the loop.
+ */
+pid_t detach_fork_deaf(void);
 /* As fork(), for a process that has closed the agent's descriptors. After a plain fork() libuv
  * would close two numbers that were its own, and that now mean something else. */
 pid_t detach_fork(void);

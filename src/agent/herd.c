@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -112,23 +111,10 @@ static struct leash *connect_leash(struct herd *herd, const struct part_status *
     return fd >= 0 ? attach(herd, part, fd) : NULL;
 }
 
-/* Signals are blocked across the fork, or one for the child would reach the agent's loop. */
-static pid_t fork_deaf(void)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &before);
-    pid_t pid = fork();
-    if (pid != 0)
-        sigprocmask(SIG_SETMASK, &before, NULL);
-    return pid;
-}
-
 static bool fork_shepherd(const struct site *site, const struct record *record,
                           const struct order *order, int listener)
 {
-    pid_t pid = fork_deaf();
+    pid_t pid = detach_fork_deaf();
     if (pid == 0)
         shepherd_run(site, record, order, listener);
     return pid > 0;
@@ -207,7 +193,7 @@ void herd_steer(struct herd *herd, const struct part_status *part, const struct 
 
 void herd_discard(const struct herd *herd, const struct job *job)
 {
-    if (fork_deaf() != 0)
+    if (detach_fork_deaf() != 0)
         return;
     detach_descriptors(STDERR_FILENO, -1);
     detach_signal_actions();

@@ -1,21 +1,17 @@
 #include "agent/value_cache.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "agent/value_courier.h"
+#include "agent/spool.h"
+#include "agent/value_trips.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "model/value.h"
 #include "values/set.h"
 #include "values/shelf.h"
-#include "wire/codec.h"
 
 #define BOUND_VARIABLE "BERTH_VALUE_CACHE"
 #define DEFAULT_BOUND (1024 * MIB)
@@ -29,14 +25,6 @@ struct cached_set {
     int64_t size;        /* UNSET until it is here */
 };
 
-struct trip {
-    struct value_cache *cache;
-    uv_poll_t poll;
-    int fd;
-    pid_t pid;
-    char *key;
-};
-
 struct value_cache {
     const struct site *site;
     char *shelf;
@@ -46,9 +34,7 @@ struct value_cache {
     struct {
         VEC_FIELDS(struct cached_set);
     } sets; /* the least recently held first */
-    struct {
-        VEC_FIELDS(struct trip *);
-    } trips;
+    struct trips trips;
 };
 
 static char *shelf_of(const struct site *site)
@@ -125,40 +111,6 @@ static void drop_set(struct value_cache *cache, size_t index)
     VEC_REMOVE(&cache->sets, index);
 }
 
-static bool is_coming(const struct value_cache *cache, const struct cached_set *set)
-{
-    VEC_EACH (trip, &cache->trips)
-        if (text_equal((*trip)->key, set->key))
-            return true;
-    return false;
-}
-
-static void on_trip_closed(uv_handle_t *handle)
-{
-    struct trip *trip = handle->data;
-    close(trip->fd);
-    free(trip->key);
-    free(trip);
-}
-
-static void on_trip_over(uv_poll_t *poll, int failure, int events);
-
-static void send_courier(struct value_cache *cache, const struct cached_set *set)
-{
-    struct trip trip = {cache, .key = set ? text_copy(set->key) : NULL};
-    trip.pid =
-        courier_start(cache->site, cache->shelf, trip.key, set ? &set->fetch : NULL, &trip.fd);
-    if (trip.pid < 0) {
-        log_line("cannot start a process to fetch values: %s", strerror(errno));
-        free(trip.key);
-        return;
-    }
-    struct trip *kept = *VEC_ADD(&cache->trips) = mem_copy(&trip, sizeof trip);
-    uv_poll_init(cache->retry.loop, &kept->poll, kept->fd);
-    kept->poll.data = kept;
-    uv_poll_start(&kept->poll, UV_READABLE, on_trip_over);
-}
-
 /* A value that sets share counts for each, so the room taken is at most the sum. */
 static void trim(struct value_cache *cache)
 {
@@ -169,7 +121,8 @@ static void trim(struct value_cache *cache)
     for (size_t i = 0; i < cache->sets.count;) {
         const struct cached_set *set = &cache->sets.items[i];
         bool over = total > cache->bound || cache->sets.count > MOST_SETS;
-        if (set->runs.count || (set->size == UNSET ? is_coming(cache, set) : !over)) {
+        if (set->runs.count ||
+            (set->size == UNSET ? trips_bring(&cache->trips, set->key) : !over)) {
             i++;
             continue;
         }
@@ -178,7 +131,7 @@ static void trim(struct value_cache *cache)
         drop_set(cache, i);
     }
     if (dropped)
-        send_courier(cache, NULL);
+        trips_start(&cache->trips, NULL, NULL);
 }
 
 static void fetch_missing(uv_timer_t *timer)
@@ -189,25 +142,20 @@ static void fetch_missing(uv_timer_t *timer)
         if (set->size != UNSET || set->runs.count == 0)
             continue;
         missing = true;
-        if (!is_coming(cache, set))
-            send_courier(cache, set);
+        if (!trips_bring(&cache->trips, set->key))
+            trips_start(&cache->trips, set->key, &set->fetch);
     }
     if (missing)
         uv_timer_start(timer, fetch_missing, (uint64_t)cache->retry_ms, 0);
     cache->retry_ms = missing ? MIN_OF(2 * cache->retry_ms, LONGEST_RETRY_MS) : RETRY_MS;
 }
 
-static void on_trip_over(uv_poll_t *poll, int failure, int events)
+static void on_trip_over(struct trips *trips, const char *key)
 {
-    struct trip *trip = poll->data;
-    struct value_cache *cache = trip->cache;
-    for (size_t i = cache->trips.count; i-- > 0;)
-        if (cache->trips.items[i] == trip)
-            VEC_REMOVE(&cache->trips, i);
-    struct cached_set *set = find_set(cache, trip->key);
+    struct value_cache *cache = CONTAINER_OF(trips, struct value_cache, trips);
+    struct cached_set *set = find_set(cache, key);
     if (set)
         look_for(cache, set);
-    uv_close((uv_handle_t *)poll, on_trip_closed);
     trim(cache);
 }
 
@@ -241,16 +189,13 @@ void value_cache_hold(struct value_cache *cache, const struct order *order)
     struct fetch fetch = fetch_for(&order->job);
     char *run = text_format("%" PRId64 ".%" PRId64, order->job_id, order->run);
     char *path = held_path(cache, run);
-    struct buf bytes = {0};
     struct error err;
-    codec_encode(&fetch_schema, &fetch, 0, &bytes);
-    if (!file_replace(path, 0600, bytes.data, bytes.size, &err))
+    if (!spool_save(path, &fetch_schema, &fetch, &err))
         log_line("job %" PRId64 ": %s", order->job_id, err.text);
     if (hold(cache, run, &fetch)->size == UNSET) {
         cache->retry_ms = RETRY_MS;
         fetch_missing(&cache->retry);
     }
-    buf_free(&bytes);
     free(path);
     free(run);
 }
@@ -277,16 +222,12 @@ static void recover_hold(struct value_cache *cache, const char *run)
 {
     char *path = held_path(cache, run);
     char *part = text_format("%s/%s", cache->site->parts_folder, run);
-    struct fetch fetch = {0};
-    struct buf bytes = {0};
-    struct error ignored;
-    if (access(part, F_OK) == 0 && file_read(path, MIB, &bytes, &ignored) &&
-        codec_decode(&fetch_schema, &fetch, bytes.data, bytes.size, &ignored) && fetch.set)
+    struct fetch fetch;
+    if (spool_load(path, &fetch_schema, &fetch) && fetch.set && access(part, F_OK) == 0)
         hold(cache, run, &fetch);
     else
         unlink(path);
     object_free(&fetch_schema, &fetch);
-    buf_free(&bytes);
     free(part);
     free(path);
 }
@@ -322,6 +263,7 @@ struct value_cache *value_cache_open(uv_loop_t *loop, const struct site *site, s
     struct value_cache *cache = mem_alloc(1, sizeof *cache);
     *cache = (struct value_cache){site, shelf_of(site), .retry_ms = RETRY_MS};
     char *held = held_path(cache, "");
+    cache->trips = (struct trips){loop, site, cache->shelf, on_trip_over};
     uv_timer_init(loop, &cache->retry);
     cache->retry.data = cache;
     /* Nothing here is synced, so nothing is trusted after a reboot. */
@@ -346,18 +288,10 @@ static void on_closed(uv_handle_t *timer)
     free(cache);
 }
 
-/* A child whose pipe is still open has not exited, so its id is still its own. */
 void value_cache_close(struct value_cache *cache)
 {
     if (!cache)
         return;
-    VEC_EACH (each, &cache->trips) {
-        struct trip *trip = *each;
-        struct pollfd watch = {trip->fd, POLLIN};
-        if (poll(&watch, 1, 0) == 0 && kill(trip->pid, SIGKILL) == 0)
-            poll(&watch, 1, RETRY_MS);
-        uv_close((uv_handle_t *)&trip->poll, on_trip_closed);
-    }
-    VEC_FREE(&cache->trips);
+    trips_end(&cache->trips);
     uv_close((uv_handle_t *)&cache->retry, on_closed);
 }

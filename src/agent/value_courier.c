@@ -117,19 +117,14 @@ static void deliver(const struct site *site, const char *shelf, const char *key,
     free(locks);
 }
 
-/* Signals are blocked across the fork, or one for the child would reach the agent's loop. */
 pid_t courier_start(const struct site *site, const char *shelf, const char *key,
                     const struct fetch *fetch, int *ended)
 {
-    sigset_t all;
-    sigset_t before;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return -1;
     pid_t agent = getpid();
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &before);
-    pid_t pid = fork();
+    pid_t pid = detach_fork_deaf();
     if (pid == 0) {
         if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != agent)
             _exit(EXIT_FAILURE);
@@ -141,7 +136,6 @@ pid_t courier_start(const struct site *site, const char *shelf, const char *key,
             deliver(site, shelf, key, fetch);
         _exit(EXIT_SUCCESS);
     }
-    sigprocmask(SIG_SETMASK, &before, NULL);
     close(ends[1]);
     if (pid < 0)
         close(ends[0]);
