@@ -42,7 +42,7 @@ found = "; ".join(faults(config))
 if event.type == pbs.EXECJOB_BEGIN and not found:
     event.accept()
 
-# Only the server knows whether an admin has taken the node offline, which this hook leaves alone.
+# A node that an admin has taken offline is left alone. The server has the latest word on that.
 name = pbs.get_local_nodename()
 known = pbs.server().vnode(name)
 offline = known is not None and known.state & pbs.ND_OFFLINE

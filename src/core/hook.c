@@ -9,6 +9,7 @@
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/receipts.h"
+#include "core/withhold.h"
 #include "sched/reserved.h"
 
 void hooks_init(struct core *core)
@@ -94,8 +95,19 @@ bool hooks_run_on_nodes(const struct core *core)
     return core->hooking->node_hash;
 }
 
+void hooks_brief_node(struct core *core, const struct live_node *node)
+{
+    if (!hooks_run_on_nodes(core))
+        return;
+    struct order order;
+    order_for_node(&core->cluster.resources, &node->node, &order);
+    node_order(core, node, &order, NULL);
+    object_free(&order_schema, &order);
+}
+
 void hooks_greet(struct core *core, const struct live_node *node, const struct report *hello)
 {
+    hooks_brief_node(core, node);
     if (!text_equal(hello->hooks_hash, core->hooking->node_hash))
         send_hooks(core, node, true);
 }
@@ -106,9 +118,12 @@ void hooks_changed(struct core *core)
     bool same = text_equal(hash, core->hooking->node_hash);
     text_give(&core->hooking->node_hash, hash);
     hooks_reset_beats(core);
-    VEC_EACH (node, &core->cluster.nodes)
-        if (!same)
-            send_hooks(core, *node, false);
+    if (same)
+        return;
+    VEC_EACH (node, &core->cluster.nodes) {
+        hooks_brief_node(core, *node);
+        send_hooks(core, *node, false);
+    }
 }
 
 const struct hooks *core_hooks(const struct core *core)

@@ -42,6 +42,8 @@ bool hooks_end_run(struct core *core, struct live_job *job);
 
 /* If so, every part needs the whole job and its variables. */
 bool hooks_run_on_nodes(const struct core *core);
+/* Sends a node its own settings, if it has hooks that could read them. */
+void hooks_brief_node(struct core *core, const struct live_node *node);
 /* Before a node that has said HELLO gets any launch. */
 void hooks_greet(struct core *core, const struct live_node *node, const struct report *hello);
 /* Before the report's parts. */

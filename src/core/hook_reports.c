@@ -12,9 +12,12 @@
 #define OFFLINING_EVENTS \
     (HOOK_ON(HOOK_EXECJOB_BEGIN) | HOOK_ON(HOOK_EXECJOB_PROLOGUE) | HOOK_ON(HOOK_EXECHOST_STARTUP))
 
+/* A node that is offline keeps its first reason, or a recovery could undo an admin's choice. */
 static void set_offline(struct core *core, const struct live_node *node, const char *hook,
                         const char *reason)
 {
+    if (reason && node->node.offline)
+        return;
     struct edit edits[] = {
         {(char *)"offline", EDIT_SET, (char *)(reason ? "true" : "false")},
         {(char *)"comment", reason ? EDIT_SET : EDIT_UNSET, (char *)reason},

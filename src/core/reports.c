@@ -121,6 +121,19 @@ static void settle_unknown(struct core *core, struct live_node *node, struct ten
         run_order_launch(core, job, part);
 }
 
+/* Shallow copies. */
+static struct resources site_counts(const struct core *core, const struct live_node *node)
+{
+    struct resources counts = {0};
+    VEC_EACH (resource, &node->node.resources_available) {
+        const struct resource_def *def =
+            resource_def_named(&core->cluster.resources, resource->name);
+        if (def && !def->built_in && def->flag & (RESOURCE_EACH_NODE | RESOURCE_FIRST_NODE))
+            *VEC_ADD(&counts) = *resource;
+    }
+    return counts;
+}
+
 static void settle_running(struct core *core, struct live_node *node,
                            const struct part_status *status)
 {
@@ -133,8 +146,11 @@ static void settle_running(struct core *core, struct live_node *node,
     if (!node_tenant(node, status->job_id, status->run)) {
         struct tenant stray = {status->job_id, status->run, status->slots,
                                spans_size(&status->slots), status->mem};
+        /* Its share of the site's counted resources is not known, so none of them is free. */
+        stray.resources = site_counts(core, node);
         stray.layer = MOST_NODE_CPUS; /* no run that is restrained resumes beside it */
         node_admit(core, node, &stray, NULL, core->now);
+        VEC_FREE(&stray.resources);
     }
     run_kill_stray(core, node, status->job_id, status->run);
 }

@@ -86,11 +86,29 @@ json_t *view_node(struct stage *stage, const struct node *node)
     return view;
 }
 
+/* An event that is tried on the server has the definitions, and a node has only the names. */
+static void withhold(const struct hook_input *input, json_t *view)
+{
+    json_t *available = json_object_get(view, "resources_available");
+    json_t *withheld = json_array();
+    VEC_EACH (name, &input->withheld)
+        json_array_append_new(withheld, json_from_text(*name));
+    VEC_EACH (def, &input->resources)
+        if (!def->built_in && !(def->flag & RESOURCE_TO_HOOKS) &&
+            json_object_del(available, def->name) == 0)
+            json_array_append_new(withheld, json_from_text(def->name));
+    json_object_set_new(view, "withheld", withheld);
+}
+
 json_t *view_nodes(struct stage *stage, const struct nodes *nodes)
 {
     json_t *all = json_object();
-    VEC_EACH (node, nodes)
-        json_object_set_new(all, node->name, view_node(stage, node));
+    VEC_EACH (node, nodes) {
+        json_t *view = view_node(stage, node);
+        if (stage->input->node)
+            withhold(stage->input, view);
+        json_object_set_new(all, node->name, view);
+    }
     return all;
 }
 

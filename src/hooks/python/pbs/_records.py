@@ -181,7 +181,8 @@ class Record:
         raw = self._raw.get(name)
         if name in self._lists or isinstance(raw, dict):
             path = inside(self._path, name) if name in self._writable else None
-            return pbs_resource(raw or {}, path, self._raw if name == "Resource_List" else {})
+            is_main = name in ("Resource_List", "resources_available")
+            return pbs_resource(raw or {}, path, self._raw if is_main else {})
         if raw is None:
             return None
         guess = pbs_bool if raw in ("True", "False") else pbs_str if raw == str(raw) else pbs_int
