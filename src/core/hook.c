@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "core/access.h"
+#include "core/array.h"
 #include "core/hook_state.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
@@ -150,9 +152,20 @@ void core_nodes(const struct core *core, const char *name, struct nodes *nodes)
         *VEC_ADD(nodes) = core->cluster.nodes.items[i]->node;
 }
 
-const struct job *core_job_of(const struct core *core, const struct identity *caller, int64_t id)
+struct live_job *hooks_find_target(const struct core *core, const struct job_ref *target)
 {
-    const struct live_job *live = job_find(core, id);
+    struct live_job *job = job_find(core, target->id);
+    int64_t index;
+    bool names_one =
+        job && job_is_array(&job->job) && target->tasks && number_parse(target->tasks, &index);
+    struct live_job *task = names_one ? array_task(job, index) : NULL;
+    return task ? task : job;
+}
+
+const struct job *core_job_of(const struct core *core, const struct identity *caller,
+                              const struct job_ref *target)
+{
+    const struct live_job *live = hooks_find_target(core, target);
     const struct call call = {(struct core *)core, .caller = caller,
                               .role = access_role(core, caller)};
     struct error ignored;

@@ -51,7 +51,7 @@ static void add_ask(const struct core *core, const struct live_job *job, size_t 
 static void gather_asks(const struct call *call, size_t index, struct asks *asks)
 {
     const struct job_ref *target = &call->request->targets.items[index];
-    const struct job *job = core_job_of(call->core, call->caller, target->id);
+    const struct job *job = core_job_of(call->core, call->caller, &(struct job_ref){target->id});
     if (!job || hooks_are_overruled(call, job))
         return;
     const struct live_job *live = job_find(call->core, job->id);

@@ -33,8 +33,10 @@ const struct settings *core_settings(const struct core *core);
 const struct resource_defs *core_resources(const struct core *core);
 /* Appends shallow copies of the nodes: all, or the one of that name. */
 void core_nodes(const struct core *core, const char *name, struct nodes *nodes);
-/* NULL unless it is unfinished and the caller may change it. */
-const struct job *core_job_of(const struct core *core, const struct identity *caller, int64_t id);
+/* NULL unless it is unfinished and the caller may change it. An array stands for its tasks, unless
+ * the target names just one, which is a job by now. */
+const struct job *core_job_of(const struct core *core, const struct identity *caller,
+                              const struct job_ref *target);
 /* By its queue or its label; NULL if there is none. */
 const struct reservation *core_reservation(const struct core *core, const char *name);
 /* Whether the request has been carried out before. */

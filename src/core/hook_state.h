@@ -62,6 +62,8 @@ void hook_edit_node(struct core *core, const char *hook, const char *node,
 void hook_edit_nodes(struct core *core, const struct hook_result *result, const char *only);
 void hook_hold(struct core *core, struct live_job *job, const char *by);
 
+/* As core_job_of() picks it; NULL if it is not in memory. */
+struct live_job *hooks_find_target(const struct core *core, const struct job_ref *target);
 /* No hook keeps root or the cluster's owner from seeing to another user's job, which may be NULL.
  */
 bool hooks_are_overruled(const struct call *call, const struct job *job);

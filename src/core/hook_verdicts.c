@@ -50,7 +50,7 @@ static bool alter(struct call *call, const struct handler *handler, const struct
                   const struct hook_result *verdict, struct error *err)
 {
     const struct request *asked = call->request;
-    const struct live_job *old = job_find(call->core, target->id);
+    const struct live_job *old = hooks_find_target(call->core, target);
     struct request edited;
     object_copy(&request_schema, &edited, asked);
     job_edits_apply(&verdict->edits, &edited.job);
@@ -68,8 +68,8 @@ static bool alter(struct call *call, const struct handler *handler, const struct
     char *holds = (char *)"holds";
     struct job_edits rest = verdict->edits;
     rest.changed = (struct strings){&holds, strings_contain(&rest.changed, holds)};
-    struct live_job *job = job_find(call->core, target->id);
-    if (ok && job && !target->tasks)
+    struct live_job *job = hooks_find_target(call->core, target);
+    if (ok && job && (!target->tasks || job->array))
         hook_edit_job(call->core, verdict, job, &rest);
     return ok;
 }

@@ -132,7 +132,7 @@ static bool judge_target(struct gate *gate, enum hook_event event)
     const struct request *request = &gate->held.request;
     size_t index = gate->verdicts.results.count - 1;
     const struct job *job = core_job_of(engine_core(gate->held.run.daemon->engine),
-                                        &gate->held.caller, request->targets.items[index].id);
+                                        &gate->held.caller, &request->targets.items[index]);
     if (!job)
         return false;
     struct hook_input input = input_for(gate, event);

@@ -55,6 +55,20 @@ def test_a_coordinator_meets_modifyjob_which_sees_the_queue(node, users):
     assert "not in workq" in node.run("qalter", "-N", "new", number, user=boss).stderr
 
 
+def test_modifyjob_sees_a_task_that_is_named_alone(node):
+    array = node.sbatch(f"echo >ran\n{GATE}", "-a", "1-2%1")
+    node.wait_file("ran")
+    body = """
+        if e.job_o.job_state == pbs.JOB_STATE_RUNNING:
+            e.reject(f"{e.job_o.array_index} runs")
+        e.job.Hold_Types = pbs.hold_types("s")
+    """
+    add_hook(node, "policy", "modifyjob", body)
+    assert "1 runs" in node.run("qalter", "-l", "walltime=100", f"{array}[1]").stderr
+    node.out("qalter", "-l", "walltime=100", f"{array}[2]")
+    assert shown(node, f"{array}[2]")["Hold_Types"] == "s"
+
+
 def test_preterm_can_save_a_task(node):
     add_hook(node, "keep", "execjob_preterm", "if e.job.array_index == 1: e.reject('no')")
     array = node.sbatch(f"echo >ran$SLURM_ARRAY_TASK_ID\n{GATE}", "-a", "1-2")

@@ -116,6 +116,7 @@ class Runner:
             if not getattr(stream, "closed", True):
                 stream.flush()
         _link.send(answer)
+        os.sched_yield()  # on a busy core, the verdict travels before the tidying starts
 
     def _answer_as_owner(self, task: dict[str, Any]) -> None:
         """In a fork, since a process cannot take its privilege back."""
