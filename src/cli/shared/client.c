@@ -1,4 +1,5 @@
 #include "cli/shared/client.h"
+#include "cli/shared/client_times.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -218,6 +219,9 @@ bool client_call(struct request *request, struct reply *reply)
         frame_decode(&frame, FRAME_REPLY, reply, &err);
     if (err.code != ERR_NONE)
         reply->error = err;
+    VEC_EACH (job, &reply->jobs)
+        if (job->reason >= REASON_RESERVATION && job->reason <= REASON_MAINTENANCE)
+            client_localise_times(&job->reason_text);
     call_free(&call);
     return reply->error.code == ERR_NONE;
 }
