@@ -25,6 +25,7 @@ static const struct attr input_attrs[] = {
     {INPUT(20, change, OBJECT), .schema = &config_change_schema},
     {INPUT(21, variables, STRINGS)},
     {INPUT(30, withheld, STRINGS)},
+    {INPUT(31, values_paths, STRINGS)},
 };
 const struct schema hook_input_schema = SCHEMA("event", struct hook_input, input_attrs);
 

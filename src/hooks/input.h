@@ -22,6 +22,7 @@ struct hook_input {
     struct jobs jobs;    /* exechost_periodic */
     struct nodes nodes;  /* vnode_list; for modifyvnode, the node and then as it was */
     struct strings withheld;        /* on a node: its own resources that lack flag m */
+    struct strings values_paths;    /* ID=PATH, for those of `jobs` that have stored values */
     struct reservation reservation; /* in modifyresv: as it would become */
     struct reservation old_reservation;
     struct resource_defs resources; /* the site's; a node need not have them */

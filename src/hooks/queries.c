@@ -128,22 +128,22 @@ static bool is_sent(const struct stage *stage, const char *name)
     return !stage->input->node || !def || def->flag & RESOURCE_TO_HOOKS;
 }
 
-static bool load_stored(struct stage *stage, struct error *err)
+/* Of the event's job, or of that one in its job_list. */
+static bool load_stored(struct stage *stage, const char *job, struct error *err)
 {
     const struct hook_input *input = stage->input;
-    if (!stage->has_stored && input->values_path) {
-        object_free(&value_set_schema, &stage->stored);
-        if (!(input->node ? value_set_await : value_set_load)(input->values_path, &stage->stored,
-                                                              err))
-            return false;
-    }
-    stage->has_stored = true;
-    return true;
+    const char *path = job ? pairs_get(&input->values_paths, job) : input->values_path;
+    if (path && path == stage->stored_path)
+        return true;
+    object_free(&value_set_schema, &stage->stored);
+    bool ok = !path || (input->node ? value_set_await : value_set_load)(path, &stage->stored, err);
+    stage->stored_path = ok ? path : NULL;
+    return ok;
 }
 
 static json_t *get_stored(struct stage *stage, const char *name, struct error *err)
 {
-    if (!load_stored(stage, err))
+    if (!load_stored(stage, name, err))
         return NULL;
     json_t *all = json_object();
     VEC_EACH (entry, &stage->stored.entries)
@@ -154,14 +154,19 @@ static json_t *get_stored(struct stage *stage, const char *name, struct error *e
 
 static json_t *get_value(struct stage *stage, const char *name, struct error *err)
 {
-    if (!load_stored(stage, err))
+    const char *slash = strchr(text_or(name, ""), '/');
+    char *job = slash ? mem_copy(name, (size_t)(slash - name)) : NULL;
+    bool loaded = load_stored(stage, job, err);
+    free(job);
+    if (!loaded)
         return NULL;
-    const struct value_entry *entry = value_set_find(&stage->stored, text_or(name, ""));
+    const struct value_entry *entry =
+        value_set_find(&stage->stored, slash ? slash + 1 : text_or(name, ""));
     struct buf text = {0};
     if (!entry || !is_sent(stage, entry->name))
         return json_null();
     json_t *value = NULL;
-    if (value_read(stage->input->values_path, entry, &text, err) &&
+    if (value_read(stage->stored_path, entry, &text, err) &&
         !(value = json_stringn(buf_text(&text), text.size)))
         value = json_from_text(buf_text(&text));
     buf_free(&text);

@@ -13,9 +13,9 @@ struct stage {
     const char *config_path; /* NULL: it has none */
     bool as_owner;
     json_t *types;           /* of the resources that the hook has been shown, by name */
-    struct value_set stored; /* the job's, once asked for */
-    bool has_stored;
-    struct reply cluster; /* once asked for; `server` is then set */
+    struct value_set stored; /* the last that was asked for, */
+    const char *stored_path; /* and where it is */
+    struct reply cluster;    /* once asked for; `server` is then set */
     bool has_nodes;
 };
 

@@ -1,5 +1,6 @@
 /* Jobs as hooks see them. */
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -199,6 +200,16 @@ static bool is_local(const struct stage *stage, const struct job *job)
                                                                 job < jobs->items + jobs->count));
 }
 
+static void mark_stored(const struct hook_input *input, json_t *view, const struct job *job)
+{
+    char *id = text_format("%" PRId64, job->id);
+    if (input->values_path && (job == &input->job || job == &input->old_job))
+        json_object_set_new(view, "stored", json_true());
+    else if (pairs_get(&input->values_paths, id))
+        json_object_set_new(view, "stored", json_string(id));
+    free(id);
+}
+
 static json_t *make_view(struct stage *stage, const struct job *job, bool as_written)
 {
     const struct hook_input *input = stage->input;
@@ -216,8 +227,7 @@ static json_t *make_view(struct stage *stage, const struct job *job, bool as_wri
         keep_as_written(job, json_object_get(view, RESOURCE_LIST));
     if (job == &input->job)
         add_present(stage, view, job);
-    if (input->values_path && (job == &input->job || job == &input->old_job))
-        json_object_set_new(view, "stored", json_true());
+    mark_stored(input, view, job);
     if (is_local(stage, job)) {
         bool first = job == &input->job || !job->run.parts.count
                          ? input->rank == 0

@@ -42,7 +42,7 @@ class pbs_resource:
     __slots__ = ("_path", "_raw", "_stored", "_withheld")
     _path: Path
     _raw: dict[str, Any]
-    _stored: bool
+    _stored: bool | str  # the job's number, unless it is the event's own
     _withheld: list[str]
 
     def __init__(self, raw: dict[str, Any], path: Path, owner: dict[str, Any]) -> None:
@@ -53,7 +53,8 @@ class pbs_resource:
 
     def _stored_values(self) -> dict[str, str | None]:
         """A long value is None here, and is fetched only when it is read."""
-        return ask("stored") if self._stored else {}  # type: ignore[no-any-return]
+        job = None if self._stored is True else str(self._stored)
+        return ask("stored", job) if self._stored else {}  # type: ignore[no-any-return]
 
     def __getitem__(self, name: str) -> Any:
         if name in self._raw:
@@ -63,7 +64,8 @@ class pbs_resource:
         elif self._stored and resource_class(name) in (None, pbs_str):
             stored = self._stored_values()
             if name in stored:
-                return pbs_str(ask("value", name) if stored[name] is None else stored[name])
+                whole = name if self._stored is True else f"{self._stored}/{name}"
+                return pbs_str(ask("value", whole) if stored[name] is None else stored[name])
         return None
 
     def __setitem__(self, name: str, value: object) -> None:
