@@ -151,14 +151,20 @@ static enum progress press(struct core *core, struct live_job *job, struct victi
     return !evicts && yielding->obeyed >= victim->method ? READY : WAITING;
 }
 
+static bool has_victim(const struct claim *claim, int64_t job, int64_t run)
+{
+    VEC_EACH (victim, &claim->victims)
+        if (victim->job == job && victim->run == run)
+            return true;
+    return false;
+}
+
 /* A victim that was deleted by force is still on its nodes until they have cleaned up. */
 static bool is_in_the_way(const struct job *job, const struct part *part,
                           const struct tenant *stray)
 {
-    VEC_EACH (victim, &job->claim.victims)
-        if (victim->job == stray->job && victim->run == stray->run)
-            return true;
-    return spans_overlap(&stray->slots, &part->slots);
+    return has_victim(&job->claim, stray->job, stray->run) ||
+           spans_overlap(&stray->slots, &part->slots);
 }
 
 static enum progress look_at_node(const struct core *core, const struct job *job,
@@ -213,11 +219,42 @@ static void move_claim(struct core *core, struct live_job *job, struct claim *ol
     job_changed(core, job);
 }
 
+/* A claim takes free slots before its victims', so these have come free since it was made. */
+static bool could_do_with_less(const struct core *core, const struct claim *claim)
+{
+    VEC_EACH (part, &claim->parts) {
+        const struct live_node *node = cluster_node(&core->cluster, part->node);
+        for (size_t i = 0; node->free_slots.count && i < node->lodgers.count; i++) {
+            const struct exposure *exposure = &node->lodgers.items[i].exposure;
+            if (exposure->has_notice && !exposure->is_ending &&
+                spans_overlap(&node->node.tenants.items[i].slots, &part->slots))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Claims anew if that harms nobody further. Victims that it no longer names will be spared. */
+static bool trim(struct core *core, struct live_job *job, const struct claim *old)
+{
+    struct claim claim = {0};
+    bool ok =
+        victims_choose(&core->cluster, job, job->shape, core->now, &claim) && claim.victims.count;
+    VEC_EACH (victim, &claim.victims)
+        ok = ok && (!victim->method || has_victim(old, victim->job, victim->run));
+    if (ok)
+        claim_make(core, job, &claim);
+    else
+        object_free(&claim_schema, &claim);
+    return ok;
+}
+
 /* Looks with the claim lifted, and puts it back if there is no room. */
 static void try_elsewhere(struct core *core, struct live_job *job)
 {
     struct claim claim = job->job.claim;
     struct plan plan = {0};
+    bool may_trim = could_do_with_less(core, &claim);
     lift(core, job);
     job->job.claim = (struct claim){0};
     job->claim_tried = core->releases;
@@ -225,6 +262,8 @@ static void try_elsewhere(struct core *core, struct live_job *job)
     if (job->shape && plan_now(&core->cluster, job->shape, core->now, &plan)) {
         run_start(core, job, &plan);
         move_claim(core, job, &claim);
+    } else if (job->shape && may_trim && trim(core, job, &claim)) {
+        object_free(&claim_schema, &claim);
     } else {
         job->job.claim = claim;
         job_file(core, job);
@@ -255,7 +294,7 @@ static enum progress look_at_all(struct core *core, struct live_job *job)
     VEC_EACH (victim, &job->job.claim.victims) {
         enum progress progress = press(core, job, victim);
         if (progress == LOST) {
-            give_up(core, job, victim->job, "a victim did not yield, and has no other method");
+            give_up(core, job, victim->job, "a victim did not yield, so victims are chosen anew");
             return LOST;
         }
         least = MIN_OF(least, progress);

@@ -5,6 +5,7 @@
 #include "core/yield.h"
 #include "sched/budget.h"
 #include "sched/reserved_room.h"
+#include "sched/standing.h"
 
 /* A run stays beneath any that came to its slots later. One that is suspended also waits for any
  * that has gone back to work there. */
@@ -114,15 +115,53 @@ void restore_foresee(struct core *core)
     roster_each(core, &core->yielders, foresee);
 }
 
+/* How a run that was beneath the job before can be put there again; NONE if it cannot. */
+static enum method way_beneath(const struct live_job *job, const struct live_job *other)
+{
+    if (!other || other->job.state != JOB_RUNNING ||
+        other->job.run.yielding.layer >= job->job.run.yielding.layer ||
+        !standing_preempts((struct standing){job->exposure.worth, job->grade},
+                           (struct standing){other->exposure.worth, other->grade}))
+        return METHOD_NONE;
+    const unsigned char *method = other->exposure.method;
+    return method[LENDS] ? method[LENDS] : method[PAUSES];
+}
+
+/* While an operator had it suspended, its victims went on. They yield again if all in its way can.
+ */
+static void take_back_slots(struct core *core, struct live_job *job)
+{
+    struct live_jobs others = {0};
+    bool all_can = true;
+    VEC_EACH (part, &job->job.run.parts) {
+        const struct live_node *node = cluster_node(&core->cluster, part->node);
+        for (size_t i = 0; all_can && !part->released && i < node->tangled.count; i++) {
+            const struct tenant *other = &node->node.tenants.items[node->tangled.items[i]];
+            if (!is_in_the_way(other, &job->job) || !spans_overlap(&other->slots, &part->slots))
+                continue;
+            *VEC_ADD(&others) = node->lodgers.items[node->tangled.items[i]].job;
+            all_can = way_beneath(job, others.items[others.count - 1]);
+        }
+    }
+    for (size_t i = 0; all_can && i < others.count; i++)
+        if (!others.items[i]->job.run.yielding.restraint)
+            yield_to(core, others.items[i], way_beneath(job, others.items[i]), job);
+    VEC_FREE(&others);
+}
+
 static void settle(struct core *core, struct live_job *job)
 {
     const struct yielding *yielding = &job->job.run.yielding;
     bool is_awaited = job->awaited == core->round;
     if (yielding->eviction && !yielding->banished && !(is_awaited && job->must_leave))
         yield_spare(core, job);
-    if (yielding->restraint && !yielding->keeper && !is_awaited &&
-        !covered_until(core, &job->job) && has_room(core, job))
+    if (!yielding->restraint || yielding->keeper || is_awaited)
+        return;
+    bool is_covered = covered_until(core, &job->job);
+    if (!is_covered && has_room(core, job))
         yield_restore(core, job);
+    else if (is_covered && !yielding->job && has_room(core, job))
+        take_back_slots(core, job);
 }
 
 void restore_settle(struct core *core)

@@ -1,5 +1,7 @@
 /* REQUEST_SUSPEND and REQUEST_RESUME. */
 
+#include <inttypes.h>
+
 #include "core/call.h"
 #include "core/jobs.h"
 #include "core/yield.h"
@@ -36,6 +38,11 @@ bool on_resume(struct call *call, struct live_job *job, struct error *err)
         return FAIL_ABOUT(err, ERR_JOB_STATE, "keeper",
                           "the job was %s for maintenance: resume it in the same way",
                           yielding->keeper == KEEPER_MAINTENANCE ? "suspended" : "not suspended");
+    if (!yielding->keeper && yielding->job)
+        return FAIL(err, ERR_JOB_STATE,
+                    "the job was suspended to make room for job %" PRId64
+                    ": it resumes by itself when it has its room again",
+                    yielding->job);
     yielding->keeper = KEEPER_NONE;
     job->returns = 0;
     job_changed(call->core, job);

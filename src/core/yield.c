@@ -84,8 +84,10 @@ static void give_notice(struct core *core, struct live_job *job, enum method met
 void yield_to(struct core *core, struct live_job *job, enum method method, struct live_job *urgent)
 {
     struct yielding *yielding = &job->job.run.yielding;
-    if (urgent && urgent->job.id == yielding->job && !method_evicts(method) &&
-        method <= yielding->restraint)
+    /* An operator's task that asks no more of it does not become its displacer. */
+    if (urgent && (urgent->job.id == yielding->job || urgent->job.intrudes) &&
+        !method_evicts(method) && method <= yielding->restraint &&
+        (yielding->job || yielding->keeper))
         return;
     /* Its room is going to another, so a start that fails cannot be tried there again. */
     claim_drop(core, job);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sched/budget.h"
+#include "sched/reserved_room.h"
 #include "sched/soft.h"
 
 static void find_pool_gaps(struct hunt *hunt, struct stock *pool, const struct job_rules *rules)
@@ -113,6 +114,47 @@ static void intrude(enum method wish, const struct exposure *exposure, struct pr
     prospect->method[prospect->top] = (unsigned char)method;
 }
 
+/* Whether a reservation that starts in that period needs the part's CPUs. */
+static bool is_wanted(const struct hunt *hunt, const struct part *part, struct period extra)
+{
+    const struct stock *stock = &cluster_node(hunt->cluster, part->node)->stock;
+    struct trial trial = hunt->trial;
+    struct period next;
+    trial.end = extra.end;
+    VEC_EACH (holding, &stock->holdings) {
+        if (!reserved_period(&(*holding)->of->reservation, extra.start, &next) ||
+            next.start < extra.start || next.start >= extra.end)
+            continue;
+        trial.sweep = &(struct sweep){.time = next.start};
+        if (reserved_room(&trial, stock, RESOURCE_CPUS, UNLIMITED) < spans_size(&part->slots))
+            return true;
+    }
+    return false;
+}
+
+/* A run whose clock stops ends later, by as long as the urgent job lasts. */
+static bool may_be_delayed(const struct hunt *hunt, const struct live_job *job)
+{
+    int64_t limit = reserved_job_limit(job, hunt->now);
+    struct period extra = {limit, limit + MIN_OF(hunt->trial.duration, FOREVER)};
+    VEC_EACH (part, &job->job.run.parts)
+        if (limit < FOREVER && !part->released && is_wanted(hunt, part, extra))
+            return false;
+    return true;
+}
+
+static void heed_reservations(const struct hunt *hunt, const struct lodger *lodger,
+                              struct prospect *prospect)
+{
+    unsigned char *method = prospect->method;
+    bool lowers = method[LENDS] == METHOD_LOWER;
+    if ((!lowers && !method[PAUSES]) || may_be_delayed(hunt, lodger->job))
+        return;
+    method[PAUSES] = METHOD_NONE;
+    if (lowers)
+        method[LENDS] = METHOD_NONE;
+}
+
 bool hunt_prospect(const struct hunt *hunt, const struct lodger *lodger, struct prospect *prospect)
 {
     const struct exposure *exposure = &lodger->exposure;
@@ -127,10 +169,20 @@ bool hunt_prospect(const struct hunt *hunt, const struct lodger *lodger, struct 
     if (!exposure->is_ending && !is_beneath(hunt, lodger, &prospect->worth))
         return false;
     memcpy(prospect->method, exposure->method, sizeof prospect->method);
+    if (hunt->cluster->reservations->count)
+        heed_reservations(hunt, lodger, prospect);
     prospect->top = exposure->is_ending || exposure->has_notice ? LEAVES : hunt->cap;
     while (prospect->top > SPARED && !prospect->method[prospect->top])
         prospect->top--;
     return prospect->top != SPARED;
+}
+
+/* From a half, for a run that is about to end, to 1 for one that may take all its notice. */
+static double slowness(const struct hunt *hunt, const struct lodger *lodger)
+{
+    int64_t notice = hunt->cluster->timeouts[METHOD_GRACEFUL];
+    int64_t left = MIN_OF(MAX_OF(lodger->use->end - hunt->now, 0), notice);
+    return (double)(notice + left) / (double)(2 * notice);
 }
 
 double hunt_cost(const struct hunt *hunt, const struct exposure *exposure, enum method method)
@@ -140,6 +192,9 @@ double hunt_cost(const struct hunt *hunt, const struct exposure *exposure, enum 
     if (method_evicts(method) ? exposure->is_ending || exposure->has_notice
                               : method <= exposure->restraint)
         return discount * nuisance[method];
+    if (method == METHOD_GRACEFUL)
+        return nuisance[method] *
+               slowness(hunt, CONTAINER_OF(exposure, const struct lodger, exposure));
     int64_t worked = MIN_OF(hunt->now, exposure->until) - exposure->since;
     return nuisance[method] + (method >= METHOD_REQUEUE ? (double)MAX_OF(worked, 0) : 0);
 }

@@ -52,7 +52,8 @@ void hunt_end(struct hunt *hunt);
 
 /* The cutoff is not applied. */
 bool hunt_prospect(const struct hunt *hunt, const struct lodger *lodger, struct prospect *prospect);
-/* For each of the victim's CPUs. It rises with the strength, and is never 0. */
+/* For each of the victim's CPUs. It rises with the strength, and is never 0. The exposure
+ * must be a lodger's. */
 double hunt_cost(const struct hunt *hunt, const struct exposure *exposure, enum method method);
 
 struct release hunt_on_node(const struct hunt *hunt, struct live_node *node, size_t lodger,

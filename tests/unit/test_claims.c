@@ -80,6 +80,103 @@ static void time_spent_suspended_is_not_work_to_lose(void **state)
     assert_jobs(rig, "erq");
 }
 
+static void no_victim_is_delayed_into_a_reservation_that_needs_its_cores(void **state)
+{
+    struct rig *rig = *state;
+    only_one_node(rig);
+    set_order(rig, "LSR");
+    rig_submit(rig, request_lasting(1, 4, 400));
+    rig_reserve(rig, request_to_reserve(rig, 500, 3600, 1, 1));
+    int64_t brief = submit_urgent(rig, request_lasting(1, 4, 100));
+    assert_jobs(rig, "Lq");
+    assert_int_equal(rig_do(rig, &as_one, REQUEST_CANCEL, brief), ERR_NONE);
+    submit_urgent(rig, request_lasting(1, 4, 101));
+    assert_jobs(rig, "efq");
+}
+
+static void a_victim_may_be_delayed_beside_a_reservation(void **state)
+{
+    struct rig *rig = *state;
+    only_one_node(rig);
+    rig_submit(rig, request_lasting(1, 2, 400));
+    rig_reserve(rig, request_to_reserve(rig, 400, 3600, 1, 2));
+    submit_urgent(rig, request_lasting(1, 4, 300));
+    assert_jobs(rig, "Sq");
+}
+
+static void a_core_that_comes_free_spares_a_victim(void **state)
+{
+    struct rig *rig = *state;
+    only_one_node(rig);
+    give_notice_of_requeue(rig);
+    for (int i = 0; i < 5; i++)
+        rig_submit(rig, request_for(1, 1, 0));
+    submit_urgent(rig, request_for(1, 2, 0));
+    assert_jobs(rig, "rrRRqq");
+    rig_end(rig, 1, OUTCOME_COMPLETED);
+    assert_jobs(rig, "frrRqq");
+    rig_end(rig, 2, OUTCOME_COMPLETED);
+    assert_jobs(rig, "ffrrqr");
+}
+
+static void graceful_notice_goes_to_the_job_that_ends_soonest(void **state)
+{
+    struct rig *rig = *state;
+    only_one_node(rig);
+    set_order(rig, "G");
+    rig_submit(rig, request_lasting(1, 2, 20));
+    rig_submit(rig, request_lasting(1, 2, 590));
+    submit_urgent(rig, request_for(1, 2, 0));
+    assert_jobs(rig, "Grq");
+}
+
+static void a_resumed_job_has_its_victims_yield_again(void **state)
+{
+    struct rig *rig = *state;
+    int64_t low = rig_submit(rig, request_for(4, 4, 0));
+    int64_t urgent = submit_urgent(rig, request_for(1, 4, 0));
+    obey(rig, low);
+    assert_int_equal(rig_do(rig, &as_root, REQUEST_RESUME, low), ERR_JOB_STATE);
+    assert_int_equal(rig_do(rig, &as_root, REQUEST_SUSPEND, urgent), ERR_NONE);
+    obey(rig, urgent);
+    assert_jobs(rig, "rS");
+    assert_int_equal(rig_do(rig, &as_root, REQUEST_RESUME, urgent), ERR_NONE);
+    assert_jobs(rig, "SS");
+    obey(rig, low);
+    assert_jobs(rig, "Sr");
+    rig_end(rig, urgent, OUTCOME_COMPLETED);
+    assert_jobs(rig, "rf");
+}
+
+static void an_operators_task_does_not_become_the_displacer(void **state)
+{
+    struct rig *rig = *state;
+    only_one_node(rig);
+    int64_t low = rig_submit(rig, request_for(1, 4, 0));
+    int64_t urgent = submit_urgent(rig, request_for(1, 4, 0));
+    obey(rig, low);
+    struct request task = on_host("n1", request_for(1, 1, 0));
+    task.job.intrudes = METHOD_SHARE;
+    assert_int_equal(rig_ask(rig, &as_root, &task), ERR_NONE);
+    assert_jobs(rig, "SHr");
+    assert_int_equal(rig_job(rig, low)->run.yielding.job, urgent);
+}
+
+static void a_suspended_job_resumes_when_maintenance_ends(void **state)
+{
+    struct rig *rig = *state;
+    only_one_node(rig);
+    int64_t low = rig_submit(rig, request_for(1, 4, 0));
+    assert_int_equal(rig_do(rig, &as_root, REQUEST_SUSPEND, low), ERR_NONE);
+    obey(rig, low);
+    rig_reserve(rig, request_maintenance(rig, 10, 100, "n1"));
+    rig_wait(rig, 20);
+    assert_int_equal(rig_do(rig, &as_root, REQUEST_RESUME, low), ERR_NONE);
+    assert_jobs(rig, "S");
+    rig_wait(rig, 90);
+    assert_jobs(rig, "r");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +185,13 @@ int main(void)
         URGENT_TEST(a_claimant_takes_the_cores_that_an_operator_frees),
         URGENT_TEST(turning_preemption_off_spares_those_with_notice),
         URGENT_TEST(time_spent_suspended_is_not_work_to_lose),
+        URGENT_TEST(no_victim_is_delayed_into_a_reservation_that_needs_its_cores),
+        URGENT_TEST(a_victim_may_be_delayed_beside_a_reservation),
+        URGENT_TEST(a_core_that_comes_free_spares_a_victim),
+        URGENT_TEST(graceful_notice_goes_to_the_job_that_ends_soonest),
+        URGENT_TEST(a_resumed_job_has_its_victims_yield_again),
+        URGENT_TEST(an_operators_task_does_not_become_the_displacer),
+        URGENT_TEST(a_suspended_job_resumes_when_maintenance_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
