@@ -330,9 +330,11 @@ static int submit(struct sbatch *sbatch, const struct command_line *line)
     return status;
 }
 
-static void report_victims(const struct claim *claim)
+static void report_victims(const struct job *job)
 {
+    const struct claim *claim = &job->claim;
     struct buf text = {0};
+    bool must_leave = false;
     VEC_EACH (victim, &claim->victims) {
         buf_separate(&text, ",");
         buf_printf(&text, "%" PRId64, victim->job);
@@ -343,12 +345,17 @@ static void report_victims(const struct claim *claim)
         buf_clear(&text);
         victim_format(victim, &text);
         report("sbatch:     %s", text.data);
+        must_leave |= victim->method == METHOD_GRACEFUL || victim->method == METHOD_CHECKPOINT;
     }
     if (claim->victims.count > 1) {
         buf_clear(&text);
         core_hours_format(claim_lost(claim), &text);
         report("sbatch:   Lost in all: %s", text.data);
     }
+    if (must_leave)
+        report("sbatch:   It starts only when they have finished or been saved, which takes time");
+    if (claim->victims.count && job_is_array(job))
+        report("sbatch:   That is for its first task, and others may preempt more");
     buf_free(&text);
 }
 
@@ -393,7 +400,7 @@ static int try_out(struct sbatch *sbatch)
     }
     int status = ok ? report_trial(&reply) : 1;
     if (status == 0)
-        report_victims(&reply.jobs.items->claim);
+        report_victims(reply.jobs.items);
     reply_free(&reply);
     return status;
 }
