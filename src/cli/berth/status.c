@@ -32,6 +32,8 @@ static const char *node_state(const struct node *node)
         return "down";
     if (node->offline)
         return "offline";
+    if (node->in_maintenance || node->reserved == RESERVED_MAINTENANCE)
+        return "maintenance";
     if (node->used_cpus == 0)
         return "idle";
     return node->used_cpus < node_cpus(node) ? "mixed" : "full";
@@ -84,7 +86,7 @@ static void print_nodes(const struct reply *reply)
         table_cell(&table, "%" PRId64 "/%" PRId64 " MiB", node->used_mem / MIB,
                    node_mem(node) / MIB);
         table_cell(&table, "%zu", node->tenants.count);
-        table_cell(&table, "%s", text_or(node->comment, ""));
+        table_cell(&table, "%s", text_or(node->comment, text_or(node->reserved_note, "")));
     }
     table_print(&table);
 }

@@ -180,7 +180,7 @@ static void node_partitions(const struct row *row, struct buf *out)
 {
     size_t start = out->size;
     VEC_EACH (queue, &row->reply->queues)
-        if (queue_uses_node(queue, row->node))
+        if (!queue->reservation && queue_uses_node(queue, row->node))
             buf_printf(out, "%s%s", out->size > start ? "," : "", queue->name);
 }
 
