@@ -9,6 +9,7 @@ int berth_main(int argc, char **argv);
 int berth_up(int argc, char **argv);
 int berth_down(int argc, char **argv);
 int berth_each(int argc, char **argv);
+int berth_roll(int argc, char **argv);
 int berth_status(int argc, char **argv);
 int berth_jobs(int argc, char **argv);
 int berth_sim(int argc, char **argv);

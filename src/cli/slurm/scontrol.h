@@ -14,7 +14,7 @@ typedef int subcommand(const struct scontrol *scontrol);
 
 subcommand scontrol_show, scontrol_show_assoc, scontrol_ping, scontrol_write;
 subcommand scontrol_hold, scontrol_uhold, scontrol_release, scontrol_requeue, scontrol_requeuehold;
-subcommand scontrol_top, scontrol_suspend, scontrol_resume;
+subcommand scontrol_top, scontrol_suspend, scontrol_resume, scontrol_reboot;
 
 /* One NAME=VALUE of an update. For NAME+=VALUE and NAME-=VALUE, the value begins with the sign. */
 struct assignment {
