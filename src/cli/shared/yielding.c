@@ -28,9 +28,19 @@ void core_hours_format(int64_t core_seconds, struct buf *out)
     buf_printf(out, "%.*f core-hours", decimals, (double)core_seconds / 3600);
 }
 
+/* There is no id for maintenance, or for a job that is hidden from the caller. */
+static void add_job(int64_t job, struct buf *out)
+{
+    if (job)
+        buf_printf(out, "job %" PRId64, job);
+    else
+        buf_add_text(out, "other work");
+}
+
 static void add_loss(int64_t job, enum method method, int64_t lost, struct buf *out)
 {
-    buf_printf(out, "job %" PRId64 " by ", job);
+    add_job(job, out);
+    buf_add_text(out, " by ");
     method_format(method, out);
     buf_add_text(out, ", losing ");
     core_hours_format(lost, out);
@@ -82,7 +92,7 @@ void yielding_format(const struct run *run, struct buf *out)
 static const char *const incident_forms[] = {
     [INCIDENT_YIELDED] = "yielded to %l",
     [INCIDENT_DISPLACED] = "displaced %l",
-    [INCIDENT_NOTICE] = "got notice of %m, for job %j",
+    [INCIDENT_NOTICE] = "got notice of %m, for %j",
     [INCIDENT_FAILED] = "%m failed: %t",
     [INCIDENT_SPARED] = "was spared: its notice was withdrawn",
     [INCIDENT_RESTORED] = "went on as before, after %m",
@@ -99,7 +109,7 @@ void incident_format(const struct incident *incident, struct buf *out)
         if (*c != '%')
             buf_add_char(out, *c);
         else if (*++c == 'j')
-            buf_printf(out, "%" PRId64, incident->job);
+            add_job(incident->job, out);
         else if (*c == 'm')
             method_format(incident->method, out);
         else if (*c == 'l')
