@@ -19,6 +19,7 @@ struct blocked {
     bool has_no_walltime;
     size_t endless;         /* how many wait for a job that has no walltime */
     struct opening opening; /* what they leave, as of the version `measured` and that many booked */
+    int64_t widest;         /* and the most CPUs that are free on one node */
     uint64_t measured;
     size_t measured_booked;
 };
@@ -130,6 +131,30 @@ static struct opening measure_opening(const struct cluster *cluster, int64_t now
     return opening;
 }
 
+/* The emptiest node of each priority is the last of those. */
+static int64_t measure_widest(const struct cluster *cluster)
+{
+    int64_t widest = 0;
+    for (const struct tree_link *first = tree_first(&cluster->by_fill); first;) {
+        int64_t priority = CONTAINER_OF(first, const struct live_node, by_fill)->priority;
+        first = NULL;
+        for (const struct tree_link *link = cluster->by_fill.root; link;) {
+            const struct live_node *node = CONTAINER_OF(link, const struct live_node, by_fill);
+            widest = MAX_OF(widest, node->free_cpus);
+            first = node->priority < priority ? link : first;
+            link = link->child[node->priority >= priority];
+        }
+    }
+    return widest;
+}
+
+/* Each budget has shapes of its own, so many may be too wide for the same scattered CPUs. */
+static bool is_too_wide(const struct shape *shape, int64_t widest)
+{
+    const struct chunk *chunk = shape->demand.chunks.items;
+    return chunk && chunk->cpus > widest && !chunk->host && !shape->intrudes;
+}
+
 /* With all the bookings taken, only a job that can start matters. */
 static struct live_job *next_to_backfill(struct cluster *cluster, struct blocked *blocked,
                                          const struct live_job *job, int64_t now)
@@ -140,10 +165,14 @@ static struct live_job *next_to_backfill(struct cluster *cluster, struct blocked
         return line_seek(cluster, &cluster->newcomer);
     if (blocked->measured != cluster->version || blocked->measured_booked != blocked->booked) {
         blocked->opening = measure_opening(cluster, now);
+        blocked->widest = measure_widest(cluster);
         blocked->measured = cluster->version;
         blocked->measured_booked = blocked->booked;
     }
-    return line_next_within(job, &blocked->opening);
+    struct live_job *next = line_next_within(job, &blocked->opening);
+    while (next && is_too_wide(next->shape, blocked->widest))
+        next = line_next_within(next, &blocked->opening);
+    return next;
 }
 
 static bool is_urgent(const struct cluster *cluster, const struct live_job *job)
