@@ -14,7 +14,7 @@ enum { IDLE_LIMIT = 600, MOST_WORK = 2000000 };
 static bool check(const struct call *call, const struct live_job *live,
                   const struct reservation *draft, struct error *err)
 {
-    if (!live || live->job.state > JOB_RUNNING)
+    if (!live || live->job.state > JOB_RUNNING || !access_may_see(call, &live->job))
         return FAIL(err, ERR_UNKNOWN_JOB, "job %" PRId64 " is neither waiting nor running",
                     draft->from_job);
     if (access_to_job(call->role, call->caller, &live->job) == ROLE_NONE)

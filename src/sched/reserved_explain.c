@@ -5,8 +5,14 @@
 #include "sched/place.h"
 #include "sched/reserved_room.h"
 
-static void reserved_name(const struct reservation *reservation, struct buf *out)
+/* One text serves all who may see the job, so it names none that could be hidden from them. */
+static void reserved_name(const struct cluster *cluster, const struct reservation *reservation,
+                          struct buf *out)
 {
+    if (!cluster->settings.query_other_jobs && !reservation->maintenance) {
+        buf_add_text(out, "a reservation");
+        return;
+    }
     buf_printf(out, "%sreservation %s", reservation->maintenance ? "maintenance " : "",
                reservation_label(reservation));
 }
@@ -83,13 +89,13 @@ static const struct reservation *culprit(const struct trial *trial, const struct
     return found ? found : reserved_in_the_way(&trial->cluster->pool, own, period);
 }
 
-static void describe(const struct reservation *other, int64_t now, int64_t latest, bool is_busy,
-                     struct buf *text)
+static void describe(const struct cluster *cluster, const struct reservation *other, int64_t now,
+                     int64_t latest, bool is_busy, struct buf *text)
 {
     struct period next;
     reserved_period(other, latest, &next);
     buf_add_text(text, next.start > now ? "It would run into " : "What it needs is kept by ");
-    reserved_name(other, text);
+    reserved_name(cluster, other, text);
     buf_add_text(text, next.start > now ? ", which starts at " : ", which started at ");
     reservation_format_time(next.start, text);
     if (latest == now) {
@@ -120,7 +126,7 @@ static enum reason judge(struct trial trial, struct period period, struct placem
         other = culprit(&trial, shares, (struct period){latest, period.end});
     if (!other)
         return REASON_NONE;
-    describe(other, period.start, latest, is_busy, text);
+    describe(trial.cluster, other, period.start, latest, is_busy, text);
     return other->maintenance ? REASON_MAINTENANCE : REASON_RESERVED;
 }
 
