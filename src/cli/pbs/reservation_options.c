@@ -67,10 +67,35 @@ static bool set_end(void *draft, const char *value, struct error *err)
     return moment_parse(value, &change(draft, "end")->end, err);
 }
 
+/* PT2H30M or P1D. Months and years have no one length. */
+static bool iso_length_parse(const char *text, int64_t *seconds)
+{
+    static const struct {
+        char letter;
+        int64_t seconds; /* 0 for the mark that the time of day follows */
+    } units[] = {{'W', 604800}, {'D', 86400}, {'T', 0}, {'H', 3600}, {'M', 60}, {'S', 1}};
+    *seconds = 0;
+    if (*text++ != 'P')
+        return false;
+    for (size_t i = 0; i < COUNT_OF(units) && *text; i++) {
+        const char *rest = text;
+        int64_t count = 0;
+        if (!units[i].seconds && *text++ != 'T')
+            return false;
+        if (units[i].seconds && number_scan(&rest, &count) && *rest == units[i].letter) {
+            *seconds += MIN_OF(count, MOST_SECONDS + 1) * units[i].seconds;
+            text = rest + 1;
+        }
+    }
+    return !*text;
+}
+
 static bool length_parse(const char *value, int64_t *seconds, struct error *err)
 {
-    return (duration_parse(value, seconds) && *seconds > 0 && *seconds <= MOST_SECONDS) ||
-           FAIL(err, ERR_USAGE, "'%.80s' is not a length of time such as 600 or 2:00:00", value);
+    return ((duration_parse(value, seconds) || iso_length_parse(value, seconds)) && *seconds > 0 &&
+            *seconds <= MOST_SECONDS) ||
+           FAIL(err, ERR_USAGE, "'%.80s' is not a length of time such as 600, 2:00:00 or PT2H",
+                value);
 }
 
 static bool set_duration(void *draft, const char *value, struct error *err)

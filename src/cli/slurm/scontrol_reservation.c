@@ -1,6 +1,8 @@
 /* scontrol create, update and delete reservation. */
 
+#include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
@@ -146,6 +148,15 @@ static void words_free(struct reservation_words *words)
     strings_free(&words->hosts);
 }
 
+/* Only a warning, since the nodes may know names that this host does not. */
+static void warn_of_strangers(const struct reservation_words *words)
+{
+    const struct reservation *reservation = &words->request.reservation;
+    VEC_EACH (user, &reservation->users)
+        if (changes(words, "users") && !strpbrk(*user, "*@") && !getpwnam(*user + (**user == '-')))
+            report("scontrol: warning: this host has no user '%.80s': check the name", *user);
+}
+
 static int send_new(struct request *request)
 {
     struct reply reply;
@@ -185,6 +196,8 @@ int create_reservation(const char *target, const struct assignments *changes)
     set_overlap(&words);
     if (status == GO_ON)
         status = send_new(&words.request);
+    if (status == 0)
+        warn_of_strangers(&words);
     words_free(&words);
     return status;
 }
@@ -224,8 +237,10 @@ static int send_update(struct reservation_words *words, const struct assignments
         set_overlap(words);
     complete_times(words);
     status = client_call(&words->request, &reply) ? 0 : refuse(UPDATE_REFUSED, &reply.error);
-    if (status == 0)
+    if (status == 0) {
         puts("Reservation updated.");
+        warn_of_strangers(words);
+    }
     reply_free(&reply);
     return status;
 }
