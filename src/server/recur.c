@@ -2,6 +2,7 @@
 
 #include <libical/ical.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/ranges.h"
@@ -73,12 +74,20 @@ static bool is_sure_to_recur(const struct icalrecurrencetype *rule)
 {
     size_t weekdays = LISTED(rule->by_day);
     size_t dates = LISTED(rule->by_month_day);
-    bool ok = !LISTED(rule->by_month) && !LISTED(rule->by_set_pos) && !LISTED(rule->by_year_day) &&
-              !LISTED(rule->by_week_no) && !(weekdays && dates);
+    size_t months = LISTED(rule->by_month);
+    size_t places = LISTED(rule->by_set_pos);
+    bool is_yearly = rule->freq == ICAL_YEARLY_RECURRENCE;
+    bool ok = !LISTED(rule->by_year_day) && !LISTED(rule->by_week_no) && !(weekdays && dates) &&
+              (!places || weekdays) &&
+              (!months || (weekdays + dates && (is_yearly || rule->interval == 1)));
     for (size_t i = 0; i < weekdays; i++)
-        ok = ok && abs(icalrecurrencetype_day_position(rule->by_day[i])) <= 4;
+        ok = ok && abs(icalrecurrencetype_day_position(rule->by_day[i])) <= (places ? 0 : 4);
     for (size_t i = 0; i < dates; i++)
-        ok = ok && abs(rule->by_month_day[i]) <= (rule->interval == 1 ? 31 : 28);
+        ok = ok && abs(rule->by_month_day[i]) <= (rule->interval == 1 && !months ? 31 : 28);
+    for (size_t i = 0; i < months; i++)
+        ok = ok && rule->by_month[i] >= 1 && rule->by_month[i] <= 12;
+    for (size_t i = 0; i < places; i++)
+        ok = ok && rule->by_set_pos[i] && abs(rule->by_set_pos[i]) <= 4;
     return ok;
 }
 
@@ -90,8 +99,8 @@ static bool check(const struct icalrecurrencetype *rule, const struct reservatio
                         "'%.80s' is not an iCalendar rule such as FREQ=WEEKLY;BYDAY=MO;COUNT=4",
                         reservation->rule);
     if (rule->freq >= ICAL_MONTHLY_RECURRENCE && !is_sure_to_recur(rule))
-        return BAD_RULE(err, "a monthly or yearly rule may choose its days by BYDAY or by "
-                             "BYMONTHDAY alone, and only days that every month has");
+        return BAD_RULE(err, "a monthly or yearly rule must choose days that every month has, by "
+                             "BYDAY, with or without BYSETPOS, or by BYMONTHDAY");
     if (!rule->count && icaltime_is_null_time(rule->until) && reservation->dialect == DIALECT_PBS)
         return BAD_RULE(err, "the rule has no end: add COUNT or UNTIL");
     return true;
@@ -157,6 +166,18 @@ static bool expand(struct icalrecurrencetype rule, struct zone zone, int64_t sta
                                      "longer one, or end it sooner");
 }
 
+/* libical opens the name as a path, and keeps every spelling that it has loaded. */
+static icaltimezone *find_zone(const char *name)
+{
+    bool is_plain = *name != '/' && !strchr(name, '.') && !strstr(name, "//");
+    return is_plain ? icaltimezone_get_builtin_timezone(name) : NULL;
+}
+
+static struct icalrecurrencetype parse(const char *rule)
+{
+    return icalrecurrencetype_from_string(text_or(text_after(rule, "RRULE:"), rule));
+}
+
 bool recur_expand(struct reservation *reservation, struct error *err)
 {
     struct zone zone = {0};
@@ -166,14 +187,34 @@ bool recur_expand(struct reservation *reservation, struct error *err)
     if (!object_check(&reservation_schema, reservation, err) ||
         !reservation_settle_times(reservation, err))
         return false;
-    if (reservation->zone && !(zone.named = icaltimezone_get_builtin_timezone(reservation->zone)))
+    if (reservation->zone && !(zone.named = find_zone(reservation->zone)))
         return FAIL_ABOUT(err, ERR_BAD_RULE, "zone",
                           "there is no time zone '%.80s': name one such as Europe/Prague",
                           reservation->zone);
-    struct icalrecurrencetype rule = icalrecurrencetype_from_string(
-        text_or(text_after(reservation->rule, "RRULE:"), reservation->rule));
+    struct icalrecurrencetype rule = parse(reservation->rule);
     bool ok = check(&rule, reservation, err) &&
               expand(rule, zone, reservation->start, &reservation->later, err);
     free(rule.rscale);
     return ok;
+}
+
+/* It counts on from the last start but one if the clocks may have shifted the last. */
+void recur_more(const struct reservation *reservation, size_t most, struct ints *starts)
+{
+    const struct ints *later = &reservation->later;
+    struct zone zone = {reservation->zone ? find_zone(reservation->zone) : NULL};
+    struct icalrecurrencetype rule = parse(reservation->rule);
+    struct ints found = {0};
+    struct error ignored;
+    if (!rule.count && icaltime_is_null_time(rule.until) && later->count > 1) {
+        int64_t last = later->items[later->count - 1];
+        bool is_shifted = offset_at(&zone, last - DAY) != offset_at(&zone, last);
+        rule.count = (int)MIN_OF(most + 1 + is_shifted, MOST_OCCURRENCES);
+        expand(rule, zone, later->items[later->count - 1 - is_shifted], &found, &ignored);
+        VEC_EACH (start, &found)
+            if (*start > last && starts->count < most)
+                *VEC_ADD(starts) = *start;
+    }
+    VEC_FREE(&found);
+    free(rule.rscale);
 }

@@ -51,6 +51,10 @@ static void test_the_time_of_day_outlasts_a_change_of_the_clocks(void **state)
         {"FREQ=DAILY;UNTIL=20300310T090000", MARCH_9 + HOURS(14), "09T14:00 10T13:00"},
         {"FREQ=DAILY;UNTIL=20300310T125959Z", MARCH_9 + HOURS(14), "09T14:00"},
         {"FREQ=MONTHLY;BYDAY=-1FR;COUNT=2", MARCH_9 + HOURS(14), "29T13:00 26T13:00"},
+        {"FREQ=MONTHLY;BYDAY=TU;BYSETPOS=2;COUNT=2", MARCH_9 + HOURS(14), "12T13:00 09T13:00"},
+        {"FREQ=YEARLY;BYMONTH=4,12;BYDAY=1TU;COUNT=2", MARCH_9 + HOURS(14), "02T13:00 03T14:00"},
+        {"FREQ=MONTHLY;BYMONTH=6,12;BYMONTHDAY=5;COUNT=2", MARCH_9 + HOURS(14),
+         "05T13:00 05T14:00"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct buf starts = expand(cases[i].rule, NEW_YORK, cases[i].start);
@@ -62,6 +66,8 @@ static void test_a_bad_rule_is_refused_with_the_cause(void **state)
 {
     static const char *const cases[][3] = {
         {"FREQ=DAILY;COUNT=2", "Nowhere/Land", "zone: there is no time zone"},
+        {"FREQ=DAILY;COUNT=2", "Europe/../Europe/Prague", "zone: there is no time zone"},
+        {"FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30;COUNT=1", "UTC", "rule: a monthly or yearly rule"},
         {"FREQ=SOMETIMES;COUNT=2", "UTC", "rule: 'FREQ=SOMETIMES;COUNT=2' is not"},
         {"FREQ=DAILY", "UTC", "rule: the rule has no end"},
         {"FREQ=DAILY;COUNT=1001", "UTC", "rule: the rule may have 1000"},
@@ -80,11 +86,30 @@ static void test_a_bad_rule_is_refused_with_the_cause(void **state)
     }
 }
 
+/* The last that it has was shifted from 02:30 to 03:30. */
+static void test_only_an_endless_rule_has_more(void **state)
+{
+    int64_t known[] = {MARCH_9 + HOURS(7.5), MARCH_9 + HOURS(31.5)};
+    struct reservation reservation = {.rule = (char *)"FREQ=DAILY;COUNT=9",
+                                      .zone = (char *)NEW_YORK,
+                                      .later = {.items = known, .count = COUNT_OF(known)}};
+    struct ints more = {0};
+    recur_more(&reservation, 2, &more);
+    assert_int_equal(more.count, 0);
+    reservation.rule = (char *)"FREQ=DAILY";
+    recur_more(&reservation, 2, &more);
+    assert_int_equal(more.count, 2);
+    assert_int_equal(more.items[0], MARCH_9 + HOURS(54.5));
+    assert_int_equal(more.items[1], MARCH_9 + HOURS(78.5));
+    VEC_FREE(&more);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_time_of_day_outlasts_a_change_of_the_clocks),
         cmocka_unit_test(test_a_bad_rule_is_refused_with_the_cause),
+        cmocka_unit_test(test_only_an_endless_rule_has_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
