@@ -96,11 +96,6 @@ static int64_t last_moment(const struct core *core, const struct live_job *job)
     return MIN_OF(MAX_OF(end, core->now + 1), FOREVER);
 }
 
-static int compare_hit(const void *id, const void *hit)
-{
-    return compare_ints(*(const int64_t *)id, ((const struct hit_job *)hit)->id);
-}
-
 static struct ints jobs_hit(const struct core *core, const struct reservation *maintenance)
 {
     struct ints ids = {0};
@@ -116,8 +111,30 @@ static struct ints jobs_hit(const struct core *core, const struct reservation *m
     return ids;
 }
 
-static void list_jobs(const struct core *core, const struct reservation *maintenance,
-                      struct impact *impact)
+/* A job that cannot be run again stays, since to requeue it would be to lose it. */
+static bool can_go(const struct reservation *maintenance, const struct live_job *job)
+{
+    return maintenance->running == OVERLAP_PREEMPT ? job->exposure.method[LEAVES] != METHOD_NONE
+                                                   : job->job.rerunnable;
+}
+
+static int compare_hit(const void *id, const void *hit)
+{
+    return compare_ints(*(const int64_t *)id, ((const struct hit_job *)hit)->id);
+}
+
+static void name_node(const struct node *node, struct impact *impact)
+{
+    VEC_EACH (tenant, &node->tenants) {
+        struct hit_job *hit =
+            bsearch(&tenant->job, impact->jobs.items, impact->jobs.count, sizeof *hit, compare_hit);
+        if (hit)
+            strings_add(&hit->nodes, node->name);
+    }
+}
+
+void maintenance_list_jobs(const struct core *core, const struct reservation *maintenance,
+                           struct impact *impact)
 {
     struct ints ids = jobs_hit(core, maintenance);
     VEC_EACH (id, &ids) {
@@ -130,8 +147,15 @@ static void list_jobs(const struct core *core, const struct reservation *mainten
             job->array.index,
             text_copy(job->owner.user),
             .end = end < FOREVER ? end : 0,
-            .rerunnable = job->rerunnable,
+            .can_go = can_go(maintenance, live),
+            .is_kept = job->run.yielding.keeper == KEEPER_MAINTENANCE,
         };
+    }
+    for (size_t i = 0; ids.count && i < maintenance->parts.count; i++) {
+        const struct live_node *node =
+            reserved_node(&core->cluster, maintenance, &maintenance->parts.items[i]);
+        if (node)
+            name_node(&node->node, impact);
     }
     VEC_FREE(&ids);
 }
@@ -148,12 +172,6 @@ static int64_t assess_node(const struct core *core, const struct reservation *ma
         if (!job)
             continue;
         int64_t end = last_moment(core, job);
-        struct hit_job *hit = impact->jobs.count
-                                  ? bsearch(&tenant->job, impact->jobs.items, impact->jobs.count,
-                                            sizeof *hit, compare_hit)
-                                  : NULL;
-        if (hit)
-            strings_add(&hit->nodes, node->name);
         idle -= (double)spans_size(&tenant->slots) * (double)MIN_OF(end - core->now, lead);
         clear = MAX_OF(clear, end);
     }
@@ -208,7 +226,6 @@ void maintenance_assess(const struct core *core, const struct reservation *maint
                         struct impact *impact)
 {
     int64_t clear = core->now;
-    list_jobs(core, maintenance, impact);
     VEC_EACH (part, &maintenance->parts) {
         const struct live_node *node = reserved_node(&core->cluster, maintenance, part);
         int64_t end = node ? assess_node(core, maintenance, &node->node, impact) : 0;
@@ -217,7 +234,7 @@ void maintenance_assess(const struct core *core, const struct reservation *maint
     impact->clear_start = clear < FOREVER ? first_gap(&core->cluster, maintenance, clear) : 0;
 }
 
-/* A job that cannot be run again is left, since to requeue it would be to lose it. */
+/* A job that an admin has suspended is to sit out the work, and so stays. */
 void maintenance_clear(struct core *core, const struct reservation *maintenance)
 {
     if (maintenance->running == OVERLAP_LEAVE || maintenance->running == OVERLAP_REFUSE)
@@ -225,6 +242,8 @@ void maintenance_clear(struct core *core, const struct reservation *maintenance)
     struct ints ids = jobs_hit(core, maintenance);
     VEC_EACH (id, &ids) {
         struct live_job *job = job_find(core, *id);
+        if (job->job.run.yielding.keeper == KEEPER_MAINTENANCE)
+            continue;
         if (maintenance->running == OVERLAP_PREEMPT) {
             yield_banish(core, job);
         } else if (job->job.rerunnable) {

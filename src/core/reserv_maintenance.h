@@ -9,7 +9,9 @@ bool maintenance_check_hosts(const struct cluster *cluster, struct reservation *
 /* Makes its parts and its demand those of its hosts as they are now. True if that changed them. */
 bool maintenance_measure(const struct cluster *cluster, struct reservation *maintenance);
 
-/* Fills the empty `impact`, but for the reservations. */
+/* These fill an empty `impact`: the first its jobs, and the second its figures. */
+void maintenance_list_jobs(const struct core *core, const struct reservation *maintenance,
+                           struct impact *impact);
 void maintenance_assess(const struct core *core, const struct reservation *maintenance,
                         struct impact *impact);
 /* The ids of the ordinary reservations that it overlaps. Free them afterwards. */

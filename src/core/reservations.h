@@ -52,8 +52,10 @@ bool reservation_has_running_jobs(const struct live_reservation *live);
 /* Ends it now, and its jobs with it. */
 void reservation_close(struct core *core, struct live_reservation *live, enum reservation_news why);
 
-/* The checks that a draft meets when it is made, and again when that is altered. The second takes
+/* The checks that a draft meets when it is made, and again when that is altered. The last takes
  * `later` as the driver has set it. */
+bool reservation_check_caller(const struct call *call, const struct reservation *asked,
+                              struct error *err);
 bool reservation_check_demand(const struct call *call, struct reservation *draft,
                               const struct demand *before, struct error *err);
 bool reservation_check_times(const struct core *core, struct reservation *draft, bool with_rule,

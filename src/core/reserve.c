@@ -14,9 +14,9 @@
  * to retry. */
 static const int64_t lateness[] = {[DIALECT_PBS] = 2, [DIALECT_SLURM] = RETRY_LIMIT};
 
-static bool check_caller(const struct call *call, struct error *err)
+bool reservation_check_caller(const struct call *call, const struct reservation *asked,
+                              struct error *err)
 {
-    const struct reservation *asked = &call->request->reservation;
     const struct settings *settings = &call->core->cluster.settings;
     struct job_rules list = {.acl_user_enable = settings->acl_resv_user_enable,
                              .acl_users = settings->acl_resv_users};
@@ -149,8 +149,8 @@ static bool build(const struct call *call, struct reservation *draft, struct err
     struct core *core = call->core;
     object_copy(&identity_schema, &draft->owner, call->caller);
     draft->created = draft->modified = core->now;
-    if (!check_caller(call, err) || !take_attributes(call, draft, err) ||
-        !identify(&core->cluster, draft, err))
+    if (!reservation_check_caller(call, &call->request->reservation, err) ||
+        !take_attributes(call, draft, err) || !identify(&core->cluster, draft, err))
         return false;
     if (draft->from_job)
         return reservation_for_job(call, draft, err);
@@ -167,19 +167,28 @@ static void admit_owner(struct reservation *draft)
     text_give(&owner, NULL);
 }
 
+/* Without its nodes and its occurrences, which may be thousands, and which no answer shows. */
+static void add_brief(struct reservations_list *list, const struct reservation *reservation)
+{
+    struct reservation brief = *reservation;
+    brief.parts = (struct reserved_parts){0};
+    brief.hosts = (struct strings){0};
+    brief.later = (struct ints){0};
+    object_copy(&reservation_schema, VEC_ADD(list), &brief);
+}
+
 static void add_overlaps(const struct cluster *cluster, const struct ints *ids,
                          struct impact *impact)
 {
     VEC_EACH (id, ids)
-        object_copy(&reservation_schema, VEC_ADD(&impact->reservations),
-                    &reserved_by_id(cluster, *id)->reservation);
+        add_brief(&impact->reservations, &reserved_by_id(cluster, *id)->reservation);
 }
 
 bool reservation_weigh(struct call *call, const struct reservation *draft, struct error *err)
 {
     struct impact *impact = &call->reply.impact;
     if (draft->maintenance)
-        maintenance_assess(call->core, draft, impact);
+        maintenance_list_jobs(call->core, draft, impact);
     if (draft->running == OVERLAP_REFUSE && impact->jobs.count)
         return FAIL_ABOUT(err, ERR_NO_ROOM, "jobs",
                           "job %" PRId64 " would still be running on its nodes",
@@ -187,8 +196,10 @@ bool reservation_weigh(struct call *call, const struct reservation *draft, struc
     if (!call->request->dry_run)
         return true;
     struct ints overlaps = {0};
-    if (draft->maintenance)
+    if (draft->maintenance) {
+        maintenance_assess(call->core, draft, impact);
         overlaps = maintenance_overlaps(&call->core->cluster, draft);
+    }
     add_overlaps(&call->core->cluster, &overlaps, impact);
     object_copy(&reservation_schema, VEC_ADD(&call->reply.reservations), draft);
     VEC_FREE(&overlaps);
@@ -231,7 +242,7 @@ void reservation_commit(struct call *call, struct live_reservation *live, struct
         (made->maintenance && made->state == RESERVATION_OPEN))
         maintenance_clear(core, made);
     call->reply.job_id = made->id;
-    object_copy(&reservation_schema, VEC_ADD(&call->reply.reservations), made);
+    add_brief(&call->reply.reservations, made);
     reservations_review(core);
     add_overlaps(&core->cluster, &overlaps, &call->reply.impact);
     VEC_FREE(&overlaps);

@@ -123,6 +123,15 @@ static bool fit(const struct call *call, const struct live_reservation *live,
     return !retimed || (keep_nodes(cluster, draft, err) && keeps_its_jobs(live, draft, err));
 }
 
+/* One that was made for a user, or before the rules changed, is no way round them. */
+static bool may_take(const struct call *call, const struct reservation *old,
+                     const struct reservation *draft, struct error *err)
+{
+    bool takes_more = draft->start < old->start || draft->end > old->end || changes(call, "rule") ||
+                      changes(call, "demand") || changes(call, "partition");
+    return !takes_more || reservation_check_caller(call, draft, err);
+}
+
 bool on_reserve_alter(struct call *call, struct error *err)
 {
     struct live_reservation *live = reservation_to_change(call, err);
@@ -132,6 +141,7 @@ bool on_reserve_alter(struct call *call, struct error *err)
     bool retimed = changes(call, "start") || changes(call, "end") || changes(call, "duration") ||
                    changes(call, "rule");
     bool is_news = retimed || changes(call, "demand") || changes(call, "hosts");
+    bool is_weighed = is_news || changes(call, "running") || call->request->dry_run;
     bool ok = true;
     object_copy(&reservation_schema, &draft, &live->reservation);
     object_free(&identity_schema, &draft.changed_by);
@@ -139,8 +149,8 @@ bool on_reserve_alter(struct call *call, struct error *err)
     VEC_EACH (name, &call->request->changed)
         ok = ok && take(call, *name, &draft, err);
     ok = ok && (!retimed || retime(call, live, &draft, err)) &&
-         fit(call, live, &draft, retimed, err) &&
-         (!(is_news || call->request->dry_run) || reservation_weigh(call, &draft, err));
+         may_take(call, &live->reservation, &draft, err) && fit(call, live, &draft, retimed, err) &&
+         (!is_weighed || reservation_weigh(call, &draft, err));
     if (ok && !call->request->dry_run)
         reservation_commit(call, live, &draft, is_news);
     object_free(&reservation_schema, &draft);

@@ -73,7 +73,7 @@ static const struct attr hit_attrs[] = {
     {ATTR(struct hit_job, 1, id, INT)},          {ATTR(struct hit_job, 2, array_id, INT)},
     {ATTR(struct hit_job, 3, array_index, INT)}, {ATTR(struct hit_job, 4, user, TEXT)},
     {ATTR(struct hit_job, 5, nodes, STRINGS)},   {ATTR(struct hit_job, 6, end, TIME)},
-    {ATTR(struct hit_job, 7, rerunnable, BOOL)},
+    {ATTR(struct hit_job, 7, can_go, BOOL)},     {ATTR(struct hit_job, 8, is_kept, BOOL)},
 };
 static const struct schema hit_schema = SCHEMA("job", struct hit_job, hit_attrs);
 

@@ -116,7 +116,8 @@ struct hit_job {
     char *user;
     struct strings nodes; /* those of the maintenance */
     int64_t end;          /* of its walltime; 0 if it has none */
-    bool rerunnable;
+    bool can_go;          /* in the way that the maintenance asks */
+    bool is_kept;         /* by admin-suspend */
 };
 
 /* What maintenance does, or would do, to the rest of the cluster. */
@@ -140,7 +141,7 @@ const char *reservation_label(const struct reservation *reservation);
 /* By its label or its queue. */
 bool reservation_is_called(const struct reservation *reservation, const char *name);
 int64_t reservation_cpus(const struct reservation *reservation);
-/* In UTC, since the core knows no zone: 2030-01-02T09:00:00Z. */
+/* In UTC, since the core knows no zone: 2030-01-02T09:00:00Z. Commands turn it into theirs. */
 void reservation_format_time(int64_t time, struct buf *out);
 
 /* Given two of the start, the end and the duration, works out the third. */

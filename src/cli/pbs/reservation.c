@@ -1,5 +1,6 @@
 #include "cli/pbs/reservation.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -60,13 +61,42 @@ int reservation_report(const struct error *err, const char *object)
     return pbs_report(err, object);
 }
 
+void reservation_id_of_job(const struct job *job, json_t *known, struct buf *out)
+{
+    const char *queue = text_or(job->queue, "");
+    bool may_be_one = *queue && strchr("RSM", *queue) && isdigit((unsigned char)queue[1]);
+    if (!job->reservation && !may_be_one)
+        return;
+    char *key = text_format("reservation %s", text_or(job->reservation, queue));
+    if (!json_object_get(known, key)) {
+        struct request request;
+        struct reply reply;
+        request_init(&request, REQUEST_LIST_RESERVATIONS);
+        request.reservation.queue = text_copy(text_or(job->reservation, queue));
+        bool found = client_call(&request, &reply) && reply.reservations.count &&
+                     (job->reservation || text_equal(reply.reservations.items[0].queue, queue));
+        json_object_set_new_nocheck(
+            known, key,
+            found ? json_sprintf("%s.%s", reply.reservations.items[0].queue, reply.server)
+                  : json_null());
+        request_free(&request);
+        reply_free(&reply);
+    }
+    buf_add_text(out, json_string_value(json_object_get(known, key)));
+    free(key);
+}
+
 static const char *fate_of(const struct hit_job *job, enum overlap running)
 {
+    if (job->is_kept)
+        return "an admin has suspended it, and it stays so";
     if (running == OVERLAP_PREEMPT)
-        return "it is preempted as the window opens";
+        return job->can_go
+                   ? "it is preempted as the window opens"
+                   : "its preemption order has no way for it to leave, and so it is left to run";
     if (running != OVERLAP_REQUEUE && running != OVERLAP_REQUEUE_NOW)
         return "it is left to run";
-    if (!job->rerunnable)
+    if (!job->can_go)
         return "it is not rerunnable, and so is left to run";
     return running == OVERLAP_REQUEUE ? "it is requeued as the window opens"
                                       : "it is requeued at once";
@@ -119,7 +149,7 @@ static void print_plan(const struct reservation *reservation)
     buf_add_text(&line, " until ");
     pbs_date_format(reservation->end, &line);
     if (reservation->later.count)
-        buf_printf(&line, ", and %zu times more", reservation->later.count);
+        buf_printf(&line, ", the first of %zu occurrences", reservation->later.count + 1);
     print_line("Dry run, so nothing was changed. It would have ", buf_text(&line));
     strings_free(&hosts);
     buf_free(&line);

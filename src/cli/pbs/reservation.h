@@ -1,6 +1,8 @@
 /* What pbs_rsub, pbs_ralter, pbs_rstat and pbs_rdel share: options, ids, errors and reports. */
 #pragma once
 
+#include <jansson.h>
+
 #include "cli/pbs/usage.h"
 #include "model/request.h"
 
@@ -32,6 +34,8 @@ bool reservation_set_hosts(struct reservation *reservation, const struct strings
 /* Starts a request about R12, R12.server or a name. False if it is another server's. */
 bool reservation_request(struct request *request, enum request_kind kind, const char *id,
                          const char *server, struct error *err);
+/* R12.server, or nothing if the job is in none. The object `known` keeps the server's answers. */
+void reservation_id_of_job(const struct job *job, json_t *known, struct buf *out);
 /* Prints PBS's words for it and then the cause, and returns the exit status. */
 int reservation_report(const struct error *err, const char *object);
 /* Says what maintenance hits: on standard error, or in full on standard output for a dry run. */
