@@ -16,6 +16,8 @@ void hook_event_init(const struct site *site, enum hook_event event, struct hook
     const struct order *settings = hook_set_settings(site->hooks);
     struct node *node = VEC_ADD(&input->nodes);
     object_copy(&node_schema, node, &settings->node);
+    VEC_EACH (name, &settings->withheld)
+        strings_add(&input->withheld, *name);
     node->name = text_copy(site->name);
     node->connected = true;
     object_copy(&host_facts_schema, &node->facts, &site->facts);

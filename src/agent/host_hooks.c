@@ -1,8 +1,10 @@
 #include "agent/host_hooks.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "agent/hook_event.h"
+#include "agent/value_cache.h"
 #include "hooks/chain.h"
 
 enum { SETTINGS_PATIENCE_MS = STARTUP_PATIENCE_MS + 1000 };
@@ -24,7 +26,7 @@ static void report(struct host_hooks *host, const struct hook_result *result)
     VEC_FREE(&told);
 }
 
-static void add_jobs(const struct host_hooks *host, struct jobs *jobs)
+static void add_jobs(const struct host_hooks *host, struct hook_input *input)
 {
     VEC_EACH (entry, &host->ledger->entries) {
         if (entry->status.outcome != OUTCOME_NONE)
@@ -32,7 +34,11 @@ static void add_jobs(const struct host_hooks *host, struct jobs *jobs)
         struct order order;
         hook_event_recall(host->site, &entry->status, &order);
         hook_event_update_job(&order, &entry->status);
-        object_copy(&job_schema, VEC_ADD(jobs), &order.job);
+        object_copy(&job_schema, VEC_ADD(&input->jobs), &order.job);
+        char *path = value_cache_path(host->site, &order.job);
+        if (path)
+            strings_give(&input->values_paths, text_format("%" PRId64 "=%s", order.job.id, path));
+        free(path);
         object_free(&order_schema, &order);
     }
 }
@@ -43,7 +49,7 @@ static struct hook_chain *run(struct host_hooks *host, enum hook_event event,
     struct hook_input input;
     hook_event_init(host->site, event, &input);
     if (event == HOOK_EXECHOST_PERIODIC)
-        add_jobs(host, &input.jobs);
+        add_jobs(host, &input);
     struct hook_chain *chain =
         hook_chain_start(host->loop, host->site->hooks->pool, hooks, count, &input, owner);
     object_free(&hook_input_schema, &input);

@@ -1,5 +1,6 @@
 """Hooks on nodes: their order, what they may change, and what waits for them."""
 
+import json
 import os
 import pwd
 import signal
@@ -203,6 +204,58 @@ def test_end_hooks_run_with_no_daemon_and_their_edits_arrive_later(core):
     assert core.status()["nodes"][0]["comment"] == "swept"
 
 
+@pytest.mark.parametrize("daemon", ["server", "agent"])
+def test_a_forced_job_keeps_its_gpu_across_a_crash(node, daemon):
+    node.qmgr(
+        "create resource ngpus type=long, flag=hn\nset node node1 resources_available.ngpus=1"
+    )
+    add_hook(node, "end", "if str(e.job.Job_Name) == 'first': note('in'); wait_for('on')")
+    first = node.qsub(PBS_GATE, "-N", "first", "-l", "ngpus=1")
+    node.wait_file("began")
+    if daemon == "agent":
+        node.kill(node.agent_pid("node1"))
+    node.out("qdel", "-W", "force", first)
+    if daemon == "server":
+        trace(node, 1)
+        node.kill(node.server_pid())
+    node.up()
+    trace(node, 1)
+    second = node.qsub("true", "-l", "ngpus=1")
+    node.finish(node.qsub("true"))
+    assert node.job(second)["state"] == "pending"
+    (node.work / "on").touch()
+    node.finish(second)
+
+
+def test_a_periodic_hook_knows_what_changed_while_its_node_was_away(core):
+    add_hook(core, "exechost_periodic", "note(e.vnode_list[here].comment)", "freq=1000")
+    trace(core, 1)
+    core.kill(core.agent_pid("node1"))
+    core.qmgr("set node node1 comment=meanwhile")
+    core.up()
+    assert trace(core, 2) == ["None", "meanwhile"]
+
+
+@pytest.mark.parametrize("by_admin", [False, True])
+def test_a_recovery_undoes_only_what_a_failure_did(core, by_admin):
+    def run_startup(calls):
+        os.kill(core.agent_pid("node1"), signal.SIGHUP)
+        stats = "berth", "hook", "stats", "--json"
+        wait_until(lambda: sum(r["calls"] for r in json.loads(core.out(*stats))) == calls, "a run")
+        return core.status()["nodes"][0].get("comment")
+
+    if by_admin:
+        core.out("pbsnodes", "-o", "-C", "bad DIMM", "node1")
+    actions = 'fail_action="offline_vnodes,clear_vnodes_upon_recovery"'
+    add_hook(core, "exechost_startup", f"open('{core.work}/healthy')", actions)
+    kept = core.home / "nodes/node1/hook-set"
+    wait_until(lambda: kept.exists() and b"healthy" in kept.read_bytes(), "the hook to arrive")
+    failed = "offlined by hook 'site' due to hook error"
+    assert run_startup(1) == ("bad DIMM" if by_admin else failed)
+    (core.work / "healthy").touch()
+    assert run_startup(2) == ("bad DIMM" if by_admin else None)
+
+
 def test_a_node_that_was_away_gets_its_hooks_before_its_next_job(core):
     core.kill(core.agent_pid("node1"))
     add_hook(core, "begin exechost_startup", "note(event)")
@@ -247,6 +300,15 @@ def test_prolog_and_epilog_get_slurm_s_variables_on_each_node(pair):
         f"node2 epilog_slurmd {number} node[1-2] ",
         f"node2 prolog_slurmd {number} node[1-2] ",
     ]
+
+
+def test_an_epilog_knows_the_job_s_files_and_times(core):
+    script = core.work / "log"
+    words = "$SLURM_JOB_STDOUT $SLURM_JOB_STDERR $((SLURM_JOB_END_TIME - SLURM_JOB_START_TIME))"
+    script.write_text(f"#!/bin/sh\necho {words} >>{core.work}/trace\n")
+    core.out("berth", "hook", "epilog", script)
+    number = core.sbatch("true", "-o", "out.%j", "-e", "err", "-t", "5")
+    assert trace(core, 1) == [f"{core.work}/out.{number} {core.work}/err 300"]
 
 
 def test_an_end_hook_reads_a_flagged_value_on_each_node(pair):

@@ -59,3 +59,20 @@ with open("{cluster.work}/" + name, "w") as out:
     for name in "node1.0", "node1.1", "node2.0", "node2.1":
         assert (cluster.work / name).read_text() == f"{shown} {'m' * 999} None None"
     assert value(cluster, job, "small") == "s"
+
+
+def test_a_periodic_hook_reads_those_of_each_job_on_its_node(node):
+    define(node, ["long", "middling"], "m")
+    for letter in "ab":
+        job = node.qsub("sleep 300", f"-llong={letter * 9000},middling={letter * 999}")
+        node.wait_state(job, "running")
+    source = f"""import pbs
+lists = [job.Resource_List for job in pbs.event().job_list.values()]
+seen = [str(each[name]) for name in ("long", "middling") for each in lists]
+if len(seen) == 4 and "None" not in seen:
+    with open("{node.work}/seen", "a") as out:
+        print(*sorted(seen), file=out)
+"""
+    add_hook(node, "look", "exechost_periodic", source)
+    node.qmgr("set hook look freq = 1")
+    assert node.wait_file("seen").split()[:4] == ["a" * 999, "a" * 9000, "b" * 999, "b" * 9000]
