@@ -9,6 +9,7 @@
 #include "core/jobs.h"
 #include "core/receipts.h"
 #include "core/reservations.h"
+#include "core/roll.h"
 #include "core/targets.h"
 #include "model/value.h"
 
@@ -30,6 +31,9 @@ static const struct handler handlers[] = {
     [REQUEST_RESERVE_ALTER] = {on_reserve_alter},
     [REQUEST_UNRESERVE] = {on_unreserve},
     [REQUEST_LIST_RESERVATIONS] = {on_list_reservations},
+    [REQUEST_ROLL] = {on_roll},
+    [REQUEST_STEER_ROLL] = {on_steer_roll},
+    [REQUEST_LIST_ROLLS] = {on_list_rolls},
     [REQUEST_TRY] = {on_try},
     [REQUEST_WHY] = {on_why},
     [REQUEST_CONFIGURE_ACCOUNTS] = {on_configure_accounts},

@@ -15,6 +15,7 @@
 #include "core/reports.h"
 #include "core/reservations.h"
 #include "core/restore.h"
+#include "core/roll.h"
 #include "core/run.h"
 #include "core/usage.h"
 #include "core/yield.h"
@@ -110,6 +111,7 @@ bool core_load(struct core *core, enum record_kind kind, void *object)
     case RECORD_BALANCE: accounts_load(core, kind, object); break;
     case RECORD_HOOK: hook_add(core, object); break;
     case RECORD_RESERVATION: return reservation_load(core, object);
+    case RECORD_ROLL: roll_load(core, object); break;
     case RECORD_JOB: return run_restore(core, job_add(core, object));
     default: break;
     }
@@ -158,6 +160,7 @@ void core_free(struct core *core)
         return;
     hooks_end(core);
     jobs_free(core);
+    rolls_free(core);
     reservations_free(core);
     nodes_free(core);
     receipts_free(core);
@@ -188,6 +191,7 @@ static void on_schedule(struct core *core, const struct event *event)
     const struct settings *settings = &core->cluster.settings;
     hooks_settle(core);
     accounts_turn(core);
+    rolls_follow(core);
     reservations_review(core);
     /* A start can meet another job's dependency, and a claim can be ready at once. */
     while (core->needs_pass) {
@@ -201,6 +205,7 @@ static void on_schedule(struct core *core, const struct event *event)
         restore_settle(core);
 
         depend_settle(core);
+        rolls_plan(core);
     }
     hooks_watch(core);
     jobs_save(core);
@@ -236,5 +241,6 @@ int64_t core_next_wake(const struct core *core)
 {
     int64_t wake = MIN_OF(jobs_next_wake(core), hooks_next_wake(core));
     wake = MIN_OF(wake, reservations_next_wake(core));
+    wake = MIN_OF(wake, rolls_next_wake(core));
     return core->options.keeps_no_history ? wake : MIN_OF(wake, core->next_prune);
 }

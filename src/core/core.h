@@ -125,6 +125,9 @@ struct core_options {
     bool keeps_no_history; /* so it never wakes only to prune */
     void (*emit)(void *context, const struct effect *effect);
     void *context;
+    /* If the rule has no end, appends up to `most` of the starts after those that it has. The core
+     * knows no zone. May be NULL. */
+    void (*recur)(const struct reservation *reservation, size_t most, struct ints *starts);
 };
 
 struct core *core_new(const struct core_options *options, int64_t now);

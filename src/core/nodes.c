@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/claim.h"
+#include "core/hook.h"
 #include "core/tenants.h"
 
 #define NODE_OF(link) CONTAINER_OF(link, struct live_node, by_link)
@@ -73,6 +74,7 @@ void node_changed(struct core *core, struct live_node *node)
     claims_reconsider(core, node);
     measure(core, node);
     core_save(core, RECORD_NODE, &node->node);
+    hooks_brief_node(core, node);
 }
 
 struct live_node *node_of_link(const struct core *core, int64_t link)
