@@ -227,6 +227,9 @@ void run_requeue(struct core *core, struct live_job *job)
     object_init(&run_schema, run);
     run->number = number;
     job->job.eligible = 0;
+    /* It was run out of turn, past what it waited for. */
+    if (dependencies_status(&job->job.depend) != DEPEND_MET)
+        object_free(&dependencies_schema, &job->job.depend);
     if (job->job.min_walltime)
         job->job.walltime = job->job.max_walltime;
     job_move(core, job, JOB_PENDING);

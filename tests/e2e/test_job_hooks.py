@@ -227,6 +227,22 @@ def test_a_forced_job_keeps_its_gpu_across_a_crash(node, daemon):
     node.finish(second)
 
 
+def test_a_hook_reads_what_admins_have_set_on_its_node(core):
+    core.qmgr("create resource rack type=long, flag=h\nset node node1 resources_available.rack=7")
+    core.qmgr("set node node1 comment=old")
+    text = """node = e.vnode_list[here]
+note(f"{node.state == pbs.ND_OFFLINE} {node.comment} {node.resources_available['rack']!r}")"""
+    add_hook(core, "begin end", text)
+    number = core.qsub(PBS_GATE)
+    core.wait_file("began")
+    core.out("pbsnodes", "-o", "-C", "new", "node1")
+    core.qmgr("set resource rack flag += m")
+    core.out("qdel", number)
+    assert trace(core, 2) == ["False old None", "True new 7"]
+    core.finish(number)
+    assert "set resource rack flag += m" in (core.home / "server.log").read_text()
+
+
 def test_a_periodic_hook_knows_what_changed_while_its_node_was_away(core):
     add_hook(core, "exechost_periodic", "note(e.vnode_list[here].comment)", "freq=1000")
     trace(core, 1)
