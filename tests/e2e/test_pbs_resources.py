@@ -99,7 +99,7 @@ def test_refusals(site):
         "list resource nosuch": 1,
         "set node node1 resources_available.nosuch=1": 187,
         "set sched policy=bogus": 166,
-        "set sched preempt_order=R": 181,
+        "set sched preempt_order=X": 166,
         "set sched log_events=767": 0,
     }.items():
         assert site.run("qmgr", "-c", line).returncode == status, line
