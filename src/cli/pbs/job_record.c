@@ -11,6 +11,7 @@
 #include "cli/pbs/job_resources.h"
 #include "cli/pbs/job_status.h"
 #include "cli/pbs/output_path.h"
+#include "cli/pbs/reservation.h"
 #include "cli/pbs/values.h"
 #include "cli/shared/client.h"
 
@@ -264,5 +265,8 @@ json_t *record_of_job(const struct job *job, const struct reply *reply, json_t *
         else if (attr->label)
             record_attr(view.record, attr, job);
     }
+    if (contexts) /* else this is the server, which cannot ask itself */
+        reservation_id_of_job(job, contexts, &view.text);
+    put(&view, "reserve_ID");
     return view.record;
 }
