@@ -20,8 +20,10 @@ struct touch *batch_touch(struct account_batch *batch, const struct entry_type *
                           struct entry *entry)
 {
     if (!entry->mark) {
-        void *before = mem_alloc(1, type->schema->size);
-        object_copy(type->schema, before, entry_def(type, entry));
+        /* The copy is the one that is edited. Limits and grades point into the original, which a
+         * batch that is refused or only tried must leave where it was. */
+        void *before = mem_copy(entry_def(type, entry), type->schema->size);
+        object_copy(type->schema, entry_def(type, entry), before);
         *VEC_ADD(&batch->touches) = (struct touch){type, entry, before, entry->exists};
         entry->mark = batch->touches.count;
     }
