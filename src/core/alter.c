@@ -1,15 +1,30 @@
 /* REQUEST_ALTER. The changes are made to a copy, which takes the job's place if all are allowed. */
 
+#include "core/access.h"
 #include "core/admit.h"
 #include "core/depend.h"
 #include "core/jobs.h"
 #include "core/run.h"
+
+/* These choose files that the job opens as its owner, or who hears of it. */
+static bool is_personal(const char *name)
+{
+    static const char *const names[] = {"output_path", "error_path", "input_path", "workdir",
+                                        "open_mode",   "join",       "name",       "mail_users"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_equal(name, names[i]))
+            return true;
+    return false;
+}
 
 static bool take(const struct call *call, const char *name, struct job *job, struct error *err)
 {
     const struct attr *attr = schema_find(&job_schema, name);
     if (!attr)
         return FAIL_ABOUT(err, ERR_UNKNOWN_ATTRIBUTE, name, "a job has no attribute '%.80s'", name);
+    if (is_personal(attr->name) && access_to_job(call->role, call->caller, job) == ROLE_NONE)
+        return FAIL_ABOUT(err, ERR_DENIED, attr->name,
+                          "a coordinator cannot change a job's %s: ask its owner", attr->name);
     if (attr->setter > call_setter(call))
         return FAIL_ABOUT(err, ERR_READ_ONLY, attr->name,
                           "only an operator or a manager may set %s", attr->name);
