@@ -7,6 +7,8 @@
 enum { ALWAYS_FRESH = 500, SIZE_PER_SECOND = 10, LONGEST_EPOCH = 300 };
 enum { MOVES_EACH = 16 };
 #define LARGEST_SCALE 1e30
+/* A burden that must be worked out anew. */
+#define UNWEIGHED (-1.0)
 
 static void multiply(struct spending *spending, double factor)
 {
@@ -28,6 +30,7 @@ void fair_share_advance(struct accounts *accounts, int64_t now, int64_t half_lif
     ENTRY_EACH (live_qos, qos, &accounts->qos)
         multiply(&qos->spending, qos->spending.lasts ? 1 : 1 / accounts->scale);
     accounts->scale = 1;
+    accounts->is_arranged = false;
 }
 
 static struct spent *find(const struct spending *spending, int64_t resource)
@@ -73,6 +76,7 @@ static void add_upwards(struct member *member, int64_t resource, double scaled)
     for (; member; member = member->parent) {
         scaled = add(&member->spending, resource, scaled);
         member->is_unsorted = true;
+        member->burden = UNWEIGHED;
     }
 }
 
@@ -133,6 +137,7 @@ static void arrange(struct accounts *accounts)
         member->shares_below = member->associations = member->ahead = 0;
         member->is_unsorted = true;
         member->sorted = 0;
+        member->burden = UNWEIGHED;
     }
     ENTRY_EACH (member, member, &accounts->members)
         if (member->entry.exists && member->parent)
@@ -179,7 +184,8 @@ static void sort_below(struct member *account)
     int64_t passed = 0;
     account->is_unsorted = false;
     VEC_EACH (member, below)
-        (*member)->burden = burden_of(*member);
+        if ((*member)->burden < 0)
+            (*member)->burden = burden_of(*member);
     put_in_order(below);
     VEC_EACH (member, below) {
         bool is_tied = member > below->items && compare_burdens(member - 1, member) == 0;

@@ -42,13 +42,17 @@ static int compare_keys(const struct tree_link *a, const struct tree_link *b)
     return shape_compare(SHAPE_OF(a, by_key), SHAPE_OF(b, by_key));
 }
 
+static int64_t shortest_run(const struct shape *shape)
+{
+    int64_t seconds = shape->min_duration ? shape->min_duration : shape->duration;
+    return shape->likely_duration ? MIN_OF(seconds, shape->likely_duration) : seconds;
+}
+
 static void summarise(struct tree_link *link)
 {
     struct shape *shape = SHAPE_OF(link, in_line);
     shape->fewest_cpus = shape->cpus;
-    shape->shortest = shape->min_duration ? shape->min_duration : shape->duration;
-    if (shape->likely_duration)
-        shape->shortest = MIN_OF(shape->shortest, shape->likely_duration);
+    shape->shortest = shortest_run(shape);
     for (size_t side = 0; side < 2; side++) {
         const struct shape *child =
             link->child[side] ? SHAPE_OF(link->child[side], in_line) : shape;
@@ -212,15 +216,24 @@ struct live_job *line_next_shape(const struct live_job *job)
     return front_of(tree_next(&job->shape->in_line));
 }
 
-static bool may_fit(const struct tree_link *link, const void *context)
+static bool fits(const struct opening *opening, int64_t cpus, int64_t seconds)
+{
+    return cpus <= (seconds <= opening->seconds ? opening->cpus : opening->lasting_cpus);
+}
+
+static bool may_hold_a_fit(const struct tree_link *link, const void *opening)
 {
     const struct shape *shape = SHAPE_OF(link, in_line);
-    const struct opening *opening = context;
-    return shape->fewest_cpus <=
-           (shape->shortest <= opening->seconds ? opening->cpus : opening->lasting_cpus);
+    return fits(opening, shape->fewest_cpus, shape->shortest);
 }
 
 struct live_job *line_next_within(const struct live_job *job, const struct opening *opening)
 {
-    return front_of(tree_next_where(&job->shape->in_line, may_fit, opening));
+    const struct tree_link *link = &job->shape->in_line;
+    while ((link = tree_next_where(link, may_hold_a_fit, opening))) {
+        const struct shape *shape = SHAPE_OF(link, in_line);
+        if (fits(opening, shape->cpus, shortest_run(shape)))
+            break;
+    }
+    return front_of(link);
 }

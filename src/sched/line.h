@@ -30,7 +30,7 @@ struct opening {
     int64_t seconds;
 };
 
-/* As line_next_shape(), passing over whole stretches of shapes that cannot fit the opening. */
+/* As line_next_shape(), passing over the shapes that cannot fit the opening. */
 struct live_job *line_next_within(const struct live_job *job, const struct opening *opening);
 
 /* Takes the job's shape out of the line and into a limit's tree, until that has more room. Returns
