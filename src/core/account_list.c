@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/account_privacy.h"
 #include "core/accounts.h"
 #include "core/jobs.h"
 #include "core/usage.h"
@@ -158,7 +159,7 @@ bool on_list_accounts(struct call *call, struct error *err)
     struct cluster *cluster = &call->core->cluster;
     const struct account_query *query = &call->request->account_query;
     struct listing l = {call, cluster->accounts, query, &call->reply.account_page,
-                        cluster->settings.query_other_jobs || call->role >= ROLE_OPERATOR};
+                        privacy_sees_all(call)};
     if (!query->after && (query->with_usage || query->topic == TOPIC_USAGE))
         accounts_catch_up(call->core);
     if (query->topic == TOPIC_USAGE)

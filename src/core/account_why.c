@@ -1,6 +1,7 @@
 /* The limits that keep a job waiting, and the jobs that fill them. */
 
 #include "core/access.h"
+#include "core/account_privacy.h"
 #include "core/accounts.h"
 #include "core/jobs.h"
 #include "sched/account_tree.h"
@@ -35,6 +36,24 @@ static void add_holders(const struct call *call, const struct live_job *waiting,
     binding->others -= (int64_t)count;
 }
 
+/* Past usage has no holders, so it goes by whose limit it is. */
+static bool sees_use(const struct call *call, const struct live_job *waiting,
+                     const struct limit *limit)
+{
+    if (privacy_sees_all(call))
+        return true;
+    if (limit->timing == TIMING_SPENT) {
+        const struct member *member = waiting->member;
+        while (member && &member->spending != limit->spending)
+            member = member->parent;
+        return member && (member->person || member_is_coordinated(member, call->caller->user));
+    }
+    EACH_JOB (job, call->core)
+        if (limit_held(limit, job) && !access_may_see(call, &job->job))
+            return false;
+    return true;
+}
+
 static void add_bindings(const struct call *call, const struct live_job *job, struct why *why)
 {
     const struct cluster *cluster = &call->core->cluster;
@@ -52,8 +71,10 @@ static void add_bindings(const struct call *call, const struct live_job *job, st
         struct binding *binding = VEC_ADD(&why->bindings);
         limit_bind(cluster, limit, &ask, binding);
         add_holders(call, job, limit, binding);
-        if (!cluster->settings.query_other_jobs && call->role < ROLE_OPERATOR && binding->others)
+        if (!sees_use(call, job, limit)) {
             text_set(&binding->used, NULL);
+            binding->others = 0;
+        }
     }
     VEC_FREE(&totals);
 }

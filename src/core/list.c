@@ -2,6 +2,7 @@
 
 #include "base/ranges.h"
 #include "core/access.h"
+#include "core/account_privacy.h"
 #include "core/accounts.h"
 #include "core/call.h"
 #include "core/jobs.h"
@@ -31,20 +32,20 @@ static const struct job *without_hidden(struct call *call, const struct job *job
     return copy ? copy : job;
 }
 
-void call_show(struct call *call, const struct job *job)
+static struct job *add_view(struct call *call, const struct job *job)
 {
     const struct cluster *cluster = &call->core->cluster;
     struct job *view = VEC_ADD(&call->reply.jobs);
     *view = access_view(call->role < ROLE_OPERATOR ? without_hidden(call, job) : job,
                         access_to_job(call->role, call->caller, job));
     if (job->state == JOB_FINISHED)
-        return;
+        return view;
     const struct live_job *live = CONTAINER_OF(job, const struct live_job, job);
     view->depend.dependents = live->dependents;
     view->run.yielding.returns = live->returns < FOREVER ? live->returns : 0;
     view->factors = accounts_factors(call->core, live);
     if (job->state != JOB_PENDING)
-        return;
+        return view;
     struct buf text = {0};
     view->reason = explain(cluster, live, call->core->now, &text);
     if (view->reason == REASON_LIMIT)
@@ -54,6 +55,12 @@ void call_show(struct call *call, const struct job *job)
     view->array.started = live->started_tasks;
     if (live->estimated == cluster->version)
         view->estimate = live->estimate;
+    return view;
+}
+
+void call_show(struct call *call, const struct job *job)
+{
+    privacy_trim(call, add_view(call, job));
 }
 
 void call_show_claim(struct call *call, const struct live_job *job)
@@ -62,7 +69,9 @@ void call_show_claim(struct call *call, const struct live_job *job)
         return;
     struct job *holder = objects_add(&job_schema, &call->copies);
     pass_foresee_claim(&call->core->cluster, job, call->core->now, &holder->claim);
-    call->reply.jobs.items[call->reply.jobs.count - 1].claim = holder->claim;
+    struct job *view = &call->reply.jobs.items[call->reply.jobs.count - 1];
+    view->claim = holder->claim;
+    privacy_trim(call, view);
 }
 
 static bool has_expired(const struct call *call, const struct job *job)

@@ -1,6 +1,7 @@
 /* REQUEST_LIST_CLUSTER. */
 
 #include "core/access.h"
+#include "core/account_privacy.h"
 #include "core/call.h"
 #include "core/jobs.h"
 #include "core/reservations.h"
@@ -48,6 +49,16 @@ static void name_tasks(const struct call *call, struct tenants *tenants)
     }
 }
 
+static void hide_reservations(const struct call *call, struct strings *queues)
+{
+    for (size_t i = queues->count; i-- > 0;) {
+        if (privacy_sees_queue(call, queues->items[i]))
+            continue;
+        text_set(&queues->items[i], NULL);
+        VEC_REMOVE(queues, i);
+    }
+}
+
 bool on_list_cluster(struct call *call, struct error *err)
 {
     struct cluster *cluster = &call->core->cluster;
@@ -57,6 +68,8 @@ bool on_list_cluster(struct call *call, struct error *err)
     VEC_EACH (def, &cluster->resources)
         object_copy(&resource_def_schema, VEC_ADD(&reply->resources), def);
     VEC_EACH (live, &cluster->queues) {
+        if (!privacy_sees_queue(call, (*live)->queue.name))
+            continue;
         struct queue *queue = VEC_ADD(&reply->queues);
         object_copy(&queue_schema, queue, &(*live)->queue);
         show_rules(call, &(*live)->pool, &queue->rules);
@@ -66,6 +79,7 @@ bool on_list_cluster(struct call *call, struct error *err)
         struct node *node = VEC_ADD(&reply->nodes);
         object_copy(&node_schema, node, &live->node);
         reservations_show_node(live, node);
+        hide_reservations(call, &node->reservations);
         name_tasks(call, &node->tenants);
         show_use(call, &live->stock, &node->resources_available, &node->resources_assigned);
     }

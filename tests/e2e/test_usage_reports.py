@@ -33,6 +33,7 @@ def usage(cluster, *options, **how):
 def test_usage_in_every_form(node, me):
     (row,) = usage(node)
     elapsed = int(node.out("sacct", "-XnP", "-o", "ElapsedRaw"))
+    assert node.out("sacct", "-XnP", "-o", "AllocTRES").startswith("billing=5,cpu=2,")
     assert row == {
         "account": "p1",
         "user": me,

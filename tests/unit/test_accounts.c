@@ -171,6 +171,79 @@ static void one_setting_hides_other_peoples_jobs_and_usage(void **state)
     assert_int_equal(rig_list(rig, &as_eve, TOPIC_USAGE)->usage.count, 1);
 }
 
+static void a_coordinator_cannot_point_a_job_at_its_owners_files(void **state)
+{
+    static const char *const personal[] = {"output_path", "error_path", "input_path", "workdir"};
+    struct rig *rig = *state;
+    assert_changed(rig, TREE "; set account b coordinators=eve");
+    int64_t id = rig_submit_as(rig, &as_bob, request_in("b", NULL, 99));
+    for (size_t i = 0; i < COUNT_OF(personal); i++) {
+        struct request alter = request_about(REQUEST_ALTER, id);
+        strings_add(&alter.changed, personal[i]);
+        assert_int_equal(rig_ask(rig, &as_eve, &alter), ERR_DENIED);
+    }
+    struct request alter = request_about(REQUEST_ALTER, id);
+    strings_add(&alter.changed, "priority");
+    assert_int_equal(rig_ask(rig, &as_eve, &alter), ERR_NONE);
+}
+
+static void scattered_cpus_do_not_hide_a_job_that_fits(void **state)
+{
+    struct rig *rig = *state;
+    assert_changed(rig, "set node node1 priority=10");
+    rig_submit(rig, request_lasting(1, 3, 100));
+    rig_submit(rig, request_lasting(2, 4, 100));
+    rig_submit(rig, request_lasting(4, 4, 100));
+    assert_changed(rig, "set server scheduling=false");
+    int64_t too_many = rig_submit(rig, request_lasting(2, 4, 50));
+    int64_t fitting = rig_submit(rig, request_lasting(1, 4, 50));
+    assert_changed(rig, "set server scheduling=true");
+    assert_true(rig_runs(rig, fitting) && !rig_runs(rig, too_many));
+}
+
+static void a_refused_change_leaves_one_counter_for_a_limit(void **state)
+{
+    struct rig *rig = *state;
+    assert_changed(rig, TREE "; set account org grp_tres.ncpus=2");
+    assert_true(rig_runs(rig, rig_submit_as(rig, &as_ada, request_in("a", NULL, 2))));
+    assert_int_not_equal(rig_change(rig, &as_root, "set account org parent=a"), ERR_NONE);
+    int64_t bobs = rig_submit_as(rig, &as_bob, request_in("b", NULL, 2));
+    assert_string_equal(rig_limit(rig, bobs), "account.grp_tres.ncpus");
+}
+
+static void a_hidden_job_leaves_no_trace_in_a_preemption(void **state)
+{
+    struct rig *rig = *state;
+    assert_changed(rig, TREE "; set account org grp_jobs=1 qos+=low,high");
+    assert_changed(rig, "set server query_other_jobs=false");
+    assert_changed(rig, "set qos low preempt_order=R");
+    int64_t bobs = rig_submit_as(rig, &as_bob, request_in("b", "low", 1));
+    int64_t adas = rig_submit_as(rig, &as_ada, request_in("a", "high", 1));
+    assert_int_equal(rig_look(rig, &as_root, adas)->claim.victims.count, 1);
+    assert_int_equal(rig_look(rig, &as_ada, adas)->claim.victims.count, 0);
+    assert_int_equal(rig_look(rig, &as_ada, adas)->incidents.count, 0);
+    assert_int_equal(rig_look(rig, &as_bob, bobs)->run.yielding.job, 0);
+    rig_comply(rig);
+    const struct job *victim = rig_look(rig, &as_bob, bobs);
+    assert_int_equal(victim->incidents.items[0].job, 0);
+    assert_string_equal(victim->earlier_runs.items[0].note,
+                        "preempted to make room for another job");
+    assert_int_equal(rig_look(rig, &as_root, bobs)->incidents.items[0].job, adas);
+}
+
+static void past_usage_of_others_is_hidden_in_a_limit(void **state)
+{
+    struct rig *rig = *state;
+    assert_changed(rig, TREE "; set account org grp_tres_mins.ncpus=1");
+    assert_changed(rig, "set server query_other_jobs=false");
+    int64_t adas = rig_submit_as(rig, &as_ada, request_in("a", NULL, 1));
+    rig_do(rig, &as_ada, REQUEST_WHY, adas);
+    assert_null(rig->reply.why.bindings.items[0].used);
+    assert_changed(rig, "set account org coordinators=ada");
+    rig_do(rig, &as_ada, REQUEST_WHY, adas);
+    assert_string_equal(rig->reply.why.bindings.items[0].used, "0");
+}
+
 static void a_deep_tree_is_listed_in_pages_and_binds_from_the_top(void **state)
 {
     enum { DEPTH = 2500 };
@@ -206,6 +279,11 @@ int main(void)
         RIG_TEST(a_job_needs_an_association_and_a_usable_qos),
         RIG_TEST(a_coordinator_manages_only_what_is_beneath),
         RIG_TEST(one_setting_hides_other_peoples_jobs_and_usage),
+        RIG_TEST(a_coordinator_cannot_point_a_job_at_its_owners_files),
+        RIG_TEST(scattered_cpus_do_not_hide_a_job_that_fits),
+        RIG_TEST(a_refused_change_leaves_one_counter_for_a_limit),
+        RIG_TEST(a_hidden_job_leaves_no_trace_in_a_preemption),
+        RIG_TEST(past_usage_of_others_is_hidden_in_a_limit),
         RIG_TEST(a_deep_tree_is_listed_in_pages_and_binds_from_the_top),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
