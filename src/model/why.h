@@ -39,6 +39,7 @@ struct why {
         VEC_FIELDS(struct remedy);
     } remedies;               /* the smallest first */
     struct bindings bindings; /* every limit that keeps it waiting */
+    bool outranks;            /* some running job stands lower */
 };
 
 extern const struct schema remedy_schema;
