@@ -23,6 +23,7 @@ struct admission {
     int hops;
     struct error *err;
     const struct live_job *before; /* the job that this is to replace */
+    bool is_admin;
 };
 
 static struct admission admission_for(const struct call *call, struct error *err)
@@ -33,7 +34,16 @@ static struct admission admission_for(const struct call *call, struct error *err
                               call->request->wait_over_limit,
                               call->request->refuse_unfit,
                               0,
-                              err};
+                              err,
+                              .is_admin = call->role >= ROLE_OPERATOR};
+}
+
+/* Any admin may send test jobs to maintenance. */
+static bool passes_lists(const struct admission *a, const struct queue *queue,
+                         const struct job *job)
+{
+    const struct live_reservation *live = a->is_admin ? reserved_for(a->cluster, job, queue) : NULL;
+    return a->past_lists || (live && live->reservation.maintenance);
 }
 
 static bool unknown_queue(const struct cluster *cluster, const char *name, struct error *err)
@@ -59,7 +69,7 @@ static bool may_enter(const struct admission *a, const char *name, const struct 
         return true;
     const char *list = access_refusing_list(&a->cluster->settings.rules, &job->owner);
     list = list ? list : access_refusing_list(&queue->rules, &job->owner);
-    if (list && !a->past_lists)
+    if (list && !passes_lists(a, queue, job))
         return FAIL(a->err, ERR_DENIED, "%s may not use queue %s: ask a manager to change %s",
                     job->owner.user, name, list);
     if (queue->from_route_only && a->hops == 0 && !a->past_lists)
@@ -111,7 +121,7 @@ static bool settle_in(const struct admission *a, const struct queue *queue, stru
         job->max_walltime = job->min_walltime ? job->walltime : 0;
     }
     return demand_check(&job->demand, a->err) && check_array(a, queue, job) &&
-           reservations_admit(a->cluster, queue, job, a->past_lists, a->err) &&
+           reservations_admit(a->cluster, queue, job, passes_lists(a, queue, job), a->err) &&
            (waits || limits_allow(a->cluster, queue, job, a->err)) && check_shape(a, job) &&
            accounts_admit(a->cluster, job, a->before, a->err);
 }
