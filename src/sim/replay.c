@@ -5,6 +5,7 @@
 #include "core/core.h"
 #include "model/value.h"
 #include "sim/agents.h"
+#include "sim/maintenance.h"
 #include "sim/progress.h"
 #include "sim/urgency.h"
 
@@ -17,6 +18,7 @@ static const struct identity root = {0, 0, (char *)"root", (char *)"root", (char
 struct replay {
     const struct workload *workload;
     struct schedule *schedule;
+    struct maintenance *maintenance;
     struct core *core;
     int64_t now; /* in the workload's seconds */
     size_t arrived;
@@ -24,12 +26,19 @@ struct replay {
     struct ints admitted; /* indices of arrivals, by the core's job id less one */
     struct agents agents;
     int64_t saved;
+    int64_t job_id;        /* in the last reply */
     struct error refusal;  /* of the last request */
     struct reply *listing; /* if not NULL, gets a copy of the reply */
 };
 
 static void launch(struct replay *replay, const struct order *order, int64_t link)
 {
+    struct maintenance *maintenance = replay->maintenance;
+    if (maintenance && order->job.intrudes) {
+        agents_launch(&replay->agents, order, link, maintenance->terms->duration,
+                      &maintenance->commands);
+        return;
+    }
     int64_t index = replay->admitted.items[order->job_id - 1];
     struct stay *stay = &replay->schedule->stays[index];
     replay->started += !stay->procs;
@@ -47,8 +56,10 @@ static void take_effect(void *context, const struct effect *effect)
         launch(replay, order, effect->link);
     if (effect->kind == EFFECT_ORDER && order->kind == ORDER_STEER)
         agents_steer(&replay->agents, order, effect->link);
-    if (effect->kind == EFFECT_REPLY)
+    if (effect->kind == EFFECT_REPLY) {
         replay->refusal = reply->error;
+        replay->job_id = reply->job_id;
+    }
     if (effect->kind == EFFECT_REPLY && replay->listing)
         object_copy(&reply_schema, replay->listing, reply);
 }
@@ -65,6 +76,15 @@ static bool ask(struct replay *replay, const struct identity *caller, const stru
 {
     step(replay, (struct event){EVENT_REQUEST, 0, CLIENT_LINK, caller, request});
     return replay->refusal.code == ERR_NONE;
+}
+
+static bool consult(void *context, const struct request *request, struct reply *reply)
+{
+    struct replay *replay = context;
+    replay->listing = reply;
+    bool ok = ask(replay, &root, request);
+    replay->listing = NULL;
+    return ok;
 }
 
 static void load(struct replay *replay, enum record_kind kind, const void *object)
@@ -139,9 +159,7 @@ static void connect_nodes(struct replay *replay)
     object_init(&request_schema, &request);
     object_init(&reply_schema, &cluster);
     request.kind = REQUEST_LIST_CLUSTER;
-    replay->listing = &cluster;
-    ask(replay, &root, &request);
-    replay->listing = NULL;
+    consult(replay, &request, &cluster);
     replay->schedule->procs = 0;
     VEC_EACH (node, &cluster.nodes) {
         struct report hello = {REPORT_HELLO, node->name, node->facts};
@@ -184,7 +202,9 @@ static void submit(struct replay *replay, const struct request *blank, size_t in
 {
     const struct arrival *arrival = &replay->workload->arrivals.items[index];
     struct identity user = {arrival->user + USER_OFFSET, 0, (char *)"user", root.group, root.host};
-    struct chunk chunk = {1, arrival->procs, .procs = UNSET, .threads = UNSET};
+    bool is_split = replay->workload->cluster.nodes.count > 1;
+    struct chunk chunk = {is_split ? arrival->procs : 1, is_split ? 1 : arrival->procs,
+                          .procs = UNSET, .threads = UNSET};
     struct request request = *blank;
     request.kind = REQUEST_SUBMIT;
     request.job.walltime = arrival->estimate;
@@ -193,7 +213,9 @@ static void submit(struct replay *replay, const struct request *blank, size_t in
         request.job.queue = (char *)URGENT_QUEUE;
     if (arrival->record)
         describe(arrival->record, &request.job);
-    if (ask(replay, arrival->record ? &arrival->record->owner : &user, &request))
+    bool ok = ask(replay, arrival->record ? &arrival->record->owner : &user, &request);
+    /* A roll's jobs take ids too. */
+    while (ok && (int64_t)replay->admitted.count < replay->job_id)
         *VEC_ADD(&replay->admitted) = (int64_t)index;
 }
 
@@ -218,29 +240,49 @@ static void deliver_answers(struct replay *replay)
 }
 
 /* With nothing left to arrive or end, a job that still waits will never start. */
-static void play(struct replay *replay)
+static int64_t next_time(const struct replay *replay)
+{
+    const struct maintenance *maintenance = replay->maintenance;
+    int64_t next = MIN_OF(agents_next_time(&replay->agents), next_arrival(replay));
+    int64_t wake = core_next_wake(replay->core);
+    if (maintenance)
+        next = MIN_OF(next, maintenance_next_date(maintenance, replay->now));
+    bool goes_on = next < INT64_MAX || (maintenance && maintenance->busy_since != UNSET);
+    return goes_on && wake < INT64_MAX ? MIN_OF(next, wake - TIME_OFFSET) : next;
+}
+
+/* False if the core refuses maintenance. */
+static bool play(struct replay *replay)
 {
     struct progress progress = progress_start(replay->schedule->label);
+    struct maintenance *maintenance = replay->maintenance;
     struct request blank;
+    bool ok = true;
     object_init(&request_schema, &blank);
-    for (int64_t next;
-         (next = MIN_OF(agents_next_time(&replay->agents), next_arrival(replay))) < INT64_MAX;) {
-        replay->now = MIN_OF(next, core_next_wake(replay->core) - TIME_OFFSET);
+    for (int64_t next; ok && (next = next_time(replay)) < INT64_MAX;) {
+        if (maintenance)
+            maintenance->wasted += maintenance_waste(replay->core, next - replay->now);
+        replay->now = next;
         agents_advance(&replay->agents, replay->now);
         deliver_answers(replay);
         while (next_arrival(replay) == replay->now)
             submit(replay, &blank, replay->arrived++);
         step(replay, (struct event){EVENT_SCHEDULE});
         step(replay, (struct event){EVENT_STORED, .serial = replay->saved});
+        ok = !maintenance || maintenance_advance(maintenance, replay->core, next, consult, replay);
+        if (maintenance && maintenance->busy_since == next)
+            step(replay, (struct event){EVENT_SCHEDULE});
         progress_show(&progress, replay->started, replay->workload->arrivals.count);
     }
     progress_end(&progress);
+    return ok;
 }
 
 bool replay_run(const struct workload *workload, const struct variant *variant,
                 struct schedule *schedule, struct error *err)
 {
-    struct replay replay = {workload, schedule, .agents = agents_start(variant->checkpoint_time)};
+    struct replay replay = {workload, schedule, variant->maintenance,
+                            .agents = agents_start(variant->checkpoint_time)};
     struct core_options options = {root.host, .keeps_no_history = true, .emit = take_effect,
                                    .context = &replay};
     replay.core = core_new(&options, TIME_OFFSET);
@@ -248,10 +290,10 @@ bool replay_run(const struct workload *workload, const struct variant *variant,
     bool ok = configure(&replay, variant);
     if (ok) {
         connect_nodes(&replay);
-        play(&replay);
-    } else {
-        *err = replay.refusal;
+        ok = play(&replay);
     }
+    if (!ok)
+        *err = replay.refusal;
     core_free(replay.core);
     agents_free(&replay.agents);
     VEC_FREE(&replay.admitted);

@@ -13,6 +13,7 @@ struct variant {
     const char *policy;
     const char *preempt_order;
     int64_t checkpoint_time;
+    struct maintenance *maintenance; /* may be NULL; see sim/maintenance.h */
 };
 
 /* Fills the new schedule, labelled with the policy that was in force. Fails only if the core

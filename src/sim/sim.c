@@ -10,11 +10,11 @@
 #include "sim/export.h"
 #include "sim/figures.h"
 #include "sim/history.h"
-#include "sim/replay.h"
+#include "sim/maintenance.h"
 #include "sim/swf.h"
 #include "sim/urgency.h"
 
-enum { USUAL_CHECKPOINT_TIME = 60 };
+enum { USUAL_CHECKPOINT_TIME = 60, USUAL_DATES = 20, USUAL_AT_ONCE = 10, MOST_COUNT = 100000 };
 
 struct choices {
     struct strings traces;
@@ -26,6 +26,8 @@ struct choices {
     int64_t seed;
     struct strings orders;
     int64_t checkpoint_time;
+    int64_t nodes;
+    struct maintenance_terms maintenance; /* 0: not given */
     struct changes changes;
     char *schedule;
     char *html;
@@ -76,11 +78,18 @@ static bool set_seed(void *seed, const char *value, struct error *err)
            FAIL(err, ERR_USAGE, "--seed is '%.80s': give a whole number, 0 or more", value);
 }
 
-static bool set_checkpoint_time(void *target, const char *value, struct error *err)
+static bool set_seconds(void *target, const char *value, struct error *err)
 {
     int64_t *seconds = target;
     return (duration_parse(value, seconds) && *seconds > 0 && *seconds <= MOST_SECONDS) ||
-           FAIL(err, ERR_USAGE, "--checkpoint-time is '%.80s': give seconds, 1 or more", value);
+           FAIL(err, ERR_USAGE, "'%.80s' is not a length of time: give seconds, 1 or more", value);
+}
+
+static bool set_count(void *target, const char *value, struct error *err)
+{
+    int64_t *count = target;
+    return (number_parse(value, count) && *count >= 1 && *count <= MOST_COUNT) ||
+           FAIL(err, ERR_USAGE, "'%.80s' is not a number from 1 to %d", value, MOST_COUNT);
 }
 
 static bool add_orders(void *list, const char *value, struct error *err)
@@ -104,15 +113,21 @@ static bool add_changes(void *changes, const char *value, struct error *err)
 
 static const struct option_def options[] = {
     {0, "procs", READ_BY(set_procs, procs), "1024", "the machine's size, in place of the trace's"},
+    {0, "nodes", READ_BY(set_count, nodes), "100", "split it into this many near-equal nodes"},
     {0, "policy", READ_BY(add_policies, policies), "easy,responsive",
      "fcfs, easy or responsive; several are compared"},
     {0, "urgent", READ_BY(set_fraction, urgent), "0.05",
      "make this share of the jobs that run an hour or less urgent"},
-    {0, "seed", READ_BY(set_seed, seed), "2", "which ones; the default is 1"},
+    {0, "seed", READ_BY(set_seed, seed), "2", "which ones, or which dates; the default is 1"},
     {0, "preempt-order", READ_BY(add_orders, orders), "none,S,R",
      "how to make room for them; several are compared"},
-    {0, "checkpoint-time", READ_BY(set_checkpoint_time, checkpoint_time), "120",
+    {0, "checkpoint-time", READ_BY(set_seconds, checkpoint_time), "120",
      "seconds to save a job, and again to restore it; the default is 60"},
+    {0, "maintenance", READ_BY(set_seconds, maintenance.duration), "1:00:00",
+     "give every node this long, and compare a roll with one window for all"},
+    {0, "dates", READ_BY(set_count, maintenance.dates), "5", "how often; the default is 20"},
+    {0, "at-once", READ_BY(set_count, maintenance.at_once), "5",
+     "how many nodes the roll may have together; the default is 10"},
     {0, "set", READ_BY(add_changes, changes), "'server backfill_depth=4'",
      "change the configuration, in qmgr's words"},
     {0, "history", OPTION_SETS_FLAG(struct choices, history),
@@ -153,24 +168,40 @@ static bool check_output(const struct choices *choices, const char *path, const 
            FAIL(err, ERR_USAGE, "%s cannot hold both the schedule and the page: name two", path);
 }
 
+static bool check_maintenance(const struct choices *choices, struct error *err)
+{
+    const struct maintenance_terms *terms = &choices->maintenance;
+    if (!terms->duration)
+        return !(terms->dates || terms->at_once) ||
+               FAIL(err, ERR_USAGE, "--dates and --at-once are for --maintenance: give that too");
+    if (choices->history || choices->urgent >= 0 || choices->schedule || choices->html ||
+        choices->policies.count > 1)
+        return FAIL(err, ERR_USAGE,
+                    "--maintenance takes a trace and one policy: leave out --history, --urgent, "
+                    "--schedule and --html");
+    return true;
+}
+
 static bool check_choices(const struct choices *choices, struct error *err)
 {
     if (choices->traces.count + choices->history != 1)
         return FAIL(err, ERR_USAGE, "name one trace, or give --history: see 'berth sim --help'");
-    if (choices->history && choices->procs)
-        return FAIL(err, ERR_USAGE, "--procs is for a trace: change the nodes with --set");
+    if (choices->history && (choices->procs || choices->nodes))
+        return FAIL(err, ERR_USAGE, "--%s is for a trace: change the nodes with --set",
+                    choices->procs ? "procs" : "nodes");
     if (!choices->history && choices->since)
         return FAIL(err, ERR_USAGE, "--since is for --history: leave it out");
     if (choices->history && choices->urgent >= 0)
         return FAIL(err, ERR_USAGE, "--urgent is for a trace: raise a queue's priority with --set");
-    if (choices->urgent < 0 &&
-        (choices->seed != UNSET || (!choices->history && choices->orders.count)))
+    if (choices->urgent < 0 && ((choices->seed != UNSET && !choices->maintenance.duration) ||
+                                (!choices->history && choices->orders.count)))
         return FAIL(err, ERR_USAGE, "no job is urgent: give --urgent too, such as --urgent 0.05");
     if (choices->schedule && choices->orders.count > 1)
         return FAIL(err, ERR_USAGE, "--schedule holds one schedule: name one order");
     if (choices->schedule && choices->policies.count > 1)
         return FAIL(err, ERR_USAGE, "--schedule holds one schedule: name one policy");
-    return check_output(choices, choices->schedule, choices->html, err) &&
+    return check_maintenance(choices, err) &&
+           check_output(choices, choices->schedule, choices->html, err) &&
            check_output(choices, choices->html, NULL, err);
 }
 
@@ -206,12 +237,29 @@ static bool add_replays(const struct choices *choices, const struct workload *wo
     return true;
 }
 
+static bool compare_maintenance(const struct choices *choices, const struct workload *workload,
+                                struct error *err)
+{
+    struct maintenance_terms terms = choices->maintenance;
+    struct variant variant = {&choices->changes,
+                              choices->policies.count ? choices->policies.items[0] : NULL,
+                              .checkpoint_time = choices->checkpoint_time};
+    terms.dates = terms.dates ? terms.dates : USUAL_DATES;
+    terms.at_once = terms.at_once ? terms.at_once : USUAL_AT_ONCE;
+    terms.seed = choices->seed == UNSET ? 1 : choices->seed;
+    return maintenance_compare(workload, variant, &terms, choices->json, err) &&
+           (fflush(stdout) == 0 || FAIL_ERRNO(err, "cannot write the figures"));
+}
+
 static bool simulate(const struct choices *choices, struct workload *workload,
                      struct schedules *schedules, struct error *err)
 {
     bool ok = choices->history ? history_read(choices->since, workload, err) &&
                                      add_baselines(choices, workload, schedules, err)
                                : swf_read(choices->traces.items[0], choices->procs, workload, err);
+    ok = ok && (!choices->nodes || workload_split(workload, choices->nodes, err));
+    if (choices->maintenance.duration)
+        return ok && compare_maintenance(choices, workload, err);
     if (choices->urgent >= 0)
         urgency_mark(workload, choices->urgent, choices->seed == UNSET ? 1 : choices->seed);
     size_t baselines = schedules->count;

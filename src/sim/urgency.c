@@ -1,28 +1,18 @@
 #include "sim/urgency.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "cli/berth/table.h"
 #include "sim/figures.h"
 
 enum { HOUR = 3600, SHORT_RUN = HOUR };
 
-/* From 0 up to 1, by SplitMix64's mixing. */
-static double draw(int64_t seed, size_t index)
-{
-    uint64_t x = (uint64_t)seed * 0xd1342543de82ef95U + (index + 1) * 0x9e3779b97f4a7c15U;
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
-    x = (x ^ x >> 27) * 0x94d049bb133111ebU;
-    return ldexp((double)((x ^ x >> 31) >> 11), -53);
-}
-
 void urgency_mark(struct workload *workload, double fraction, int64_t seed)
 {
     workload->has_urgent_queue = true;
     for (size_t i = 0; i < workload->arrivals.count; i++) {
         struct arrival *job = &workload->arrivals.items[i];
-        job->urgent = job->run <= SHORT_RUN && draw(seed, i) < fraction;
+        job->urgent = job->run <= SHORT_RUN && workload_draw(seed, i) < fraction;
     }
 }
 

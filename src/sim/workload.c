@@ -1,5 +1,7 @@
 #include "sim/workload.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/tree.h"
@@ -25,6 +27,30 @@ void workload_sort(struct workload *workload)
     if (workload->arrivals.count)
         qsort(workload->arrivals.items, workload->arrivals.count, sizeof(struct arrival),
               compare_arrivals);
+}
+
+/* By SplitMix64's mixing. */
+double workload_draw(int64_t seed, size_t index)
+{
+    uint64_t x = (uint64_t)seed * 0xd1342543de82ef95U + (index + 1) * 0x9e3779b97f4a7c15U;
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ x >> 27) * 0x94d049bb133111ebU;
+    return ldexp((double)((x ^ x >> 31) >> 11), -53);
+}
+
+bool workload_split(struct workload *workload, int64_t count, struct error *err)
+{
+    struct nodes *nodes = &workload->cluster.nodes;
+    if (count > workload->procs)
+        return FAIL(err, ERR_USAGE,
+                    "--nodes is %" PRId64 ", but there are %" PRId64 " processors: give fewer",
+                    count, workload->procs);
+    for (int64_t i = 0; i < count; i++) {
+        struct node *node = i ? objects_add(&node_schema, nodes) : nodes->items;
+        text_give(&node->name, text_format("node%" PRId64, i + 1));
+        node->facts.cpus = workload->procs / count + (i < workload->procs % count);
+    }
+    return true;
 }
 
 void workload_free(struct workload *workload)

@@ -53,7 +53,12 @@ struct schedules {
 
 void workload_init(struct workload *workload);
 void workload_sort(struct workload *workload);
+/* Makes a trace's one machine that many nodes, whose sizes differ by one at most. */
+bool workload_split(struct workload *workload, int64_t count, struct error *err);
 void workload_free(struct workload *workload);
+
+/* From 0 up to 1, and always the same for the same arguments. */
+double workload_draw(int64_t seed, size_t index);
 
 /* Adds one in which nothing has started. */
 struct schedule *schedules_add(struct schedules *schedules, const struct workload *workload);
