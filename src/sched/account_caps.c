@@ -159,14 +159,14 @@ bool caps_allow(const struct cluster *cluster, const struct queue *queue, const 
     struct accounts *accounts = cluster->accounts;
     if (accounts->is_plain || job->intrudes)
         return true;
-    struct bounds b = {cluster, queue, job,
-                       cap_chain_of(accounts, member_of(accounts, job), job, queue), .err = err};
-    int64_t longest = cap_chain_max_wall(&b.chain, &b.source);
+    struct cap_chain chain = cap_chain_of(accounts, member_of(accounts, job), job, queue);
+    struct bounds b = {cluster, queue, job, chain, .err = err};
+    int64_t longest = cap_chain_max_wall(&chain, &b.source);
     if (longest != UNSET && (job->walltime == 0 || job->walltime > longest))
         return refuse(&b, "max_wall",
                       &(struct resource){.amount = longest, .type = RESOURCE_DURATION},
                       job->walltime ? job->walltime : UNSET);
-    for (b.source = (struct cap_source){0}; cap_chain_next(&b.chain, &b.source);)
+    for (b.source = (struct cap_source){0}; cap_chain_next(&chain, &b.source);)
         if (!check_lists(&b))
             return false;
     return true;

@@ -106,8 +106,10 @@ struct accounts {
 
 #define ENTRY_OF(link) CONTAINER_OF(link, struct entry, by_name)
 /* Those that do not exist too. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ENTRY_EACH(type, item, tree) \
     for (struct type *item = entry_from(tree, ""); item; item = entry_next(&item->entry))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* With what exists from the start. */
 struct accounts *accounts_new(void);

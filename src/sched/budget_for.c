@@ -106,7 +106,8 @@ static void draft_cap(const struct drafting *d, const struct cap_row *row, const
 
 static void draft_caps(struct drafting *d, const struct cap_row *rows, size_t count)
 {
-    for (d->source = (struct cap_source){0}; cap_chain_next(&d->chain, &d->source);) {
+    for (struct cap_source source = {0}; cap_chain_next(&d->chain, &source);) {
+        d->source = source;
         for (const struct cap_row *row = rows; row < rows + count; row++) {
             const void *field = (const char *)d->source.caps + row->offset;
             const struct resources *list = field;

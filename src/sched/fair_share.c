@@ -166,8 +166,10 @@ static void put_in_order(struct members *members)
 {
     struct member **items = members->items;
     size_t moves = MOVES_EACH * members->count;
-    for (size_t i = members->count; i-- > 0 && moves > 0;) {
+    for (size_t i = MAX_OF(members->count, 1) - 1; i-- > 0 && moves > 0;) {
         struct member *moved = items[i];
+        if (moved->burden <= items[i + 1]->burden)
+            continue;
         size_t at = i;
         for (; at + 1 < members->count && items[at + 1]->burden < moved->burden; at++)
             items[at] = items[at + 1];

@@ -190,7 +190,7 @@ static void a_coordinator_cannot_point_a_job_at_its_owners_files(void **state)
 static void scattered_cpus_do_not_hide_a_job_that_fits(void **state)
 {
     struct rig *rig = *state;
-    assert_changed(rig, "set node node1 priority=10");
+    assert_changed(rig, "set node n1 priority=10");
     rig_submit(rig, request_lasting(1, 3, 100));
     rig_submit(rig, request_lasting(2, 4, 100));
     rig_submit(rig, request_lasting(4, 4, 100));
