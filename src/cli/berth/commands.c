@@ -14,6 +14,7 @@ static const struct command subcommands[] = {
     {"status", berth_status, "show the server, its queues and its nodes"},
     {"jobs", berth_jobs, "show jobs, whichever command submitted them"},
     {"each", berth_each, "run a command on every node at once, however busy"},
+    {"roll", berth_roll, "do maintenance on a few nodes at a time, as each falls free"},
     {"hook", berth_hook, "test a hook, show hooks' figures, or set Slurm's Prolog and Epilog"},
     {"sim", berth_sim, "replay a trace, or this cluster's history, through the scheduler"},
     {"value", berth_value, "print the whole of a job's custom resource"},

@@ -150,6 +150,7 @@ static const struct {
     {"suspend", scontrol_suspend, 1},
     {"resume", scontrol_resume, 1},
     {"reconfigure"},
+    {"reboot", scontrol_reboot, 1},
     {"shutdown"},
 };
 
@@ -176,6 +177,7 @@ static const struct program program = {
     "  update JobId=JOB|NodeName=HOSTS|PartitionName=NAME ATTRIBUTE=VALUE...\n"
     "  create|delete PartitionName=NAME [ATTRIBUTE=VALUE...]\n"
     "  create|update|delete ReservationName=NAME [ATTRIBUTE=VALUE...]\n"
+    "  reboot [ASAP] [nextstate=RESUME|DOWN] [reason=TEXT] ALL|HOSTS\n"
     "  write batch_script JOB [FILE]\n"
     "  ping",
     OPTION_TABLE(defs),
