@@ -147,6 +147,7 @@ static void say_waiting(const struct job *job, const struct reply *reply, struct
         say_binding(binding);
     why_say_displacer(job, reply->now);
     why_say_victims(job);
+    why_say_no_victims(job, why);
     if (job->reason == REASON_PREEMPTING)
         say_estimate(job, reply->now);
     if (doomed || job->reason == REASON_PREEMPTING ||

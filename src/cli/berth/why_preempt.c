@@ -27,6 +27,20 @@ void why_say_victims(const struct job *job)
     }
 }
 
+void why_say_no_victims(const struct job *job, const struct why *why)
+{
+    bool lacks_room = job->reason == REASON_RESOURCES || job->reason == REASON_POOL ||
+                      job->reason == REASON_LIMIT;
+    struct buf line = {0};
+    if (!why->outranks || why->never || !lacks_room || job->claim.parts.count)
+        return;
+    buf_add_text(&line, job->claim_spent
+                            ? "no more, since it failed to start after it had preempted"
+                            : "nobody: the jobs below it hold too little, are exempt, or allow no "
+                              "method that frees it");
+    say("Preempts", &line);
+}
+
 /* The run that is yielding, or whose yielding is why the job waits or has ended; else NULL. */
 static const struct run *displaced_run(const struct job *job)
 {
