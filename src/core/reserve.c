@@ -68,10 +68,12 @@ static bool take_occurrences(struct reservation *draft, int64_t earliest, struct
 bool reservation_check_times(const struct core *core, struct reservation *draft, bool with_rule,
                              struct error *err)
 {
-    int64_t earliest = draft->state == RESERVATION_OPEN ? 0 : core->now - lateness[draft->dialect];
+    bool is_open = draft->state == RESERVATION_OPEN;
+    int64_t recent = core->now - lateness[draft->dialect];
+    int64_t earliest = is_open ? 0 : recent;
     if (!reservation_settle_times(draft, err))
         return false;
-    if (draft->end <= core->now)
+    if (is_open ? draft->end < recent : draft->end <= core->now)
         return FAIL(err, ERR_BAD_TIME, "the end is in the past: give a later time");
     if (with_rule && draft->rule)
         return take_occurrences(draft, earliest, err);
