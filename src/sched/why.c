@@ -7,6 +7,7 @@
 #include "sched/policy.h"
 #include "sched/remedy.h"
 #include "sched/reserved.h"
+#include "sched/standing.h"
 #include "sched/survey.h"
 
 enum { SHOWN_AHEAD = 5 };
@@ -80,6 +81,8 @@ static void work_out(struct cluster *cluster, const struct live_job *job, const 
     } else {
         count_ahead(cluster, rank, why);
     }
+    why->outranks = !shape->inside && cluster->strata.count &&
+                    worth_urgency(cluster->strata.items[0].worth) < standing_urgency(cluster, job);
     pass_book_ahead(cluster, rank, now);
     struct trial trial = plan_trial(cluster, shape, queue, now);
     /* Until its reservation opens, only the size of that says anything. */
