@@ -5,6 +5,7 @@
 
 #include "base/hostlist.h"
 #include "core/access.h"
+#include "core/account_privacy.h"
 #include "core/jobs.h"
 #include "core/reserv_maintenance.h"
 #include "core/resolve.h"
@@ -274,6 +275,8 @@ static struct live_reservation *named(const struct call *call, struct error *err
 {
     const char *name = text_or(call->request->reservation.queue, "");
     struct live_reservation *live = reserved_by_name(&call->core->cluster, name);
+    if (live && !privacy_sees_reservation(call, live))
+        live = NULL;
     if (!live)
         error_set(err, ERR_UNKNOWN_RESERVATION, name, "there is no reservation '%.80s'", name);
     return live;
@@ -316,7 +319,8 @@ bool on_list_reservations(struct call *call, struct error *err)
     const char *name = call->request->reservation.queue;
     reservations_review(call->core);
     VEC_EACH (live, call->core->cluster.reservations)
-        if (!name || reservation_is_called(&(*live)->reservation, name))
+        if ((!name || reservation_is_called(&(*live)->reservation, name)) &&
+            privacy_sees_reservation(call, *live))
             object_copy(&reservation_schema, VEC_ADD(&call->reply.reservations),
                         &(*live)->reservation);
     return !name || named(call, err);
