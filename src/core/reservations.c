@@ -79,16 +79,6 @@ static bool set_list(struct strings *list, const struct strings *entries)
     return list->count;
 }
 
-/* Any admin may send test jobs to maintenance. */
-static void add_admins(struct strings *users, const struct strings *admins, const char *owner)
-{
-    VEC_EACH (admin, admins) {
-        const char *rest = text_after(*admin, owner);
-        if (!rest || (*rest && *rest != '@'))
-            strings_add(users, *admin);
-    }
-}
-
 static void update_queue(struct core *core, const struct live_reservation *live)
 {
     const struct reservation *reservation = &live->reservation;
@@ -97,16 +87,12 @@ static void update_queue(struct core *core, const struct live_reservation *live)
     struct job_rules *rules = &queue->rules;
     int64_t cpus = reservation_cpus(reservation);
     rules->acl_user_enable = set_list(&rules->acl_users, &reservation->users);
-    if (reservation->maintenance && rules->acl_user_enable) {
-        add_admins(&rules->acl_users, &core->cluster.settings.managers, reservation->owner.user);
-        add_admins(&rules->acl_users, &core->cluster.settings.operators, reservation->owner.user);
-    }
     rules->acl_group_enable = set_list(&rules->acl_groups, &reservation->groups);
     rules->acl_host_enable = set_list(&rules->acl_hosts, &reservation->origins);
     resources_set_amount(&rules->resources_max, ncpus, cpus);
     resources_set_amount(&rules->resources_available, ncpus, cpus);
     stock_level(&live->queue->pool, RESOURCE_CPUS)->capacity = cpus;
-    queue->started = reservation->state == RESERVATION_OPEN;
+    queue->started &= reservation->state == RESERVATION_OPEN;
     queue->enabled &= reservation->state != RESERVATION_CLOSING;
     core_save(core, RECORD_QUEUE, queue);
 }
@@ -204,8 +190,9 @@ bool reservations_admit(const struct cluster *cluster, const struct queue *queue
                           "queue %s belongs to another reservation: name just one", queue->name);
     if (!past_lists && !is_allowed(live, job))
         return FAIL_ABOUT(err, ERR_DENIED, "reservation",
-                          "%s may not use reservation %s: ask its owner, %s", job->owner.user, name,
-                          live->reservation.owner.user);
+                          "%s may not use reservation %s: ask its owner%s%s", job->owner.user, name,
+                          cluster->settings.query_other_jobs ? ", " : "",
+                          cluster->settings.query_other_jobs ? live->reservation.owner.user : "");
     if (job->demand.exclusive && !live->reservation.demand.exclusive)
         return FAIL_ABOUT(err, ERR_OVER_LIMIT, "exclusive",
                           "reservation %s does not have whole nodes: do not ask for them", name);

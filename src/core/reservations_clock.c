@@ -3,6 +3,7 @@
 #include "core/jobs.h"
 #include "core/reserv_maintenance.h"
 #include "core/run.h"
+#include "sched/reserved_place.h"
 
 static void stop(struct core *core, struct live_job *job, const struct reservation *reservation,
                  const struct identity *by)
@@ -60,6 +61,34 @@ void reservation_close(struct core *core, struct live_reservation *live, enum re
     end_jobs(core, live, reservation->changed_by.user ? &reservation->changed_by : NULL);
 }
 
+static bool has_room_at(const struct cluster *cluster, const struct reservation *reservation,
+                        int64_t start)
+{
+    struct reservation once = *reservation;
+    struct error ignored;
+    once.start = start;
+    once.end = start + once.later_duration;
+    once.later.count = 0;
+    VEC_EACH (part, &once.parts)
+        if (!part->lost && !reserved_part_fits(cluster, &once, part, true))
+            return false;
+    return reserved_pool_fits(cluster, &once, &ignored);
+}
+
+/* An endless one gains an occurrence for each that goes. It passes over those whose room was given
+ * to another reservation before it reached that far. */
+static void replenish(const struct core *core, struct reservation *reservation)
+{
+    struct ints *later = &reservation->later;
+    struct ints starts = {0};
+    if (reservation->rule && core->options.recur)
+        core->options.recur(reservation, MOST_OCCURRENCES - 1 - later->count, &starts);
+    VEC_EACH (start, &starts)
+        if (reservation->maintenance || has_room_at(&core->cluster, reservation, *start))
+            *VEC_ADD(later) = *start;
+    VEC_FREE(&starts);
+}
+
 /* Those that went by while the server was away are passed over. */
 static void end_occurrence(struct core *core, struct live_reservation *live)
 {
@@ -81,12 +110,14 @@ static void end_occurrence(struct core *core, struct live_reservation *live)
     reservation->end = next.end;
     reservation->duration = next.end - next.start;
     reservation->idle_since = 0;
+    replenish(core, reservation);
     reservation_changed(core, live);
 }
 
 static void open_occurrence(struct core *core, struct live_reservation *live)
 {
     live->reservation.state = RESERVATION_OPEN;
+    live->queue->queue.started = true;
     reservation_changed(core, live);
     reservation_announce(core, &live->reservation, RESERVATION_BEGAN);
     if (live->reservation.maintenance)

@@ -44,7 +44,8 @@ def test_refusals(cluster, users):
     name = reserve(cluster, 600, 60, "--hosts", "node1")
     assert refusal(cluster, "pbs_rdel", name, user=users[0])[0] == 159
     cluster.qmgr(f"set server operators={users[1]}@*")
-    cluster.qsub("true", "-q", reserve(cluster, 600, 60, "--hosts", "node1"), user=users[1])
+    cluster.qsub("true", "-q", name, user=users[1])
+    assert refusal(cluster, "qsub", "-q", name, input="true", user=users[0])[0] == 159
 
 
 def test_the_window(cluster):
@@ -71,6 +72,7 @@ def test_the_window(cluster):
     assert [node["state"] for node in nodes] == ["resv-exclusive", "offline,resv-exclusive"]
     assert [node["comment"] for node in nodes] == ["firmware", "bad fan"]
     assert cluster.out("sinfo", "-h", "-n", "node[1-2]", "-o%t") == "maint\n"
+    assert re.search(r"node2 +maintenance .* firmware", cluster.out("berth", "status"))
     tests = [on(cluster, "node1", "-q", name, cpus=cpus) for cpus in (4, 2)]
     cluster.wait_state(tests[1], "running")
     assert cluster.job(tests[0])["state"] == "pending"
@@ -92,6 +94,19 @@ def test_clearing_a_host(cluster, way):
     reserve(cluster, 600 if way == "requeue-now" else 2, 60, f"--running={way}", "--hosts", "node1")
     run = wait_until(lambda: (run := cluster.job(job)["run"]).get("number") == 2 and run)
     assert run["parts"][0]["node"] != "node1"
+
+
+def test_jobs_that_stay_are_said_to(node):
+    fixed, kept = (node.qsub(SLEEP, "-r", rerun) for rerun in "ny")
+    node.wait_state(kept, "running")
+    node.out("qsig", "-s", "admin-suspend", kept)
+    name = reserve(node, 600, 600, "--hosts", "node1")
+    assert node.run("pbs_ralter", "--running=refuse", name).stdout.endswith("DENIED\n")
+    for way in "preempt", "requeue":
+        lines = node.run("pbs_ralter", "-R", "now", f"--running={way}", name).stderr.splitlines()
+        assert lines[0].endswith("is left to run") and lines[1].endswith("it stays so")
+    assert [node.job(job)["state"] for job in (fixed, kept)] == ["running"] * 2
+    assert node_shown(node, "node1")["state"] == "maintenance,resv-exclusive"
 
 
 def test_standing_maintenance(node):
@@ -129,18 +144,20 @@ def test_slurm_maintenance(cluster):
     assert reason == "ReqNodeNotAvail, Reserved for maintenance\n"
 
 
-def test_every_hook_fires(node):
+def test_every_hook_fires_and_can_tell_maintenance(node):
     seen = node.work / "seen"
+    seen.touch()
     (node.work / "hook.py").write_text(
         "import pbs\n"
         "event = pbs.event()\n"
-        "names = 'RESVSUB', 'MODIFYRESV', 'RESV_CONFIRM', 'RESV_BEGIN', 'RESV_END'\n"
         f"with open('{seen}', 'a') as file:\n"
-        "    print(*(name for name in names if getattr(pbs, name) == event.type), file=file)\n"
+        "    print(f'{event.type}:{event.resv.maintenance}', file=file)\n"
     )
     node.qmgr("create hook watch event='resvsub,modifyresv,resv_confirm,resv_begin,resv_end'")
     node.qmgr("import hook watch application/x-python default hook.py")
-    name = reserve(node, 600, 600, "--hosts", "node1")
-    node.out("pbs_ralter", "-R", "now", name)
-    node.out("pbs_rdel", name)
-    wait_until(lambda: seen.exists() and len(set(seen.read_text().split())) == 5, "five events")
+    for is_maintenance, words in (True, ["--hosts", "node1"]), (False, []):
+        name = reserve(node, 600, 600, *words)
+        node.out("pbs_ralter", "-R", "now", name)
+        node.out("pbs_rdel", name)
+        pattern = rf"(\S+):{is_maintenance}"
+        wait_until(lambda p=pattern: len(set(re.findall(p, seen.read_text()))) == 5, "five events")

@@ -254,9 +254,33 @@ static void test_one_made_from_a_job(void **state)
     assert_int_equal(rig_job(rig, jobs[1])->state, JOB_RUNNING);
 }
 
+static void every_hundred(const struct reservation *reservation, size_t most, struct ints *starts)
+{
+    int64_t last = reservation->later.items[reservation->later.count - 1];
+    while (starts->count < most)
+        *VEC_ADD(starts) = last += 100;
+}
+
+static void test_an_endless_one_goes_on_around_those_made_beyond_it(void **state)
+{
+    struct rig *rig = *state;
+    int64_t beyond = 100 * (MOST_OCCURRENCES + 2L);
+    int64_t taken = rig->now + beyond;
+    rig->core->options.recur = every_hundred;
+    int64_t id =
+        rig_reserve(rig, repeating(request_to_reserve(rig, 100, 10, 4, 4), 100, MOST_OCCURRENCES));
+    rig_reserve(rig, request_to_reserve(rig, beyond, 10, 1, 1));
+    for (int i = 0; i < 3; i++)
+        rig_wait(rig, 110);
+    const struct ints *later = &rig_reservation(rig, id)->later;
+    assert_int_equal(later->items[later->count - 2], taken - 100);
+    assert_int_equal(later->items[later->count - 1], taken + 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        RIG_TEST(test_an_endless_one_goes_on_around_those_made_beyond_it),
         RIG_TEST(test_two_times_give_the_third),
         RIG_TEST(test_no_core_is_reserved_twice),
         RIG_TEST(test_outside_jobs_must_end_in_time),
