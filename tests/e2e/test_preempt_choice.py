@@ -47,6 +47,13 @@ def test_a_trial_names_the_victims_and_touches_none(node):
     assert frozen.is_untouched() and requeued.is_untouched()
 
 
+def test_a_trial_says_what_it_cannot_foresee(node):
+    configure(node, "G")
+    running(node, "victim", "-n4")
+    told = node.run("sbatch", "--test-only", "-p", "urgent", "-a1-3", "--wrap", "true").stderr
+    assert "starts only when they have finished" in told and "for its first task" in told
+
+
 def test_why_names_those_who_would_yield(node):
     configure(node, "R")
     victim = running(node, "victim", "-n4")
@@ -91,6 +98,7 @@ def test_a_job_that_forbids_requeueing_is_spared_unless_deletion_follows(node):
     urgent(node, "-n2", name="first").started()
     second = urgent(node, "-n2", name="second").waits("resources")
     assert stubborn.is_untouched() and method(other) == "requeue"
+    assert "nobody: the jobs below it" in node.out("berth", "why", second.id)
     node.qmgr("set sched preempt_order = RD")
     second.started()
     assert node.finish(stubborn.id)["run"]["outcome"] == "preempted"
