@@ -26,7 +26,8 @@ void roll_changed(struct core *core, struct roll *roll)
             (struct turn){turn->node, roll->state == ROLL_CANCELLED ? TURN_SKIPPED : TURN_WAITING};
     }
     if (roll_count(roll, TURN_WAITING, TURN_CHECK) == 0) {
-        roll->state = roll->state == ROLL_CANCELLED ? ROLL_CANCELLED : ROLL_DONE;
+        if (roll->state != ROLL_CANCELLED)
+            roll->state = roll_count(roll, TURN_FAILED, TURN_FAILED) ? ROLL_FAILED : ROLL_DONE;
         roll->ended = core->now;
         object_free(&job_files_schema, &roll->files);
     }
@@ -38,6 +39,13 @@ static bool takes_nodes(const struct core *core, const struct roll *roll)
 {
     const struct settings *settings = &core->cluster.settings;
     return roll->state == ROLL_ACTIVE && settings->scheduling && !settings->closing;
+}
+
+/* A deadline's bookings are made a batch each second. */
+static bool has_backlog(const struct core *core, const struct roll *roll)
+{
+    return takes_nodes(core, roll) && roll->deadline && !roll->only_idle &&
+           roll_count(roll, TURN_WAITING, TURN_WAITING);
 }
 
 static bool follow(struct core *core, struct roll *roll)
@@ -68,6 +76,8 @@ static void step_all(struct core *core, bool (*step)(struct core *, struct roll 
 void rolls_follow(struct core *core)
 {
     step_all(core, follow);
+    VEC_EACH (roll, &core->rolls)
+        core->needs_pass |= has_backlog(core, roll);
 }
 
 void rolls_plan(struct core *core)
@@ -78,10 +88,13 @@ void rolls_plan(struct core *core)
 int64_t rolls_next_wake(const struct core *core)
 {
     int64_t wake = INT64_MAX;
-    VEC_EACH (roll, &core->rolls)
+    VEC_EACH (roll, &core->rolls) {
+        if (has_backlog(core, roll))
+            wake = MIN_OF(wake, core->now + 1);
         for (size_t i = 0; !roll->ended && i < roll->turns.count; i++)
             if (turn_is_under_way(&roll->turns.items[i]))
                 wake = MIN_OF(wake, turn_limit(core, roll, &roll->turns.items[i]));
+    }
     return wake;
 }
 
@@ -206,11 +219,10 @@ bool on_steer_roll(struct call *call, struct error *err)
     struct roll *roll = check_caller(call, err) ? named(call, err) : NULL;
     if (!roll)
         return false;
-    if (wanted == ROLL_STOPPED || wanted == ROLL_DONE)
+    if (wanted == ROLL_STOPPED || wanted >= ROLL_DONE)
         return FAIL(err, ERR_BAD_VALUE, "a roll can be paused, resumed or cancelled");
     if (roll->state >= ROLL_CANCELLED)
-        return FAIL(err, ERR_BAD_VALUE, "roll %" PRId64 " is %s: start another", roll->id,
-                    roll_state_words[roll->state]);
+        return FAIL(err, ERR_BAD_VALUE, "roll %" PRId64 " is over: start another", roll->id);
     if (roll->state == ROLL_STOPPED)
         roll->failures = 0;
     roll->state = wanted;

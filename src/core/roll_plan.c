@@ -5,6 +5,8 @@
 
 #include "core/roll.h"
 
+enum { BOOKINGS_A_SECOND = 200 };
+
 struct candidate {
     struct turn *turn;
     struct drain drain;
@@ -103,6 +105,7 @@ static int compare_costs(const void *left, const void *right)
 static void book(struct core *core, const struct roll *roll, struct turn *turn, int64_t start)
 {
     turn->state = TURN_BOOKED;
+    turn->since = core->now;
     turn->start = start < FOREVER ? start : 0;
     turn_hold(core, roll, turn, start);
 }
@@ -128,17 +131,20 @@ static bool book_cheapest(struct core *core, struct roll *roll)
 static bool book_all(struct core *core, struct roll *roll)
 {
     struct candidates all = {0};
-    if (roll_count(roll, TURN_WAITING, TURN_WAITING) == 0)
+    int64_t allowed = BOOKINGS_A_SECOND;
+    VEC_EACH (turn, &roll->turns)
+        allowed -= turn->state == TURN_BOOKED && turn->since == core->now;
+    if (allowed <= 0 || roll_count(roll, TURN_WAITING, TURN_WAITING) == 0)
         return false;
     VEC_EACH (turn, &roll->turns)
         if (turn->state <= TURN_BOOKED)
             *VEC_ADD(&all) = (struct candidate){turn, turn_drain(core, roll, turn)};
     if (all.count)
         qsort(all.items, all.count, sizeof *all.items, compare_ends);
-    VEC_EACH (one, &all) {
-        int64_t behind = all.items + all.count - 1 - one;
+    for (int64_t behind = 0; behind < (int64_t)all.count; behind++) {
+        const struct candidate *one = &all.items[all.count - 1 - (size_t)behind];
         int64_t last = roll->deadline - (behind / roll->at_once + 1) * roll->duration;
-        if (one->turn->state == TURN_WAITING)
+        if (one->turn->state == TURN_WAITING && allowed-- > 0)
             book(core, roll, one->turn, MAX_OF(last, one->drain.clear));
     }
     VEC_FREE(&all);

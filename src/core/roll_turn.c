@@ -69,9 +69,12 @@ static void succeed(struct core *core, const struct roll *roll, struct turn *tur
 /* Takes over `note`. */
 static void fail(struct core *core, struct roll *roll, struct turn *turn, char *note)
 {
+    const char *before = node_of(core, turn)->node.comment;
     text_give(&turn->note, note);
     core_log(core, "roll %" PRId64 " leaves %s offline: %s", roll->id, turn->node, note);
-    set_node(core, roll, turn, true, text_format("roll %" PRId64 ": %s", roll->id, note));
+    set_node(core, roll, turn, true,
+             text_format("roll %" PRId64 ": %s%s%.1000s", roll->id, note,
+                         before ? "; before that: " : "", text_or(before, "")));
     finish(core, turn, TURN_FAILED);
     if (++roll->failures >= roll->most_failures && roll->state <= ROLL_PAUSED)
         roll->state = ROLL_STOPPED;

@@ -4,7 +4,8 @@
 
 enum { TEXT_LIMIT = 4096, MOST_AT_ONCE = 1000000 };
 
-const char *const roll_state_words[] = {"active", "paused", "stopped", "cancelled", "done", NULL};
+const char *const roll_state_words[] = {"active", "paused", "stopped", "cancelled",
+                                        "done",   "failed", NULL};
 const char *const turn_state_words[] = {"waiting", "booked", "command", "reboot",  "booting",
                                         "check",   "done",   "failed",  "skipped", NULL};
 static const char *const after_words[] = {"keep", "resume", "offline", NULL};

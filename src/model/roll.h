@@ -12,7 +12,14 @@
 /* The values of these enums are stored: add new ones at the end. */
 
 /* Only an ACTIVE roll takes more nodes. In any state, a turn that has begun runs to its end. */
-enum roll_state { ROLL_ACTIVE, ROLL_PAUSED, ROLL_STOPPED, ROLL_CANCELLED, ROLL_DONE };
+enum roll_state {
+    ROLL_ACTIVE,
+    ROLL_PAUSED,
+    ROLL_STOPPED, /* by failures */
+    ROLL_CANCELLED,
+    ROLL_DONE,
+    ROLL_FAILED, /* every node has had its turn, and some failed */
+};
 
 enum turn_state {
     TURN_WAITING,

@@ -97,6 +97,22 @@ static void test_a_deadline_books_the_last_turns_that_meet_it(void **state)
     assert_turns(rig, "booked command");
 }
 
+static void test_a_deadline_books_many_nodes_in_batches(void **state)
+{
+    struct rig *rig = *state;
+    struct request request = roll_over("n1", 1);
+    request.roll.deadline = rig->now + 1000000;
+    for (int i = 0; i < 250; i++) {
+        char *name = VEC_ADD(&request.roll.turns)->node = text_format("down%d", i);
+        assert_created(rig, CONFIG_NODE, name, "");
+    }
+    start(rig, request);
+    assert_int_equal(roll_count(the_roll(rig), TURN_WAITING, TURN_WAITING), 50);
+    assert_true(core_next_wake(rig->core) <= rig->now + 1);
+    rig_wait(rig, 1);
+    assert_int_equal(roll_count(the_roll(rig), TURN_BOOKED, TURN_BOOKED), 250);
+}
+
 static void test_a_node_is_kept_until_a_slow_turn_is_over(void **state)
 {
     struct rig *rig = *state;
@@ -214,6 +230,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIG_TEST(test_the_cheapest_node_is_booked_and_backfilled),
         RIG_TEST(test_a_deadline_books_the_last_turns_that_meet_it),
+        RIG_TEST(test_a_deadline_books_many_nodes_in_batches),
         RIG_TEST(test_a_node_is_kept_until_a_slow_turn_is_over),
         RIG_TEST(test_only_the_step_that_reboots_may_lose_its_node),
         RIG_TEST(test_a_pause_frees_booked_nodes),

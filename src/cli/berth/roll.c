@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/hostlist.h"
 #include "base/units.h"
@@ -41,9 +42,24 @@ static bool set_duration(void *target, const char *value, struct error *err)
            FAIL(err, ERR_USAGE, "--duration is '%.80s': give [[hours:]minutes:]seconds", value);
 }
 
+static bool parse_with_offset(const char *text, int64_t *when)
+{
+    static const char *const forms[] = {"%FT%T%z", "%FT%R%z"};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct tm date = {0};
+        const char *rest = strptime(text, forms[i], &date);
+        int64_t offset = date.tm_gmtoff;
+        *when = timegm(&date) - offset;
+        if (rest && !*rest)
+            return true;
+    }
+    return false;
+}
+
 static bool set_deadline(void *when, const char *value, struct error *err)
 {
-    return (date_parse(value, DATE_NEXT, when) && *(int64_t *)when > 0) ||
+    return ((parse_with_offset(value, when) || date_parse(value, DATE_NEXT, when)) &&
+            *(int64_t *)when > 0) ||
            FAIL(err, ERR_USAGE,
                 "--by is '%.80s': give a time such as 2030-12-25T09:30, 18:00 or now+3days", value);
 }
@@ -93,6 +109,16 @@ static const struct usage_text usage = {
 static const struct option_def steering_options[] = {JSON_ROW};
 static const struct usage_text steering_usage = {STEERING, "Shows or steers rolling maintenance.",
                                                  OPTION_TABLE(steering_options)};
+
+/* Or a second host, written as a word of its own, would run as the command. */
+static bool check_dashes(int argc, char **argv, const struct strings *command, struct error *err)
+{
+    return command->count == 0 || text_equal(argv[argc - 1 - (int)command->count], "--") ||
+           FAIL(err, ERR_USAGE,
+                "unexpected '%.80s': put -- before the command, and give hosts as one word, such "
+                "as node1,node2",
+                command->items[0]);
+}
 
 static bool check_choices(const struct choices *choices, struct error *err)
 {
@@ -163,7 +189,8 @@ static int start(int argc, char **argv)
     roll_order_init(&choices.order);
     object_init(&reply_schema, &cluster);
     berth_parse(&usage, argc, argv, &choices, &choices.order.command);
-    bool ok = check_choices(&choices, err) && client_list_cluster(true, &cluster) &&
+    bool ok = check_dashes(argc, argv, &choices.order.command, err) &&
+              check_choices(&choices, err) && client_list_cluster(true, &cluster) &&
               choose_hosts(&choices, &cluster, err) &&
               roll_order_send(&choices.order, &cluster.settings, argv, &id, err);
     int status = ok ? tell(&choices, id) : berth_fail(err);

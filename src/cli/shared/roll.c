@@ -11,7 +11,7 @@
 #define SCRIPT \
     "#!/bin/sh\n" \
     "case $SLURM_JOB_NAME in\n" \
-    "%s) cd -- \"$1\" && shift 3 && exec \"$@\" ;;\n" \
+    "%s) cd -- \"$1\" && shift 3 && exec /bin/sh -c 'exec \"$@\"' roll \"$@\" ;;\n" \
     "%s) exec /bin/sh -c \"$2\" ;;\n" \
     "%s) cd -- \"$1\" && exec /bin/sh -c \"$3\" ;;\n" \
     "*) echo 'this job was renamed, so it is not a step of its roll' && exit 1 ;;\n" \
