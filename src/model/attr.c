@@ -40,10 +40,34 @@ static void set_defaults(const struct schema *schema, void *object)
     }
 }
 
+/* Threads that race here write the same bytes. */
+static const void *blank_of(const struct schema *schema)
+{
+    if (!__atomic_load_n(schema->has_blank, __ATOMIC_ACQUIRE)) {
+        set_defaults(schema, schema->blank);
+        __atomic_store_n(schema->has_blank, true, __ATOMIC_RELEASE);
+    }
+    return schema->blank;
+}
+
 void object_init(const struct schema *schema, void *object)
 {
-    memset(object, 0, schema->size);
-    set_defaults(schema, object);
+    memcpy(object, blank_of(schema), schema->size);
+}
+
+bool object_is_blank(const struct schema *schema, const void *object)
+{
+    return memcmp(object, blank_of(schema), schema->size) == 0;
+}
+
+/* A text's pointer, and a vector's or a buffer's, is at the start of its field. */
+static bool may_own(const struct attr *attr, const void *object)
+{
+    if (attr_is_scalar(attr) || attr->type == ATTR_CHARS)
+        return false;
+    const void *field = attr_field(attr, object);
+    return attr->type == ATTR_OBJECT ? !object_is_blank(attr->schema, field)
+                                     : *(void *const *)field != NULL;
 }
 
 void attr_init(const struct attr *attr, void *object)
@@ -81,7 +105,8 @@ static void release(const struct attr *attr, void *object)
 static void release_object(const struct schema *schema, void *object)
 {
     ATTR_EACH (attr, schema)
-        release(attr, object);
+        if (may_own(attr, object))
+            release(attr, object);
 }
 
 void attr_reset(const struct attr *attr, void *object)
@@ -104,7 +129,8 @@ static void deepen(const struct attr *attr, void *object)
         *(char **)field = text_copy(*(char **)field);
     } else if (attr->type == ATTR_OBJECT) {
         ATTR_EACH (inner, attr->schema)
-            deepen(inner, field);
+            if (may_own(inner, field))
+                deepen(inner, field);
     } else if (attr->type == ATTR_BYTES) {
         struct buf shared = *(struct buf *)field;
         *(struct buf *)field = (struct buf){0};
@@ -133,7 +159,8 @@ void object_copy(const struct schema *schema, void *to, const void *from)
 {
     memcpy(to, from, schema->size);
     ATTR_EACH (attr, schema)
-        deepen(attr, to);
+        if (may_own(attr, to))
+            deepen(attr, to);
 }
 
 void attr_copy(const struct attr *attr, void *to, const void *from)
@@ -191,7 +218,7 @@ int object_compare(const struct schema *schema, const void *a, const void *b)
 void *objects_add(const struct schema *schema, void *vector)
 {
     void *object = vec_insert(vector, ((struct vec *)vector)->count, schema->size);
-    set_defaults(schema, object);
+    object_init(schema, object);
     return object;
 }
 
@@ -205,6 +232,8 @@ bool attr_is_initial(const struct attr *attr, const void *object)
     case ATTR_CHARS: return *(const char *)field == '\0';
     case ATTR_BYTES: return ((const struct buf *)field)->size == 0;
     case ATTR_OBJECT:
+        if (object_is_blank(attr->schema, field))
+            return true;
         ATTR_EACH (inner, attr->schema)
             if (!attr_is_initial(inner, field))
                 return false;

@@ -67,6 +67,10 @@ struct schema {
     size_t size;
     const struct attr *attrs;
     size_t count;
+    /* An object with every default, made on first use. Most of a message is at its defaults, and
+     * one comparison with this is far quicker than a walk over the rows. */
+    void *blank;
+    bool *has_blank;
 };
 
 /* Opens a row: {ATTR(struct job, 7, name, TEXT), .setter = ROLE_OWNER}. A field of the wrong C type
@@ -96,7 +100,10 @@ struct schema {
 
 #define SCHEMA(noun, type, rows) \
     { \
-        noun, sizeof(type), rows, COUNT_OF(rows) \
+        noun, sizeof(type), rows, COUNT_OF(rows), (type[1]){0}, (bool[1]) \
+        { \
+            0 \
+        } \
     }
 #define ATTR_EACH(row, of) \
     for (const struct attr *(row) = (of)->attrs; (row) < (of)->attrs + (of)->count; (row)++)
@@ -105,6 +112,8 @@ struct schema {
 void object_init(const struct schema *schema, void *object);
 /* Frees what the object owns, and leaves it as object_init() does. */
 void object_free(const struct schema *schema, void *object);
+/* If so, it owns nothing. It can be false of an object that has been emptied. */
+bool object_is_blank(const struct schema *schema, const void *object);
 /* A deep copy into uninitialised memory. */
 void object_copy(const struct schema *schema, void *to, const void *from);
 /* Some total order, in which objects with the same contents are equal. */

@@ -201,7 +201,7 @@ bool attr_check(const struct attr *attr, const void *object, struct error *err)
     if (attr->type == ATTR_TEXT)
         return check_text(attr, *(char *const *)field, err);
     if (attr->type == ATTR_OBJECT)
-        return object_check(attr->schema, field, err);
+        return object_is_blank(attr->schema, field) || object_check(attr->schema, field, err);
     const struct vec *list = field;
     for (size_t i = 0; attr->schema && i < list->count; i++)
         if (!object_check(attr->schema, (char *)list->items + i * attr->schema->size, err))
@@ -209,10 +209,17 @@ bool attr_check(const struct attr *attr, const void *object, struct error *err)
     return true;
 }
 
+/* The commonest case by far: a number at its default, or no text, or an empty list. */
+static bool is_unset(const struct attr *attr, const void *object)
+{
+    return attr->size >= sizeof(int64_t) && attr->type != ATTR_OBJECT && attr->type != ATTR_CHARS &&
+           *(const int64_t *)attr_field(attr, object) == attr->initial;
+}
+
 bool object_check(const struct schema *schema, const void *object, struct error *err)
 {
     ATTR_EACH (attr, schema)
-        if (!attr_check(attr, object, err))
+        if (!is_unset(attr, object) && !attr_check(attr, object, err))
             return false;
     return true;
 }

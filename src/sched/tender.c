@@ -1,10 +1,13 @@
 #include "sched/tender.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "sched/accounts.h"
+#include "sched/reserved.h"
 
 #define DEAR 1e30
+enum { CACHE_LINE = 64, FETCHED_LODGERS = 16 };
 
 /* What a node's victims have of one resource. */
 struct lot {
@@ -48,27 +51,71 @@ static struct room need_of(const struct shape *shape)
     return need;
 }
 
+/* Whether the hunt can judge it by its exposure alone, and so as it did any with the same. */
+static bool is_plain(const struct lodger *lodger)
+{
+    const struct exposure *exposure = &lodger->exposure;
+    return exposure->cpus && !lodger->is_tangled && !exposure->restraint && !exposure->has_notice &&
+           !exposure->is_ending;
+}
+
+static bool is_like(const struct lodger *lodger, const struct exposure *kind)
+{
+    const struct exposure *exposure = &lodger->exposure;
+    return exposure->grade == kind->grade && exposure->worth == kind->worth &&
+           memcmp(exposure->method, kind->method, sizeof kind->method) == 0 && is_plain(lodger);
+}
+
+static void judge(const struct hunt *hunt, const struct lodger *lodger, struct appraisal *appraisal,
+                  struct tender *tender)
+{
+    struct prospect prospect = {0};
+    *appraisal = (struct appraisal){.is_victim = is_within(hunt, lodger, &prospect, tender),
+                                    .top = prospect.top};
+    enum method method = prospect.method[prospect.top];
+    if (appraisal->is_victim)
+        appraisal->cost = hunt_cost(hunt, &lodger->exposure, method);
+    bool is_personal =
+        hunt->heeds_soft || hunt->targets->count || hunt->trial.shape->intrudes ||
+        method == METHOD_GRACEFUL ||
+        (hunt->cluster->reservations->count &&
+         memcmp(prospect.method, lodger->exposure.method, sizeof prospect.method) != 0);
+    appraisal->ages = method >= METHOD_REQUEUE;
+    if (!is_personal && is_plain(lodger))
+        appraisal->kind = lodger->exposure;
+    appraisal->kind.since = lodger->exposure.since;
+}
+
+static void add_to_lot(struct lot *lot, int64_t amount, double cost)
+{
+    lot->amount += amount;
+    if (lot->lacking <= 0 || amount == 0)
+        return;
+    lot->cost += cost;
+    lot->least_cost = MIN_OF(lot->least_cost, cost);
+    if (cost < lot->least_rate * (double)amount)
+        lot->least_rate = cost / (double)amount;
+}
+
 /* A victim's loss is shared among its nodes only as far as the job could use them all. */
 static void add_to_lots(const struct hunt *hunt, struct live_node *node, size_t index,
-                        const struct prospect *prospect, struct lot *lots)
+                        const struct appraisal *appraisal, struct lot *lots)
 {
     const struct lodger *lodger = &node->lodgers.items[index];
+    const struct exposure *exposure = &lodger->exposure;
     const struct shape *shape = hunt->trial.shape;
-    double cost = hunt_cost(hunt, &lodger->exposure, prospect->method[prospect->top]) *
-                  (double)lodger->exposure.cpus;
-    if (lodger->exposure.cpus > lodger->cpus && shape->cpus > lodger->cpus)
-        cost *= (double)lodger->cpus / (double)MIN_OF(lodger->exposure.cpus, shape->cpus);
-    for (size_t i = 0; i < shape->dimensions; i++) {
+    int64_t older = appraisal->ages ? appraisal->kind.since - exposure->since : 0;
+    double cost = (appraisal->cost + (double)older) * (double)exposure->cpus;
+    size_t done = RESOURCE_MEM;
+    if (exposure->cpus > lodger->cpus && shape->cpus > lodger->cpus)
+        cost *= (double)lodger->cpus / (double)MIN_OF(exposure->cpus, shape->cpus);
+    add_to_lot(&lots[RESOURCE_CPUS], lodger->cpus, cost);
+    if (!lodger->is_tangled && (appraisal->top != PAUSES ||
+                                !hunt->cluster->settings.restrict_res_to_release_on_suspend.count))
+        add_to_lot(&lots[done++], appraisal->top == LEAVES ? lodger->mem : 0, cost);
+    for (size_t i = done; i < shape->dimensions; i++) {
         struct release release = hunt_on_node(hunt, node, index, i);
-        struct lot *lot = &lots[i];
-        if (release.amount == 0 || release.from > prospect->top)
-            continue;
-        lot->amount += release.amount;
-        if (lot->lacking <= 0)
-            continue;
-        lot->cost += cost;
-        lot->least_cost = MIN_OF(lot->least_cost, cost);
-        lot->least_rate = MIN_OF(lot->least_rate, cost / (double)release.amount);
+        add_to_lot(&lots[i], release.from <= appraisal->top ? release.amount : 0, cost);
     }
 }
 
@@ -107,7 +154,6 @@ static int64_t appraise(const struct hunt *hunt, struct live_node *node, struct 
     const struct shape *shape = hunt->trial.shape;
     struct lot lots[MOST_DIMENSIONS];
     struct room room = {{0}};
-    struct prospect prospect;
     double price = 0;
     if (shape->demand.exclusive)
         need.of[RESOURCE_CPUS] = stock_capacity(&node->stock, RESOURCE_CPUS);
@@ -116,9 +162,12 @@ static int64_t appraise(const struct hunt *hunt, struct live_node *node, struct 
         lots[i] = (struct lot){need.of[i] ? need.of[i] - room.of[i] : 0, .least_rate = DEAR,
                                .least_cost = DEAR};
     }
-    for (size_t i = 0; i < node->lodgers.count; i++)
-        if (is_within(hunt, &node->lodgers.items[i], &prospect, tender))
-            add_to_lots(hunt, node, i, &prospect, lots);
+    for (size_t i = 0; i < node->lodgers.count; i++) {
+        if (!is_like(&node->lodgers.items[i], &tender->last.kind))
+            judge(hunt, &node->lodgers.items[i], &tender->last, tender);
+        if (tender->last.is_victim)
+            add_to_lots(hunt, node, i, &tender->last, lots);
+    }
     for (size_t i = 0; i < shape->dimensions; i++) {
         double own = price_of(&lots[i]);
         price = MAX_OF(price, own);
@@ -177,6 +226,24 @@ static bool gather_holders(const struct hunt *hunt, struct tender *tender)
     return enough;
 }
 
+static void fetch(const void *start, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)start + offset);
+}
+
+/* The scan would otherwise spend most of its time waiting for memory. */
+static void fetch_ahead(const struct live_nodes *nodes, size_t at)
+{
+    if (at + 2 >= nodes->count)
+        return;
+    const struct live_node *next = nodes->items[at + 1];
+    fetch(nodes->items[at + 2], sizeof *next);
+    fetch(next->stock.levels.items, 2 * sizeof(struct level));
+    fetch(next->lodgers.items,
+          MIN_OF(next->lodgers.count, FETCHED_LODGERS) * sizeof(struct lodger));
+}
+
 bool tender_gather(const struct hunt *hunt, struct tender *tender)
 {
     const struct shape *shape = hunt->trial.shape;
@@ -188,8 +255,10 @@ bool tender_gather(const struct hunt *hunt, struct tender *tender)
     int64_t capacity = named ? appraise(hunt, named, need, tender) : 0;
     if (hunt->gaps.count && !gather_holders(hunt, tender))
         return false;
-    for (size_t i = 0; !named && i < hunt->cluster->nodes.count; i++)
+    for (size_t i = 0; !named && i < hunt->cluster->nodes.count; i++) {
+        fetch_ahead(&hunt->cluster->nodes, i);
         capacity += appraise(hunt, hunt->cluster->nodes.items[i], need, tender);
+    }
     return capacity >= (demand->chunks.count == 1 ? demand_chunks(demand) : shape->cpus) &&
            (int64_t)tender->nodes.count >= demand_nodes(demand);
 }
@@ -207,12 +276,33 @@ static int compare_offers(const void *left, const void *right)
     return compare_ints(a->order, b->order);
 }
 
-void tender_sort(struct tender *tender)
+/* Quickselect: moves the best `count` to the front. No two offers are equal. */
+static void bring_forward(struct offer *offers, size_t total, size_t count)
 {
-    if (tender->nodes.items)
-        qsort(tender->nodes.items, tender->nodes.count, sizeof(struct offer), compare_offers);
-    if (tender->holders.items)
-        qsort(tender->holders.items, tender->holders.count, sizeof(struct offer), compare_offers);
+    for (size_t low = 0, high = total; low + 1 < high && low < count && count < high;) {
+        struct offer pivot = offers[low + (high - low) / 2];
+        size_t better = low;
+        offers[low + (high - low) / 2] = offers[high - 1];
+        for (size_t i = low; i < high - 1; i++) {
+            if (compare_offers(&offers[i], &pivot) >= 0)
+                continue;
+            struct offer moved = offers[better];
+            offers[better++] = offers[i];
+            offers[i] = moved;
+        }
+        offers[high - 1] = offers[better];
+        offers[better] = pivot;
+        *(better < count ? &low : &high) = better + (better < count);
+    }
+}
+
+void offers_sort(struct offers *offers, size_t from, size_t to)
+{
+    to = MIN_OF(to, offers->count);
+    if (from >= to)
+        return;
+    bring_forward(offers->items + from, offers->count - from, to - from);
+    qsort(offers->items + from, to - from, sizeof(struct offer), compare_offers);
 }
 
 void tender_free(struct tender *tender)

@@ -17,14 +17,25 @@ struct offers {
     VEC_FIELDS(struct offer);
 };
 
+/* On the last lodger that was judged. It holds for the next too, if that is of the same kind. */
+struct appraisal {
+    struct exposure kind; /* with no grade if no other is of it */
+    bool is_victim;
+    enum strength top;
+    double cost; /* for each CPU */
+    bool ages;   /* an older run costs more */
+};
+
 struct tender {
-    struct offers nodes;   /* the cheapest first */
-    struct offers holders; /* of what the hunt's gaps lack; the best first */
+    struct appraisal last;
+    struct offers nodes;
+    struct offers holders; /* of what the hunt's gaps lack */
     unsigned strengths;    /* a bit for each that some victim has a method of */
     int64_t next_worth;    /* the least above the cutoff that the job may preempt; else 0 */
 };
 
 /* Fills the empty `tender`. False if those within the hunt's bounds are surely not enough. */
 bool tender_gather(const struct hunt *hunt, struct tender *tender);
-void tender_sort(struct tender *tender);
+/* Puts that stretch in order, the best first, given that those before it are. */
+void offers_sort(struct offers *offers, size_t from, size_t to);
 void tender_free(struct tender *tender);

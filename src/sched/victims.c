@@ -14,8 +14,10 @@ int64_t victims_loss(const struct job *job, enum method method, int64_t now)
     return method >= METHOD_REQUEUE ? job_amount(job, "ncpus") * run_elapsed(&job->run, now) : 0;
 }
 
-static void add_offers(struct scene *scene, const struct tender *tender, size_t from, size_t to)
+static void add_offers(struct scene *scene, struct tender *tender, size_t from, size_t to)
 {
+    offers_sort(&tender->nodes, from, to);
+    offers_sort(&tender->holders, from, to);
     for (size_t i = from; i < to && i < tender->nodes.count; i++) {
         struct live_node *node = tender->nodes.items[i].node;
         scene_add_spot(scene, node);
@@ -26,12 +28,13 @@ static void add_offers(struct scene *scene, const struct tender *tender, size_t 
         scene_add_candidate(scene, tender->holders.items[i].node, tender->holders.items[i].lodger);
 }
 
-static bool set_scene(struct scene *scene, const struct tender *tender)
+static bool set_scene(struct scene *scene, struct tender *tender)
 {
     size_t offers = MAX_OF(tender->nodes.count, tender->holders.count);
     bool fitted = false;
-    for (size_t i = 0; i < tender->nodes.count && tender->nodes.items[i].price == 0; i++)
-        scene_add_spot(scene, tender->nodes.items[i].node);
+    VEC_EACH (offer, &tender->nodes)
+        if (offer->price == 0)
+            scene_add_spot(scene, offer->node);
     for (size_t from = 0, to = FIRST_OFFERS;; from = to, to *= 2) {
         add_offers(scene, tender, from, to);
         bool fits = scene_fits(scene);
@@ -73,7 +76,7 @@ static void write_claim(const struct scene *scene, struct claim *claim)
 static bool try_scene(const struct hunt *hunt, struct tender *tender, struct claim *claim)
 {
     struct scene scene;
-    tender_sort(tender);
+
     scene_open(&scene, hunt);
     bool fits = set_scene(&scene, tender);
     if (fits)
@@ -85,33 +88,48 @@ static bool try_scene(const struct hunt *hunt, struct tender *tender, struct cla
     return fits;
 }
 
-static bool try_lighter(struct hunt *hunt, unsigned strengths, struct claim *claim)
+/* Tries the caps from `least` up to `cap`, as far as any victim has a method of their strength. */
+static bool try_caps(struct hunt *hunt, enum strength least, enum strength cap, int64_t *next_worth,
+                     struct claim *claim)
 {
+    struct tender tender = {0};
+    hunt->cap = cap;
+    bool may_do = tender_gather(hunt, &tender);
     bool found = false;
-    for (hunt->cap = LENDS; !found && hunt->cap < LEAVES; hunt->cap++) {
-        struct tender tender = {0};
-        /* With none above it, this is the attempt that is still to come. */
-        if (strengths >> hunt->cap & 1 && strengths >> hunt->cap > 1)
-            found = tender_gather(hunt, &tender) && try_scene(hunt, &tender, claim);
-        tender_free(&tender);
+    for (hunt->cap = least; may_do && !found && hunt->cap < cap; hunt->cap++) {
+        struct tender lighter = {0};
+        if (tender.strengths >> hunt->cap & 1)
+            found = tender_gather(hunt, &lighter) && try_scene(hunt, &lighter, claim);
+        tender_free(&lighter);
     }
-    hunt->cap = LEAVES;
+    hunt->cap = cap;
+    found = found || (may_do && try_scene(hunt, &tender, claim));
+    *next_worth = tender.next_worth;
+    tender_free(&tender);
     return found;
+}
+
+/* Some victim's lightest. Beginning there spares a look at the cluster if all have one order. */
+static enum strength likely_cap(const struct cluster *cluster)
+{
+    VEC_EACH (node, &cluster->nodes) {
+        for (enum strength strength = LENDS; (*node)->lodgers.count && strength < STRENGTHS;
+             strength++)
+            if ((*node)->lodgers.items[0].exposure.method[strength])
+                return strength;
+    }
+    return LEAVES;
 }
 
 static bool try_worths(struct hunt *hunt, struct claim *claim)
 {
-    bool found = false;
-    hunt->cap = LEAVES;
-    hunt->cutoff = hunt->heeds_soft ? 1 : hunt->cluster->strata.items[0].worth;
-    while (!found && hunt->cutoff) {
-        struct tender tender = {0};
-        found = tender_gather(hunt, &tender) &&
-                (try_lighter(hunt, tender.strengths, claim) || try_scene(hunt, &tender, claim));
-        hunt->cutoff = tender.next_worth;
-        tender_free(&tender);
-    }
-    return found;
+    enum strength likely = likely_cap(hunt->cluster);
+    int64_t next = hunt->heeds_soft ? 1 : hunt->cluster->strata.items[0].worth;
+    while ((hunt->cutoff = next))
+        if (try_caps(hunt, LENDS, likely, &next, claim) ||
+            (likely < LEAVES && try_caps(hunt, likely + 1, LEAVES, &next, claim)))
+            return true;
+    return false;
 }
 
 static bool try_queues(struct hunt base, struct shape *shape, int64_t duration, struct claim *claim)
