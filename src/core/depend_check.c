@@ -91,7 +91,7 @@ static const char *fault_in(const struct call *call, const struct job *job,
 {
     const struct job *other = call_find_job(call, dependency->job);
     int64_t mentions = 0;
-    if (!other)
+    if (!other || !access_may_see(call, other))
         return "does not exist, or has left history: name a job that does";
     if (dependency->task != UNSET &&
         !(job_is_array(other) && spans_contain(&other->array.all, dependency->task)))

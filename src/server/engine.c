@@ -112,6 +112,7 @@ struct engine *engine_open(struct core_options options, const struct engine_driv
     struct engine *engine = mem_alloc(1, sizeof *engine);
     options.emit = on_effect;
     options.context = engine;
+    options.recur = recur_more;
     *engine = (struct engine){*driver, core_new(&options, now), reader, .needs_turn = true};
     if (store_load(reader, engine->core, err))
         return engine;

@@ -1,4 +1,4 @@
-"""What query_other_jobs = False hides of reservations."""
+"""What query_other_jobs = False hides of reservations and dependencies."""
 
 import time
 
@@ -26,3 +26,11 @@ def test_a_reservation_is_seen_only_by_those_who_may_use_it(node, users):
     assert "secret" in node.out("pbs_rstat", "-f", user=owner)
     node.out("pbs_ralter", "-U", f"+{other}", "R1", user=owner)
     assert "secret" in node.out("pbs_rstat", "-f", user=other)
+
+
+def test_a_hidden_job_cannot_be_watched_through_a_dependency(node, users):
+    held = node.sbatch("true", "--hold", user=users[0])
+    node.qmgr("set server query_other_jobs = False")
+    follow = "sbatch", "-d", f"afterok:{held}", "--wrap", "true"
+    assert node.run(*follow, user=users[1]).returncode == 1
+    node.out(*follow, user=users[0])
