@@ -8,8 +8,10 @@
 #include "core/tenants.h"
 #include "core/yield.h"
 #include "sched/explain.h"
+#include "sched/line.h"
 #include "sched/policy.h"
 #include "sched/reserved.h"
+#include "sched/standing.h"
 #include "sched/victims.h"
 
 /* A claim has got as far as the least of what it waits for. */
@@ -311,6 +313,17 @@ static bool has_drifted(const struct core *core, const struct live_job *job)
                job->claimed_at + walltime;
 }
 
+/* A job that could preempt this one has first pick, or this one would start only to yield. */
+static bool is_outranked(struct core *core, struct live_job *job)
+{
+    const struct live_job *first = line_seek(&core->cluster, NULL);
+    if (!first || first->job.id == job->outranked_by || job->job.claim_spent ||
+        first->rank.urgency <= standing_urgency(&core->cluster, job))
+        return false;
+    job->outranked_by = first->job.id;
+    return true;
+}
+
 /* A refusal by a hook does not delay the next try, since victims are waiting. */
 static void advance(struct core *core, struct live_job *job)
 {
@@ -319,7 +332,7 @@ static void advance(struct core *core, struct live_job *job)
         return;
     enum reason reason = explain_not_ready(&core->cluster, job, core->now, NULL);
     if (job->claim_is_stale || settings->closing || has_drifted(core, job) ||
-        (reason != REASON_PREEMPTING && reason != REASON_HOOK)) {
+        is_outranked(core, job) || (reason != REASON_PREEMPTING && reason != REASON_HOOK)) {
         give_up(core, job, 0, NULL);
         return;
     }

@@ -31,6 +31,27 @@ static void record_yield(struct core *core, struct live_job *job, enum method me
     job_changed(core, urgent);
 }
 
+/* Likewise, for the steps that lose nothing. */
+static void record_step(struct core *core, struct live_job *job, enum incident_kind kind,
+                        enum method method, const char *why)
+{
+    static const char *const steps[] = {
+        [INCIDENT_NOTICE] = "get notice of",
+        [INCIDENT_FAILED] = "fail to yield by",
+        [INCIDENT_SPARED] = "spared from",
+        [INCIDENT_RESTORED] = "go on after",
+    };
+    int64_t urgent_id = job->job.run.yielding.job;
+    struct live_job *urgent = urgent_id ? job_find(core, urgent_id) : NULL;
+    job_record(core, job, (struct incident){0, kind, urgent_id, method, .text = (char *)why});
+    if (!urgent || urgent->job.state == JOB_FINISHED)
+        return;
+    job_record(
+        core, urgent,
+        (struct incident){0, INCIDENT_OF_VICTIM, job->job.id, method, .text = (char *)steps[kind]});
+    job_changed(core, urgent);
+}
+
 static void set_restraint(struct core *core, struct live_job *job, enum method method)
 {
     struct yielding *yielding = &job->job.run.yielding;
@@ -77,7 +98,7 @@ static void give_notice(struct core *core, struct live_job *job, enum method met
         evict(core, job, method);
         return;
     }
-    job_record(core, job, (struct incident){0, INCIDENT_NOTICE, yielding->job, method});
+    record_step(core, job, INCIDENT_NOTICE, method, NULL);
     tell_nodes(core, job);
 }
 
@@ -121,8 +142,7 @@ void yield_suspend(struct core *core, struct live_job *job, enum keeper keeper, 
 void yield_restore(struct core *core, struct live_job *job)
 {
     const struct yielding *yielding = &job->job.run.yielding;
-    job_record(core, job,
-               (struct incident){0, INCIDENT_RESTORED, yielding->job, yielding->restraint});
+    record_step(core, job, INCIDENT_RESTORED, yielding->restraint, NULL);
     set_restraint(core, job, METHOD_NONE);
 }
 
@@ -136,7 +156,7 @@ static void withdraw_notice(struct core *core, struct live_job *job)
 void yield_spare(struct core *core, struct live_job *job)
 {
     const struct yielding *yielding = &job->job.run.yielding;
-    job_record(core, job, (struct incident){0, INCIDENT_SPARED, yielding->job, yielding->eviction});
+    record_step(core, job, INCIDENT_SPARED, yielding->eviction, NULL);
     withdraw_notice(core, job);
 }
 
@@ -146,8 +166,7 @@ static void fail(struct core *core, struct live_job *job, enum method method, co
     struct yielding *yielding = &job->job.run.yielding;
     core_log(core, "job %" PRId64 " did not yield by %s: %s", job->job.id, method_words[method],
              why);
-    job_record(core, job,
-               (struct incident){0, INCIDENT_FAILED, yielding->job, method, .text = (char *)why});
+    record_step(core, job, INCIDENT_FAILED, method, why);
     yielding->failed |= 1U << method;
     if (method_evicts(method)) {
         withdraw_notice(core, job);
@@ -192,7 +211,7 @@ static void hear_fault(struct core *core, struct live_job *job, const char *why)
     struct yielding *yielding = &job->job.run.yielding;
     const struct incidents *incidents = &job->job.incidents;
     const struct incident *last = incidents->count ? &incidents->items[incidents->count - 1] : NULL;
-    while (last && last > incidents->items && last->kind == INCIDENT_HOOK)
+    while (last && last > incidents->items && last->kind >= INCIDENT_HOOK)
         last--;
     if (yielding->restraint != yielding->obeyed)
         fail(core, job, yielding->restraint, why);

@@ -146,7 +146,7 @@ struct run {
     int64_t signal_serial;      /* and how many have been sent */
     int64_t stopped_at;         /* when it became ENDING */
     struct yielding yielding;
-    int64_t billing; /* its price as it started, in FLOAT_UNITs; UNSET: its CPUs */
+    int64_t billing;   /* its price as it started, in FLOAT_UNITs; UNSET: its CPUs */
     int64_t charged;   /* seconds of it that usage has counted; UNSET before the first charge */
     bool checkpointed; /* it saved its state for the next run */
     char *output;      /* the end of what it printed, if the job asked for `capture` */
@@ -212,6 +212,7 @@ enum incident_kind {
     INCIDENT_CLAIM_LOST, /* because of `text` */
     INCIDENT_SUSPENDED,  /* at the request of the user in `text` */
     INCIDENT_HOOK,       /* one failed or refused it: `text` has the cause, or the traceback */
+    INCIDENT_OF_VICTIM,  /* another step of `job`'s yielding to this one: `text` says which */
 };
 
 /* One line of a job's history. */

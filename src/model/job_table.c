@@ -19,8 +19,8 @@ static const char *const scope_words[] = {"all", "script", "steps", NULL};
 static const char *const checkpoint_words[] = {"allowed", "never", "by_wall", "by_cpu", NULL};
 static const char *const intrusion_words[] = {"none", "share", "lower", "suspend", NULL};
 static const char *const incident_words[] = {
-    "yielded",  "displaced",  "notice",    "failed", "spared",
-    "restored", "claim_lost", "suspended", "hook",   NULL,
+    "yielded",    "displaced", "notice", "failed",    "spared", "restored",
+    "claim_lost", "suspended", "hook",   "of_victim", NULL,
 };
 static const char *const reason_words[] = {
     "none",

@@ -41,6 +41,17 @@ int64_t lodgers_spare_cpus(const struct live_node *node, int64_t end)
     return count;
 }
 
+int64_t lodgers_unasked_mem(const struct live_node *node)
+{
+    int64_t mem = 0;
+    VEC_EACH (index, &node->tangled) {
+        const struct lodger *lodger = &node->lodgers.items[*index];
+        mem +=
+            lodger->exposure.restraint == METHOD_SUSPEND && !lodger->mem ? lodger->measured_mem : 0;
+    }
+    return mem;
+}
+
 /* Returns how many are still lacking. */
 static int64_t pick_from(const struct spans *from, int64_t lacking, struct spans *slots)
 {

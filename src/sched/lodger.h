@@ -57,6 +57,9 @@ bool lodger_gives_way(const struct lodger *lodger, int64_t end);
 /* How many slots of tangled lodgers all of those give way on. */
 int64_t lodgers_spare_cpus(const struct live_node *node, int64_t end);
 
+/* What suspended runs that asked for no memory are using all the same. */
+int64_t lodgers_unasked_mem(const struct live_node *node);
+
 /* Chooses slots for such a job, and takes none. If a forced start finds too few, it shares the
  * lowest busy ones. */
 void lodgers_pick_slots(const struct live_node *node, int64_t count, int64_t end,
