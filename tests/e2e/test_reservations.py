@@ -4,7 +4,17 @@ import json
 import re
 
 from cluster import wait_until
-from reserving import SLEEP, at, await_state, comment, node_shown, refusal, reserve, shown
+from reserving import (
+    SLEEP,
+    at,
+    attributes,
+    await_state,
+    comment,
+    node_shown,
+    refusal,
+    reserve,
+    shown,
+)
 
 BAD_TIME = 238, "Bad time specification(s)"
 
@@ -77,6 +87,43 @@ def test_access(cluster, users):
     assert [cluster.finish(job)["run"]["outcome"] for job in jobs] == ["cancelled"] * 2
 
 
+def test_a_user_who_may_not_reserve_may_only_shrink_one(node, users):
+    name = reserve(node, 600, "PT10M", user=users[0])
+    node.qmgr("set server resv_enable=false")
+    for more in ("-D", 601), ("-R", at(60)), ("-l", "ncpus=2"):
+        assert refusal(node, "pbs_ralter", *more, name, user=users[0])[0] == 159
+    node.out("pbs_ralter", "-D", 300, name, user=users[0])
+    node.out("pbs_ralter", "-D", "P1DT2H3M4S", name)
+    assert shown(node, name)["reserve_duration"] == "93784"
+    assert refusal(node, "pbs_ralter", "-D", "P1M", name)[0] == 2
+
+
+def test_a_job_shows_its_reservation_in_local_time(node):
+    name = node.out("pbs_rsub", "-R", "2090-01-02T09:00Z", "-D", 60).split()[0]
+    queue = name.partition(".")[0]
+    node.qmgr("create queue R7 queue_type=execution, enabled=true")
+    for job in node.qsub("true", "-q", queue), node.sbatch("true", f"--reservation={queue}"):
+        record = attributes(node.out("qstat", "-fw", job, env={"TZ": "Asia/Tokyo"}))
+        assert record["comment"].endswith("starts at 2090-01-02T18:00:00")
+        assert record["reserve_ID"] == name
+    assert "reserve_ID" not in node.out("qstat", "-f", node.qsub("true", "-q", "R7"))
+    assert "Partitions=workq,R7 " in node.out("scontrol", "show", "node")
+
+
+def test_a_stopped_queue_stays_so(node):
+    name = reserve(node, 0, 600)
+    node.out("qstop", name)
+    node.out("pbs_ralter", "-D", 900, name)
+    assert "started = False" in node.out("qstat", "-Qf", name)
+
+
+def test_one_that_repeats_by_a_flag_never_ends(node):
+    line = "create res=r starttime=now duration=0:01 users=nosuch nodes=ALL flags=hourly"
+    assert "no user 'nosuch'" in node.run("scontrol", *line.split()).stderr
+    wait_until(lambda: shown(node, "r")["reserve_index"] == "2")
+    assert shown(node, "r")["reserve_count"] == "1001"
+
+
 def test_occurrences(node):
     name = reserve(node, -1800, 3600, "-r", "FREQ=DAILY;COUNT=3", "-l", "ncpus=4")
     assert (name[0], shown(node, name)["reserve_count"]) == ("S", "2")
@@ -145,7 +192,9 @@ def test_slurm_reservation(cluster):
     assert "in use" in cluster.run("scontrol", "delete", "reservation=root_1").stderr
     assert "reservation is invalid" in cluster.run("sbatch", "--reservation=x", "--wrap=:").stderr
 
-    scontrol(cluster, f"update reservation=root_1 endtime={at(2)}")
+    start = fields(cluster, "root_1")["StartTime"]
+    wait_until(lambda: at(-1) > start, "a moment after its start")
+    scontrol(cluster, "update reservation=root_1 endtime=now")
     assert cluster.finish(running)["run"]["outcome"] == "timeout"
     assert cluster.out("squeue", "-h", "-j", waiting, "-o%r") == "JobHeldUser\n"
     assert scontrol(cluster, "show reservation") == "No reservations in the system\n"
