@@ -113,6 +113,9 @@ bool room_on(const struct trial *trial, const struct live_node *node, bool is_fi
         return false;
     for (size_t i = 0; i < shape->dimensions; i++) {
         int64_t have = room_of_node(trial, node, shape->resource[i]);
+        /* A search for victims reckons this for itself. */
+        if (i == RESOURCE_MEM && node->tangled.count && !trial->only && is_now(trial))
+            have -= lodgers_unasked_mem(node);
         int64_t need = shape->node_need.of[i] + (is_first ? shape->first_need.of[i] : 0);
         if (need && have < need)
             return fall_short(why, shape->resource[i], have);
