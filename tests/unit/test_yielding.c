@@ -170,6 +170,38 @@ static void a_job_that_dies_of_its_checkpoint_runs_again(void **state)
     assert_jobs(rig, "qr");
 }
 
+static void a_more_urgent_job_takes_over_a_claim(void **state)
+{
+    struct rig *rig = *state;
+    only_one_node(rig);
+    set_order(rig, "D");
+    assert_created(rig, CONFIG_QUEUE, "middle",
+                   "queue_type=execution preempt_tier=2 enabled=true started=true");
+    assert_set(rig, CONFIG_QUEUE, "express", "preempt_tier", "2");
+    int64_t low = rig_submit(rig, request_for(1, 4, 0));
+    struct request request = request_for(1, 4, 0);
+    request.job.queue = text_copy("middle");
+    rig_submit(rig, request);
+    submit_urgent(rig, request_for(1, 4, 0));
+    obey(rig, low);
+    assert_jobs(rig, "fqr");
+}
+
+static void a_filler_must_fit_beside_a_suspended_jobs_memory(void **state)
+{
+    struct rig *rig = *state;
+    only_one_node(rig);
+    int64_t low = rig_submit(rig, request_for(1, 4, 0));
+    submit_urgent(rig, request_lasting(1, 1, 100));
+    answer(rig, low, (struct part_status){.resident = 7 * GIB});
+    for (int64_t mem = 2; mem > 0; mem--) {
+        struct request request = request_for(1, 1, mem * GIB);
+        request.job.walltime = 10;
+        rig_submit(rig, request);
+    }
+    assert_jobs(rig, "Srqr");
+}
+
 static void a_victim_with_no_next_method_is_left_for_another(void **state)
 {
     struct rig *rig = *state;
@@ -391,6 +423,8 @@ int main(void)
         URGENT_TEST(each_method_that_fails_leads_to_the_next),
         URGENT_TEST(a_checkpointed_job_is_requeued_though_not_rerunnable),
         URGENT_TEST(a_job_that_dies_of_its_checkpoint_runs_again),
+        URGENT_TEST(a_more_urgent_job_takes_over_a_claim),
+        URGENT_TEST(a_filler_must_fit_beside_a_suspended_jobs_memory),
         URGENT_TEST(a_victim_with_no_next_method_is_left_for_another),
         URGENT_TEST(victims_with_notice_are_spared_when_the_claim_goes),
         URGENT_TEST(a_job_that_ended_before_it_heard_keeps_its_result),

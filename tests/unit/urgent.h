@@ -59,8 +59,10 @@ static inline void describe_jobs(const struct rig *rig, int64_t first, struct bu
         const struct job *job = rig_job(rig, id);
         const struct yielding *yielding = &job->run.yielding;
         enum method method = yielding->eviction ? yielding->eviction : yielding->restraint;
-        buf_add_char(out, job->state == JOB_RUNNING && method ? method_letter(method)
-                                                              : "qref"[job->state]);
+        if (job->state == JOB_RUNNING && method)
+            buf_add_char(out, method_letter(method));
+        else
+            buf_add_char(out, "qref"[job->state]);
     }
 }
 
