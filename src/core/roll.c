@@ -42,10 +42,12 @@ static bool takes_nodes(const struct core *core, const struct roll *roll)
 }
 
 /* A deadline's bookings are made a batch each second. */
-static bool has_backlog(const struct core *core, const struct roll *roll)
+static int64_t next_booking(const struct core *core, const struct roll *roll)
 {
-    return takes_nodes(core, roll) && roll->deadline && !roll->only_idle &&
-           roll_count(roll, TURN_WAITING, TURN_WAITING);
+    int64_t from = takes_nodes(core, roll) ? roll_books_from(roll) : INT64_MAX;
+    if (from > core->now)
+        return from;
+    return roll->deadline ? core->now + 1 : INT64_MAX;
 }
 
 static bool follow(struct core *core, struct roll *roll)
@@ -77,7 +79,7 @@ void rolls_follow(struct core *core)
 {
     step_all(core, follow);
     VEC_EACH (roll, &core->rolls)
-        core->needs_pass |= has_backlog(core, roll);
+        core->needs_pass |= takes_nodes(core, roll) && roll_books_from(roll) <= core->now;
 }
 
 void rolls_plan(struct core *core)
@@ -89,8 +91,8 @@ int64_t rolls_next_wake(const struct core *core)
 {
     int64_t wake = INT64_MAX;
     VEC_EACH (roll, &core->rolls) {
-        if (has_backlog(core, roll))
-            wake = MIN_OF(wake, core->now + 1);
+        int64_t booking = next_booking(core, roll);
+        wake = MIN_OF(wake, booking);
         for (size_t i = 0; !roll->ended && i < roll->turns.count; i++)
             if (turn_is_under_way(&roll->turns.items[i]))
                 wake = MIN_OF(wake, turn_limit(core, roll, &roll->turns.items[i]));

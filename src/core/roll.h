@@ -27,6 +27,8 @@ void roll_changed(struct core *core, struct roll *roll);
 bool roll_take_drained(struct core *core, struct roll *roll);
 bool roll_take_idle(struct core *core, struct roll *roll);
 bool roll_book(struct core *core, struct roll *roll);
+/* When it stops waiting for nodes to fall idle; INT64_MAX if it has none to book. */
+int64_t roll_books_from(const struct roll *roll);
 
 /* On a node that is up and empty. */
 void turn_begin(struct core *core, struct roll *roll, struct turn *turn);

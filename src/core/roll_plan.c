@@ -4,8 +4,12 @@
 #include <stdlib.h>
 
 #include "core/roll.h"
+#include "sched/pass.h"
 
 enum { BOOKINGS_A_SECOND = 200 };
+/* The more nodes a roll has, the likelier it is that one falls idle. So before it drains any, it
+ * waits a turn's length for each so many, up to a limit. */
+enum { NODES_PER_WAIT = 16, MOST_WAITS = 6 };
 
 struct candidate {
     struct turn *turn;
@@ -66,23 +70,52 @@ bool roll_take_drained(struct core *core, struct roll *roll)
     return changed;
 }
 
+static bool is_wanted_before(const struct core *core, const struct turn *turn, int64_t end)
+{
+    VEC_EACH (booking, &cluster_node(&core->cluster, turn->node)->stock.bookings)
+        if (turn->state == TURN_WAITING && (*booking)->start < end)
+            return true;
+    return false;
+}
+
+/* The indices of the turns that could begin. As in backfill, that must delay no waiting job. */
+static struct ints find_idle(struct core *core, const struct roll *roll)
+{
+    struct ints idle = {0};
+    VEC_EACH (turn, &roll->turns)
+        if (can_begin(core, roll, turn))
+            *VEC_ADD(&idle) = turn - roll->turns.items;
+    if (idle.count == 0)
+        return idle;
+    pass_book_ahead(&core->cluster, &(struct rank){.urgency = INT64_MIN}, core->now);
+    for (size_t i = idle.count; i-- > 0;)
+        if (is_wanted_before(core, &roll->turns.items[idle.items[i]], core->now + roll->duration))
+            VEC_REMOVE(&idle, i);
+    calendar_drop_bookings(&core->cluster.calendar);
+    return idle;
+}
+
 /* It leaves a place for each booked node that will need one meanwhile. */
 bool roll_take_idle(struct core *core, struct roll *roll)
 {
     int64_t end = core->now + roll->duration;
     int64_t places = free_places(roll);
-    int64_t promised = places > 0 ? booked_before(core, roll, end) : 0;
+    if (places <= 0)
+        return false;
+    int64_t promised = booked_before(core, roll, end);
+    struct ints idle = find_idle(core, roll);
     bool changed = false;
-    for (size_t i = 0; i < roll->turns.count && places > 0; i++) {
-        struct turn *turn = &roll->turns.items[i];
+    for (size_t i = 0; i < idle.count && places > 0 && roll->state == ROLL_ACTIVE; i++) {
+        struct turn *turn = &roll->turns.items[idle.items[i]];
         bool is_promised = is_booked_before(core, turn, end);
-        if ((is_promised || places > promised) && can_begin(core, roll, turn)) {
+        if (is_promised || places > promised) {
             turn_begin(core, roll, turn);
             places--;
             promised -= is_promised;
             changed = true;
         }
     }
+    VEC_FREE(&idle);
     return changed;
 }
 
@@ -151,7 +184,21 @@ static bool book_all(struct core *core, struct roll *roll)
     return true;
 }
 
+int64_t roll_books_from(const struct roll *roll)
+{
+    int64_t nodes = (int64_t)roll->turns.count;
+    int64_t last = roll->created;
+    if (roll->only_idle || roll_count(roll, TURN_WAITING, TURN_WAITING) == 0)
+        return INT64_MAX;
+    if (roll->deadline || nodes <= roll->at_once || nodes < NODES_PER_WAIT)
+        return 0;
+    VEC_EACH (turn, &roll->turns)
+        last = MAX_OF(last, turn->end);
+    return last + MIN_OF(nodes / NODES_PER_WAIT, MOST_WAITS) * roll->duration;
+}
+
 bool roll_book(struct core *core, struct roll *roll)
 {
-    return !roll->only_idle && (roll->deadline ? book_all : book_cheapest)(core, roll);
+    return roll_books_from(roll) <= core->now &&
+           (roll->deadline ? book_all : book_cheapest)(core, roll);
 }

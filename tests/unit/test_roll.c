@@ -20,6 +20,17 @@ static struct request roll_over(const char *hosts, int64_t at_once)
     return request;
 }
 
+/* With that many more nodes, which are down. */
+static struct request large_roll(struct rig *rig, const char *host, int more)
+{
+    struct request request = roll_over(host, 1);
+    for (int i = 0; i < more; i++) {
+        char *name = VEC_ADD(&request.roll.turns)->node = text_format("down%d", i);
+        assert_created(rig, CONFIG_NODE, name, "");
+    }
+    return request;
+}
+
 static void start(struct rig *rig, struct request request)
 {
     assert_int_equal(rig_ask(rig, &as_root, &request), ERR_NONE);
@@ -100,17 +111,35 @@ static void test_a_deadline_books_the_last_turns_that_meet_it(void **state)
 static void test_a_deadline_books_many_nodes_in_batches(void **state)
 {
     struct rig *rig = *state;
-    struct request request = roll_over("n1", 1);
+    struct request request = large_roll(rig, "n1", 250);
     request.roll.deadline = rig->now + 1000000;
-    for (int i = 0; i < 250; i++) {
-        char *name = VEC_ADD(&request.roll.turns)->node = text_format("down%d", i);
-        assert_created(rig, CONFIG_NODE, name, "");
-    }
     start(rig, request);
     assert_int_equal(roll_count(the_roll(rig), TURN_WAITING, TURN_WAITING), 50);
     assert_true(core_next_wake(rig->core) <= rig->now + 1);
     rig_wait(rig, 1);
     assert_int_equal(roll_count(the_roll(rig), TURN_BOOKED, TURN_BOOKED), 250);
+}
+
+static void test_an_idle_node_is_left_to_a_job_that_is_about_to_need_it(void **state)
+{
+    struct rig *rig = *state;
+    submit_on(rig, "n1", 4, TURN - 1);
+    rig_submit(rig, request_lasting(4, 4, 100));
+    start(rig, large_roll(rig, "n2", 15));
+    assert_int_equal(roll_count(the_roll(rig), TURN_COMMAND, TURN_CHECK), 0);
+}
+
+static void test_a_large_roll_waits_before_it_drains_a_node(void **state)
+{
+    struct rig *rig = *state;
+    struct request request = large_roll(rig, "n1", 15);
+    submit_on(rig, "n1", 1, 10000);
+    start(rig, request);
+    rig_wait(rig, TURN - 1);
+    assert_int_equal(roll_count(the_roll(rig), TURN_BOOKED, TURN_BOOKED), 0);
+    assert_true(core_next_wake(rig->core) <= rig->now + 1);
+    rig_wait(rig, 1);
+    assert_int_equal(roll_count(the_roll(rig), TURN_BOOKED, TURN_BOOKED), 1);
 }
 
 static void test_a_node_is_kept_until_a_slow_turn_is_over(void **state)
@@ -231,6 +260,8 @@ int main(void)
         RIG_TEST(test_the_cheapest_node_is_booked_and_backfilled),
         RIG_TEST(test_a_deadline_books_the_last_turns_that_meet_it),
         RIG_TEST(test_a_deadline_books_many_nodes_in_batches),
+        RIG_TEST(test_an_idle_node_is_left_to_a_job_that_is_about_to_need_it),
+        RIG_TEST(test_a_large_roll_waits_before_it_drains_a_node),
         RIG_TEST(test_a_node_is_kept_until_a_slow_turn_is_over),
         RIG_TEST(test_only_the_step_that_reboots_may_lose_its_node),
         RIG_TEST(test_a_pause_frees_booked_nodes),
