@@ -122,7 +122,7 @@ static void delete_person(struct account_batch *batch, struct entry *entry)
 
 static const char *unsigned_name(const char *item)
 {
-    return item + (*item == '+' || *item == '-');
+    return item && (*item == '+' || *item == '-') ? item + 1 : item;
 }
 
 /* The list's item for that QoS, with any sign; NULL if it has none. */

@@ -41,7 +41,7 @@ static bool check_name(const struct config_type *kind, enum config_verb verb, co
     if (old)
         return FAIL_ABOUT(err, ERR_EXISTS, name, "%s %s exists: use 'set' to change it", noun,
                           name);
-    return kind->name_is_valid(name) ||
+    return !kind->name_is_valid || kind->name_is_valid(name) ||
            FAIL_ABOUT(err, ERR_BAD_NAME, name,
                       "name a %s with a letter, then up to %d letters, digits, '-' and '_'", noun,
                       CONFIG_NAME_LIMIT);

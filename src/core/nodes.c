@@ -62,6 +62,7 @@ void node_drop(struct core *core, struct live_node *node)
     core->cluster.layout++;
     VEC_FREE(&node->lodgers);
     VEC_FREE(&node->tangled);
+    VEC_FREE(&node->bundles);
     VEC_FREE(&node->free_slots);
     stock_free(&node->stock);
     object_free(&node_schema, &node->node);

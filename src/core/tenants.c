@@ -147,6 +147,7 @@ static void untangle(struct live_node *node)
 static void recount(struct core *core, struct live_node *node, bool tangles)
 {
     bool was_in_maintenance = node->node.in_maintenance;
+    lodgers_changed(node);
     if (tangles) {
         recharge(&core->cluster, node);
         untangle(node);
@@ -264,6 +265,7 @@ static void update(struct core *core, struct live_node *node, const struct live_
     tenant->keeper = yielding->keeper;
     core->releases += held_slots && !holds_slots(tenant);
     lodger->exposure = job->exposure;
+    lodgers_changed(node);
     lodger->idle_until = yielding->obeyed == METHOD_SUSPEND ? job->returns : 0;
     if (lodger->use->end != job->expected_end)
         calendar_move_end(&core->cluster.calendar, lodger->use, job->expected_end);

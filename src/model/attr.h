@@ -99,8 +99,10 @@ struct schema {
 #define ATTR_IS_RESOURCES(field) ATTR_OF_TYPE(field, struct resources)
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define SCHEMA(noun, type, rows) \
-    {noun, sizeof(type), rows, COUNT_OF(rows), (__typeof__(type)[1]){0}, (bool[1]){0}}
+    {noun, sizeof(type), rows, COUNT_OF(rows), (type[1]){0}, (bool[1]){0}}
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 #define ATTR_EACH(row, of) \
     for (const struct attr *(row) = (of)->attrs; (row) < (of)->attrs + (of)->count; (row)++)

@@ -165,7 +165,7 @@ static int64_t best_class(const struct ints *classes, unsigned traits)
     int best_size = -1;
     for (size_t i = 0; i < classes->count; i++) {
         unsigned named = (unsigned)classes->items[i];
-        int size = (named & 1) + (named >> 1 & 1) + (named >> 2 & 1);
+        int size = (int)((named & 1) + (named >> 1 & 1) + (named >> 2 & 1));
         if (!(named & ~traits) && size > best_size) {
             best = (int64_t)i;
             best_size = size;

@@ -13,7 +13,8 @@ struct live_node {
     struct node node;
     struct stock stock;
     struct lodgers lodgers; /* one for each tenant, in the same order */
-    struct ints tangled;    /* the indices of those that are; see sched/lodger.h */
+    struct bundles bundles;
+    struct ints tangled; /* the indices of those that are; see sched/lodger.h */
     struct spans free_slots;
     int64_t idle_cpus; /* that only suspended runs have */
     struct spot *spot; /* see sched/scene.h */

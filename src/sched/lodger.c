@@ -1,11 +1,66 @@
 #include "sched/lodger.h"
 
+#include <string.h>
+
 #include "sched/scene.h"
+
+enum { MOST_BUNDLES = 4 };
 
 enum strength method_strength(enum method method)
 {
     static const enum strength restraints[] = {SPARED, LENDS, LENDS, PAUSES};
     return method_evicts(method) ? LEAVES : restraints[method];
+}
+
+bool lodger_is_plain(const struct lodger *lodger)
+{
+    const struct exposure *exposure = &lodger->exposure;
+    return exposure->cpus && !lodger->is_tangled && !exposure->restraint && !exposure->has_notice &&
+           !exposure->is_ending;
+}
+
+bool exposures_are_alike(const struct exposure *a, const struct exposure *b)
+{
+    return a->grade == b->grade && a->worth == b->worth &&
+           memcmp(a->method, b->method, sizeof a->method) == 0;
+}
+
+static struct bundle *bundle_for(struct bundles *bundles, const struct lodger *lodger, size_t index)
+{
+    const struct exposure *exposure = &lodger->exposure;
+    bool is_spread = exposure->cpus > lodger->cpus;
+    VEC_EACH (bundle, bundles)
+        if (exposures_are_alike(&bundle->kind, exposure) && bundle->is_spread == is_spread &&
+            (!is_spread || bundle->kind.cpus == exposure->cpus))
+            return bundle;
+    struct bundle *bundle = VEC_ADD(bundles);
+    *bundle =
+        (struct bundle){*exposure, index, .fewest_cpus = lodger->cpus, .is_spread = is_spread};
+    return bundle;
+}
+
+const struct bundles *lodgers_bundled(struct live_node *node)
+{
+    struct bundles *bundles = &node->bundles;
+    bool is_made = bundles->count;
+    for (size_t i = 0; !is_made && !bundles->is_in_vain && i < node->lodgers.count; i++) {
+        const struct lodger *lodger = &node->lodgers.items[i];
+        struct bundle *bundle = bundle_for(bundles, lodger, i);
+        bundle->cpus += lodger->cpus;
+        bundle->mem += lodger->mem;
+        bundle->fewest_cpus = MIN_OF(bundle->fewest_cpus, lodger->cpus);
+        bundle->latest_since = MAX_OF(bundle->latest_since, lodger->exposure.since);
+        bundle->cpu_seconds +=
+            (double)lodger->cpus * (double)(bundle->kind.since - lodger->exposure.since);
+        bundles->is_in_vain = !lodger_is_plain(lodger) || bundles->count > MOST_BUNDLES;
+    }
+    return bundles->is_in_vain ? NULL : bundles;
+}
+
+void lodgers_changed(struct live_node *node)
+{
+    node->bundles.count = 0;
+    node->bundles.is_in_vain = false;
 }
 
 static bool is_victim(const struct lodger *lodger)

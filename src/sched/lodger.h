@@ -48,7 +48,32 @@ struct lodgers {
     VEC_FIELDS(struct lodger);
 };
 
+/* A node's plain lodgers of one kind, summed. */
+struct bundle {
+    struct exposure kind; /* the first's */
+    size_t first;
+    int64_t cpus;
+    int64_t mem;
+    int64_t fewest_cpus;
+    int64_t latest_since;
+    double cpu_seconds; /* the sum of their CPUs times how much earlier than the first they began */
+    bool is_spread;     /* their jobs, all of one size, are on other nodes too */
+};
+
+/* Empty after any change to a lodger, and made again when it is next needed. */
+struct bundles {
+    VEC_FIELDS(struct bundle);
+    bool is_in_vain; /* some lodger is not plain, or they are of too many kinds */
+};
+
 struct live_node;
+
+/* Whether its kind says all about it as a victim, but for its size and age. */
+bool lodger_is_plain(const struct lodger *lodger);
+bool exposures_are_alike(const struct exposure *a, const struct exposure *b);
+/* NULL if they must be looked at one by one. */
+const struct bundles *lodgers_bundled(struct live_node *node);
+void lodgers_changed(struct live_node *node);
 
 enum strength method_strength(enum method method);
 

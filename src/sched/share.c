@@ -91,6 +91,8 @@ void share_assign(const struct cluster *cluster, const struct share *share,
     struct amounts amounts = {0};
     share_part(cluster, share, shape, part);
     share_amounts(share, shape, &amounts);
-    lodgers_pick_slots(share->node, amounts.items[RESOURCE_CPUS].quantity, end, &part->slots);
+    VEC_EACH (amount, &amounts)
+        if (amount->resource == RESOURCE_CPUS)
+            lodgers_pick_slots(share->node, amount->quantity, end, &part->slots);
     VEC_FREE(&amounts);
 }

@@ -51,21 +51,6 @@ static struct room need_of(const struct shape *shape)
     return need;
 }
 
-/* Whether the hunt can judge it by its exposure alone, and so as it did any with the same. */
-static bool is_plain(const struct lodger *lodger)
-{
-    const struct exposure *exposure = &lodger->exposure;
-    return exposure->cpus && !lodger->is_tangled && !exposure->restraint && !exposure->has_notice &&
-           !exposure->is_ending;
-}
-
-static bool is_like(const struct lodger *lodger, const struct exposure *kind)
-{
-    const struct exposure *exposure = &lodger->exposure;
-    return exposure->grade == kind->grade && exposure->worth == kind->worth &&
-           memcmp(exposure->method, kind->method, sizeof kind->method) == 0 && is_plain(lodger);
-}
-
 static void judge(const struct hunt *hunt, const struct lodger *lodger, struct appraisal *appraisal,
                   struct tender *tender)
 {
@@ -81,7 +66,7 @@ static void judge(const struct hunt *hunt, const struct lodger *lodger, struct a
         (hunt->cluster->reservations->count &&
          memcmp(prospect.method, lodger->exposure.method, sizeof prospect.method) != 0);
     appraisal->ages = method >= METHOD_REQUEUE;
-    if (!is_personal && is_plain(lodger))
+    if (!is_personal && lodger_is_plain(lodger))
         appraisal->kind = lodger->exposure;
     appraisal->kind.since = lodger->exposure.since;
 }
@@ -117,6 +102,60 @@ static void add_to_lots(const struct hunt *hunt, struct live_node *node, size_t 
         struct release release = hunt_on_node(hunt, node, index, i);
         add_to_lot(&lots[i], release.from <= appraisal->top ? release.amount : 0, cost);
     }
+}
+
+static void add_lodgers(const struct hunt *hunt, struct live_node *node, struct lot *lots,
+                        struct tender *tender)
+{
+    for (size_t i = 0; i < node->lodgers.count; i++) {
+        const struct lodger *lodger = &node->lodgers.items[i];
+        if (!exposures_are_alike(&lodger->exposure, &tender->last.kind) || !lodger_is_plain(lodger))
+            judge(hunt, lodger, &tender->last, tender);
+        if (tender->last.is_victim)
+            add_to_lots(hunt, node, i, &tender->last, lots);
+    }
+}
+
+static void add_bundle(const struct hunt *hunt, const struct bundle *bundle,
+                       const struct appraisal *appraisal, struct lot *lots)
+{
+    int64_t usable =
+        MIN_OF(bundle->kind.cpus, MAX_OF(hunt->trial.shape->cpus, bundle->fewest_cpus));
+    double spread = bundle->is_spread ? (double)bundle->kind.cpus / (double)usable : 1;
+    double ages = appraisal->ages;
+    double rate = appraisal->cost + ages * (double)(appraisal->kind.since - bundle->kind.since);
+    double cost = spread * (rate * (double)bundle->cpus + ages * bundle->cpu_seconds);
+    double least = spread * (rate + ages * (double)(bundle->kind.since - bundle->latest_since));
+    int64_t amounts[] = {bundle->cpus, appraisal->top == LEAVES ? bundle->mem : 0};
+    for (size_t i = 0; i < COUNT_OF(amounts); i++) {
+        lots[i].amount += amounts[i];
+        if (lots[i].lacking <= 0 || amounts[i] == 0)
+            continue;
+        lots[i].cost += cost;
+        lots[i].least_cost = MIN_OF(lots[i].least_cost, least * (double)bundle->fewest_cpus);
+        lots[i].least_rate =
+            MIN_OF(lots[i].least_rate, least * (double)bundle->cpus / (double)amounts[i]);
+    }
+}
+
+/* False, with nothing added, if the lodgers must be looked at one by one. */
+static bool add_bundles(const struct hunt *hunt, struct live_node *node, struct lot *lots,
+                        struct tender *tender)
+{
+    const struct bundles *bundles = tender->may_bundle ? lodgers_bundled(node) : NULL;
+    struct lot sums[] = {lots[RESOURCE_CPUS], lots[RESOURCE_MEM]};
+    if (!bundles)
+        return false;
+    VEC_EACH (bundle, bundles) {
+        if (!exposures_are_alike(&bundle->kind, &tender->last.kind))
+            judge(hunt, &node->lodgers.items[bundle->first], &tender->last, tender);
+        if (!tender->last.kind.grade)
+            return false;
+        if (tender->last.is_victim)
+            add_bundle(hunt, bundle, &tender->last, sums);
+    }
+    memcpy(lots, sums, sizeof sums);
+    return true;
 }
 
 /* Exact if all must go, or just the cheapest; between those, as if their rates were evenly spread.
@@ -162,12 +201,8 @@ static int64_t appraise(const struct hunt *hunt, struct live_node *node, struct 
         lots[i] = (struct lot){need.of[i] ? need.of[i] - room.of[i] : 0, .least_rate = DEAR,
                                .least_cost = DEAR};
     }
-    for (size_t i = 0; i < node->lodgers.count; i++) {
-        if (!is_like(&node->lodgers.items[i], &tender->last.kind))
-            judge(hunt, &node->lodgers.items[i], &tender->last, tender);
-        if (tender->last.is_victim)
-            add_to_lots(hunt, node, i, &tender->last, lots);
-    }
+    if (!add_bundles(hunt, node, lots, tender))
+        add_lodgers(hunt, node, lots, tender);
     for (size_t i = 0; i < shape->dimensions; i++) {
         double own = price_of(&lots[i]);
         price = MAX_OF(price, own);
@@ -233,15 +268,18 @@ static void fetch(const void *start, size_t size)
 }
 
 /* The scan would otherwise spend most of its time waiting for memory. */
-static void fetch_ahead(const struct live_nodes *nodes, size_t at)
+static void fetch_ahead(const struct live_nodes *nodes, size_t at, bool may_bundle)
 {
     if (at + 2 >= nodes->count)
         return;
     const struct live_node *next = nodes->items[at + 1];
     fetch(nodes->items[at + 2], sizeof *next);
     fetch(next->stock.levels.items, 2 * sizeof(struct level));
-    fetch(next->lodgers.items,
-          MIN_OF(next->lodgers.count, FETCHED_LODGERS) * sizeof(struct lodger));
+    if (may_bundle && next->bundles.count && !next->bundles.is_in_vain)
+        fetch(next->bundles.items, next->bundles.count * sizeof(struct bundle));
+    else
+        fetch(next->lodgers.items,
+              MIN_OF(next->lodgers.count, FETCHED_LODGERS) * sizeof(struct lodger));
 }
 
 bool tender_gather(const struct hunt *hunt, struct tender *tender)
@@ -252,11 +290,13 @@ bool tender_gather(const struct hunt *hunt, struct tender *tender)
                                   ? cluster_node(hunt->cluster, demand->chunks.items[0].host)
                                   : NULL;
     struct room need = need_of(shape);
+    tender->may_bundle = shape->dimensions == RESOURCE_MEM + 1 &&
+                         !hunt->cluster->settings.restrict_res_to_release_on_suspend.count;
     int64_t capacity = named ? appraise(hunt, named, need, tender) : 0;
     if (hunt->gaps.count && !gather_holders(hunt, tender))
         return false;
     for (size_t i = 0; !named && i < hunt->cluster->nodes.count; i++) {
-        fetch_ahead(&hunt->cluster->nodes, i);
+        fetch_ahead(&hunt->cluster->nodes, i, tender->may_bundle);
         capacity += appraise(hunt, hunt->cluster->nodes.items[i], need, tender);
     }
     return capacity >= (demand->chunks.count == 1 ? demand_chunks(demand) : shape->cpus) &&

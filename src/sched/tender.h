@@ -28,6 +28,7 @@ struct appraisal {
 
 struct tender {
     struct appraisal last;
+    bool may_bundle; /* a bundle sums only CPUs and memory */
     struct offers nodes;
     struct offers holders; /* of what the hunt's gaps lack */
     unsigned strengths;    /* a bit for each that some victim has a method of */
