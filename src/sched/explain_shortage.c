@@ -48,27 +48,6 @@ static struct room need_in_all(const struct shape *shape)
     return need;
 }
 
-/* The least that the job's fullest node must give. */
-static struct room need_on_one_node(const struct shape *shape)
-{
-    const struct demand *demand = &shape->demand;
-    struct room need = {{demand->min_node_cpus}};
-    for (size_t group = 0; group < demand->chunks.count; group++) {
-        int64_t count = demand->chunks.items[group].count;
-        int64_t together = count ? 1 : demand->per_node;
-        if (count && demand->max_nodes)
-            together = (count + demand->max_nodes - 1) / demand->max_nodes;
-        for (size_t i = 0; i < shape->dimensions; i++) {
-            int64_t amount;
-            if (__builtin_mul_overflow(together, shape->chunk_needs[group].of[i], &amount))
-                amount = UNLIMITED;
-            amount = MIN_OF(amount, UNLIMITED) + shape->node_need.of[i] + shape->first_need.of[i];
-            need.of[i] = MAX_OF(need.of[i], amount);
-        }
-    }
-    return need;
-}
-
 /* Requested, available and total. */
 static void describe_shortage(const struct resource_def *def, const int64_t amounts[3],
                               const char *where, struct buf *text)
@@ -156,8 +135,8 @@ bool explain_misfit(const struct trial *trial, struct buf *text)
     bool too_few = demand_nodes(demand) > whole.nodes;
     bool named =
         !too_few && (is_short(trial, need_in_all(shape), &have.total, &whole.total, "", text) ||
-                     is_short(trial, need_on_one_node(shape), &have.largest, &whole.largest,
-                              " on one node", text));
+                     is_short(trial, shape_need_on_one_node(shape, true), &have.largest,
+                              &whole.largest, " on one node", text));
     if (!named)
         buf_printf(text, "Not enough %s nodes available", ever ? "total" : "free");
     if (!named && demand->group)
@@ -169,7 +148,7 @@ bool explain_misfit(const struct trial *trial, struct buf *text)
 
 bool explain_fits_nodes(const struct cluster *cluster, const struct shape *shape, struct error *err)
 {
-    struct room need = need_on_one_node(shape);
+    struct room need = shape_need_on_one_node(shape, true);
     struct room largest = {{0}};
     VEC_EACH (queue, &shape->queues) {
         struct supply supply = measure(&(struct trial){cluster, shape, *queue, VIEW_WHOLE});

@@ -163,3 +163,24 @@ int shape_compare(const struct shape *a, const struct shape *b)
         order = compare_ints(a->queues.items[i]->queue.number, b->queues.items[i]->queue.number);
     return order ? order : object_compare(&demand_schema, &a->demand, &b->demand);
 }
+
+struct room shape_need_on_one_node(const struct shape *shape, bool is_first)
+{
+    const struct demand *demand = &shape->demand;
+    struct room need = {{demand->min_node_cpus}};
+    for (size_t group = 0; group < demand->chunks.count; group++) {
+        int64_t count = demand->chunks.items[group].count;
+        int64_t together = count ? 1 : demand->per_node;
+        if (count && demand->max_nodes)
+            together = (count + demand->max_nodes - 1) / demand->max_nodes;
+        for (size_t i = 0; i < shape->dimensions; i++) {
+            int64_t amount;
+            if (__builtin_mul_overflow(together, shape->chunk_needs[group].of[i], &amount))
+                amount = UNLIMITED;
+            amount = MIN_OF(amount, UNLIMITED) + shape->node_need.of[i] +
+                     (is_first ? shape->first_need.of[i] : 0);
+            need.of[i] = MAX_OF(need.of[i], amount);
+        }
+    }
+    return need;
+}

@@ -71,3 +71,5 @@ const struct budget *shape_budget(const struct shape *shape, const struct live_q
 /* The id of the one that it is inside; else 0. */
 int64_t shape_reservation(const struct shape *shape);
 int shape_compare(const struct shape *a, const struct shape *b);
+/* The least that its fullest node must give. */
+struct room shape_need_on_one_node(const struct shape *shape, bool is_first);

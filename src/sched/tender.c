@@ -33,24 +33,6 @@ static inline bool is_within(const struct hunt *hunt, const struct lodger *lodge
     return true;
 }
 
-/* What the job's fullest node must give, at the least. */
-static struct room need_of(const struct shape *shape)
-{
-    const struct demand *demand = &shape->demand;
-    struct room need = {{demand->min_node_cpus}};
-    for (size_t group = 0; group < demand->chunks.count; group++) {
-        int64_t count = demand->chunks.items[group].count;
-        int64_t together = count ? 1 : demand->per_node;
-        if (count && demand->max_nodes)
-            together = MIN_OF((count + demand->max_nodes - 1) / demand->max_nodes, MOST_NODE_CPUS);
-        for (size_t i = 0; i < shape->dimensions; i++) {
-            int64_t chunk = MIN_OF(shape->chunk_needs[group].of[i], UNLIMITED / together);
-            need.of[i] = MAX_OF(need.of[i], together * chunk + shape->node_need.of[i]);
-        }
-    }
-    return need;
-}
-
 static void judge(const struct hunt *hunt, const struct lodger *lodger, struct appraisal *appraisal,
                   struct tender *tender)
 {
@@ -289,7 +271,7 @@ bool tender_gather(const struct hunt *hunt, struct tender *tender)
     struct live_node *named = demand->chunks.count == 1 && demand->chunks.items[0].host
                                   ? cluster_node(hunt->cluster, demand->chunks.items[0].host)
                                   : NULL;
-    struct room need = need_of(shape);
+    struct room need = shape_need_on_one_node(shape, false);
     tender->may_bundle = shape->dimensions == RESOURCE_MEM + 1 &&
                          !hunt->cluster->settings.restrict_res_to_release_on_suspend.count;
     int64_t capacity = named ? appraise(hunt, named, need, tender) : 0;
