@@ -1,9 +1,7 @@
 #include "hooks/python.h"
 
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,7 +9,7 @@
 #include "base/units.h"
 #include "hooks/parcel.h"
 
-enum { START_MS = 15000, PAUSE_MS = 5, TIDY_MS = 2000, WEIGH_EVERY = 16, MOST_SCRIPTS = 256 };
+enum { START_MS = 15000, TIDY_MS = 2000, WEIGH_EVERY = 16, MOST_SCRIPTS = 256 };
 #define IDLE_MEMORY (128 * MIB)
 
 /* In the order that they import each other. */
@@ -156,18 +154,8 @@ json_t *python_run(struct python *python, struct stage *stage, const struct leas
     return verdict;
 }
 
-/* Python pauses before it tidies, but a call that waits should not wait for that. */
-static void hurry_for_calls(const struct child *child, int listener)
+bool python_tidy(struct python *python)
 {
-    struct pollfd watch[] = {{listener, POLLIN}, {child->line, POLLIN}};
-    if (child->heard.size == 0 && poll(watch, COUNT_OF(watch), PAUSE_MS) > 0 && !watch[1].revents)
-        send(child->line, " ", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
-}
-
-bool python_tidy(struct python *python, int listener)
-{
-    if (python->child.pid)
-        hurry_for_calls(&python->child, listener);
     return python->child.pid && is_ready(python, TIDY_MS) &&
            python->compiled.count < MOST_SCRIPTS &&
            (python->runs % WEIGH_EVERY || child_memory(&python->child) < IDLE_MEMORY);

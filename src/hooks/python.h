@@ -14,6 +14,5 @@ bool python_start(struct python *python, struct error *err);
 /* The verdict, or NULL after failing the run. With `check_only` it only compiles the script. */
 json_t *python_run(struct python *python, struct stage *stage, const struct leash *leash,
                    bool check_only);
-/* Waits for it to undo what the hook changed, which it does at once if `listener` has a call.
- * False if it cannot, or has grown too large. */
-bool python_tidy(struct python *python, int listener);
+/* Waits for it to undo what the hook changed. False if it cannot, or has grown too large. */
+bool python_tidy(struct python *python);

@@ -166,7 +166,7 @@ static bool serve_call(struct worker *worker, int caller)
     /* What a hook has left running on purpose must not die for a later hook's fault. */
     if (ran_program)
         return family_size().count <= (worker->python.child.pid != 0);
-    return !worker->ran_python || python_tidy(&worker->python, POOL_LISTENER);
+    return !worker->ran_python || python_tidy(&worker->python);
 }
 
 static bool settle_in(struct worker *worker, int epoll, int lifeline)

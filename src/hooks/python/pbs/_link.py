@@ -5,14 +5,13 @@ from __future__ import annotations
 import json
 from _thread import allocate_lock
 from os import _exit, write
-from select import select
 from typing import Any, BinaryIO
 
 LINE = 3
 LOG_LIMIT = 16384
 
 _encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode
-_decode = json.JSONDecoder().raw_decode  # without the cost of matching white space
+_decode = json.JSONDecoder().decode
 
 
 class ServerError(RuntimeError):
@@ -47,12 +46,7 @@ def receive(line: BinaryIO) -> Any:
     text = line.readline()
     if not text:
         _exit(0)
-    return _decode(text.decode("utf-8", "replace").lstrip())[0]
-
-
-def pause(seconds: float) -> None:
-    """The worker cuts it short with a space, which the next line absorbs."""
-    select([LINE], [], [], seconds)
+    return _decode(text.decode("utf-8", "replace"))
 
 
 def tell(kind: str, text: str) -> None:

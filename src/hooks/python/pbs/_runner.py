@@ -16,9 +16,6 @@ from pbs._tidy import Snapshot, run_exit_functions
 
 Answer = dict[str, Any]
 
-# Seconds for the daemon to act on a verdict before the tidying competes with it for a core.
-_HEAD_START = 0.001
-
 # In OpenPBS a hook's __name__ is "builtins", and some hooks do nothing unless it is.
 _TESTS_FOR_BUILTINS = re.compile(rb"""__name__.*["']builtins["']|["']builtins["'].*__name__""")
 
@@ -119,6 +116,7 @@ class Runner:
             if not getattr(stream, "closed", True):
                 stream.flush()
         _link.send(answer)
+        os.sched_yield()  # on a busy core, the verdict travels before the tidying starts
 
     def _answer_as_owner(self, task: dict[str, Any]) -> None:
         """In a fork, since a process cannot take its privilege back."""
@@ -143,7 +141,6 @@ class Runner:
                 self._answer_as_owner(task)
             else:
                 self._answer(task)
-            _link.pause(_HEAD_START)
             if not self.snapshot.restore():
                 return
 
