@@ -173,7 +173,7 @@ static int64_t appraise(const struct hunt *hunt, struct live_node *node, struct 
                         struct tender *tender)
 {
     const struct shape *shape = hunt->trial.shape;
-    struct lot lots[MOST_DIMENSIONS];
+    struct lot lots[MOST_DIMENSIONS] = {{0}};
     struct room room = {{0}};
     double price = 0;
     if (shape->demand.exclusive)
