@@ -1,0 +1,208 @@
+#include "cli/slurm/job_draft.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "cli/shared/client.h"
+#include "cli/shared/report.h"
+#include "cli/shared/submission.h"
+#include "cli/slurm/gres.h"
+#include "cli/slurm/limit_words.h"
+
+enum { EXIT_USAGE = 255 };
+
+static int compare_rows(const void *a, const void *b)
+{
+    return strcmp(((const struct option_def *)a)->name, ((const struct option_def *)b)->name);
+}
+
+static bool has_row(const struct option_table *table, const char *name)
+{
+    for (size_t i = 0; i < table->count; i++)
+        if (text_equal(table->defs[i].name, name))
+            return true;
+    return false;
+}
+
+static void gather_options(struct job_draft *draft)
+{
+    const struct draft_command *command = draft->command;
+    for (size_t i = 0; i < command->own.count; i++)
+        *VEC_ADD(&draft->rows) = command->own.defs[i];
+    for (size_t i = 0; i < job_draft_options.count; i++) {
+        struct option_def row = job_draft_options.defs[i];
+        if (has_row(&command->own, row.name))
+            continue;
+        if (row.variable) {
+            strings_give(&draft->variables, text_format("%s%s", command->prefix, row.variable));
+            row.variable = draft->variables.items[draft->variables.count - 1];
+        }
+        *VEC_ADD(&draft->rows) = row;
+    }
+    struct option_def *rows = draft->rows.items;
+    if (rows)
+        qsort(rows, draft->rows.count, sizeof *rows, compare_rows);
+    draft->program = (struct program){
+        .usage = command->usage,
+        .options = {rows, draft->rows.count, job_draft_options.other_names},
+        .order = OPTIONS_FIRST,
+        .usage_status = EXIT_USAGE,
+    };
+}
+
+int job_draft_start(struct job_draft *draft, const struct draft_command *command, char **argv)
+{
+    struct error err;
+    draft->command = command;
+    gather_options(draft);
+    if (!submission_start(&draft->request, &draft->context, DIALECT_SLURM, argv, &err))
+        return complain_of(&err);
+    draft->request.refuse_unfit = draft->request.wait_over_limit = true;
+    return program_scan(&draft->program, argv, &draft->line);
+}
+
+void job_draft_free(struct job_draft *draft)
+{
+    command_line_free(&draft->line);
+    request_free(&draft->request);
+    object_free(&context_schema, &draft->context);
+    VEC_FREE(&draft->rows);
+    strings_free(&draft->variables);
+}
+
+const struct option_use *find_use(const struct command_line *line, const char *name)
+{
+    VEC_EACH (use, &line->uses)
+        if (text_equal(use->def->name, name))
+            return use;
+    return NULL;
+}
+
+/* The setters word a refusal as sbatch does. */
+static void reword(const struct job_draft *draft, struct error *err)
+{
+    const char *words = text_after(err->text, BATCH_REFUSED);
+    if (words)
+        error_set(err, err->code, "", "%s%s", draft->command->refused, words);
+}
+
+int job_draft_apply(struct job_draft *draft, const struct command_line *line, int *bad_line)
+{
+    struct error err;
+    const struct option_use *failed =
+        options_apply(line, draft, &draft->request.job.no_effect, &err);
+    if (failed) {
+        reword(draft, &err);
+        complain_of_use(failed, &err);
+    } else if (find_use(line, "mem") && (failed = find_use(line, "mem-per-cpu"))) {
+        error_set(&err, ERR_BAD_VALUE, AS_FATAL,
+                  "--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.\n"
+                  "keep one of them");
+        complain_of(&err);
+    } else {
+        return GO_ON;
+    }
+    if (bad_line)
+        *bad_line = failed->line;
+    return err.code == ERR_USAGE ? EXIT_USAGE : 1;
+}
+
+static bool is_turned_off(const struct option_def *def)
+{
+    bool on = true;
+    return def->takes == OPTION_FLAG && boolean_parse(text_or(getenv(def->variable), ""), &on) &&
+           !on;
+}
+
+int job_draft_apply_all(struct job_draft *draft)
+{
+    struct command_line line = {0};
+    options_scan_variables(&draft->program.options, &line);
+    for (size_t i = line.uses.count; i-- > 0;)
+        if (is_turned_off(line.uses.items[i].def))
+            VEC_REMOVE(&line.uses, i);
+    int status = job_draft_apply(draft, &line, NULL);
+    if (status != GO_ON)
+        report("That option came from an %s* variable in the environment.", draft->command->prefix);
+    command_line_free(&line);
+    return status == GO_ON ? job_draft_apply(draft, &draft->line, NULL) : status;
+}
+
+static void ask_for_gpus(struct resources *list, int64_t count)
+{
+    char *text = text_format("%" PRId64, count);
+    if (count)
+        resources_ask(list, GPUS, text);
+    free(text);
+}
+
+/* A demand has no total of GPUs, so --gpus must come to the same number on each node. */
+static int settle_gpus(const struct job_draft *draft, struct demand *demand)
+{
+    int64_t nodes = demand->chunks.items[0].count == 1 ? 1 : demand->max_nodes;
+    int ways = (draft->gpus > 0) + (draft->gpus_per_node > 0) + (draft->gpus_per_task > 0) +
+               (resources_find(&demand->node_resources, GPUS) != NULL);
+    if (ways > 1)
+        return complain(INVALID_GRES "\nGPUs are asked for in more than one way: keep one of "
+                                     "--gres=gpu, --gpus, --gpus-per-node and --gpus-per-task");
+    if (draft->gpus && (nodes != MAX_OF(demand->min_nodes, 1) || draft->gpus % nodes != 0))
+        return complain(INVALID_GRES "\n--gpus needs a fixed number of nodes that share them "
+                                     "evenly: give -N, or use --gpus-per-node");
+    ask_for_gpus(&demand->node_resources, draft->gpus ? draft->gpus / nodes : draft->gpus_per_node);
+    ask_for_gpus(&demand->chunks.items[0].resources, draft->gpus_per_task);
+    return GO_ON;
+}
+
+int job_draft_settle(struct job_draft *draft)
+{
+    shape_apply(&draft->shape, &draft->request.job);
+    return settle_gpus(draft, &draft->request.job.demand);
+}
+
+void job_draft_warn_of_nodes(const struct shape *shape)
+{
+    if (shape->tasks && shape->tasks < shape->min_nodes)
+        inform("Warning: can't run %" PRId64 " processes on %" PRId64
+               " nodes, setting nnodes to %" PRId64,
+               shape->tasks, shape->min_nodes, shape->tasks);
+}
+
+int job_draft_refused(const struct job_draft *draft, const struct error *err)
+{
+    const struct job *job = &draft->request.job;
+    bool sizes_nodes = draft->shape.cpus_per_task > 1 || draft->shape.tasks_per_node > 1 ||
+                       job->demand.min_node_cpus;
+    const char *words = demand_refusal_words(&job->demand, err);
+    if (words)
+        return complain("%s%s\n%s", text_equal(words, INVALID_GRES) ? "" : draft->command->refused,
+                        words, err->text);
+    if (err->code == ERR_ACCOUNT_LIMIT) {
+        struct buf word = {0};
+        limit_word_format(err->subject, &word);
+        complain("%s", word.data);
+        buf_free(&word);
+    }
+    if (err->code == ERR_UNKNOWN_QUEUE && job->queue)
+        complain("invalid partition specified: %s", err->subject);
+    if (err->code == ERR_UNFIT && text_equal(err->subject, "mem"))
+        complain("Memory specification can not be satisfied");
+    if (err->code == ERR_UNFIT && text_equal(err->subject, "ncpus") && sizes_nodes)
+        complain("CPU count per node can not be satisfied");
+    complain("%s%s", draft->command->refused, refusal_words(err));
+    refusal_explain(err);
+    return 1;
+}
+
+void inform(const char *format, ...)
+{
+    struct buf text = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    report("%s: %s", program_invocation_short_name, buf_text(&text));
+    buf_free(&text);
+}

@@ -1,0 +1,70 @@
+/* A job as sbatch, srun and salloc put it together, from the options that they share and from each
+ * one's own. A function that returns an int gives GO_ON, or else an exit status after a message. */
+#pragma once
+
+#include "cli/slurm/program.h"
+#include "cli/slurm/shape.h"
+#include "model/request.h"
+
+#define BATCH_REFUSED "Batch job submission failed: "
+
+#define ROW_FLAG(offset) OPTION_FLAG, option_set_flag, offset
+#define ROW_VALUE(apply, offset) OPTION_VALUE, apply, offset
+
+struct draft_command {
+    const char *usage;
+    /* Each replaces a shared row of the same name. Their state must begin with the draft. */
+    struct option_table own;
+    const char *prefix;  /* of the shared options' variables */
+    const char *refused; /* what comes before the cause of a refusal */
+};
+
+struct option_rows {
+    VEC_FIELDS(struct option_def);
+};
+
+struct job_draft {
+    struct request request; /* its folder and file names are as given, until all options are in */
+    struct context context;
+    struct shape shape;
+    int64_t gpus; /* in all */
+    int64_t gpus_per_node;
+    int64_t gpus_per_task;
+    bool quiet;
+
+    const struct draft_command *command;
+    struct command_line line;
+    struct program program;
+    struct option_rows rows;  /* the program's options, */
+    struct strings variables; /* and the names that they point to */
+};
+
+extern const struct option_table job_draft_options;
+
+/* Scans the arguments into the zeroed draft's `line`. Free the draft whatever the result. */
+int job_draft_start(struct job_draft *draft, const struct draft_command *command, char **argv);
+void job_draft_free(struct job_draft *draft);
+
+/* `bad_line`, unless NULL, gets the line in the script of an option that fails. */
+int job_draft_apply(struct job_draft *draft, const struct command_line *line, int *bad_line);
+/* The variables, then the command line. */
+int job_draft_apply_all(struct job_draft *draft);
+/* Makes the demand from the counts. */
+int job_draft_settle(struct job_draft *draft);
+
+/* Says when the job would start, and submits nothing. Returns the exit status. */
+int job_draft_try(struct job_draft *draft);
+/* Words the server's refusal, and returns the exit status. */
+int job_draft_refused(const struct job_draft *draft, const struct error *err);
+/* If there are more nodes than tasks. */
+void job_draft_warn_of_nodes(const struct shape *shape);
+
+const struct option_use *find_use(const struct command_line *line, const char *name);
+/* A line on standard error, after the command's name. */
+PRINTF_LIKE(1) void inform(const char *format, ...);
+
+/* Options' `apply` functions, for the commands' own rows. */
+bool clear_flag(void *flag, const char *value, struct error *err);
+bool set_exclusive(void *flag, const char *value, struct error *err);
+bool set_open_mode(void *mode, const char *value, struct error *err);
+bool set_propagate(void *limits, const char *value, struct error *err);
