@@ -5,12 +5,18 @@
 
 #include "base/mem.h"
 
+void vec_reserve(struct vec *vec, size_t capacity, size_t item_size)
+{
+    if (capacity <= vec->capacity)
+        return;
+    vec->items = mem_resize(vec->items, capacity, item_size);
+    vec->capacity = capacity;
+}
+
 void *vec_insert(struct vec *vec, size_t index, size_t item_size)
 {
-    if (vec->count == vec->capacity) {
-        vec->capacity = vec->capacity ? 2 * vec->capacity : 1;
-        vec->items = mem_resize(vec->items, vec->capacity, item_size);
-    }
+    if (vec->count == vec->capacity)
+        vec_reserve(vec, vec->capacity ? 2 * vec->capacity : 1, item_size);
     char *slot = (char *)vec->items + index * item_size;
     memmove(slot + item_size, slot, (vec->count - index) * item_size);
     vec->count++;

@@ -154,9 +154,6 @@ static bool check_intake(const struct cluster *cluster, const struct ask *ask,
 static bool check_alone(const struct cluster *cluster, const struct queue *queue,
                         const struct job *job, const struct ask *ask, struct error *err)
 {
-    struct cap_chain chain = cap_chain_of(cluster->accounts, NULL, job, queue);
-    if (queue->queue_type == QUEUE_ROUTE || !cap_chain_denies(&chain))
-        return true;
     for (size_t i = 0; ask->budget && i < ask->budget->count; i++) {
         const struct limit *limit = ask->budget->items[i];
         if (!limit->soft && limit_need(limit, ask) > limit->level.capacity)
@@ -169,9 +166,14 @@ bool accounts_admit(const struct cluster *cluster, const struct job *job,
                     const struct live_job *before, struct error *err)
 {
     const struct live_queue *queue = cluster_queue(cluster, job->queue);
+    const struct budget *budget = budget_for(cluster, job, queue);
+    struct cap_chain chain = cap_chain_of(cluster->accounts, NULL, job, &queue->queue);
+    bool denies = queue->queue.queue_type != QUEUE_ROUTE && cap_chain_denies(&chain);
+    if (!denies && (!budget || budget->intake.count == 0))
+        return true;
     struct amounts totals = {0};
     struct ask ask = budget_ask(cluster, job, queue, &totals);
-    bool ok = check_alone(cluster, &queue->queue, job, &ask, err);
+    bool ok = !denies || check_alone(cluster, &queue->queue, job, &ask, err);
     ask.tasks = job_is_array(job) ? &job->array.waiting : NULL;
     ok = ok && (!ask.budget || check_intake(cluster, &ask, before, err));
     VEC_FREE(&totals);

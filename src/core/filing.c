@@ -191,7 +191,7 @@ void job_file(struct core *core, struct live_job *job)
     job->queue = cluster_queue(&core->cluster, job->job.queue);
     reservations_file_job(core, job);
     job->grade = accounts_grade(&core->cluster, &job->job);
-    job->budget = budget_for(&core->cluster, &job->job, job->queue);
+    budget_assign(&core->cluster, job);
     budget_charge(&core->cluster, job);
     job->counted = tally_of(&job->job, core->now);
     count(core, job, 1);

@@ -54,6 +54,7 @@ void usage_close(struct core *core)
     VEC_FREE(&meter->balances);
     VEC_FREE(&meter->totals);
     VEC_FREE(&meter->figures);
+    VEC_FREE(&meter->charge);
     free(meter);
 }
 
@@ -138,13 +139,10 @@ static void add_to_rows(struct core *core, const struct live_job *job, const str
     }
 }
 
-static void spend(struct accounts *accounts, struct member *member, struct live_qos *qos,
-                  struct spent spent)
+static void spend(struct spending *charge, int64_t resource, double seconds)
 {
-    if (spent.seconds == 0)
-        return;
-    fair_share_charge(accounts, member, spent);
-    spending_add(accounts, &qos->spending, spent);
+    if (seconds != 0)
+        charge->items[charge->count++] = (struct spent){resource, seconds};
 }
 
 static void add_to_balances(struct core *core, const struct live_job *job, const struct rate *rate,
@@ -153,13 +151,17 @@ static void add_to_balances(struct core *core, const struct live_job *job, const
     struct accounts *accounts = core->cluster.accounts;
     struct live_qos *qos = qos_of(accounts, &job->job);
     double weighed = (double)seconds * rate->factor;
-    balances_advance(core);
-    spend(accounts, job->member, qos, (struct spent){COUNTED_BILLING, rate->billing * weighed});
-    spend(accounts, job->member, qos, (struct spent){RESOURCE_WALLTIME, (double)seconds});
+    struct spending *charge = &core->meter->charge;
+    charge->count = 0;
+    VEC_RESERVE(charge, rate->totals->count + 2);
+    spend(charge, COUNTED_BILLING, rate->billing * weighed);
+    spend(charge, RESOURCE_WALLTIME, (double)seconds);
     VEC_EACH (total, rate->totals) {
         double amount = in_units(cluster_resource_at(&core->cluster, total->resource), total);
-        spend(accounts, job->member, qos, (struct spent){total->resource, amount * weighed});
+        spend(charge, total->resource, amount * weighed);
     }
+    balances_advance(core);
+    fair_share_charge(accounts, job->member, qos, charge);
     balance_changed(core, &job->member->entry, &job->member->spending);
     balance_changed(core, &qos->entry, &qos->spending);
 }
@@ -174,14 +176,9 @@ static void note_room(struct core *core)
 /* Time that was still to come has become usage. */
 static void recharge(struct core *core, struct live_job *job)
 {
-    bool is_timed = false;
-    VEC_EACH (limit, job->budget) {
-        is_timed = is_timed || (*limit)->timing != TIMING_NONE;
+    VEC_EACH (limit, job->budget)
         if ((*limit)->timing == TIMING_SPENT)
             limit_remeasure(&core->cluster, *limit);
-    }
-    if (!is_timed)
-        return;
     budget_refund(&core->cluster, job);
     budget_charge(&core->cluster, job);
     note_room(core);
@@ -212,7 +209,7 @@ void usage_charge(struct core *core, struct live_job *job)
     if (job->member && seconds)
         add_to_balances(core, job, &rate, seconds);
     run->charged = due;
-    if (job->budget)
+    if (job->budget && job->budget->is_timed)
         recharge(core, job);
 }
 

@@ -50,7 +50,8 @@ struct meter {
     struct {
         VEC_FIELDS(struct unsaved_balance);
     } balances;
-    struct amounts totals; /* these two are reused */
+    struct amounts totals; /* these three are reused */
     struct figure_list figures;
+    struct spending charge;
     int64_t swept;
 };

@@ -54,10 +54,15 @@ void balance_load(struct core *core, const struct balance *balance)
 /* NULL if the resource has been deleted. */
 static const char *name_of(const struct cluster *cluster, int64_t resource)
 {
+    if (resource == COUNTED_BILLING)
+        return BILLING;
+    /* The built-in ones come first, in order. */
+    if (resource <= RESOURCE_WALLTIME)
+        return cluster->resources.items[resource].name;
     VEC_EACH (def, &cluster->resources)
         if (def->index == resource)
             return def->name;
-    return resource == COUNTED_BILLING ? BILLING : NULL;
+    return NULL;
 }
 
 /* They borrow their names, and last until the next call. */
@@ -66,11 +71,13 @@ static struct figure_list figures_of(const struct core *core, const struct spend
 {
     struct figure_list *figures = &core->meter->figures;
     figures->count = 0;
+    VEC_RESERVE(figures, spending->count);
+    factor /= spending_scale(core->cluster.accounts, spending);
     VEC_EACH (spent, spending) {
         const char *name = name_of(&core->cluster, spent->resource);
-        double amount = spending_get(core->cluster.accounts, spending, spent->resource) * factor;
+        double amount = spent->seconds * factor;
         if (name && amount >= 0.5)
-            *VEC_ADD(figures) =
+            figures->items[figures->count++] =
                 (struct figure){(char *)name, (int64_t)MIN_OF(amount + 0.5, (double)UNLIMITED)};
     }
     return *figures;

@@ -55,9 +55,11 @@ struct member {
     struct members below;
     int64_t shares_below;
     int64_t associations; /* itself, or beneath it */
-    int64_t ahead;        /* those beneath its siblings that go first */
+    int64_t before;       /* those beneath the siblings before it, */
+    int64_t ahead;        /* less the ones that it ties with */
     double burden;
-    bool is_unsorted;
+    size_t place;   /* in above->below */
+    size_t settled; /* so many of `below` are still where they belong */
     uint64_t sorted;
 };
 

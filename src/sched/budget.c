@@ -153,12 +153,13 @@ static void charge_intake(struct cluster *cluster, struct live_job *live, struct
 static void charge_run(struct cluster *cluster, struct live_job *live, const struct ask *ask)
 {
     const struct yielding *yielding = &live->job.run.yielding;
+    VEC_RESERVE(&live->charges, live->charges.count + live->budget->count);
     VEC_EACH (limit, live->budget) {
         int64_t charge = (*limit)->per_job ? 0 : limit_need(*limit, ask);
         if (yielding->obeyed == METHOD_SUSPEND &&
             limit_is_released(cluster, *limit, &yielding->released))
             charge = job_is_suspended(&live->job) ? -charge : 0;
-        *VEC_ADD(&live->charges) = charge;
+        live->charges.items[live->charges.count++] = charge;
         if (charge < 0)
             level_keep(&(*limit)->level, -charge, live->returns);
         else
@@ -199,12 +200,12 @@ void budget_charge(struct cluster *cluster, struct live_job *job)
     struct accounts *accounts = cluster->accounts;
     bool has_started = job->job.state != JOB_PENDING || job->has_claim;
     note_price(cluster, job);
-    job->member = accounts->is_plain ? NULL : member_of(accounts, &job->job);
     if (!job->budget || (!has_started && job->budget->intake.count == 0))
         return;
     struct ask ask = {&accounts->budgets->totals, time_left(cluster, &job->job), 0, job->budget};
     budget_totals(cluster, &job->job, &accounts->budgets->totals);
-    charge_intake(cluster, job, ask);
+    if (job->budget->intake.count)
+        charge_intake(cluster, job, ask);
     if (has_started)
         charge_run(cluster, job, &ask);
 }

@@ -46,6 +46,7 @@ struct budget {
     struct limits intake; /* those on how much may be submitted */
     const struct prices *prices;
     double usage_factor;
+    bool is_timed; /* one of its limits is */
     struct tree_link by_limits;
 };
 
@@ -81,6 +82,9 @@ struct ask {
  * the jobs are all filed anew. */
 const struct budget *budget_for(const struct cluster *cluster, const struct job *job,
                                 const struct live_queue *queue);
+
+/* Sets its `member`, and its `budget` in its `queue`. */
+void budget_assign(const struct cluster *cluster, struct live_job *job);
 
 /* Its budget there, and if it has one, what its start would take. Free `totals` afterwards. */
 struct ask budget_ask(const struct cluster *cluster, const struct job *job,

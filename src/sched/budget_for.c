@@ -182,15 +182,16 @@ static bool same_choice(const struct choice *a, const struct choice *b)
            text_equal(a->project, b->project);
 }
 
-const struct budget *budget_for(const struct cluster *cluster, const struct job *job,
-                                const struct live_queue *queue)
+/* `member` may be NULL, and is then looked up if it matters. */
+static const struct budget *budget_of(const struct cluster *cluster, const struct job *job,
+                                      const struct live_queue *queue, struct member *member)
 {
     struct accounts *accounts = cluster->accounts;
     struct budgets *budgets = budgets_of(accounts);
     bool has_quotas = queue->queue.rules.quotas.count || cluster->settings.rules.quotas.count;
     if (job->intrudes || (accounts->is_plain && !has_quotas))
         return NULL;
-    struct member *member = member_of(accounts, job);
+    member = member ? member : member_of(accounts, job);
     struct counters *counters = counters_now(accounts, &member->counters);
     struct choice choice = {qos_of(accounts, job), queue->queue.name,
                             has_quotas ? job->owner.group : NULL, has_quotas ? job->project : NULL};
@@ -207,4 +208,19 @@ const struct budget *budget_for(const struct cluster *cluster, const struct job 
     choice.next = counters->choices;
     counters->choices = budgets_keep(budgets, &choice, sizeof choice);
     return choice.budget;
+}
+
+const struct budget *budget_for(const struct cluster *cluster, const struct job *job,
+                                const struct live_queue *queue)
+{
+    return budget_of(cluster, job, queue, NULL);
+}
+
+void budget_assign(const struct cluster *cluster, struct live_job *job)
+{
+    struct accounts *accounts = cluster->accounts;
+    if (job->member) /* Saves a search among all users. */
+        accounts->last_person = job->member->person;
+    job->member = accounts->is_plain ? NULL : member_of(accounts, &job->job);
+    job->budget = budget_of(cluster, &job->job, job->queue, job->member);
 }

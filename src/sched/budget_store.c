@@ -1,10 +1,13 @@
 #include "sched/budget_store.h"
 
+#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define LIMIT_OF(link) CONTAINER_OF(link, struct limit, by_source)
 #define BUDGET_OF(link) CONTAINER_OF(link, struct budget, by_limits)
+
+enum { BLOCK_SIZE = 16384 };
 
 /* These orders follow addresses. They only serve to find things, so no outcome depends on them. */
 static int compare_pointers(const void *a, const void *b)
@@ -83,7 +86,16 @@ bool budgets_remeasure(struct cluster *cluster)
 
 void *budgets_keep(struct budgets *budgets, const void *bytes, size_t size)
 {
-    return size ? *VEC_ADD(&budgets->blocks) = mem_copy(bytes, size) : NULL;
+    size_t taken = (size + alignof(max_align_t) - 1) & -alignof(max_align_t);
+    if (size == 0)
+        return NULL;
+    if (taken > budgets->spare) {
+        budgets->spare = MAX_OF(taken, (size_t)BLOCK_SIZE);
+        *VEC_ADD(&budgets->blocks) = mem_resize(NULL, 1, budgets->spare);
+    }
+    budgets->spare -= taken;
+    return memcpy((char *)budgets->blocks.items[budgets->blocks.count - 1] + budgets->spare, bytes,
+                  size);
 }
 
 const char *budgets_keep_text(struct budgets *budgets, const char *text)
@@ -147,6 +159,8 @@ const struct budget *budgets_finish(struct budgets *budgets)
         budget->intake.items =
             budgets_keep(budgets, draft->intake.items, draft->intake.count * size);
         tree_add(&budgets->by_limits, &budget->by_limits);
+        VEC_EACH (limit, budget)
+            budget->is_timed |= (*limit)->timing != TIMING_NONE;
     }
     draft->count = draft->intake.count = 0;
     return budget;

@@ -29,6 +29,7 @@ struct budgets {
     struct {
         VEC_FIELDS(void *);
     } blocks;
+    size_t spare; /* bytes at the start of the last block */
 
     /* Reused, so that filing a job allocates nothing here. */
     struct amounts totals;

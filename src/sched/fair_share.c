@@ -41,11 +41,16 @@ static struct spent *find(const struct spending *spending, int64_t resource)
     return NULL;
 }
 
+double spending_scale(const struct accounts *accounts, const struct spending *spending)
+{
+    return spending->lasts ? 1 : accounts->scale;
+}
+
 double spending_get(const struct accounts *accounts, const struct spending *spending,
                     int64_t resource)
 {
     const struct spent *spent = find(spending, resource);
-    return spent ? spent->seconds / (spending->lasts ? 1 : accounts->scale) : 0;
+    return spent ? spent->seconds / spending_scale(accounts, spending) : 0;
 }
 
 /* Returns what was added, which is less if that would have taken it below zero. */
@@ -61,7 +66,7 @@ static double add(struct spending *spending, int64_t resource, double scaled)
 
 void spending_add(const struct accounts *accounts, struct spending *spending, struct spent spent)
 {
-    add(spending, spent.resource, spent.seconds * (spending->lasts ? 1 : accounts->scale));
+    add(spending, spent.resource, spent.seconds * spending_scale(accounts, spending));
 }
 
 void spending_set_lasting(const struct accounts *accounts, struct spending *spending, bool lasts)
@@ -71,18 +76,43 @@ void spending_set_lasting(const struct accounts *accounts, struct spending *spen
     spending->lasts = lasts;
 }
 
-static void add_upwards(struct member *member, int64_t resource, double scaled)
+/* Leaves in `charge` what was added, which is less where that would have gone below zero. */
+static void add_each(struct spending *spending, struct spending *charge)
 {
-    for (; member; member = member->parent) {
-        scaled = add(&member->spending, resource, scaled);
-        member->is_unsorted = true;
-        member->burden = UNWEIGHED;
-    }
+    VEC_RESERVE(spending, charge->count);
+    VEC_EACH (more, charge)
+        more->seconds = add(spending, more->resource, more->seconds);
 }
 
-void fair_share_charge(struct accounts *accounts, struct member *member, struct spent spent)
+/* Most charges list the same resources, in the same order, as the first did. */
+static void add_all(struct spending *spending, struct spending *charge)
 {
-    add_upwards(member, spent.resource, spent.seconds * accounts->scale);
+    struct spent *to = spending->items;
+    struct spent *more = charge->items;
+    size_t left = charge->count;
+    if (left <= spending->count && more->seconds > 0)
+        for (; left && to->resource == more->resource; left--)
+            to++->seconds += more++->seconds;
+    if (left)
+        add_each(spending, &(struct spending){more, left});
+}
+
+void fair_share_charge(struct accounts *accounts, struct member *member, struct live_qos *qos,
+                       struct spending *charge)
+{
+    bool is_refund = charge->items[0].seconds < 0;
+    if (qos->spending.lasts || is_refund)
+        VEC_EACH (spent, charge)
+            spending_add(accounts, &qos->spending, *spent);
+    multiply(charge, accounts->scale);
+    if (!qos->spending.lasts && !is_refund)
+        add_all(&qos->spending, charge);
+    for (; member; member = member->parent) {
+        add_all(&member->spending, charge);
+        member->burden = UNWEIGHED;
+        if (member->above)
+            member->above->settled = is_refund ? 0 : MIN_OF(member->above->settled, member->place);
+    }
     accounts->has_news = true;
 }
 
@@ -92,9 +122,8 @@ void fair_share_recount(struct accounts *accounts)
         if (!member->person)
             VEC_FREE(&member->spending);
     ENTRY_EACH (member, member, &accounts->members)
-        for (size_t i = 0; member->person && i < member->spending.count; i++)
-            add_upwards(member->parent, member->spending.items[i].resource,
-                        member->spending.items[i].seconds);
+        for (struct member *up = member->parent; member->person && up; up = up->parent)
+            add_each(&up->spending, &member->spending);
     accounts->is_arranged = false;
 }
 
@@ -135,7 +164,7 @@ static void arrange(struct accounts *accounts)
         member->above = NULL;
         member->below.count = 0;
         member->shares_below = member->associations = member->ahead = 0;
-        member->is_unsorted = true;
+        member->settled = member->place = 0;
         member->sorted = 0;
         member->burden = UNWEIGHED;
     }
@@ -180,19 +209,22 @@ static void put_in_order(struct members *members)
         qsort(items, members->count, sizeof(struct member *), compare_burdens);
 }
 
+/* A charge moves a member only later, so those before the first that was charged stay put. */
 static void sort_below(struct member *account)
 {
     struct members *below = &account->below;
-    int64_t passed = 0;
-    account->is_unsorted = false;
-    VEC_EACH (member, below)
+    struct members rest = {below->items + account->settled, below->count - account->settled};
+    const struct member *last = account->settled ? rest.items[-1] : NULL;
+    VEC_EACH (member, &rest)
         if ((*member)->burden < 0)
             (*member)->burden = burden_of(*member);
-    put_in_order(below);
-    VEC_EACH (member, below) {
-        bool is_tied = member > below->items && compare_burdens(member - 1, member) == 0;
-        (*member)->ahead = is_tied ? member[-1]->ahead : passed;
-        passed += (*member)->associations;
+    put_in_order(&rest);
+    for (; account->settled < below->count; account->settled++) {
+        struct member *member = below->items[account->settled];
+        member->place = account->settled;
+        member->before = last ? last->before + last->associations : 0;
+        member->ahead = last && last->burden == member->burden ? last->ahead : member->before;
+        last = member;
     }
 }
 
@@ -204,9 +236,10 @@ static double factor_of(struct accounts *accounts, const struct member *member)
     arrange(accounts);
     int64_t ahead = 0;
     for (; member->above; member = member->above) {
-        if (member->above->sorted != accounts->epoch && member->above->is_unsorted)
-            sort_below(member->above);
-        member->above->sorted = accounts->epoch;
+        struct member *above = member->above;
+        if (above->sorted != accounts->epoch && above->settled < above->below.count)
+            sort_below(above);
+        above->sorted = accounts->epoch;
         ahead += member->ahead;
     }
     return 1 - (double)ahead / (double)accounts->root->associations;

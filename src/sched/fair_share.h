@@ -13,12 +13,16 @@
 /* Call before adding or reading usage. */
 void fair_share_advance(struct accounts *accounts, int64_t now, int64_t half_life);
 
+/* What its stored seconds are to be divided by. */
+double spending_scale(const struct accounts *accounts, const struct spending *spending);
 double spending_get(const struct accounts *accounts, const struct spending *spending,
                     int64_t resource);
 void spending_add(const struct accounts *accounts, struct spending *spending, struct spent spent);
 void spending_set_lasting(const struct accounts *accounts, struct spending *spending, bool lasts);
-/* To the association and all above it. */
-void fair_share_charge(struct accounts *accounts, struct member *member, struct spent spent);
+/* To the QoS, the association and all above it. It has amounts, all of one sign, and they are used
+ * up. */
+void fair_share_charge(struct accounts *accounts, struct member *member, struct live_qos *qos,
+                       struct spending *charge);
 /* Adds up the accounts anew, after associations' usage has been moved or cleared. */
 void fair_share_recount(struct accounts *accounts);
 
