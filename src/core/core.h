@@ -84,6 +84,7 @@ enum news {
     NEWS_CANCELLING,  /* `by` has asked for that */
     NEWS_ALTERED,     /* `by` has set the attributes in `changed` */
     NEWS_ARRAY_BEGAN, /* its first task has started */
+    NEWS_WARNING,     /* its time is running out; or, while it waits, a dependency has failed */
 };
 
 enum effect_kind {

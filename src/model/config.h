@@ -111,6 +111,15 @@ struct settings {
     struct strings acl_resv_users;
     int64_t last_reservation;
     char *reboot_program; /* a shell command, for rolls; there is no default */
+    char *mailer;         /* NULL: the system's sendmail */
+    char *mail_from;
+    char *mail_domain;  /* added to an address that has none */
+    int64_t mail_limit; /* messages about one user's jobs in a minute; 0: no mail */
+    char *copy_command; /* see model/stage.h for this and the next */
+    int64_t copy_timeout;
+    int64_t stagein_retry;         /* how long a job waits after its stage-in has failed */
+    char *unshared_nodes;          /* a host list: their jobs' output is spooled, then delivered */
+    struct strings unshared_names; /* that list, expanded and sorted */
     bool require_association;
     bool query_other_jobs; /* else users see only their own jobs and usage */
     struct job_rules rules;

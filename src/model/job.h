@@ -84,6 +84,7 @@ enum mail_event {
     MAIL_TIME_LIMIT_80 = 1 << 8,
     MAIL_TIME_LIMIT_50 = 1 << 9,
     MAIL_ARRAY_TASKS = 1 << 10,
+    MAIL_BAD_EXIT = 1 << 11, /* for a job from qsub, whose MAIL_FAIL is only for being aborted */
 };
 
 /* Which of a job's processes a signal goes to. */
@@ -151,6 +152,8 @@ struct run {
     bool checkpointed; /* it saved its state for the next run */
     char *output;      /* the end of what it printed, if the job asked for `capture` */
     struct run_hooks hooks;
+    unsigned mailed;  /* the mail events that are told already, or are not to be */
+    bool copy_failed; /* staging did, or the delivery of its output; an incident says how */
 };
 
 struct runs {
@@ -213,6 +216,7 @@ enum incident_kind {
     INCIDENT_SUSPENDED,  /* at the request of the user in `text` */
     INCIDENT_HOOK,       /* one failed or refused it: `text` has the cause, or the traceback */
     INCIDENT_OF_VICTIM,  /* another step of `job`'s yielding to this one: `text` says which */
+    INCIDENT_COPY,       /* one failed: `text` says why, and where the file is kept */
 };
 
 /* One line of a job's history. */
@@ -293,6 +297,10 @@ struct job {
     char *error_path;
     enum join join;
     enum open_mode open_mode;
+    char *output_host; /* where those two go; NULL: to the owner's host */
+    char *error_host;
+    char *stagein; /* see copies_parse() */
+    char *stageout;
 
     unsigned mail_events;
     char *mail_users;

@@ -20,7 +20,7 @@ static const char *const checkpoint_words[] = {"allowed", "never", "by_wall", "b
 static const char *const intrusion_words[] = {"none", "share", "lower", "suspend", NULL};
 static const char *const incident_words[] = {
     "yielded",    "displaced", "notice", "failed",    "spared", "restored",
-    "claim_lost", "suspended", "hook",   "of_victim", NULL,
+    "claim_lost", "suspended", "hook",   "of_victim", "copy",   NULL,
 };
 static const char *const reason_words[] = {
     "none",
@@ -50,7 +50,8 @@ static const char *const reason_words[] = {
 };
 const char *const mail_words[] = {
     "begin",      "end",           "fail",          "requeue",       "invalid_depend", "stage_out",
-    "time_limit", "time_limit_90", "time_limit_80", "time_limit_50", "array_tasks",    NULL,
+    "time_limit", "time_limit_90", "time_limit_80", "time_limit_50", "array_tasks",    "bad_exit",
+    NULL,
 };
 
 static const struct attr signal_attrs[] = {
@@ -109,6 +110,8 @@ static const struct attr run_attrs[] = {
     {ATTR(struct run, 20, charged, INT), .initial = UNSET},
     {ATTR(struct run, 41, billing, INT), .initial = UNSET},
     {ATTR(struct run, 21, hooks, OBJECT), .schema = &run_hooks_schema},
+    {ATTR(struct run, 50, mailed, FLAGS), .words = mail_words},
+    {ATTR(struct run, 51, copy_failed, BOOL)},
 };
 const struct schema run_schema = SCHEMA("run", struct run, run_attrs);
 
@@ -184,6 +187,10 @@ static const struct attr job_attrs[] = {
     {JOB(15, output_path, TEXT), .label = "Output_Path", BEFORE_START, .max = PATH_LIMIT},
     {JOB(16, priority, INT), .label = "Priority", ANY_TIME, .min = -1024, .max = 1023},
     {JOB(17, rerunnable, BOOL), .label = "Rerunable", ANY_TIME, .initial = true},
+    {JOB(90, stagein, TEXT), .label = "stagein", BEFORE_START, .max = LINE_LIMIT},
+    {JOB(91, stageout, TEXT), .label = "stageout", BEFORE_START, .max = LINE_LIMIT},
+    {JOB(92, output_host, TEXT), BEFORE_START, .max = NAME_LIMIT},
+    {JOB(93, error_host, TEXT), BEFORE_START, .max = NAME_LIMIT},
     {JOB(18, demand, OBJECT), .label = "Resource_List", BEFORE_START, .schema = &demand_schema},
     {JOB(19, walltime, DURATION), ANY_TIME, .max = MOST_SECONDS},
     {JOB(20, eligible, TIME), .label = "etime"},

@@ -75,6 +75,7 @@ static const struct attr request_attrs[] = {
     {REQUEST(9, force, BOOL)},
     {REQUEST(10, purge, BOOL)},
     {REQUEST(11, revive, BOOL)},
+    {REQUEST(90, no_mail, BOOL)},
     {REQUEST(12, holds, FLAGS), .words = hold_words},
     {REQUEST(13, signal, OBJECT), .schema = &job_signal_schema},
     {REQUEST(14, filter, OBJECT), .schema = &filter_schema},

@@ -112,6 +112,7 @@ struct request {
     bool force;             /* do not wait for the nodes; requeue even if not rerunnable */
     bool purge;             /* remove a finished job from history */
     bool revive;            /* a requeue may bring back a finished job */
+    bool no_mail;           /* a cancel sends none */
     unsigned holds;
     struct job_signal signal;
     enum keeper keeper;

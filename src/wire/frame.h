@@ -11,7 +11,8 @@ enum frame_type {
     FRAME_REPORT,
     FRAME_ORDER,
     FRAME_PIECE,
-    FRAME_FETCH
+    FRAME_FETCH,
+    FRAME_COPY,
 };
 
 enum { FRAME_HEADER = 5, FRAME_LIMIT = 64 << 20 };

@@ -51,6 +51,7 @@ class Cluster:
             "PATH": f"{programs}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "TZ": "UTC",
+            "BERTH_MAILER": "/bin/true",  # so that no test reaches the real sendmail
             "ASAN_OPTIONS": f"log_path={root}/sanitizer",
             "UBSAN_OPTIONS": f"log_path={root}/sanitizer",
         }

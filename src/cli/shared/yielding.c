@@ -99,6 +99,7 @@ static const char *const incident_forms[] = {
     [INCIDENT_CLAIM_LOST] = "gave up its claim: %t",
     [INCIDENT_SUSPENDED] = "was suspended by %t",
     [INCIDENT_HOOK] = "%t",
+    [INCIDENT_COPY] = "%t",
     [INCIDENT_OF_VICTIM] = "saw %j %t %m",
 };
 
