@@ -7,6 +7,7 @@
 
 #define HOME_SOCKET "berth.sock"
 #define HOME_SERVER_PID "server.pid"
+#define HOME_RELAY_PID "relay.pid" /* the agent that has the socket, on a host with no server */
 #define HOME_SERVER_LOG "server.log"
 #define HOME_STORE "store"           /* a folder that only the owner can enter */
 #define HOME_ACCOUNTING "accounting" /* another such, with the accounting log */

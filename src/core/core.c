@@ -42,6 +42,9 @@ const struct schema *const record_schemas[] = {
     [RECORD_HOOK] = &hook_schema,
     [RECORD_RESERVATION] = &reservation_schema,
     [RECORD_ROLL] = &roll_schema,
+    [RECORD_AUTHORITY] = &authority_schema,
+    [RECORD_TOKEN] = &token_schema,
+    [RECORD_CREDENTIAL] = &credential_schema,
 };
 
 void core_emit(struct core *core, struct effect effect)

@@ -35,6 +35,9 @@ enum record_kind {
     RECORD_HOOK,
     RECORD_RESERVATION,
     RECORD_ROLL,
+    RECORD_AUTHORITY,
+    RECORD_TOKEN,
+    RECORD_CREDENTIAL,
 };
 extern const struct schema *const record_schemas[];
 

@@ -24,6 +24,8 @@ struct core {
 
     struct hooking *hooking; /* see core/hook_state.h */
 
+    struct trust *trust; /* see core/trust.h */
+
     struct rolls rolls; /* by id; see core/roll.h */
 
     struct roster claimants; /* jobs whose claims are on their nodes */

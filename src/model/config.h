@@ -95,6 +95,7 @@ struct sched_settings {
     int64_t preempt_exempt_time; /* a younger run is safe from SUSPEND and eviction */
     int64_t preempt_tries;       /* to start on a claim, before the job is held */
     char *checkpoint_action;     /* a program's path, or "signal" for the one built in */
+    char *checkpoint_dir;        /* one that all hosts share; NULL: in each one's state folder */
     int64_t fairshare_weight;    /* the points of priority that a factor of 1 brings */
     int64_t qos_weight;
     int64_t fairshare_half_life; /* of usage; 0: it does not decay */
@@ -120,6 +121,7 @@ struct settings {
     int64_t stagein_retry;         /* how long a job waits after its stage-in has failed */
     char *unshared_nodes;          /* a host list: their jobs' output is spooled, then delivered */
     struct strings unshared_names; /* that list, expanded and sorted */
+    int64_t certificate_lifetime;  /* of a host's, which is renewed halfway */
     bool require_association;
     bool query_other_jobs; /* else users see only their own jobs and usage */
     struct job_rules rules;

@@ -103,6 +103,7 @@ struct identity {
     char *user;
     char *group;
     char *host;
+    bool remote; /* an agent vouches for it, and `host` is that agent's name */
 };
 
 struct usage {

@@ -63,7 +63,7 @@ const struct schema job_signal_schema = SCHEMA("signal", struct job_signal, sign
 static const struct attr identity_attrs[] = {
     {ATTR(struct identity, 1, uid, INT)},   {ATTR(struct identity, 2, gid, INT)},
     {ATTR(struct identity, 3, user, TEXT)}, {ATTR(struct identity, 4, group, TEXT)},
-    {ATTR(struct identity, 5, host, TEXT)},
+    {ATTR(struct identity, 5, host, TEXT)}, {ATTR(struct identity, 6, remote, BOOL)},
 };
 const struct schema identity_schema = SCHEMA("identity", struct identity, identity_attrs);
 

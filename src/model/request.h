@@ -10,6 +10,7 @@
 #include "model/node.h"
 #include "model/reservation.h"
 #include "model/roll.h"
+#include "model/trust.h"
 #include "model/why.h"
 
 /* Each names the fields of the request that it reads, then those of the reply that it fills. The
@@ -53,6 +54,7 @@ enum request_kind {
     REQUEST_ROLL,              /* roll, job, files -> job_id (its id) */
     REQUEST_STEER_ROLL,        /* roll.id, roll.state */
     REQUEST_LIST_ROLLS,        /* roll.id, or with 0, all -> rolls */
+    REQUEST_TRUST, /* trust -> trust. It has no key, since no receipt may hold a token. */
 };
 
 /* An array as a whole means it and all its unfinished tasks. */
@@ -126,6 +128,7 @@ struct request {
     struct hook_request hook;
     struct reservation reservation;
     struct roll roll;
+    struct trust_request trust;
 };
 
 struct failure {
@@ -159,6 +162,7 @@ struct reply {
     struct reservations_list reservations; /* by id */
     struct impact impact;
     struct rolls rolls; /* by id */
+    struct trust_reply trust;
 };
 
 /* How long a command may retry, and how long the server must remember a key, in seconds. */
