@@ -16,6 +16,7 @@ static const struct attr facts_attrs[] = {
     {ATTR(struct host_facts, 9, booted, TIME)},
     {ATTR(struct host_facts, 10, agent_started, TIME)},
     {ATTR(struct host_facts, 11, incarnation, TEXT)},
+    {ATTR(struct host_facts, 80, login, BOOL)},
 };
 const struct schema host_facts_schema = SCHEMA("host", struct host_facts, facts_attrs);
 
@@ -37,6 +38,36 @@ const struct schema tenant_schema = SCHEMA("tenant", struct tenant, tenant_attrs
 
 static const char *const reserved_words[] = {"none", "part", "whole", "maintenance", NULL};
 
+static const struct attr checkup_attrs[] = {
+    {ATTR(struct checkup, 1, timeout, INT), .max = INT32_MAX},
+    {ATTR(struct checkup, 2, program, TEXT)},
+    {ATTR(struct checkup, 3, interval, INT), .max = INT32_MAX},
+    {ATTR(struct checkup, 4, limit, INT), .max = INT32_MAX},
+    {ATTR(struct checkup, 5, again, BOOL)},
+};
+const struct schema checkup_schema = SCHEMA("checkup", struct checkup, checkup_attrs);
+
+static const struct attr vitals_attrs[] = {
+    {ATTR(struct vitals, 1, mem, SIZE), .max = MOST_MEM},
+    {ATTR(struct vitals, 2, checked, BOOL)},
+    {ATTR(struct vitals, 3, fault, TEXT), .max = 8192},
+    {ATTR(struct vitals, 4, checkup, OBJECT), .schema = &checkup_schema},
+};
+const struct schema vitals_schema = SCHEMA("vitals", struct vitals, vitals_attrs);
+
+const char *const drainer_words[] = {"none", "health", "hardware", "launches", NULL};
+static const char *const fencing_words[] = {"none", "under_way", "failed", "done", NULL};
+
+static const struct attr sighting_attrs[] = {
+    {ATTR(struct sighting, 1, silence, INT)},
+    {ATTR(struct sighting, 2, heard_at, TIME)},
+    {ATTR(struct sighting, 3, fencing, ENUM), .words = fencing_words},
+    {ATTR(struct sighting, 4, fence_after, INT)},
+    {ATTR(struct sighting, 5, unproven, BOOL)},
+    {ATTR(struct sighting, 6, launch_failures, INT)},
+};
+static const struct schema sighting_schema = SCHEMA("sighting", struct sighting, sighting_attrs);
+
 #define NODE(number, field, kind) ATTR(struct node, number, field, kind)
 
 static const struct attr node_attrs[] = {
@@ -54,6 +85,11 @@ static const struct attr node_attrs[] = {
     {NODE(8, comment, TEXT), .setter = ROLE_OPERATOR},
     {NODE(9, changed_by, TEXT)},
     {NODE(10, changed_at, TIME)},
+    {NODE(30, drainer, ENUM), .words = drainer_words},
+    {NODE(31, former_comment, TEXT)},
+    {NODE(32, known_mem, SIZE)},
+    {NODE(33, known_gpus, INT)},
+    {NODE(34, seen, OBJECT), .flags = ATTR_DERIVED, .schema = &sighting_schema},
     {NODE(11, connected, BOOL), .flags = ATTR_DERIVED},
     {NODE(21, in_maintenance, BOOL), .flags = ATTR_DERIVED},
     {NODE(12, state_changed, TIME), .flags = ATTR_DERIVED},
@@ -99,5 +135,45 @@ int64_t node_mem(const struct node *node)
 
 bool node_takes_jobs(const struct node *node)
 {
-    return node->connected && !node->offline && !node->halted && !node->in_maintenance;
+    return node->connected && !node->offline && !node->halted && !node->in_maintenance &&
+           !node->seen.unproven && node->seen.fencing != FENCING_UNDER_WAY;
+}
+
+enum drainer node_drainer(const struct node *node)
+{
+    bool stands = node->offline && text_equal(node->changed_by, drainer_words[node->drainer]);
+    return stands ? node->drainer : DRAINER_NONE;
+}
+
+const char *node_ailment(const struct node *node)
+{
+    if (node->seen.fencing == FENCING_UNDER_WAY)
+        return "Not responding; being fenced";
+    if (node->connected)
+        return node->seen.unproven ? "Awaiting health check" : NULL;
+    if (node->seen.fencing == FENCING_NONE)
+        return "Not responding";
+    return node->seen.fencing == FENCING_DONE ? "Not responding; fenced"
+                                              : "Not responding; the fence failed";
+}
+
+static bool check_program(const char *name, const char *path, struct error *err)
+{
+    return !path || path[0] == '/' ||
+           FAIL_ABOUT(err, ERR_BAD_VALUE, name,
+                      "'%.80s' is not a full path: name a program, with no arguments", path);
+}
+
+bool node_policy_check(const struct node_policy *policy, struct error *err)
+{
+    return check_program("node_fence_program", policy->node_fence_program, err) &&
+           check_program("HealthCheckProgram", policy->health_check_program, err);
+}
+
+int64_t node_policy_timeout(const struct node_policy *policy)
+{
+    enum { SHORTEST_IMPLIED = 3 };
+    if (!policy->node_fail_requeue)
+        return policy->node_timeout;
+    return MIN_OF(policy->node_timeout, MAX_OF(policy->node_fail_requeue, SHORTEST_IMPLIED));
 }

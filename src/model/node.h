@@ -29,6 +29,7 @@ struct host_facts {
     /* Changes whenever the agent may have lost its record of what it launched: at a reboot, or
      * with a new state folder. */
     char *incarnation;
+    bool login; /* it offers no resources, and serves no queue */
 };
 
 /* One run's hold on a node, or with a `run` of 0, a waiting job's claim. */
@@ -54,6 +55,72 @@ struct tenants {
 /* How much of a node the reservations that are open have. */
 enum reserved { RESERVED_NONE, RESERVED_PART, RESERVED_WHOLE, RESERVED_MAINTENANCE };
 
+/* The server's settings for watching over nodes. */
+struct node_policy {
+    int64_t node_timeout;      /* a node that is silent for longer is down */
+    int64_t node_fail_requeue; /* and after this long loses its jobs; 0: never */
+    char *node_fence_program;
+    int64_t node_fence_timeout;
+    bool node_fence_required; /* the jobs wait until it has succeeded */
+    char *health_check_program;
+    int64_t health_check_interval; /* 0: only when an agent starts, or a node is resumed */
+    int64_t health_check_timeout;
+};
+
+enum { USUAL_NODE_TIMEOUT = 15, BEATS_PER_TIMEOUT = 3 };
+
+/* Its rows, which sit flat in the server's table. */
+#define NODE_RULE(owner, number, field, kind) \
+    ATTR_AT(owner, number, #field, nodes.field, kind), .setter = ROLE_MANAGER
+// clang-format off
+#define NODE_POLICY_ROWS(owner) \
+    {NODE_RULE(owner, 150, node_timeout, INT), .initial = USUAL_NODE_TIMEOUT, .min = 1, \
+     .max = INT32_MAX}, \
+    {NODE_RULE(owner, 151, node_fail_requeue, INT), .initial = 310, .min = -INT32_MAX, \
+     .max = INT32_MAX}, \
+    {NODE_RULE(owner, 152, node_fence_program, TEXT), .max = 4096}, \
+    {NODE_RULE(owner, 153, node_fence_timeout, INT), .initial = 60, .min = 1, .max = INT32_MAX}, \
+    {NODE_RULE(owner, 154, node_fence_required, BOOL)}, \
+    {NODE_RULE(owner, 155, health_check_program, TEXT), .label = "HealthCheckProgram", \
+     .max = 4096}, \
+    {NODE_RULE(owner, 156, health_check_interval, INT), .label = "HealthCheckInterval", \
+     .initial = 300, .max = INT32_MAX}, \
+    {NODE_RULE(owner, 157, health_check_timeout, INT), .label = "HealthCheckTimeout", \
+     .initial = 60, .min = 1, .max = INT32_MAX}
+// clang-format on
+
+/* How the server wants an agent to watch its host. An agent starts with zeros. */
+struct checkup {
+    int64_t timeout; /* it beats BEATS_PER_TIMEOUT times in this long; 0: USUAL_NODE_TIMEOUT */
+    char *program;
+    int64_t interval;
+    int64_t limit;
+    bool again; /* forget the last verdict, and run the program now */
+};
+
+/* What a HELLO and each heartbeat say of the host. */
+struct vitals {
+    int64_t mem;            /* what it really has, whatever it declares; 0: this is no beat */
+    bool checked;           /* the present program has given a verdict, */
+    char *fault;            /* which is this, or NULL for a pass */
+    struct checkup checkup; /* in a HELLO: what the agent goes by */
+};
+
+/* Which of the server's own checks took a node offline. */
+enum drainer { DRAINER_NONE, DRAINER_HEALTH, DRAINER_HARDWARE, DRAINER_LAUNCHES };
+
+enum fencing { FENCING_NONE, FENCING_UNDER_WAY, FENCING_FAILED, FENCING_DONE };
+
+/* What the server has seen of a node since it began to lead. See core/silence.h. */
+struct sighting {
+    int64_t silence; /* the seconds that count, since it was last heard */
+    int64_t heard_at;
+    enum fencing fencing;
+    int64_t fence_after;     /* the `silence` at which one that failed is tried again */
+    bool unproven;           /* its health check has yet to pass */
+    int64_t launch_failures; /* in a row, by its own fault */
+};
+
 struct node {
     char *name;
     struct host_facts facts;
@@ -68,8 +135,13 @@ struct node {
     char *comment;
     char *changed_by; /* who last set one of those three, and when */
     int64_t changed_at;
+    enum drainer drainer; /* see node_drainer() */
+    char *former_comment; /* from before that drain */
+    int64_t known_mem;    /* the most that it has had, since an admin last accepted less */
+    int64_t known_gpus;
 
     bool connected;
+    struct sighting seen;
     bool in_maintenance; /* a tenant's keeper is KEEPER_MAINTENANCE */
     int64_t state_changed;
     int64_t load_percent; /* the host's load average, times 100 */
@@ -90,7 +162,10 @@ struct nodes {
 extern const struct schema host_facts_schema;
 extern const struct schema tenant_schema;
 extern const struct schema node_schema;
+extern const struct schema checkup_schema;
+extern const struct schema vitals_schema;
 extern const char *const ability_words[];
+extern const char *const drainer_words[]; /* as `changed_by` has them */
 
 /* Its size, with what is kept for the operating system. */
 int64_t node_total_cpus(const struct node *node);
@@ -100,3 +175,11 @@ int64_t node_cpus(const struct node *node);
 int64_t node_mem(const struct node *node);
 
 bool node_takes_jobs(const struct node *node);
+/* The check that keeps it offline; NONE once anyone else has had a say. */
+enum drainer node_drainer(const struct node *node);
+/* Why it takes no jobs though nobody has taken it out; else NULL. */
+const char *node_ailment(const struct node *node);
+
+bool node_policy_check(const struct node_policy *policy, struct error *err);
+/* A node_timeout longer than node_fail_requeue would defeat it. */
+int64_t node_policy_timeout(const struct node_policy *policy);
