@@ -23,7 +23,7 @@ static void step_clock(struct world *world)
     world->now++;
 }
 
-static const struct step {
+static const struct move {
     const char *name;
     void (*take)(struct world *);
     int64_t weight;
