@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/hostlist.h"
+#include "model/gpu.h"
 #include "model/value.h"
 
 enum { MOST_GROUPS = 10000 };
@@ -34,6 +35,9 @@ static const struct attr demand_attrs[] = {
     {ATTR(struct demand, 13, resources, RESOURCES), .schema = &resource_schema},
     {ATTR(struct demand, 14, constraint, TEXT), .max = 4096},
     {ATTR(struct demand, 15, group, TEXT), .max = HOST_NAME_LIMIT},
+    {ATTR(struct demand, 16, gpus, INT), .max = MOST_CHUNKS},
+    {ATTR(struct demand, 17, cpus_per_gpu, INT), .max = MOST_NODE_CPUS},
+    {ATTR(struct demand, 18, mem_per_gpu, SIZE), .max = MOST_MEM_PER_CPU},
 };
 const struct schema demand_schema = SCHEMA("demand", struct demand, demand_attrs);
 
@@ -99,6 +103,8 @@ static int64_t amount_in(const struct resources *list, const char *resource)
 
 int64_t demand_amount(const struct demand *demand, const char *resource)
 {
+    if (demand->gpus && gpu_is_resource(resource) && amount_in(&demand->node_resources, resource))
+        return demand->gpus;
     int64_t total = add_product(amount_in(&demand->resources, resource), demand_nodes(demand),
                                 amount_in(&demand->node_resources, resource));
     VEC_EACH (chunk, &demand->chunks)

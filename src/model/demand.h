@@ -44,6 +44,11 @@ struct demand {
         resources;    /* for the whole job. The server moves those of nodes into chunks. */
     char *constraint; /* on each node's features: names, with & | and brackets */
     char *group;      /* a resource of which all its nodes have the same value */
+    /* A total of the GPUs in node_resources. The server fixes the number of nodes and gives each an
+     * even share. This stays only if some nodes must have one more. */
+    int64_t gpus;
+    int64_t cpus_per_gpu; /* from these two the server works out the CPUs and the memory */
+    int64_t mem_per_gpu;
 };
 
 extern const struct schema chunk_schema;
