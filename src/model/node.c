@@ -52,6 +52,7 @@ static const struct attr vitals_attrs[] = {
     {ATTR(struct vitals, 2, checked, BOOL)},
     {ATTR(struct vitals, 3, fault, TEXT), .max = 8192},
     {ATTR(struct vitals, 4, checkup, OBJECT), .schema = &checkup_schema},
+    {ATTR(struct vitals, 5, clock_ms, INT)},
 };
 const struct schema vitals_schema = SCHEMA("vitals", struct vitals, vitals_attrs);
 

@@ -98,9 +98,10 @@ struct checkup {
     bool again; /* forget the last verdict, and run the program now */
 };
 
-/* What a HELLO and each heartbeat say of the host. */
+/* What every report says of the host. */
 struct vitals {
-    int64_t mem;            /* what it really has, whatever it declares; 0: this is no beat */
+    int64_t clock_ms;       /* its steady clock; with 0, the report's dates are the server's own */
+    int64_t mem;            /* what it really has, whatever it declares */
     bool checked;           /* the present program has given a verdict, */
     char *fault;            /* which is this, or NULL for a pass */
     struct checkup checkup; /* in a HELLO: what the agent goes by */
