@@ -9,10 +9,12 @@ enum { TOKEN_SIZE = 32 };
 struct site {
     char *name;
     char *home;
-    char *folder;       /* the node's state */
-    char *parts_folder; /* holds a folder for each remembered run */
-    char *commands;     /* the folder of Berth's programs */
-    struct ints cores;  /* those that the agent may use */
+    char *folder;             /* the node's state */
+    char *parts_folder;       /* holds a folder for each remembered run */
+    char *commands;           /* the folder of Berth's programs */
+    struct ints cores;        /* those that the agent may use, in the order of the slots */
+    struct ints memory_nodes; /* the NUMA node of each; none if that is not known */
+    bool no_discovery;        /* the machine's GPUs are another node's */
     int64_t first_core;
     struct containment containment;
     struct host_facts facts;

@@ -1,7 +1,7 @@
 #include "model/node.h"
 
 const char *const ability_words[] = {
-    "memory_limit", "cpu_set", "cpu_weight", "cgroup_kill", "switch_user", "lower", NULL,
+    "memory_limit", "cpu_set", "cpu_weight", "cgroup_kill", "switch_user", "lower", "devices", NULL,
 };
 
 static const struct attr facts_attrs[] = {
@@ -17,6 +17,7 @@ static const struct attr facts_attrs[] = {
     {ATTR(struct host_facts, 10, agent_started, TIME)},
     {ATTR(struct host_facts, 11, incarnation, TEXT)},
     {ATTR(struct host_facts, 80, login, BOOL)},
+    {ATTR(struct host_facts, 30, topology, OBJECT), .schema = &topology_schema},
 };
 const struct schema host_facts_schema = SCHEMA("host", struct host_facts, facts_attrs);
 
@@ -33,6 +34,7 @@ static const struct attr tenant_attrs[] = {
     {ATTR(struct tenant, 10, restraint, ENUM), .words = method_words},
     {ATTR(struct tenant, 11, keeper, ENUM), .words = keeper_words},
     {ATTR(struct tenant, 12, layer, INT)},
+    {ATTR(struct tenant, 13, gpus, OBJECTS), .schema = &span_schema},
 };
 const struct schema tenant_schema = SCHEMA("tenant", struct tenant, tenant_attrs);
 
@@ -91,6 +93,12 @@ static const struct attr node_attrs[] = {
     {NODE(32, known_mem, SIZE)},
     {NODE(33, known_gpus, INT)},
     {NODE(34, seen, OBJECT), .flags = ATTR_DERIVED, .schema = &sighting_schema},
+    {NODE(60, gpus, TEXT), .setter = ROLE_OPERATOR},
+    {NODE(61, cpus_per_idle_gpu, INT), .setter = ROLE_MANAGER, .max = MOST_NODE_CPUS},
+    {NODE(62, mem_per_idle_gpu, SIZE), .setter = ROLE_MANAGER, .max = MOST_MEM / MOST_NODE_GPUS},
+    {NODE(63, bind_memory, BOOL), .setter = ROLE_MANAGER},
+    {NODE(64, devices, OBJECTS), .schema = &gpu_schema},
+    {NODE(65, devices_lag, BOOL), .flags = ATTR_DERIVED},
     {NODE(11, connected, BOOL), .flags = ATTR_DERIVED},
     {NODE(21, in_maintenance, BOOL), .flags = ATTR_DERIVED},
     {NODE(12, state_changed, TIME), .flags = ATTR_DERIVED},

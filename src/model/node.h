@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/preempt.h"
-#include "model/resource.h"
+#include "model/topology.h"
 
 enum ability {
     ABILITY_MEMORY_LIMIT = 1 << 0,
@@ -11,7 +11,8 @@ enum ability {
     ABILITY_CPU_WEIGHT = 1 << 2,
     ABILITY_CGROUP_KILL = 1 << 3, /* a cgroup, and not only a subreaper, finds every process */
     ABILITY_SWITCH_USER = 1 << 4,
-    ABILITY_LOWER = 1 << 5, /* it can lower a job's priority, and restore it */
+    ABILITY_LOWER = 1 << 5,   /* it can lower a job's priority, and restore it */
+    ABILITY_DEVICES = 1 << 6, /* it can deny a job the device files of GPUs */
 };
 
 /* What an agent says of its host. */
@@ -30,6 +31,7 @@ struct host_facts {
      * with a new state folder. */
     char *incarnation;
     bool login; /* it offers no resources, and serves no queue */
+    struct topology topology;
 };
 
 /* One run's hold on a node, or with a `run` of 0, a waiting job's claim. */
@@ -46,6 +48,7 @@ struct tenant {
     int64_t layer;
     int64_t array_id; /* in a listing, as in the job */
     int64_t array_index;
+    struct spans gpus;
 };
 
 struct tenants {
@@ -140,6 +143,12 @@ struct node {
     char *former_comment; /* from before that drain */
     int64_t known_mem;    /* the most that it has had, since an admin last accepted less */
     int64_t known_gpus;
+    char *gpus;                /* see model/gpu_declare.h; NULL: as discovered */
+    int64_t cpus_per_idle_gpu; /* these two are kept from jobs that have no GPU there */
+    int64_t mem_per_idle_gpu;
+    bool bind_memory;    /* a job's memory comes only from the NUMA nodes of its CPUs */
+    struct gpus devices; /* its GPUs, however it came by them; see core/gpus.h */
+    bool devices_lag;    /* others were discovered, and wait for runs to give these up */
 
     bool connected;
     struct sighting seen;
