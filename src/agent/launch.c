@@ -193,11 +193,13 @@ static _Noreturn void become_script(struct child *child, int complaint)
         dup2(child->launch->capture.write_end, STDERR_FILENO);
     detach_descriptors(child->job->capture ? STDERR_FILENO : STDERR_FILENO + 1, complaint);
     detach_signal_mask();
-    for (size_t i = 0; i < COUNT_OF(steps) && steps[i](child, &err);)
+    size_t i = 0;
+    while (steps[i](child, &err))
         i++;
+    bool is_nodes = steps[i] == make_tmpdir && !strstr(err.text, strerror(EDQUOT));
     fd_write_all(complaint, err.text, strlen(err.text));
     tell_job(child, err.text);
-    _exit(EXIT_FAILURE);
+    _exit(is_nodes ? LAUNCH_NODE_FAULT : EXIT_FAILURE);
 }
 
 bool launch_read_context(struct launch *launch, struct error *err)

@@ -9,6 +9,9 @@
 #include "agent/invocation.h"
 #include "agent/spool.h"
 
+/* How the child exits after a complaint, if the cause would stop any job. */
+enum { LAUNCH_NODE_FAULT = 2 };
+
 struct launch {
     const struct site *site;
     const struct order *order;

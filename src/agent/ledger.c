@@ -77,6 +77,7 @@ static void fail(struct ledger *ledger, struct ledger_entry *entry, enum outcome
                  const struct error *err)
 {
     entry->status.outcome = outcome;
+    entry->status.node_fault = outcome == OUTCOME_LAUNCH_FAILED && err->code == ERR_SYSTEM;
     text_set(&entry->status.note, err->text);
     announce(ledger, entry);
 }
@@ -140,6 +141,7 @@ static void take_progress(struct part_status *to, const struct part_status *from
     to->resident = from->resident;
     to->prepared |= from->prepared;
     to->started = MAX_OF(to->started, from->started);
+    to->began_ms = MAX_OF(to->began_ms, from->began_ms);
     to->stop_asked = MAX_OF(to->stop_asked, from->stop_asked);
     if (!has_new_answer(to, from))
         return;
@@ -153,6 +155,8 @@ static void take_result(struct part_status *to, const struct part_status *from)
     take_progress(to, from);
     to->outcome = from->outcome;
     to->ended = from->ended;
+    to->lasted_ms = from->lasted_ms;
+    to->node_fault = from->node_fault;
     to->has_status = from->has_status;
     to->exit_code = from->exit_code;
     to->exit_signal = from->exit_signal;
@@ -184,6 +188,8 @@ void ledger_obey(struct ledger *ledger, const struct order *order)
         ledger->actions->steer(ledger->driver, &entry->status, &order->steering);
     else if (order->kind == ORDER_FORGET && entry && has_ended(entry))
         forget(ledger, entry);
+    else if (order->kind == ORDER_HANG_UP)
+        ledger->actions->hang_up(ledger->driver);
 }
 
 void ledger_recover(struct ledger *ledger, const struct part_status *status, enum finding finding)

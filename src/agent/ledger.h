@@ -62,7 +62,7 @@ void ledger_recover(struct ledger *ledger, const struct part_status *status, enu
 /* Sends the HELLO. */
 void ledger_connect(struct ledger *ledger);
 void ledger_disconnect(struct ledger *ledger);
-/* LAUNCH, STEER and FORGET. LEAVE is for the driver. */
+/* LAUNCH, STEER, FORGET and HANG_UP. LEAVE is for the driver. */
 void ledger_obey(struct ledger *ledger, const struct order *order);
 
 /* A live shepherd has told its status, as each must to every new agent. Whatever the server may be

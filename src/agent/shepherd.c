@@ -109,6 +109,7 @@ static void explain(struct shepherd *self, int64_t oom_kills)
 static void fail_launch(struct shepherd *self, const struct error *err)
 {
     self->status.outcome = OUTCOME_LAUNCH_FAILED;
+    self->status.node_fault = err->code == ERR_SYSTEM;
     text_set(&self->status.note, err->text);
 }
 
@@ -118,6 +119,7 @@ static bool start(struct shepherd *self)
     struct error err;
     if (!prepare_part(self))
         return false;
+    self->status.began_ms = clock_steady_ms();
     if (watch_holds_only(self))
         return true;
     if (!launch_start(&self->launch, &err)) {

@@ -50,8 +50,10 @@ static void note_exit(struct shepherd *self, int how)
     char *complaint = launch_complaint(&self->launch);
     self->running = false;
     status->ended = clock_wall_ms() / 1000;
+    status->lasted_ms = MAX_OF(clock_steady_ms() - status->began_ms, 1);
     if (complaint) {
         status->outcome = OUTCOME_LAUNCH_FAILED;
+        status->node_fault = WIFEXITED(how) && WEXITSTATUS(how) == LAUNCH_NODE_FAULT;
         text_give(&status->note, complaint);
         return;
     }

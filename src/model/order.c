@@ -1,7 +1,8 @@
 #include "model/order.h"
 
-static const char *const order_words[] = {"none",    "launch", "steer", "forget", "leave",
-                                          "discard", "hooks",  "node",  NULL};
+static const char *const order_words[] = {"none",    "launch",  "steer", "forget", "leave",
+                                          "discard", "hooks",   "node",  "copy",   "step",
+                                          "checkup", "hang_up", NULL};
 static const char *const report_words[] = {"none", "hello", "status", NULL};
 
 static const struct attr yield_attrs[] = {
@@ -41,6 +42,13 @@ static const struct attr order_attrs[] = {
     {ATTR(struct order, 12, answers_hello, BOOL)},
     {ATTR(struct order, 20, node, OBJECT), .schema = &node_schema},
     {ATTR(struct order, 21, withheld, STRINGS)},
+    {ATTR(struct order, 50, copying, OBJECT), .schema = &copy_rules_schema},
+    {ATTR(struct order, 51, ticket, INT)},
+    {ATTR(struct order, 30, step, OBJECT), .schema = &step_order_schema},
+    {ATTR(struct order, 40, gpus, OBJECTS), .schema = &gpu_schema},
+    {ATTR(struct order, 41, bind_memory, BOOL)},
+    {ATTR(struct order, 60, checkup, OBJECT), .schema = &checkup_schema},
+    {ATTR(struct order, 61, now, TIME)},
 };
 const struct schema order_schema = SCHEMA("order", struct order, order_attrs);
 
@@ -66,6 +74,12 @@ static const struct attr status_attrs[] = {
     {ATTR(struct part_status, 19, started, TIME)},
     {ATTR(struct part_status, 20, stop_asked, INT)},
     {ATTR(struct part_status, 21, hook_results, OBJECTS), .schema = &hook_result_schema},
+    {ATTR(struct part_status, 50, copy_fault, TEXT)},
+    {ATTR(struct part_status, 30, steps, OBJECTS), .schema = &step_status_schema},
+    {ATTR(struct part_status, 31, rank, INT)},
+    {ATTR(struct part_status, 60, began_ms, INT)},
+    {ATTR(struct part_status, 61, lasted_ms, INT)},
+    {ATTR(struct part_status, 62, node_fault, BOOL)},
 };
 const struct schema part_status_schema = SCHEMA("status", struct part_status, status_attrs);
 
@@ -78,6 +92,7 @@ static const struct attr report_attrs[] = {
     {ATTR(struct report, 6, parts, OBJECTS), .schema = &part_status_schema},
     {ATTR(struct report, 7, hooks_hash, TEXT)},
     {ATTR(struct report, 8, hook_results, OBJECTS), .schema = &hook_result_schema},
+    {ATTR(struct report, 60, vitals, OBJECT), .schema = &vitals_schema},
 };
 const struct schema report_schema = SCHEMA("report", struct report, report_attrs);
 

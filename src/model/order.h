@@ -12,6 +12,8 @@
 #include "model/hook.h"
 #include "model/job.h"
 #include "model/node.h"
+#include "model/stage.h"
+#include "model/step.h"
 
 /* The values of these enums are sent: add new ones at the end. */
 
@@ -24,6 +26,10 @@ enum order_kind {
     ORDER_DISCARD, /* job: it has finished, so remove its checkpoints; any node will do */
     ORDER_HOOKS,   /* hooks, hooks_hash, server: all that have a node event, in place of the old */
     ORDER_NODE,    /* node, withheld: its own settings, which it needs only while it has hooks */
+    ORDER_COPY,    /* job.owner, ticket, copying: start the far end of a copy; see model/stage.h */
+    ORDER_STEP,    /* job_id, run, step; ignored as STEER is */
+    ORDER_CHECKUP, /* checkup */
+    ORDER_HANG_UP, /* the server no longer listens on this connection: say HELLO on another */
 };
 
 /* How a part is to yield. When `serial` is higher than any seen before, the shepherd brings the
@@ -72,7 +78,14 @@ struct order {
     char *hooks_hash;
     bool answers_hello; /* the hooks changed while the node was away */
     struct node node;
-    struct strings withheld; /* the node's resources that lack flag m */
+    struct strings withheld;   /* the node's resources that lack flag m */
+    struct copy_rules copying; /* also in a LAUNCH */
+    int64_t ticket;
+    struct step_order step;
+    struct gpus gpus; /* with LAUNCH, these two: the node's `devices` and `bind_memory` */
+    bool bind_memory;
+    struct checkup checkup;
+    int64_t now; /* by the server's clock, as are the other times here */
 };
 
 /* How one part of one run is doing. */
@@ -104,6 +117,14 @@ struct part_status {
     int64_t started;    /* when the script began, if hooks or the gate delayed it */
     int64_t stop_asked; /* the last `ask_stop` whose hooks have finished */
     struct hook_results hook_results; /* within a node only: a report has them in its own list */
+    char *copy_fault; /* with the result: what was not copied, why, and where it is kept */
+    /* Those with news. With the result, all that the server has not said to forget. */
+    struct step_statuses steps;
+    int64_t rank; /* within a node only */
+    /* The server goes by these, and not by the node's dates: see core/clock.h. */
+    int64_t began_ms;  /* the script's start, on the node's steady clock */
+    int64_t lasted_ms; /* with the result: from then until it ended; 0: unknown */
+    bool node_fault;   /* with LAUNCH_FAILED: the cause would stop any job */
 };
 
 struct part_statuses {
@@ -124,6 +145,7 @@ struct report {
     int64_t free_mem;
     struct part_statuses parts;
     char *hooks_hash; /* in a HELLO: of the hooks that the node has */
+    struct vitals vitals;
     /* To be taken before `parts`. A HELLO repeats those with a serial, until their run's FORGET. */
     struct hook_results hook_results;
 };

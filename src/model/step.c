@@ -65,6 +65,7 @@ static const struct attr step_attrs[] = {
     {ATTR(struct step, 17, signal, INT)},
     {ATTR(struct step, 18, signal_serial, INT)},
     {ATTR(struct step, 19, issued, INT)},
+    {ATTR(struct step, 20, deserted, BOOL)},
 };
 const struct schema step_schema = SCHEMA("step", struct step, step_attrs);
 
@@ -89,6 +90,7 @@ static const struct attr order_attrs[] = {
     {ATTR(struct step_order, 10, signal, INT)},
     {ATTR(struct step_order, 11, signal_serial, INT)},
     {ATTR(struct step_order, 12, forget, BOOL)},
+    {ATTR(struct step_order, 13, deserted, BOOL)},
 };
 const struct schema step_order_schema = SCHEMA("step order", struct step_order, order_attrs);
 
@@ -99,6 +101,7 @@ static const struct attr status_attrs[] = {
     {ATTR(struct step_status, 4, exit_code, INT), .max = UINT8_MAX},
     {ATTR(struct step_status, 5, exit_signal, INT), .max = NSIG - 1},
     {ATTR(struct step_status, 6, note, TEXT)},
+    {ATTR(struct step_status, 7, stopping, ENUM), .words = outcome_words},
 };
 const struct schema step_status_schema = SCHEMA("step status", struct step_status, status_attrs);
 

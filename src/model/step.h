@@ -100,6 +100,7 @@ struct step {
     char *note;
     int64_t signal; /* the last that was sent through the server, */
     int64_t signal_serial;
+    bool deserted;  /* its client has gone */
     int64_t issued; /* in the stored record of STEP_BATCH: how many steps its run has had */
 };
 
@@ -130,6 +131,7 @@ struct step_order {
     enum outcome stop;
     int64_t signal;
     int64_t signal_serial;
+    bool deserted;
     bool forget; /* its result is stored; only `id` is read */
 };
 
@@ -137,7 +139,8 @@ struct step_order {
 struct step_status {
     int64_t id;
     struct usage usage;
-    enum outcome outcome; /* once it is not NONE, nothing of the step is left there */
+    enum outcome stopping; /* the node has begun to end it, so the others should too */
+    enum outcome outcome;  /* once it is not NONE, nothing of the step is left there */
     int64_t exit_code;
     int64_t exit_signal;
     char *note;

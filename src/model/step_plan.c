@@ -1,8 +1,13 @@
 #include "model/step_plan.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/hostlist.h"
+#include "base/units.h"
+#include "model/pattern.h"
+
+enum { WIDEST_NUMBER = 10 };
 
 static const char *const route_words[] = {"client", "none", "file", NULL};
 static const char *const binding_words[] = {"auto",    "none", "threads", "cores",
@@ -50,10 +55,51 @@ static const struct attr plan_attrs[] = {
     {ATTR(struct step_plan, 18, show_binding, BOOL)},
     {ATTR(struct step_plan, 19, mpi, ENUM), .words = pmi_kind_words},
     {ATTR(struct step_plan, 22, mpi_key, TEXT)},
+    {ATTR(struct step_plan, 23, unbuffered, BOOL)},
+    {ATTR(struct step_plan, 24, preserve_env, BOOL)},
     {ATTR(struct step_plan, 20, hosts, TEXT)},
     {ATTR(struct step_plan, 21, blocks, OBJECTS), .schema = &block_schema},
 };
 const struct schema step_plan_schema = SCHEMA("plan", struct step_plan, plan_attrs);
+
+/* False if the letter is not one of a step's own. */
+static bool expand_letter(char letter, int width, const struct job *job, struct task_place place,
+                          struct buf *pattern)
+{
+    if (letter == 'N')
+        pattern_add_literal(pattern, place.node);
+    else if (letter == 'J')
+        buf_printf(pattern, "%0*" PRId64 ".%" PRId64, width, job->id, place.step);
+    else if (letter == 's' || letter == 't' || letter == 'n')
+        buf_printf(pattern, "%0*" PRId64, width,
+                   letter == 's'   ? place.step
+                   : letter == 't' ? place.task
+                                   : place.index);
+    else
+        return false;
+    return true;
+}
+
+void route_expand(const char *pattern, const struct job *job, struct task_place place,
+                  struct buf *path)
+{
+    struct buf rest = {0};
+    for (const char *c = text_or(pattern, ""); *c;) {
+        const char *letter = c + 1;
+        int64_t width = 0;
+        if (*c != '%') {
+            buf_add_char(&rest, *c++);
+            continue;
+        }
+        number_scan(&letter, &width);
+        const char *end = *letter ? letter + 1 : letter;
+        if (!expand_letter(*letter, (int)MIN_OF(width, WIDEST_NUMBER), job, place, &rest))
+            buf_add(&rest, c, (size_t)(end - c));
+        c = end;
+    }
+    pattern_expand(buf_text(&rest), job, NULL, path);
+    buf_free(&rest);
+}
 
 /* A block is whole once the next one begins, and may then prove to repeat the one before. */
 static void fold_last(struct task_blocks *blocks)

@@ -58,6 +58,7 @@ struct step_plan {
     /* Set after those. Only the first node knows the job's other nodes, so give here the variables
      * that list or count them. The node then adds the step's and the task's own. */
     struct strings variables;
+    bool preserve_env;             /* the counts of tasks and nodes stay the job's */
     struct step_programs programs; /* if not empty, in place of `args` */
     char *workdir;                 /* NULL: the job's */
     char *task_prolog;
@@ -67,7 +68,8 @@ struct step_plan {
     struct route output;
     struct route error;
     bool append;
-    bool label; /* lines in files start with their task's number */
+    bool unbuffered; /* each task's output is a raw terminal, so that it is flushed by the line */
+    bool label;      /* lines in files start with their task's number */
 
     bool pty; /* task 0 has a terminal in place of its routes. All that it prints is OUTPUT. */
     int64_t rows;
@@ -88,6 +90,17 @@ struct step_plan {
 
 extern const struct schema step_plan_schema;
 extern const struct schema step_program_schema;
+
+/* Whom a route's file is for. */
+struct task_place {
+    int64_t step;
+    int64_t task;
+    int64_t index; /* of its node, among the step's */
+    const char *node;
+};
+
+void route_expand(const char *pattern, const struct job *job, struct task_place place,
+                  struct buf *path);
 
 void step_plan_lay_out(struct step_plan *plan, const struct step *step);
 /* Fills the empty `nodes` with the index of each task's node. False unless the blocks give exactly

@@ -1,6 +1,6 @@
-/* What a step's client and its process on one node, the tender, say to each other.
+/* What a step's client and its process on one node, the usher, say to each other.
  *
- *   client -> (relay) -> server -> agent -> tender -> tasks
+ *   client -> (relay) -> server -> agent -> usher -> tasks
  *
  * Messages travel in lanes, so that full output holds up no signal and no MPI exchange. A lane is a
  * run of bytes each way, cut into frames. wire/stream.h keeps these rules for both ends:
@@ -15,7 +15,7 @@
  *  - The server takes a client's frames only on the connection that its step is tied to, and a
  *    node's only for its own part. It fills in nothing: a frame with a wrong address is dropped.
  *
- * The tender speaks first, and starts no task until it has the PLAN. It ends once its tasks have,
+ * The usher speaks first, and starts no task until it has the PLAN. It ends once its tasks have,
  * and all that it sent has been received. So when the server says that the step has finished, the
  * client has every message, unless the step was cut short. */
 #pragma once
@@ -29,7 +29,7 @@ enum { LANES = LANE_PMI + 1 };
 
 enum message_kind {
     MESSAGE_NONE,
-    /* To the tender. */
+    /* To the usher. */
     MESSAGE_PLAN,   /* plan */
     MESSAGE_INPUT,  /* data, for each task that the input's route names; with none, its end */
     MESSAGE_RESIZE, /* rows, columns */

@@ -38,7 +38,7 @@ struct stream {
 /* The window narrows as the step's `nodes` grow, to bound what one client has in flight. */
 void stream_init(struct stream *stream, struct stream_address address, int64_t nodes);
 void stream_free(struct stream *stream);
-/* Call on each new connection. A tender calls it on its first too. */
+/* Call on each new connection. A usher calls it on its first too. */
 void stream_reconnect(struct stream *stream);
 
 void stream_hear(struct stream *stream, const struct stream_frame *frame);
