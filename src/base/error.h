@@ -56,6 +56,7 @@ enum error_code {
     ERR_HOOK_FAILED, /* these three have the same subject as ERR_HOOK */
     ERR_HOOK_TIMED_OUT,
     ERR_STOP_REFUSED, /* by an execjob_preterm hook */
+    ERR_UNKNOWN_STEP,
 };
 
 struct error {

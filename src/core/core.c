@@ -42,6 +42,7 @@ const struct schema *const record_schemas[] = {
     [RECORD_HOOK] = &hook_schema,
     [RECORD_RESERVATION] = &reservation_schema,
     [RECORD_ROLL] = &roll_schema,
+    [RECORD_STEP] = &step_schema,
     [RECORD_AUTHORITY] = &authority_schema,
     [RECORD_TOKEN] = &token_schema,
     [RECORD_CREDENTIAL] = &credential_schema,

@@ -35,6 +35,7 @@ enum record_kind {
     RECORD_HOOK,
     RECORD_RESERVATION,
     RECORD_ROLL,
+    RECORD_STEP, /* is loaded only while it is unfinished */
     RECORD_AUTHORITY,
     RECORD_TOKEN,
     RECORD_CREDENTIAL,
@@ -49,12 +50,13 @@ struct history {
     struct jobs jobs;        /* in order of id */
     int64_t more_after;      /* if not 0, a listing has not looked past this id */
     struct usage_rows usage; /* the first ACCOUNT_PAGE in account_query_range() */
+    struct steps steps; /* the first STEP_PAGE finished ones that a request is about, in order */
 };
 
 enum event_kind {
     EVENT_REQUEST,    /* link, caller, request, history, store_is_full */
     EVENT_REPORT,     /* link, caller, report */
-    EVENT_HANGUP,     /* link */
+    EVENT_HANGUP,     /* link, was_cut */
     EVENT_STORED,     /* serial: all up to it is on disk; more_to_prune */
     EVENT_SCHEDULE,   /* also the answer to core_next_wake() */
     EVENT_HOOK_RAN,   /* hook_result: of one hook on the server */
@@ -69,6 +71,7 @@ struct event {
     const struct request *request; /* in a submit, the driver sets the job's two hashes */
     const struct history *history;
     bool store_is_full;
+    bool was_cut; /* by the loss of a relay, so the command may be back */
     const struct report *report;
     int64_t serial;
     bool more_to_prune;

@@ -26,6 +26,8 @@ struct core {
 
     struct trust *trust; /* see core/trust.h */
 
+    struct stepping *stepping; /* see core/step_state.h */
+
     struct rolls rolls; /* by id; see core/roll.h */
 
     struct roster claimants; /* jobs whose claims are on their nodes */

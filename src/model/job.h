@@ -269,7 +269,9 @@ struct job {
     /* A restraint, for an operator's task: it joins any job by that, or else by SHARE, in any
      * queue's nodes and past every limit. */
     enum method intrudes;
-    bool capture; /* its output goes to `run.output`, and to no file */
+    bool capture;   /* its output goes to `run.output`, and to no file */
+    bool no_script; /* it only holds its nodes for steps, until it is relinquished */
+    bool attended;  /* it is cancelled when its client goes; see model/step.h */
     char *reservation;
 
     struct demand demand;

@@ -238,6 +238,8 @@ static const struct attr job_attrs[] = {
     {JOB(62, intrudes, ENUM), .setter = ROLE_OPERATOR, .flags = ATTR_SUBMIT_ONLY,
      .words = intrusion_words},
     {JOB(63, capture, BOOL), AT_SUBMIT},
+    {JOB(130, no_script, BOOL), AT_SUBMIT},
+    {JOB(131, attended, BOOL), AT_SUBMIT},
     {JOB(64, reservation, TEXT), BEFORE_START, .max = NAME_LIMIT},
     {JOB(65, claim, OBJECT), .schema = &claim_schema},
     {JOB(66, start_failures, INT)},

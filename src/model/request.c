@@ -32,6 +32,12 @@ static const char *const kind_words[] = {
     "roll",
     "steer_roll",
     "list_rolls",
+    "start_step",
+    "rejoin_step",
+    "signal_step",
+    "list_steps",
+    "attend",
+    "relinquish",
     "trust",
     NULL,
 };
@@ -90,6 +96,9 @@ static const struct attr request_attrs[] = {
     {REQUEST(40, hook, OBJECT), .schema = &hook_request_schema},
     {REQUEST(50, reservation, OBJECT), .schema = &reservation_schema},
     {REQUEST(60, roll, OBJECT), .schema = &roll_schema},
+    {REQUEST(70, step, OBJECT), .schema = &step_schema},
+    {REQUEST(71, step_filter, OBJECT), .schema = &step_filter_schema},
+    {REQUEST(72, immediate, BOOL)},
     {REQUEST(80, trust, OBJECT), .schema = &trust_request_schema},
 };
 const struct schema request_schema = SCHEMA("request", struct request, request_attrs);
@@ -132,6 +141,8 @@ static const struct attr reply_attrs[] = {
     {REPLY(50, reservations, OBJECTS), .schema = &reservation_schema},
     {REPLY(51, impact, OBJECT), .schema = &impact_schema},
     {REPLY(60, rolls, OBJECTS), .schema = &roll_schema},
+    {REPLY(70, steps, OBJECTS), .schema = &step_schema},
+    {REPLY(71, more_steps, BOOL)},
     {REPLY(80, trust, OBJECT), .schema = &trust_reply_schema},
 };
 const struct schema reply_schema = SCHEMA("reply", struct reply, reply_attrs);
@@ -141,7 +152,9 @@ bool request_is_change(enum request_kind kind)
     return kind != REQUEST_WAIT && kind != REQUEST_READ_FILES && kind != REQUEST_LIST_JOBS &&
            kind != REQUEST_LIST_CLUSTER && kind != REQUEST_CLOSE && kind != REQUEST_TRY &&
            kind != REQUEST_WHY && kind != REQUEST_LIST_ACCOUNTS && kind != REQUEST_READ_HOOKS &&
-           kind != REQUEST_LIST_RESERVATIONS && kind != REQUEST_LIST_ROLLS && kind != REQUEST_TRUST;
+           kind != REQUEST_LIST_RESERVATIONS && kind != REQUEST_LIST_ROLLS &&
+           kind != REQUEST_START_STEP && kind != REQUEST_REJOIN_STEP &&
+           kind != REQUEST_LIST_STEPS && kind != REQUEST_ATTEND && kind != REQUEST_TRUST;
 }
 
 bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid)

@@ -10,6 +10,7 @@
 #include "model/node.h"
 #include "model/reservation.h"
 #include "model/roll.h"
+#include "model/step.h"
 #include "model/trust.h"
 #include "model/why.h"
 
@@ -54,6 +55,12 @@ enum request_kind {
     REQUEST_ROLL,              /* roll, job, files -> job_id (its id) */
     REQUEST_STEER_ROLL,        /* roll.id, roll.state */
     REQUEST_LIST_ROLLS,        /* roll.id, or with 0, all -> rolls */
+    REQUEST_START_STEP,        /* these six: see model/step.h */
+    REQUEST_REJOIN_STEP,
+    REQUEST_SIGNAL_STEP,
+    REQUEST_LIST_STEPS,
+    REQUEST_ATTEND,
+    REQUEST_RELINQUISH,
     REQUEST_TRUST, /* trust -> trust. It has no key, since no receipt may hold a token. */
 };
 
@@ -128,6 +135,9 @@ struct request {
     struct hook_request hook;
     struct reservation reservation;
     struct roll roll;
+    struct step step;
+    struct step_filter step_filter;
+    bool immediate;
     struct trust_request trust;
 };
 
@@ -162,6 +172,8 @@ struct reply {
     struct reservations_list reservations; /* by id */
     struct impact impact;
     struct rolls rolls; /* by id */
+    struct steps steps;
+    bool more_steps;
     struct trust_reply trust;
 };
 

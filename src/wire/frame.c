@@ -6,16 +6,18 @@
 #include "model/order.h"
 #include "model/request.h"
 #include "model/stage.h"
+#include "model/stream.h"
 #include "model/trust_passage.h"
 #include "wire/codec.h"
 #include "wire/transfer.h"
 
 static const struct schema *const schemas[] = {
-    [FRAME_REQUEST] = &request_schema,   [FRAME_REPLY] = &reply_schema,
-    [FRAME_REPORT] = &report_schema,     [FRAME_ORDER] = &order_schema,
-    [FRAME_PIECE] = &piece_schema,       [FRAME_FETCH] = &fetch_schema,
-    [FRAME_COPY] = &copy_message_schema, [FRAME_GREETING] = &greeting_schema,
-    [FRAME_PASSAGE] = &passage_schema,   [FRAME_AWAY] = &error_schema,
+    [FRAME_STREAM] = &stream_frame_schema, [FRAME_REQUEST] = &request_schema,
+    [FRAME_REPLY] = &reply_schema,         [FRAME_REPORT] = &report_schema,
+    [FRAME_ORDER] = &order_schema,         [FRAME_PIECE] = &piece_schema,
+    [FRAME_FETCH] = &fetch_schema,         [FRAME_COPY] = &copy_message_schema,
+    [FRAME_GREETING] = &greeting_schema,   [FRAME_PASSAGE] = &passage_schema,
+    [FRAME_AWAY] = &error_schema,
 };
 
 const struct schema *frame_schema(enum frame_type type)

@@ -13,6 +13,7 @@ enum frame_type {
     FRAME_PIECE,
     FRAME_FETCH,
     FRAME_COPY,
+    FRAME_STREAM,
     FRAME_GREETING,
     FRAME_PASSAGE,
     FRAME_AWAY, /* an error: no server has read anything of this connection, so try again */
