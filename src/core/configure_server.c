@@ -16,6 +16,8 @@ static bool check_server(const struct core *core, const void *old, const void *d
     if (queue && !cluster_queue(&core->cluster, queue))
         return FAIL_ABOUT(err, ERR_UNKNOWN_QUEUE, queue,
                           "there is no queue '%.80s': create it first", queue);
+    if (!node_policy_check(&settings->nodes, err))
+        return false;
     VEC_EACH (name, &settings->restrict_res_to_release_on_suspend) {
         const struct resource_def *def = resource_def_named(&core->cluster.resources, *name);
         if (!def || !(def->flag & RESOURCE_COUNTED))

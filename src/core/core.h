@@ -61,6 +61,8 @@ enum event_kind {
     EVENT_SCHEDULE,   /* also the answer to core_next_wake() */
     EVENT_HOOK_RAN,   /* hook_result: of one hook on the server */
     EVENT_HOOKS_DONE, /* hook_result: the answer to an EFFECT_HOOK, with the edits of all */
+    EVENT_TICK,       /* jump: a second has passed in which this server led and was not stopped */
+    EVENT_FENCED,     /* node, fault: the answer to an EFFECT_FENCE */
 };
 
 struct event {
@@ -78,6 +80,9 @@ struct event {
     const struct hook_result *hook_result;
     const struct verdicts
         *verdicts; /* on a request, if hooks have seen it: see core/hook_driver.h */
+    int64_t jump;  /* seconds by which the date has just been set forward; `now` includes them */
+    const char *node;
+    const char *fault; /* NULL for success */
 };
 
 /* What has just happened to a job, for accounting and hooks. */
@@ -105,6 +110,7 @@ enum effect_kind {
                   */
     EFFECT_RESERVATION, /* reservation_news, object: the reservation; otherwise as EFFECT_NEWS */
     EFFECT_HOOK,        /* object: a struct occasion; only while some hook has its event */
+    EFFECT_FENCE, /* object: a node's name. Once the batch is stored, run node_fence_program. */
 };
 
 /* What it points to is lent for the call. */

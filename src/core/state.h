@@ -27,6 +27,8 @@ struct core {
     struct trust *trust; /* see core/trust.h */
 
     struct stepping *stepping; /* see core/step_state.h */
+    struct checkup checkup; /* as agents were last told; see core/health.h */
+    struct shuns *shuns;    /* see core/shun.h */
 
     struct rolls rolls; /* by id; see core/roll.h */
 

@@ -132,6 +132,7 @@ static const struct attr settings_attrs[] = {
     {SERVER(98, unshared_names, STRINGS), .flags = ATTR_DERIVED},
     {SERVER(80, certificate_lifetime, DURATION), .setter = ROLE_MANAGER,
      .initial = INT64_C(30) * DAY, .min = 2, .max = MOST_SECONDS},
+    NODE_POLICY_ROWS(struct settings),
     {SERVER(7, comment, TEXT), .setter = ROLE_OPERATOR},
     {SERVER(8, job_history_enable, BOOL), .setter = ROLE_MANAGER, .initial = true},
     {SERVER(9, job_history_duration, DURATION), .setter = ROLE_MANAGER,

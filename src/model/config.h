@@ -122,6 +122,7 @@ struct settings {
     char *unshared_nodes;          /* a host list: their jobs' output is spooled, then delivered */
     struct strings unshared_names; /* that list, expanded and sorted */
     int64_t certificate_lifetime;  /* of a host's, which is renewed halfway */
+    struct node_policy nodes;
     bool require_association;
     bool query_other_jobs; /* else users see only their own jobs and usage */
     struct job_rules rules;

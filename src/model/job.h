@@ -123,6 +123,7 @@ struct part {
     struct usage usage;
     int64_t yielded; /* see `struct yielding` */
     struct part_hooks hooks;
+    struct spans gpus; /* indices in its node's list */
 };
 
 struct parts {

@@ -84,6 +84,7 @@ static const struct attr part_attrs[] = {
     {ATTR(struct part, 7, resources, RESOURCES), .schema = &resource_schema},
     {ATTR(struct part, 8, yielded, INT)},
     {ATTR(struct part, 9, hooks, OBJECT), .schema = &part_hooks_schema},
+    {ATTR(struct part, 20, gpus, OBJECTS), .schema = &span_schema},
 };
 const struct schema part_schema = SCHEMA("part", struct part, part_attrs);
 

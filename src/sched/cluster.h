@@ -63,6 +63,7 @@ struct live_job {
     struct tree_link in_shape;
     struct estimate estimate; /* good while `estimated` is the cluster's version */
     uint64_t estimated;
+    const struct strings *shunned; /* if not NULL, in place of its excluded hosts */
 
     int64_t expected_end; /* while it has started */
     struct uses pool_uses;

@@ -96,6 +96,8 @@ struct shape line_key(const struct cluster *cluster, const struct live_job *live
     if (key.queues.count == 0 && (any_queue || job->queues.count == 0))
         *VEC_ADD(&key.queues) = live->queue;
     add_budgets(cluster, live, &key);
+    if (live->shunned)
+        key.demand.excluded_hosts = *live->shunned;
     key.grade = live->grade;
     key.limit = job->walltime ? job->walltime : 2 * FOREVER;
     key.inside = live->reservation;

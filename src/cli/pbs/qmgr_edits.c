@@ -51,7 +51,7 @@ static const struct foreign {
      true},
     {NODE, NO_EFFECT, "mom port ntype resv_enable"},
     {SERVER, NO_EFFECT,
-     "log_* mail* scheduler_iteration pbs_license_* node_fail_requeue flatuid "
+     "log_* mail* scheduler_iteration pbs_license_* flatuid "
      "resend_term_delay eligible_time_enable max_concurrent_provision max_job_sequence_id "
      "clear_topjob_estimates_enable rpp_* python_* power_provisioning sched_* "
      "throughput_mode job_run_wait server_dyn_res_alarm tcp_timeout node_check_rate "
