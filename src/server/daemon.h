@@ -12,6 +12,7 @@ struct daemon {
     char *home;
     char *store_folder;
     char host[HOST_NAME_MAX + 1];
+    const char *listen; /* ADDR:PORT, or NULL */
     bool closing;
 
     uv_loop_t loop;
@@ -23,6 +24,8 @@ struct daemon {
     struct store *writing;
     struct store *reading;
     struct engine *engine; /* NULL while the store is away */
+    struct error absence;  /* what commands are told meanwhile, unless there is a leader */
+    struct network *network;
     struct writer writer;
     struct names names;
     struct values *values;

@@ -14,6 +14,8 @@
 #include "base/version.h"
 #include "server/daemon.h"
 #include "server/hooks.h"
+#include "server/listen.h"
+#include "server/options.h"
 #include "server/values.h"
 
 #define STORE_FILE "berth.db"
@@ -62,6 +64,7 @@ static bool open_state(struct daemon *daemon, struct error *err)
     if (daemon->engine) {
         accounting_log_settle(&daemon->writer.accounting, daemon->writing);
         server_hooks_warm(daemon);
+        peers_lead(daemon);
     } else {
         close_state(daemon);
     }
@@ -88,6 +91,7 @@ static void on_wake(uv_timer_t *timer)
 static void start_over(struct daemon *daemon, const struct error *cause)
 {
     log_line("%s; dropping what was not stored", cause->text);
+    daemon->absence = *cause;
     writer_settle(&daemon->writer);
     peers_close_all(daemon);
     close_state(daemon);
@@ -200,13 +204,13 @@ int server_main(int argc, char **argv)
 {
     static struct daemon daemon;
     struct error err;
-    daemon.closing = argc == 2 && text_equal(argv[1], "--closing");
-    if (argc > 1 && !daemon.closing) {
-        fputs("usage: berthd server [--closing]\n"
-              "  --closing  start no job, and cancel those that run\n",
-              stderr);
+    struct server_options options;
+    if (!server_options_parse(argc, argv, &options, &err)) {
+        fprintf(stderr, "berthd server: %s\n" SERVER_USAGE, err.text);
         return 2;
     }
+    daemon.closing = options.closing;
+    daemon.listen = options.listen;
     if (!start(&daemon, &err)) {
         log_line("%s", err.text);
         return 1;
