@@ -48,6 +48,8 @@ layer(values     USES base model wire LINKS ${CRYPTO} ${ZSTD})
 layer(process    USES base model)
 layer(link       USES base model wire LINKS ${UV} ${SSL} ${CRYPTO})
 layer(store      USES base model core wire LINKS ${SQLITE} ${CRYPTO})
+find_path(LIBPQ_HEADERS libpq-fe.h PATH_SUFFIXES postgresql REQUIRED) # loaded only when it is used
+target_include_directories(layer_store SYSTEM PRIVATE ${LIBPQ_HEADERS})
 layer(cli/shared USES base model wire LINKS ${JANSSON})
 layer(cli/pbs    USES base model notation wire cli/shared)
 layer(cli/slurm  USES base model notation wire cli/shared)
