@@ -2,10 +2,10 @@
 
 #include "base/hostlist.h"
 #include "core/configure.h"
-#include "core/jobs.h"
+#include "core/health.h"
 #include "core/nodes.h"
 #include "core/reports.h"
-#include "core/run.h"
+#include "core/silence.h"
 #include "sched/reserved.h"
 
 static void *find_node(struct core *core, const char *name)
@@ -31,20 +31,6 @@ static bool check_node(const struct core *core, const void *old, const void *dra
     return true;
 }
 
-/* Waits for the node to clean up only if it can be reached. */
-static void evict(struct core *core, struct live_node *node)
-{
-    for (size_t i = node->node.tenants.count; i-- > 0;) {
-        struct tenant tenant = node->node.tenants.items[i];
-        struct live_job *job = job_find(core, tenant.job);
-        struct part *part = run_part(job, tenant.run, node);
-        if (part && job->job.state == JOB_RUNNING)
-            run_fail(core, job, "an admin set its node down");
-        if (part && !node->link)
-            run_release(core, job, part);
-    }
-}
-
 static void delete_node(struct core *core, struct live_node *node)
 {
     if (node->link)
@@ -66,10 +52,11 @@ static void commit_node(struct call *call, const char *name, void *draft)
     }
     if (!live)
         live = node_create(core, name);
+    bool takes_over = health_review_draft(call, live, node);
     bool restated = node->offline != live->node.offline || node->halted != live->node.halted;
     if (restated)
         node->state_changed = core->now;
-    if (restated || !text_equal(node->comment, live->node.comment)) {
+    if (restated || takes_over || !text_equal(node->comment, live->node.comment)) {
         text_set(&node->changed_by, call->caller->user);
         node->changed_at = core->now;
     }
@@ -81,7 +68,7 @@ static void commit_node(struct call *call, const char *name, void *draft)
     if (has_queues)
         cluster_measure_pools(&core->cluster);
     if (node->halted)
-        evict(core, live);
+        silence_evict(core, live, "an admin set its node down");
 }
 
 const struct config_type node_type = {

@@ -4,6 +4,7 @@
 
 #include "core/claim.h"
 #include "core/hook.h"
+#include "core/shun.h"
 #include "core/tenants.h"
 
 #define NODE_OF(link) CONTAINER_OF(link, struct live_node, by_link)
@@ -23,9 +24,11 @@ void nodes_free(struct core *core)
     while (core->cluster.nodes.count)
         node_drop(core, core->cluster.nodes.items[core->cluster.nodes.count - 1]);
     VEC_FREE(&core->cluster.nodes);
+    object_free(&checkup_schema, &core->checkup);
+    shuns_free(core);
 }
 
-static void measure(struct core *core, struct live_node *node)
+void node_measure(struct core *core, struct live_node *node)
 {
     cluster_measure_node(&core->cluster, node);
     node_find_free_slots(node);
@@ -39,7 +42,7 @@ struct live_node *node_add(struct core *core, const struct node *node)
     size_t index = cluster_node_index(&core->cluster, node->name);
     live->node = *node;
     live->node.state_changed = core->now;
-    measure(core, live);
+    node_measure(core, live);
     *VEC_INSERT(&core->cluster.nodes, index) = live;
     return live;
 }
@@ -73,7 +76,7 @@ void node_drop(struct core *core, struct live_node *node)
 void node_changed(struct core *core, struct live_node *node)
 {
     claims_reconsider(core, node);
-    measure(core, node);
+    node_measure(core, node);
     core_save(core, RECORD_NODE, &node->node);
     hooks_brief_node(core, node);
 }
@@ -85,6 +88,14 @@ struct live_node *node_of_link(const struct core *core, int64_t link)
     return found ? NODE_OF(found) : NULL;
 }
 
+void node_hang_up(struct core *core, const struct live_node *node)
+{
+    struct order order;
+    object_init(&order_schema, &order);
+    order.kind = ORDER_HANG_UP;
+    node_order(core, node, &order, NULL);
+}
+
 void node_set_link(struct core *core, struct live_node *node, int64_t link)
 {
     tree_remove(&core->agents, &node->by_link);
@@ -93,12 +104,13 @@ void node_set_link(struct core *core, struct live_node *node, int64_t link)
     node->node.state_changed = core->now;
     if (link)
         tree_add(&core->agents, &node->by_link);
-    measure(core, node);
+    node_measure(core, node);
 }
 
 void node_order(struct core *core, const struct live_node *node, struct order *order,
                 const struct job *files_of)
 {
+    order->now = core->now;
     if (node->link)
         core_emit(core, (struct effect){EFFECT_ORDER, .object = order, .link = node->link,
                                         .files_of = files_of});

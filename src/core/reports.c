@@ -3,10 +3,14 @@
 #include <inttypes.h>
 
 #include "base/hostlist.h"
+#include "core/clock.h"
+#include "core/health.h"
 #include "core/hook.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/run.h"
+#include "core/shun.h"
+#include "core/silence.h"
 #include "core/tenants.h"
 #include "core/yield.h"
 #include "model/value.h"
@@ -64,11 +68,31 @@ static void end_part(struct core *core, struct live_job *job, struct part *part,
     run_release(core, job, part);
 }
 
-static void take_status(struct core *core, struct live_node *node, const struct part_status *status)
+/* A job that has failed elsewhere too may itself be the cause. */
+static void judge_start(struct core *core, struct live_node *node, struct live_job *job,
+                        struct part_status *status)
+{
+    bool is_nodes_fault = status->outcome == OUTCOME_LAUNCH_FAILED && status->node_fault;
+    if (is_nodes_fault && !shuns_other_than(core, job, node->node.name))
+        health_launch_failed(core, node, status->note);
+    else if (status->pid && !job->job.run.pid && status->outcome != OUTCOME_LAUNCH_FAILED)
+        health_launch_worked(node);
+    if (is_nodes_fault && !job->job.intrudes)
+        status->outcome = OUTCOME_START_FAILED;
+    if (status->outcome == OUTCOME_START_FAILED && job->job.state == JOB_RUNNING)
+        shun_node(core, job, node->node.name);
+}
+
+/* `status` is a shallow copy, which is put in the server's terms. */
+static void take_status(struct core *core, struct live_node *node, const struct vitals *vitals,
+                        struct part_status *status)
 {
     struct live_job *job = job_find(core, status->job_id);
     struct part *part = run_part(job, status->run, node);
     if (part) {
+        if (part == job->job.run.parts.items)
+            clock_translate(core, job, vitals, status);
+        judge_start(core, node, job, status);
         /* Not worth a write of their own: the agent tells them again. */
         part->usage = status->usage;
         hooks_take_status(core, job, part, status);
@@ -134,6 +158,23 @@ static struct resources site_counts(const struct core *core, const struct live_n
     return counts;
 }
 
+/* If its job lives on, this is not its last run, and must leave its checkpoints alone. */
+static void kill_superseded(struct core *core, const struct live_node *node,
+                            const struct part_status *status)
+{
+    const struct live_job *job = job_find(core, status->job_id);
+    bool lives_on = job && job->job.state != JOB_FINISHED;
+    struct order order;
+    core_log(core, "killing run %" PRId64 " of job %" PRId64 " on %s, which is no longer wanted",
+             status->run, status->job_id, node->node.name);
+    object_init(&order_schema, &order);
+    order.kind = ORDER_STEER;
+    order.job_id = status->job_id;
+    order.run = status->run;
+    order.steering.stop = lives_on ? OUTCOME_NODE_FAILED : OUTCOME_CANCELLED;
+    node_order(core, node, &order, NULL);
+}
+
 static void settle_running(struct core *core, struct live_node *node,
                            const struct part_status *status)
 {
@@ -152,7 +193,18 @@ static void settle_running(struct core *core, struct live_node *node,
         node_admit(core, node, &stray, NULL, core->now);
         VEC_FREE(&stray.resources);
     }
-    run_kill_stray(core, node, status->job_id, status->run);
+    kill_superseded(core, node, status);
+}
+
+/* The last server's clock may have differed from this one's. */
+static void align_runs(struct core *core, const struct live_node *node, const struct report *hello)
+{
+    VEC_EACH (status, &hello->parts) {
+        struct live_job *job = job_find(core, status->job_id);
+        struct part *part = run_part(job, status->run, node);
+        if (part && part == job->job.run.parts.items)
+            clock_align(core, job, &hello->vitals, status);
+    }
 }
 
 static void reconcile(struct core *core, struct live_node *node, const struct report *hello,
@@ -186,18 +238,22 @@ static struct live_node *greet(struct core *core, const struct event *event)
     /* An agent that has since died, whose HELLO was overtaken by its successor's. */
     if (event->link < node->newest_link)
         return NULL;
+    bool is_first = !node->newest_link;
     node->newest_link = event->link;
     bool memory_lost = !text_equal(node->node.facts.incarnation, hello->facts.incarnation);
     bool same_size =
         node->node.facts.cpus == hello->facts.cpus && node->node.facts.mem == hello->facts.mem;
     object_free(&host_facts_schema, &node->node.facts);
     object_copy(&host_facts_schema, &node->node.facts, &hello->facts);
+    health_greet(core, node);
     node_set_link(core, node, event->link);
     if (same_size)
         core_save(core, RECORD_NODE, &node->node);
     else
         node_changed(core, node);
     core_log(core, "node %s is up", node->node.name);
+    if (is_first && !memory_lost)
+        align_runs(core, node, hello);
     hooks_greet(core, node, hello);
     reconcile(core, node, hello, memory_lost);
     return node;
@@ -215,13 +271,17 @@ void on_report(struct core *core, const struct event *event)
         report->kind == REPORT_HELLO ? greet(core, event) : node_of_link(core, event->link);
     if (!node)
         return;
+    silence_break(core, node);
+    health_take_vitals(core, node, &report->vitals);
     if (report->free_mem) {
         node->node.load_percent = report->load_percent;
         node->node.free_mem = report->free_mem;
     }
     hooks_take_report(core, node, event);
-    VEC_EACH (status, &report->parts)
-        take_status(core, node, status);
+    VEC_EACH (told, &report->parts) {
+        struct part_status status = *told;
+        take_status(core, node, &report->vitals, &status);
+    }
 }
 
 void on_hangup(struct core *core, const struct event *event)

@@ -46,6 +46,7 @@ static const struct attr checkup_attrs[] = {
     {ATTR(struct checkup, 3, interval, INT), .max = INT32_MAX},
     {ATTR(struct checkup, 4, limit, INT), .max = INT32_MAX},
     {ATTR(struct checkup, 5, again, BOOL)},
+    {ATTR(struct checkup, 6, gpus, TEXT)},
 };
 const struct schema checkup_schema = SCHEMA("checkup", struct checkup, checkup_attrs);
 
@@ -55,10 +56,13 @@ static const struct attr vitals_attrs[] = {
     {ATTR(struct vitals, 3, fault, TEXT), .max = 8192},
     {ATTR(struct vitals, 4, checkup, OBJECT), .schema = &checkup_schema},
     {ATTR(struct vitals, 5, clock_ms, INT)},
+    {ATTR(struct vitals, 6, gpu_fault, TEXT), .max = 8192},
 };
 const struct schema vitals_schema = SCHEMA("vitals", struct vitals, vitals_attrs);
 
 const char *const drainer_words[] = {"none", "health", "hardware", "launches", NULL};
+const char *const drainer_phrases[] = {NULL, "the health check", "the hardware check",
+                                       "the launch check"};
 static const char *const fencing_words[] = {"none", "under_way", "failed", "done", NULL};
 
 static const struct attr sighting_attrs[] = {
@@ -159,11 +163,16 @@ const char *node_ailment(const struct node *node)
     if (node->seen.fencing == FENCING_UNDER_WAY)
         return "Not responding; being fenced";
     if (node->connected)
-        return node->seen.unproven ? "Awaiting health check" : NULL;
+        return node->seen.unproven && !node->offline ? "Awaiting health check" : NULL;
     if (node->seen.fencing == FENCING_NONE)
         return "Not responding";
     return node->seen.fencing == FENCING_DONE ? "Not responding; fenced"
                                               : "Not responding; the fence failed";
+}
+
+bool node_is_down(const struct node *node)
+{
+    return node->halted || node_ailment(node);
 }
 
 static bool check_program(const char *name, const char *path, struct error *err)

@@ -68,6 +68,7 @@ struct node_policy {
     char *health_check_program;
     int64_t health_check_interval; /* 0: only when an agent starts, or a node is resumed */
     int64_t health_check_timeout;
+    bool mostly_silent; /* so node_fail_requeue is paused */
 };
 
 enum { USUAL_NODE_TIMEOUT = 15, BEATS_PER_TIMEOUT = 3 };
@@ -89,7 +90,8 @@ enum { USUAL_NODE_TIMEOUT = 15, BEATS_PER_TIMEOUT = 3 };
     {NODE_RULE(owner, 156, health_check_interval, INT), .label = "HealthCheckInterval", \
      .initial = 300, .max = INT32_MAX}, \
     {NODE_RULE(owner, 157, health_check_timeout, INT), .label = "HealthCheckTimeout", \
-     .initial = 60, .min = 1, .max = INT32_MAX}
+     .initial = 60, .min = 1, .max = INT32_MAX}, \
+    {ATTR_AT(owner, 158, "nodes_mostly_silent", nodes.mostly_silent, BOOL), .flags = ATTR_DERIVED}
 // clang-format on
 
 /* How the server wants an agent to watch its host. An agent starts with zeros. */
@@ -98,6 +100,7 @@ struct checkup {
     char *program;
     int64_t interval;
     int64_t limit;
+    char *gpus; /* the node's attribute */
     bool again; /* forget the last verdict, and run the program now */
 };
 
@@ -107,7 +110,8 @@ struct vitals {
     int64_t mem;            /* what it really has, whatever it declares */
     bool checked;           /* the present program has given a verdict, */
     char *fault;            /* which is this, or NULL for a pass */
-    struct checkup checkup; /* in a HELLO: what the agent goes by */
+    char *gpu_fault;        /* a device that has gone */
+    struct checkup checkup; /* what the agent goes by */
 };
 
 /* Which of the server's own checks took a node offline. */
@@ -121,7 +125,7 @@ struct sighting {
     int64_t heard_at;
     enum fencing fencing;
     int64_t fence_after;     /* the `silence` at which one that failed is tried again */
-    bool unproven;           /* its health check has yet to pass */
+    bool unproven;           /* its checks fail, or have yet to pass */
     int64_t launch_failures; /* in a row, by its own fault */
 };
 
@@ -176,6 +180,7 @@ extern const struct schema checkup_schema;
 extern const struct schema vitals_schema;
 extern const char *const ability_words[];
 extern const char *const drainer_words[]; /* as `changed_by` has them */
+extern const char *const drainer_phrases[];
 
 /* Its size, with what is kept for the operating system. */
 int64_t node_total_cpus(const struct node *node);
@@ -184,10 +189,11 @@ int64_t node_total_mem(const struct node *node);
 int64_t node_cpus(const struct node *node);
 int64_t node_mem(const struct node *node);
 
+bool node_is_down(const struct node *node);
 bool node_takes_jobs(const struct node *node);
 /* The check that keeps it offline; NONE once anyone else has had a say. */
 enum drainer node_drainer(const struct node *node);
-/* Why it takes no jobs though nobody has taken it out; else NULL. */
+/* Why it is down, if that is not an admin's doing; else NULL. */
 const char *node_ailment(const struct node *node);
 
 bool node_policy_check(const struct node_policy *policy, struct error *err);

@@ -28,7 +28,7 @@ static const struct usage_text usage = {
 
 static const char *node_state(const struct node *node)
 {
-    if (!node->connected || node->halted)
+    if (node_is_down(node))
         return "down";
     if (node->offline)
         return "offline";
@@ -86,7 +86,8 @@ static void print_nodes(const struct reply *reply)
         table_cell(&table, "%" PRId64 "/%" PRId64 " MiB", node->used_mem / MIB,
                    node_mem(node) / MIB);
         table_cell(&table, "%zu", node->tenants.count);
-        table_cell(&table, "%s", text_or(node->comment, text_or(node->reserved_note, "")));
+        const char *note = text_or(node->reserved_note, text_or(node_ailment(node), ""));
+        table_cell(&table, "%s", text_or(node->comment, note));
     }
     table_print(&table);
 }
@@ -121,6 +122,8 @@ static void print_text(const struct reply *reply, const char *home)
     const struct settings *settings = &reply->settings;
     printf("Berth %s is up on %s, in %s%s\n\n", settings->version, settings->name, home,
            settings->scheduling && !settings->closing ? "" : ". Scheduling is off");
+    if (settings->nodes.mostly_silent)
+        puts("Most nodes are silent, so node_fail_requeue is paused.\n");
     print_queues(reply);
     putchar('\n');
     print_nodes(reply);

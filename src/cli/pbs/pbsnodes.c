@@ -205,7 +205,7 @@ static void print_summary(struct pbsnodes *p, const struct node *node)
 
 static bool is_troubled(const struct node *node)
 {
-    return !node->connected || node->offline || node->halted;
+    return node_is_down(node) || node->offline;
 }
 
 static void print_if_troubled(const struct node *node)
@@ -215,7 +215,9 @@ static void print_if_troubled(const struct node *node)
         return;
     node_state_format(node, &state);
     printf("%-20s %s", node->name, buf_text(&state));
-    print_line(" ", node->comment);
+    if (node_drainer(node))
+        printf(" drained by %s:", drainer_phrases[node_drainer(node)]);
+    print_line(" ", node->comment ? node->comment : node_ailment(node));
     buf_free(&state);
 }
 

@@ -27,7 +27,7 @@ unsigned node_state_of(const struct node *node)
     unsigned flags = (node->offline ? NODE_DRAIN : 0) | (node->connected ? 0 : NODE_SILENT);
     flags |= node->reserved ? NODE_RESERVED : 0;
     flags |= node->reserved == RESERVED_MAINTENANCE || node->in_maintenance ? NODE_MAINTENANCE : 0;
-    if (node->halted || !node->connected)
+    if (node_is_down(node))
         return NODE_DOWN | flags;
     if (node->used_cpus == 0)
         return NODE_IDLE | flags;
@@ -100,8 +100,8 @@ void node_reason(const struct row *row, struct buf *out)
         buf_add_text(out, text_or(row->node->comment, "No reason given"));
     else if (row->node->reserved_note)
         buf_add_text(out, row->node->reserved_note);
-    else if (row->nodes.count && !row->node->connected)
-        buf_add_text(out, "Not responding");
+    else if (row->nodes.count)
+        buf_add_text(out, node_ailment(row->node));
 }
 
 void node_reason_user(const struct row *row, struct buf *out)
@@ -121,9 +121,9 @@ void node_reason_user_and_uid(const struct row *row, struct buf *out)
 int64_t node_reason_time(const struct row *row)
 {
     const struct node *node = row->node;
-    int64_t when = was_taken_out(node) ? node->changed_at
-                   : node->connected   ? 0
-                                       : node->state_changed;
+    int64_t when = was_taken_out(node)   ? node->changed_at
+                   : !node_ailment(node) ? 0
+                                         : node->state_changed;
     return when ? when : UNSET;
 }
 
