@@ -17,6 +17,8 @@
 #include "core/restore.h"
 #include "core/roll.h"
 #include "core/run.h"
+#include "core/shun.h"
+#include "core/silence.h"
 #include "core/usage.h"
 #include "core/yield.h"
 #include "sched/pass.h"
@@ -197,6 +199,7 @@ static void on_schedule(struct core *core, const struct event *event)
     accounts_turn(core);
     rolls_follow(core);
     reservations_review(core);
+    shuns_review(core);
     /* A start can meet another job's dependency, and a claim can be ready at once. */
     while (core->needs_pass) {
         uint64_t claims_made = core->claims_made;
@@ -232,7 +235,8 @@ void core_step(struct core *core, const struct event *event)
         [EVENT_REQUEST] = on_request,       [EVENT_REPORT] = on_report,
         [EVENT_HANGUP] = on_hangup,         [EVENT_STORED] = on_stored,
         [EVENT_SCHEDULE] = on_schedule,     [EVENT_HOOK_RAN] = on_hook_ran,
-        [EVENT_HOOKS_DONE] = on_hooks_done,
+        [EVENT_HOOKS_DONE] = on_hooks_done, [EVENT_TICK] = on_tick,
+        [EVENT_FENCED] = on_fenced,
     };
     core->now = event->now;
     reservations_wake(core);

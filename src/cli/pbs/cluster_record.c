@@ -102,7 +102,7 @@ bool tenant_runs(const struct tenant *tenant)
 void node_state_format(const struct node *node, struct buf *out)
 {
     struct strings words = {0};
-    if (!node->connected || node->halted)
+    if (node_is_down(node))
         strings_add(&words, "down");
     if (node->offline)
         strings_add(&words, "offline");
