@@ -135,7 +135,7 @@ static void condemn_with_reason(struct pmi_hub *hub, int status, char *what,
 static void look_for_quitter(struct pmi_hub *hub)
 {
     const struct rank *rank = hub->quitter;
-    if (rank && rank->leaves < hub->most_joins)
+    if (rank && rank->leaves < hub->most_joins && hub->task_count > 1)
         condemn(hub, rank->status,
                 text_format("MPI rank %td ended with status %d before %s, so the step is ended",
                             rank - hub->ranks, rank->status,
