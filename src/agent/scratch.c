@@ -5,13 +5,30 @@
 #include <fts.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-char *scratch_path(const char *parent, const struct record *record)
+static char *name_folder(const char *parent, const struct record *record, const char *secret)
 {
     return text_format("%s/berth.%" PRId64 ".%" PRId64 ".%.12s", parent, record->status.job_id,
-                       record->status.run, record->token);
+                       record->status.run, secret);
+}
+
+char *scratch_path(const char *parent, const struct record *record)
+{
+    return name_folder(parent, record, record->token);
+}
+
+char *scratch_memory_path(const struct record *record)
+{
+    return name_folder(SCRATCH_MEMORY, record, record->token + strlen(record->token) / 2);
+}
+
+bool scratch_is_ours(const char *path)
+{
+    struct stat found;
+    return lstat(path, &found) == 0 && S_ISDIR(found.st_mode) && found.st_uid == geteuid();
 }
 
 /* A folder is visited before its contents, to be opened up, and after them. */

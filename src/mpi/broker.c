@@ -38,7 +38,7 @@ struct broker {
     struct buf from_hub;
     struct buf to_hub;
     struct pmi1 pmi1;
-    struct end *lines; /* one for each of its clients */
+    struct end *lines;          /* one for each of its clients */
     struct sockaddr_in library; /* zeros until that has started */
     struct {
         VEC_FIELDS(struct relay *);

@@ -58,7 +58,8 @@ static void serve_size(const struct request *request)
 static void serve_put(const struct request *request)
 {
     bool ok = pmi1_store_put(&request->server->store, word(request, "key"), word(request, "value"));
-    buf_printf(request->out, "cmd=put_result %s\n", ok ? "rc=0 msg=success" : "rc=-1 msg=too_large");
+    buf_printf(request->out, "cmd=put_result %s\n",
+               ok ? "rc=0 msg=success" : "rc=-1 msg=too_large");
 }
 
 static void serve_get(const struct request *request)

@@ -103,9 +103,9 @@ static bool register_step(const struct pmi_plan *plan, const pmix_proc_t *step, 
     add(&infos, PMIX_TMPDIR, plan->folder, PMIX_STRING);
     add(&infos, PMIX_NSDIR, plan->folder, PMIX_STRING);
     add(&infos, PMIX_TDIR_RMCLEAN, &(bool){true}, PMIX_BOOL);
-    bool ok = check(PMIx_server_register_nspace(step->nspace, (int)local, infos.items, infos.count,
-                                                NULL, NULL),
-                    "take the step", err);
+    bool ok = check(
+        PMIx_server_register_nspace(step->nspace, (int)local, infos.items, infos.count, NULL, NULL),
+        "take the step", err);
     infos_free(&infos);
     return ok;
 }
