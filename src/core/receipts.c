@@ -81,6 +81,12 @@ const struct receipt *receipt_find(const struct core *core, int64_t uid, const c
     return link ? RECEIPT_OF(link, by_key) : NULL;
 }
 
+void receipts_shift(struct core *core, int64_t seconds)
+{
+    for (struct tree_link *at = tree_first(&core->receipts_by_number); at; at = tree_next(at))
+        RECEIPT_OF(at, by_number)->issued += seconds;
+}
+
 void receipts_expire(struct core *core)
 {
     struct receipt last = {0};

@@ -13,4 +13,6 @@ void receipts_free(struct core *core);
 void receipt_add(struct core *core, const struct receipt *receipt);
 void receipt_issue(struct core *core, int64_t uid, const char *key, const struct reply *reply);
 const struct receipt *receipt_find(const struct core *core, int64_t uid, const char *key);
+/* The date has been set forward, which must not age them. */
+void receipts_shift(struct core *core, int64_t seconds);
 void receipts_expire(struct core *core);

@@ -30,7 +30,9 @@ struct daemon {
     struct names names;
     struct values *values;
     struct server_hooks *hooks;
-    struct tree peers; /* by id */
+    struct post *post;         /* see server/mail.h */
+    struct exchange *exchange; /* see server/copies.h */
+    struct tree peers;         /* by id */
     int64_t last_peer;
 };
 

@@ -11,6 +11,7 @@ struct letter {
     int64_t link;
     struct buf frame;
     bool raises; /* in place of those, an event for hooks */
+    bool fences; /* or the node that `frame` names is to be fenced */
 };
 
 struct letters {
@@ -89,6 +90,13 @@ static void raise_event(struct engine *engine, const struct occasion *occasion)
         *VEC_ADD(&engine->open.letters) = (struct letter){.raises = true};
 }
 
+static void post_fence(struct engine *engine, const char *node)
+{
+    struct letter *letter = VEC_ADD(&engine->open.letters);
+    letter->fences = true;
+    buf_add_text(&letter->frame, node);
+}
+
 static void on_effect(void *context, const struct effect *effect)
 {
     struct engine *engine = context;
@@ -100,6 +108,8 @@ static void on_effect(void *context, const struct effect *effect)
         engine->driver.log(engine->driver.context, effect->object);
     else if (effect->kind == EFFECT_NEWS || effect->kind == EFFECT_RESERVATION)
         accounting_record(effect, &engine->open.batch.lines);
+    else if (effect->kind == EFFECT_FENCE)
+        post_fence(engine, effect->object);
     else if (effect->kind == EFFECT_HOOK)
         raise_event(engine, effect->object);
     else
@@ -247,7 +257,10 @@ static void send_letters(struct engine *engine, struct letters *letters)
     struct letters taken = *letters;
     *letters = (struct letters){0};
     VEC_EACH (letter, &taken) {
-        if (!letter->raises)
+        if (letter->fences) {
+            engine->driver.fence(engine->driver.context, letter->frame.data);
+            buf_free(&letter->frame);
+        } else if (!letter->raises)
             engine->driver.send(engine->driver.context, letter->link, &letter->frame);
         else
             engine->driver.raise_stored(engine->driver.context);

@@ -22,6 +22,7 @@ struct engine_driver {
     /* For an EFFECT_HOOK. If it returns true, `raise_stored` follows once that is stored. */
     bool (*raise)(void *context, const struct occasion *occasion);
     void (*raise_stored)(void *context);
+    void (*fence)(void *context, const char *node); /* for an EFFECT_FENCE, once it is stored */
 };
 
 /* Rebuilds the core from `reader`, which it goes on using. Sets the options' `emit` itself. */

@@ -12,7 +12,9 @@
 #include "base/home.h"
 #include "base/log.h"
 #include "base/version.h"
+#include "server/clock.h"
 #include "server/daemon.h"
+#include "server/fence.h"
 #include "server/hooks.h"
 #include "server/listen.h"
 #include "server/options.h"
@@ -21,11 +23,6 @@
 #define STORE_FILE "berth.db"
 
 enum { REOPEN_AFTER_MS = 1000, LONGEST_SLEEP_MS = 60000 };
-
-int64_t daemon_now(void)
-{
-    return clock_wall_ms() / 1000;
-}
 
 static void start_write(void *context, struct batch *batch)
 {
@@ -41,6 +38,7 @@ static void log_for_core(void *context, const char *line)
 static void close_state(struct daemon *daemon)
 {
     server_hooks_cancel(daemon);
+    fences_cancel();
     engine_close(daemon->engine);
     if (daemon->writing)
         accounting_log_settle(&daemon->writer.accounting, daemon->writing);
@@ -52,8 +50,13 @@ static void close_state(struct daemon *daemon)
 
 static bool open_state(struct daemon *daemon, struct error *err)
 {
-    struct engine_driver driver = {daemon,       peers_send,         start_write,
-                                   log_for_core, server_hooks_raise, server_hooks_raise_stored};
+    struct engine_driver driver = {daemon,
+                                   peers_send,
+                                   start_write,
+                                   log_for_core,
+                                   server_hooks_raise,
+                                   server_hooks_raise_stored,
+                                   .fence = fence_start};
     struct core_options options = {daemon->host, geteuid(), daemon->closing};
     char *path = text_format("%s/" STORE_FILE, daemon->store_folder);
     daemon->writing = store_open(path, STORE_WRITE, err);
@@ -113,7 +116,7 @@ static void on_turn(uv_prepare_t *turn)
     struct daemon *daemon = turn->data;
     if (!daemon->engine)
         return;
-    int64_t now_ms = clock_wall_ms();
+    int64_t now_ms = daemon_now_ms();
     int64_t sleep_ms = 1000 * engine_turn(daemon->engine, now_ms / 1000) - now_ms;
     if (engine_fault(daemon->engine))
         start_over(daemon, engine_fault(daemon->engine));
@@ -133,6 +136,7 @@ static void watch(struct daemon *daemon)
     uv_timer_init(&daemon->loop, &daemon->wake);
     daemon->turn.data = daemon->wake.data = daemon;
     uv_prepare_start(&daemon->turn, on_turn);
+    daemon_start_ticking(daemon);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         uv_signal_init(&daemon->loop, &daemon->signals[i]);
         uv_signal_start(&daemon->signals[i], on_signal, stop_signals[i]);
