@@ -36,6 +36,9 @@ find_library(ZLIB z REQUIRED)
 find_library(ZSTD zstd REQUIRED)
 find_library(ICAL ical REQUIRED)
 find_library(HWLOC hwloc REQUIRED)
+find_library(PAM pam REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(PMIX REQUIRED IMPORTED_TARGET pmix)
 
 include(cmake/layers.cmake)
 layer(base)
@@ -50,13 +53,15 @@ layer(link       USES base model wire LINKS ${UV} ${SSL} ${CRYPTO})
 layer(store      USES base model core wire LINKS ${SQLITE} ${CRYPTO})
 find_path(LIBPQ_HEADERS libpq-fe.h PATH_SUFFIXES postgresql REQUIRED) # loaded only when it is used
 target_include_directories(layer_store SYSTEM PRIVATE ${LIBPQ_HEADERS})
+layer(pam        USES base model)
 layer(cli/shared USES base model wire LINKS ${JANSSON})
-layer(cli/pbs    USES base model notation wire cli/shared)
+layer(cli/pbs    USES base model notation wire pam cli/shared)
 layer(cli/slurm  USES base model notation wire cli/shared)
 layer(cli/berth  USES base model notation wire cli/shared cli/pbs cli/slurm)
 layer(hooks      USES base model notation wire values process cli/shared cli/pbs LINKS ${UV})
 layer(server     USES base model notation sched core wire values link hooks store LINKS ${ICAL})
 layer(agent      USES base model notation wire values process link hooks LINKS ${HWLOC})
+layer(mpi        USES base model wire LINKS PkgConfig::PMIX)
 layer(sim        USES base model notation sched core cli/shared cli/berth cli/pbs LINKS ${ZLIB})
 
 set(page ${CMAKE_SOURCE_DIR}/src/sim/page.html)
@@ -69,10 +74,19 @@ set_source_files_properties(src/hooks/python.c PROPERTIES
   OBJECT_DEPENDS "${modules}" COMPILE_DEFINITIONS PYTHON_FOLDER="${python}")
 
 program(berthd src/berthd.c USES server agent sim)
+program(berth-pmi src/mpi/main.c USES mpi)
 program(berth src/cli/main.c USES cli/berth cli/pbs cli/slurm)
 add_custom_command(TARGET berth POST_BUILD VERBATIM
   COMMAND sh -ec "for name in $(./berth --command-names); do ln -sf berth $name; done"
   WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+# sshd loads this, so it links none of the layers, and never a sanitizer.
+add_library(pam_berth MODULE src/pam/pam_berth.c src/pam/doors.c)
+target_include_directories(pam_berth PRIVATE src)
+target_compile_options(pam_berth PRIVATE -fno-sanitize=all -fvisibility=hidden)
+target_link_options(pam_berth PRIVATE -fno-sanitize=all -Wl,-z,defs)
+target_link_libraries(pam_berth PRIVATE ${PAM})
+set_target_properties(pam_berth PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY lib)
 
 if(BERTH_TESTS)
   enable_testing()

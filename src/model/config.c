@@ -108,6 +108,7 @@ static const struct attr settings_attrs[] = {
     {SERVER(5, operators, STRINGS), .setter = ROLE_MANAGER},
     {SERVER(6, default_queue, TEXT), .setter = ROLE_OPERATOR},
     {SERVER(40, query_other_jobs, BOOL), .setter = ROLE_MANAGER, .initial = true},
+    {SERVER(140, private_tmp, BOOL), .setter = ROLE_MANAGER},
     {SERVER(41, require_association, BOOL), .setter = ROLE_MANAGER},
     RULE_ROWS(struct settings, MOST_ARRAY_TASKS),
     {SERVER(13, backfill_depth, INT), .setter = ROLE_OPERATOR, .initial = 1, .max = 1000},

@@ -125,6 +125,7 @@ struct settings {
     struct node_policy nodes;
     bool require_association;
     bool query_other_jobs; /* else users see only their own jobs and usage */
+    bool private_tmp;      /* each job has its own /tmp and /dev/shm */
     struct job_rules rules;
     int64_t backfill_depth; /* how many blocked jobs get a reserved start */
     char *job_sort_formula;

@@ -27,5 +27,6 @@ int pbs_rstat_main(int argc, char **argv);
 int pbs_ralter_main(int argc, char **argv);
 int pbs_rdel_main(int argc, char **argv);
 int pbsnodes_main(int argc, char **argv);
+int pbs_attach_main(int argc, char **argv);
 int tracejob_main(int argc, char **argv);
 int qmgr_main(int argc, char **argv);

@@ -157,7 +157,6 @@ static void warn_of_idle_events(const struct hook_request *asked)
         enum hook_event event;
         const char *why;
     } idle[] = {
-        {HOOK_EXECJOB_ATTACH, "Berth has no pbs_attach"},
         {HOOK_EXECJOB_RESIZE, "a job keeps all its nodes until it ends"},
     };
     VEC_EACH (edit, &asked->edits) {
