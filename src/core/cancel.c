@@ -6,6 +6,7 @@
 #include "core/hook.h"
 #include "core/jobs.h"
 #include "core/run.h"
+#include "core/steps.h"
 
 static void mark_cancelled(struct run *run, const struct identity *by)
 {
@@ -39,7 +40,7 @@ bool on_cancel_tasks(struct call *call, struct live_job *array, const struct int
     return true;
 }
 
-static void cancel(struct core *core, struct live_job *job, const struct identity *by)
+void cancel_job(struct core *core, struct live_job *job, const struct identity *by)
 {
     struct run *run = &job->job.run;
     if (job->job.state != JOB_ENDING || run->requeue)
@@ -69,7 +70,7 @@ bool on_cancel(struct call *call, struct live_job *job, struct error *err)
 {
     if (hooks_spare(call, job))
         return FAIL(err, ERR_STOP_REFUSED, "a hook has refused to stop it");
-    cancel(call->core, job, call->caller);
+    cancel_job(call->core, job, call->caller);
     if (call->request->force && job->job.state == JOB_ENDING)
         run_abandon(call->core, job);
     if (call->request->purge && job->job.state == JOB_FINISHED)
@@ -90,7 +91,7 @@ void cluster_close(struct core *core, const struct identity *by)
     core->cluster.settings.closing = true;
     EACH_JOB (job, core)
         if (job->job.state == JOB_RUNNING)
-            cancel(core, job, by);
+            cancel_job(core, job, by);
 }
 
 bool on_close(struct call *call, struct error *err)

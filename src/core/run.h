@@ -38,3 +38,5 @@ void run_abandon(struct core *core, struct live_job *job);
 /* Puts an ended run among the earlier ones, and the job back in line. */
 void run_requeue(struct core *core, struct live_job *job);
 void run_finish(struct core *core, struct live_job *job);
+/* For an unfinished job in any state. `by` may be NULL. */
+void cancel_job(struct core *core, struct live_job *job, const struct identity *by);

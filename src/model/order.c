@@ -42,6 +42,7 @@ static const struct attr order_attrs[] = {
     {ATTR(struct order, 12, answers_hello, BOOL)},
     {ATTR(struct order, 20, node, OBJECT), .schema = &node_schema},
     {ATTR(struct order, 21, withheld, STRINGS)},
+    {ATTR(struct order, 80, private_tmp, BOOL)},
     {ATTR(struct order, 50, copying, OBJECT), .schema = &copy_rules_schema},
     {ATTR(struct order, 51, ticket, INT)},
     {ATTR(struct order, 30, step, OBJECT), .schema = &step_order_schema},
@@ -49,6 +50,7 @@ static const struct attr order_attrs[] = {
     {ATTR(struct order, 41, bind_memory, BOOL)},
     {ATTR(struct order, 60, checkup, OBJECT), .schema = &checkup_schema},
     {ATTR(struct order, 61, now, TIME)},
+    {ATTR(struct order, 70, epoch, INT)},
 };
 const struct schema order_schema = SCHEMA("order", struct order, order_attrs);
 

@@ -78,14 +78,16 @@ struct order {
     char *hooks_hash;
     bool answers_hello; /* the hooks changed while the node was away */
     struct node node;
-    struct strings withheld;   /* the node's resources that lack flag m */
+    struct strings withheld; /* the node's resources that lack flag m */
+    bool private_tmp;
     struct copy_rules copying; /* also in a LAUNCH */
     int64_t ticket;
     struct step_order step;
     struct gpus gpus; /* with LAUNCH, these two: the node's `devices` and `bind_memory` */
     bool bind_memory;
     struct checkup checkup;
-    int64_t now; /* by the server's clock, as are the other times here */
+    int64_t epoch; /* of the leader that gave it: see agent/epoch.h */
+    int64_t now;   /* by the server's clock, as are the other times here */
 };
 
 /* How one part of one run is doing. */

@@ -21,6 +21,7 @@ enum {
     STAT_SYSTEM = 15,
     STAT_CHILD_USER = 16,
     STAT_CHILD_SYSTEM = 17,
+    STAT_BORN = 22,
     STAT_RESIDENT = 24,
 };
 
@@ -33,6 +34,7 @@ struct process {
     int64_t user_ticks; /* with those of the children that it has waited for */
     int64_t system_ticks;
     int64_t pages;
+    int64_t born;
     bool chosen;
 };
 
@@ -66,6 +68,7 @@ static void add_process(struct processes *all, pid_t pid, const char *stat)
         .user_ticks = fields[STAT_USER] + fields[STAT_CHILD_USER],
         .system_ticks = fields[STAT_SYSTEM] + fields[STAT_CHILD_SYSTEM],
         .pages = fields[STAT_RESIDENT],
+        .born = fields[STAT_BORN],
     };
 }
 
@@ -135,6 +138,25 @@ static bool list_cgroup(const char *cgroup, struct processes *members)
     return ok;
 }
 
+struct guest family_guest(pid_t pid)
+{
+    struct processes found = {0};
+    struct buf text = {0};
+    if (read_proc_file(pid, "stat", &text))
+        add_process(&found, pid, buf_text(&text));
+    struct guest guest = {pid, found.count ? found.items[0].born : 0};
+    VEC_FREE(&found);
+    buf_free(&text);
+    return guest;
+}
+
+static void choose_guests(struct processes *all, const struct guests *guests)
+{
+    VEC_EACH (guest, guests)
+        VEC_EACH (process, all)
+            process->chosen |= process->pid == guest->pid && process->born == guest->born;
+}
+
 static struct processes list_members(struct family family)
 {
     struct processes all = {0};
@@ -142,6 +164,8 @@ static struct processes list_members(struct family family)
         return all;
     all = list_all();
     size_t kept = 0;
+    if (family.guests)
+        choose_guests(&all, family.guests);
     choose_descendants(&all, family);
     VEC_EACH (process, &all)
         if (process->chosen)

@@ -6,13 +6,26 @@
 
 #include "model/job.h"
 
+/* A process that joined from outside. Its time of birth tells it from a later one with its id. */
+struct guest {
+    pid_t pid;
+    int64_t born; /* 0: there is no such process */
+};
+
+struct guests {
+    VEC_FIELDS(struct guest);
+};
+
 struct family {
     pid_t shepherd; /* or any other subreaper */
     pid_t group;    /* the script's process group; 0: none */
     pid_t spared;   /* a helper that is left out, with its descendants; 0: none */
     /* The folder of a cgroup that holds them all, which saves searching the whole host; or NULL. */
     const char *cgroup;
+    const struct guests *guests; /* members too, with their descendants; or NULL */
 };
+
+struct guest family_guest(pid_t pid);
 
 /* Appends each process. */
 void family_list(struct family family, struct ints *pids);

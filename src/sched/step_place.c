@@ -287,7 +287,7 @@ bool step_place(struct step *step, const struct job *job, const struct step_use 
     return ok;
 }
 
-void step_reserve(const struct step *step, struct step_use *uses)
+void step_take_room(const struct step *step, struct step_use *uses)
 {
     if (step->demand.overlap)
         return;
@@ -299,7 +299,7 @@ void step_reserve(const struct step *step, struct step_use *uses)
     }
 }
 
-void step_unreserve(const struct step *step, struct step_use *uses)
+void step_give_room(const struct step *step, struct step_use *uses)
 {
     if (step->demand.overlap)
         return;

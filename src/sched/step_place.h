@@ -16,5 +16,5 @@ struct step_use {
 bool step_place(struct step *step, const struct job *job, const struct step_use *uses,
                 struct error *err);
 
-void step_reserve(const struct step *step, struct step_use *uses);
-void step_unreserve(const struct step *step, struct step_use *uses);
+void step_take_room(const struct step *step, struct step_use *uses);
+void step_give_room(const struct step *step, struct step_use *uses);

@@ -8,7 +8,7 @@
 
 int64_t step_part_gpus(const struct part *part)
 {
-    return MAX_OF(resources_get(&part->resources, "ngpus"), 0);
+    return spans_size(&part->gpus);
 }
 
 bool step_asks_for_gpus(const struct step_demand *demand)
