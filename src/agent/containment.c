@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/device_filter.h"
 #include "agent/hierarchy.h"
 #include "agent/leaf.h"
 #include "agent/restraint.h"
@@ -176,6 +177,20 @@ static void take_tracking(struct survey *survey)
     conclude(survey, &tracking, cgroup, &err);
 }
 
+/* In v2 it is no controller, but a program that any cgroup can be given. */
+static void take_devices(struct survey *survey)
+{
+    static const struct controller devices = {"devices", ABILITY_DEVICES, "GPU isolation",
+                                              "no GPU isolation"};
+    char *v1 = hierarchy_own_folder(survey->mountinfo, survey->membership, devices.name);
+    const char *base = v1 ? v1 : survey->unified_base;
+    struct error err;
+    error_set(&err, ERR_UNSUPPORTED, "", "there is no cgroup to use");
+    struct cgroup *cgroup = base ? claim(survey, base, &err) : NULL;
+    conclude(survey, &devices, cgroup && device_filter_works(cgroup, &err) ? cgroup : NULL, &err);
+    free(v1);
+}
+
 static void take_lowering(struct survey *survey)
 {
     struct containment *containment = survey->containment;
@@ -208,6 +223,7 @@ void containment_open(struct containment *containment, const char *name, const c
     for (size_t i = 0; i < COUNT_OF(controllers); i++)
         take_controller(&survey, &controllers[i]);
     take_tracking(&survey);
+    take_devices(&survey);
     take_lowering(&survey);
     containment->description = buf_take(&survey.description);
     free(survey.unified_base);

@@ -12,7 +12,10 @@
 #include <unistd.h>
 
 #include "agent/detach.h"
+#include "agent/device_filter.h"
+#include "agent/gpu_access.h"
 #include "agent/hierarchy.h"
+#include "agent/topology.h"
 #include "base/log.h"
 #include "base/ranges.h"
 #include "base/units.h"
@@ -43,6 +46,24 @@ static const struct version *version_of(const struct cgroup *cgroup)
     return &versions[cgroup->unified];
 }
 
+struct share enclosure_share(const struct site *site, const struct order *order,
+                             const struct part_status *part)
+{
+    struct share share = {.slots = spans_size(&part->slots), .mem = part->mem};
+    site_cores(site, &part->slots, &share.cores);
+    if (order->bind_memory)
+        topology_memory_nodes(site, &share.cores, &share.memory_nodes);
+    gpu_find_denied(site, order, &share.denied);
+    return share;
+}
+
+void enclosure_share_free(struct share *share)
+{
+    VEC_FREE(&share->cores);
+    VEC_FREE(&share->memory_nodes);
+    VEC_FREE(&share->denied);
+}
+
 /* v1 limits memory and swap together, and v2 swap alone. Not every kernel counts swap. */
 static bool limit_memory(const struct cgroup *cgroup, const struct share *share, struct error *err)
 {
@@ -53,13 +74,32 @@ static bool limit_memory(const struct cgroup *cgroup, const struct share *share,
             (cgroup_write_number(cgroup->path, version->swap_limit, swap, err) || errno == ENOENT));
 }
 
-static bool limit_cores(const struct cgroup *cgroup, const struct share *share, struct error *err)
+static bool write_list(const struct cgroup *cgroup, const char *file, const struct ints *numbers,
+                       struct error *err)
 {
     struct buf list = {0};
-    ranges_format(&share->cores, &list);
-    bool ok = cgroup_write(cgroup->path, "cpuset.cpus", buf_text(&list), err);
+    ranges_format(numbers, &list);
+    bool ok = cgroup_write(cgroup->path, file, buf_text(&list), err);
     buf_free(&list);
     return ok;
+}
+
+static bool limit_cores(const struct cgroup *cgroup, const struct share *share, struct error *err)
+{
+    return write_list(cgroup, "cpuset.cpus", &share->cores, err) &&
+           (!share->memory_nodes.count ||
+            write_list(cgroup, "cpuset.mems", &share->memory_nodes, err));
+}
+
+static bool deny_devices(const struct cgroup *cgroup, const struct share *share, struct error *err)
+{
+    return !share->denied.count || device_filter_deny(cgroup, &share->denied, err);
+}
+
+/* A v1 cgroup for devices is made only for a part that has some to be denied. */
+static bool is_optional(const struct cgroup *cgroup)
+{
+    return cgroup->abilities == ABILITY_DEVICES;
 }
 
 static bool set_weight(const struct cgroup *cgroup, const struct share *share, struct error *err)
@@ -78,8 +118,11 @@ bool enclosure_make(const struct cgroups *cgroups, const struct share *share, st
         {ABILITY_MEMORY_LIMIT, limit_memory},
         {ABILITY_CPU_SET, limit_cores},
         {ABILITY_CPU_WEIGHT, set_weight},
+        {ABILITY_DEVICES, deny_devices},
     };
     VEC_EACH (cgroup, cgroups) {
+        if (is_optional(cgroup) && !share->denied.count)
+            continue;
         if (mkdir(cgroup->path, 0755) != 0 && errno != EEXIST)
             return FAIL_ERRNO(err, "cannot make the cgroup %s", cgroup->path);
         for (size_t i = 0; i < COUNT_OF(settings); i++)
@@ -122,7 +165,8 @@ bool enclosure_enter(const struct cgroups *cgroups, const struct share *share, b
 {
     VEC_EACH (cgroup, cgroups)
         if (!(placed && cgroup->unified) &&
-            !cgroup_write(cgroup->path, version_of(cgroup)->door, "0", err))
+            !cgroup_write(cgroup->path, version_of(cgroup)->door, "0", err) &&
+            !(errno == ENOENT && is_optional(cgroup) && !share->denied.count))
             return false;
     return cgroups_find(cgroups, ABILITY_CPU_SET) || set_affinity(&share->cores, err);
 }

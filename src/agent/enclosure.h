@@ -4,14 +4,21 @@
 
 #include <sys/types.h>
 
-#include "agent/cgroup.h"
-#include "model/job.h"
+#include "agent/site.h"
+#include "model/order.h"
 
 struct share {
     struct ints cores;
     int64_t slots;
-    int64_t mem; /* 0: no limit */
+    int64_t mem;              /* 0: no limit */
+    struct ints memory_nodes; /* none: any */
+    struct ints denied;       /* device numbers */
 };
+
+/* What the part is to have of its node. */
+struct share enclosure_share(const struct site *site, const struct order *order,
+                             const struct part_status *part);
+void enclosure_share_free(struct share *share);
 
 /* Makes the cgroups and sets their limits. */
 bool enclosure_make(const struct cgroups *cgroups, const struct share *share, struct error *err);

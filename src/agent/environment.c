@@ -5,31 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/gpu_access.h"
 #include "model/pattern.h"
+#include "notation/slurm_variables.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
-
-/* A job that is submitted from another must not seem to be that one. Settings for the commands,
- * such as SLURM_CONF and PBS_DEFAULT, pass through. Each of these is the start of a variable. */
-static const char *const stale[] = {
-    "PBS_ACCOUNT=",       "PBS_ARRAY",      "PBS_ENVIRONMENT=", "PBS_JOB",
-    "PBS_MOMPORT=",       "PBS_NODE",       "PBS_NP=",          "PBS_NUM_",
-    "PBS_QUEUE=",         "PBS_TASKNUM=",   "SLURMD_NODENAME=", "SLURM_ARRAY_",
-    "SLURM_CLUSTER_NAME", "SLURM_CPUS_",    "SLURM_GTIDS=",     "SLURM_JOB",
-    "SLURM_LAUNCH_",      "SLURM_LOCALID=", "SLURM_MEM_PER_",   "SLURM_NNODES=",
-    "SLURM_NODE",         "SLURM_NPROCS=",  "SLURM_NTASKS",     "SLURM_OPEN_MODE=",
-    "SLURM_PRIO_PROCESS", "SLURM_PROCID=",  "SLURM_RESTART_",   "SLURM_SRUN_",
-    "SLURM_STEP",         "SLURM_SUBMIT_",  "SLURM_TASK_PID=",  "SLURM_TASKS_PER_NODE=",
-    "SLURM_TOPOLOGY_",    "SLURM_WORKING_",
-};
-
-static bool is_stale(const char *variable)
-{
-    for (size_t i = 0; i < COUNT_OF(stale); i++)
-        if (text_after(variable, stale[i]))
-            return true;
-    return false;
-}
 
 void environment_set_number(struct strings *env, const char *name, int64_t number)
 {
@@ -68,7 +48,7 @@ void environment_build(const struct setting *setting, const struct context *cont
         [DIALECT_SLURM] = environment_add_slurm,
     };
     VEC_EACH (variable, &context->env)
-        if (strchr(*variable, '=') && !is_stale(*variable))
+        if (strchr(*variable, '=') && !job_variable_is_stale(*variable))
             strings_add(env, *variable);
     add_login(setting, env);
     put_commands_first(setting->commands, env);
@@ -83,6 +63,7 @@ void environment_build(const struct setting *setting, const struct context *cont
     pairs_set(env, "PWD", setting->workdir);
     pairs_set(env, "TMPDIR", setting->tmpdir);
     dialects[setting->order->job.dialect](setting, env);
+    gpu_environment(setting->site, setting->order, NULL, env);
 }
 
 char *environment_stream_path(const struct order *order, int stream)

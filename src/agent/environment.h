@@ -1,5 +1,5 @@
 /* A job's variables: those that it was submitted with, under Berth's own and its dialect's.
- * Nothing here does I/O. */
+ * Nothing here does I/O, but for a look at the files of GPUs. */
 #pragma once
 
 #include "model/order.h"
@@ -25,6 +25,7 @@ struct setting {
     const char *notice_file;
     const char *checkpoint_dir;
     const char *restart_dir; /* NULL if no state was saved */
+    const struct site *site;
 };
 
 /* Fills the empty `env`. */

@@ -17,5 +17,5 @@ void gpu_environment(const struct site *site, const struct order *order,
                      const struct spans *ordinals, struct strings *env);
 
 /* False if the device file of one of the node's GPUs is missing. `declared` is the node's `gpus`
- * attribute; with NULL, the GPUs that were discovered are checked. It only calls stat(). */
+ * attribute; with NULL, the GPUs that were discovered are checked. It opens none of them. */
 bool gpu_check_files(const struct site *site, const char *declared, struct error *err);

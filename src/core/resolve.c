@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "core/gpu_demand.h"
 #include "sched/constraint.h"
 
 struct resolution {
@@ -17,8 +18,10 @@ static bool resolve_one(const struct resolution *r, const struct resource *given
 {
     const struct resource_def *def =
         resource_def_find(&r->cluster->resources, given->name, level, r->err);
-    if (!def)
+    if (!def) {
+        gpu_demand_reword(r->cluster, given->name, r->err);
         return false;
+    }
     if (def->built_in && def->index != RESOURCE_FEATURES)
         return FAIL_ABOUT(r->err, ERR_MISPLACED_RESOURCE, def->name,
                           "%s has an option of its own: use that", def->name);
@@ -90,6 +93,7 @@ void resolve_spread(const struct cluster *cluster, struct demand *demand)
         }
         resources_remove(&demand->resources, def->name);
     }
+    gpu_demand_count_types(cluster, demand);
 }
 
 /* Amounts add up. Of differing strings, the first chunk's stays. */
@@ -207,6 +211,7 @@ bool resolve_demand(const struct cluster *cluster, struct demand *demand, bool i
         keep_hidden(&r, demand);
     resolve_spread(cluster, demand);
     return check_host_lists(cluster, demand, err) && check_constraint(demand->constraint, err) &&
+           gpu_demand_resolve(cluster, demand, before, err) &&
            (!demand->group ||
             resource_def_find(&cluster->resources, demand->group, RESOURCE_OF_NODE, err));
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sched/scene.h"
+#include "sched/topology.h"
 
 enum { MOST_BUNDLES = 4 };
 
@@ -107,49 +108,39 @@ int64_t lodgers_unasked_mem(const struct live_node *node)
     return mem;
 }
 
-/* Returns how many are still lacking. */
-static int64_t pick_from(const struct spans *from, int64_t lacking, struct spans *slots)
+static int64_t pick_new(const struct live_node *node, struct spans *from, int64_t lacking,
+                        struct part *part)
 {
-    for (size_t i = 0; i < from->count && lacking > 0; i++) {
-        const struct span *span = &from->items[i];
-        int64_t some = MIN_OF(lacking, span->last - span->first + 1);
-        spans_add_run(slots, span->first, span->first + some - 1);
-        lacking -= some;
-    }
-    return lacking;
-}
-
-static int64_t pick_new(struct spans *from, int64_t lacking, struct spans *slots)
-{
-    spans_subtract(from, slots);
-    lacking = pick_from(from, lacking, slots);
+    spans_subtract(from, &part->slots);
+    lacking = slots_pick(node, from, lacking, part);
     VEC_FREE(from);
     return lacking;
 }
 
 /* Idle slots go before free ones, since fewer jobs could use them. Victims' slots go after those
  * that the job could have had anyway. */
-void lodgers_pick_slots(const struct live_node *node, int64_t count, int64_t end,
-                        struct spans *slots)
+void lodgers_pick_slots(const struct live_node *node, int64_t count, int64_t end, struct part *part)
 {
     struct spans others = {0};
     if (node->tangled.count == 0 && !node->spot) {
-        count = pick_from(&node->free_slots, count, slots);
+        count = slots_pick(node, &node->free_slots, count, part);
     } else {
         int64_t own = node->spot ? MIN_OF(MAX_OF(node->spot->own_cpus, 0), count) : 0;
-        count += pick_from(&node->free_slots, own, slots) - own;
+        count += slots_pick(node, &node->free_slots, own, part) - own;
         find_spare(node, end, &others);
         for (size_t i = 0; node->spot && i < node->lodgers.count; i++)
             if (!node->lodgers.items[i].is_tangled && is_victim(&node->lodgers.items[i]))
                 spans_unite(&others, &node->node.tenants.items[i].slots);
-        count = pick_new(&others, count, slots);
+        count = pick_new(node, &others, count, part);
         spans_unite(&others, &node->free_slots);
-        count = pick_new(&others, count, slots);
+        count = pick_new(node, &others, count, part);
     }
     if (count == 0)
         return;
     spans_add_run(&others, node->node.reserved_cpus, node->node.reserved_cpus + MOST_NODE_CPUS);
-    pick_new(&others, count, slots);
+    spans_subtract(&others, &part->slots);
+    slots_pick_lowest(&others, count, &part->slots);
+    VEC_FREE(&others);
 }
 
 /* From the newest, since short jobs are the many. */

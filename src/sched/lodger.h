@@ -67,6 +67,7 @@ struct bundles {
 };
 
 struct live_node;
+struct part;
 
 /* Whether its kind says all about it as a victim, but for its size and age. */
 bool lodger_is_plain(const struct lodger *lodger);
@@ -85,10 +86,10 @@ int64_t lodgers_spare_cpus(const struct live_node *node, int64_t end);
 /* What suspended runs that asked for no memory are using all the same. */
 int64_t lodgers_unasked_mem(const struct live_node *node);
 
-/* Chooses slots for such a job, and takes none. If a forced start finds too few, it shares the
- * lowest busy ones. */
+/* Chooses slots for such a job, near the part's GPUs, and takes none. If a forced start finds too
+ * few, it shares the lowest busy ones. */
 void lodgers_pick_slots(const struct live_node *node, int64_t count, int64_t end,
-                        struct spans *slots);
+                        struct part *part);
 
 /* The index of that run's tenant; SIZE_MAX if it has none. */
 size_t lodgers_find(const struct live_node *node, int64_t job, int64_t run);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hostlist.h"
+#include "sched/gpu_room.h"
 #include "sched/layout.h"
 #include "sched/limits.h"
 #include "sched/scene.h"
@@ -63,14 +64,45 @@ static int64_t consider(const struct trial *t, struct placement *shares, struct 
 
 /* ---- One group of chunks: choose the nodes, then deal the chunks out. ---- */
 
+/* How many nodes must give one GPU more than the rest. */
+static int64_t extra_gpus(const struct demand *demand)
+{
+    return demand->gpus ? demand->gpus % demand_nodes(demand) : 0;
+}
+
+static bool has_spare_gpu(const struct trial *t, const struct share *share)
+{
+    unsigned dimensions = gpu_dimensions(t);
+    for (size_t i = 0; i < t->shape->dimensions; i++)
+        if (dimensions >> i & 1 && share->left.of[i] == 0)
+            return false;
+    return true;
+}
+
+/* How many of the extra GPUs these nodes cannot give; negative if they could give more. */
+static int64_t extra_gpus_lacking(const struct trial *t, const struct placement *shares)
+{
+    int64_t lacking = extra_gpus(&t->shape->demand);
+    for (size_t i = 0; t->shape->demand.gpus && i < shares->count; i++)
+        lacking -= has_spare_gpu(t, &shares->items[i]);
+    return lacking;
+}
+
+static int64_t worth_of(const struct trial *t, const struct share *share, bool needs_gpus)
+{
+    return share_holds(t, share, 0) + (needs_gpus && has_spare_gpu(t, share) ? MOST_CHUNKS : 0);
+}
+
 /* With as many nodes as are allowed, a larger one takes the place of the smallest. Returns what
  * that one held. */
 static int64_t drop_smallest(const struct trial *t, struct placement *shares)
 {
     size_t kept = t->shape->demand.required_hosts.count;
     size_t smallest = shares->count - 1;
+    bool needs_gpus = t->shape->demand.gpus && extra_gpus_lacking(t, shares) >= 0;
     for (size_t i = smallest; i-- > MAX_OF(kept, t->shape->has_first_need);)
-        if (share_holds(t, &shares->items[i], 0) < share_holds(t, &shares->items[smallest], 0))
+        if (worth_of(t, &shares->items[i], needs_gpus) <
+            worth_of(t, &shares->items[smallest], needs_gpus))
             smallest = i;
     int64_t held = share_holds(t, &shares->items[smallest], 0);
     VEC_REMOVE(shares, smallest);
@@ -129,14 +161,16 @@ static bool choose_nodes(const struct trial *t, struct placement *shares)
         capacity += held;
     }
     for (struct live_node *node = first_node(t, 0);
-         node && (capacity < count || (int64_t)shares->count < wanted);
+         node && (capacity < count || (int64_t)shares->count < wanted ||
+                  (demand->gpus && extra_gpus_lacking(t, shares) > 0));
          node = next_node(t, node, 0)) {
         if (!hostlist_sorted_has(&demand->required_hosts, node->node.name))
             capacity += consider(t, shares, node, 0);
         if (demand->max_nodes && shares->items && (int64_t)shares->count > demand->max_nodes)
             capacity -= drop_smallest(t, shares);
     }
-    return capacity >= count && (int64_t)shares->count >= demand_nodes(demand);
+    return capacity >= count && (int64_t)shares->count >= demand_nodes(demand) &&
+           extra_gpus_lacking(t, shares) <= 0;
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -153,8 +187,11 @@ static bool place_one_group(const struct trial *t, struct placement *shares)
     int64_t nodes_left = (int64_t)shares->count;
     int64_t count = demand->chunks.items[0].count;
     int64_t chunks_left = count ? count : nodes_left * demand->per_node;
+    int64_t extra = extra_gpus(demand);
     VEC_EACH (share, shares) {
         nodes_left--;
+        share->extra_gpu = extra && has_spare_gpu(t, share) ? gpu_dimensions(t) : 0;
+        extra -= share->extra_gpu != 0;
         int64_t here = MIN_OF(share_holds(t, share, 0), chunks_left - nodes_left);
         share_put(share, t->shape, 0, here);
         chunks_left -= here;

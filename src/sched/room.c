@@ -3,6 +3,7 @@
 #include "base/hostlist.h"
 #include "sched/budget.h"
 #include "sched/constraint.h"
+#include "sched/gpu_room.h"
 #include "sched/reserved_room.h"
 
 static bool stop(struct obstacle *why, enum obstacle_kind kind, const char *resource)
@@ -116,6 +117,8 @@ bool room_on(const struct trial *trial, const struct live_node *node, bool is_fi
         /* A search for victims reckons this for itself. */
         if (i == RESOURCE_MEM && node->tangled.count && !trial->only && is_now(trial))
             have -= lodgers_unasked_mem(node);
+        if (i > RESOURCE_MEM && node->node.devices.count && is_now(trial) && !trial->only)
+            have = gpu_room_by_index(trial, node, shape->resource[i], have);
         int64_t need = shape->node_need.of[i] + (is_first ? shape->first_need.of[i] : 0);
         if (need && have < need)
             return fall_short(why, shape->resource[i], have);
@@ -162,6 +165,8 @@ int64_t room_holds(const struct trial *trial, const struct live_node *node, cons
             fall_short(why, shape->resource[i], room->of[i] + shape->node_need.of[i]);
         count = MIN_OF(count, fitting);
     }
+    if (count > 0 && (node->node.cpus_per_idle_gpu || node->node.mem_per_idle_gpu))
+        count = gpu_room_less_kept(trial, node, room, group, count, wanted, why);
     return demand->chunks.items[group].count == 0 && count < wanted ? 0 : count;
 }
 

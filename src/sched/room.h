@@ -44,6 +44,7 @@ enum obstacle_kind {
     OBSTACLE_OFFLINE,
     OBSTACLE_SHARED, /* the job wants it all, and others have some */
     OBSTACLE_SHORT,  /* of `resource`, which has `have` */
+    OBSTACLE_KEPT,   /* the same, only because the node keeps some for its idle GPUs */
 };
 
 struct obstacle {

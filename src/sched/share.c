@@ -1,4 +1,5 @@
 #include "sched/share.h"
+#include "sched/gpu_pick.h"
 
 void placement_free(struct placement *placement)
 {
@@ -30,6 +31,7 @@ void share_amounts(const struct share *share, const struct shape *shape, struct 
     struct room total = shape->node_need;
     for (size_t i = 0; i < shape->dimensions; i++) {
         total.of[i] += share->is_first ? shape->first_need.of[i] : 0;
+        total.of[i] += share->extra_gpu >> i & 1;
         for (size_t group = 0; group < share->chunks.count; group++)
             total.of[i] += share->chunks.items[group] * shape->chunk_needs[group].of[i];
     }
@@ -91,8 +93,10 @@ void share_assign(const struct cluster *cluster, const struct share *share,
     struct amounts amounts = {0};
     share_part(cluster, share, shape, part);
     share_amounts(share, shape, &amounts);
-    VEC_EACH (amount, &amounts)
-        if (amount->resource == RESOURCE_CPUS)
-            lodgers_pick_slots(share->node, amount->quantity, end, &part->slots);
+    int64_t cpus = amounts.items ? amounts.items[RESOURCE_CPUS].quantity : 0;
+    if (share->node->node.devices.count)
+        gpus_pick(&(struct trial){cluster, shape, .view = VIEW_CALENDAR, .end = end}, share->node,
+                  cpus, part);
+    lodgers_pick_slots(share->node, cpus, end, part);
     VEC_FREE(&amounts);
 }

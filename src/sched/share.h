@@ -9,6 +9,8 @@ struct share {
     struct room left;   /* while placing */
     int64_t placed;     /* chunks of all groups */
     bool is_first;      /* it was tested as the job's first node */
+    unsigned
+        extra_gpu; /* if it has one more than an even share: a bit for each dimension of that */
 };
 
 /* The first share has the first chunk. */
@@ -31,6 +33,6 @@ void placement_totals(const struct placement *placement, const struct shape *sha
 /* A share as a part, with no slots. */
 void share_part(const struct cluster *cluster, const struct share *share, const struct shape *shape,
                 struct part *part);
-/* With slots, for a run from now until `end`. It takes none of them. */
+/* With slots and GPUs, for a run from now until `end`. It takes none of them. */
 void share_assign(const struct cluster *cluster, const struct share *share,
                   const struct shape *shape, int64_t end, struct part *part);

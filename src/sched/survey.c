@@ -35,6 +35,7 @@ static const struct {
     [OBSTACLE_OFFLINE] = {"offline", "is offline", "are offline"},
     [OBSTACLE_SHARED] = {"shared", "is not empty", "are not empty"},
     [OBSTACLE_SHORT] = {"busy", "lacks", "lack"},
+    [OBSTACLE_KEPT] = {"kept_for_gpus", "keeps", "keep"},
 };
 
 /* How many of a group's chunks must share a node. */
@@ -137,6 +138,12 @@ static void describe(const struct cluster *cluster, const struct finding *findin
         blockage->resource = text_copy(def->name);
         buf_printf(&text, " %s: the most %s is ", def->name,
                    finding->stage == STAGE_SIZE ? "that any has" : "free");
+        resource_format_amount(def->type, obstacle->have, &text);
+    }
+    if (obstacle->kind == OBSTACLE_KEPT) {
+        const struct resource_def *def = cluster_resource_at(cluster, obstacle->index);
+        blockage->resource = text_copy(def->name);
+        buf_printf(&text, " %s for idle GPUs: the most that is left for it is ", def->name);
         resource_format_amount(def->type, obstacle->have, &text);
     }
     blockage->cause = text_copy(cause);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -10,9 +11,12 @@
 
 #define REFUSED "Batch job submission failed: "
 
-static const char *slurm_name(const struct resource *resource)
+static void add_name(const struct resource *resource, struct buf *out)
 {
-    return text_equal(resource->name, GPUS) ? "gpu" : resource->name;
+    const char *type = gpu_resource_type(resource->name);
+    buf_add_text(out, gpu_is_resource(resource->name) ? "gpu" : resource->name);
+    if (type)
+        buf_printf(out, ":%s", type);
 }
 
 static void clear(struct resources *list)
@@ -29,24 +33,29 @@ static bool is_count(const char *text)
     return isdigit((unsigned char)*text) && size_parse(text, 1, &ignored);
 }
 
+static char *resource_named(const char *gres)
+{
+    const char *type = text_after(gres, "gpu:");
+    return type ? gpu_type_resource(type) : text_copy(text_equal(gres, "gpu") ? GPUS : gres);
+}
+
+/* In gpu:2080ti, what follows the colon is a type. */
 static bool add_item(char *item, bool is_gres, struct resources *list, struct error *err)
 {
-    char *colon = strchr(item, ':');
+    const char *type = is_gres ? text_after(item, "gpu:") : NULL;
+    char *colon = strchr(type && *type && !is_count(type) ? type : item, ':');
     const char *count = colon ? colon + 1 : "1";
-    if (is_gres && colon && *count && !is_count(count))
-        return FAIL(err, ERR_BAD_VALUE,
-                    "'%.80s' is not NAME[:COUNT]; Berth has no types of GPU: give a count, and "
-                    "choose the nodes with --constraint",
-                    item);
-    if (!*item || colon == item || !is_count(count))
-        return FAIL(err, ERR_BAD_VALUE, "'%.80s' is not NAME[:COUNT]", item);
+    if (!*item || colon == item || (colon && colon == type) || !is_count(count))
+        return FAIL(err, ERR_BAD_VALUE, "'%.80s' is not NAME[:COUNT]%s", item,
+                    is_gres ? " or gpu:TYPE[:COUNT]" : "");
     if (colon)
         *colon = '\0';
-    const char *name = is_gres && text_equal(item, "gpu") ? GPUS : item;
-    if (resources_find(list, name))
-        return FAIL(err, ERR_BAD_VALUE, "%.80s is named twice: give one count", item);
+    char *name = is_gres ? resource_named(item) : text_copy(item);
+    bool ok = !resources_find(list, name) ||
+              FAIL(err, ERR_BAD_VALUE, "%.80s is named twice: give one count", item);
     resources_ask(list, name, count);
-    return true;
+    free(name);
+    return ok;
 }
 
 static bool parse(const char *text, bool is_gres, struct resources *list, struct error *err)
@@ -95,19 +104,6 @@ bool set_licenses(void *resources, const char *value, struct error *err)
                : FAIL(err, ERR_BAD_VALUE, REFUSED INVALID_LICENSE "\n%s", err->text);
 }
 
-bool set_gpus(void *count, const char *value, struct error *err)
-{
-    int64_t *gpus = count;
-    *gpus = 0;
-    if (!*value || strcasecmp(value, "none") == 0 ||
-        (number_parse(value, gpus) && *gpus >= 0 && *gpus <= MOST_CHUNKS))
-        return true;
-    return FAIL(err, ERR_BAD_VALUE,
-                INVALID_GRES "\n'%.80s' is not a count; Berth has no types of GPU: give a count, "
-                             "and choose the nodes with --constraint",
-                value);
-}
-
 const char *demand_refusal_words(const struct demand *demand, const struct error *err)
 {
     bool over_resource = err->code == ERR_UNKNOWN_RESOURCE || err->code == ERR_MISPLACED_RESOURCE ||
@@ -135,38 +131,55 @@ static void add_amount(const struct resource *resource, int64_t amount, struct b
         resource_format_amount(resource->type, amount, out);
 }
 
-static void add_list(const struct resources *list, const char *label, struct buf *out)
+/* GPUs that are listed by type are left out of the plain count. */
+static void add_list(const struct resources *list, const char *label, const struct spans *gpus,
+                     struct buf *out)
 {
     const char *separator = "";
     VEC_EACH (resource, list) {
-        if (is_countable(resource)) {
-            buf_printf(out, "%s%s%s:", separator, label, slurm_name(resource));
-            add_amount(resource, resource->amount, out);
-            separator = ",";
+        int64_t typed = text_equal(resource->name, GPUS) ? gpus_typed_in(list) : 0;
+        if (!is_countable(resource) || (typed && typed >= resource->amount))
+            continue;
+        buf_printf(out, "%s%s", separator, label);
+        add_name(resource, out);
+        buf_add_char(out, ':');
+        add_amount(resource, resource->amount - typed, out);
+        separator = ",";
+        bool is_last =
+            resource + 1 == list->items + list->count || !gpu_is_resource(resource[1].name);
+        if (gpus && gpus->count && gpu_is_resource(resource->name) && is_last) {
+            buf_add_text(out, "(IDX:");
+            spans_format(gpus, out);
+            buf_add_char(out, ')');
         }
     }
 }
 
 void gres_format(const struct resources *resources, struct buf *out)
 {
-    add_list(resources, "", out);
+    add_list(resources, "", NULL, out);
+}
+
+void gres_format_part(const struct part *part, struct buf *out)
+{
+    add_list(&part->resources, "", &part->gpus, out);
 }
 
 void job_gres_per_node(const struct row *row, struct buf *out)
 {
-    add_list(&row->job->demand.node_resources, "gres:", out);
+    add_list(&row->job->demand.node_resources, "gres:", NULL, out);
 }
 
 void job_gres_per_task(const struct row *row, struct buf *out)
 {
     const struct chunks *chunks = &row->job->demand.chunks;
     if (chunks->count == 1)
-        add_list(&chunks->items[0].resources, "gres:", out);
+        add_list(&chunks->items[0].resources, "gres:", NULL, out);
 }
 
 void job_licenses(const struct row *row, struct buf *out)
 {
-    add_list(&row->job->demand.resources, "", out);
+    add_list(&row->job->demand.resources, "", NULL, out);
 }
 
 /* The totals borrow their names, so VEC_FREE is enough for them. */
@@ -205,7 +218,9 @@ static void add_tres(const struct resources *list, const char *kind, struct buf 
 {
     VEC_EACH (resource, list) {
         if (is_countable(resource) && resource->amount) {
-            buf_printf(out, ",%s/%s=", kind, slurm_name(resource));
+            buf_printf(out, ",%s/", kind);
+            add_name(resource, out);
+            buf_add_char(out, '=');
             add_amount(resource, resource->amount, out);
         }
     }
@@ -272,5 +287,10 @@ void node_gres(const struct row *row, struct buf *out)
 
 void node_gres_used(const struct row *row, struct buf *out)
 {
-    gres_format(&row->node->resources_assigned, out);
+    struct spans gpus = {0};
+    VEC_EACH (tenant, &row->node->tenants)
+        if (tenant->run)
+            spans_unite(&gpus, &tenant->gpus);
+    add_list(&row->node->resources_assigned, "", &gpus, out);
+    VEC_FREE(&gpus);
 }

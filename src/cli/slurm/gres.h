@@ -3,16 +3,14 @@
 #pragma once
 
 #include "cli/slurm/field.h"
+#include "model/gpu.h"
 
-#define GPUS "ngpus"
-
-/* Replaces the list by NAME[:COUNT], between commas. */
+/* Replaces the list by NAME[:COUNT] or gpu:TYPE[:COUNT], between commas. */
 bool gres_parse(const char *text, struct resources *list, struct error *err);
 
-/* Options' `apply` functions. The first two do the same, but leave out a count of 0. */
+/* Options' `apply` functions. They do the same, but leave out a count of 0. */
 bool set_gres(void *resources, const char *value, struct error *err);
 bool set_licenses(void *resources, const char *value, struct error *err);
-bool set_gpus(void *count, const char *value, struct error *err);
 
 /* Slurm's words if the server refused one of the demand's resources; else NULL. */
 const char *demand_refusal_words(const struct demand *demand, const struct error *err);
@@ -25,8 +23,10 @@ row_text job_licenses;
 row_text job_asked_tres_tail, job_tres_tail;
 void nodes_tres_tail(const struct node_group *nodes, bool in_use, struct buf *out);
 
-/* gpu:2. */
+/* gpu:a100:2. */
 void gres_format(const struct resources *resources, struct buf *out);
+/* gpu:a100:2(IDX:0-1). */
+void gres_format_part(const struct part *part, struct buf *out);
 /* What the run holds on all its nodes. */
 row_text job_gres;
 /* Of row->node. */
