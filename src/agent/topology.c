@@ -103,8 +103,8 @@ static void describe(hwloc_topology_t machine, const struct strings *addresses, 
         order_cores(&threads, site);
     else if (site->facts.cpus == UNSET)
         site->facts.cpus = count;
-    /* A node that starts within the machine, or is larger, has no shape of its own. */
-    if (count && site->facts.cpus <= count && (!is_real || site->first_core % count == 0)) {
+    /* A node that declares its size is not this machine, and has no shape. */
+    if (is_real ? site->facts.cpus == UNSET && !site->first_core : site->facts.cpus <= count) {
         topology->cpus = count;
         find_starts(&threads, HWLOC_OBJ_CORE, threads.count, &topology->cores);
         find_starts(&threads, HWLOC_OBJ_NUMANODE, 1, &topology->numa);

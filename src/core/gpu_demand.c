@@ -2,11 +2,7 @@
 
 #include <inttypes.h>
 
-/* A site may have made a resource of such a name for some other purpose. */
-static bool are_counted(const struct resource_def *def)
-{
-    return def && def->type == RESOURCE_LONG && def->flag & RESOURCE_EACH_NODE;
-}
+#include "model/gpu.h"
 
 static void count_types(const struct resource_def *def, struct resources *list)
 {
@@ -18,7 +14,7 @@ static void count_types(const struct resource_def *def, struct resources *list)
 void gpu_demand_count_types(const struct cluster *cluster, struct demand *demand)
 {
     const struct resource_def *def = resource_def_named(&cluster->resources, GPUS);
-    if (!are_counted(def))
+    if (!gpu_can_be_counted_by(def))
         return;
     count_types(def, &demand->node_resources);
     VEC_EACH (chunk, &demand->chunks)

@@ -18,11 +18,6 @@ static bool was_listed(const struct node *old)
     return old && (old->gpus || (old->devices.count && old->devices.items[0].file));
 }
 
-static bool counts_gpus(const struct resource_def *def)
-{
-    return def && def->type == RESOURCE_LONG && def->flag & RESOURCE_EACH_NODE;
-}
-
 static int64_t count_of(const struct node *node)
 {
     int64_t count = resources_get(&node->resources_available, GPUS);
@@ -33,7 +28,8 @@ static int64_t count_of(const struct node *node)
 static int64_t plain_count(const struct core *core, const struct node *old, const struct node *node)
 {
     bool is_left_over = was_listed(old) && count_of(node) == (int64_t)old->devices.count;
-    return counts_gpus(resource_def_named(&core->cluster.resources, GPUS)) && !is_left_over
+    return gpu_can_be_counted_by(resource_def_named(&core->cluster.resources, GPUS)) &&
+                   !is_left_over
                ? count_of(node)
                : 0;
 }
@@ -59,7 +55,7 @@ static bool find_devices(const struct core *core, const struct node *old, const 
 static bool check_definition(const struct core *core, const char *name, struct error *err)
 {
     const struct resource_def *def = resource_def_named(&core->cluster.resources, name);
-    return !def || counts_gpus(def) ||
+    return !def || gpu_can_be_counted_by(def) ||
            FAIL_ABOUT(err, ERR_BAD_VALUE, "gpus",
                       "the resource %s must count GPUs: give it type=long and flag=nh", name);
 }
@@ -121,7 +117,7 @@ static bool check_cores(const struct node *node, const struct gpus *gpus, struct
 {
     int64_t cpus = node_total_cpus(node);
     VEC_EACH (gpu, gpus)
-        if (cpus && gpu->slots.count && gpu->slots.items[gpu->slots.count - 1].first >= 0 &&
+        if (cpus && gpu->slots.count &&
             gpu->slots.items[gpu->slots.count - 1].last >= MAX_OF(cpus, node->facts.topology.cpus))
             return FAIL_ABOUT(err, ERR_BAD_VALUE, "gpus",
                               "the node's cores are 0 to %" PRId64 ": give Cores among those",
@@ -188,8 +184,11 @@ void gpus_settle(struct core *core, const struct node *old, struct node *draft)
     } else {
         gpus_free(&gpus);
     }
+    size_t definitions = core->cluster.resources.count;
     if (keeps_counts)
         set_counts(core, draft);
+    if (core->cluster.resources.count != definitions)
+        config_took_effect(core);
 }
 
 void gpus_review(struct core *core, struct live_node *node)
@@ -204,10 +203,16 @@ void gpus_review(struct core *core, struct live_node *node)
     object_free(&node_schema, &before);
 }
 
+void gpus_review_resource(struct core *core, const char *name)
+{
+    for (size_t i = 0; text_equal(name, GPUS) && i < core->cluster.nodes.count; i++)
+        gpus_review(core, core->cluster.nodes.items[i]);
+}
+
 bool gpus_check_resource(const struct core *core, const struct resource_def *before,
                          const struct resource_def *def, struct error *err)
 {
-    if (!gpu_is_resource(before->name) || counts_gpus(def))
+    if (!gpu_is_resource(before->name) || gpu_can_be_counted_by(def))
         return true;
     VEC_EACH (node, &core->cluster.nodes)
         if (was_listed(&(*node)->node) && count_in(&(*node)->node.devices, before->name))

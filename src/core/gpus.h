@@ -14,6 +14,8 @@ bool gpus_check(const struct core *core, const struct node *old, const struct no
 void gpus_settle(struct core *core, const struct node *old, struct node *draft);
 /* The same for a live node: after a HELLO, and after any report while its `devices_lag`. */
 void gpus_review(struct core *core, struct live_node *node);
+/* And for all, after the resource of that name has been defined anew or deleted. */
+void gpus_review_resource(struct core *core, const char *name);
 /* Refuses to delete or spoil a resource that counts some node's GPUs. `def` is NULL for a deletion.
  */
 bool gpus_check_resource(const struct core *core, const struct resource_def *before,

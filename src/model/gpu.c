@@ -48,6 +48,11 @@ bool gpu_is_resource(const char *resource)
     return text_equal(resource, GPUS) || gpu_resource_type(resource);
 }
 
+bool gpu_can_be_counted_by(const struct resource_def *def)
+{
+    return def && def->type == RESOURCE_LONG && def->flag & RESOURCE_EACH_NODE;
+}
+
 int64_t gpus_typed_in(const struct resources *list)
 {
     int64_t count = 0;

@@ -33,5 +33,7 @@ char *gpu_type_resource(const char *type);
 const char *gpu_resource_type(const char *resource);
 /* Whether it is ngpus, or that of a type. */
 bool gpu_is_resource(const char *resource);
+/* A site may have defined such a name in some other way. `def` may be NULL. */
+bool gpu_can_be_counted_by(const struct resource_def *def);
 /* The sum over the types in the list. */
 int64_t gpus_typed_in(const struct resources *list);

@@ -119,7 +119,8 @@ static bool is_bounded(const struct trial *trial, int64_t resource)
 /* A job that has the node to itself has its GPUs too, unless that could take it past a limit. */
 static bool takes_all(const struct trial *trial, const struct live_node *node)
 {
-    bool all = trial->shape->demand.exclusive && !trial->shape->intrudes;
+    bool all = trial->shape->demand.exclusive && !trial->shape->intrudes &&
+               resources_find(&node->node.resources_available, GPUS);
     VEC_EACH (resource, &node->node.resources_available) {
         if (!all || !gpu_is_resource(resource->name))
             continue;

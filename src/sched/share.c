@@ -50,14 +50,14 @@ void placement_totals(const struct placement *placement, const struct shape *sha
                       struct amounts *totals)
 {
     struct room sum = {{0}};
-    struct amounts amounts = {0};
+    struct amount items[COUNT_OF(sum.of)];
+    VEC_RESERVE(totals, shape->totals.count);
     VEC_EACH (share, placement) {
-        amounts.count = 0;
+        struct amounts amounts = {items, 0, COUNT_OF(items)};
         share_amounts(share, shape, &amounts);
         for (size_t i = 0; i < amounts.count; i++)
             sum.of[i] += amounts.items[i].quantity;
     }
-    VEC_FREE(&amounts);
     VEC_EACH (asked, &shape->totals) {
         struct amount *total = VEC_ADD(totals);
         *total = *asked;

@@ -90,6 +90,23 @@ bool gres_parse(const char *text, struct resources *list, struct error *err)
     return parse(text, true, list, err);
 }
 
+void gres_declare_gpus(const struct resources *list, struct edits *edits)
+{
+    struct buf text = {0};
+    bool is_named = false;
+    VEC_EACH (resource, list) {
+        const char *type = gpu_resource_type(resource->name);
+        is_named |= gpu_is_resource(resource->name);
+        if (!gpu_is_resource(resource->name) || text_equal(resource->text, "0"))
+            continue;
+        buf_separate(&text, ",");
+        buf_printf(&text, "%s%s%s", text_or(type, ""), type ? ":" : "", resource->text);
+    }
+    if (is_named)
+        edits_add(edits, "gpus", text.size ? EDIT_SET : EDIT_UNSET, text.data);
+    buf_free(&text);
+}
+
 bool set_gres(void *resources, const char *value, struct error *err)
 {
     return parse(value, true, resources, err)

@@ -3,10 +3,13 @@
 #pragma once
 
 #include "cli/slurm/field.h"
+#include "model/edit.h"
 #include "model/gpu.h"
 
 /* Replaces the list by NAME[:COUNT] or gpu:TYPE[:COUNT], between commas. */
 bool gres_parse(const char *text, struct resources *list, struct error *err);
+/* Adds the edit of a node's `gpus`, if the list names any. */
+void gres_declare_gpus(const struct resources *list, struct edits *edits);
 
 /* Options' `apply` functions. They do the same, but leave out a count of 0. */
 bool set_gres(void *resources, const char *value, struct error *err);
