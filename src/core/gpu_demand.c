@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/gpu.h"
+#include "model/value.h"
 
 static void count_types(const struct resource_def *def, struct resources *list)
 {

@@ -9,7 +9,7 @@
 #include "cli/slurm/program.h"
 #include "cli/slurm/setters.h"
 
-bool set_gpus(void *gpu_count, const char *value, struct error *err)
+bool set_gpu_count(void *gpu_count, const char *value, struct error *err)
 {
     struct gpu_count *gpus = gpu_count;
     const char *colon = strchr(value, ':');

@@ -18,7 +18,7 @@ struct gpu_wish {
 };
 
 /* Options' `apply` functions. */
-bool set_gpus(void *gpu_count, const char *value, struct error *err);
+bool set_gpu_count(void *gpu_count, const char *value, struct error *err);
 bool set_cpus_per_gpu(void *demand, const char *value, struct error *err);
 bool set_mem_per_gpu(void *demand, const char *value, struct error *err);
 
