@@ -12,9 +12,9 @@
 #include "values/reader.h"
 
 static const char usage[] =
-    "usage: berthd server\n"
-    "       berthd agent --name NAME [--cpus N] [--mem SIZE] [--first-core K]\n"
-    "Berth's daemons. 'berth up' starts them for you.\n";
+    "usage: berthd server [--listen ADDR:PORT] [--store postgresql://...]\n"
+    "       berthd agent --server ADDR:PORT[,ADDR:PORT] --token TOKEN [--name NAME] [--login]\n"
+    "Berth's daemons. On one machine, 'berth up' starts them for you.\n";
 
 int main(int argc, char **argv)
 {

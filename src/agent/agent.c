@@ -15,6 +15,7 @@
 #include "agent/account.h"
 #include "agent/arguments.h"
 #include "agent/detach.h"
+#include "agent/health.h"
 #include "agent/herd.h"
 #include "agent/host_hooks.h"
 #include "agent/spool.h"
@@ -43,11 +44,14 @@ struct agent {
     struct herd herd;
     struct value_cache *values;
     struct host_hooks hooks;
+    struct health health;
+    struct joining joining; /* it has no servers if the server is on this host */
     struct link *link;
     int64_t connected_at;
     int64_t retry_ms;
     bool exiting;
     bool dismissed;
+    struct error refusal;
 };
 
 static void on_report_due(uv_timer_t *timer)
@@ -107,6 +111,7 @@ static void act_send(void *driver, struct report *report)
         whole.facts = agent->site.facts;
         whole.hooks_hash = agent->site.hooks->order.hooks_hash;
     }
+    whole.vitals = health_vitals(&agent->health);
     site_load(&whole.load_percent, &whole.free_mem);
     frame_encode(FRAME_REPORT, &whole, &frame);
     link_send(agent->link, &frame);
@@ -142,7 +147,7 @@ static void on_hangup(uv_signal_t *handle, int number)
 /* An order that is skipped would be waited for in vain; after a new HELLO it is sent again. */
 static void on_frame(struct link *link, const struct frame *frame)
 {
-    struct agent *agent = link->owner;
+    struct agent *agent = link->pipe.loop->data;
     struct order order;
     struct error err;
     if (!frame_decode(frame, FRAME_ORDER, &order, &err)) {
@@ -159,6 +164,7 @@ static void on_frame(struct link *link, const struct frame *frame)
     } else if (order.kind == ORDER_NODE) {
         host_hooks_take_settings(&agent->hooks, &order);
     } else {
+        health_hear(&agent->health, &order);
         ledger_obey(&agent->ledger, &order);
         keep_reporting(agent);
     }
@@ -175,11 +181,15 @@ static void retry_later(struct agent *agent)
 
 static void on_close(struct link *link)
 {
-    struct agent *agent = link->owner;
+    struct agent *agent = link->pipe.loop->data;
     agent->link = NULL;
     ledger_disconnect(&agent->ledger);
     if (agent->exiting)
         return;
+    if (agent->joining.servers.count) {
+        log_line("lost the server; jobs run on");
+        return;
+    }
     /* A server that hangs up at once is not tried any faster for that, and fills no log. */
     if (clock_steady_ms() - agent->connected_at > LONGEST_RETRY_MS) {
         log_line("lost the server; jobs run on");
@@ -188,25 +198,38 @@ static void on_close(struct link *link)
     retry_later(agent);
 }
 
-static void connect_to_server(uv_timer_t *timer)
+static const struct link_handler link_handler = {on_frame, on_close};
+
+static void on_up(struct link *link)
 {
-    static const struct link_handler handler = {on_frame, on_close};
-    struct agent *agent = timer->loop->data;
-    int fd = socket_connect(agent->site.home);
-    if (fd < 0) {
-        retry_later(agent);
-        return;
-    }
+    struct agent *agent = link->pipe.loop->data;
     agent->connected_at = clock_steady_ms();
-    agent->link = link_new(&agent->loop, &handler, agent);
-    if (uv_pipe_open(&agent->link->pipe, fd) != 0) {
-        close(fd);
-        link_close(agent->link);
-        return;
-    }
+    agent->link = link;
     agent->hooks.hellos++;
     ledger_connect(&agent->ledger);
-    link_resume(agent->link);
+    link_resume(link);
+}
+
+static void on_refused(uv_loop_t *loop, const struct error *why)
+{
+    struct agent *agent = loop->data;
+    agent->refusal = *why;
+    begin_exit(agent);
+}
+
+static void connect_to_server(uv_timer_t *timer)
+{
+    struct agent *agent = timer->loop->data;
+    if (agent->joining.servers.count) {
+        uv_timer_stop(timer);
+        join_connect(&agent->joining);
+        return;
+    }
+    int fd = socket_connect(agent->site.home);
+    if (fd < 0)
+        retry_later(agent);
+    else
+        on_up(link_adopt(&agent->loop, &link_handler, agent, fd));
 }
 
 static void on_started_up(uv_loop_t *loop)
@@ -242,6 +265,10 @@ static void prepare_loop(struct agent *agent)
     agent->ledger = (struct ledger){&actions, agent};
     agent->herd = (struct herd){&agent->loop, &agent->site, &agent->ledger};
     agent->hooks = (struct host_hooks){&agent->loop, &agent->site, &agent->ledger, on_started_up};
+    agent->joining.site = &agent->site;
+    agent->joining.on_up = on_up;
+    agent->joining.handler = &link_handler;
+    agent->joining.on_refused = on_refused;
     uv_timer_init(&agent->loop, &agent->retry);
     uv_timer_init(&agent->loop, &agent->report);
     uv_signal_init(&agent->loop, &agent->term);
@@ -264,8 +291,10 @@ static void close_loop(struct agent *agent)
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
     agent->exiting = true;
+    join_close(&agent->joining);
     if (agent->link)
         link_close(agent->link);
+    health_stop(&agent->health);
     host_hooks_release(&agent->hooks);
     herd_release(&agent->herd);
     value_cache_close(agent->values);
@@ -274,14 +303,11 @@ static void close_loop(struct agent *agent)
     uv_loop_close(&agent->loop);
 }
 
-static bool serve(struct agent *agent, struct error *err)
+static bool attend(struct agent *agent, struct error *err)
 {
     const struct site *site = &agent->site;
-    if (!site_open(&agent->site, err) || (chdir("/") != 0 && !FAIL_ERRNO(err, "cannot enter /")))
-        return false;
-    host_hooks_update(&agent->hooks);
-    agent->values = value_cache_open(&agent->loop, site, err);
-    if (!agent->values || !herd_recover(&agent->herd, err))
+    if ((agent->joining.servers.count && !join_open(&agent->joining, &agent->loop, err)) ||
+        (chdir("/") != 0 && !FAIL_ERRNO(err, "cannot enter /")))
         return false;
     log_line("%s started with %" PRId64 " CPUs and %zu live parts: %s", site->name,
              site->facts.cpus, ledger_live(&agent->ledger), site->facts.containment);
@@ -292,9 +318,24 @@ static bool serve(struct agent *agent, struct error *err)
         connect_to_server(&agent->retry);
     uv_run(&agent->loop, UV_RUN_DEFAULT);
     log_line("%s stopped, leaving %zu live parts", site->name, ledger_live(&agent->ledger));
+    *err = agent->refusal;
+    return err->code == ERR_NONE;
+}
+
+static bool serve(struct agent *agent, struct error *err)
+{
+    const struct site *site = &agent->site;
+    if (!site_open(&agent->site, err))
+        return false;
+    health_start(&agent->health, &agent->loop, site, &agent->ledger);
+    host_hooks_update(&agent->hooks);
+    agent->values = value_cache_open(&agent->loop, site, err);
+    if (!agent->values || !herd_recover(&agent->herd, err))
+        return false;
+    bool ok = attend(agent, err);
     if (!ledger_live(&agent->ledger))
         site_vacate(site, agent->dismissed);
-    return true;
+    return ok;
 }
 
 static bool run(struct agent *agent, struct error *err)
@@ -315,13 +356,15 @@ int agent_main(int argc, char **argv)
     struct agent agent = {0};
     struct error err;
     int status = EXIT_SUCCESS;
-    if (!arguments_parse(argc, argv, &agent.site, &err)) {
+    if (!arguments_parse(argc, argv, &agent.site, &agent.joining, &err)) {
         fprintf(stderr, "berthd agent: %s\n" AGENT_USAGE "\n", err.text);
         status = EXIT_USAGE;
     } else if (!run(&agent, &err)) {
-        log_line("%s cannot start: %s", agent.site.name, err.text);
+        log_line("%s cannot %s: %s", agent.site.name, agent.refusal.code ? "join" : "start",
+                 err.text);
         status = EXIT_FAILURE;
     }
+    join_free(&agent.joining);
     site_free(&agent.site);
     return status;
 }

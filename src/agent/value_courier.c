@@ -10,12 +10,12 @@
 #include <unistd.h>
 
 #include "agent/detach.h"
+#include "agent/relay.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "values/set.h"
 #include "values/shelf.h"
-#include "wire/socket.h"
 
 enum { NICENESS = 5, LOCK_DIGITS = 15 };
 
@@ -100,7 +100,7 @@ static void deliver(const struct site *site, const char *shelf, const char *key,
                     const struct fetch *fetch)
 {
     int64_t began = clock_steady_ms();
-    int server = socket_connect(site->home);
+    int server = relay_connect_as_node(site);
     if (server < 0)
         return;
     char *locks = text_format("%s/locks", shelf);

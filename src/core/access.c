@@ -58,11 +58,29 @@ const char *access_refusing_list(const struct job_rules *rules, const struct ide
     return NULL;
 }
 
+bool access_is_admin(const struct core *core, const struct identity *caller)
+{
+    return !caller->remote && (caller->uid == 0 || caller->uid == core->options.owner);
+}
+
+static bool entry_names_host(const char *entry, const struct identity *caller)
+{
+    return strchr(entry, '@') && entry_matches(entry, caller);
+}
+
+static enum role role_by_host(const struct settings *settings, const struct identity *caller)
+{
+    if (list_allows(&settings->managers, caller, entry_names_host))
+        return ROLE_MANAGER;
+    return list_allows(&settings->operators, caller, entry_names_host) ? ROLE_OPERATOR : ROLE_NONE;
+}
+
 enum role access_role(const struct core *core, const struct identity *caller)
 {
     const struct settings *settings = &core->cluster.settings;
-    if (caller->uid == 0 || caller->uid == core->options.owner ||
-        access_list_allows(&settings->managers, caller))
+    if (caller->uid == UID_NODE_ROOT)
+        return role_by_host(settings, caller);
+    if (access_is_admin(core, caller) || access_list_allows(&settings->managers, caller))
         return ROLE_MANAGER;
     const struct person *person = person_at(core->cluster.accounts, text_or(caller->user, ""));
     enum admin_level level = person->def.admin_level;
@@ -71,6 +89,34 @@ enum role access_role(const struct core *core, const struct identity *caller)
     return level == ADMIN_OPERATOR || access_list_allows(&settings->operators, caller)
                ? ROLE_OPERATOR
                : ROLE_NONE;
+}
+
+static bool only_drains(const struct config_change *change, const char *node)
+{
+    bool only = change->verb == CONFIG_SET && change->kind == CONFIG_NODE;
+    VEC_EACH (name, &change->names)
+        only = only && text_equal(*name, node);
+    VEC_EACH (edit, &change->edits)
+        only = only && (text_equal(edit->name, "offline") || text_equal(edit->name, "halted") ||
+                        text_equal(edit->name, "comment"));
+    return only;
+}
+
+enum role access_role_for(const struct core *core, const struct identity *caller,
+                          const struct request *request)
+{
+    enum role role = access_role(core, caller);
+    bool drains = caller->uid == UID_NODE_ROOT && request->kind == REQUEST_CONFIGURE &&
+                  only_drains(&request->change, caller->host);
+    return drains ? MAX_OF(role, ROLE_OPERATOR) : role;
+}
+
+bool access_may_submit(const struct identity *caller, struct error *err)
+{
+    return caller->uid != UID_NODE_ROOT ||
+           FAIL(err, ERR_BAD_USER,
+                "root on %s may not run jobs: submit as an ordinary user, or on the server's host",
+                caller->host);
 }
 
 enum role access_to_job(enum role role, const struct identity *caller, const struct job *job)
@@ -91,7 +137,8 @@ struct job access_view(const struct job *job, enum role role)
 bool access_coordinates(const struct call *call, const struct job *job)
 {
     const struct accounts *accounts = call->core->cluster.accounts;
-    return member_is_coordinated(entry_find(&accounts->members, job->account), call->caller->user);
+    return call->caller->uid != UID_NODE_ROOT &&
+           member_is_coordinated(entry_find(&accounts->members, job->account), call->caller->user);
 }
 
 bool access_may_see(const struct call *call, const struct job *job)

@@ -3,8 +3,16 @@
 
 #include "core/state.h"
 
-/* ROLE_NONE, ROLE_OPERATOR or ROLE_MANAGER. Root and the cluster's owner are always managers. */
+/* Root or the cluster's owner, on a server's host. */
+bool access_is_admin(const struct core *core, const struct identity *caller);
+/* ROLE_NONE, ROLE_OPERATOR or ROLE_MANAGER. Those two are always managers. Root on an agent's host
+ * has a role only by an entry that names the host. */
 enum role access_role(const struct core *core, const struct identity *caller);
+/* The same for one request: root on a node is an operator when it drains or resumes that node. */
+enum role access_role_for(const struct core *core, const struct identity *caller,
+                          const struct request *request);
+/* Refuses the jobs of root on an agent's host, which would make it root on every other. */
+bool access_may_submit(const struct identity *caller, struct error *err);
 /* That role, or ROLE_OWNER for an ordinary user's own job. */
 enum role access_to_job(enum role role, const struct identity *caller, const struct job *job);
 

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#include "link/tls.h"
 
 enum { READ_SIZE = 65536 };
 
@@ -15,7 +18,7 @@ static uv_stream_t *stream_of(struct link *link)
     return (uv_stream_t *)&link->pipe;
 }
 
-static bool is_closing(const struct link *link)
+bool link_is_closing(const struct link *link)
 {
     return uv_is_closing((const uv_handle_t *)&link->pipe);
 }
@@ -29,18 +32,47 @@ struct link *link_new(uv_loop_t *loop, const struct link_handler *handler, void 
     return link;
 }
 
+struct link *link_adopt(uv_loop_t *loop, const struct link_handler *handler, void *owner, int fd)
+{
+    struct link *link = link_new(loop, handler, owner);
+    if (uv_pipe_open(&link->pipe, fd) != 0) {
+        close(fd);
+        link_close(link);
+    }
+    return link;
+}
+
+struct link *link_new_tls(uv_loop_t *loop, const struct link_handler *handler, void *owner,
+                          struct tls *tls)
+{
+    struct link *link = mem_alloc(1, sizeof *link);
+    *link = (struct link){.owner = owner, .handler = handler, .tls = tls, .paused = true};
+    uv_tcp_init(loop, &link->tcp);
+    uv_tcp_nodelay(&link->tcp, true);
+    link->tcp.data = link;
+    return link;
+}
+
 static void on_closed(uv_handle_t *handle)
 {
     struct link *link = handle->data;
-    link->handler->on_close(link);
+    if (link->handler)
+        link->handler->on_close(link);
+    tls_free(link->tls);
     buf_free(&link->input);
     free(link);
 }
 
 void link_close(struct link *link)
 {
-    if (!is_closing(link))
+    if (!link_is_closing(link))
         uv_close((uv_handle_t *)&link->pipe, on_closed);
+}
+
+void link_abandon(struct link *link)
+{
+    link->handler = NULL;
+    link_close(link);
 }
 
 int link_detach(struct link *link)
@@ -56,7 +88,7 @@ static void deliver(struct link *link)
 {
     size_t used = 0;
     link->delivering = true;
-    while (!link->paused && !is_closing(link) && used < link->input.size) {
+    while (!link->paused && !link_is_closing(link) && used < link->input.size) {
         struct frame frame;
         enum frame_result result =
             frame_scan(link->input.data + used, link->input.size - used, &frame);
@@ -73,8 +105,49 @@ static void deliver(struct link *link)
         buf_free(&link->input);
 }
 
+static void on_written(uv_write_t *request, int status)
+{
+    struct pending_write *write = CONTAINER_OF(request, struct pending_write, request);
+    if (status != 0)
+        link_close(request->handle->data);
+    buf_free(&write->bytes);
+    free(write);
+}
+
+static void write_out(struct link *link, struct buf *bytes)
+{
+    if (link_is_closing(link) || bytes->size == 0) {
+        buf_free(bytes);
+        return;
+    }
+    struct pending_write *write = mem_alloc(1, sizeof *write);
+    write->bytes = *bytes;
+    *bytes = (struct buf){0};
+    uv_buf_t area = uv_buf_init(write->bytes.data, (unsigned)write->bytes.size);
+    if (uv_write(&write->request, stream_of(link), &area, 1, on_written) != 0) {
+        buf_free(&write->bytes);
+        free(write);
+        link_close(link);
+    }
+}
+
+static bool take_in(struct link *link, const char *bytes, size_t size)
+{
+    struct buf answer = {0};
+    link->received += size;
+    if (link->allowance && link->received > link->allowance)
+        return false;
+    if (!link->tls) {
+        buf_add(&link->input, bytes, size);
+        return true;
+    }
+    bool ok = tls_open(link->tls, bytes, size, &link->input, &answer);
+    write_out(link, &answer);
+    return ok;
+}
+
 /* One loop runs in a process, and each read is used before the next, so one area serves all. */
-static void lend_read_area(uv_handle_t *handle, size_t wanted, uv_buf_t *area)
+void link_lend_area(uv_handle_t *handle, size_t wanted, uv_buf_t *area)
 {
     static char bytes[READ_SIZE];
     *area = uv_buf_init(bytes, sizeof bytes);
@@ -84,10 +157,9 @@ static void lend_read_area(uv_handle_t *handle, size_t wanted, uv_buf_t *area)
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *area)
 {
     struct link *link = stream->data;
-    if (size < 0) {
+    if (size < 0 || (size > 0 && !take_in(link, area->base, (size_t)size))) {
         link_close(link);
     } else if (size > 0) {
-        buf_add(&link->input, area->base, (size_t)size);
         if (link->paused)
             uv_read_stop(stream);
         deliver(link);
@@ -101,40 +173,30 @@ void link_pause(struct link *link)
 
 void link_resume(struct link *link)
 {
-    if (is_closing(link))
+    if (link_is_closing(link))
         return;
     link->paused = false;
-    int status = uv_read_start(stream_of(link), lend_read_area, on_read);
+    int status = uv_read_start(stream_of(link), link_lend_area, on_read);
     if (status != 0 && status != UV_EALREADY)
         link_close(link);
     else if (!link->delivering)
         deliver(link);
 }
 
-static void on_written(uv_write_t *request, int status)
-{
-    struct pending_write *write = CONTAINER_OF(request, struct pending_write, request);
-    if (status != 0)
-        link_close(request->handle->data);
-    buf_free(&write->bytes);
-    free(write);
-}
-
 void link_send(struct link *link, struct buf *frames)
 {
-    if (is_closing(link) || frames->size == 0) {
-        buf_free(frames);
-        return;
-    }
-    struct pending_write *write = mem_alloc(1, sizeof *write);
-    write->bytes = *frames;
-    *frames = (struct buf){0};
-    uv_buf_t area = uv_buf_init(write->bytes.data, (unsigned)write->bytes.size);
-    if (uv_write(&write->request, stream_of(link), &area, 1, on_written) != 0) {
-        buf_free(&write->bytes);
-        free(write);
+    struct buf sealed = {0};
+    if (link->tls && !link_is_closing(link) && !tls_seal(link->tls, frames, &sealed))
         link_close(link);
-    }
+    write_out(link, link->tls ? &sealed : frames);
+    buf_free(frames);
+}
+
+void link_send_message(struct link *link, enum frame_type type, const void *message)
+{
+    struct buf frame = {0};
+    frame_encode(type, message, &frame);
+    link_send(link, &frame);
 }
 
 size_t link_backlog(const struct link *link)

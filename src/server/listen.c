@@ -1,14 +1,189 @@
 #include "server/listen.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "core/trust.h"
+#include "link/address.h"
+#include "server/join.h"
+#include "server/listen_state.h"
+
+enum { MOST_STRANGERS = 1024, STRANGER_GRACE_TICKS = 1000 / HOST_TICK_MS, RENEWALS_A_TICK = 32 };
+
+static void on_caller(void *context, int fd, const struct identity *caller)
+{
+    static const struct error unready = {ERR_UNREACHABLE, .text = "the server is not ready"};
+    struct daemon *daemon = context;
+    if (daemon->engine)
+        peers_adopt(daemon, fd, caller);
+    else if (daemon->network->leader)
+        uplink_relay(&daemon->network->uplink, fd, caller);
+    else
+        door_turn_away(fd, daemon->absence.code == ERR_NONE ? &unready : &daemon->absence);
+}
+
+/* Connections that say nothing cannot keep a real host out: the oldest gives way. */
+static bool make_room(struct network *network)
+{
+    if (network->strangers.count < MOST_STRANGERS)
+        return true;
+    struct peer *oldest = peer_find(network->daemon, network->strangers.items[0]);
+    if (oldest->host->ticks < STRANGER_GRACE_TICKS)
+        return false;
+    link_close(oldest->link);
+    VEC_REMOVE(&network->strangers, 0);
+    return true;
+}
+
+static void on_connection(uv_stream_t *port, int status)
+{
+    struct network *network = CONTAINER_OF(port, struct network, port);
+    struct daemon *daemon = network->daemon;
+    if (status != 0) {
+        log_line("cannot take a connection: %s", uv_strerror(status));
+        return;
+    }
+    struct link *link = link_new_tls(port->loop, &peer_handler, NULL, NULL);
+    if (uv_accept(port, (uv_stream_t *)&link->tcp) != 0 || !daemon->engine || !network->context ||
+        !make_room(network)) {
+        link_abandon(link);
+        return;
+    }
+    struct peer *peer = link->owner = peer_new(daemon);
+    peer->link = link;
+    link->tls = tls_new(network->context, NULL);
+    host_new(peer);
+    link_resume(link);
+}
+
+static void on_tick(uv_timer_t *watch)
+{
+    struct network *network = CONTAINER_OF(watch, struct network, watch);
+    const struct daemon *daemon = network->daemon;
+    int renewals = RENEWALS_A_TICK;
+    network->complaints = 0;
+    for (struct tree_link *each = tree_first(&daemon->peers); each && daemon->engine;
+         each = tree_next(each))
+        if (PEER_OF(each)->host)
+            host_tick(PEER_OF(each)->host, &renewals);
+}
+
+static bool bind_port(struct network *network, const char *host, int port, struct error *err)
+{
+    struct daemon *daemon = network->daemon;
+    struct sockaddr_storage address;
+    struct buf numbers = {0};
+    address_resolve(*host ? host : "0.0.0.0", &numbers);
+    char *first = mem_copy(buf_text(&numbers), strcspn(buf_text(&numbers), " "));
+    int status = address_make(first, port, &address) ? 0 : UV_EAI_NONAME;
+    uv_tcp_init(&daemon->loop, &network->port);
+    if (status == 0)
+        status = uv_tcp_bind(&network->port, (struct sockaddr *)&address, 0);
+    if (status == 0)
+        status = uv_listen((uv_stream_t *)&network->port, SOMAXCONN, on_connection);
+    if (status == 0)
+        log_line("listening on %s, port %d", first, port);
+    bool everywhere = text_equal(first, "0.0.0.0") || text_equal(first, "::");
+    network->address =
+        everywhere ? text_format("%s:%d", daemon->host, port) : text_copy(daemon->listen);
+    free(first);
+    buf_free(&numbers);
+    return status == 0 ||
+           FAIL(err, ERR_SYSTEM, "cannot listen on %s: %s", daemon->listen, uv_strerror(status));
+}
+
+static bool open_port(struct network *network, struct error *err)
+{
+    char *host = NULL;
+    int port;
+    bool ok = address_split(network->daemon->listen, &host, &port, err) &&
+              bind_port(network, host, port, err);
+    uv_timer_init(&network->daemon->loop, &network->watch);
+    uv_timer_start(&network->watch, on_tick, HOST_TICK_MS, HOST_TICK_MS);
+    free(host);
+    return ok;
+}
+
+bool peers_listen(struct daemon *daemon, struct error *err)
+{
+    static const struct uplink_handler relay_only = {0};
+    struct network *network = daemon->network = mem_alloc(1, sizeof *network);
+    network->daemon = daemon;
+    network->door = (struct door){&daemon->names, on_caller, daemon};
+    network->uplink = (struct uplink){&daemon->loop, &relay_only, .greeting.name = daemon->host};
+    daemon->names = (struct names){&daemon->loop, daemon->host};
+    names_init(&daemon->names);
+    peers_init(daemon);
+    return (!daemon->listen || open_port(network, err)) &&
+           door_open(&network->door, daemon->home, err);
+}
+
+/* A server's own key is made afresh, and is kept only in memory. */
+static void take_authority(struct network *network, const struct authority *stored)
+{
+    struct keypair authority = {key_from_text(stored->key),
+                                certificate_from_text(stored->certificate)};
+    char *pin =
+        authority.key && authority.certificate ? certificate_hash(authority.certificate) : NULL;
+    if (!pin)
+        log_line("the authority in the store is damaged, so no host can connect");
+    if (!pin || text_equal(pin, network->pin)) {
+        keypair_free(&authority);
+        free(pin);
+        return;
+    }
+    struct keypair own = {key_new()};
+    own.certificate = certificate_issue(CERTIFY_SERVER, network->daemon->host, own.key,
+                                        NEVER_EXPIRES, &authority);
+    keypair_free(&network->authority);
+    tls_context_free(network->context);
+    text_give(&network->pin, pin);
+    network->authority = authority;
+    network->uplink.context = network->context = tls_context_new(&own, authority.certificate);
+    network->uplink.pin = pin;
+    keypair_free(&own);
+}
+
+static void found_authority(struct daemon *daemon)
+{
+    struct keypair pair = {key_new()};
+    pair.certificate =
+        certificate_issue(CERTIFY_AUTHORITY, "Berth authority", pair.key, NEVER_EXPIRES, NULL);
+    struct trust_request ask = {TRUST_FOUND,
+                                .authority = {text_copy("authority"), key_to_text(pair.key),
+                                              certificate_to_text(pair.certificate)}};
+    join_ask_core(daemon, 0, &ask);
+    object_free(&trust_request_schema, &ask);
+    keypair_free(&pair);
+}
+
 void peers_lead(struct daemon *daemon)
 {
+    const struct core *core = engine_core(daemon->engine);
+    peers_follow(daemon, NULL, NULL);
+    if (!daemon->listen)
+        return;
+    if (!trust_authority(core))
+        found_authority(daemon);
+    take_authority(daemon->network, trust_authority(core));
 }
 
 void peers_follow(struct daemon *daemon, const char *leader, const struct authority *authority)
 {
+    struct network *network = daemon->network;
+    const char *wanted = authority ? leader : NULL;
+    if (text_equal(wanted, network->leader))
+        return;
+    uplink_stop(&network->uplink);
+    if (wanted)
+        take_authority(network, authority);
+    text_set(&network->leader, network->context ? wanted : NULL);
+    if (network->leader)
+        uplink_start(&network->uplink, &(struct strings){&network->leader, 1});
 }
 
 const char *peers_address(const struct daemon *daemon)
 {
-    return NULL;
+    return daemon->network->address;
 }

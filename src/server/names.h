@@ -1,23 +1,3 @@
-/* The names of callers' users and groups. A name service can be slow, so they are looked up off the
- * loop, and remembered for a while. */
 #pragma once
 
-#include <uv.h>
-
-#include "base/tree.h"
-#include "model/job.h"
-
-struct names {
-    uv_loop_t *loop;
-    const char *host;
-    struct tree known;
-    /* Called when a lookup ends, for each link that asked for it. */
-    void (*on_named)(struct names *names, int64_t link, const struct identity *identity);
-};
-
-void names_init(struct names *names);
-/* Call once the loop has ended. */
-void names_free(struct names *names);
-
-/* Answers through on_named, at once if it can. An id with no name is given its number as one. */
-void names_ask(struct names *names, int64_t uid, int64_t gid, int64_t link);
+#include "link/names.h"

@@ -1,37 +1,24 @@
-/* The server's connections. The kernel says who each is from; the first message says what it is. */
+/* The server's connections. The first message says what each is. */
+#include "server/peers.h"
 
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <sys/statvfs.h>
 
 #include "base/log.h"
 #include "base/units.h"
-#include "link/link.h"
-#include "server/daemon.h"
 #include "server/hooks.h"
+#include "server/join.h"
 #include "server/values.h"
-#include "wire/socket.h"
 
 /* Kept free for the ends of running jobs, deletions and pruning. */
 #define DISK_RESERVE (32 * MIB)
-
-struct peer {
-    struct tree_link by_id;
-    int64_t id;
-    struct daemon *daemon;
-    struct link *link;
-    struct identity identity;
-    bool is_agent;
-};
-
-#define PEER_OF(link) CONTAINER_OF(link, struct peer, by_id)
 
 static int compare_ids(const struct tree_link *a, const struct tree_link *b)
 {
     return compare_ints(PEER_OF(a)->id, PEER_OF(b)->id);
 }
 
-static struct peer *find_peer(const struct daemon *daemon, int64_t id)
+struct peer *peer_find(const struct daemon *daemon, int64_t id)
 {
     struct peer probe = {.id = id};
     struct tree_link *found = tree_find(&daemon->peers, &probe.by_id);
@@ -71,12 +58,14 @@ static void on_admitted(void *context, struct request *request, const struct err
 {
     struct arrival arrival = *(struct arrival *)context;
     struct daemon *daemon = arrival.daemon;
-    struct peer *peer = daemon->engine ? find_peer(daemon, arrival.peer) : NULL;
+    struct peer *peer = daemon->engine ? peer_find(daemon, arrival.peer) : NULL;
     free(context);
     if (!peer) {
         values_release(daemon->values, arrival.peer);
     } else if (err) {
         refuse(daemon, peer->id, err);
+    } else if (request->kind == REQUEST_TRUST) {
+        join_request(peer, request);
     } else {
         struct event event = event_from(peer, EVENT_REQUEST);
         event.store_is_full =
@@ -122,10 +111,19 @@ static bool take_fetch(struct peer *peer, const struct frame *frame, struct erro
     return ok && (fd >= 0 || FAIL_ERRNO(err, "cannot keep it open for a transfer"));
 }
 
+static bool check_speaker(const struct peer *peer, const struct report *report, struct error *err)
+{
+    if (peer->identity.remote && !peer->host)
+        return FAIL(err, ERR_DENIED, "an agent on another host must join with --server");
+    return !peer->host || report->kind != REPORT_HELLO ||
+           text_equal(report->node, peer->identity.host) ||
+           FAIL(err, ERR_DENIED, "it may speak only for its own node");
+}
+
 static bool take_report(struct peer *peer, const struct frame *frame, struct error *err)
 {
     struct report report;
-    bool ok = frame_decode(frame, FRAME_REPORT, &report, err);
+    bool ok = frame_decode(frame, FRAME_REPORT, &report, err) && check_speaker(peer, &report, err);
     if (ok) {
         struct event event = event_from(peer, EVENT_REPORT);
         event.report = &report;
@@ -137,6 +135,8 @@ static bool take_report(struct peer *peer, const struct frame *frame, struct err
 
 static bool take(struct peer *peer, const struct frame *frame, struct error *err)
 {
+    if (peer->host && host_wants(peer->host, frame))
+        return host_take(peer->host, frame, err);
     peer->is_agent = peer->is_agent || frame->type == FRAME_REPORT;
     if (peer->is_agent)
         return take_report(peer, frame, err);
@@ -164,66 +164,44 @@ static void on_close(struct link *link)
     values_hang_up(daemon->values, peer->id);
     if (peer->is_agent && daemon->engine)
         engine_step(daemon->engine, event_from(peer, EVENT_HANGUP));
+    host_free(peer->host);
     object_free(&identity_schema, &peer->identity);
     free(peer);
 }
 
-static void on_named(struct names *names, int64_t link, const struct identity *identity)
-{
-    struct peer *peer = find_peer(CONTAINER_OF(names, struct daemon, names), link);
-    if (peer) {
-        object_copy(&identity_schema, &peer->identity, identity);
-        link_resume(peer->link);
-    }
-}
+const struct link_handler peer_handler = {on_frame, on_close};
 
-static bool read_credentials(const struct link *link, struct ucred *credentials)
-{
-    socklen_t size = sizeof *credentials;
-    int fd;
-    return uv_fileno((const uv_handle_t *)&link->pipe, &fd) == 0 &&
-           getsockopt(fd, SOL_SOCKET, SO_PEERCRED, credentials, &size) == 0;
-}
-
-static void on_connection(uv_stream_t *listener, int status)
-{
-    static const struct link_handler handler = {on_frame, on_close};
-    struct daemon *daemon = listener->data;
-    if (status != 0) {
-        log_line("cannot take a connection: %s", uv_strerror(status));
-        return;
-    }
-    struct peer *peer = mem_alloc(1, sizeof *peer);
-    struct ucred credentials;
-    *peer = (struct peer){.id = ++daemon->last_peer, .daemon = daemon};
-    peer->link = link_new(&daemon->loop, &handler, peer);
-    tree_add(&daemon->peers, &peer->by_id);
-    if (uv_accept(listener, (uv_stream_t *)&peer->link->pipe) == 0 && daemon->engine &&
-        read_credentials(peer->link, &credentials))
-        names_ask(&daemon->names, credentials.uid, credentials.gid, peer->id);
-    else
-        link_close(peer->link);
-}
-
-bool peers_listen(struct daemon *daemon, struct error *err)
+void peers_init(struct daemon *daemon)
 {
     daemon->peers.compare = compare_ids;
-    daemon->names = (struct names){&daemon->loop, daemon->host, .on_named = on_named};
-    names_init(&daemon->names);
-    int fd = socket_listen(daemon->home);
-    if (fd < 0)
-        return FAIL_ERRNO(err, "cannot make a socket in %s", daemon->home);
-    uv_pipe_init(&daemon->loop, &daemon->listener, 0);
-    daemon->listener.data = daemon;
-    int status = uv_pipe_open(&daemon->listener, fd);
-    if (status == 0)
-        status = uv_listen((uv_stream_t *)&daemon->listener, SOMAXCONN, on_connection);
-    return status == 0 || FAIL(err, ERR_SYSTEM, "cannot listen: %s", uv_strerror(status));
+}
+
+struct peer *peer_new(struct daemon *daemon)
+{
+    struct peer *peer = mem_alloc(1, sizeof *peer);
+    *peer = (struct peer){.id = ++daemon->last_peer, .daemon = daemon};
+    tree_add(&daemon->peers, &peer->by_id);
+    return peer;
+}
+
+void peers_adopt(struct daemon *daemon, int fd, const struct identity *caller)
+{
+    struct peer *peer = peer_new(daemon);
+    object_copy(&identity_schema, &peer->identity, caller);
+    peer->link = link_adopt(&daemon->loop, &peer_handler, peer, fd);
+    link_resume(peer->link);
+}
+
+void peers_hang_up(struct daemon *daemon, int64_t link)
+{
+    struct peer *peer = peer_find(daemon, link);
+    if (peer)
+        link_close(peer->link);
 }
 
 void peers_send(void *daemon, int64_t link, struct buf *frame)
 {
-    struct peer *peer = find_peer(daemon, link);
+    struct peer *peer = peer_find(daemon, link);
     if (!peer || !peer->is_agent)
         values_release(((struct daemon *)daemon)->values, link);
     if (!peer) {
@@ -237,7 +215,7 @@ void peers_send(void *daemon, int64_t link, struct buf *frame)
 
 void peers_resume(struct daemon *daemon, int64_t link)
 {
-    struct peer *peer = find_peer(daemon, link);
+    struct peer *peer = peer_find(daemon, link);
     if (peer)
         link_resume(peer->link);
 }

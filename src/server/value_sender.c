@@ -173,9 +173,24 @@ static void on_served(struct task *task)
     free(sender);
 }
 
+static bool node_runs_with(const struct core *core, const char *name, const char *set)
+{
+    const struct live_node *node = cluster_node(&core->cluster, name);
+    for (size_t i = 0; node && i < node->node.tenants.count; i++) {
+        const struct tenant *tenant = &node->node.tenants.items[i];
+        const struct live_job *job = tenant->run ? job_find(core, tenant->job) : NULL;
+        if (job && text_equal(job->job.values.set, set))
+            return true;
+    }
+    return false;
+}
+
 static bool admit_agent(struct sender *sender, const struct identity *caller, struct error *err)
 {
-    if (caller->uid != 0 && caller->uid != geteuid())
+    const struct core *core = engine_core(sender->values->daemon->engine);
+    if (caller->uid == UID_NODE_ROOT && !node_runs_with(core, caller->host, sender->fetch.set))
+        return FAIL(err, ERR_DENIED, "an agent may have only the values of its own node's jobs");
+    if (caller->uid != UID_NODE_ROOT && !access_is_admin(core, caller))
         return FAIL(err, ERR_DENIED, "only an agent may ask for values by their hash");
     if (sender->fetch.kind != FETCH_INDEX || !value_hash_is_valid(sender->fetch.set))
         return FAIL(err, ERR_PROTOCOL, "ask for the index of a set first");

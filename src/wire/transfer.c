@@ -79,6 +79,13 @@ static bool receive(int fd, size_t size, struct buf *in, struct error *err)
     return true;
 }
 
+static bool is_welcome(const struct frame *frame, struct error *err)
+{
+    struct error why;
+    return frame->type != FRAME_AWAY || (frame_decode(frame, FRAME_AWAY, &why, err) &&
+                                         FAIL(err, ERR_UNREACHABLE, "%s", why.text));
+}
+
 bool transfer_receive(int fd, enum frame_type type, void *message, struct error *err)
 {
     struct buf in = {0};
@@ -88,7 +95,7 @@ bool transfer_receive(int fd, enum frame_type type, void *message, struct error 
               (frame_scan(in.data, in.size, &frame) != FRAME_BAD ||
                FAIL(err, ERR_PROTOCOL, "the transfer cannot be understood")) &&
               receive(fd, frame.size, &in, err) &&
-              frame_scan(in.data, in.size, &frame) == FRAME_WHOLE &&
+              frame_scan(in.data, in.size, &frame) == FRAME_WHOLE && is_welcome(&frame, err) &&
               frame_decode(&frame, type, message, err);
     buf_free(&in);
     return ok;

@@ -221,9 +221,3 @@ class Network:
                 print(f"--- {log.relative_to(self.root)}\n{log.read_text()[-4000:]}")
             reports = [path.read_text() for path in self.root.glob("*/sanitizer.*")]
             assert not reports, "\n".join(reports)
-
-
-@pytest.fixture
-def net(programs):
-    with Network(programs) as network:
-        yield network

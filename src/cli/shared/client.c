@@ -34,8 +34,9 @@ struct call {
     struct resources ahead; /* long values, lent by the request, which go before it */
     struct buf sent;
     struct buf received;
-    bool delivered; /* the server may have acted on it */
-    int cause;      /* the last errno */
+    bool delivered;    /* the server may have acted on it */
+    int cause;         /* the last errno */
+    struct error away; /* if the last try was turned away, why */
 };
 
 static char *new_key(void)
@@ -89,9 +90,7 @@ static bool send_request(struct call *call)
         ok = send_all(&pieces);
     }
     buf_free(&pieces);
-    ok = ok && send_all(&call->sent);
-    call->delivered = call->delivered || ok;
-    return ok;
+    return ok && send_all(&call->sent);
 }
 
 static bool receive_reply(struct call *call, struct frame *frame)
@@ -114,11 +113,27 @@ static bool receive_reply(struct call *call, struct frame *frame)
     }
 }
 
+/* Whoever turns a call away may have hung up before it was all sent. */
+static bool converse(struct call *call, struct frame *frame)
+{
+    bool sent = send_request(call);
+    bool answered = (sent || errno == EPIPE || errno == ECONNRESET) && receive_reply(call, frame);
+    struct error ignored;
+    if (answered && frame->type == FRAME_AWAY) {
+        frame_decode(frame, FRAME_AWAY, &call->away, &ignored);
+        errno = EAGAIN;
+        return false;
+    }
+    call->delivered = call->delivered || sent;
+    return answered;
+}
+
 static bool try_once(struct call *call, struct frame *frame)
 {
+    call->away = (struct error){0};
     if (connection < 0)
         connection = socket_connect(call->home);
-    if (connection >= 0 && send_request(call) && receive_reply(call, frame))
+    if (connection >= 0 && converse(call, frame))
         return true;
     call->cause = errno;
     if (connection >= 0)
@@ -131,12 +146,24 @@ static bool try_once(struct call *call, struct frame *frame)
  */
 static bool worth_retrying(const struct call *call)
 {
+    if (call->away.code != ERR_NONE)
+        return call->away.code != ERR_BAD_USER;
     if (call->cause != ENOENT)
         return call->cause != EACCES && call->cause != ENOTDIR && call->cause != ETIMEDOUT;
     char *pidfile = text_format("%s/" HOME_SERVER_PID, call->home);
     bool starting = pidfile_holder(pidfile) != 0;
     free(pidfile);
     return starting || call->delivered;
+}
+
+static const char *remedy(const char *home)
+{
+    char *mark = text_format("%s/" HOME_RELAY_PID, home);
+    bool joined = access(mark, F_OK) == 0;
+    free(mark);
+    return joined
+               ? "Check that this host's 'berthd agent' is running, and read its log."
+               : "Start it with 'berth up', or set BERTH_HOME to the folder of a running cluster.";
 }
 
 static bool give_up(const struct call *call, struct error *err)
@@ -151,11 +178,11 @@ static bool give_up(const struct call *call, struct error *err)
     else if (request_is_change(call->kind))
         known = call->delivered ? " The change may have been made: check before you repeat it."
                                 : " Nothing was changed.";
-    return FAIL(err, ERR_UNREACHABLE,
-                "cannot reach the server in %s: %s.%s Start it with 'berth up', or set BERTH_HOME "
-                "to the folder of a running cluster.",
-                call->home, call->cause == ENOENT ? "it is not running" : strerror(call->cause),
-                known);
+    if (call->away.code != ERR_NONE)
+        return FAIL(err, ERR_UNREACHABLE, "%s.%s", call->away.text, known);
+    return FAIL(err, ERR_UNREACHABLE, "cannot reach the server in %s: %s.%s %s", call->home,
+                call->cause == ENOENT ? "it is not running" : strerror(call->cause), known,
+                remedy(call->home));
 }
 
 static bool exchange(struct call *call, struct frame *frame, struct error *err)

@@ -1,23 +1,27 @@
-#include "server/names.h"
+#include "link/names.h"
 
 #include <errno.h>
 #include <grp.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "link/aside.h"
 
 enum { FRESH_MS = 60000, FIRST_AREA = 4096, LARGEST_AREA = 16 << 20 };
+
+struct askers {
+    VEC_FIELDS(struct asker);
+};
 
 struct entry {
     struct tree_link link;
     struct names *names;
     struct identity identity;
     uint64_t stale_at;
-    struct ints askers;
-    bool looking;
-    uv_work_t work;
-    char *found_user; /* the worker's, while it is looking */
-    char *found_group;
+    struct askers askers;
+    struct aside lookup;
 };
 
 #define ENTRY_OF(pointer, member) CONTAINER_OF(pointer, struct entry, member)
@@ -41,13 +45,15 @@ void names_free(struct names *names)
         tree_remove(&names->known, link);
         object_free(&identity_schema, &entry->identity);
         VEC_FREE(&entry->askers);
+        buf_free(&entry->lookup.answer);
         free(entry);
     }
 }
 
-static void look_up(uv_work_t *work)
+/* The answer is USER:GROUP, either of which may be empty. */
+static void look_up(const struct aside *lookup, struct buf *answer)
 {
-    struct entry *entry = ENTRY_OF(work, work);
+    const struct identity *ids = &ENTRY_OF(lookup, lookup)->identity;
     bool too_small = true;
     for (size_t size = FIRST_AREA; too_small && size <= LARGEST_AREA; size *= 4) {
         char *area = mem_alloc(size, 1);
@@ -55,51 +61,50 @@ static void look_up(uv_work_t *work)
         struct passwd *has_user;
         struct group group;
         struct group *has_group;
-        too_small = getpwuid_r((uid_t)entry->identity.uid, &user, area, size, &has_user) == ERANGE;
-        text_set(&entry->found_user, has_user ? user.pw_name : NULL);
-        too_small |=
-            getgrgid_r((gid_t)entry->identity.gid, &group, area, size, &has_group) == ERANGE;
-        text_set(&entry->found_group, has_group ? group.gr_name : NULL);
+        buf_clear(answer);
+        too_small = getpwuid_r((uid_t)ids->uid, &user, area, size, &has_user) == ERANGE;
+        buf_printf(answer, "%s:", has_user ? user.pw_name : "");
+        too_small |= getgrgid_r((gid_t)ids->gid, &group, area, size, &has_group) == ERANGE;
+        buf_add_text(answer, has_group ? group.gr_name : NULL);
         free(area);
     }
 }
 
-static void take_name(char **name, char **found, int64_t id)
+static void take_name(char **name, const char *found, size_t size, int64_t id)
 {
-    text_give(name, *found ? *found : text_format("%" PRId64, id));
-    *found = NULL;
+    text_give(name, size ? mem_copy(found, size) : text_format("%" PRId64, id));
 }
 
-static void on_looked_up(uv_work_t *work, int status)
+static void on_looked_up(struct aside *lookup, const char *answer)
 {
-    struct entry *entry = ENTRY_OF(work, work);
-    struct ints askers = entry->askers;
-    entry->askers = (struct ints){0};
-    entry->looking = false;
+    struct entry *entry = ENTRY_OF(lookup, lookup);
+    struct askers askers = entry->askers;
+    size_t user_size = strcspn(answer, ":");
+    const char *group = answer + user_size + (answer[user_size] == ':');
+    entry->askers = (struct askers){0};
     /* A user who has no name now may have one in a moment. */
-    entry->stale_at = entry->found_user ? uv_now(work->loop) + FRESH_MS : 0;
-    take_name(&entry->identity.user, &entry->found_user, entry->identity.uid);
-    take_name(&entry->identity.group, &entry->found_group, entry->identity.gid);
-    VEC_EACH (link, &askers)
-        entry->names->on_named(entry->names, *link, &entry->identity);
+    entry->stale_at = user_size ? uv_now(entry->names->loop) + FRESH_MS : 0;
+    take_name(&entry->identity.user, answer, user_size, entry->identity.uid);
+    take_name(&entry->identity.group, group, strlen(group), entry->identity.gid);
+    VEC_EACH (asker, &askers)
+        asker->on_named(asker->context, asker->fd, &entry->identity);
     VEC_FREE(&askers);
 }
 
-void names_ask(struct names *names, int64_t uid, int64_t gid, int64_t link)
+void names_ask(struct names *names, int64_t uid, int64_t gid, struct asker asker)
 {
     struct entry probe = {.names = names, .identity = {uid, gid}};
     struct tree_link *found = tree_find(&names->known, &probe.link);
     struct entry *entry = found ? ENTRY_OF(found, link) : mem_copy(&probe, sizeof probe);
     if (!found) {
         entry->identity.host = text_copy(names->host);
+        entry->lookup = (struct aside){names->forks, look_up, on_looked_up};
         tree_add(&names->known, &entry->link);
     }
     if (uv_now(names->loop) < entry->stale_at) {
-        names->on_named(names, link, &entry->identity);
+        asker.on_named(asker.context, asker.fd, &entry->identity);
         return;
     }
-    *VEC_ADD(&entry->askers) = link;
-    if (!entry->looking)
-        uv_queue_work(names->loop, &entry->work, look_up, on_looked_up);
-    entry->looking = true;
+    *VEC_ADD(&entry->askers) = asker;
+    aside_start(&entry->lookup, names->loop);
 }

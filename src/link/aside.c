@@ -1,0 +1,93 @@
+#include "link/aside.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "link/link.h"
+
+enum { PATIENCE_SECONDS = 20 };
+
+static void finish(struct aside *aside)
+{
+    char *answer = buf_take(&aside->answer);
+    aside->busy = false;
+    aside->done(aside, answer);
+    free(answer);
+}
+
+static void work_in_thread(uv_work_t *request)
+{
+    struct aside *aside = CONTAINER_OF(request, struct aside, request);
+    aside->work(aside, &aside->answer);
+}
+
+static void on_thread_done(uv_work_t *request, int status)
+{
+    finish(CONTAINER_OF(request, struct aside, request));
+}
+
+static void on_closed(uv_handle_t *pipe)
+{
+    finish(CONTAINER_OF(pipe, struct aside, pipe));
+}
+
+static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *area)
+{
+    if (size > 0)
+        buf_add(&CONTAINER_OF(pipe, struct aside, pipe)->answer, area->base, (size_t)size);
+    else if (size < 0)
+        uv_close((uv_handle_t *)pipe, on_closed);
+}
+
+/* It must not keep the daemon's connections open, nor outlive it. */
+static void work_in_child(struct aside *aside, int out)
+{
+    sigset_t timeout;
+    sigemptyset(&timeout);
+    sigaddset(&timeout, SIGALRM);
+    signal(SIGALRM, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &timeout, NULL);
+    alarm(PATIENCE_SECONDS);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(out, STDOUT_FILENO);
+    closefrom(STDERR_FILENO + 1);
+    aside->work(aside, &aside->answer);
+    _exit(!fd_write_all(STDOUT_FILENO, aside->answer.data, aside->answer.size));
+}
+
+/* Signals are blocked in the child, whose handlers would pass them to the parent's loop. */
+static int start_child(struct aside *aside)
+{
+    sigset_t all;
+    sigset_t old;
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &old);
+    if (fork() == 0)
+        work_in_child(aside, ends[1]);
+    sigprocmask(SIG_SETMASK, &old, NULL);
+    close(ends[1]);
+    return ends[0];
+}
+
+void aside_start(struct aside *aside, uv_loop_t *loop)
+{
+    if (aside->busy)
+        return;
+    aside->busy = true;
+    if (!aside->forks) {
+        uv_queue_work(loop, &aside->request, work_in_thread, on_thread_done);
+        return;
+    }
+    int fd = start_child(aside);
+    uv_pipe_init(loop, &aside->pipe, 0);
+    if (fd < 0 || uv_pipe_open(&aside->pipe, fd) != 0 ||
+        uv_read_start((uv_stream_t *)&aside->pipe, link_lend_area, on_read) != 0)
+        uv_close((uv_handle_t *)&aside->pipe, on_closed);
+}

@@ -1,0 +1,29 @@
+/* The names of callers' users and groups. A name service can be slow, so they are looked up off the
+ * loop, and remembered for a while. */
+#pragma once
+
+#include <uv.h>
+
+#include "base/tree.h"
+#include "model/job.h"
+
+struct names {
+    uv_loop_t *loop;
+    const char *host;
+    bool forks; /* see link/aside.h */
+    struct tree known;
+};
+
+/* A connection that waits to learn whose it is. */
+struct asker {
+    void (*on_named)(void *context, int fd, const struct identity *identity);
+    void *context;
+    int fd;
+};
+
+void names_init(struct names *names);
+/* Call once the loop has ended. */
+void names_free(struct names *names);
+
+/* Answers at once if it can. An id with no name is given its number as one. */
+void names_ask(struct names *names, int64_t uid, int64_t gid, struct asker asker);
