@@ -10,6 +10,7 @@
 #include "core/receipts.h"
 #include "core/reservations.h"
 #include "core/roll.h"
+#include "core/steps.h"
 #include "core/targets.h"
 #include "model/value.h"
 
@@ -34,6 +35,12 @@ static const struct handler handlers[] = {
     [REQUEST_ROLL] = {on_roll},
     [REQUEST_STEER_ROLL] = {on_steer_roll},
     [REQUEST_LIST_ROLLS] = {on_list_rolls},
+    [REQUEST_START_STEP] = {on_start_step},
+    [REQUEST_REJOIN_STEP] = {on_rejoin_step},
+    [REQUEST_SIGNAL_STEP] = {on_signal_step},
+    [REQUEST_LIST_STEPS] = {on_list_steps},
+    [REQUEST_ATTEND] = {on_attend},
+    [REQUEST_RELINQUISH] = {NULL, on_relinquish, refuse_finished},
     [REQUEST_TRY] = {on_try},
     [REQUEST_WHY] = {on_why},
     [REQUEST_CONFIGURE_ACCOUNTS] = {on_configure_accounts},

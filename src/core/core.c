@@ -19,6 +19,7 @@
 #include "core/run.h"
 #include "core/shun.h"
 #include "core/silence.h"
+#include "core/steps.h"
 #include "core/usage.h"
 #include "core/yield.h"
 #include "sched/pass.h"
@@ -98,6 +99,7 @@ struct core *core_new(const struct core_options *options, int64_t now)
     nodes_init(core);
     receipts_init(core);
     hooks_init(core);
+    steps_init(core);
     accounts_open(core);
     return core;
 }
@@ -118,6 +120,7 @@ bool core_load(struct core *core, enum record_kind kind, void *object)
     case RECORD_HOOK: hook_add(core, object); break;
     case RECORD_RESERVATION: return reservation_load(core, object);
     case RECORD_ROLL: roll_load(core, object); break;
+    case RECORD_STEP: step_load(core, object); break;
     case RECORD_JOB: return run_restore(core, job_add(core, object));
     default: break;
     }
@@ -155,6 +158,7 @@ void core_start(struct core *core, int64_t last_job_id)
         job_note_eligible(core, job);
         job_file(core, job);
     }
+    steps_start(core);
     hooks_start(core);
     if (core->options.closing)
         cluster_close(core, NULL);
@@ -165,6 +169,7 @@ void core_free(struct core *core)
     if (!core)
         return;
     hooks_end(core);
+    steps_free(core);
     jobs_free(core);
     rolls_free(core);
     reservations_free(core);
@@ -195,6 +200,7 @@ static void prune(struct core *core)
 static void on_schedule(struct core *core, const struct event *event)
 {
     const struct settings *settings = &core->cluster.settings;
+    steps_expire(core);
     hooks_settle(core);
     accounts_turn(core);
     rolls_follow(core);
@@ -215,6 +221,7 @@ static void on_schedule(struct core *core, const struct event *event)
         rolls_plan(core);
     }
     hooks_watch(core);
+    steps_turn(core);
     jobs_save(core);
     usage_save(core);
     if (core->now >= core->next_prune || core->next_prune > core->now + PRUNE_EVERY)
@@ -223,6 +230,7 @@ static void on_schedule(struct core *core, const struct event *event)
 
 static void on_stored(struct core *core, const struct event *event)
 {
+    steps_retire(core, event->serial);
     jobs_retire(core, event->serial);
     usage_stored(core, event->serial);
     if (event->more_to_prune)
@@ -250,5 +258,6 @@ int64_t core_next_wake(const struct core *core)
     int64_t wake = MIN_OF(jobs_next_wake(core), hooks_next_wake(core));
     wake = MIN_OF(wake, reservations_next_wake(core));
     wake = MIN_OF(wake, rolls_next_wake(core));
+    wake = MIN_OF(wake, steps_next_wake(core));
     return core->options.keeps_no_history ? wake : MIN_OF(wake, core->next_prune);
 }
