@@ -17,11 +17,12 @@ static int64_t limit_value(rlim_t value)
     return value > INT64_MAX ? UNSET : (int64_t)value;
 }
 
+/* Locked memory is left out: a job gets all that its node allows. */
 static void capture_limits(struct process_limits *limits)
 {
     static const int resources[] = {
-        RLIMIT_AS,      RLIMIT_CORE,   RLIMIT_CPU,   RLIMIT_DATA, RLIMIT_FSIZE,
-        RLIMIT_MEMLOCK, RLIMIT_NOFILE, RLIMIT_NPROC, RLIMIT_RSS,  RLIMIT_STACK,
+        RLIMIT_AS,     RLIMIT_CORE,  RLIMIT_CPU, RLIMIT_DATA,  RLIMIT_FSIZE,
+        RLIMIT_NOFILE, RLIMIT_NPROC, RLIMIT_RSS, RLIMIT_STACK,
     };
     for (size_t i = 0; i < COUNT_OF(resources); i++) {
         struct rlimit limit;
