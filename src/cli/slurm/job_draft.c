@@ -89,6 +89,15 @@ static void reword(const struct job_draft *draft, struct error *err)
         error_set(err, err->code, "", "%s%s", draft->command->refused, words);
 }
 
+static const struct option_use *second_memory_option(const struct command_line *line)
+{
+    const struct option_use *per_cpu = find_use(line, "mem-per-cpu");
+    const struct option_use *per_gpu = find_use(line, "mem-per-gpu");
+    if (per_cpu && per_gpu)
+        return per_gpu;
+    return !find_use(line, "mem") ? NULL : per_cpu ? per_cpu : per_gpu;
+}
+
 int job_draft_apply(struct job_draft *draft, const struct command_line *line, int *bad_line)
 {
     struct error err;
@@ -97,7 +106,7 @@ int job_draft_apply(struct job_draft *draft, const struct command_line *line, in
     if (failed) {
         reword(draft, &err);
         complain_of_use(failed, &err);
-    } else if (find_use(line, "mem") && (failed = find_use(line, "mem-per-cpu"))) {
+    } else if ((failed = second_memory_option(line))) {
         error_set(&err, ERR_BAD_VALUE, AS_FATAL,
                   "--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.\n"
                   "keep one of them");
@@ -131,35 +140,12 @@ int job_draft_apply_all(struct job_draft *draft)
     return status == GO_ON ? job_draft_apply(draft, &draft->line, NULL) : status;
 }
 
-static void ask_for_gpus(struct resources *list, int64_t count)
-{
-    char *text = text_format("%" PRId64, count);
-    if (count)
-        resources_ask(list, GPUS, text);
-    free(text);
-}
-
-/* A demand has no total of GPUs, so --gpus must come to the same number on each node. */
-static int settle_gpus(const struct job_draft *draft, struct demand *demand)
-{
-    int64_t nodes = demand->chunks.items[0].count == 1 ? 1 : demand->max_nodes;
-    int ways = (draft->gpus > 0) + (draft->gpus_per_node > 0) + (draft->gpus_per_task > 0) +
-               (resources_find(&demand->node_resources, GPUS) != NULL);
-    if (ways > 1)
-        return complain(INVALID_GRES "\nGPUs are asked for in more than one way: keep one of "
-                                     "--gres=gpu, --gpus, --gpus-per-node and --gpus-per-task");
-    if (draft->gpus && (nodes != MAX_OF(demand->min_nodes, 1) || draft->gpus % nodes != 0))
-        return complain(INVALID_GRES "\n--gpus needs a fixed number of nodes that share them "
-                                     "evenly: give -N, or use --gpus-per-node");
-    ask_for_gpus(&demand->node_resources, draft->gpus ? draft->gpus / nodes : draft->gpus_per_node);
-    ask_for_gpus(&demand->chunks.items[0].resources, draft->gpus_per_task);
-    return GO_ON;
-}
-
 int job_draft_settle(struct job_draft *draft)
 {
-    shape_apply(&draft->shape, &draft->request.job);
-    return settle_gpus(draft, &draft->request.job.demand);
+    struct error err;
+    return gpu_wish_apply(&draft->gpus, draft->shape, &draft->request.job, &err)
+               ? GO_ON
+               : complain("%s", err.text);
 }
 
 void job_draft_warn_of_nodes(const struct shape *shape)

@@ -2,6 +2,7 @@
  * one's own. A function that returns an int gives GO_ON, or else an exit status after a message. */
 #pragma once
 
+#include "cli/slurm/gpu_wish.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/shape.h"
 #include "model/request.h"
@@ -27,9 +28,7 @@ struct job_draft {
     struct request request; /* its folder and file names are as given, until all options are in */
     struct context context;
     struct shape shape;
-    int64_t gpus; /* in all */
-    int64_t gpus_per_node;
-    int64_t gpus_per_task;
+    struct gpu_wish gpus;
     bool quiet;
 
     const struct draft_command *command;
