@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "agent/scratch.h"
+#include "agent/topology.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/home.h"
@@ -122,6 +123,7 @@ bool site_open(struct site *site, struct error *err)
     site->commands = program_folder();
     site->hooks = hook_set_open(site->folder);
     contain(site, id);
+    topology_survey(site);
     gather_facts(site, id);
     free(id);
     return true;
@@ -148,6 +150,7 @@ void site_free(struct site *site)
     free(site->parts_folder);
     free(site->commands);
     VEC_FREE(&site->cores);
+    VEC_FREE(&site->memory_nodes);
     containment_free(&site->containment);
     object_free(&host_facts_schema, &site->facts);
 }

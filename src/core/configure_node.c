@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "core/configure.h"
+#include "core/gpus.h"
 #include "core/health.h"
 #include "core/nodes.h"
 #include "core/reports.h"
@@ -28,7 +29,7 @@ static bool check_node(const struct core *core, const void *old, const void *dra
     if (draft && node_total_cpus(node) > MOST_NODE_CPUS)
         return FAIL_ABOUT(err, ERR_BAD_VALUE, "resources_available.ncpus",
                           "a node may have %d CPUs at most", (int)MOST_NODE_CPUS);
-    return true;
+    return !draft || gpus_check(core, old, draft, err);
 }
 
 static void delete_node(struct core *core, struct live_node *node)
@@ -62,6 +63,7 @@ static void commit_node(struct call *call, const char *name, void *draft)
     }
     bool has_queues = node->queues.count || live->node.queues.count;
     text_set(&node->name, name);
+    gpus_settle(core, &live->node, node);
     cluster_unfile_node(&core->cluster, live);
     config_replace(&node_schema, &live->node, node);
     node_changed(core, live);

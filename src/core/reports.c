@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "core/clock.h"
+#include "core/gpus.h"
 #include "core/health.h"
 #include "core/hook.h"
 #include "core/jobs.h"
@@ -282,6 +283,8 @@ void on_report(struct core *core, const struct event *event)
         struct part_status status = *told;
         take_status(core, node, &report->vitals, &status);
     }
+    if (report->kind == REPORT_HELLO || node->node.devices_lag)
+        gpus_review(core, node);
 }
 
 void on_hangup(struct core *core, const struct event *event)

@@ -213,12 +213,48 @@ void nodes_memory(const struct row *row, struct buf *out)
     add_least(spread_of(row, node_total_mem), style_megabytes, out);
 }
 
-/* Berth schedules plain CPUs, so a node shows as one socket of single-threaded cores. */
+static int64_t count_of(const struct node *node, enum tier tier)
+{
+    return topology_count(&node->facts.topology, node_total_cpus(node), tier);
+}
+
+static int64_t sockets(const struct node *node)
+{
+    return count_of(node, TIER_SOCKET);
+}
+
+static int64_t cores_per_socket(const struct node *node)
+{
+    return count_of(node, TIER_CORE) / MAX_OF(sockets(node), 1);
+}
+
+static int64_t threads_per_core(const struct node *node)
+{
+    return MAX_OF(node_total_cpus(node), 1) / MAX_OF(count_of(node, TIER_CORE), 1);
+}
+
+void nodes_sockets(const struct row *row, struct buf *out)
+{
+    add_least(spread_of(row, sockets), style_decimal, out);
+}
+
+void nodes_cores(const struct row *row, struct buf *out)
+{
+    add_least(spread_of(row, cores_per_socket), style_decimal, out);
+}
+
+void nodes_threads(const struct row *row, struct buf *out)
+{
+    add_least(spread_of(row, threads_per_core), style_decimal, out);
+}
+
 void nodes_geometry(const struct row *row, struct buf *out)
 {
-    buf_add_text(out, "1:");
-    nodes_cpus(row, out);
-    buf_add_text(out, ":1");
+    nodes_sockets(row, out);
+    buf_add_char(out, ':');
+    nodes_cores(row, out);
+    buf_add_char(out, ':');
+    nodes_threads(row, out);
 }
 
 static int64_t free_megabytes(const struct node *node)

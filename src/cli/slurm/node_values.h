@@ -33,6 +33,8 @@ enum { USUAL_WEIGHT = 1 };
 /* Of row->nodes. Sizes that differ show as the least and a +, or as a range. */
 row_number nodes_count, nodes_least_cpus, nodes_least_memory;
 row_text nodes_list, nodes_cpus, nodes_memory, nodes_geometry, nodes_free_memory, nodes_load;
+/* Cores are of a socket, and threads of a core. */
+row_text nodes_sockets, nodes_cores, nodes_threads;
 /* Allocated/idle, or allocated/idle/other/total. */
 row_text nodes_in_use, nodes_by_state, nodes_cpus_by_state;
 

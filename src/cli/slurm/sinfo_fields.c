@@ -14,7 +14,7 @@
 static const struct field fields[] = {
     {0, "allocmem", "ALLOCMEM", .number = node_used_memory, .style = style_megabytes},
     {'a', "available", "AVAIL", .text = partition_state},
-    {'Y', "cores", "CORES", VARIED(nodes_cpus)},
+    {'Y', "cores", "CORES", VARIED(nodes_cores)},
     {'c', "cpus", "CPUS", VARIED(nodes_cpus), .number = nodes_least_cpus},
     {'O', "cpusload", "CPU_LOAD", VARIED(nodes_load), .absent = "N/A"},
     {'C', "cpusstate", "CPUS(A/I/O/T)", SUM(nodes_cpus_by_state)},
@@ -59,8 +59,8 @@ static const struct field fields[] = {
     {'M', "preemptmode", "PREEMPT_MODE", .text = preempt_mode},
     {'I', "priorityjobfactor", "PRIO_JOB_FACTOR", .absent = "1"},
     {'r', "root", "ROOT", .absent = "no"},
-    {'X', "sockets", "SOCKETS", .absent = "1"},
-    {'Z', "threads", "THREADS", .absent = "1"},
+    {'X', "sockets", "SOCKETS", VARIED(nodes_sockets)},
+    {'Z', "threads", "THREADS", VARIED(nodes_threads)},
 };
 
 const struct field_table sinfo_fields = {fields, COUNT_OF(fields)};

@@ -75,10 +75,12 @@ static bool convert_gres(const char *value, struct edits *edits, struct error *e
     struct resources list = {0};
     bool ok = gres_parse(value, &list, err) &&
               (list.count || FAIL(err, ERR_BAD_VALUE, "give NAME:COUNT; a count of 0 removes one"));
+    gres_declare_gpus(&list, edits);
     VEC_EACH (resource, &list) {
         char *attribute = text_format("resources_available.%s", resource->name);
         bool none = text_equal(resource->text, "0");
-        edits_add(edits, attribute, none ? EDIT_UNSET : EDIT_SET, none ? NULL : resource->text);
+        if (none || !gpu_is_resource(resource->name))
+            edits_add(edits, attribute, none ? EDIT_UNSET : EDIT_SET, none ? NULL : resource->text);
         free(attribute);
         object_free(&resource_schema, resource);
     }
