@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "agent/gpu_access.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "hooks/probe.h"
@@ -12,6 +13,9 @@ enum { USUAL_DELAY = 2 };
 
 static void beat(struct health *health)
 {
+    struct error err;
+    bool whole = gpu_check_files(health->site, health->vitals.checkup.gpus, &err);
+    text_set(&health->vitals.gpu_fault, whole ? NULL : err.text);
     ledger_report(health->ledger);
 }
 
