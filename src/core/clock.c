@@ -5,6 +5,7 @@
 
 #include "core/hook_state.h"
 #include "core/jobs.h"
+#include "core/receipts.h"
 #include "core/roll.h"
 
 /* In seconds. Smaller differences are put down to the time that messages take. */
@@ -68,6 +69,7 @@ void clock_jump(struct core *core, int64_t seconds)
     }
     jobs_file_all(core);
     shift_rolls(core, seconds);
+    receipts_shift(core, seconds);
     hooks_reset_beats(core);
 }
 

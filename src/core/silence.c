@@ -84,7 +84,7 @@ static void act_on_silence(struct core *core, struct live_node *node, struct cen
 {
     const struct node_policy *policy = policy_of(core);
     const struct sighting *seen = &node->node.seen;
-    if (!policy->node_fail_requeue || seen->silence < policy->node_fail_requeue ||
+    if (!policy->node_fail_requeue || seen->silence <= policy->node_fail_requeue ||
         seen->fencing == FENCING_UNDER_WAY || !has_runs(node, true))
         return;
     bool has_failed = seen->fencing == FENCING_FAILED;
@@ -114,7 +114,7 @@ static void mark_down(struct core *core, struct live_node *node)
 /* Nobody expects to hear from a node that never joined, or that was emptied and taken out. */
 static bool is_expected(const struct node *node)
 {
-    return node->connected || node->tenants.count ||
+    return node->tenants.count ||
            ((node->facts.cpus || node->facts.login) && !node->offline && !node->halted);
 }
 
@@ -125,10 +125,11 @@ static struct census take_census(const struct core *core, int64_t timeout)
     VEC_EACH (each, &core->cluster.nodes) {
         const struct node *node = &(*each)->node;
         census.fences += node->seen.fencing == FENCING_UNDER_WAY;
-        if (!is_expected(node))
+        bool is_silent = !node->connected || 2 * node->seen.silence > timeout;
+        if (is_silent && !is_expected(node))
             continue;
         census.counted++;
-        census.silent += !node->connected || 2 * node->seen.silence > timeout;
+        census.silent += is_silent;
     }
     return census;
 }

@@ -167,6 +167,7 @@ void check_at_end(struct world *world)
         }
         CHECK(world, run->number == 1 && job->starts[1] == 1);
         CHECK(world, run->has_status && run->exit_code == job->exit_code);
+        CHECK(world, run->ended - run->started == job->lasted);
         CHECK(world, run->outcome == (job->exit_code ? OUTCOME_FAILED : OUTCOME_COMPLETED));
     }
     CHECK(world, submitted == world->submits);

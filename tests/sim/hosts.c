@@ -79,6 +79,7 @@ static void send_report(void *driver, struct report *report)
     whole.node = host->name;
     whole.facts = (struct host_facts){NODE_CPUS, NODE_MEM, .abilities = ABILITY_LOWER,
                                       .incarnation = incarnation};
+    whole.vitals = (struct vitals){1000 * host->world->steady, .checkup = host->checkup};
     network_send(host->connection, FRAME_REPORT, &whole);
 }
 
@@ -129,6 +130,8 @@ void host_receive(struct host *host, const struct frame *frame)
     struct error err;
     CHECK(host->world, frame_decode(frame, FRAME_ORDER, &order, &err));
     CHECK(host->world, order.kind != ORDER_LEAVE);
+    if (order.kind == ORDER_CHECKUP)
+        host->checkup.timeout = order.checkup.timeout;
     ledger_obey(&host->ledger, &order);
     object_free(&order_schema, &order);
 }
@@ -179,7 +182,7 @@ void step_agent(struct world *world)
         host->agent_alive = true;
         for (size_t i = host->shepherds.count; i-- > 0;)
             tell(host, &host->shepherds.items[i], ledger_recover);
-    } else if (!host->connection && world->engine) {
+    } else if (!host->connection && world->engine && !host_is_cut_off(host)) {
         host->connection = network_connect(world);
         host->connection->host = host;
         ledger_connect(&host->ledger);
@@ -193,7 +196,9 @@ void step_agent(struct world *world)
 static void end(struct world *world, struct shepherd *shepherd, enum outcome outcome)
 {
     shepherd->status.outcome = outcome;
-    shepherd->status.ended = world->now;
+    shepherd->status.ended = 1 + world_pick(world, 2 * world->now); /* a node's date is its own */
+    if (shepherd->status.began_ms && !shepherd->sweeping)
+        shepherd->status.lasted_ms = MAX_OF(1000 * world->steady - shepherd->status.began_ms, 1);
     shepherd->has_result = true;
     shepherd->alive = false;
 }
@@ -202,6 +207,7 @@ static void start(struct world *world, struct shepherd *shepherd)
 {
     const struct part_status *status = &shepherd->status;
     shepherd->marked = true;
+    shepherd->status.began_ms = 1000 * world->steady;
     CHECK(world, status->run < MOST_RUNS);
     if (shepherd->leads)
         CHECK(world, ++world->jobs[status->job_id].starts[status->run] == 1);
@@ -230,6 +236,7 @@ void step_shepherd(struct world *world)
         status->has_status = true;
         status->exit_code = world->jobs[status->job_id].exit_code = world_pick(world, 3);
         end(world, shepherd, status->exit_code ? OUTCOME_FAILED : OUTCOME_COMPLETED);
+        world->jobs[status->job_id].lasted = status->lasted_ms / 1000;
     }
 }
 
@@ -253,12 +260,16 @@ void fault_kill_shepherd(struct world *world)
 }
 
 /* Nothing on a node is synced, so a reboot may lose all of it. */
-void fault_reboot(struct world *world)
+void host_reboot(struct host *host)
 {
-    struct host *host = pick_host(world);
     kill_agent(host);
     wipe(host);
     host->boots++;
     for (size_t id = 0; id < MOST_JOBS; id++)
-        world->jobs[id].disturbed = true;
+        host->world->jobs[id].disturbed = true;
+}
+
+void fault_reboot(struct world *world)
+{
+    host_reboot(pick_host(world));
 }

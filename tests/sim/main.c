@@ -14,15 +14,6 @@ enum { STORMY_STEPS = 6000, CALM_STEPS = 200000, DEFAULT_SEEDS = 150 };
 /* Each seed turns on some of the optional kinds of step, so that rare mixes get their turn. */
 enum when { ALWAYS, STORMY, SOMETIMES, CALM };
 
-/* A command retries for less time than its receipt lasts, so time waits for those under way. */
-static void step_clock(struct world *world)
-{
-    for (size_t i = 0; i < USERS; i++)
-        if (world->users[i].request.kind != REQUEST_NONE && world_pick(world, 4))
-            return;
-    world->now++;
-}
-
 static const struct move {
     const char *name;
     void (*take)(struct world *);
@@ -37,6 +28,7 @@ static const struct move {
     {"shepherd", step_shepherd, 500, ALWAYS},
     {"send a request", step_retry, 200, ALWAYS},
     {"clock", step_clock, 30, ALWAYS},
+    {"fence", step_fence, 60, ALWAYS},
     {"compare the store", check_store_matches_memory, 5, ALWAYS},
     {"submit", step_submit, 30, STORMY},
     {"list", step_list, 5, STORMY},
@@ -49,6 +41,8 @@ static const struct move {
     {"kill an agent", fault_kill_agent, 15, SOMETIMES},
     {"kill a shepherd", fault_kill_shepherd, 10, SOMETIMES},
     {"reboot a node", fault_reboot, 2, SOMETIMES},
+    {"cut a node off", fault_partition, 3, SOMETIMES},
+    {"set the date", fault_set_date, 2, SOMETIMES},
     {"clear the way", step_clear_the_way, 10, CALM},
 };
 
@@ -99,21 +93,28 @@ static void live_through(struct world *world)
     check_at_end(world);
 }
 
-/* Returns how many jobs were submitted. */
-static int64_t run_seed(uint64_t seed, bool verbose)
+struct totals {
+    int64_t jobs;
+    int64_t runs_given_up;
+};
+
+static void run_seed(uint64_t seed, bool verbose, struct totals *totals)
 {
     struct world *world = mem_alloc(1, sizeof *world);
     struct error err;
     world->seed = world->random = seed;
     world->verbose = verbose;
     world->now = 1000000;
+    world->steady = 1;
+    world->patience = (enum patience)world_pick(world, FENCING + 1);
     world->disk = store_open(":memory:", STORE_WRITE, &err);
     CHECK(world, world->disk);
     hosts_init(world);
     users_init(world);
     live_through(world);
 
-    int64_t submits = world->submits;
+    totals->jobs += world->submits;
+    totals->runs_given_up += world->runs_given_up;
     engine_close(world->engine);
     store_close(world->disk);
     hosts_free(world);
@@ -122,21 +123,22 @@ static int64_t run_seed(uint64_t seed, bool verbose)
     for (size_t id = 0; id < MOST_JOBS; id++)
         object_free(&job_schema, &world->jobs[id].stored);
     free(world);
-    return submits;
 }
 
 int main(int argc, char **argv)
 {
     int64_t first = 1;
     int64_t count = argc > 1 ? 1 : DEFAULT_SEEDS;
-    int64_t jobs = 0;
+    struct totals totals = {0};
     if ((argc > 1 && !number_parse(argv[1], &first)) ||
         (argc > 2 && !number_parse(argv[2], &count))) {
         fputs("usage: fault_sim [FIRST_SEED [COUNT]]\n", stderr);
         return 2;
     }
     for (int64_t i = 0; i < count; i++)
-        jobs += run_seed((uint64_t)(first + i), count == 1);
-    printf("%" PRId64 " seeds and %" PRId64 " jobs: every invariant held\n", count, jobs);
+        run_seed((uint64_t)(first + i), count == 1, &totals);
+    printf("%" PRId64 " seeds, %" PRId64 " jobs and %" PRId64
+           " runs on lost nodes: every invariant held\n",
+           count, totals.jobs, totals.runs_given_up);
     return 0;
 }

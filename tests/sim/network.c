@@ -87,7 +87,8 @@ static void notice_cut(struct world *world, struct connection *connection, bool 
 static void deliver(struct world *world, struct connection *connection, bool to_server)
 {
     struct wire *wire = to_server ? &connection->to_server : &connection->from_server;
-    if (!(to_server ? connection->server_end : connection->far_end))
+    if (!(to_server ? connection->server_end : connection->far_end) ||
+        host_is_cut_off(connection->host))
         return;
     if (connection->cut && (wire->count == 0 || world_pick(world, 3) == 0)) {
         notice_cut(world, connection, to_server);

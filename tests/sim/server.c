@@ -58,12 +58,20 @@ static void configure(struct world *world, enum config_verb verb, enum config_ki
 /* These go into the first batch together, so no job can come between them. */
 static void set_up_site(struct world *world)
 {
+    static const char *const policies[] = {
+        [PATIENT] = "node_fail_requeue=0",
+        [IMPATIENT] = "node_timeout=2 node_fail_requeue=4",
+        [FENCING] = "node_timeout=2 node_fail_requeue=4 node_fence_program=/off "
+                    "node_fence_required=true",
+    };
     static_assert(LICENCES == 2, "it is spelt out below");
     configure(world, CONFIG_CREATE, CONFIG_RESOURCE, "licence", "type=long flag=q");
     configure(world, CONFIG_SET, CONFIG_SERVER, "", "resources_available.licence=2");
     configure(world, CONFIG_SET, CONFIG_SCHED, "",
               "checkpoint_action=signal preempt_timeout=L=3,S=3,G=3,C=3,R=9 "
               "preempt_prio=express_queue,normal_jobs,server_softlimits");
+    static_assert(FAIL_REQUEUE == 4, "so is this");
+    configure(world, CONFIG_SET, CONFIG_SERVER, "", policies[world->patience]);
     configure(world, CONFIG_CREATE, CONFIG_QUEUE, "middle",
               "queue_type=execution enabled=1 started=1 preempt_tier=2");
     configure(world, CONFIG_CREATE, CONFIG_QUEUE, "express",
@@ -72,10 +80,13 @@ static void set_up_site(struct world *world)
 
 void step_start_server(struct world *world)
 {
-    struct engine_driver driver = {world, network_from_server, start_write, log_line};
+    struct engine_driver driver = {world, network_from_server, start_write, log_line,
+                                   .fence = fence_asked};
     if (world->engine)
         return;
     world->engine = server_rebuild(world, &driver);
+    for (size_t i = 0; i < NODES; i++)
+        world->hosts[i].unheard = 0;
     world->turn_due = true;
     if (!resource_def_named(&engine_core(world->engine)->cluster.resources, "licence"))
         set_up_site(world);
@@ -91,6 +102,10 @@ void server_receive(struct world *world, const struct connection *from, const st
         CHECK(world, frame_decode(frame, FRAME_REPORT, &report, &err));
         event.report = &report;
         engine_step(world->engine, event);
+        const struct live_node *node =
+            cluster_node(&engine_core(world->engine)->cluster, from->host->name);
+        if (node && node->link == from->id)
+            from->host->unheard = 0;
         object_free(&report_schema, &report);
     } else {
         struct request request;
@@ -153,6 +168,8 @@ void fault_kill_server(struct world *world)
         write_to_disk(world);
     engine_close(world->engine);
     world->engine = NULL;
+    for (size_t i = 0; i < NODES; i++)
+        world->hosts[i].fence = FENCING_NONE;
     world->writing = NULL;
     network_server_died(world);
 }

@@ -20,7 +20,8 @@ enum {
     MOST_JOBS = 1024,
     ARRAY_TASKS = 4,
     LICENCES = 2,
-    MOST_RUNS = 256
+    MOST_RUNS = 256,
+    FAIL_REQUEUE = 4
 };
 
 #define CHECK(world, condition) \
@@ -63,6 +64,10 @@ struct host {
     char name[8];
     bool agent_alive;
     int64_t boots;
+    int64_t cut_off_until; /* on the steady clock: nothing passes, and nobody is told */
+    int64_t unheard;       /* seconds since this server last had a report */
+    enum fencing fence;    /* how far the site's program has got */
+    struct checkup checkup;
     struct ledger ledger;
     struct connection *connection;
     struct {
@@ -85,8 +90,12 @@ struct truth {
     bool purged;
     int64_t starts[MOST_RUNS];
     int64_t exit_code;
+    int64_t lasted; /* of the script that gave it */
     struct job stored;
 };
+
+/* How the site treats a silent node. */
+enum patience { PATIENT, IMPATIENT, FENCING };
 
 struct world {
     uint64_t seed;
@@ -94,7 +103,10 @@ struct world {
     bool verbose;
     bool is_stormy;
     int64_t steps;
-    int64_t now;
+    int64_t now; /* the server's date */
+    int64_t steady;
+    enum patience patience;
+    int64_t runs_given_up;
 
     struct store *disk;
     struct engine *engine; /* NULL while the server is dead */
@@ -141,11 +153,20 @@ void hosts_init(struct world *world);
 void hosts_free(struct world *world);
 void host_receive(struct host *host, const struct frame *frame);
 void host_lost_server(struct host *host);
+void host_reboot(struct host *host);
 void step_agent(struct world *world);
 void step_shepherd(struct world *world);
 void fault_kill_agent(struct world *world);
 void fault_kill_shepherd(struct world *world);
 void fault_reboot(struct world *world);
+
+/* silence.c */
+bool host_is_cut_off(const struct host *host);
+void fence_asked(void *world, const char *node);
+void step_clock(struct world *world);
+void step_fence(struct world *world);
+void fault_partition(struct world *world);
+void fault_set_date(struct world *world);
 
 /* users.c */
 void users_init(struct world *world);
