@@ -12,6 +12,7 @@
 #include "core/roll.h"
 #include "core/steps.h"
 #include "core/targets.h"
+#include "core/trust.h"
 #include "model/value.h"
 
 static const struct handler handlers[] = {
@@ -41,6 +42,7 @@ static const struct handler handlers[] = {
     [REQUEST_LIST_STEPS] = {on_list_steps},
     [REQUEST_ATTEND] = {on_attend},
     [REQUEST_RELINQUISH] = {NULL, on_relinquish, refuse_finished},
+    [REQUEST_TRUST] = {on_trust},
     [REQUEST_TRY] = {on_try},
     [REQUEST_WHY] = {on_why},
     [REQUEST_CONFIGURE_ACCOUNTS] = {on_configure_accounts},
@@ -118,7 +120,7 @@ static void answer(struct call *call)
 void on_request(struct core *core, const struct event *event)
 {
     struct call call = {core, event, event->request, event->caller,
-                        access_role(core, event->caller)};
+                        access_role_for(core, event->caller, event->request)};
     struct reply *reply = &call.reply;
     object_init(&reply_schema, reply);
     reply->role = call.role;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/configure.h"
+#include "core/gpus.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/resolve.h"
@@ -94,7 +95,7 @@ static bool check_resource(const struct core *core, const void *old, const void 
         return false;
     if (!before)
         return true;
-    if (!check_jobs(core, before, def, err))
+    if (!check_jobs(core, before, def, err) || !gpus_check_resource(core, before, def, err))
         return false;
     if (def && def->type == before->type)
         return !(before->flag & ~def->flag & RESOURCE_HOST) ||
@@ -170,6 +171,7 @@ static void commit_resource(struct call *call, const char *name, void *draft)
         def->number = defs->items[defs->count - 1].number + 1;
         core_save(core, RECORD_RESOURCE, resource_add(core, def));
     }
+    gpus_review_resource(core, name);
     config_took_effect(core);
 }
 

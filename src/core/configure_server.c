@@ -57,6 +57,9 @@ static bool check_sched(const struct core *core, const void *old, const void *dr
     const char *action = sched->checkpoint_action;
     int64_t timeouts[METHODS];
     int levels[TRAIT_SETS];
+    if (sched->checkpoint_dir && sched->checkpoint_dir[0] != '/')
+        return FAIL_ABOUT(err, ERR_BAD_VALUE, "checkpoint_dir",
+                          "give the full path of a folder that all nodes share");
     if (action && action[0] != '/' && !text_equal(action, "signal"))
         return FAIL_ABOUT(err, ERR_BAD_VALUE, "checkpoint_action",
                           "'%.80s' is not an action: give a program's full path, or signal",

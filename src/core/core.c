@@ -20,6 +20,7 @@
 #include "core/shun.h"
 #include "core/silence.h"
 #include "core/steps.h"
+#include "core/trust.h"
 #include "core/usage.h"
 #include "core/yield.h"
 #include "sched/pass.h"
@@ -98,6 +99,7 @@ struct core *core_new(const struct core_options *options, int64_t now)
     jobs_init(core);
     nodes_init(core);
     receipts_init(core);
+    trust_init(core);
     hooks_init(core);
     steps_init(core);
     accounts_open(core);
@@ -121,6 +123,9 @@ bool core_load(struct core *core, enum record_kind kind, void *object)
     case RECORD_RESERVATION: return reservation_load(core, object);
     case RECORD_ROLL: roll_load(core, object); break;
     case RECORD_STEP: step_load(core, object); break;
+    case RECORD_AUTHORITY:
+    case RECORD_TOKEN:
+    case RECORD_CREDENTIAL: trust_load(core, kind, object); break;
     case RECORD_JOB: return run_restore(core, job_add(core, object));
     default: break;
     }
@@ -175,6 +180,7 @@ void core_free(struct core *core)
     reservations_free(core);
     nodes_free(core);
     receipts_free(core);
+    trust_free(core);
     accounts_close(core);
     while (core->cluster.queues.count)
         queue_drop(core, core->cluster.queues.items[0]);
@@ -194,6 +200,7 @@ static void prune(struct core *core)
     int64_t life = MAX_OF(history_life(&core->cluster.settings), SHORTEST_HISTORY);
     core_emit(core, (struct effect){EFFECT_PRUNE, .before = core->now - life});
     receipts_expire(core);
+    trust_prune(core);
     core->next_prune = core->now + PRUNE_EVERY;
 }
 

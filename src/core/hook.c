@@ -188,5 +188,5 @@ bool core_has_receipt(const struct core *core, const struct identity *caller,
 
 bool core_is_admin(const struct core *core, const struct identity *caller)
 {
-    return caller->uid == 0 || caller->uid == core->options.owner;
+    return access_is_admin(core, caller);
 }

@@ -4,6 +4,7 @@
 #include "core/jobs.h"
 #include "core/yield.h"
 #include "sched/budget.h"
+#include "sched/gpu_room.h"
 #include "sched/reserved_room.h"
 #include "sched/standing.h"
 
@@ -44,9 +45,11 @@ static bool has_room_for(struct stock *stock, const struct amounts *amounts)
     return true;
 }
 
-static bool node_has_room(const struct cluster *cluster, const struct part *part,
-                          const struct strings *released)
+static bool node_has_room(const struct cluster *cluster, const struct job *job,
+                          const struct part *part)
 {
+    const struct strings *released = &job->run.yielding.released;
+    struct live_node *node = cluster_node(cluster, part->node);
     struct amounts amounts = {0};
     *VEC_ADD(&amounts) = (struct amount){RESOURCE_MEM, part->mem};
     cluster_amounts(cluster, &part->resources, RESOURCE_COUNTED, &amounts);
@@ -54,7 +57,7 @@ static bool node_has_room(const struct cluster *cluster, const struct part *part
         if (!amounts.items[i].quantity ||
             !cluster_releases(cluster, released, amounts.items[i].resource))
             VEC_REMOVE(&amounts, i);
-    bool ok = has_room_for(&cluster_node(cluster, part->node)->stock, &amounts);
+    bool ok = has_room_for(&node->stock, &amounts) && gpus_are_clear(node, job, part);
     VEC_FREE(&amounts);
     return ok;
 }
@@ -83,7 +86,7 @@ static bool has_room(const struct core *core, const struct live_job *job)
             return false;
     if (run->yielding.obeyed == METHOD_SUSPEND && run->yielding.released.count)
         VEC_EACH (part, &run->parts)
-            if (!part->released && !node_has_room(&core->cluster, part, &run->yielding.released))
+            if (!part->released && !node_has_room(&core->cluster, &job->job, part))
                 return false;
     return !budget_resume_blocker(job) && !is_under_maintenance(core, job);
 }

@@ -1,5 +1,6 @@
 /* REQUEST_SUBMIT, and REQUEST_TRY, which asks what a submit would lead to. */
 
+#include "core/access.h"
 #include "core/admit.h"
 #include "core/depend.h"
 #include "core/jobs.h"
@@ -9,6 +10,8 @@
 static bool check_caller(const struct call *call, struct error *err)
 {
     int64_t owner = call->core->options.owner;
+    if (!access_may_submit(call->caller, err))
+        return false;
     if (owner != 0 && call->caller->uid != owner)
         return FAIL(err, ERR_BAD_USER,
                     "this cluster was not started by root, so it runs only its owner's jobs");

@@ -203,6 +203,7 @@ void node_admit_part(struct core *core, struct live_job *job, int64_t run, const
         .exclusive = job->job.demand.exclusive,
         .resources = part->resources,
         .layer = job->job.run.yielding.layer,
+        .gpus = part->gpus,
     };
     node_admit(core, cluster_node(&core->cluster, part->node), &tenant, job, end);
 }

@@ -3,16 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A Slurm job's variables give its count of these, so that must reach the node. Hooks still do not
- * see it. */
-#define GPUS "ngpus"
-
 static bool is_flagged(const struct resource_defs *defs, const char *name)
 {
     const struct resource_def *def = resource_def_named(defs, name);
     return def && (def->built_in || def->flag & RESOURCE_TO_HOOKS);
 }
 
+/* A Slurm job's variables give its count of GPUs, so that must reach the node. Hooks still do not
+ * see it. */
 static void withhold_in(const struct resource_defs *defs, const struct job *job,
                         struct resources *list)
 {

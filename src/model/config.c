@@ -146,6 +146,8 @@ const struct schema settings_schema = SCHEMA("server", struct settings, settings
 
 bool queue_uses_node(const struct queue *queue, const struct node *node)
 {
+    if (node->facts.login)
+        return false;
     if (node->queues.count)
         return strings_contain(&node->queues, queue->name);
     return queue->nodes ? hostlist_sorted_has(&queue->node_names, node->name)

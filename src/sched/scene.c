@@ -211,7 +211,7 @@ bool scene_place(struct scene *scene)
 bool scene_fits(struct scene *scene)
 {
     bool stands = scene->placement.count && !scene->broken && has_one_group(scene) &&
-                  !scene->trial.shape->has_first_need;
+                  !scene->trial.shape->has_first_need && !scene->trial.shape->demand.gpus;
     if (stands && may_fit(scene) && !room_in_limits(&scene->trial, &scene->placed_totals))
         return true;
     return scene_place(scene);

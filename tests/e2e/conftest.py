@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from cluster import REPO, SHARED, Cluster
+from hosts import Network
 
 
 def open_folder(prefix):
@@ -86,6 +87,13 @@ def any_node(request, stopped, programs):
         yield cluster
     finally:
         cluster.close()
+
+
+@pytest.fixture
+def net(programs):
+    """An empty network, for hosts in namespaces of their own."""
+    with Network(programs) as network:
+        yield network
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "cli/berth/hook.h"
+#include "cli/berth/token.h"
 #include "cli/shared/report.h"
 
 enum { EXIT_USAGE = 2 };
@@ -11,6 +12,8 @@ enum { EXIT_USAGE = 2 };
 static const struct command subcommands[] = {
     {"up", berth_up, "start a cluster on this machine, or restart what has died"},
     {"down", berth_down, "end the running jobs and stop the cluster"},
+    {"token", berth_token, "print a token that lets other hosts join"},
+    {"cert", berth_cert, "show or revoke the certificates of the hosts that have joined"},
     {"status", berth_status, "show the server, its queues and its nodes"},
     {"jobs", berth_jobs, "show jobs, whichever command submitted them"},
     {"each", berth_each, "run a command on every node at once, however busy"},

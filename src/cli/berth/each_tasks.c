@@ -54,7 +54,8 @@ static bool choose_hosts(const char *list, const struct nodes *nodes, struct str
     if (list && !hostlist_expand(list, hosts, err))
         return false;
     for (size_t i = 0; !list && i < nodes->count; i++)
-        strings_add(hosts, nodes->items[i].name);
+        if (!nodes->items[i].facts.login)
+            strings_add(hosts, nodes->items[i].name);
     hostlist_sort_unique(hosts);
     VEC_EACH (host, hosts)
         if (!find_node(nodes, *host))

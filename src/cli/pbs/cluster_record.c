@@ -191,6 +191,41 @@ static void add_reservations(json_t *record, const struct node *node, const char
     record_text(record, "comment", node->reserved_note);
 }
 
+static void add_topology(json_t *record, const struct node *node)
+{
+    static const char *const names[] = {"threads", "cores", "numa_nodes", "sockets"};
+    const struct topology *topology = &node->facts.topology;
+    struct buf text = {0};
+    for (size_t tier = COUNT_OF(names);
+         tier-- > 0 && !topology_is_flat(topology, node_total_cpus(node));) {
+        buf_separate(&text, " ");
+        buf_printf(&text, "%s=%" PRId64, names[tier],
+                   topology_count(topology, node_total_cpus(node), (enum tier)tier));
+    }
+    record_take(record, "topology", &text);
+}
+
+static void add_gpu(json_t *record, const struct node *node, int64_t index, const char *server)
+{
+    const struct gpu *gpu = &node->devices.items[index];
+    char *name = text_format("gpu.%" PRId64, index);
+    struct buf text = {0};
+    buf_printf(&text, "type=%s", text_or(gpu->type, "none"));
+    if (gpu->file)
+        buf_printf(&text, " file=%s", gpu->file);
+    buf_add_text(&text, gpu->slots.count ? " cpus=" : NULL);
+    spans_format(&gpu->slots, &text);
+    VEC_EACH (tenant, &node->tenants) {
+        if (!tenant->run || !spans_contain(&tenant->gpus, index))
+            continue;
+        char *id = tenant_id(tenant);
+        buf_printf(&text, " job=%s.%s", id, server);
+        free(id);
+    }
+    record_take(record, name, &text);
+    free(name);
+}
+
 json_t *record_of_node(const struct node *node, const char *server, bool for_json)
 {
     json_t *record = json_object();
@@ -213,6 +248,9 @@ json_t *record_of_node(const struct node *node, const char *server, bool for_jso
     record_number(record, "resources_assigned.ncpus", node->used_cpus);
     record_attr(record, schema_find(&node_schema, "resources_assigned"), node);
     add_rows(record, &node_schema, node);
+    add_topology(record, node);
+    for (size_t i = 0; i < node->devices.count; i++)
+        add_gpu(record, node, (int64_t)i, server);
     record_text(record, "sharing", "default_shared");
     add_maintenance_jobs(record, node, server);
     (for_json ? record_number : record_date)(record, "last_state_change_time", node->state_changed);
