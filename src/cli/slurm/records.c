@@ -397,6 +397,22 @@ static int64_t listed_age(const struct row *row)
 
 /* Toil polls at 1.2 times the larger of AcctGatherNodeFreq and SchedulerTimeSlice, and fails
  * without them. Berth has no time slice, and can answer every second. */
+static void health_program(const struct row *row, struct buf *out)
+{
+    buf_add_text(out, row->reply->settings.nodes.health_check_program);
+}
+
+static int64_t health_interval(const struct row *row)
+{
+    const struct node_policy *policy = &row->reply->settings.nodes;
+    return policy->health_check_program ? policy->health_check_interval : 0;
+}
+
+static int64_t silence_limit(const struct row *row)
+{
+    return node_policy_timeout(&row->reply->settings.nodes);
+}
+
 static const struct field config_fields[] = {
     {0, "AccountingStorageEnforce", .text = server_enforcement},
     {0, "AcctGatherNodeFreq", .absent = "0 sec"},
@@ -405,6 +421,9 @@ static const struct field config_fields[] = {
     {0, "ClusterName", .absent = CLUSTER_NAME},
     {0, "DefMemPerCPU", .number = server_mem_per_cpu, .style = style_megabytes},
     {0, "EnforcePartLimits", .absent = "NO"},
+    {0, "HealthCheckInterval", .number = health_interval, .style = style_seconds},
+    {0, "HealthCheckNodeState", .absent = "ANY"},
+    {0, "HealthCheckProgram", .text = health_program, .absent = "(null)"},
     {0, "JobRequeue", .absent = "1"},
     {0, "KillWait", .number = server_kill_delay, .style = style_seconds},
     {0, "MaxArraySize", .number = server_array_size},
@@ -418,5 +437,6 @@ static const struct field config_fields[] = {
     {0, "SelectTypeParameters", .absent = "CR_CORE_MEMORY"},
     {0, "SLURM_VERSION", .absent = SLURM_RELEASE},
     {0, "SlurmctldHost[0]", .text = server_host},
+    {0, "SlurmdTimeout", .number = silence_limit, .style = style_seconds},
 };
 const struct field_table config_record = {config_fields, COUNT_OF(config_fields)};
