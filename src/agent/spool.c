@@ -143,13 +143,14 @@ static bool connect_to(int fd, const struct sockaddr_un *address)
 }
 
 /* The folder is named through a descriptor, since its path may not fit in an address. */
-static int open_channel(const char *folder, bool (*attach)(int, const struct sockaddr_un *))
+static int open_channel(const char *folder, const char *file,
+                        bool (*attach)(int, const struct sockaddr_un *))
 {
     int place = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (place < 0)
         return -1;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" SPOOL_CHANNEL, place);
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", place, file);
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     bool ok = fd >= 0 && attach(fd, &address);
     int cause = errno;
@@ -162,12 +163,17 @@ static int open_channel(const char *folder, bool (*attach)(int, const struct soc
 
 int spool_listen(const char *folder)
 {
-    return open_channel(folder, listen_at);
+    return spool_listen_at(folder, SPOOL_CHANNEL);
+}
+
+int spool_listen_at(const char *folder, const char *file)
+{
+    return open_channel(folder, file, listen_at);
 }
 
 int spool_connect(const char *folder)
 {
-    return open_channel(folder, connect_to);
+    return open_channel(folder, SPOOL_CHANNEL, connect_to);
 }
 
 int spool_mark(const char *folder, struct error *err)

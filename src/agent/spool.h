@@ -3,6 +3,7 @@
  *   record   what the part holds, and what must be cleared away; the agent writes it first
  *   channel  a socket that the agent binds before it forks and the shepherd then keeps, so that it
  *            takes connections exactly while someone could still run the script
+ *   door     a socket by which logins join the job, while it runs
  *   result   made empty before the script can run, and filled once nothing is left of the job
  *   order    the launch order, for hooks; written once the start is over or a hook needs it
  *   outcome  the result so far, while end hooks run
@@ -46,6 +47,7 @@ bool spool_give(const char *folder, const char *file, const struct buf *contents
 
 /* Each returns a non-blocking socket that keeps messages apart, or -1 with errno set. */
 int spool_listen(const char *folder);
+int spool_listen_at(const char *folder, const char *file);
 int spool_connect(const char *folder);
 
 /* Marks the part as started. Returns the descriptor for spool_write_result(), or -1. */
