@@ -9,8 +9,8 @@
 
 static const char *const purpose_words[] = {"stage_in", "stage_out", "output", NULL};
 static const char *const landing_words[] = {"undecided", "as", "inside", NULL};
-static const char *const kind_words[] = {"reply", "call", "answer", "begin", "folder",
-                                         "link",  "file", "data",   "end",   NULL};
+static const char *const kind_words[] = {"reply", "call", "answer", "begin", "folder", "link",
+                                         "file",  "data", "drop",   "end",   "broken", NULL};
 
 static const struct attr rules_attrs[] = {
     {ATTR(struct copy_rules, 1, command, TEXT)},
@@ -71,6 +71,14 @@ bool copies_parse(const char *text, struct copies *copies, struct error *err)
                    "'%.80s' is not a file to stage: write PATH_ON_NODE@HOST:PATH_ON_HOST", start));
     }
     strings_free(&items);
+    return ok;
+}
+
+bool copies_check(const char *text, struct error *err)
+{
+    struct copies copies = {0};
+    bool ok = copies_parse(text, &copies, err);
+    copies_free(&copies);
     return ok;
 }
 

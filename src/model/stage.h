@@ -7,8 +7,8 @@
  *   far:  ANSWER -> the server pairs the two, and passes the CALL on
  *
  * From then on they take turns, one message each, so the server holds at most one for a copy. The
- * sender leads: BEGIN; then FOLDER, LINK, or FILE and its DATA, for each entry; then END. The
- * receiver gives each a REPLY. A far end that is to receive opens with a REPLY too. */
+ * far end opens with a REPLY, and so does a near end that is to receive. The sender then leads:
+ * BEGIN; FOLDER, LINK, or FILE and its DATA, for each entry; END. Each gets a REPLY. */
 #pragma once
 
 #include "model/job.h"
@@ -32,7 +32,7 @@ struct copies {
 struct copy_rules {
     char *command;   /* for other hosts, in place of Berth's own links */
     int64_t timeout; /* for all of a run's copies in, and again for all its copies out */
-    bool unshared;   /* the node has no file system in common with other hosts */
+    bool unshared;   /* the node has no file system in common with where the output goes */
 };
 
 /* The values of these enums are sent: add new ones at the end. */
@@ -41,12 +41,14 @@ enum copy_kind {
     COPY_REPLY,  /* error; to BEGIN, landing; to FILE, path: the name that it will get */
     COPY_CALL,   /* job_id, run, host, purpose, path, appends, landing */
     COPY_ANSWER, /* ticket */
-    COPY_BEGIN,  /* count: of the files and folders that match; path: the first one's name */
-    COPY_FOLDER, /* path, mode */
+    COPY_BEGIN,  /* count: of the files and folders that match */
+    COPY_FOLDER, /* path, mode; at the top, draft: a file to keep in it meanwhile */
     COPY_LINK,   /* path, bytes: its target */
     COPY_FILE,   /* path, mode, modified, draft: what to call it until it is whole */
-    COPY_DATA,   /* bytes, last; or error, to drop the draft */
+    COPY_DATA,   /* bytes, last */
+    COPY_DROP,   /* the draft */
     COPY_END,    /* error: the first, if anything was not copied */
+    COPY_BROKEN, /* error: the copy cannot go on. The server may say this too. */
 };
 
 /* Whether what is sent takes the destination's name, or goes inside it. The first attempt decides,
@@ -77,6 +79,7 @@ extern const struct schema copy_message_schema;
 
 /* Appends those of PATH@HOST:FAR_PATH[,...]. `text` may be NULL. */
 bool copies_parse(const char *text, struct copies *copies, struct error *err);
+bool copies_check(const char *text, struct error *err);
 void copies_free(struct copies *copies);
 /* Whether the two are equal, or one is the other with a domain added. */
 bool copy_same_host(const char *a, const char *b);
