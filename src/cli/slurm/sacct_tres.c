@@ -8,6 +8,8 @@
 #include "base/units.h"
 #include "cli/slurm/gres.h"
 
+#define OF_GPU_TYPE "gres/gpu:"
+
 static const struct {
     const char *tres;
     const char *resource;
@@ -22,6 +24,11 @@ const char *tres_resource(const char *tres)
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (strcasecmp(tres, known[i].tres) == 0)
             return known[i].resource;
+    static char *of_type; /* lasts until the next call */
+    if (strncasecmp(tres, OF_GPU_TYPE, strlen(OF_GPU_TYPE)) == 0) {
+        text_give(&of_type, gpu_type_resource(tres + strlen(OF_GPU_TYPE)));
+        return of_type;
+    }
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (strncasecmp(tres, types[i], strlen(types[i])) == 0 && tres[strlen(types[i])])
             return tres + strlen(types[i]);
@@ -37,7 +44,11 @@ void tres_add_name(const struct resource_defs *defs, const char *resource, struc
         }
     }
     const struct resource_def *def = resource_def_named(defs, resource);
-    buf_printf(out, "%s/%s", def && !(def->flag & RESOURCE_HOST) ? "license" : "gres", resource);
+    if (gpu_resource_type(resource))
+        buf_printf(out, OF_GPU_TYPE "%s", gpu_resource_type(resource));
+    else
+        buf_printf(out, "%s/%s", def && !(def->flag & RESOURCE_HOST) ? "license" : "gres",
+                   resource);
 }
 
 void tres_resources(const struct resource_defs *defs, struct strings *resources)

@@ -61,7 +61,7 @@ static void print_job(const struct scontrol *scontrol, const struct row *row)
         buf_printf(&text, "%s  Nodes=%s CPU_IDs=", line, part->node);
         spans_format(&part->slots, &text);
         buf_printf(&text, " Mem=%" PRId64 " GRES=", part->mem / MIB);
-        gres_format(&part->resources, &text);
+        gres_format_part(part, &text);
     }
     printf("%s%s\n%s", buf_text(&text), line, scontrol->style.one_line ? "" : "\n");
     buf_free(&text);
