@@ -12,6 +12,7 @@
 #include "cli/pbs/select.h"
 #include "cli/pbs/values.h"
 #include "cli/shared/signals.h"
+#include "model/stage.h"
 
 static bool set_block(struct draft *draft, const char *value, struct error *err)
 {
@@ -62,9 +63,20 @@ static bool set_preempt_signal(struct draft *draft, const char *value, struct er
            FAIL(err, ERR_USAGE, "preempt_signal is a signal that a job can catch, such as USR1");
 }
 
-static bool refuse_staging(struct draft *draft, const char *value, struct error *err)
+static bool set_files(char **field, const char *value, struct error *err)
 {
-    return pbs_unsupported(err, "file staging", "copy the files in the script");
+    text_set(field, *value ? value : NULL);
+    return copies_check(value, err) || FAIL(err, ERR_USAGE, "%s", err->text);
+}
+
+static bool set_stagein(struct draft *draft, const char *value, struct error *err)
+{
+    return set_files(&draft->job.stagein, value, err);
+}
+
+static bool set_stageout(struct draft *draft, const char *value, struct error *err)
+{
+    return set_files(&draft->job.stageout, value, err);
 }
 
 static const struct extra {
@@ -79,8 +91,8 @@ static const struct extra {
     {"depend", set_depend},
     {"suspendable", set_suspendable},
     {"preempt_signal", set_preempt_signal},
-    {"stagein", refuse_staging},
-    {"stageout", refuse_staging},
+    {"stagein", set_stagein},
+    {"stageout", set_stageout},
     {"group_list"},
     {"release_nodes_on_stageout"},
     {"tolerate_node_failures"},
@@ -106,12 +118,19 @@ static bool set_one(struct draft *draft, char *pair, struct error *err)
                       text_or(near.best, "depend, block, umask or sandbox"));
 }
 
-/* The clauses of depend have commas between them too. */
-static void rejoin_depend(struct strings *pairs)
+/* The clauses of depend have commas between them too, and so have the files to stage. */
+static bool continues(const char *pair, const char *next)
+{
+    if (strncasecmp(pair, "stage", strlen("stage")) == 0)
+        return next[strcspn(next, "=@/")] != '=';
+    return strncasecmp(pair, "depend", strlen("depend")) == 0 && !strchr(next, '=');
+}
+
+static void rejoin_lists(struct strings *pairs)
 {
     for (size_t i = 0; i + 1 < pairs->count;) {
         char **pair = &pairs->items[i];
-        if (strncasecmp(*pair, "depend", strlen("depend")) != 0 || strchr(pair[1], '=')) {
+        if (!continues(pair[0], pair[1])) {
             i++;
             continue;
         }
@@ -125,7 +144,7 @@ bool extra_attributes_set(void *draft, const char *text, struct error *err)
 {
     struct strings pairs = {0};
     bool ok = list_split(text, ",", &pairs, err);
-    rejoin_depend(&pairs);
+    rejoin_lists(&pairs);
     VEC_EACH (pair, &pairs)
         ok = ok && set_one(draft, *pair, err);
     strings_free(&pairs);

@@ -16,6 +16,7 @@
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/select.h"
 #include "cli/pbs/values.h"
+#include "model/mail.h"
 #include "model/value.h"
 
 enum { MOST_TASKS = 1000001 };
@@ -71,16 +72,15 @@ static bool set_mail_events(void *target, const char *value, struct error *err)
     if (!mail_parse(value, &job->mail_events, err))
         return false;
     pairs_set(&job->spellings, "Mail_Points", value);
-    strings_remove(&job->no_effect, "-m");
-    if (job->mail_events)
-        no_effect_add(&job->no_effect, "-m", NULL);
     return true;
 }
 
 static bool set_mail_users(void *target, const char *value, struct error *err)
 {
     struct job *job = target;
-    no_effect_add(&job->no_effect, "-M", NULL);
+    strings_remove(&job->no_effect, "-M");
+    if (!mail_list_is_plain(value))
+        no_effect_add(&job->no_effect, "-M", NULL);
     return set_word(&job->mail_users, value, err);
 }
 
@@ -224,10 +224,11 @@ static bool already_so(void *target, const char *value, struct error *err)
     {'r', ON(job.rerunnable, set_rerunnable), "n", "whether the job may be run again"}, \
     {'A', ON(job.account, set_word), "physics", "the account"}, \
     {'P', ON(job.project, set_word), "survey", "the project"}, \
-    {'m', ON(job, set_mail_events), "abe", "when to mail (stored, not sent)"}, \
-    {'M', ON(job, set_mail_users), "ada@example.org", "whom to mail (stored, not sent)"}, \
+    {'m', ON(job, set_mail_events), "abe", "mail on abort, begin and end; with j, for each task"}, \
+    {'M', ON(job, set_mail_users), "ada@example.org", "whom to mail, if not the owner"}, \
     {'W', ON_DRAFT(extra_attributes_set), "depend=afterok:12", \
-     "depend, block, umask, sandbox, max_run_subjobs, suspendable or preempt_signal"}, \
+     "depend, block, umask, sandbox, stagein, stageout, max_run_subjobs, suspendable or " \
+     "preempt_signal"}, \
     {'c', ON(job, set_checkpoint), "w=30", \
      "checkpoint never (n), when preempted (u), or also by minutes of CPU (c=) or walltime (w=)"}, \
     {'u', ON_DRAFT(check_user)}, \
@@ -274,6 +275,9 @@ static void set_path(struct draft *draft, enum stream stream, const char *folder
         owner = getpwuid(draft->context ? getuid() : (uid_t)job->owner.uid);
     if (owner || given || (!*path && draft->context))
         text_give(path, output_path_make(job, stream, given, owner ? owner->pw_dir : folder));
+    if (owner || given)
+        text_give(stream == STREAM_OUTPUT ? &job->output_host : &job->error_host,
+                  owner ? text_copy("localhost") : output_path_host(given));
 }
 
 void draft_set_paths(struct draft *draft, const char *folder)

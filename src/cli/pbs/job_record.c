@@ -74,6 +74,14 @@ static void show_error_path(struct view *view, const struct job *job)
     put(view, "exec_host");
     pbs_exec_vnode(job, &job->run.parts, &view->text);
     put(view, "exec_vnode");
+    VEC_EACH (part, &job->run.parts) {
+        if (part->gpus.count == 0)
+            continue;
+        buf_separate(&view->text, "+");
+        buf_printf(&view->text, "%s/", part->node);
+        spans_format(&part->gpus, &view->text);
+    }
+    put(view, "exec_gpus");
 }
 
 static void show_output_path(struct view *view, const struct job *job)
@@ -148,6 +156,9 @@ static void show_progress(struct view *view, const struct job *job)
     record_date(view->record, "etime", job->eligible);
     if (job->run.number)
         record_number(view->record, "run_count", job->run.number);
+    if (job->state == JOB_FINISHED && job->run.parts.count &&
+        (job->stageout || job->run.copy_failed))
+        record_number(view->record, "Stageout_status", !job->run.copy_failed);
     if (job_exit_status(job, &status))
         record_number(view->record, "Exit_status", status);
 }

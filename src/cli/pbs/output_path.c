@@ -1,12 +1,16 @@
 #include "cli/pbs/output_path.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/hostlist.h"
 #include "cli/shared/submission.h"
 #include "model/pattern.h"
+#include "model/stage.h"
 
 #define ARRAY_INDEX "^array_index^"
 
@@ -52,11 +56,27 @@ static const char *translate_one(const struct job *job, const char *text, struct
     return text + 1;
 }
 
+static size_t host_size(const char *path)
+{
+    size_t size = strcspn(path, ":/");
+    return path[size] == ':' ? size : 0;
+}
+
+char *output_path_host(const char *given)
+{
+    char own[HOST_NAME_MAX + 1] = "";
+    char *host = mem_copy(given, host_size(given));
+    gethostname(own, sizeof own - 1);
+    if (!host_name_is_valid(host) || text_equal(host, "localhost") || copy_same_host(host, own))
+        text_set(&host, NULL);
+    return host;
+}
+
 /* Moves *path past HOST: and any variable that names a folder, and returns where it starts from. */
 static const char *take_folder(const char **path, const char *folder)
 {
-    size_t host = strcspn(*path, ":/");
-    if (host && (*path)[host] == ':')
+    size_t host = host_size(*path);
+    if (host)
         *path += host + 1;
     const char *const starts[][2] = {{"HOME", getenv("HOME")}, {"PBS_O_WORKDIR", folder}};
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
@@ -114,7 +134,9 @@ void output_path_format(const struct job *job, const char *pattern, const char *
             buf_add(&marked, c, size);
         c += size;
     }
-    buf_printf(out, "%s:", text_or(job->owner.host, server));
+    const char *host = pattern == job->error_path ? job->error_host : job->output_host;
+    bool is_named = host && !text_equal(host, "localhost");
+    buf_printf(out, "%s:", is_named ? host : text_or(job->owner.host, server));
     pattern_expand(buf_text(&marked), job, server, out);
     buf_free(&marked);
 }

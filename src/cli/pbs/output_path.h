@@ -11,3 +11,5 @@ char *output_path_make(const struct job *job, enum stream stream, const char *gi
 /* HOST:PATH, as qstat shows it. */
 void output_path_format(const struct job *job, const char *pattern, const char *server,
                         struct buf *out);
+/* The HOST of HOST:PATH, which the caller frees; NULL if there is none, or it is this one. */
+char *output_path_host(const char *given);

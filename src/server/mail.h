@@ -1,0 +1,12 @@
+/* Sending mail, through a few sendmail processes at a time. Past `mail_limit` in a minute, a user's
+ * messages become lines of one summary, so a flood costs little and delays nobody else. */
+#pragma once
+
+#include "server/daemon.h"
+#include "server/mail_text.h"
+
+void mail_open(struct daemon *daemon);
+/* An engine_driver's `mail`. Takes over the message. */
+void mail_post(void *daemon, struct mail *mail);
+/* Gives what is waiting a moment to leave. */
+void mail_close(struct daemon *daemon);
