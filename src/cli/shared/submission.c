@@ -49,15 +49,20 @@ static char *join_arguments(char *const *words)
     return buf_take(&line);
 }
 
+void submission_context(struct context *context)
+{
+    object_init(&context_schema, context);
+    context->umask = umask(0);
+    umask((mode_t)context->umask);
+    capture_limits(&context->limits);
+}
+
 bool submission_start(struct request *request, struct context *context, enum dialect dialect,
                       char *const *argv, struct error *err)
 {
     struct job *job = &request->job;
     request_init(request, REQUEST_SUBMIT);
-    object_init(&context_schema, context);
-    context->umask = umask(0);
-    umask((mode_t)context->umask);
-    capture_limits(&context->limits);
+    submission_context(context);
     job->dialect = dialect;
     job->submit_line = argv[1] ? join_arguments(argv + 1) : NULL;
     objects_add(&chunk_schema, &job->demand.chunks);

@@ -8,6 +8,9 @@
 bool submission_start(struct request *request, struct context *context, enum dialect dialect,
                       char *const *argv, struct error *err);
 
+/* Starts just the context. */
+void submission_context(struct context *context);
+
 /* Encodes the context and submits. As client_call(). */
 bool submission_send(struct request *request, const struct context *context, struct reply *reply);
 

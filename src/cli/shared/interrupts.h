@@ -1,0 +1,10 @@
+/* Signals to a command that polls, turned into things to read. */
+#pragma once
+
+/* Starts to catch the signals in a list that ends in 0, but leaves HUP ignored under nohup.
+ * Each also breaks off a blocked system call. */
+void interrupts_catch(const int *signals);
+/* Readable while some wait to be taken. */
+int interrupts_fd(void);
+/* The next that came, or 0. */
+int interrupts_take(void);
