@@ -7,6 +7,8 @@
 extern const struct command slurm_commands[];
 
 int sacct_main(int argc, char **argv);
+int salloc_main(int argc, char **argv);
+int srun_main(int argc, char **argv);
 int sbatch_main(int argc, char **argv);
 int sacctmgr_main(int argc, char **argv);
 int sprio_main(int argc, char **argv);

@@ -126,9 +126,22 @@ static bool is_turned_off(const struct option_def *def)
            !on;
 }
 
+static void choose_variables(struct job_draft *draft)
+{
+    const struct other_variable *other = draft->command->other_variables;
+    for (; other && other->name; other++) {
+        if (!getenv(other->name))
+            continue;
+        VEC_EACH (row, &draft->rows)
+            if (text_equal(row->name, other->option) && (other->outranks || !getenv(row->variable)))
+                row->variable = other->name;
+    }
+}
+
 int job_draft_apply_all(struct job_draft *draft)
 {
     struct command_line line = {0};
+    choose_variables(draft);
     options_scan_variables(&draft->program.options, &line);
     for (size_t i = line.uses.count; i-- > 0;)
         if (is_turned_off(line.uses.items[i].def))
@@ -138,6 +151,14 @@ int job_draft_apply_all(struct job_draft *draft)
         report("That option came from an %s* variable in the environment.", draft->command->prefix);
     command_line_free(&line);
     return status == GO_ON ? job_draft_apply(draft, &draft->line, NULL) : status;
+}
+
+void job_draft_step_variables(const struct job_draft *draft, struct strings *env)
+{
+    char *plane = draft->plane ? text_format("%" PRId64, draft->plane) : NULL;
+    pairs_set(env, "SLURM_DISTRIBUTION", distribution_words[draft->distribution]);
+    pairs_set(env, "SLURM_DIST_PLANESIZE", plane);
+    free(plane);
 }
 
 int job_draft_settle(struct job_draft *draft)

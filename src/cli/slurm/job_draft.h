@@ -6,18 +6,27 @@
 #include "cli/slurm/program.h"
 #include "cli/slurm/shape.h"
 #include "model/request.h"
+#include "model/step.h"
 
 #define BATCH_REFUSED "Batch job submission failed: "
 
 #define ROW_FLAG(offset) OPTION_FLAG, option_set_flag, offset
 #define ROW_VALUE(apply, offset) OPTION_VALUE, apply, offset
 
+/* A second variable for an option. */
+struct other_variable {
+    const char *name;
+    const char *option;
+    bool outranks; /* else it counts only if the usual one is not set */
+};
+
 struct draft_command {
     const char *usage;
     /* Each replaces a shared row of the same name. Their state must begin with the draft. */
     struct option_table own;
-    const char *prefix;  /* of the shared options' variables */
-    const char *refused; /* what comes before the cause of a refusal */
+    const char *prefix;                           /* of the shared options' variables */
+    const struct other_variable *other_variables; /* ends in {NULL}; may be NULL */
+    const char *refused;                          /* what comes before the cause of a refusal */
 };
 
 struct option_rows {
@@ -29,7 +38,11 @@ struct job_draft {
     struct context context;
     struct shape shape;
     struct gpu_wish gpus;
+    enum distribution distribution; /* these two are for its steps */
+    int64_t plane;
     bool quiet;
+    bool overcommit;   /* these two are only for srun and salloc */
+    int64_t immediate; /* seconds; 0: it waits for as long as it takes */
 
     const struct draft_command *command;
     struct command_line line;
@@ -48,6 +61,8 @@ void job_draft_free(struct job_draft *draft);
 int job_draft_apply(struct job_draft *draft, const struct command_line *line, int *bad_line);
 /* The variables, then the command line. */
 int job_draft_apply_all(struct job_draft *draft);
+/* Adds those that tell srun what the job's options ask of its steps. */
+void job_draft_step_variables(const struct job_draft *draft, struct strings *env);
 /* Makes the demand from the counts. */
 int job_draft_settle(struct job_draft *draft);
 
@@ -64,6 +79,7 @@ PRINTF_LIKE(1) void inform(const char *format, ...);
 
 /* Options' `apply` functions, for the commands' own rows. */
 bool clear_flag(void *flag, const char *value, struct error *err);
+bool set_immediate(void *seconds, const char *value, struct error *err);
 bool set_exclusive(void *flag, const char *value, struct error *err);
 bool set_open_mode(void *mode, const char *value, struct error *err);
 bool set_propagate(void *limits, const char *value, struct error *err);

@@ -82,6 +82,61 @@ bool set_propagate(void *limits, const char *value, struct error *err)
     return strcasecmp(value, "NONE") == 0 || option_refuse(limits, value, err);
 }
 
+bool set_immediate(void *seconds, const char *value, struct error *err)
+{
+    int64_t *wait = seconds;
+    return (number_parse(text_or(value, "1"), wait) && *wait >= 0 && *wait <= INT32_MAX) ||
+           FAIL(err, ERR_BAD_VALUE, "Invalid numeric value \"%.80s\" for immediate.", value);
+}
+
+static bool spread_over_nodes(struct job_draft *draft, const char *method)
+{
+    const char *size = text_equal(method, "plane") ? text_or(getenv("SLURM_DIST_PLANESIZE"), "")
+                                                   : text_after(method, "plane=");
+    draft->plane = 0;
+    draft->distribution = size ? DISTRIBUTE_PLANE : DISTRIBUTE_BLOCK;
+    if (size)
+        return number_parse(size, &draft->plane) && draft->plane > 0 && draft->plane <= INT32_MAX;
+    for (int i = 0; distribution_words[i]; i++)
+        if (strcasecmp(method, distribution_words[i]) == 0)
+            draft->distribution = (enum distribution)i;
+    return text_equal(method, "*") ||
+           strcasecmp(method, distribution_words[draft->distribution]) == 0;
+}
+
+/* Within a node a task always gets neighbouring CPUs, and tasks always spread over the nodes. */
+static bool note_finer_method(struct job_draft *draft, const char *method)
+{
+    static const char *const usual[] = {"*", "block", "nopack"};
+    static const char *const others[] = {"cyclic", "fcyclic", "pack"};
+    struct strings *no_effect = &draft->request.job.no_effect;
+    for (size_t i = 0; i < COUNT_OF(usual); i++) {
+        if (strcasecmp(method, usual[i]) == 0)
+            return true;
+        if (strcasecmp(method, others[i]) == 0) {
+            strings_give(no_effect, text_format("--distribution's %s", others[i]));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* NODES[:SOCKETS[:CORES]][,Pack|NoPack]. */
+static bool set_distribution(void *draft, const char *value, struct error *err)
+{
+    struct strings methods = {0};
+    strings_split(&methods, value, ":,");
+    bool ok = methods.count && methods.count <= 4;
+    VEC_EACH (method, &methods)
+        ok = ok && ((method == methods.items && spread_over_nodes(draft, *method)) ||
+                    note_finer_method(draft, *method));
+    strings_free(&methods);
+    return ok || FAIL(err, ERR_USAGE,
+                      "Invalid --distribution specification\n"
+                      "'%.80s' is not block, cyclic, plane=SIZE or arbitrary",
+                      value);
+}
+
 /* Asking for none of a thing is no reason to refuse. `words` are Slurm's on a cluster without it.
  */
 static bool refuse_any(const char *value, const char *words, struct error *err)
@@ -108,6 +163,8 @@ static const struct option_def defs[] = {
     {'c', "cpus-per-task", ROW_VALUE(set_cpus_per_task, OWN(shape)), "4", "CPUs for each task"},
     {'d', "dependency", ROW_VALUE(set_dependency, OWN(request.job)), "afterok:12:13",
      "wait for other jobs"},
+    {'m', "distribution", ROW_VALUE(set_distribution, 0), "cyclic",
+     "block, cyclic, plane=SIZE or arbitrary: how tasks go to nodes", "DISTRIBUTION"},
     {'x', "exclude", ROW_VALUE(set_hosts, JOB(demand.excluded_hosts)), "node[1-2]",
      "nodes to avoid"},
     {0, "exclusive", OPTION_OPTIONAL_VALUE, set_exclusive, JOB(demand.exclusive), NULL,
@@ -180,7 +237,6 @@ static const struct option_def defs[] = {
     {0, "cores-per-socket", OPTION_VALUE},
     {0, "cpu-freq", OPTION_VALUE},
     {0, "delay-boot", OPTION_VALUE, .variable = "DELAY_BOOT"},
-    {'m', "distribution", OPTION_VALUE, .variable = "DISTRIBUTION"},
     {'B', "extra-node-info", OPTION_VALUE},
     {0, "gpu-bind", OPTION_VALUE, .variable = "GPU_BIND"},
     {0, "gpu-freq", OPTION_VALUE, .variable = "GPU_FREQ"},

@@ -158,6 +158,8 @@ static int prepare(struct sbatch *sbatch, const struct command_line *line)
     describe_command(sbatch, &line->operands);
     settle_paths(&sbatch->draft.request.job);
     export_variables(sbatch->export, &sbatch->draft.context);
+    if (sbatch->draft.distribution != DISTRIBUTE_BLOCK)
+        job_draft_step_variables(&sbatch->draft, &sbatch->draft.context.env);
     note_no_effect(sbatch);
     return job_draft_settle(&sbatch->draft);
 }

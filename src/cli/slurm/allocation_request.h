@@ -1,0 +1,22 @@
+/* Asking for the job of salloc or of a lone srun, with what Slurm says meanwhile. */
+#pragma once
+
+#include "cli/shared/allocation.h"
+#include "cli/slurm/job_draft.h"
+
+/* Completes the draft. With --overcommit, the job gets one task's CPUs on each node. */
+int allocation_settle(struct job_draft *draft);
+/* Submits it and waits. GO_ON once it runs; else it has been cancelled. Free the allocation
+ * whatever the result. `says_pending` adds salloc's line. */
+int allocation_request(struct allocation *allocation, struct job_draft *draft, bool says_pending);
+/* "exceeded its time limit" and the like, if there is more to say than that it was revoked. */
+const char *allocation_end_cause(const struct allocation *allocation);
+
+/* A script may choose the status of srun's and salloc's own failures, by these variables. */
+#define EXIT_ERROR "SLURM_EXIT_ERROR"
+#define EXIT_IMMEDIATE "SLURM_EXIT_IMMEDIATE"
+int chosen_status(const char *variable, int usual);
+
+/* Forks and runs a command here, with these variables. Returns its process id, or -1 after a
+ * message. Its end wakes ties_wait(), as a SIGCHLD to take. */
+int command_start(const struct strings *words, const struct strings *env);

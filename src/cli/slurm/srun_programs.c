@@ -1,0 +1,121 @@
+/* srun --multi-prog: a file with a line for each program, "TASKS PROGRAM [ARGUMENT...]". */
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/ranges.h"
+#include "cli/slurm/srun.h"
+
+enum { FILE_LIMIT = 16 << 20 };
+
+/* Splits a line at white space outside quotes, and moves `text` past it. A backslash before the end
+ * of a line joins the next one on. False if a quote is left open. */
+static bool split_line(const char **text, int *number, struct strings *words)
+{
+    struct buf word = {0};
+    bool in_word = false;
+    char quote = 0;
+    const char *c = **text == '#' ? strchrnul(*text, '\n') : *text;
+    for (; *c && *c != '\n'; c++) {
+        if (*c == '\\' && c[1] == '\n') {
+            c++;
+            ++*number;
+        } else if (!quote && strchr(" \t\r", *c)) {
+            if (in_word)
+                strings_give(words, buf_take(&word));
+            in_word = false;
+        } else if (*c == quote || (!quote && strchr("'\"", *c))) {
+            quote = (char)(quote ? 0 : *c);
+            in_word = true;
+        } else {
+            c += *c == '\\' && c[1] && quote != '\'';
+            buf_add_char(&word, *c);
+            in_word = true;
+        }
+    }
+    if (in_word)
+        strings_give(words, buf_take(&word));
+    *text = c + (*c != '\0');
+    return !quote;
+}
+
+/* The program of '*' has no tasks yet. */
+static bool add_program(const struct strings *line, const struct strings *words,
+                        struct step_programs *programs, struct error *err)
+{
+    struct step_program *program = objects_add(&step_program_schema, programs);
+    struct ints tasks = {0};
+    if (line->count < 2)
+        return FAIL(err, ERR_BAD_VALUE, "give the tasks, then a program: 0-3 ./worker");
+    bool ok = text_equal(line->items[0], "*") ||
+              ranges_parse(line->items[0], MOST_STEP_TASKS, &tasks, err);
+    spans_set(&program->tasks, &tasks);
+    VEC_FREE(&tasks);
+    for (size_t i = 1; i < line->count; i++)
+        strings_add(&program->args, line->items[i]);
+    for (size_t i = 1; i < words->count; i++)
+        strings_add(&program->args, words->items[i]);
+    return ok;
+}
+
+bool srun_read_programs(const struct strings *words, struct step_programs *programs,
+                        struct error *err)
+{
+    const char *path = words->items[0];
+    struct buf file = {0};
+    bool ok = file_read(path, FILE_LIMIT, &file, err);
+    int number = 0;
+    for (const char *rest = buf_text(&file); ok && *rest;) {
+        struct strings line = {0};
+        number++;
+        ok = (split_line(&rest, &number, &line) ||
+              FAIL(err, ERR_BAD_VALUE, "a quote is not closed")) &&
+             (!line.count || add_program(&line, words, programs, err));
+        if (!ok)
+            error_prefix(err, "Line %d of configuration file %.200s invalid\n", number, path);
+        strings_free(&line);
+    }
+    buf_free(&file);
+    return ok && (programs->count || FAIL(err, ERR_BAD_VALUE, "%.200s names no program", path));
+}
+
+static bool claim_tasks(const struct spans *set, bool *taken, int64_t tasks, struct error *err)
+{
+    VEC_EACH (span, set) {
+        for (int64_t task = span->first; task <= span->last; task += span->step) {
+            if (task >= tasks)
+                return FAIL(err, ERR_BAD_VALUE,
+                            "Invalid task id, %" PRId64 " >= ntasks\nthe step has only %" PRId64
+                            ": give --ntasks",
+                            task, tasks);
+            if (taken[task])
+                return FAIL(err, ERR_BAD_VALUE, "Duplicate record for task %" PRId64, task);
+            taken[task] = true;
+        }
+    }
+    return true;
+}
+
+bool srun_assign_programs(struct step_programs *programs, int64_t tasks, struct error *err)
+{
+    bool *taken = mem_alloc((size_t)tasks, sizeof *taken);
+    struct step_program *others = NULL;
+    bool ok = true;
+    VEC_EACH (program, programs) {
+        others = !others && !program->tasks.count ? program : others;
+        ok = ok && claim_tasks(&program->tasks, taken, tasks, err);
+    }
+    for (int64_t task = 0; ok && programs->count && task < tasks; task++) {
+        if (!taken[task] && others)
+            spans_add(&others->tasks, task);
+        else if (!taken[task])
+            ok = FAIL(err, ERR_BAD_VALUE,
+                      "Configuration file invalid, no record for task id %" PRId64
+                      "\nadd a line for it, or one that starts with *",
+                      task);
+    }
+    free(taken);
+    return ok;
+}
