@@ -9,6 +9,7 @@
 #include "cli/pbs/commands.h"
 #include "cli/pbs/depend.h"
 #include "cli/pbs/errors.h"
+#include "cli/pbs/interactive.h"
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/job_options.h"
 #include "cli/pbs/job_status.h"
@@ -19,6 +20,7 @@
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 #include "cli/shared/script.h"
+#include "cli/shared/step_client.h"
 #include "cli/shared/submission.h"
 
 enum { EXIT_NEVER_RAN = 3 };
@@ -37,6 +39,19 @@ struct qsub {
     struct draft draft;
 };
 
+static bool has_option(const struct command_line *line, char letter)
+{
+    VEC_EACH (use, &line->uses)
+        if (use->def->letter == letter)
+            return true;
+    return false;
+}
+
+static bool is_interactive(const struct qsub *qsub)
+{
+    return has_option(&qsub->line, 'I') || has_option(&qsub->directives, 'I');
+}
+
 static int read_script(struct qsub *qsub)
 {
     const struct strings *operands = &qsub->line.operands;
@@ -47,7 +62,8 @@ static int read_script(struct qsub *qsub)
         return usage_fail(&syntax, "options go before the script, and its arguments in -F '...'");
     if (operands->count && !text_equal(operands->items[0], "-"))
         qsub->path = operands->items[0];
-    if (script_read(qsub->path, &qsub->request.files.script, &err))
+    if ((!qsub->path && is_interactive(qsub)) ||
+        script_read(qsub->path, &qsub->request.files.script, &err))
         return 0;
     if (err.code == ERR_SYSTEM)
         report("qsub: script file:: %s", strerror(errno));
@@ -119,15 +135,6 @@ static int apply_options(struct qsub *qsub)
 {
     int status = apply(qsub, &qsub->directives);
     return status ? status : apply(qsub, &qsub->line);
-}
-
-/* -I has no script, so it must be refused before standard input is read. */
-static int refuse_early(struct qsub *qsub)
-{
-    VEC_EACH (use, &qsub->line.uses)
-        if (use->def->letter == 'I')
-            return apply(qsub, &qsub->line);
-    return 0;
 }
 
 /* Names the directives that hold a resource which cannot go with the others. */
@@ -224,6 +231,14 @@ static int set_environment(struct qsub *qsub)
     return 0;
 }
 
+static int check_terminal(struct qsub *qsub)
+{
+    if (!is_interactive(qsub))
+        return 0;
+    pairs_set(&qsub->context.env, "TERM", getenv("TERM"));
+    return interactive_check(&qsub->draft.job);
+}
+
 static int check_server(struct qsub *qsub)
 {
     const struct draft *draft = &qsub->draft;
@@ -288,12 +303,33 @@ static int refuse(const struct qsub *qsub, const struct error *refusal)
     return status;
 }
 
+/* Of a script, only the directives count. */
+static int submit_interactive(struct qsub *qsub)
+{
+    struct job *job = &qsub->request.job;
+    struct buf script = qsub->request.files.script;
+    struct allocation allocation;
+    job->attended = true;
+    qsub->request.files.script = (struct buf){0};
+    step_catch_signals();
+    bool ok = allocation_submit(&allocation, &qsub->request, &qsub->context);
+    qsub->request.files.script = script;
+    if (ok)
+        submission_warn("qsub", &job->no_effect);
+    int status = ok ? interactive_run(&allocation, &qsub->context, qsub->draft.block)
+                    : refuse(qsub, &allocation.error);
+    allocation_free(&allocation);
+    return status;
+}
+
 static int submit(struct qsub *qsub)
 {
     struct job *job = &qsub->request.job;
     struct reply reply;
     int status = 0;
     object_copy(&job_schema, job, &qsub->draft.job);
+    if (is_interactive(qsub))
+        return submit_interactive(qsub);
     if (qsub->directives.uses.count)
         script_remove_values(&qsub->request.files.script, qsub->prefix, &qsub->directives);
     if (submission_send(&qsub->request, &qsub->context, &reply)) {
@@ -315,8 +351,8 @@ static int submit(struct qsub *qsub)
 static int run_steps(struct qsub *qsub, char **argv)
 {
     static int (*const steps[])(struct qsub *) = {
-        refuse_early, read_script,     scan_directives, apply_options, set_resources,
-        set_names,    set_environment, check_server,    submit,
+        read_script,     scan_directives, apply_options, set_resources, set_names,
+        set_environment, check_terminal,  check_server,  submit,
     };
     struct error err;
     bool started = submission_start(&qsub->request, &qsub->context, DIALECT_PBS, argv, &err);
