@@ -51,6 +51,7 @@ static bool take_option(int letter, const char *word, struct site *site, struct 
                FAIL(err, ERR_USAGE, "--mem takes a size such as 8gb, not \"%s\"", optarg);
     case 'c': return take_count("--cpus", &site->facts.cpus, err);
     case 'f': return take_count("--first-core", &site->first_core, err);
+    case 'G': return site->no_discovery = true;
     case 's': return take_servers(&joining->servers, err);
     case 't': return take_token(joining);
     case 'T': text_set(&joining->token_file, optarg); return true;
@@ -80,6 +81,7 @@ static bool complete(struct site *site, const struct joining *joining, struct er
         return FAIL(err, ERR_USAGE, "a --login host offers no resources, so it takes no size");
     if (facts->login)
         facts->cpus = facts->mem = 0;
+    site->no_discovery = site->no_discovery || facts->login;
     if (!joining->servers.count)
         return site->name || FAIL(err, ERR_USAGE, "the node needs a name");
     return site->name || name_after_host(site, err);
@@ -89,15 +91,11 @@ bool arguments_parse(int argc, char **argv, struct site *site, struct joining *j
                      struct error *err)
 {
     static const struct option options[] = {
-        {"name", required_argument, NULL, 'n'},
-        {"cpus", required_argument, NULL, 'c'},
-        {"mem", required_argument, NULL, 'm'},
-        {"first-core", required_argument, NULL, 'f'},
-        {"server", required_argument, NULL, 's'},
-        {"token", required_argument, NULL, 't'},
-        {"token-file", required_argument, NULL, 'T'},
-        {"login", no_argument, NULL, 'l'},
-        {0},
+        {"name", required_argument, NULL, 'n'},       {"cpus", required_argument, NULL, 'c'},
+        {"mem", required_argument, NULL, 'm'},        {"first-core", required_argument, NULL, 'f'},
+        {"server", required_argument, NULL, 's'},     {"token", required_argument, NULL, 't'},
+        {"token-file", required_argument, NULL, 'T'}, {"login", no_argument, NULL, 'l'},
+        {"no-gpus", no_argument, NULL, 'G'},          {0},
     };
     site->facts.cpus = site->facts.mem = UNSET;
     for (optind = 1; optind < argc;) {

@@ -37,10 +37,13 @@ static bool close_server(int64_t *longest_delay, struct error *err)
 static bool all_are_empty(const struct local *local, const struct reply *reply)
 {
     size_t empty = 0;
-    VEC_EACH (node, &reply->nodes)
-        empty += empty < local->nodes.count && node->connected && node->tenants.count == 0 &&
+    bool busy = false; /* any node, since other hosts may have joined */
+    VEC_EACH (node, &reply->nodes) {
+        busy = busy || (node->connected && node->tenants.count);
+        empty += empty < local->nodes.count && node->connected &&
                  text_equal(node->name, local->nodes.items[empty].name);
-    return empty == local->nodes.count;
+    }
+    return !busy && empty == local->nodes.count;
 }
 
 static bool bring_down(struct local *local, struct error *err)
@@ -60,11 +63,13 @@ int berth_down(int argc, char **argv)
     struct error err;
     berth_parse(&usage, argc, argv, NULL, NULL);
     char *store = text_format("%s/" HOME_STORE, local.home);
-    bool exists = access(store, F_OK) == 0;
+    char *relay = text_format("%s/" HOME_RELAY_PID, local.home);
+    bool exists = access(store, F_OK) == 0 || access(relay, F_OK) == 0;
     bool ok = !exists || (local_open(&local, local.home, &err) && bring_down(&local, &err));
     if (ok)
         printf(exists ? "Berth is down in %s.\n" : "There is no cluster in %s.\n", local.home);
     free(store);
+    free(relay);
     local_free(&local);
     return ok ? 0 : berth_fail(&err);
 }

@@ -79,12 +79,22 @@ static bool check_owner(const char *home, struct error *err)
                 home, store.st_uid);
 }
 
+/* Its socket leads to another host's server, which these commands can neither start nor stop. */
+static bool check_not_joined(const char *home, struct error *err)
+{
+    return access(HOME_RELAY_PID, F_OK) != 0 || access(HOME_STORE, F_OK) == 0 ||
+           FAIL(err, ERR_BUSY,
+                "%s belongs to a host that has joined a cluster: start or stop its 'berthd agent' "
+                "instead, or set BERTH_HOME to another folder",
+                home);
+}
+
 bool local_open(struct local *local, char *home, struct error *err)
 {
     *local = (struct local){.home = home};
     if (chdir(home) != 0 || setenv("BERTH_HOME", home, 1) != 0)
         return FAIL_ERRNO(err, "cannot enter %s", home);
-    if (!check_owner(home, err))
+    if (!check_owner(home, err) || !check_not_joined(home, err))
         return false;
     /* The lock lasts until this process ends. */
     int lock = open("up.lock", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
@@ -232,6 +242,8 @@ static bool start_agent(struct local_node *node, struct error *err)
         strings_split(&args, "agent --name", " ");
         strings_add(&args, node->name);
         strings_give(&args, text_format("--first-core=%" PRId64, node->first_core));
+        if (!text_equal(node->name, "node1")) /* only one can have the machine's GPUs */
+            strings_add(&args, "--no-gpus");
         if (node->cpus)
             strings_give(&args, text_format("--cpus=%" PRId64, node->cpus));
         if (node->mem)
