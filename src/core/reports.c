@@ -12,6 +12,7 @@
 #include "core/run.h"
 #include "core/shun.h"
 #include "core/silence.h"
+#include "core/stage.h"
 #include "core/tenants.h"
 #include "core/yield.h"
 #include "model/value.h"
@@ -66,6 +67,7 @@ static void end_part(struct core *core, struct live_job *job, struct part *part,
         run_fail(core, job, text_or(status->note, "its shepherd was lost"));
     else if (job->job.state == JOB_RUNNING)
         run_stop(core, job, status->outcome, NULL);
+    stage_hear_end(core, job, status);
     run_release(core, job, part);
 }
 
