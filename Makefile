@@ -30,6 +30,7 @@ test-sanitized:
 
 bench: all
 	@bench/run
+	@bench/steps
 
 lint:
 	@scripts/install-packages lint

@@ -1,6 +1,8 @@
 /* Configuring the server and the scheduler, which are stored as one record. */
 
 #include "core/configure.h"
+#include "core/mail.h"
+#include "core/stage.h"
 #include "sched/formula.h"
 
 static void *find_server(struct core *core, const char *name)
@@ -25,6 +27,8 @@ static bool check_server(const struct core *core, const void *old, const void *d
                 err, ERR_UNKNOWN_RESOURCE, *name,
                 "'%.80s' is not a counted resource, so a suspended job cannot release it", *name);
     }
+    if (!mail_check_settings(settings, err) || !stage_check_settings(settings, err))
+        return false;
     return !settings->job_sort_formula ||
            formula_check(settings->job_sort_formula, &core->cluster, err);
 }
@@ -38,6 +42,7 @@ static void save(struct core *core)
 static void commit_server(struct call *call, const char *name, void *draft)
 {
     config_replace(&settings_schema, &call->core->cluster.settings, draft);
+    strings_free(&call->core->cluster.settings.unshared_names);
     save(call->core);
 }
 

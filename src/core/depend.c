@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "core/jobs.h"
+#include "core/mail.h"
 
 /* How far a job, or one task of it, has got. */
 struct progress {
@@ -105,6 +106,7 @@ static void cancel_if_doomed(struct core *core, struct live_job *job)
 {
     bool waits =
         job->job.state == JOB_PENDING && (!job_is_array(&job->job) || job->job.array.waiting.count);
+    mail_warn_of_dependency(core, job);
     if (waits && job->job.depend.cancel_on_failure &&
         dependencies_status(&job->job.depend) == DEPEND_FAILED) {
         text_set(&job->job.run.note, "its dependency could never be met");

@@ -5,6 +5,7 @@
 
 #include "core/claim.h"
 #include "core/jobs.h"
+#include "core/mail.h"
 #include "core/reservations.h"
 #include "core/tenants.h"
 #include "core/yield.h"
@@ -170,6 +171,8 @@ static void file_started(struct core *core, struct live_job *job)
     if (expose(cluster, job, standing_expose(cluster, job, core->now, &job->refile_at)) || is_new)
         tenants_update(core, job);
     use_pools(cluster, job, end);
+    int64_t warning = mail_next_warning(&job->job);
+    job->refile_at = MIN_OF(job->refile_at, warning);
     if (job->job.state == JOB_RUNNING &&
         (yielding->restraint || yielding->eviction || yielding->banished)) {
         int64_t deadline = yield_next_deadline(core, &job->job);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/array.h"
+#include "core/mail.h"
 
 #define JOB_OF(link, member) CONTAINER_OF(link, struct live_job, member)
 #define TO(state) (1U << (state))
@@ -172,6 +173,7 @@ void jobs_wake(struct core *core)
 {
     while (jobs_next_wake(core) <= core->now) {
         struct live_job *job = JOB_OF(tree_first(&core->timed), timer);
+        mail_warn_of_time(core, job);
         job_note_eligible(core, job);
         job_file(core, job);
     }

@@ -25,22 +25,14 @@ static const struct spelling {
     char letter;
     const char *unset;
 } spellings[] = {
-    {"Hold_Types", 'h', "n"},
-    {"Mail_Points", 'm', "n"},
-    {"Checkpoint", 'c', "u"},
-    {"Keep_Files", 'k', "n"},
-    {"Output_Path", 'o', ""},
-    {"Error_Path", 'e', ""},
-    {"Shell_Path_List", 'S'},
-    {"Remove_Files", 'R', ""},
-    {"depend", 0, ""},
-    {"umask"},
-    {"sandbox", 0, "HOME"},
-    {"group_list", 0, ""},
-    {"stagein"},
-    {"stageout"},
-    {"tolerate_node_failures"},
-    {"release_nodes_on_stageout"},
+    {"Hold_Types", 'h', "n"},   {"Mail_Points", 'm', "n"},
+    {"Checkpoint", 'c', "u"},   {"Keep_Files", 'k', "n"},
+    {"Output_Path", 'o', ""},   {"Error_Path", 'e', ""},
+    {"Shell_Path_List", 'S'},   {"Remove_Files", 'R', ""},
+    {"depend", 0, ""},          {"umask"},
+    {"sandbox", 0, "HOME"},     {"group_list", 0, ""},
+    {"stagein", 0, ""},         {"stageout", 0, ""},
+    {"tolerate_node_failures"}, {"release_nodes_on_stageout"},
 };
 
 static bool apply_option(struct draft *draft, char letter, const char *text, struct error *err)

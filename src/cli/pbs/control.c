@@ -79,10 +79,16 @@ static int control(enum request_kind kind, struct option_table options, int argc
 
 static bool set_force(void *force, const char *value, struct error *err)
 {
-    if (text_after(value, "suppress_email=")) /* no mail is sent */
-        return true;
     *(bool *)force = true;
     return text_equal(value, "force") || FAIL(err, ERR_USAGE, "-W takes the word force");
+}
+
+static bool set_deletion(void *target, const char *value, struct error *err)
+{
+    struct request *request = target;
+    const char *most = text_after(value, "suppress_email=");
+    request->no_mail |= most && !text_equal(most, "0");
+    return most || set_force(&request->force, value, err);
 }
 
 static bool set_holds(void *holds, const char *value, struct error *err)
@@ -118,7 +124,8 @@ static bool set_signal(void *target, const char *value, struct error *err)
 #define ON(field, function) NULL, OPTION_VALUE, function, offsetof(struct request, field)
 
 static const struct option_def delete_defs[] = {
-    {'W', ON(force, set_force), "force", "kill at once, and do not wait for the nodes"},
+    {'W', NULL, OPTION_VALUE, set_deletion, 0, "force",
+     "kill at once, and do not wait for the nodes; or suppress_email=1, to send no mail"},
     {'x', NULL, OPTION_SETS_FLAG(struct request, purge), NULL, "remove it from history too"},
 };
 static const struct option_def hold_defs[] = {

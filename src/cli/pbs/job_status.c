@@ -95,6 +95,9 @@ static void describe_wait(const struct job *job, struct buf *out)
     if (job->reason_text)
         buf_printf(out, "%s: %s%s", never ? "Can Never Run" : "Not Running",
                    refused ? "PBS Error: " : "", job->reason_text);
+    const struct runs *earlier = &job->earlier_runs;
+    if (job->start_failures && earlier->count && earlier->items[earlier->count - 1].copy_failed)
+        buf_printf(out, "; %s", text_or(earlier->items[earlier->count - 1].note, ""));
 }
 
 static void describe_yielding(const struct job *job, const char *lead, struct buf *out)

@@ -18,7 +18,7 @@ static const struct letter hold_letters[] = {
     {'u', HOLD_USER}, {'s', HOLD_SYSTEM}, {'o', HOLD_OPERATOR}, {0}};
 /* f is Torque's, for a non-zero exit. */
 static const struct letter mail_letters[] = {{'a', MAIL_FAIL},        {'b', MAIL_BEGIN},
-                                             {'e', MAIL_END},         {'f', MAIL_FAIL},
+                                             {'e', MAIL_END},         {'f', MAIL_BAD_EXIT},
                                              {'j', MAIL_ARRAY_TASKS}, {0}};
 
 static bool letters_parse(const struct letter *letters, const char *text, unsigned *bits)

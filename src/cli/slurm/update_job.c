@@ -207,10 +207,6 @@ static int edit(struct draft *draft, const struct assignment *change, struct str
         add_once(changed, key->also);
     if (draft->job.join != join)
         add_once(changed, "join");
-    if (draft->job.mail_events && text_equal(key->attribute, "mail_events")) {
-        add_once(&draft->job.no_effect, "--mail-type");
-        add_once(changed, "no_effect");
-    }
     return GO_ON;
 }
 
