@@ -15,6 +15,7 @@
 #include "cli/slurm/export.h"
 #include "cli/slurm/sbatch_options.h"
 #include "cli/slurm/setters.h"
+#include "model/mail.h"
 
 enum { EXIT_USAGE = 255 };
 
@@ -105,9 +106,7 @@ static bool has_pbs_directives(const struct sbatch *sbatch)
 static void note_no_effect(struct sbatch *sbatch)
 {
     struct job *job = &sbatch->draft.request.job;
-    if (job->mail_events)
-        strings_add(&job->no_effect, "--mail-type");
-    if (job->mail_users)
+    if (!mail_list_is_plain(job->mail_users))
         strings_add(&job->no_effect, "--mail-user");
     if (!sbatch->ignore_pbs && has_pbs_directives(sbatch))
         strings_add(&job->no_effect, "#PBS");
