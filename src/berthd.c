@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "agent/agent.h"
+#include "agent/copy.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "hooks/call.h"
@@ -27,6 +28,8 @@ int main(int argc, char **argv)
         return sim_main(argc - 1, argv + 1);
     if (text_equal(verb, "hook-pool"))
         return hook_pool_main(argc - 1, argv + 1);
+    if (text_equal(verb, "copy"))
+        return copy_main(argc - 1, argv + 1);
     if (text_equal(verb, "value"))
         return value_main(argc - 1, argv + 1);
     if (text_equal(verb, "--version"))

@@ -14,6 +14,7 @@
 
 #include "agent/account.h"
 #include "agent/arguments.h"
+#include "agent/copy.h"
 #include "agent/detach.h"
 #include "agent/health.h"
 #include "agent/herd.h"
@@ -159,6 +160,8 @@ static void on_frame(struct link *link, const struct frame *frame)
         begin_exit(agent);
     } else if (order.kind == ORDER_DISCARD) {
         herd_discard(&agent->herd, &order.job);
+    } else if (order.kind == ORDER_COPY) {
+        copy_start_far_end(agent->site.home, &order);
     } else if (order.kind == ORDER_HOOKS) {
         host_hooks_replace(&agent->hooks, &order);
     } else if (order.kind == ORDER_NODE) {

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "server/copy_pairs.h"
 #include "server/hooks.h"
 #include "server/join.h"
 #include "server/values.h"
@@ -111,6 +112,14 @@ static bool take_fetch(struct peer *peer, const struct frame *frame, struct erro
     return ok && (fd >= 0 || FAIL_ERRNO(err, "cannot keep it open for a transfer"));
 }
 
+static bool take_copy(struct peer *peer, const struct frame *frame, struct error *err)
+{
+    if (link_backlog(peer->link))
+        return FAIL(err, ERR_PROTOCOL, "it sends more of a copy without reading its last answer");
+    link_pause(peer->link);
+    return copies_take(peer->daemon, peer->id, &peer->identity, frame, err);
+}
+
 static bool check_speaker(const struct peer *peer, const struct report *report, struct error *err)
 {
     if (peer->identity.remote && !peer->host)
@@ -140,6 +149,8 @@ static bool take(struct peer *peer, const struct frame *frame, struct error *err
     peer->is_agent = peer->is_agent || frame->type == FRAME_REPORT;
     if (peer->is_agent)
         return take_report(peer, frame, err);
+    if (frame->type == FRAME_COPY)
+        return take_copy(peer, frame, err);
     if (frame->type == FRAME_PIECE)
         return take_piece(peer, frame, err);
     return frame->type == FRAME_FETCH ? take_fetch(peer, frame, err)
@@ -162,6 +173,7 @@ static void on_close(struct link *link)
     struct daemon *daemon = peer->daemon;
     tree_remove(&daemon->peers, &peer->by_id);
     values_hang_up(daemon->values, peer->id);
+    copies_hang_up(daemon, peer->id);
     if (peer->is_agent && daemon->engine)
         engine_step(daemon->engine, event_from(peer, EVENT_HANGUP));
     host_free(peer->host);
