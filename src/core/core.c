@@ -221,7 +221,8 @@ static void on_schedule(struct core *core, const struct event *event)
         restore_foresee(core);
         if (settings->scheduling && !settings->closing)
             pass_run(&core->cluster, core->now, run_start, claim_make, core);
-        core->needs_pass = core->claims_made != claims_made;
+        core->needs_pass = core->claims_made != claims_made || core->gpus_taken;
+        core->gpus_taken = false;
         restore_settle(core);
 
         depend_settle(core);

@@ -35,6 +35,7 @@ struct core {
     struct roster claimants; /* jobs whose claims are on their nodes */
     struct roster yielders;  /* RUNNING jobs that are restrained, have notice or are banished */
     uint64_t claims_made;
+    bool gpus_taken; /* in this pass, on a node that kept room for them */
     uint64_t releases; /* rises whenever a node has more room */
     uint64_t round;    /* see core/claim.h */
 

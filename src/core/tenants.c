@@ -186,6 +186,8 @@ void node_admit(struct core *core, struct live_node *node, const struct tenant *
     *VEC_ADD(&node->lodgers) =
         (struct lodger){.job = job, .mem = tenant->mem, .is_exclusive = tenant->exclusive};
     charge(&core->cluster, node, index, cpus, end);
+    core->gpus_taken |=
+        tenant->gpus.count && (node->node.cpus_per_idle_gpu || node->node.mem_per_idle_gpu);
     if (tangles)
         entangle(node, index);
     recount(core, node, tangles);
