@@ -7,7 +7,7 @@
 struct shepherd;
 
 /* All zeros is a door that is not there. */
-struct door {
+struct login_door {
     bool is_open;
     int listener;
     int caller;       /* -1: none */
@@ -18,11 +18,11 @@ struct door {
 };
 
 /* A job without a door still runs, and admits nobody. */
-void door_open(struct shepherd *self);
+void login_open(struct shepherd *self);
 /* Also kills all that came in by it. */
-void door_close(struct shepherd *self);
+void login_close(struct shepherd *self);
 
-/* -1 and NEVER if there is nothing to wait for. Call door_advance() after each wait. */
-int door_fd(const struct door *door);
-int64_t door_deadline(const struct door *door);
-void door_advance(struct shepherd *self, bool is_readable);
+/* -1 and NEVER if there is nothing to wait for. Call login_advance() after each wait. */
+int login_fd(const struct login_door *door);
+int64_t login_deadline(const struct login_door *door);
+void login_advance(struct shepherd *self, bool is_readable);
