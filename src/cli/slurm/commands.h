@@ -16,5 +16,7 @@ int sreport_main(int argc, char **argv);
 int sshare_main(int argc, char **argv);
 int scancel_main(int argc, char **argv);
 int scontrol_main(int argc, char **argv);
+int seff_main(int argc, char **argv);
+int sstat_main(int argc, char **argv);
 int sinfo_main(int argc, char **argv);
 int squeue_main(int argc, char **argv);
