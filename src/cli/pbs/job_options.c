@@ -190,9 +190,9 @@ static bool set_task_range(void *target, const char *value, struct error *err)
     return set_task_list(&draft->job, value, err);
 }
 
-static bool refuse_interactive(void *target, const char *value, struct error *err)
+static bool refuse_x11(void *target, const char *value, struct error *err)
 {
-    return pbs_unsupported(err, "interactive jobs", "submit a script, or a command after --");
+    return pbs_unsupported(err, "X11 forwarding", "leave out -X, and use ssh -X to the job's node");
 }
 
 static bool refuse_change(void *target, const char *value, struct error *err)
@@ -251,8 +251,8 @@ static const struct option_def qsub_defs[] = {
     {'C', ON_DRAFT(already_so), "'#PBS'", "what starts a directive"},
     {'z', FLAG(quiet), "do not print the job's id"},
     {'f', NULL, OPTION_FLAG, already_so},
-    {'I', NULL, OPTION_FLAG, refuse_interactive},
-    {'X', NULL, OPTION_FLAG, refuse_interactive},
+    {'I', NULL, OPTION_FLAG, already_so, .help = "run a shell, or the command, on this terminal"},
+    {'X', NULL, OPTION_FLAG, refuse_x11},
 };
 const struct option_table qsub_options = OPTION_TABLE(qsub_defs);
 

@@ -98,6 +98,8 @@ static void show_holds(struct view *view, const struct job *job)
 
 static void show_join(struct view *view, const struct job *job)
 {
+    if (job->attended)
+        record_text(view->record, "interactive", "True");
     record_text(view->record, "Join_Path", schema_find(&job_schema, "join")->words[job->join]);
     put_spelling(view, "Keep_Files", "n");
 }
