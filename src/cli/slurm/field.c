@@ -15,7 +15,7 @@
 void field_value(const struct field *field, const struct row *row, struct buf *out)
 {
     size_t start = out->size;
-    if (field->flags & (row->batch ? FIELD_JOB_ONLY : FIELD_STEP_ONLY))
+    if (field->flags & (row->step ? FIELD_JOB_ONLY : FIELD_STEP_ONLY))
         return;
     if (field->text) {
         field->text(row, out);

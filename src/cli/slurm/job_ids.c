@@ -33,10 +33,18 @@ void job_array_tasks(const struct row *row, struct buf *out)
     }
 }
 
+static void add_step(const struct step *step, struct buf *out)
+{
+    if (step && step->id == STEP_BATCH)
+        buf_add_text(out, ".batch");
+    else if (step)
+        buf_printf(out, ".%" PRId64, step->id);
+}
+
 void job_raw_id(const struct row *row, struct buf *out)
 {
     style_decimal(row->job->id, out);
-    buf_add_text(out, row->batch ? ".batch" : NULL);
+    add_step(row->step, out);
 }
 
 void job_id(const struct row *row, struct buf *out)
@@ -48,7 +56,7 @@ void job_id(const struct row *row, struct buf *out)
         job_array_tasks(row, out);
         buf_add_text(out, several ? "]" : NULL);
     }
-    buf_add_text(out, row->batch ? ".batch" : NULL);
+    add_step(row->step, out);
 }
 
 int64_t job_number(const struct row *row)

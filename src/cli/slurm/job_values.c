@@ -19,7 +19,7 @@ int64_t job_array_limit(const struct row *row)
 
 void job_title(const struct row *row, struct buf *out)
 {
-    buf_add_text(out, row->batch ? "batch" : row->job->name);
+    buf_add_text(out, row->job->name);
 }
 
 void job_partition(const struct row *row, struct buf *out)
@@ -89,14 +89,12 @@ int64_t job_restarts(const struct row *row)
 
 int64_t job_submit_time(const struct row *row)
 {
-    return row->batch ? row->run->started : row->job->submitted;
+    return row->job->submitted;
 }
 
 int64_t job_eligible_time(const struct row *row)
 {
     const struct job *job = row->job;
-    if (row->batch)
-        return row->run->started;
     return unless_zero(job->eligible || job->holds ? job->eligible : job->begin);
 }
 
@@ -186,20 +184,10 @@ int64_t job_time_suspended(const struct row *row)
     return run_suspended(row->run, row->reply->now);
 }
 
-/* The parts that the row covers: the script runs in the first. */
-static struct parts parts_of(const struct row *row)
-{
-    struct parts parts = row->run->parts;
-    if (row->batch)
-        parts.count = MIN_OF(parts.count, 1);
-    return parts;
-}
-
 void job_node_list(const struct row *row, struct buf *out)
 {
-    struct parts parts = parts_of(row);
     struct strings hosts = {0};
-    if (parts.count < 2) {
+    if (row->run->parts.count < 2) {
         job_batch_host(row, out);
         return;
     }
@@ -244,7 +232,7 @@ void job_excluded_nodes(const struct row *row, struct buf *out)
 
 int64_t job_nodes(const struct row *row)
 {
-    struct parts parts = parts_of(row);
+    struct parts parts = row->run->parts;
     return parts.count ? (int64_t)parts.count : demand_nodes(&row->job->demand);
 }
 
@@ -262,7 +250,7 @@ int64_t job_max_nodes(const struct row *row)
 
 int64_t job_cpus(const struct row *row)
 {
-    struct parts parts = parts_of(row);
+    struct parts parts = row->run->parts;
     int64_t total = 0;
     VEC_EACH (part, &parts)
         total += spans_size(&part->slots);
@@ -271,7 +259,7 @@ int64_t job_cpus(const struct row *row)
 
 int64_t job_memory(const struct row *row)
 {
-    struct parts parts = parts_of(row);
+    struct parts parts = row->run->parts;
     int64_t total = 0;
     VEC_EACH (part, &parts)
         total += part->mem;
@@ -283,7 +271,7 @@ int64_t job_tasks(const struct row *row)
     int64_t total = 0;
     VEC_EACH (part, &row->run->parts)
         total += part_chunks(part);
-    return row->batch ? 1 : total ? total : demand_chunks(&row->job->demand);
+    return row->step ? row->step->tasks : total ? total : demand_chunks(&row->job->demand);
 }
 
 int64_t job_cpus_per_task(const struct row *row)

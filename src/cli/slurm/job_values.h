@@ -8,7 +8,7 @@
 enum { USUAL_PRIORITY = 10000 };
 int64_t priority_before_nice(const struct job *job);
 
-/* 12, 12_3 or 12_[1-5%2]; the raw id has no array part. Both have .batch on a step's row. */
+/* 12, 12_3 or 12_[1-5%2]; the raw id has no array part. Both have .0 or .batch on a step's row. */
 row_text job_id, job_raw_id;
 row_text job_array_tasks;
 row_number job_number, job_array_number, job_array_limit;
@@ -41,7 +41,7 @@ row_number job_min_memory;
 /* cpu=8,mem=4G,node=2,billing=8. */
 row_text job_tres;
 row_text job_sharing;
-/* The whole run's, or on a step's row the script's. 0 if none was asked for. */
+/* 0 if none was asked for. */
 row_number job_memory;
 
 row_text job_stdin, job_stdout, job_stderr;

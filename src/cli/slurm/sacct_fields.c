@@ -1,4 +1,6 @@
-/* The fields of sacct. A job's row has totals, and its .batch row has what its script used. */
+/* The fields of sacct and sstat. A job's row has totals, and each step's row has what that used.
+ * Use is measured by the node, so what Slurm gives for a task is here a node's, or its share of
+ * that. */
 
 #include <inttypes.h>
 #include <string.h>
@@ -64,19 +66,14 @@ static void style_minutes(int64_t seconds, struct buf *out)
     style_decimal((seconds + 59) / 60, out);
 }
 
-static struct usage usage_of(const struct row *row)
-{
-    return row->batch ? row->run->parts.items[0].usage : run_usage(row->run);
-}
-
 static int64_t user_ms(const struct row *row)
 {
-    return usage_of(row).user_ms;
+    return run_usage(row->run).user_ms;
 }
 
 static int64_t system_ms(const struct row *row)
 {
-    return usage_of(row).system_ms;
+    return run_usage(row->run).system_ms;
 }
 
 static int64_t total_ms(const struct row *row)
@@ -84,14 +81,112 @@ static int64_t total_ms(const struct row *row)
     return user_ms(row) + system_ms(row);
 }
 
-static int64_t total_seconds(const struct row *row)
+static int64_t mean_seconds(const struct row *row)
 {
-    return total_ms(row) / 1000;
+    return total_ms(row) / 1000 / MAX_OF(job_tasks(row), 1);
+}
+
+static int64_t task_ms(const struct step_part *part)
+{
+    return (part->usage.user_ms + part->usage.system_ms) / MAX_OF(spans_size(&part->tasks), 1);
+}
+
+static const struct step_part *idlest(const struct row *row)
+{
+    const struct step_part *found = row->step->parts.items;
+    VEC_EACH (part, &row->step->parts)
+        found = task_ms(part) < task_ms(found) ? part : found;
+    return found;
+}
+
+static const struct step_part *largest(const struct row *row)
+{
+    const struct step_part *found = row->step->parts.items;
+    VEC_EACH (part, &row->step->parts)
+        found = part->usage.peak_mem > found->usage.peak_mem ? part : found;
+    return found;
+}
+
+static int64_t first_task(const struct step_part *part)
+{
+    return part->tasks.count ? part->tasks.items[0].first : UNSET;
+}
+
+static int64_t least_seconds(const struct row *row)
+{
+    return task_ms(idlest(row)) / 1000;
+}
+
+static void idlest_node(const struct row *row, struct buf *out)
+{
+    buf_add_text(out, idlest(row)->node);
+}
+
+static int64_t idlest_task(const struct row *row)
+{
+    return first_task(idlest(row));
 }
 
 static int64_t peak_memory(const struct row *row)
 {
-    return usage_of(row).peak_mem ? usage_of(row).peak_mem : UNSET;
+    return largest(row)->usage.peak_mem ? largest(row)->usage.peak_mem : UNSET;
+}
+
+static int64_t mean_memory(const struct row *row)
+{
+    int64_t total = run_usage(row->run).peak_mem;
+    return total ? total / MAX_OF(job_tasks(row), 1) : UNSET;
+}
+
+static void largest_node(const struct row *row, struct buf *out)
+{
+    buf_add_text(out, largest(row)->node);
+}
+
+static int64_t largest_task(const struct row *row)
+{
+    return first_task(largest(row));
+}
+
+static void add_usage(int64_t seconds, int64_t mem, struct buf *out)
+{
+    buf_add_text(out, "cpu=");
+    span_format(seconds, out);
+    buf_add_text(out, ",mem=");
+    style_used(MAX_OF(mem, 0), out);
+}
+
+static void mean_usage(const struct row *row, struct buf *out)
+{
+    add_usage(mean_seconds(row), mean_memory(row), out);
+}
+
+static void most_usage(const struct row *row, struct buf *out)
+{
+    int64_t ms = 0;
+    VEC_EACH (part, &row->step->parts)
+        ms = MAX_OF(ms, task_ms(part));
+    add_usage(ms / 1000, peak_memory(row), out);
+}
+
+static void total_usage(const struct row *row, struct buf *out)
+{
+    add_usage(total_ms(row) / 1000, run_usage(row->run).peak_mem, out);
+}
+
+/* The worst of the steps that the job started. */
+static void derived_exit_code(const struct row *row, struct buf *out)
+{
+    int64_t code = 0;
+    int64_t signal = 0;
+    VEC_EACH (step, &row->steps) {
+        if (step->id != STEP_BATCH &&
+            step_exit_status(step->exit_code, step->exit_signal) > step_exit_status(code, signal)) {
+            code = step->exit_code;
+            signal = step->exit_signal;
+        }
+    }
+    buf_printf(out, "%" PRId64 ":%" PRId64, code, signal);
 }
 
 static int64_t cpu_seconds_held(const struct row *row)
@@ -118,12 +213,12 @@ static int64_t allocated_nodes(const struct row *row)
 
 static int64_t asked_cpus(const struct row *row)
 {
-    return row->batch ? job_cpus(row) : demand_cpus(&row->job->demand);
+    return row->step ? job_cpus(row) : demand_cpus(&row->job->demand);
 }
 
 static int64_t asked_nodes(const struct row *row)
 {
-    return row->batch ? 1 : demand_nodes(&row->job->demand);
+    return row->step ? job_nodes(row) : demand_nodes(&row->job->demand);
 }
 
 static int64_t asked_memory(const struct row *row)
@@ -138,16 +233,27 @@ static void asked_tres(const struct row *row, struct buf *out)
     job_asked_tres_tail(row, out);
 }
 
+static int64_t step_gpus(const struct step *step)
+{
+    int64_t total = 0;
+    VEC_EACH (part, &step->parts)
+        total += spans_size(&part->gpus);
+    return total;
+}
+
 static void allocated_tres(const struct row *row, struct buf *out)
 {
     int64_t price = row->run->billing;
     int64_t billing = price == UNSET ? job_cpus(row) : price / FLOAT_UNIT;
     if (!row->run->parts.count)
         return;
-    if (!row->batch)
+    if (!row->step)
         buf_printf(out, "billing=%" PRId64 ",", billing);
     tres_format(job_cpus(row), job_memory(row), job_nodes(row), out);
-    job_tres_tail(row, out);
+    if (!row->step || row->step->id == STEP_BATCH)
+        job_tres_tail(row, out);
+    else if (step_gpus(row->step))
+        buf_printf(out, ",gres/gpu=%" PRId64, step_gpus(row->step));
 }
 
 static void submit_line(const struct row *row, struct buf *out)
@@ -163,7 +269,7 @@ static void submit_line(const struct row *row, struct buf *out)
 #define DATE(function) 19, .number = (function), .style = date_format, .absent = "Unknown"
 #define SPAN(function) 10, .number = (function), .style = span_format
 #define CPU(function) 10, .number = (function), .style = style_cpu_time
-#define PEAK 10, .number = peak_memory, .style = style_used, OF_STEP
+#define MEMORY(function) 10, .number = (function), .style = style_used, OF_STEP
 
 /* In the order of --helpformat. Those with no value are things that Berth does not measure. */
 static const struct field fields[] = {
@@ -172,12 +278,12 @@ static const struct field fields[] = {
     {0, "AllocCPUS", NULL, 10, .number = job_cpus},
     {0, "AllocNodes", NULL, 10, .number = allocated_nodes},
     {0, "AllocTRES", NULL, 10, .text = allocated_tres},
-    {0, "AveCPU", NULL, SPAN(total_seconds), OF_STEP},
+    {0, "AveCPU", NULL, SPAN(mean_seconds), OF_STEP},
     {0, "AveCPUFreq", NULL, 10},
     {0, "AveDiskRead", NULL, 14},
     {0, "AveDiskWrite", NULL, 14},
     {0, "AvePages", NULL, 10},
-    {0, "AveRSS", NULL, PEAK},
+    {0, "AveRSS", NULL, MEMORY(mean_memory)},
     {0, "AveVMSize", NULL, 10},
     {0, "Cluster", NULL, 10, .absent = CLUSTER_NAME},
     {0, "Comment", NULL, 14, JOB_TEXT(comment), OF_JOB},
@@ -186,7 +292,7 @@ static const struct field fields[] = {
     {0, "ConsumedEnergyRaw", NULL, 17},
     {0, "CPUTime", NULL, SPAN(cpu_seconds_held)},
     {0, "CPUTimeRAW", NULL, 10, .number = cpu_seconds_held},
-    {0, "DerivedExitCode", NULL, 15, .absent = "0:0", OF_JOB},
+    {0, "DerivedExitCode", NULL, 15, .text = derived_exit_code, OF_JOB},
     {0, "Elapsed", NULL, SPAN(job_elapsed)},
     {0, "ElapsedRaw", NULL, 10, .number = job_elapsed},
     {0, "Eligible", NULL, DATE(job_eligible_time)},
@@ -201,12 +307,14 @@ static const struct field fields[] = {
     {0, "MaxDiskRead", NULL, 12},
     {0, "MaxDiskWrite", NULL, 12},
     {0, "MaxPages", NULL, 8},
-    {0, "MaxRSS", NULL, PEAK},
-    {0, "MaxRSSNode", NULL, 10, .text = job_batch_host, OF_STEP},
-    {0, "MaxRSSTask", NULL, 10, .absent = "0", OF_STEP},
+    {0, "MaxRSS", NULL, MEMORY(peak_memory)},
+    {0, "MaxRSSNode", NULL, 10, .text = largest_node, OF_STEP},
+    {0, "MaxRSSTask", NULL, 10, .number = largest_task, OF_STEP},
     {0, "MaxVMSize", NULL, 10},
     {0, "MaxVMSizeNode", NULL, 14},
-    {0, "MinCPU", NULL, SPAN(total_seconds), OF_STEP},
+    {0, "MinCPU", NULL, SPAN(least_seconds), OF_STEP},
+    {0, "MinCPUNode", NULL, 10, .text = idlest_node, OF_STEP},
+    {0, "MinCPUTask", NULL, 10, .number = idlest_task, OF_STEP},
     {0, "NCPUS", NULL, 10, .number = job_cpus},
     {0, "NNodes", NULL, 8, .number = job_nodes},
     {0, "NodeList", NULL, 15, .text = job_node_list, .absent = "None assigned"},
@@ -232,9 +340,9 @@ static const struct field fields[] = {
     {0, "TimelimitRaw", NULL, 12, .number = job_time_limit, .style = style_minutes,
      .absent = "UNLIMITED", OF_JOB},
     {0, "TotalCPU", NULL, CPU(total_ms)},
-    {0, "TRESUsageInAve", NULL, 14},
-    {0, "TRESUsageInMax", NULL, 14},
-    {0, "TRESUsageInTot", NULL, 14},
+    {0, "TRESUsageInAve", NULL, 14, .text = mean_usage, OF_STEP},
+    {0, "TRESUsageInMax", NULL, 14, .text = most_usage, OF_STEP},
+    {0, "TRESUsageInTot", NULL, 14, .text = total_usage, OF_STEP},
     {0, "TRESUsageOutTot", NULL, 15},
     {0, "UID", NULL, 6, .number = job_uid, OF_JOB},
     {0, "User", NULL, 9, JOB_TEXT(owner.user), OF_JOB},

@@ -1,4 +1,4 @@
-/* scancel: ends jobs, or sends them a signal. */
+/* scancel: ends jobs or steps, or sends them a signal. */
 
 #include <inttypes.h>
 #include <signal.h>
@@ -14,6 +14,7 @@
 #include "cli/slurm/program.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/setters.h"
+#include "cli/slurm/step_rows.h"
 
 /* The low bytes of Slurm's error numbers. */
 enum { EXIT_DENIED = 210, EXIT_NO_STEP = 225 };
@@ -94,8 +95,8 @@ static const struct option_def defs[] = {
      "jobs in this reservation"},
 };
 
-static const struct program program = {"[OPTION...] [JOB...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE,
-                                       1};
+static const struct program program = {"[OPTION...] [JOB[.STEP]...]", OPTION_TABLE(defs),
+                                       OPTIONS_ANYWHERE, 1};
 
 static bool has_filters(const struct selection *selection)
 {
@@ -210,6 +211,89 @@ static int act(const struct scancel *scancel)
     return status;
 }
 
+static int refuse_step(const struct scancel *scancel, int64_t job, const struct error *err)
+{
+    bool denied = err->code == ERR_DENIED;
+    if (err->code == ERR_UNREACHABLE)
+        return complain_of_refusal("scancel: error: ", err);
+    if (!denied && scancel->quiet)
+        return 0;
+    complain("Kill job error on job step id %" PRId64 ": %s", job,
+             denied ? refusal_words(err) : "Invalid job id specified");
+    return denied ? EXIT_DENIED : EXIT_NO_STEP;
+}
+
+/* To end a job's script is to end the job. */
+static int act_on_step(const struct scancel *scancel, const struct step *step)
+{
+    struct request request;
+    struct reply reply;
+    bool ending = scancel->signal == UNSET;
+    enum request_kind of_script = ending ? REQUEST_CANCEL : REQUEST_SIGNAL;
+    request_init(&request, step->id == STEP_BATCH ? of_script : REQUEST_SIGNAL_STEP);
+    request.signal = (struct job_signal){ending ? 0 : scancel->signal, SIGNAL_SCRIPT};
+    int status = 0;
+    if (step->id == STEP_BATCH) {
+        VEC_ADD(&request.targets)->id = step->job;
+        status = send_request(scancel, &request);
+    } else if (scancel->signal != 0) { /* which only asks whether the step is there */
+        request.step.job = step->job;
+        request.step.id = step->id;
+        if (scancel->verbose)
+            report("scancel: %s step %" PRId64 ".%" PRId64, ending ? "Terminating" : "Signalling",
+                   step->job, step->id);
+        if (!client_call(&request, &reply))
+            status = refuse_step(scancel, step->job, &reply.error);
+        reply_free(&reply);
+    }
+    request_free(&request);
+    return status;
+}
+
+static int act_on_name(const struct scancel *scancel, struct job_name *name)
+{
+    struct selection selection = scancel->selection;
+    struct step_listing steps = {0};
+    struct rows rows = {0};
+    struct reply reply;
+    int status = 0;
+    selection.jobs = (struct job_names){name, 1};
+    if (!step_rows_running(&selection, &reply, &steps, &rows) ||
+        (!rows.count && !has_filters(&selection)))
+        status = refuse_step(scancel, name->ref.id, &reply.error);
+    VEC_EACH (row, &rows) {
+        bool is_meant = !scancel->interactive || is_confirmed(scancel, row);
+        int own = is_meant ? act_on_step(scancel, row->step) : 0;
+        status = MAX_OF(status, own);
+    }
+    VEC_FREE(&rows);
+    step_listing_free(&steps);
+    reply_free(&reply);
+    return status;
+}
+
+/* The steps are taken out of the list. If nothing else was in it, the filters choose no job. */
+static int act_on_all(struct scancel *scancel)
+{
+    struct job_names *names = &scancel->selection.jobs;
+    bool has_names = names->count;
+    int status = 0;
+    for (size_t i = 0; i < names->count;) {
+        struct job_name *name = &names->items[i];
+        if (!name->step) {
+            i++;
+            continue;
+        }
+        int own = act_on_name(scancel, name);
+        status = MAX_OF(status, own);
+        free(name->step);
+        free(name->ref.tasks);
+        VEC_REMOVE(names, i);
+    }
+    int of_jobs = has_names && !names->count ? 0 : act(scancel);
+    return MAX_OF(status, of_jobs);
+}
+
 static int read_jobs(struct selection *selection, const struct strings *operands)
 {
     struct error err;
@@ -219,14 +303,6 @@ static int read_jobs(struct selection *selection, const struct strings *operands
     /* An empty operand, as from an unset variable, must not widen a filter to all of its jobs. */
     if (!selection->jobs.count && (operands->count || !has_filters(selection)))
         return complain("No job identification provided");
-    VEC_EACH (name, &selection->jobs) {
-        if (name->step) {
-            complain("Kill job error on job step id %" PRId64 ": Invalid job id specified\n"
-                     "Berth does not support steps: name the job, with --batch for its script",
-                     name->ref.id);
-            return EXIT_NO_STEP;
-        }
-    }
     return GO_ON;
 }
 
@@ -238,7 +314,7 @@ int scancel_main(int argc, char **argv)
     if (status == GO_ON)
         status = read_jobs(&scancel.selection, &operands);
     if (status == GO_ON)
-        status = act(&scancel);
+        status = act_on_all(&scancel);
     strings_free(&operands);
     selection_free(&scancel.selection);
     return status;

@@ -17,6 +17,7 @@
 #include "cli/slurm/reservation.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
+#include "cli/slurm/step_rows.h"
 #include "cli/slurm/tables.h"
 #include "cli/slurm/times.h"
 
@@ -90,6 +91,31 @@ static int show_jobs(const struct scontrol *scontrol, const char *name)
     else if (!rows.count)
         say_none(scontrol, "jobs");
     VEC_FREE(&rows);
+    reply_free(&reply);
+    selection_free(&selection);
+    return status;
+}
+
+static int show_steps(const struct scontrol *scontrol, const char *name)
+{
+    struct selection selection = {0};
+    struct step_listing steps = {0};
+    struct rows rows = {0};
+    struct reply reply;
+    struct error err;
+    if (name && !job_names_parse(name, &selection.jobs, &err)) {
+        selection_free(&selection);
+        return say_not_found("Job step", name);
+    }
+    int status = 0;
+    if (!step_rows_running(&selection, &reply, &steps, &rows))
+        status = complain_of_refusal("slurm_get_job_steps error: ", &reply.error);
+    else if (!rows.count)
+        status = name ? say_not_found("Job step", name) : say_none(scontrol, "job steps");
+    VEC_EACH (row, &rows)
+        print_record(scontrol, &step_record, row);
+    VEC_FREE(&rows);
+    step_listing_free(&steps);
     reply_free(&reply);
     selection_free(&selection);
     return status;
@@ -254,6 +280,7 @@ static const struct subject {
 } subjects[] = {
     {"jobs", show_jobs},
     {"jobid", show_jobs},
+    {"steps", show_steps},
     {"nodes", NULL, show_nodes},
     {"nodename", NULL, show_nodes},
     {"partitions", NULL, show_partitions},
@@ -299,7 +326,7 @@ int scontrol_show(const struct scontrol *scontrol)
         if (word_starts(word, subjects[i].name))
             return show_subject(scontrol, &subjects[i], name);
     report("invalid entity:%s for keyword:show \n"
-           "Berth shows job, node, partition, licenses, config, hostnames and hostlist",
+           "Berth shows job, step, node, partition, licenses, config, hostnames and hostlist",
            word);
     return 1;
 }

@@ -10,6 +10,7 @@
 #include "cli/slurm/program.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/setters.h"
+#include "cli/slurm/step_rows.h"
 #include "cli/slurm/tables.h"
 
 struct squeue {
@@ -19,12 +20,20 @@ struct squeue {
     bool each_partition;
     bool start_times;
     bool only_state;
+    bool steps;
 };
 
 static bool add_jobs(void *names, const char *value, struct error *err)
 {
     return !value || job_names_parse(value, names, err) ||
            FAIL(err, ERR_BAD_VALUE, "Invalid job id: %s", err->text);
+}
+
+static bool add_steps(void *state, const char *value, struct error *err)
+{
+    struct squeue *squeue = state;
+    squeue->steps = true;
+    return add_jobs(&squeue->selection.jobs, value, err);
 }
 
 static bool add_states(void *statuses, const char *value, struct error *err)
@@ -78,13 +87,15 @@ static const struct option_def defs[] = {
     LISTING_ROWS(struct squeue, "SQUEUE"),
     PROGRAM_ROWS(0),
     {'R', "reservation", LIST(reservations), "class", "jobs in these reservations"},
-    {'s', "steps", OPTION_OPTIONAL_VALUE, option_refuse},
+    {'s', "steps", OPTION_OPTIONAL_VALUE, add_steps, 0, "12.0", "list running steps, or these"},
 };
 
 static const struct program program = {"[OPTION...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
 
 static const char *usual_format(const struct squeue *squeue)
 {
+    if (squeue->steps)
+        return "%.15i %.8j %.9P %.8u %.9M %N";
     if (squeue->only_state)
         return "%.18i %.2t";
     if (squeue->start_times)
@@ -137,6 +148,24 @@ static int print_jobs(const struct squeue *squeue, const struct reply *reply, st
     return !ok;
 }
 
+static int list_steps_once(const struct squeue *squeue, struct layout *layout)
+{
+    struct step_listing steps = {0};
+    struct rows rows = {0};
+    struct reply reply;
+    int status = 1;
+    if (!step_rows_running(&squeue->selection, &reply, &steps, &rows)) {
+        complain_of_refusal("slurm_get_job_steps error: ", &reply.error);
+    } else if (rows_sort(&rows, &step_fields, text_or(squeue->listing.sort, "P,i,!,#"))) {
+        listing_print(&squeue->listing, layout, &rows, reply.now);
+        status = 0;
+    }
+    VEC_FREE(&rows);
+    step_listing_free(&steps);
+    reply_free(&reply);
+    return status;
+}
+
 static int list_once(const struct squeue *squeue, struct layout *layout)
 {
     const struct selection *selection = &squeue->selection;
@@ -158,10 +187,11 @@ static int list(struct squeue *squeue)
     if (!squeue->selection.statuses)
         squeue->selection.statuses =
             squeue->start_times ? STATUS_BIT(STATUS_PENDING) : STATUSES_ALIVE;
-    listing_layout(&squeue->listing, &squeue_fields, usual_format(squeue), &layout);
-    squeue->selection.with_estimates = needs_estimates(squeue, &layout);
+    listing_layout(&squeue->listing, squeue->steps ? &step_fields : &squeue_fields,
+                   usual_format(squeue), &layout);
+    squeue->selection.with_estimates = !squeue->steps && needs_estimates(squeue, &layout);
     do
-        status = list_once(squeue, &layout);
+        status = (squeue->steps ? list_steps_once : list_once)(squeue, &layout);
     while (status == 0 && listing_repeats(&squeue->listing));
     layout_free(&layout);
     return status;
