@@ -26,6 +26,7 @@ struct command command_compose(const struct launch *launch, const struct account
     const char *script = keep(&kept, text_format("%s/" SPOOL_SCRIPT, launch->folder));
     struct setting setting = {
         .order = order,
+        .site = launch->site,
         .node = launch->site->name,
         .berth_home = launch->site->home,
         .commands = launch->site->commands,

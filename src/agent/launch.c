@@ -14,6 +14,7 @@
 #include "agent/environment.h"
 #include "agent/notice.h"
 #include "agent/scratch.h"
+#include "agent/stage_output.h"
 #include "base/file.h"
 #include "model/value.h"
 #include "wire/codec.h"
@@ -42,7 +43,8 @@ static void tell_job(const struct child *child, const char *text)
 
 static bool enter_enclosure(struct child *child, struct error *err)
 {
-    return enclosure_enter(&child->launch->record->cgroups, &child->share, child->placed, err);
+    return enclosure_enter(&child->launch->record->cgroups, &child->share, child->placed, err) &&
+           private_enter(&child->launch->mounts, err);
 }
 
 static bool become_owner(struct child *child, struct error *err)
@@ -62,6 +64,11 @@ static bool redirect(int target, const char *path, int flags, struct error *err)
     return true;
 }
 
+static bool spool_output(struct child *child, struct error *err)
+{
+    return stage_output_prepare(child->launch, err);
+}
+
 /* Output is always opened to append, so that two writers to one file never overwrite each other. */
 static bool open_streams(struct child *child, struct error *err)
 {
@@ -70,8 +77,8 @@ static bool open_streams(struct child *child, struct error *err)
     bool truncates = mode == OPEN_TRUNCATE || (mode == OPEN_TRUNCATE_ONCE && order->run == 1);
     int flags = O_WRONLY | O_CREAT | O_APPEND | (truncates ? O_TRUNC : 0);
     char *input = environment_stream_path(order, STDIN_FILENO);
-    char *output = environment_stream_path(order, STDOUT_FILENO);
-    char *error = environment_stream_path(order, STDERR_FILENO);
+    char *output = stage_output_path(child->launch, STDOUT_FILENO);
+    char *error = stage_output_path(child->launch, STDERR_FILENO);
     umask((mode_t)child->launch->context.umask);
     bool ok =
         (child->job->capture || redirect(STDERR_FILENO, error, flags, err)) &&
@@ -107,7 +114,9 @@ static bool make_tmpdir(struct child *child, struct error *err)
 static bool enter_workdir(struct child *child, struct error *err)
 {
     child->workdir = command_workdir(child->launch, &child->account);
-    if (child->launch->context.sandbox && !make_private_folder(child->workdir, err))
+    /* A stage-in has made the sandbox already. */
+    if (child->launch->context.sandbox && !child->job->stagein &&
+        !make_private_folder(child->workdir, err))
         return false;
     if (chdir(child->workdir) == 0)
         return true;
@@ -184,8 +193,8 @@ static bool execute(struct child *child, struct error *err)
 static _Noreturn void become_script(struct child *child, int complaint)
 {
     static bool (*const steps[])(struct child *, struct error *) = {
-        enter_enclosure, become_owner, open_streams, make_tmpdir, enter_workdir,
-        compose,         check_script, set_limits,   execute,
+        enter_enclosure, become_owner, spool_output, open_streams, make_tmpdir,
+        enter_workdir,   compose,      check_script, set_limits,   execute,
     };
     struct error err = {0};
     setsid();
@@ -248,22 +257,14 @@ static bool fork_child(struct launch *launch, struct child *child, struct error 
     return pid > 0;
 }
 
-static struct share share_of(const struct launch *launch)
-{
-    const struct part_status *part = &launch->record->status;
-    struct share share = {.slots = spans_size(&part->slots), .mem = part->mem};
-    site_cores(launch->site, &part->slots, &share.cores);
-    return share;
-}
-
 void launch_enclose(struct launch *launch)
 {
     if (launch->enclosed)
         return;
-    struct share share = share_of(launch);
+    struct share share = enclosure_share(launch->site, launch->order, &launch->record->status);
     struct error ignored;
     launch->enclosed = enclosure_make(&launch->record->cgroups, &share, &ignored);
-    VEC_FREE(&share.cores);
+    enclosure_share_free(&share);
 }
 
 bool launch_start(struct launch *launch, struct error *err)
@@ -271,14 +272,15 @@ bool launch_start(struct launch *launch, struct error *err)
     struct child child = {
         .launch = launch,
         .job = &launch->order->job,
-        .share = share_of(launch),
+        .share = enclosure_share(launch->site, launch->order, &launch->record->status),
         .shepherd = getpid(),
     };
     bool ok = launch_read_context(launch, err) && write_files(launch, err) &&
               (!child.job->capture || capture_open(&launch->capture, &child.job->owner, err)) &&
-              (launch->enclosed || enclosure_make(&launch->record->cgroups, &child.share, err)) &&
+              (launch->enclosed ||
+               (launch->enclosed = enclosure_make(&launch->record->cgroups, &child.share, err))) &&
               fork_child(launch, &child, err);
-    VEC_FREE(&child.share.cores);
+    enclosure_share_free(&child.share);
     return ok;
 }
 

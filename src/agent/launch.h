@@ -7,6 +7,7 @@
 
 #include "agent/capture.h"
 #include "agent/invocation.h"
+#include "agent/private.h"
 #include "agent/spool.h"
 
 /* How the child exits after a complaint, if the cause would stop any job. */
@@ -24,6 +25,7 @@ struct launch {
     bool placed;   /* the script was born in the cgroup that tracks it */
     int complaint; /* a pipe from the child */
     struct capture capture;
+    struct private_mounts mounts;
 };
 
 bool launch_read_context(struct launch *launch, struct error *err);

@@ -162,6 +162,7 @@ static void take_result(struct part_status *to, const struct part_status *from)
     to->exit_signal = from->exit_signal;
     text_set(&to->note, from->note);
     text_set(&to->output, from->output);
+    text_set(&to->copy_fault, from->copy_fault);
 }
 
 static void launch(struct ledger *ledger, const struct order *order)

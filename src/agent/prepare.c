@@ -1,6 +1,7 @@
 #include "agent/prepare.h"
 
 #include "agent/errand.h"
+#include "agent/stage.h"
 #include "base/clock.h"
 
 static bool refuse(struct shepherd *self, enum outcome outcome, const char *cause)
@@ -53,7 +54,7 @@ static bool pass_launch_hooks(struct shepherd *self)
 
 bool prepare_part(struct shepherd *self)
 {
-    bool ok = pass_hooks(self, HOOK_EXECJOB_BEGIN, OUTCOME_START_FAILED) &&
+    bool ok = pass_hooks(self, HOOK_EXECJOB_BEGIN, OUTCOME_START_FAILED) && stage_in(self) &&
               pass_hooks(self, HOOK_EXECJOB_PROLOGUE, OUTCOME_START_FAILED) && pass_gate(self) &&
               pass_launch_hooks(self);
     if (ok && self->turns && !watch_holds_only(self))

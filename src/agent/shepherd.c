@@ -21,6 +21,8 @@
 #include "agent/gauge.h"
 #include "agent/hook_event.h"
 #include "agent/prepare.h"
+#include "agent/stage.h"
+#include "agent/stage_output.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/units.h"
@@ -99,7 +101,7 @@ static void explain(struct shepherd *self, int64_t oom_kills)
         buf_add_text(&capture->text, text.data);
         text_give(&self->status.output, capture_take(capture));
     } else if (text.size) {
-        char *path = environment_stream_path(order, STDERR_FILENO);
+        char *path = stage_output_path(&self->launch, STDERR_FILENO);
         errand_append(&order->job.owner, path, text.data);
         free(path);
     }
@@ -164,7 +166,8 @@ static void wind_up(struct shepherd *self, bool had_started, bool sandbox)
     while (self->hooks.call)
         watch_turn(self);
     await_hooks(self, first);
-    clear_away(self, sandbox);
+    bool is_copied = stage_out(self, !is_aborted && is_last_run(self));
+    clear_away(self, sandbox && is_copied);
     await_hooks(self, HOOK_EXECJOB_END);
 }
 

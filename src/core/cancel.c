@@ -1,10 +1,12 @@
 /* REQUEST_CANCEL, and REQUEST_CLOSE, which cancels everything that runs. */
 
+#include "core/access.h"
 #include "core/array.h"
 #include "core/call.h"
 #include "core/depend.h"
 #include "core/hook.h"
 #include "core/jobs.h"
+#include "core/mail.h"
 #include "core/run.h"
 #include "core/steps.h"
 
@@ -35,6 +37,7 @@ bool on_cancel_tasks(struct call *call, struct live_job *array, const struct int
 {
     if (indices)
         return array_cancel_waiting(call->core, array, indices) > 0;
+    array->job.run.mailed |= call->request->no_mail ? MAIL_ANY_END : 0;
     job_announce_by(call->core, array, NEWS_CANCELLING, call->caller, NULL);
     cancel_waiting(call->core, array, call->caller);
     return true;
@@ -59,6 +62,7 @@ static void purge(struct core *core, const struct job *job)
 {
     struct live_job *live = job_find(core, job->id);
     depend_settle(core);
+    steps_turn(core);
     /* Saving it first records that its id was used. */
     jobs_save(core);
     core_delete(core, RECORD_JOB, job);
@@ -70,6 +74,7 @@ bool on_cancel(struct call *call, struct live_job *job, struct error *err)
 {
     if (hooks_spare(call, job))
         return FAIL(err, ERR_STOP_REFUSED, "a hook has refused to stop it");
+    job->job.run.mailed |= call->request->no_mail ? MAIL_ANY_END : 0;
     cancel_job(call->core, job, call->caller);
     if (call->request->force && job->job.state == JOB_ENDING)
         run_abandon(call->core, job);
@@ -96,7 +101,7 @@ void cluster_close(struct core *core, const struct identity *by)
 
 bool on_close(struct call *call, struct error *err)
 {
-    if (call->caller->uid != 0 && call->caller->uid != call->core->options.owner)
+    if (!access_is_admin(call->core, call->caller))
         return FAIL(err, ERR_DENIED, "only root or the cluster's owner may stop it");
     cluster_close(call->core, call->caller);
     return true;

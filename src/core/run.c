@@ -9,6 +9,8 @@
 #include "core/hook.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
+#include "core/stage.h"
+#include "core/steps.h"
 #include "core/tenants.h"
 #include "core/usage.h"
 #include "core/withhold.h"
@@ -115,16 +117,20 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
 {
     struct order order = order_for(core, ORDER_LAUNCH, job, part);
     order.server = core->cluster.settings.name;
+    order.copying = stage_rules(core, &job->job, part->node);
     order.job = job->job;
     order.job.earlier_runs = (struct runs){0};
     order.job.incidents = (struct incidents){0};
     order.job.claim = (struct claim){0};
+    order.gpus = node_of(core, part)->node.devices;
+    order.bind_memory = node_of(core, part)->node.bind_memory;
     bool whole = order.rank == 0 || hooks_run_on_nodes(core);
     if (!whole)
         order.job.run.parts = (struct parts){.items = (struct part *)part, .count = 1};
     order.job = job_for_node(&core->cluster.resources, &order.job);
     node_order(core, node_of(core, part), &order, whole ? &job->job : NULL);
     object_free(&job_schema, &order.job);
+    steps_remind(core, job, part);
 }
 
 void run_order_steering(struct core *core, const struct live_job *job, const struct part *part)
@@ -219,6 +225,7 @@ void run_requeue(struct core *core, struct live_job *job)
     struct runs *earlier = &job->job.earlier_runs;
     struct run *run = &job->job.run;
     int64_t number = run->number;
+    steps_end_run(core, job);
     if (earlier->count == MOST_EARLIER_RUNS) {
         object_free(&run_schema, &earlier->items[0]);
         VEC_REMOVE(earlier, 0);
@@ -256,6 +263,7 @@ void run_finish(struct core *core, struct live_job *job)
     discard_checkpoints(core, &job->job);
     policy_learn(&core->cluster, &job->job);
     job_move(core, job, JOB_FINISHED);
+    steps_end_run(core, job);
     job_announce(core, job, NEWS_FINISHED);
     waiters_answer(core, job);
 }
@@ -282,6 +290,7 @@ static void end_if_released(struct core *core, struct live_job *job)
 void run_release(struct core *core, struct live_job *job, struct part *part)
 {
     part->released = true;
+    steps_lose_part(core, job, part);
     node_vacate(core, node_of(core, part), job->job.id, job->job.run.number);
     job_changed(core, job);
     end_if_released(core, job);
