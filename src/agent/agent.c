@@ -20,6 +20,7 @@
 #include "agent/herd.h"
 #include "agent/host_hooks.h"
 #include "agent/spool.h"
+#include "agent/switchboard.h"
 #include "agent/value_cache.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -43,6 +44,7 @@ struct agent {
     struct site site;
     struct ledger ledger;
     struct herd herd;
+    struct switchboard switchboard;
     struct value_cache *values;
     struct host_hooks hooks;
     struct health health;
@@ -151,6 +153,10 @@ static void on_frame(struct link *link, const struct frame *frame)
     struct agent *agent = link->pipe.loop->data;
     struct order order;
     struct error err;
+    if (frame->type == FRAME_STREAM) {
+        switchboard_deliver(&agent->switchboard, frame);
+        return;
+    }
     if (!frame_decode(frame, FRAME_ORDER, &order, &err)) {
         log_line("cannot understand the server: %s", err.text);
         link_close(link);
@@ -186,6 +192,7 @@ static void on_close(struct link *link)
 {
     struct agent *agent = link->pipe.loop->data;
     agent->link = NULL;
+    switchboard_connect(&agent->switchboard, NULL);
     ledger_disconnect(&agent->ledger);
     if (agent->exiting)
         return;
@@ -210,6 +217,7 @@ static void on_up(struct link *link)
     agent->link = link;
     agent->hooks.hellos++;
     ledger_connect(&agent->ledger);
+    switchboard_connect(&agent->switchboard, agent->link);
     link_resume(link);
 }
 
@@ -300,6 +308,7 @@ static void close_loop(struct agent *agent)
     health_stop(&agent->health);
     host_hooks_release(&agent->hooks);
     herd_release(&agent->herd);
+    switchboard_close(&agent->switchboard);
     value_cache_close(agent->values);
     uv_walk(&agent->loop, close_handle, NULL);
     uv_run(&agent->loop, UV_RUN_DEFAULT);
@@ -333,9 +342,11 @@ static bool serve(struct agent *agent, struct error *err)
     health_start(&agent->health, &agent->loop, site, &agent->ledger);
     host_hooks_update(&agent->hooks);
     agent->values = value_cache_open(&agent->loop, site, err);
-    if (!agent->values || !herd_recover(&agent->herd, err))
+    if (!agent->values || !switchboard_open(&agent->switchboard, &agent->loop, site, err) ||
+        !herd_recover(&agent->herd, err))
         return false;
     bool ok = attend(agent, err);
+    switchboard_close(&agent->switchboard);
     if (!ledger_live(&agent->ledger))
         site_vacate(site, agent->dismissed);
     return ok;

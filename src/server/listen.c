@@ -16,7 +16,7 @@ static void on_caller(void *context, int fd, const struct identity *caller)
     static const struct error unready = {ERR_UNREACHABLE, .text = "the server is not ready"};
     struct daemon *daemon = context;
     if (daemon->engine)
-        peers_adopt(daemon, fd, caller);
+        peers_adopt(daemon, fd, caller, 0);
     else if (daemon->network->leader)
         uplink_relay(&daemon->network->uplink, fd, caller);
     else

@@ -9,6 +9,7 @@
 #include "server/copy_pairs.h"
 #include "server/hooks.h"
 #include "server/join.h"
+#include "server/stream_switch.h"
 #include "server/values.h"
 
 /* Kept free for the ends of running jobs, deletions and pruning. */
@@ -83,6 +84,7 @@ static bool take_request(struct peer *peer, const struct frame *frame, struct er
         ok = FAIL(err, ERR_PROTOCOL, "it asks again without reading its last answer");
     if (ok) {
         struct arrival arrival = {peer->daemon, peer->id, frame->size};
+        peer->may_be_tied |= stream_switch_may_tie(request.kind);
         link_pause(peer->link);
         values_admit(peer->daemon->values, peer->id, &peer->identity, &request, on_admitted,
                      mem_copy(&arrival, sizeof arrival));
@@ -142,10 +144,22 @@ static bool take_report(struct peer *peer, const struct frame *frame, struct err
     return ok;
 }
 
+static bool take_stream(struct peer *peer, const struct frame *frame, struct error *err)
+{
+    int64_t id = 0;
+    bool ok = stream_switch_route(peer->daemon->engine, peer->id, frame, &id, err);
+    const struct peer *to = peer_find(peer->daemon, id);
+    if (to)
+        stream_switch_pass(to->link, frame);
+    return ok;
+}
+
 static bool take(struct peer *peer, const struct frame *frame, struct error *err)
 {
     if (peer->host && host_wants(peer->host, frame))
         return host_take(peer->host, frame, err);
+    if (frame->type == FRAME_STREAM)
+        return take_stream(peer, frame, err);
     peer->is_agent = peer->is_agent || frame->type == FRAME_REPORT;
     if (peer->is_agent)
         return take_report(peer, frame, err);
@@ -167,6 +181,14 @@ static void on_frame(struct link *link, const struct frame *frame)
     }
 }
 
+static struct event hang_up_of(const struct peer *peer)
+{
+    struct event event = event_from(peer, EVENT_HANGUP);
+    const struct peer *relay = peer_find(peer->daemon, peer->relay);
+    event.was_cut = peer->relay && (!relay || link_is_closing(relay->link));
+    return event;
+}
+
 static void on_close(struct link *link)
 {
     struct peer *peer = link->owner;
@@ -174,8 +196,8 @@ static void on_close(struct link *link)
     tree_remove(&daemon->peers, &peer->by_id);
     values_hang_up(daemon->values, peer->id);
     copies_hang_up(daemon, peer->id);
-    if (peer->is_agent && daemon->engine)
-        engine_step(daemon->engine, event_from(peer, EVENT_HANGUP));
+    if ((peer->is_agent || peer->may_be_tied) && daemon->engine)
+        engine_step(daemon->engine, hang_up_of(peer));
     host_free(peer->host);
     object_free(&identity_schema, &peer->identity);
     free(peer);
@@ -196,9 +218,10 @@ struct peer *peer_new(struct daemon *daemon)
     return peer;
 }
 
-void peers_adopt(struct daemon *daemon, int fd, const struct identity *caller)
+void peers_adopt(struct daemon *daemon, int fd, const struct identity *caller, int64_t relay)
 {
     struct peer *peer = peer_new(daemon);
+    peer->relay = relay;
     object_copy(&identity_schema, &peer->identity, caller);
     peer->link = link_adopt(&daemon->loop, &peer_handler, peer, fd);
     link_resume(peer->link);

@@ -11,6 +11,8 @@ struct peer {
     struct link *link;
     struct identity identity;
     bool is_agent;
+    bool may_be_tied;  /* to a step or a job, so the core must hear of its end */
+    int64_t relay;     /* the peer whose link carries it; 0 if it is on this host */
     struct host *host; /* if it came to the port: see server/join.h */
 };
 
@@ -24,5 +26,5 @@ struct peer *peer_new(struct daemon *daemon);
 /* NULL if it has gone. */
 struct peer *peer_find(const struct daemon *daemon, int64_t id);
 /* Takes over a command's connection. */
-void peers_adopt(struct daemon *daemon, int fd, const struct identity *caller);
+void peers_adopt(struct daemon *daemon, int fd, const struct identity *caller, int64_t relay);
 void peers_hang_up(struct daemon *daemon, int64_t link);

@@ -44,7 +44,7 @@ static void on_named(void *context, int fd, const struct identity *known)
     } else {
         if (caller->remote && caller->uid == 0)
             caller->uid = UID_NODE_ROOT;
-        peers_adopt(arrival->daemon, fd, caller);
+        peers_adopt(arrival->daemon, fd, caller, host->id);
     }
     object_free(&identity_schema, caller);
     free(arrival);
