@@ -264,6 +264,7 @@ struct job {
     bool rerunnable;
     bool suspendable; /* else it forbids SHARE, LOWER and SUSPEND */
     enum checkpointing checkpoint;
+    char *checkpoint_dir;           /* the site's; only in an order to a node */
     int64_t checkpoint_every;       /* seconds of that kind */
     int64_t preempt_signal;         /* sent with each notice, whatever the method; 0: none */
     struct strings preempt_targets; /* if not empty, the only jobs that it may preempt */

@@ -250,5 +250,6 @@ static const struct attr job_attrs[] = {
     {JOB(69, reason_limit, TEXT), .flags = ATTR_DERIVED},
     {JOB(70, values, OBJECT), .flags = ATTR_PRIVATE, .schema = &stored_values_schema},
     {JOB(71, hooks, OBJECT), .schema = &job_hooks_schema},
+    {JOB(119, checkpoint_dir, TEXT), .flags = ATTR_DERIVED},
 };
 const struct schema job_schema = SCHEMA("job", struct job, job_attrs);

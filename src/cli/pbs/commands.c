@@ -22,6 +22,7 @@ const struct command pbs_commands[] = {
     {"pbs_ralter", pbs_ralter_main, "change a reservation"},
     {"pbs_rdel", pbs_rdel_main, "delete reservations"},
     {"pbsnodes", pbsnodes_main, "list nodes, or take them offline"},
+    {"pbs_attach", pbs_attach_main, "put a process into a job on this host"},
     {"qmgr", qmgr_main, "configure the server, queues and nodes"},
     {"tracejob", tracejob_main, "tell what happened to a job"},
     {0},
