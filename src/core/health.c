@@ -161,6 +161,14 @@ void health_launch_failed(struct core *core, struct live_node *node, const char 
     free(reason);
 }
 
+void health_kill_failed(struct core *core, struct live_node *node, int64_t job)
+{
+    char *reason =
+        text_format("Kill task failed: job %" PRId64 " has processes that outlive KILL", job);
+    drain(core, node, DRAINER_KILLS, reason);
+    free(reason);
+}
+
 static bool sets_offline(const struct config_change *change)
 {
     VEC_EACH (edit, &change->edits)

@@ -16,6 +16,7 @@ void health_follow_settings(struct core *core);
 
 void health_launch_worked(struct live_node *node);
 void health_launch_failed(struct core *core, struct live_node *node, const char *why);
+void health_kill_failed(struct core *core, struct live_node *node, int64_t job);
 
 /* Before an admin's or a hook's draft replaces the node. True if they have taken over a drain. */
 bool health_review_draft(const struct call *call, const struct live_node *node, struct node *draft);

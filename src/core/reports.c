@@ -106,6 +106,8 @@ static void take_status(struct core *core, struct live_node *node, const struct 
     }
     if (part && status->outcome == OUTCOME_NONE)
         yield_hear(core, job, part, status);
+    if (status->outcome == OUTCOME_NONE && status->node_fault)
+        health_kill_failed(core, node, status->job_id);
     if (status->outcome == OUTCOME_NONE)
         return;
     if (part)

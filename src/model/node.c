@@ -60,9 +60,9 @@ static const struct attr vitals_attrs[] = {
 };
 const struct schema vitals_schema = SCHEMA("vitals", struct vitals, vitals_attrs);
 
-const char *const drainer_words[] = {"none", "health", "hardware", "launches", NULL};
+const char *const drainer_words[] = {"none", "health", "hardware", "launches", "kills", NULL};
 const char *const drainer_phrases[] = {NULL, "the health check", "the hardware check",
-                                       "the launch check"};
+                                       "the launch check", "the clean-up check"};
 static const char *const fencing_words[] = {"none", "under_way", "failed", "done", NULL};
 
 static const struct attr sighting_attrs[] = {

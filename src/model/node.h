@@ -73,6 +73,9 @@ struct node_policy {
 
 enum { USUAL_NODE_TIMEOUT = 15, BEATS_PER_TIMEOUT = 3 };
 
+/* The seconds after which a process that has outlived KILL drains its node. */
+enum { UNKILLABLE_AFTER = 60 };
+
 /* Its rows, which sit flat in the server's table. */
 #define NODE_RULE(owner, number, field, kind) \
     ATTR_AT(owner, number, #field, nodes.field, kind), .setter = ROLE_MANAGER
@@ -115,7 +118,7 @@ struct vitals {
 };
 
 /* Which of the server's own checks took a node offline. */
-enum drainer { DRAINER_NONE, DRAINER_HEALTH, DRAINER_HARDWARE, DRAINER_LAUNCHES };
+enum drainer { DRAINER_NONE, DRAINER_HEALTH, DRAINER_HARDWARE, DRAINER_LAUNCHES, DRAINER_KILLS };
 
 enum fencing { FENCING_NONE, FENCING_UNDER_WAY, FENCING_FAILED, FENCING_DONE };
 

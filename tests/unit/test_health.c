@@ -172,6 +172,16 @@ static void a_job_that_fails_everywhere_is_held_and_drains_nothing(void **state)
         assert_false((*node)->node.offline);
 }
 
+static void a_process_that_outlives_kill_drains_its_node_and_keeps_its_cores(void **state)
+{
+    struct rig *rig = *state;
+    rig_submit(rig, request_for(1, 3, 0));
+    tell(rig, "n1", (struct part_status){1, 1, .node_fault = true});
+    assert_int_equal(node_drainer(n1(rig)), DRAINER_KILLS);
+    set_offline(rig, false);
+    assert_int_equal(rig_node(rig, "n1")->free_cpus, 1);
+}
+
 static void a_refused_job_waits_for_other_nodes_while_there_are_any(void **state)
 {
     struct rig *rig = *state;
@@ -199,6 +209,7 @@ int main(void)
         RIG_TEST(a_missing_gpu_drains),
         RIG_TEST(only_a_nodes_own_launch_failures_drain_it),
         RIG_TEST(a_job_that_fails_everywhere_is_held_and_drains_nothing),
+        RIG_TEST(a_process_that_outlives_kill_drains_its_node_and_keeps_its_cores),
         RIG_TEST(a_refused_job_waits_for_other_nodes_while_there_are_any),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
