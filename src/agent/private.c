@@ -77,6 +77,8 @@ static bool make_namespace(const struct site *site, const char *tmp, int *fd, st
 bool private_open(const struct site *site, const struct record *record,
                   struct private_mounts *mounts, struct error *err)
 {
+    if (mounts->path)
+        return true;
     char *shell = scratch_path(TMP, record);
     char *tmp = text_format("%s" TMP, shell);
     bool ok = (geteuid() == 0 || FAIL(err, ERR_DENIED, "the agent does not run as root")) &&
@@ -111,6 +113,20 @@ void private_remove(const char *path)
 {
     if (scratch_is_ours(path))
         errand_remove_folder(&(struct identity){geteuid(), getegid()}, path);
+}
+
+char *private_keep(const struct record *record)
+{
+    char *shell = scratch_path(TMP, record);
+    char *tmp = text_format("%s" TMP, shell);
+    char *kept = text_format("%s.kept", shell);
+    if (!scratch_is_ours(shell) || chmod(tmp, 0700) != 0 ||
+        chown(tmp, (uid_t)record->owner.uid, (gid_t)record->owner.gid) != 0 ||
+        renameat2(AT_FDCWD, tmp, AT_FDCWD, kept, RENAME_NOREPLACE) != 0)
+        text_set(&kept, NULL);
+    free(tmp);
+    free(shell);
+    return kept;
 }
 
 /* Root removes them, since a login leaves files of root's. */

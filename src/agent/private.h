@@ -11,10 +11,13 @@ struct private_mounts {
     int fd;
 };
 
+/* Does nothing if it is open already. */
 bool private_open(const struct site *site, const struct record *record,
                   struct private_mounts *mounts, struct error *err);
 /* For root, in a process with one thread. It is left in /. */
 bool private_enter(const struct private_mounts *mounts, struct error *err);
+/* Moves /tmp out of private_close()'s way, and gives it to the owner. Returns its path or NULL. */
+char *private_keep(const struct record *record);
 /* Removes the files too, even those of a shepherd that was lost. */
 void private_close(const struct record *record, struct private_mounts *mounts);
 
