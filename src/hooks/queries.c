@@ -136,7 +136,7 @@ static bool load_stored(struct stage *stage, const char *job, struct error *err)
     if (path && path == stage->stored_path)
         return true;
     object_free(&value_set_schema, &stage->stored);
-    bool ok = !path || (input->node ? value_set_await : value_set_load)(path, &stage->stored, err);
+    bool ok = !path || value_set_await(path, &stage->stored, err);
     stage->stored_path = ok ? path : NULL;
     return ok;
 }

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -14,6 +16,9 @@
 #include "server/accounting_line.h"
 
 enum { TIDY_EVERY_MS = 60000, RETRY_EVERY_MS = 1000, MOST_KEPT = 1 << 20 };
+enum { SHARED_SECONDS = 7 * 86400 };
+
+#define MARK_FILE ".mark"
 
 /* It is opened anew each time, so that it can be moved away at any moment. */
 static int open_file(const struct accounting_log *log, const char *file, struct error *err)
@@ -83,14 +88,21 @@ static void note_end(struct accounting_log *log, const struct change *lines)
     log->end = lines->id + (int64_t)lines->body.size;
 }
 
-static bool catch_up(struct accounting_log *log, struct store *store, struct error *err)
+/* `reached` is the last of the store's lines that the files then have. */
+static bool catch_up(struct accounting_log *log, struct store *store, int64_t *reached,
+                     struct error *err)
 {
-    struct batch kept = {0};
-    log->has_new_file = true; /* for all that is known */
-    log->is_level = store_read_lines(store, &kept, err) && put_all(log, &kept, err);
-    if (kept.count)
-        note_end(log, &kept.items[kept.count - 1]);
-    batch_free(&kept);
+    if (log->is_level)
+        return !log->is_shared || store_count_lines(store, reached, err);
+    log->has_new_file = log->is_level = true; /* the first, for all that is known */
+    for (bool more = true; more && log->is_level;) {
+        struct batch kept = {0};
+        log->is_level = store_read_lines(store, reached, &kept, err) && put_all(log, &kept, err);
+        more = kept.count;
+        if (more)
+            note_end(log, &kept.items[kept.count - 1]);
+        batch_free(&kept);
+    }
     return log->is_level;
 }
 
@@ -107,16 +119,50 @@ static bool sync_path(const struct accounting_log *log, const char *file, struct
     return ok;
 }
 
+static void read_mark(struct accounting_log *log)
+{
+    char *path = text_format("%s/" MARK_FILE, log->folder);
+    struct buf text = {0};
+    struct error ignored;
+    if (file_read(path, 32, &text, &ignored))
+        log->mark = strtoll(buf_text(&text), NULL, 10);
+    buf_free(&text);
+    free(path);
+}
+
+/* It is not synced: lines that come again find themselves in their place. */
+static bool write_mark(struct accounting_log *log, int64_t mark, struct error *err)
+{
+    char *path = text_format("%s/" MARK_FILE, log->folder);
+    char *text = text_format("%" PRId64 "\n", log->mark = mark);
+    bool ok = file_replace(path, 0644, text, strlen(text), err);
+    free(text);
+    free(path);
+    return ok;
+}
+
+static void drop_lines(const struct accounting_log *log, struct batch *batch)
+{
+    char first_kept[sizeof log->file] = "~";
+    time_t then = clock_wall_ms() / 1000 - SHARED_SECONDS;
+    struct tm day;
+    if (log->is_shared)
+        strftime(first_kept, sizeof first_kept, "%Y%m%d", gmtime_r(&then, &day));
+    *VEC_ADD(batch) = (struct change){CHANGE_DROP_LINES, .name = text_copy(first_kept)};
+}
+
 /* Adds the dropping of the kept lines to the batch, if the files now hold them safely. */
 static void tidy(struct accounting_log *log, struct store *store, struct batch *batch)
 {
     struct error err;
-    bool ok = log->is_level || catch_up(log, store, &err);
+    int64_t reached = log->mark;
+    bool ok = catch_up(log, store, &reached, &err);
     VEC_EACH (file, &log->unsynced)
         ok = ok && sync_path(log, *file, &err);
     ok = ok && (!log->has_new_file || sync_path(log, ".", &err));
+    ok = ok && (!log->is_shared || reached <= log->mark || write_mark(log, reached, &err));
     if (ok && log->unsynced.count)
-        VEC_ADD(batch)->kind = CHANGE_DROP_LINES;
+        drop_lines(log, batch);
     if (ok)
         log->has_complained = log->has_new_file = false;
     else
@@ -176,4 +222,25 @@ void accounting_log_settle(struct accounting_log *log, struct store *store)
     if (batch.count && !store_write(store, &batch))
         log->is_level = false;
     batch_free(&batch);
+}
+
+static void start_afresh(struct accounting_log *log)
+{
+    if (log->is_shared && !log->mark)
+        read_mark(log);
+    log->is_level = false;
+}
+
+void accounting_log_open(struct accounting_log *log, struct store *store)
+{
+    start_afresh(log);
+    accounting_log_settle(log, store);
+}
+
+void accounting_log_follow(struct accounting_log *log, struct store *store)
+{
+    struct batch unwritten = {0};
+    start_afresh(log);
+    tidy(log, store, &unwritten);
+    batch_free(&unwritten);
 }

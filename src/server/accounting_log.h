@@ -3,13 +3,18 @@
  * A batch's lines are stored in its own transaction, with the file and offset that they are for,
  * and then written there. They stay in the store until that file has been synced, which is once a
  * minute or a megabyte. After a crash or a failed write, whatever the files lack is written from
- * the store. So each record is there once, and hardly any batch waits for a second sync. */
+ * the store. So each record is there once, and hardly any batch waits for a second sync.
+ *
+ * A shared store keeps the lines for a week, and each server writes them all to files of its own.
+ * A mark in its folder says how far it has come. */
 #pragma once
 
 #include "store/store.h"
 
 struct accounting_log {
     const char *folder;
+    bool is_shared;
+    int64_t mark;  /* the lines up to here are in files that have been synced */
     char file[16]; /* the last that lines were kept for, */
     int64_t end;   /* and where they end */
     struct strings unsynced;
@@ -22,6 +27,9 @@ struct accounting_log {
 
 /* As store_write(). Trouble with the files is logged, and does not fail the batch. */
 bool accounting_log_write(struct accounting_log *log, struct store *store, struct batch *batch);
-/* Brings the files level, syncs them, and leaves no lines in the store. Call it when a store has
- * been opened and before it is closed, with no write under way. */
+/* Brings the files level and syncs them. Call it when the store has been opened. */
+void accounting_log_open(struct accounting_log *log, struct store *store);
+/* The same before it is closed, which leaves no lines in a store that is not shared. */
 void accounting_log_settle(struct accounting_log *log, struct store *store);
+/* The same for a standby, which writes nothing to the store. */
+void accounting_log_follow(struct accounting_log *log, struct store *store);

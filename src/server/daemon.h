@@ -2,18 +2,20 @@
 #pragma once
 
 #include <limits.h>
+#include <stdatomic.h>
 #include <uv.h>
 
 #include "server/engine.h"
 #include "server/names.h"
-#include "server/writer.h"
 
 struct daemon {
     char *home;
     char *store_folder;
+    char *location; /* of the store; it may hold a password */
     char host[HOST_NAME_MAX + 1];
     const char *listen; /* ADDR:PORT, or NULL */
     bool closing;
+    bool has_failed;
 
     uv_loop_t loop;
     uv_pipe_t listener;
@@ -21,17 +23,17 @@ struct daemon {
     uv_timer_t wake;
     uv_signal_t signals[2];
 
-    struct store *writing;
+    struct term *term;
+    _Atomic int64_t epoch; /* 0 between terms */
     struct store *reading;
-    struct engine *engine; /* NULL while the store is away */
+    struct engine *engine; /* NULL between terms */
     struct error absence;  /* what commands are told meanwhile, unless there is a leader */
     struct network *network;
-    struct writer writer;
     struct names names;
     struct values *values;
     struct server_hooks *hooks;
     struct post *post;         /* see server/mail.h */
-    struct exchange *exchange; /* see server/copies.h */
+    struct exchange *exchange; /* see server/copy_pairs.h */
     struct tree peers;         /* by id */
     int64_t last_peer;
 };

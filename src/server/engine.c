@@ -2,99 +2,158 @@
 
 #include <stdlib.h>
 
-#include "base/ranges.h"
 #include "server/accounting.h"
+#include "server/parked.h"
 #include "server/recur.h"
 #include "wire/frame.h"
 
+enum letter_kind {
+    LETTER_FRAME,
+    LETTER_DRAFT, /* a message that lacks its job's files until the batch has read them */
+    LETTER_RAISE, /* an event for hooks */
+    LETTER_FENCE, /* `frame` names the node */
+    LETTER_MAIL,
+};
+
 struct letter {
+    enum letter_kind kind;
     int64_t link;
     struct buf frame;
-    bool raises; /* in place of those, an event for hooks */
-    bool fences; /* or the node that `frame` names is to be fenced */
+    struct draft *draft;
+    struct mail *mail;
 };
+
+struct draft {
+    enum frame_type type;
+    size_t script; /* places among the batch's wanted blobs, or NO_BLOB */
+    size_t context;
+    union message {
+        struct reply reply;
+        struct order order;
+    } message;
+};
+
+#define NO_BLOB SIZE_MAX
 
 struct letters {
     VEC_FIELDS(struct letter);
 };
 
-/* Changes, and the messages that wait for them. */
+/* A batch, and the messages and events that wait for it. */
 struct parcel {
     struct batch batch;
     struct letters letters;
+    struct {
+        VEC_FIELDS(struct parked *);
+    } parked;
 };
 
 struct engine {
     struct engine_driver driver;
     struct core *core;
-    struct store *reader;
+    int64_t epoch;
+    int64_t last_job_id; /* as loaded */
     struct parcel open;
     struct parcel writing; /* its batch is empty unless a write is under way */
     bool needs_turn;
-    struct error fault;
 };
 
-static void read_blob(struct engine *engine, const char *hash, struct buf *bytes)
+/* Files that are already stored stay so: a job is revived only between writes. */
+static void keep_files(struct engine *engine, const struct job *job, const struct job_files *files)
+{
+    if (files) {
+        batch_keep_blob(&engine->open.batch, job->script_hash, &files->script);
+        batch_keep_blob(&engine->open.batch, job->context_hash, &files->context);
+    }
+}
+
+static struct job_files *files_in(enum frame_type type, union message *message)
+{
+    return type == FRAME_REPLY ? &message->reply.files : &message->order.files;
+}
+
+/* Lends it a blob that is not written yet; or else has the batch read it. */
+static size_t find_blob(struct engine *engine, const char *hash, struct buf *bytes)
 {
     if (!hash)
-        return;
+        return NO_BLOB;
     const struct buf *unwritten = batch_blob(&engine->open.batch, hash);
     if (!unwritten)
         unwritten = batch_blob(&engine->writing.batch, hash);
-    if (unwritten)
-        buf_add(bytes, unwritten->data, unwritten->size);
-    else
-        store_read_blob(engine->reader, hash, bytes, &engine->fault);
-}
-
-static struct job_files read_files(struct engine *engine, const struct job *job)
-{
-    struct job_files files = {0};
-    if (job) {
-        read_blob(engine, job->script_hash, &files.script);
-        read_blob(engine, job->context_hash, &files.context);
-    }
-    return files;
-}
-
-static void keep_files(struct engine *engine, const struct effect *effect)
-{
-    const struct job *job = effect->files_of;
-    struct job_files stored = read_files(engine, effect->object ? NULL : job);
-    const struct job_files *files = effect->object ? effect->object : &stored;
-    batch_keep_blob(&engine->open.batch, job->script_hash, &files->script);
-    batch_keep_blob(&engine->open.batch, job->context_hash, &files->context);
-    object_free(&job_files_schema, &stored);
+    if (!unwritten)
+        return batch_want_blob(&engine->open.batch, hash);
+    *bytes = *unwritten;
+    return NO_BLOB;
 }
 
 static void post(struct engine *engine, const struct effect *effect)
 {
-    struct letter letter = {.link = effect->link};
-    struct job_files files = read_files(engine, effect->files_of);
-    if (effect->kind == EFFECT_REPLY) {
-        struct reply reply = *(const struct reply *)effect->object;
-        reply.files = files;
-        frame_encode(FRAME_REPLY, &reply, &letter.frame);
+    struct letter letter = {LETTER_FRAME, effect->link};
+    struct draft lent = {effect->kind == EFFECT_REPLY ? FRAME_REPLY : FRAME_ORDER, NO_BLOB,
+                         NO_BLOB};
+    struct job_files *files = files_in(lent.type, &lent.message);
+    if (lent.type == FRAME_REPLY) {
+        lent.message.reply = *(const struct reply *)effect->object;
     } else {
-        struct order order = *(const struct order *)effect->object;
-        order.files = files;
-        frame_encode(FRAME_ORDER, &order, &letter.frame);
+        lent.message.order = *(const struct order *)effect->object;
+        lent.message.order.epoch = engine->epoch;
+    }
+    *files = (struct job_files){0};
+    if (effect->files_of) {
+        lent.script = find_blob(engine, effect->files_of->script_hash, &files->script);
+        lent.context = find_blob(engine, effect->files_of->context_hash, &files->context);
+    }
+    if (lent.script == NO_BLOB && lent.context == NO_BLOB) {
+        frame_encode(lent.type, &lent.message, &letter.frame);
+    } else {
+        letter.kind = LETTER_DRAFT;
+        letter.draft = mem_copy(&lent, sizeof lent);
+        object_copy(frame_schema(lent.type), &letter.draft->message, &lent.message);
     }
     *VEC_ADD(&engine->open.letters) = letter;
-    object_free(&job_files_schema, &files);
+}
+
+static void drop_draft(struct letter *letter)
+{
+    if (letter->draft)
+        object_free(frame_schema(letter->draft->type), &letter->draft->message);
+    free(letter->draft);
+    letter->draft = NULL;
+}
+
+static void complete_draft(struct letter *letter, const struct batch *batch)
+{
+    const struct draft *draft = letter->draft;
+    union message message = draft->message;
+    struct job_files *files = files_in(draft->type, &message);
+    if (draft->script != NO_BLOB)
+        files->script = batch->wanted.items[draft->script].bytes;
+    if (draft->context != NO_BLOB)
+        files->context = batch->wanted.items[draft->context].bytes;
+    frame_encode(draft->type, &message, &letter->frame);
+    letter->kind = LETTER_FRAME;
+    drop_draft(letter);
 }
 
 static void raise_event(struct engine *engine, const struct occasion *occasion)
 {
     if (engine->driver.raise(engine->driver.context, occasion))
-        *VEC_ADD(&engine->open.letters) = (struct letter){.raises = true};
+        VEC_ADD(&engine->open.letters)->kind = LETTER_RAISE;
 }
 
 static void post_fence(struct engine *engine, const char *node)
 {
     struct letter *letter = VEC_ADD(&engine->open.letters);
-    letter->fences = true;
+    letter->kind = LETTER_FENCE;
     buf_add_text(&letter->frame, node);
+}
+
+static void take_news(struct engine *engine, const struct effect *news)
+{
+    struct mail *mail = engine->driver.mail ? mail_compose(news) : NULL;
+    accounting_record(news, &engine->open.batch.lines);
+    if (mail)
+        *VEC_ADD(&engine->open.letters) = (struct letter){LETTER_MAIL, .mail = mail};
 }
 
 static void on_effect(void *context, const struct effect *effect)
@@ -103,11 +162,11 @@ static void on_effect(void *context, const struct effect *effect)
     if (effect->kind == EFFECT_REPLY || effect->kind == EFFECT_ORDER)
         post(engine, effect);
     else if (effect->kind == EFFECT_KEEP_FILES)
-        keep_files(engine, effect);
+        keep_files(engine, effect->files_of, effect->object);
     else if (effect->kind == EFFECT_LOG)
         engine->driver.log(engine->driver.context, effect->object);
     else if (effect->kind == EFFECT_NEWS || effect->kind == EFFECT_RESERVATION)
-        accounting_record(effect, &engine->open.batch.lines);
+        take_news(engine, effect);
     else if (effect->kind == EFFECT_FENCE)
         post_fence(engine, effect->object);
     else if (effect->kind == EFFECT_HOOK)
@@ -116,26 +175,47 @@ static void on_effect(void *context, const struct effect *effect)
         batch_add(&engine->open.batch, effect);
 }
 
-struct engine *engine_open(struct core_options options, const struct engine_driver *driver,
-                           struct store *reader, int64_t now, struct error *err)
+struct engine *engine_load(struct core_options options, const struct engine_driver *driver,
+                           struct store *store, int64_t now, struct error *err)
 {
     struct engine *engine = mem_alloc(1, sizeof *engine);
     options.emit = on_effect;
     options.context = engine;
     options.recur = recur_more;
-    *engine = (struct engine){*driver, core_new(&options, now), reader, .needs_turn = true};
-    if (store_load(reader, engine->core, err))
+    *engine = (struct engine){*driver, core_new(&options, now), .needs_turn = true};
+    if (store_load(store, engine->core, &engine->last_job_id, err))
         return engine;
     engine_close(engine);
     return NULL;
 }
 
+void engine_start(struct engine *engine, int64_t epoch)
+{
+    engine->epoch = epoch;
+    core_start(engine->core, engine->last_job_id);
+}
+
+struct engine *engine_open(struct core_options options, const struct engine_driver *driver,
+                           struct store *store, int64_t now, struct error *err)
+{
+    struct engine *engine = engine_load(options, driver, store, now, err);
+    if (engine)
+        engine_start(engine, 0);
+    return engine;
+}
+
 static void parcel_free(struct parcel *parcel)
 {
     batch_free(&parcel->batch);
-    VEC_EACH (letter, &parcel->letters)
+    VEC_EACH (letter, &parcel->letters) {
         buf_free(&letter->frame);
+        drop_draft(letter);
+        mail_free(letter->mail);
+    }
     VEC_FREE(&parcel->letters);
+    VEC_EACH (parked, &parcel->parked)
+        parked_free(*parked);
+    VEC_FREE(&parcel->parked);
 }
 
 void engine_close(struct engine *engine)
@@ -148,83 +228,39 @@ void engine_close(struct engine *engine)
     free(engine);
 }
 
-static void step(struct engine *engine, struct event event)
+static void step(struct engine *engine, const struct event *event)
 {
-    core_step(engine->core, &event);
+    /* An order of no kind tells an agent at once whether to trust this server. */
+    if (engine->epoch && event->kind == EVENT_REPORT && event->report->kind == REPORT_HELLO) {
+        struct order order;
+        object_init(&order_schema, &order);
+        post(engine, &(struct effect){EFFECT_ORDER, .object = &order, .link = event->link});
+    }
+    core_step(engine->core, event);
     engine->needs_turn = true;
 }
 
-static void forget(struct history *history)
+static bool has_parked(const struct parcel *parcel, int64_t link)
 {
-    VEC_EACH (job, &history->jobs)
-        object_free(&job_schema, job);
-    VEC_FREE(&history->jobs);
-    VEC_EACH (row, &history->usage)
-        object_free(&usage_row_schema, row);
-    VEC_FREE(&history->usage);
+    VEC_EACH (parked, &parcel->parked)
+        if ((*parked)->event.link == link)
+            return true;
+    return false;
 }
 
-static bool recall_ids(struct engine *engine, struct ints *ids, size_t most,
-                       struct history *history, struct error *err)
-{
-    bool ok = true;
-    ranges_normalise(ids);
-    forget(history);
-    for (size_t i = 0; ok && i < ids->count && i < most; i++)
-        ok = store_read_finished(engine->reader, ids->items[i], &history->jobs, err);
-    return ok;
-}
-
-static void note_job(const struct hook_result *result, struct ints *ids)
-{
-    if (hook_result_makes_history(result))
-        *VEC_ADD(ids) = result->job_id;
-}
-
-/* A hook may fail after its job has finished. If that cannot be read, the log still tells. */
 void engine_step(struct engine *engine, struct event event)
 {
-    struct history history = {0};
-    struct ints ids = {0};
-    struct error ignored;
-    if (event.kind == EVENT_HOOK_RAN)
-        note_job(event.hook_result, &ids);
-    if (event.kind == EVENT_REPORT)
-        VEC_EACH (result, &event.report->hook_results)
-            note_job(result, &ids);
-    if (ids.count && !recall_ids(engine, &ids, SIZE_MAX, &history, &ignored))
-        forget(&history);
-    event.history = &history;
-    step(engine, event);
-    forget(&history);
-    VEC_FREE(&ids);
-}
-
-static bool recall(struct engine *engine, const struct request *request, struct history *history,
-                   struct error *err)
-{
-    bool listing = request->kind == REQUEST_LIST_JOBS;
-    if (request->kind == REQUEST_LIST_ACCOUNTS && request->account_query.topic == TOPIC_USAGE)
-        return store_read_usage(engine->reader, &request->account_query, &history->usage, err);
-    if (listing && request->targets.count == 0)
-        return request->filter.finished_since == UNSET ||
-               store_read_history(engine->reader, &request->filter, history, err);
-    struct ints ids = {0};
-    VEC_EACH (target, &request->targets)
-        if (!listing || target->id > request->filter.after)
-            *VEC_ADD(&ids) = target->id;
-    VEC_EACH (dependency, &request->job.depend.list)
-        *VEC_ADD(&ids) = dependency->job;
-    bool ok = recall_ids(engine, &ids, listing ? HISTORY_PAGE : SIZE_MAX, history, err);
-    if (ok && request->revive) {
-        /* A task brings its array back with it. */
-        VEC_EACH (job, &history->jobs)
-            if (job->array.id)
-                *VEC_ADD(&ids) = job->array.id;
-        ok = recall_ids(engine, &ids, SIZE_MAX, history, err);
+    static const struct history no_history;
+    bool is_behind = event.link && (has_parked(&engine->open, event.link) ||
+                                    has_parked(&engine->writing, event.link));
+    event.history = &no_history;
+    if (!is_behind && !parked_is_needed(engine->core, &event)) {
+        step(engine, &event);
+        return;
     }
-    VEC_FREE(&ids);
-    return ok;
+    struct parked *parked = *VEC_ADD(&engine->open.parked) = parked_new(&event);
+    *VEC_ADD(&engine->open.batch.lookups) = &parked->lookup;
+    engine->needs_turn = true;
 }
 
 void engine_reply(struct engine *engine, int64_t link, const struct reply *reply)
@@ -233,59 +269,92 @@ void engine_reply(struct engine *engine, int64_t link, const struct reply *reply
     engine->needs_turn = true;
 }
 
-void engine_request(struct engine *engine, struct event event, struct request *request)
+static void refuse(struct engine *engine, int64_t link, const struct error *err)
 {
-    struct history history = {0};
     struct reply refusal;
     object_init(&reply_schema, &refusal);
+    refusal.error = *err;
+    engine_reply(engine, link, &refusal);
+}
+
+void engine_request(struct engine *engine, struct event event, struct request *request)
+{
+    struct error err;
     text_give(&request->job.script_hash, blob_hash(&request->files.script));
     text_give(&request->job.context_hash, blob_hash(&request->files.context));
     event.kind = EVENT_REQUEST;
     event.request = request;
-    event.history = &history;
-    if (recur_expand(&request->reservation, &refusal.error) &&
-        recall(engine, request, &history, &refusal.error))
-        step(engine, event);
+    if (recur_expand(&request->reservation, &err))
+        engine_step(engine, event);
     else
-        engine_reply(engine, event.link, &refusal);
-    forget(&history);
+        refuse(engine, event.link, &err);
+}
+
+/* Any other event goes on without its history: the log still tells of a hook's failure. */
+static void resume(struct engine *engine, struct parked *parked, int64_t now)
+{
+    bool failed = parked->lookup.error.code != ERR_NONE;
+    parked->event.now = now;
+    if (failed)
+        lookup_free(&parked->lookup);
+    if (failed && parked->event.kind == EVENT_REQUEST)
+        refuse(engine, parked->event.link, &parked->lookup.error);
+    else
+        step(engine, &parked->event);
+}
+
+static void fence(const struct engine_driver *driver, struct buf *node)
+{
+    driver->fence(driver->context, node->data);
+    buf_free(node);
 }
 
 /* Sending may deliver new events, so the letters are taken out of their parcel first. */
 static void send_letters(struct engine *engine, struct letters *letters)
 {
+    const struct engine_driver *driver = &engine->driver;
     struct letters taken = *letters;
     *letters = (struct letters){0};
     VEC_EACH (letter, &taken) {
-        if (letter->fences) {
-            engine->driver.fence(engine->driver.context, letter->frame.data);
-            buf_free(&letter->frame);
-        } else if (!letter->raises)
-            engine->driver.send(engine->driver.context, letter->link, &letter->frame);
+        if (letter->kind == LETTER_FRAME)
+            driver->send(driver->context, letter->link, &letter->frame);
+        else if (letter->kind == LETTER_FENCE)
+            fence(driver, &letter->frame);
+        else if (letter->kind == LETTER_MAIL)
+            driver->mail(driver->context, letter->mail);
         else
-            engine->driver.raise_stored(engine->driver.context);
+            driver->raise_stored(driver->context);
     }
     VEC_FREE(&taken);
 }
 
 void engine_written(struct engine *engine, int64_t now)
 {
-    struct batch *batch = &engine->writing.batch;
-    engine_step(engine, (struct event){EVENT_STORED, now, .serial = batch->serial,
-                                       .more_to_prune = batch->more_to_prune});
-    batch_free(batch);
-    send_letters(engine, &engine->writing.letters);
+    struct parcel done = engine->writing;
+    engine->writing = (struct parcel){0};
+    if (done.batch.count)
+        engine_step(engine, (struct event){EVENT_STORED, now, .serial = done.batch.serial,
+                                           .more_to_prune = done.batch.more_to_prune});
+    VEC_EACH (parked, &done.parked)
+        resume(engine, *parked, now);
+    VEC_EACH (letter, &done.letters)
+        if (letter->kind == LETTER_DRAFT)
+            complete_draft(letter, &done.batch);
+    engine->needs_turn = true;
+    send_letters(engine, &done.letters);
+    parcel_free(&done);
 }
 
 static void dispatch(struct engine *engine)
 {
     struct parcel *open = &engine->open;
-    bool busy = engine->writing.batch.count != 0;
-    if (open->batch.count && !busy) {
+    bool has_work = !batch_is_empty(&open->batch);
+    bool busy = !batch_is_empty(&engine->writing.batch);
+    if (has_work && !busy) {
         engine->writing = *open;
         *open = (struct parcel){0};
         engine->driver.write(engine->driver.context, &engine->writing.batch);
-    } else if (!open->batch.count && busy) {
+    } else if (!has_work && busy) {
         VEC_EACH (letter, &open->letters)
             *VEC_ADD(&engine->writing.letters) = *letter;
         VEC_FREE(&open->letters);
@@ -296,18 +365,12 @@ static void dispatch(struct engine *engine)
 
 int64_t engine_turn(struct engine *engine, int64_t now)
 {
-    while (!engine_fault(engine) && (engine->needs_turn || now >= core_next_wake(engine->core))) {
+    while (engine->needs_turn || now >= core_next_wake(engine->core)) {
         engine->needs_turn = false;
         core_step(engine->core, &(struct event){EVENT_SCHEDULE, now});
-        if (!engine_fault(engine))
-            dispatch(engine);
+        dispatch(engine);
     }
     return core_next_wake(engine->core);
-}
-
-const struct error *engine_fault(const struct engine *engine)
-{
-    return engine->fault.code == ERR_NONE ? NULL : &engine->fault;
 }
 
 const struct core *engine_core(const struct engine *engine)

@@ -5,29 +5,41 @@
  * timer, and requests that come during a sync share the next. A message that needs no write of its
  * own still waits for the one under way, since it may reflect it.
  *
+ * Reads go with a batch too. An event that is about something in history is parked until the next
+ * batch has been written and its lookup answered. No write is under way at that moment, so each job
+ * is either in memory or in the answer. Later events of the same link wait behind it.
+ *
  * The engine has no sockets, threads or clock. The server and the fault simulation both drive it.
  */
 #pragma once
 
 #include "core/hook_driver.h"
+#include "server/mail_text.h"
 #include "store/store.h"
 
 struct engine_driver {
     void *context;
     /* Takes the contents of `frame`. The link may have closed since. */
     void (*send)(void *context, int64_t link, struct buf *frame);
-    /* Starts writing the batch. Answer later with engine_written(). */
+    /* Starts store_write(). Answer later with engine_written(). */
     void (*write)(void *context, struct batch *batch);
     void (*log)(void *context, const char *line);
     /* For an EFFECT_HOOK. If it returns true, `raise_stored` follows once that is stored. */
     bool (*raise)(void *context, const struct occasion *occasion);
     void (*raise_stored)(void *context);
     void (*fence)(void *context, const char *node); /* for an EFFECT_FENCE, once it is stored */
+    /* Takes over the message. May be NULL. */
+    void (*mail)(void *context, struct mail *mail);
 };
 
-/* Rebuilds the core from `reader`, which it goes on using. Sets the options' `emit` itself. */
+/* Rebuilds the core from the store, on any thread. Sets the options' `emit` itself. */
+struct engine *engine_load(struct core_options options, const struct engine_driver *driver,
+                           struct store *store, int64_t now, struct error *err);
+/* Its orders carry the epoch. */
+void engine_start(struct engine *engine, int64_t epoch);
+/* Both, with no epoch. */
 struct engine *engine_open(struct core_options options, const struct engine_driver *driver,
-                           struct store *reader, int64_t now, struct error *err);
+                           struct store *store, int64_t now, struct error *err);
 /* Drops all that is unwritten or unsent. No write may be under way. */
 void engine_close(struct engine *engine);
 
@@ -42,8 +54,11 @@ void engine_written(struct engine *engine, int64_t now);
 
 /* Call after the events that were ready, and by the time that it returns. It may send. */
 int64_t engine_turn(struct engine *engine, int64_t now);
-/* Not NULL once a read has failed. The engine then sends and writes no more: close it. */
-const struct error *engine_fault(const struct engine *engine);
+/* TEMPORARY */
+static inline const struct error *engine_fault(const struct engine *engine)
+{
+    return NULL;
+}
 
 /* For checking invariants. */
 const struct core *engine_core(const struct engine *engine);

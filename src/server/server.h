@@ -1,4 +1,5 @@
-/* `berthd server`: the engine, driven by a socket, a clock and a writing thread. */
+/* `berthd server`: the engine, driven by its connections, a clock and the thread that uses the
+ * store. */
 #pragma once
 
 int server_main(int argc, char **argv);

@@ -41,7 +41,10 @@ struct upload {
 struct values {
     struct daemon *daemon;
     char *shelf;
-    char *store_path;
+    bool is_shared;
+    pthread_mutex_t store_lock; /* over these two. The loop never takes it. */
+    struct store *store;
+    int64_t store_epoch;
     struct tasks tasks;
     struct {
         VEC_FIELDS(struct upload *);
@@ -50,8 +53,10 @@ struct values {
 
     uv_timer_t timer;
     struct task sweep;
+    bool sweep_again; /* as soon as this one is done */
     atomic_bool stopping;
-    pthread_mutex_t lock; /* over the pins */
+    pthread_mutex_t lock; /* over what follows */
+    const char *doomed;   /* a set that the sweep is asking about; a pin clears it */
     struct {
         VEC_FIELDS(struct pin);
     } pins;
@@ -59,6 +64,12 @@ struct values {
 
 /* From any thread. */
 void values_pin(struct values *values, int64_t link, const char *set);
+
+/* These three use the store, so they are for tasks. The first puts a set of the shelf in a shared
+ * store, and the second makes sure that the shelf has one. */
+bool values_share(struct values *values, const char *set, struct error *err);
+bool values_fetch(struct values *values, const char *set, struct error *err);
+bool values_read_finished(struct values *values, int64_t id, struct jobs *jobs, struct error *err);
 
 struct upload *upload_new(struct values *values, int64_t link);
 void upload_free(struct upload *upload);

@@ -107,7 +107,8 @@ static bool add_base(struct upload *upload)
 {
     char *folder = shelf_set_path(upload->values->shelf, upload->base);
     struct value_set base = {0};
-    bool ok = value_set_load(folder, &base, &upload->task.error);
+    bool ok = values_fetch(upload->values, upload->base, &upload->task.error) &&
+              value_set_load(folder, &base, &upload->task.error);
     VEC_EACH (name, &upload->dropped)
         value_set_remove(&base, *name);
     VEC_EACH (entry, &base.entries) {
@@ -131,8 +132,9 @@ void upload_publish(struct task *task)
     codec_encode(&value_set_schema, &upload->set, 0, &index);
     upload->key = value_hash(index.data, index.size);
     values_pin(upload->values, upload->link, upload->key);
-    if (write_packed(upload, SET_INDEX, index.data, index.size))
-        draft_publish(&upload->draft, upload->key, &task->error);
+    if (write_packed(upload, SET_INDEX, index.data, index.size) &&
+        draft_publish(&upload->draft, upload->key, &task->error))
+        values_share(upload->values, upload->key, &task->error);
     draft_drop(&upload->draft);
     buf_free(&index);
 }

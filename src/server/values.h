@@ -4,7 +4,10 @@
  *
  * A set is synced before the core hears of it, and pinned from before it appears until its request
  * is answered, by when the store names it or never will. A sweep removes what is neither pinned nor
- * named, so a crash leaves at worst a set for the next sweep. */
+ * named, so a crash leaves at worst a set for the next sweep.
+ *
+ * A shared store holds each set too, from before the core hears of it. The shelf is then a cache,
+ * which every server's sweep fills with the sets that jobs have. */
 #pragma once
 
 #include "model/hook.h"
@@ -14,7 +17,9 @@
 struct daemon;
 struct values;
 
-bool values_open(struct daemon *daemon, const char *store_file, struct error *err);
+bool values_open(struct daemon *daemon, struct error *err);
+/* For a new leader, which may lack sets that the last one took in. */
+void values_refresh(struct values *values);
 /* Waits for the work under way. Call it once the engine has closed. */
 void values_close(struct values *values);
 

@@ -6,6 +6,8 @@
 
 #include "wire/codec.h"
 
+enum { RECENT_BLOBS = 32 };
+
 /* An object is known by its name, or else by its first attribute. There is one set of settings. */
 static char *key_of(enum record_kind kind, const void *object)
 {
@@ -32,10 +34,20 @@ static void describe_job(struct change *change, const struct job *job)
     change->value_set = text_copy(job->values.set);
 }
 
+static void describe_step(struct change *change, const struct step *step)
+{
+    change->id = step->job;
+    change->run = step->run;
+    change->step = step->id;
+    change->finished = step->ended != 0;
+}
+
 static void describe(struct change *change, const void *object)
 {
     if (change->record == RECORD_JOB)
         describe_job(change, object);
+    else if (change->record == RECORD_STEP)
+        describe_step(change, object);
     else if (change->record == RECORD_RECEIPT)
         change->id = ((const struct receipt *)object)->number;
     else
@@ -75,8 +87,30 @@ void batch_keep_blob(struct batch *batch, const char *hash, const struct buf *by
     buf_add(&change->body, bytes->data, bytes->size);
 }
 
+/* Jobs that share a blob mostly start one after another. */
+size_t batch_want_blob(struct batch *batch, const char *hash)
+{
+    size_t count = batch->wanted.count;
+    for (size_t back = 1; back <= MIN_OF(count, RECENT_BLOBS); back++)
+        if (text_equal(batch->wanted.items[count - back].hash, hash))
+            return count - back;
+    VEC_ADD(&batch->wanted)->hash = text_copy(hash);
+    return count;
+}
+
+bool batch_is_empty(const struct batch *batch)
+{
+    return !batch->count && !batch->wanted.count && !batch->lookups.count;
+}
+
 void batch_free(struct batch *batch)
 {
+    VEC_EACH (blob, &batch->wanted) {
+        free(blob->hash);
+        buf_free(&blob->bytes);
+    }
+    VEC_FREE(&batch->wanted);
+    VEC_FREE(&batch->lookups);
     VEC_EACH (change, batch) {
         free(change->name);
         free(change->script_hash);

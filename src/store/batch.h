@@ -1,8 +1,8 @@
-/* A set of changes to store together or not at all. It holds only bytes, so it can be handed to
- * the writing thread. */
+/* A set of changes to store together or not at all. It shares nothing with the core, so it can
+ * be handed to the writing thread. Reads go with it, so that they fall between writes. */
 #pragma once
 
-#include "core/core.h"
+#include "store/lookup.h"
 
 enum change_kind {
     CHANGE_SAVE,
@@ -10,7 +10,7 @@ enum change_kind {
     CHANGE_KEEP_BLOB,
     CHANGE_PRUNE,
     CHANGE_KEEP_LINES, /* of the accounting log: they go in the file `name`, at the offset `id` */
-    CHANGE_DROP_LINES, /* all that were kept before */
+    CHANGE_DROP_LINES, /* all that were kept for files that sort before `name` */
 };
 
 struct change {
@@ -28,12 +28,28 @@ struct change {
     char *script_hash;
     char *context_hash;
     char *value_set;
+
+    /* Those of a step, with `finished`; `id` is its job's. */
+    int64_t run;
+    int64_t step;
+};
+
+struct wanted_blob {
+    char *hash;
+    struct buf bytes;
 };
 
 struct batch {
     VEC_FIELDS(struct change);
     int64_t serial;   /* of its last save */
     struct buf lines; /* accounting records that are true once it is stored */
+
+    struct {
+        VEC_FIELDS(struct wanted_blob);
+    } wanted; /* read before the changes */
+    struct {
+        VEC_FIELDS(struct lookup *);
+    } lookups; /* lent; answered after them */
 
     /* The result of writing it. */
     struct error error;
@@ -46,6 +62,10 @@ void batch_add(struct batch *batch, const struct effect *effect);
 void batch_keep_blob(struct batch *batch, const char *hash, const struct buf *bytes);
 /* NULL if it is not in the batch. */
 const struct buf *batch_blob(const struct batch *batch, const char *hash);
+/* The blob's place in `wanted`. */
+size_t batch_want_blob(struct batch *batch, const char *hash);
+/* Whether there is nothing to write or to read. */
+bool batch_is_empty(const struct batch *batch);
 void batch_free(struct batch *batch);
 
 /* The name that these bytes are stored under; NULL if there are none. */

@@ -150,7 +150,7 @@ bool value_set_unpack(const struct buf *packed, struct value_set *set, struct er
     return ok || damaged(err);
 }
 
-static bool read_packed(const char *folder, const char *file, struct buf *packed, struct error *err)
+bool value_file_read(const char *folder, const char *file, struct buf *packed, struct error *err)
 {
     char *path = text_format("%s/%s", folder, file);
     bool ok = file_read(path, FILE_LIMIT, packed, err);
@@ -162,7 +162,8 @@ static bool read_packed(const char *folder, const char *file, struct buf *packed
 bool value_set_load(const char *folder, struct value_set *set, struct error *err)
 {
     struct buf packed = {0};
-    bool ok = read_packed(folder, SET_INDEX, &packed, err) && value_set_unpack(&packed, set, err);
+    bool ok =
+        value_file_read(folder, SET_INDEX, &packed, err) && value_set_unpack(&packed, set, err);
     buf_free(&packed);
     return ok;
 }
@@ -206,7 +207,8 @@ bool value_read(const char *folder, const struct value_entry *entry, struct buf 
         return true;
     }
     struct buf packed = {0};
-    bool ok = read_packed(folder, entry->hash, &packed, err) && value_unpack(&packed, text, err) &&
+    bool ok = value_file_read(folder, entry->hash, &packed, err) &&
+              value_unpack(&packed, text, err) &&
               (text->size == (size_t)entry->size || damaged(err));
     buf_free(&packed);
     return ok;

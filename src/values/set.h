@@ -43,11 +43,14 @@ void value_set_pack(const struct value_set *set, struct buf *out);
 /* Each fills an empty set, which the caller frees even after a failure. */
 bool value_set_unpack(const struct buf *packed, struct value_set *set, struct error *err);
 bool value_set_load(const char *folder, struct value_set *set, struct error *err);
-/* The same on a node, where the folder may still be on its way. */
+/* The same for a node or a new leader, where the folder may still be on its way. */
 bool value_set_await(const char *folder, struct value_set *set, struct error *err);
 /* Fills the empty `text` with the whole value. */
 bool value_read(const char *folder, const struct value_entry *entry, struct buf *text,
                 struct error *err);
+
+/* Appends the index or a long value, as its file holds it. */
+bool value_file_read(const char *folder, const char *file, struct buf *packed, struct error *err);
 
 /* The file that says why a folder has not come. */
 char *value_set_fault_path(const char *folder);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -53,6 +54,20 @@ void shelf_names(const char *folder, struct strings *names)
         if (entry->d_name[0] != '.')
             strings_add(names, entry->d_name);
     closedir(listing);
+}
+
+int shelf_lock(const char *shelf, bool to_remove)
+{
+    int fd = open(shelf, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || flock(fd, to_remove ? LOCK_EX | LOCK_NB : LOCK_SH) == 0 || errno != EWOULDBLOCK)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+bool shelf_has(const char *shelf, const char *key)
+{
+    return access(PATH("%s/" SETS "/%s", shelf, key), F_OK) == 0;
 }
 
 void shelf_list(const char *shelf, struct strings *keys)

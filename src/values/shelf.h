@@ -17,6 +17,10 @@ char *shelf_set_path(const char *shelf, const char *key);
 /* Makes what is missing, and puts old drafts in the trash. Others can enter a set only if they
  * know its key. Unless `epoch` is NULL, all that was kept under another one goes too. */
 bool shelf_open(const char *shelf, const char *epoch, struct error *err);
+/* Returns a descriptor that holds the lock until it is closed, or -1. Those who copy from the shelf
+ * share the lock, and wait for it. Whoever removes sets needs it alone, and does not wait. */
+int shelf_lock(const char *shelf, bool to_remove);
+bool shelf_has(const char *shelf, const char *key);
 /* Appends the keys of its sets. */
 void shelf_list(const char *shelf, struct strings *keys);
 /* Moves a set, or any other folder of the shelf, to the trash. It takes one rename. */

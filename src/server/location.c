@@ -1,0 +1,49 @@
+#include "server/location.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "store/store.h"
+
+#define NOTE "location"
+
+/* Leaves `text` empty if there is none. */
+static bool read_note(const char *store_folder, struct buf *text, struct error *err)
+{
+    char *path = text_format("%s/" NOTE, store_folder);
+    bool ok = file_read(path, 64 * KIB, text, err) || errno == ENOENT;
+    if (text->size)
+        buf_resize(text, strcspn(text->data, "\n"));
+    free(path);
+    return ok;
+}
+
+char *location_choose(const char *store_folder, const char *asked, struct error *err)
+{
+    struct buf note = {0};
+    char *location = NULL;
+    bool ok = asked || read_note(store_folder, &note, err);
+    const char *wanted = text_or(asked, note.size ? note.data : "sqlite");
+    if (ok && text_equal(wanted, "sqlite"))
+        location = text_format("%s/" LOCATION_SQLITE, store_folder);
+    else if (ok && !store_is_shared(wanted))
+        error_set(err, ERR_USAGE, "", "a store is either sqlite or a postgresql:// address");
+    else if (ok && store_check_location(wanted, err))
+        location = text_copy(wanted);
+    buf_free(&note);
+    return location;
+}
+
+bool location_remember(const char *store_folder, const char *location, struct error *err)
+{
+    char *path = text_format("%s/" NOTE, store_folder);
+    bool ok = store_is_shared(location) ? file_replace(path, 0600, location, strlen(location), err)
+                                        : unlink(path) == 0 || errno == ENOENT ||
+                                              FAIL_ERRNO(err, "cannot remove %s", path);
+    free(path);
+    return ok;
+}

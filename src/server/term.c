@@ -1,0 +1,294 @@
+#include "server/term.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/home.h"
+#include "base/log.h"
+#include "server/fence.h"
+#include "server/hooks.h"
+#include "server/listen.h"
+#include "server/location.h"
+#include "server/mail.h"
+#include "server/values.h"
+
+enum { REOPEN_AFTER_MS = 1000, FOLLOW_EVERY_MS = 10000 };
+
+static void advance(struct term *term);
+
+static bool is_shared(const struct term *term)
+{
+    return term->keeper.location;
+}
+
+/* For commands, and unless it was the last thing said, for the log. */
+static void explain(struct term *term, const char *text, bool is_logged)
+{
+    error_set(&term->daemon->absence, ERR_UNREACHABLE, "", "%s", text);
+    if (!is_logged || text_equal(text, term->last_said))
+        return;
+    log_line("%s", text);
+    text_set(&term->last_said, text);
+}
+
+static void on_retry(uv_timer_t *timer)
+{
+    advance(timer->data);
+}
+
+static void stop_leading(struct daemon *daemon)
+{
+    peers_close_all(daemon);
+    server_hooks_cancel(daemon);
+    fences_cancel();
+    daemon->engine = NULL;
+    daemon->epoch = 0;
+}
+
+static void end(struct term *term, const char *cause)
+{
+    if (term->daemon->engine) {
+        log_line("%s; no longer leading, and dropping what was not stored", cause);
+        stop_leading(term->daemon);
+        text_set(&term->last_said, cause);
+    }
+    explain(term, cause, true);
+    term->give_up = true;
+    if (is_shared(term))
+        keeper_resign(&term->keeper, term->epoch);
+    else
+        uv_timer_start(&term->retry, on_retry, REOPEN_AFTER_MS, 0);
+    advance(term);
+}
+
+static void write_batch(void *context)
+{
+    struct term *term = context;
+    accounting_log_write(&term->accounting, term->store, term->batch);
+}
+
+static void on_written(void *context)
+{
+    struct term *term = context;
+    const struct error failure = term->batch->error;
+    term_check(term);
+    if (!term->daemon->engine)
+        advance(term);
+    else if (failure.code != ERR_NONE)
+        end(term, failure.text);
+    else
+        engine_written(term->engine, daemon_now());
+}
+
+static void start_write(void *daemon, struct batch *batch)
+{
+    struct term *term = ((struct daemon *)daemon)->term;
+    term->batch = batch;
+    writer_run(&term->writer, write_batch, on_written);
+}
+
+static void log_for_core(void *daemon, const char *line)
+{
+    log_line("%s", line);
+}
+
+static void load(void *context)
+{
+    struct term *term = context;
+    struct daemon *daemon = term->daemon;
+    const struct engine_driver driver = {
+        .context = daemon,
+        .send = peers_send,
+        .write = start_write,
+        .log = log_for_core,
+        .raise = server_hooks_raise,
+        .raise_stored = server_hooks_raise_stored,
+        .fence = fence_start,
+        .mail = mail_post,
+    };
+    struct core_options options = {daemon->host, geteuid(), daemon->closing};
+    struct store_options how = {daemon->location, STORE_WRITE, term->epoch, 0, &term->give_up};
+    term->store = store_connect(&how, &term->error);
+    if (term->store && !daemon->reading)
+        daemon->reading = store_open(daemon->location, STORE_READ, &term->error);
+    if (term->store &&
+        (is_shared(term) || store_read_epoch(term->store, &term->epoch, &term->error)))
+        term->engine = engine_load(options, &driver, term->store, term->now, &term->error);
+    if (term->engine)
+        accounting_log_open(&term->accounting, term->store);
+}
+
+static void begin(struct term *term)
+{
+    struct daemon *daemon = term->daemon;
+    daemon->engine = term->engine;
+    daemon->epoch = term->epoch;
+    engine_start(term->engine, term->epoch);
+    server_hooks_warm(daemon);
+    values_refresh(daemon->values);
+    peers_lead(daemon);
+    text_set(&term->last_said, NULL);
+}
+
+static void on_loaded(void *context)
+{
+    struct term *term = context;
+    if (!term->engine) {
+        end(term, term->error.text);
+    } else if (is_shared(term) && !keeper_holds(&term->keeper, term->epoch)) {
+        end(term, "the lease was lost while the store loaded");
+    } else if (is_shared(term)) {
+        log_line("leading in epoch %" PRId64, term->epoch);
+        begin(term);
+    } else {
+        log_line("rebuilt the state from the store");
+        begin(term);
+    }
+}
+
+static void close_store(void *context)
+{
+    struct term *term = context;
+    if (term->store && !is_shared(term))
+        accounting_log_settle(&term->accounting, term->store);
+    store_close(term->store);
+    term->store = NULL;
+}
+
+/* A failure shows again when the lease is next looked at. */
+static void follow_accounting(void *context)
+{
+    struct term *term = context;
+    struct store_options how = {term->daemon->location, STORE_READ, .give_up = &term->give_up};
+    struct store *store = store_connect(&how, &term->error);
+    if (store)
+        accounting_log_follow(&term->accounting, store);
+    store_close(store);
+}
+
+static void on_idle(void *term)
+{
+    advance(term);
+}
+
+/* Between terms: clears away the last, then loads the next if it may. */
+static void advance(struct term *term)
+{
+    if (term->writer.work || term->daemon->engine)
+        return;
+    engine_close(term->engine);
+    term->engine = NULL;
+    term->give_up = false;
+    if (term->store) {
+        writer_run(&term->writer, close_store, on_idle);
+    } else if (is_shared(term) ? keeper_holds(&term->keeper, term->offered)
+                               : !uv_is_active((uv_handle_t *)&term->retry)) {
+        term->epoch = term->offered;
+        term->now = daemon_now();
+        writer_run(&term->writer, load, on_loaded);
+    }
+}
+
+void term_check(struct term *term)
+{
+    const struct engine *engine = term->daemon->engine;
+    if (is_shared(term) && !keeper_holds(&term->keeper, engine ? term->epoch : 0) && engine)
+        end(term, "the database is away, or this server was paused: its lease has run out");
+}
+
+static void stand_by(struct term *term, const struct lease_news *news)
+{
+    const struct lease_holder *leader = &news->leader;
+    char *text =
+        leader->address
+            ? text_format("standing by: %s leads, at %s", leader->host, leader->address)
+            : text_format("standing by: %s leads, and has no --listen to relay commands to",
+                          leader->host);
+    explain(term, text, true);
+    free(text);
+    if (term->writer.work || clock_steady_ms() < term->follow_at_ms)
+        return;
+    term->follow_at_ms = clock_steady_ms() + FOLLOW_EVERY_MS;
+    writer_run(&term->writer, follow_accounting, on_idle);
+}
+
+/* A database that turns a new server away is set up wrongly; twice, since it may be starting. */
+static void judge_first_contact(struct term *term, const struct error *trouble)
+{
+    struct error err;
+    if (trouble->code == ERR_NONE) {
+        term->refusals = -1;
+        if (!location_remember(term->daemon->store_folder, term->daemon->location, &err))
+            log_line("%s", err.text);
+    } else if (trouble->code != ERR_UNREACHABLE && ++term->refusals > 1) {
+        term->daemon->has_failed = true;
+        uv_stop(&term->daemon->loop);
+    }
+}
+
+static void on_news(struct lease_keeper *keeper, const struct lease_news *news)
+{
+    struct term *term = CONTAINER_OF(keeper, struct term, keeper);
+    struct daemon *daemon = term->daemon;
+    bool is_troubled = news->trouble.code != ERR_NONE;
+    term->offered = news->epoch;
+    if (term->refusals >= 0)
+        judge_first_contact(term, &news->trouble);
+    if (daemon->engine && news->epoch != term->epoch)
+        end(term, is_troubled ? news->trouble.text : "the lease was lost");
+    if (daemon->engine)
+        return;
+    peers_follow(daemon, news->leader.address, news->authority.key ? &news->authority : NULL);
+    advance(term);
+    if (is_troubled)
+        explain(term, news->trouble.text, true);
+    else if (news->leader.host)
+        stand_by(term, news);
+    else
+        explain(term, "a server is taking the lead", false);
+}
+
+static bool lead_alone(struct term *term, struct error *err)
+{
+    term->now = daemon_now();
+    load(term);
+    *err = term->error;
+    if (!term->engine ||
+        !location_remember(term->daemon->store_folder, term->daemon->location, err))
+        return false;
+    begin(term);
+    return true;
+}
+
+bool term_open(struct daemon *daemon, int64_t lease_ms, struct error *err)
+{
+    struct term *term = daemon->term = mem_alloc(1, sizeof *term);
+    term->daemon = daemon;
+    term->accounting.folder = HOME_ACCOUNTING;
+    term->accounting.is_shared = store_is_shared(daemon->location);
+    uv_timer_init(&daemon->loop, &term->retry);
+    term->retry.data = term;
+    if (!writer_start(&term->writer, &daemon->loop, term, err))
+        return false;
+    if (!store_is_shared(daemon->location))
+        return lead_alone(term, err);
+    struct lease_holder self = {daemon->host, (char *)peers_address(daemon)};
+    term->keeper = (struct lease_keeper){daemon->location, self, lease_ms, on_news};
+    explain(term, "the database has not answered yet", false);
+    return keeper_start(&term->keeper, &daemon->loop, err);
+}
+
+/* The lease goes first, so that a standby takes over at once and a hung write is not waited for. */
+void term_close(struct term *term)
+{
+    term->give_up = true;
+    if (is_shared(term))
+        keeper_stop(&term->keeper);
+    writer_stop(&term->writer);
+    stop_leading(term->daemon);
+    engine_close(term->engine);
+    store_close(term->daemon->reading);
+    close_store(term);
+}
