@@ -103,8 +103,7 @@ static void describe(hwloc_topology_t machine, const struct strings *addresses, 
         order_cores(&threads, site);
     else if (site->facts.cpus == UNSET)
         site->facts.cpus = count;
-    /* A node that declares its size is not this machine, and has no shape. */
-    if (is_real ? site->facts.cpus == UNSET && !site->first_core : site->facts.cpus <= count) {
+    if (is_real || site->facts.cpus <= count) {
         topology->cpus = count;
         find_starts(&threads, HWLOC_OBJ_CORE, threads.count, &topology->cores);
         find_starts(&threads, HWLOC_OBJ_NUMANODE, 1, &topology->numa);
@@ -119,9 +118,12 @@ void topology_survey(struct site *site)
 {
     struct strings addresses = {0};
     hwloc_topology_t machine;
-    if (!site->no_discovery)
+    /* A node that declares its size is not this machine, and has no shape. */
+    bool has_shape = (site->facts.cpus == UNSET && !site->first_core) ||
+                     getenv("HWLOC_SYNTHETIC") || getenv("HWLOC_XMLFILE");
+    if (!site->no_discovery && !site->facts.login)
         gpu_discover(text_or(getenv("HWLOC_FSROOT"), ""), &site->facts.topology.gpus, &addresses);
-    if (load(&machine, addresses.count)) {
+    if (has_shape && load(&machine, addresses.count)) {
         describe(machine, &addresses, site);
         hwloc_topology_destroy(machine);
     }

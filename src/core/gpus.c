@@ -34,6 +34,17 @@ static int64_t plain_count(const struct core *core, const struct node *old, cons
                : 0;
 }
 
+/* GPUs that are only counted have the types that are counted too, in order of name. */
+static void name_types(const struct node *node, struct gpus *gpus)
+{
+    size_t next = 0;
+    VEC_EACH (count, &node->resources_available) {
+        const char *type = gpu_resource_type(count->name);
+        for (int64_t i = 0; type && i < count->amount && next < gpus->count; i++)
+            gpus->items[next++].type = text_copy(type);
+    }
+}
+
 static bool find_devices(const struct core *core, const struct node *old, const struct node *node,
                          struct gpus *gpus, struct error *err)
 {
@@ -49,6 +60,8 @@ static bool find_devices(const struct core *core, const struct node *old, const 
         if (topology->gpus.items && topology->gpus.count)
             object_copy(&gpu_schema, gpu, &topology->gpus.items[i]);
     }
+    if (!is_listed(node) && !was_listed(old))
+        name_types(node, gpus);
     return true;
 }
 
@@ -129,7 +142,8 @@ bool gpus_check(const struct core *core, const struct node *old, const struct no
                 struct error *err)
 {
     struct gpus gpus = {0};
-    bool is_same = old && text_equal(old->gpus, draft->gpus);
+    bool is_same =
+        old && text_equal(old->gpus, draft->gpus) && (is_listed(draft) || was_listed(old));
     bool ok = find_devices(core, old, draft, &gpus, err) &&
               (!is_listed(draft) || check_counts(old, draft, &gpus, err)) &&
               (is_same || (check_definitions(core, &gpus, err) && check_cores(draft, &gpus, err) &&

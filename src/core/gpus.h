@@ -1,5 +1,5 @@
 /* A node's `devices`. They are those that its `gpus` declares; or else those that its agent has
- * discovered; or else as many nameless ones as its resources_available.ngpus. In the first two
+ * discovered; or else as many as its resources_available.ngpus. In the first two
  * cases the server keeps that count and those of the types, and defines their resources.
  *
  * An index never changes its meaning while a run holds it. */

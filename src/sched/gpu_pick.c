@@ -88,21 +88,6 @@ static void take(struct pick *pick, const char *type, int64_t lacking)
     }
 }
 
-/* What a suspension would release goes to the job that brings it about. */
-static void bar_held(struct pick *pick)
-{
-    const struct live_node *node = pick->node;
-    bool frees =
-        strings_contain(&pick->trial->cluster->settings.restrict_res_to_release_on_suspend, GPUS);
-    for (size_t i = 0; i < node->lodgers.count; i++) {
-        const struct lodger *lodger = &node->lodgers.items[i];
-        bool will_pause = lodger->exposure.cpus && lodger->job->supposed == PAUSES &&
-                          !job_is_suspended(&lodger->job->job);
-        if (!gpus_are_given_up(node, i) && !(frees && will_pause))
-            spans_unite(&pick->barred, &node->node.tenants.items[i].gpus);
-    }
-}
-
 static bool is_bounded(const struct trial *trial, int64_t resource)
 {
     const struct cluster *cluster = trial->cluster;
@@ -154,7 +139,7 @@ void gpus_pick(const struct trial *trial, const struct live_node *node, int64_t 
     }
     if (count <= 0)
         return;
-    bar_held(&pick);
+    gpus_barred(trial, node, &pick.barred);
     VEC_EACH (resource, &part->resources)
         if (gpu_resource_type(resource->name))
             take(&pick, gpu_resource_type(resource->name), resource->amount);

@@ -5,6 +5,6 @@
 #include "sched/room.h"
 
 /* For a part that has its counts, and will have that many CPUs. It gives the indices, and puts the
- * counts right by them. It takes none that is held, so a forced start may get too few. */
+ * counts right by them. It takes none that is held. */
 void gpus_pick(const struct trial *trial, const struct live_node *node, int64_t cpus,
                struct part *part);

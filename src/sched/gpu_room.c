@@ -2,28 +2,46 @@
 
 #include <stdlib.h>
 
-bool gpus_are_given_up(const struct live_node *node, size_t index)
+static bool has_released(const struct live_node *node, size_t index)
 {
-    const struct tenant *tenant = &node->node.tenants.items[index];
-    const struct live_job *job = node->lodgers.items[index].job;
-    if (!job || !tenant->run)
-        return false;
-    return job->supposed == LEAVES || (tenant->restraint == METHOD_SUSPEND &&
-                                       strings_contain(&job->job.run.yielding.released, GPUS));
+    return node->node.tenants.items[index].restraint == METHOD_SUSPEND &&
+           strings_contain(&node->lodgers.items[index].job->job.run.yielding.released, GPUS);
+}
+
+static bool would_release(const struct cluster *cluster, const struct lodger *lodger)
+{
+    enum strength supposed = lodger->exposure.cpus ? lodger->job->supposed : SPARED;
+    if (supposed != PAUSES)
+        return supposed == LEAVES;
+    const struct job *job = &lodger->job->job;
+    return strings_contain(job_is_suspended(job)
+                               ? &job->run.yielding.released
+                               : &cluster->settings.restrict_res_to_release_on_suspend,
+                           GPUS);
 }
 
 void gpus_in_use(const struct live_node *node, struct spans *indices)
 {
     for (size_t i = 0; i < node->lodgers.count; i++)
-        if (!gpus_are_given_up(node, i))
+        if (!has_released(node, i))
             spans_unite(indices, &node->node.tenants.items[i].gpus);
+}
+
+void gpus_barred(const struct trial *trial, const struct live_node *node, struct spans *indices)
+{
+    for (size_t i = 0; i < node->lodgers.count; i++) {
+        const struct spans *held = &node->node.tenants.items[i].gpus;
+        if (held->count && !has_released(node, i) &&
+            !would_release(trial->cluster, &node->lodgers.items[i]))
+            spans_unite(indices, held);
+    }
 }
 
 bool gpus_are_clear(const struct live_node *node, const struct job *job, const struct part *part)
 {
     for (size_t i = 0; part->gpus.count && i < node->lodgers.count; i++) {
         const struct tenant *other = &node->node.tenants.items[i];
-        if (other->job != job->id && !gpus_are_given_up(node, i) &&
+        if (other->job != job->id && !has_released(node, i) &&
             spans_overlap(&other->gpus, &part->gpus))
             return false;
     }
@@ -55,14 +73,15 @@ static bool has_one_type(const struct gpus *gpus)
     return true;
 }
 
-/* A job that takes any type must still leave those that are booked or reserved by type. */
+/* A job that takes any type must still leave those that are booked or reserved by type. Not so an
+ * urgent one, since its victims relieve only the counts that it asks for. */
 static int64_t count_free(const struct trial *trial, const struct live_node *node, const char *type)
 {
     const struct gpus *gpus = &node->node.devices;
-    bool heeds_types = !type && !has_one_type(gpus);
+    bool heeds_types = !type && !trial->only && !has_one_type(gpus);
     struct spans used = {0};
     int64_t count = 0;
-    gpus_in_use(node, &used);
+    gpus_barred(trial, node, &used);
     VEC_EACH (gpu, gpus) {
         int64_t before = 0;
         if (spans_contain(&used, gpu - gpus->items) || (type && !text_equal(type, gpu->type)))

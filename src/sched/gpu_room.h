@@ -4,10 +4,10 @@
 
 #include "sched/room.h"
 
-/* Whether that tenant is a run that has released its GPUs, or a victim that is supposed gone. */
-bool gpus_are_given_up(const struct live_node *node, size_t index);
-/* Adds the indices that runs and claims hold, and have not given up. */
+/* Adds the indices that runs and claims hold. A suspension may have released a run's. */
 void gpus_in_use(const struct live_node *node, struct spans *indices);
+/* The same, less those that supposed victims would give up. */
+void gpus_barred(const struct trial *trial, const struct live_node *node, struct spans *indices);
 /* Whether a suspended run that released its GPUs may have them back. */
 bool gpus_are_clear(const struct live_node *node, const struct job *job, const struct part *part);
 

@@ -45,6 +45,11 @@ static bool is_now(const struct trial *trial)
     return trial->view == VIEW_CALENDAR && !trial->sweep;
 }
 
+static bool is_forced(const struct trial *trial)
+{
+    return trial->view == VIEW_EMPTY && trial->any_queue && trial->past_limits && !trial->reserving;
+}
+
 int64_t room_of_node(const struct trial *trial, const struct live_node *node, int64_t resource)
 {
     int64_t room = unreserved_room(trial, &node->stock, resource);
@@ -117,7 +122,8 @@ bool room_on(const struct trial *trial, const struct live_node *node, bool is_fi
         /* A search for victims reckons this for itself. */
         if (i == RESOURCE_MEM && node->tangled.count && !trial->only && is_now(trial))
             have -= lodgers_unasked_mem(node);
-        if (i > RESOURCE_MEM && node->node.devices.count && is_now(trial) && !trial->only)
+        /* Even a forced start shares no GPU. */
+        if (i > RESOURCE_MEM && node->node.devices.count && (is_now(trial) || is_forced(trial)))
             have = gpu_room_by_index(trial, node, shape->resource[i], have);
         int64_t need = shape->node_need.of[i] + (is_first ? shape->first_need.of[i] : 0);
         if (need && have < need)

@@ -7,7 +7,6 @@
 #include <strings.h>
 
 #include "base/units.h"
-#include "cli/slurm/gpu_wish.h"
 #include "cli/slurm/program.h"
 
 #define REFUSED "Batch job submission failed: "
@@ -120,14 +119,6 @@ bool set_licenses(void *resources, const char *value, struct error *err)
     return parse(value, false, resources, err)
                ? drop_zeros(resources)
                : FAIL(err, ERR_BAD_VALUE, REFUSED INVALID_LICENSE "\n%s", err->text);
-}
-
-bool set_gpus(void *count, const char *value, struct error *err)
-{
-    struct gpu_count gpus;
-    bool ok = set_gpu_count(&gpus, value, err);
-    *(int64_t *)count = gpus.count;
-    return ok;
 }
 
 const char *demand_refusal_words(const struct demand *demand, const struct error *err)

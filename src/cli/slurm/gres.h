@@ -14,7 +14,6 @@ void gres_declare_gpus(const struct resources *list, struct edits *edits);
 /* Options' `apply` functions. They do the same, but leave out a count of 0. */
 bool set_gres(void *resources, const char *value, struct error *err);
 bool set_licenses(void *resources, const char *value, struct error *err);
-bool set_gpus(void *count, const char *value, struct error *err);
 
 /* Slurm's words if the server refused one of the demand's resources; else NULL. */
 const char *demand_refusal_words(const struct demand *demand, const struct error *err);
