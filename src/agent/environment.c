@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "agent/gpu_access.h"
+#include "agent/pmi_environment.h"
 #include "model/pattern.h"
 #include "notation/slurm_variables.h"
 
@@ -63,6 +64,7 @@ void environment_build(const struct setting *setting, const struct context *cont
     pairs_set(env, "PWD", setting->workdir);
     pairs_set(env, "TMPDIR", setting->tmpdir);
     dialects[setting->order->job.dialect](setting, env);
+    pmi_environment_for_job(setting, context, env);
     gpu_environment(setting->site, setting->order, NULL, env);
 }
 
