@@ -149,7 +149,7 @@ pid_t enclosure_fork(const struct cgroups *cgroups, bool *placed)
     return *placed ? pid : detach_fork();
 }
 
-static bool set_affinity(const struct ints *cores, struct error *err)
+bool enclosure_set_affinity(const struct ints *cores, struct error *err)
 {
     size_t size = CPU_ALLOC_SIZE(MOST_NODE_CPUS);
     cpu_set_t *set = mem_alloc(1, size);
@@ -168,7 +168,7 @@ bool enclosure_enter(const struct cgroups *cgroups, const struct share *share, b
             !cgroup_write(cgroup->path, version_of(cgroup)->door, "0", err) &&
             !(errno == ENOENT && is_optional(cgroup) && !share->denied.count))
             return false;
-    return cgroups_find(cgroups, ABILITY_CPU_SET) || set_affinity(&share->cores, err);
+    return cgroups_find(cgroups, ABILITY_CPU_SET) || enclosure_set_affinity(&share->cores, err);
 }
 
 void enclosure_measure(const struct cgroups *cgroups, struct usage *usage)

@@ -28,6 +28,9 @@ pid_t enclosure_fork(const struct cgroups *cgroups, bool *placed);
 bool enclosure_enter(const struct cgroups *cgroups, const struct share *share, bool placed,
                      struct error *err);
 
+/* For the calling process. */
+bool enclosure_set_affinity(const struct ints *cores, struct error *err);
+
 /* Replaces those figures that the cgroups know better. */
 void enclosure_measure(const struct cgroups *cgroups, struct usage *usage);
 /* How many processes the kernel has killed to keep the job within `mem`. */
