@@ -227,7 +227,7 @@ static void total_held(const struct row *row, struct resources *totals)
 {
     VEC_EACH (part, &row->run->parts)
         VEC_EACH (resource, &part->resources)
-            if (!row->batch || part == row->run->parts.items)
+            if (!row->step || part == row->run->parts.items)
                 add_to_total(totals, resource, resource->amount);
 }
 
@@ -264,7 +264,7 @@ void job_tres_tail(const struct row *row, struct buf *out)
     }
     total_held(row, &totals);
     add_tres(&totals, "gres", out);
-    if (!row->batch)
+    if (!row->step)
         add_tres(&row->job->demand.resources, "license", out);
     VEC_FREE(&totals);
 }
