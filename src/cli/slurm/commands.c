@@ -7,11 +7,13 @@ const struct command slurm_commands[] = {
     {"sbatch", sbatch_main, "submit a batch script"},
     {"scancel", scancel_main, "end or signal jobs"},
     {"scontrol", scontrol_main, "show or change jobs, nodes and partitions"},
+    {"seff", seff_main, "show how much of its request a job used"},
     {"sinfo", sinfo_main, "list partitions and nodes"},
     {"sprio", sprio_main, "show what waiting jobs' priorities are made of"},
     {"squeue", squeue_main, "list jobs"},
     {"sreport", sreport_main, "report usage by account and user"},
     {"srun", srun_main, "run parallel tasks, in a job or in one of their own"},
     {"sshare", sshare_main, "show shares and fair-share factors"},
+    {"sstat", sstat_main, "show what running steps have used"},
     {0},
 };
