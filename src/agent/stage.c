@@ -131,7 +131,7 @@ bool stage_in(struct shepherd *self)
     const struct job *job = &self->order.job;
     struct copier_task task = {&self->launch, COPY_STAGE_IN};
     struct error told_at_launch;
-    if (watch_holds_only(self))
+    if (self->order.rank != 0)
         return true;
     /* For a sweeper, which finishes the copies of a shepherd that is lost. */
     if (job->stageout || stage_output_may_spool(&self->launch))
@@ -154,7 +154,7 @@ bool stage_out(struct shepherd *self, bool has_results)
     struct copier_task task = {&self->launch, COPY_STAGE_OUT};
     struct buf journal = {0};
     struct error ignored;
-    if (watch_holds_only(self))
+    if (self->order.rank != 0)
         return true;
     if (has_results)
         list_files(&self->order.job, self->order.job.stageout, &task.files);
