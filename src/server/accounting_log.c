@@ -226,7 +226,7 @@ void accounting_log_settle(struct accounting_log *log, struct store *store)
 
 static void start_afresh(struct accounting_log *log)
 {
-    if (log->is_shared && !log->mark)
+    if (!log->mark)
         read_mark(log);
     log->is_level = false;
 }

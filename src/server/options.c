@@ -26,6 +26,13 @@ static bool take_lease(struct server_options *options, struct error *err)
 }
 
 /* A word is quoted only up to where a password could begin. */
+bool option_refuse(int letter, const char *word, struct error *err)
+{
+    if (letter == ':')
+        return FAIL(err, ERR_USAGE, "%s needs a value", word);
+    return FAIL(err, ERR_USAGE, "unknown argument %.*s", (int)strcspn(word, ":="), word);
+}
+
 static bool take_option(int letter, const char *word, struct server_options *options,
                         struct error *err)
 {
@@ -34,8 +41,7 @@ static bool take_option(int letter, const char *word, struct server_options *opt
     case 's': text_give(&options->store, option_take_secret(optarg)); return true;
     case 'c': options->closing = true; return true;
     case 't': return take_lease(options, err);
-    case ':': return FAIL(err, ERR_USAGE, "%s needs a value", word);
-    default: return FAIL(err, ERR_USAGE, "unknown argument %.*s", (int)strcspn(word, ":="), word);
+    default: return option_refuse(letter, word, err);
     }
 }
 

@@ -23,3 +23,5 @@ struct server_options {
 bool server_options_parse(int argc, char **argv, struct server_options *options, struct error *err);
 /* Returns a copy of such an argument, and blanks it. */
 char *option_take_secret(char *argument);
+/* For what getopt_long() returns when it does not know a word, or that lacks a value. False. */
+bool option_refuse(int letter, const char *word, struct error *err);
