@@ -27,18 +27,28 @@ static void note_resident(struct shepherd *self, int64_t by_process)
         *told = now;
 }
 
-void gauge_measure(struct shepherd *self)
+static void measure(struct shepherd *self, bool looks_at_living)
 {
     const struct cgroups *cgroups = &self->launch.record->cgroups;
     int64_t resident = 0;
-    struct usage now = family_usage(self->has_children && !cgroups_suffice(self), &resident);
-    if (self->running && !self->status.mem)
+    struct usage now = family_usage(looks_at_living && !cgroups_suffice(self), &resident);
+    if (looks_at_living && (self->running || watch_holds_only(self)) && !self->status.mem)
         note_resident(self, resident);
     struct usage *most = &self->status.usage;
     enclosure_measure(cgroups, &now);
     most->user_ms = MAX_OF(most->user_ms, now.user_ms);
     most->system_ms = MAX_OF(most->system_ms, now.system_ms);
     most->peak_mem = MAX_OF(most->peak_mem, now.peak_mem);
+}
+
+void gauge_measure(struct shepherd *self)
+{
+    measure(self, self->has_children);
+}
+
+void gauge_measure_ended(struct shepherd *self)
+{
+    measure(self, false);
 }
 
 /* A job takes most of its memory early, so it is measured more often then. */

@@ -5,5 +5,7 @@
 
 /* Brings the usage and `resident` in the shepherd's status up to date. */
 void gauge_measure(struct shepherd *self);
+/* The same without searching for living processes. */
+void gauge_measure_ended(struct shepherd *self);
 /* Milliseconds until the next time. */
 int64_t gauge_interval(const struct shepherd *self, int64_t now);

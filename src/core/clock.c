@@ -7,6 +7,7 @@
 #include "core/jobs.h"
 #include "core/receipts.h"
 #include "core/roll.h"
+#include "core/steps.h"
 
 /* In seconds. Smaller differences are put down to the time that messages take. */
 enum { USUAL_LAUNCH = 2, USUAL_HELLO = 10 };
@@ -69,6 +70,7 @@ void clock_jump(struct core *core, int64_t seconds)
     }
     jobs_file_all(core);
     shift_rolls(core, seconds);
+    steps_shift(core, seconds);
     receipts_shift(core, seconds);
     hooks_reset_beats(core);
 }

@@ -13,6 +13,7 @@
 #include "core/shun.h"
 #include "core/silence.h"
 #include "core/stage.h"
+#include "core/steps.h"
 #include "core/tenants.h"
 #include "core/yield.h"
 #include "model/value.h"
@@ -36,9 +37,12 @@ static bool ended_by_itself(enum outcome outcome)
 static void record_script_end(struct core *core, struct run *run, const struct part_status *status)
 {
     run->ended = MAX_OF(MIN_OF(status->ended ? status->ended : core->now, core->now), run->started);
-    run->has_status = status->has_status;
-    run->exit_code = status->exit_code;
-    run->exit_signal = status->exit_signal;
+    /* A job with no script has its status from its client. */
+    if (status->has_status) {
+        run->has_status = true;
+        run->exit_code = status->exit_code;
+        run->exit_signal = status->exit_signal;
+    }
     text_set(&run->output, status->output);
     /* The job was over before the order to stop it came, so its own result stands. */
     bool stopped = run->outcome == OUTCOME_CANCELLED || run->outcome == OUTCOME_NODE_FAILED ||
@@ -98,6 +102,7 @@ static void take_status(struct core *core, struct live_node *node, const struct 
         judge_start(core, node, job, status);
         /* Not worth a write of their own: the agent tells them again. */
         part->usage = status->usage;
+        steps_take_status(core, job, part, status);
         hooks_take_status(core, job, part, status);
         if (status->pid && part == job->job.run.parts.items)
             job->job.run.pid = status->pid;
@@ -187,6 +192,7 @@ static void settle_running(struct core *core, struct live_node *node,
     struct part *part = run_part(job, status->run, node);
     if (part) {
         run_order_steering(core, job, part);
+        steps_remind(core, job, part);
         return;
     }
     if (!node_tenant(node, status->job_id, status->run)) {
@@ -294,6 +300,7 @@ void on_report(struct core *core, const struct event *event)
 void on_hangup(struct core *core, const struct event *event)
 {
     struct live_node *node = node_of_link(core, event->link);
+    steps_hang_up(core, event);
     if (node) {
         core_log(core, "node %s is down: its agent's connection closed", node->node.name);
         node_set_link(core, node, 0);
