@@ -182,6 +182,9 @@ static void watch_nodes(struct core *core)
         hooks_forget_nodes(core);
         return;
     }
+    if (hooking->nodes.count && hooking->nodes_seen == core->cluster.version)
+        return;
+    hooking->nodes_seen = core->cluster.version;
     for (size_t i = 0; i < core->cluster.nodes.count; i++) {
         const struct node *node = &core->cluster.nodes.items[i]->node;
         while (i < hooking->nodes.count && !text_equal(hooking->nodes.items[i].name, node->name) &&

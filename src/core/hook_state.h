@@ -32,6 +32,7 @@ struct hooking {
     struct {
         VEC_FIELDS(struct known_node);
     } nodes;
+    uint64_t nodes_seen; /* the cluster's version then, so that a heartbeat costs no scan */
     struct ints stopped; /* jobs that were stopped before their launch */
     struct {
         VEC_FIELDS(struct held_cancel *);

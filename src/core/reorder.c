@@ -47,7 +47,8 @@ static bool find_room(const struct call *call, struct live_job *job, const struc
                                      .past_limits = true, .any_queue = true},
                      &plan->placement) ||
                FAIL(err, ERR_NO_ROOM,
-                    "those hosts are down, offline, or too small even when empty");
+                    "those hosts are down, offline, or too small even when empty, or their GPUs "
+                    "are in use");
     }
     if (plan_now(&core->cluster, shape, core->now, plan))
         return true;

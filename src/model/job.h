@@ -262,7 +262,8 @@ struct job {
     int64_t aged_from; /* when it was submitted, until then too */
     struct dependencies depend;
     bool rerunnable;
-    bool suspendable; /* else it forbids SHARE, LOWER and SUSPEND */
+    bool outlives_nodes; /* it runs on if it loses any but its first */
+    bool suspendable;    /* else it forbids SHARE, LOWER and SUSPEND */
     enum checkpointing checkpoint;
     char *checkpoint_dir;           /* the site's; only in an order to a node */
     int64_t checkpoint_every;       /* seconds of that kind */

@@ -231,6 +231,7 @@ static const struct attr job_attrs[] = {
     {JOB(54, predicted, DURATION)},
     {JOB(55, array, OBJECT), .schema = &array_schema},
     {JOB(56, estimate, OBJECT), .flags = ATTR_DERIVED, .schema = &estimate_schema},
+    {JOB(150, outlives_nodes, BOOL), ANY_TIME},
     {JOB(57, suspendable, BOOL), ANY_TIME, .initial = true},
     {JOB(58, checkpoint, ENUM), BEFORE_START, .words = checkpoint_words},
     {JOB(59, checkpoint_every, DURATION), BEFORE_START, .max = MOST_SECONDS},

@@ -141,7 +141,7 @@ static enum status final_status(const struct row *row)
     bool by_itself = outcome == OUTCOME_COMPLETED || outcome == OUTCOME_OUT_OF_MEMORY ||
                      outcome == OUTCOME_LAUNCH_FAILED ||
                      (outcome == OUTCOME_FAILED && !row->run->exit_signal);
-    return row->batch && !by_itself ? STATUS_CANCELLED : outcomes[outcome].status;
+    return row->step && !by_itself ? STATUS_CANCELLED : outcomes[outcome].status;
 }
 
 enum status row_status(const struct row *row)
@@ -168,7 +168,7 @@ void job_state_short(const struct row *row, struct buf *out)
 void job_state_in_full(const struct row *row, struct buf *out)
 {
     job_state(row, out);
-    if (row_status(row) == STATUS_CANCELLED && !row->batch && row->run->stopped_by.user)
+    if (row_status(row) == STATUS_CANCELLED && !row->step && row->run->stopped_by.user)
         buf_printf(out, " by %" PRId64, row->run->stopped_by.uid);
 }
 
