@@ -36,6 +36,7 @@ struct copy_origin {
     const char *node;
     const char *berth_home;
     const char *user_home;
+    bool has_private_tmp; /* so a far end that it forked would not see the node's own */
 };
 
 /* The near end. It tries again while the server is away, and for a while if the host is. */

@@ -150,9 +150,10 @@ bool copy_perform(const struct copy_origin *origin, enum copy_purpose purpose,
     struct copy_message call = {
         COPY_CALL,    order->job_id,         order->run, copy->host, purpose,
         end->appends, .path = copy->far_path};
-    if (text_equal(copy->host, "localhost") || copy_same_host(copy->host, origin->node))
+    bool is_here = text_equal(copy->host, "localhost") || copy_same_host(copy->host, origin->node);
+    if (is_here && !origin->has_private_tmp)
         return copy_here(origin, &call, copy->path, end);
-    if (!order->copying.command)
+    if (is_here || !order->copying.command)
         return copy_by_server(origin, &call, copy->path, end);
     struct strings words = {0};
     bool ok = list_words(origin, purpose, copy, &words, &end->fault) &&

@@ -129,14 +129,17 @@ static char *gather_faults(const struct shepherd *self, const struct buf *journa
 bool stage_in(struct shepherd *self)
 {
     const struct job *job = &self->order.job;
-    struct copier_task task = {&self->launch, COPY_STAGE_IN};
+    struct launch *launch = &self->launch;
+    struct copier_task task = {launch, COPY_STAGE_IN};
     struct error told_at_launch;
     if (self->order.rank != 0)
         return true;
     /* For a sweeper, which finishes the copies of a shepherd that is lost. */
-    if (job->stageout || stage_output_may_spool(&self->launch))
+    if (job->stageout || stage_output_may_spool(launch))
         event_hooks_remember(self);
-    if (!job->stagein || !launch_read_context(&self->launch, &told_at_launch))
+    if (!job->stagein || !launch_read_context(launch, &told_at_launch) ||
+        (self->order.private_tmp &&
+         !private_open(launch->site, launch->record, &launch->mounts, &told_at_launch)))
         return true;
     list_files(job, job->stagein, &task.files);
     bool in_time = run_copier(self, &task, &stage_in_journal);
@@ -147,6 +150,15 @@ bool stage_in(struct shepherd *self)
     if (self->status.copy_fault)
         self->status.outcome = OUTCOME_START_FAILED;
     return !self->status.copy_fault;
+}
+
+static void keep_private_tmp(struct shepherd *self)
+{
+    char **fault = &self->status.copy_fault;
+    char *kept = *fault && self->order.private_tmp ? private_keep(self->launch.record) : NULL;
+    if (kept)
+        text_give(fault, text_format("%s; the job's own /tmp is now %s", *fault, kept));
+    free(kept);
 }
 
 bool stage_out(struct shepherd *self, bool has_results)
@@ -169,6 +181,8 @@ bool stage_out(struct shepherd *self, bool has_results)
         self->status.copy_fault = gather_faults(self, &journal, in_time);
     bool is_done = !task.files.count ||
                    (last_entry(&journal, JOURNAL_DONE) && !last_entry(&journal, JOURNAL_KEPT));
+    if (!is_done)
+        keep_private_tmp(self);
     copies_free(&task.files);
     copies_free(&task.output);
     buf_free(&journal);

@@ -161,7 +161,9 @@ _Noreturn void copier_run(const struct copier_task *task)
     struct copier self = {task, {launch->order, launch->site->name, launch->site->home}};
     struct account account = {0};
     struct error err;
-    if (!account_become(&launch->order->job.owner, &account, &err))
+    self.origin.has_private_tmp = launch->mounts.path;
+    if (!private_enter(&launch->mounts, &err) ||
+        !account_become(&launch->order->job.owner, &account, &err))
         give_up(&self, &err);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     self.origin.user_home = account.home;

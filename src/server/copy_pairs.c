@@ -5,8 +5,10 @@
 
 #include "base/clock.h"
 #include "core/stage.h"
+#include "model/trust.h"
 #include "model/value.h"
 #include "server/chore.h"
+#include "server/peers.h"
 
 /* Each is a process on the far host. Those past the limit are told to call again. */
 enum { MOST_COPIES = 256, MOST_FOR_ONE_USER = 32 };
@@ -73,12 +75,24 @@ static bool start_here(struct daemon *daemon, const struct order *order, struct 
     return ok;
 }
 
+/* Or to be root on one host would be to write any file on every other. */
+static bool check_not_root(const struct identity *caller, const struct peer *far_agent,
+                           struct error *err)
+{
+    bool is_far = far_agent && far_agent->identity.remote;
+    return (caller->uid != UID_NODE_ROOT && (caller->uid != 0 || !is_far)) ||
+           FAIL(err, ERR_DENIED,
+                "root's files are not copied between hosts; submit as another user");
+}
+
 static bool take_call(struct daemon *daemon, int64_t peer, const struct identity *caller,
                       const struct copy_message *call, struct error *err)
 {
     struct order order;
     int64_t agent;
-    if (!stage_permit(engine_core(daemon->engine), caller, call, &order, &agent, err) ||
+    if (!check_not_root(caller, NULL, err) ||
+        !stage_permit(engine_core(daemon->engine), caller, call, &order, &agent, err) ||
+        !check_not_root(caller, peer_find(daemon, agent), err) ||
         !has_room(daemon->exchange, caller->uid, err))
         return false;
     order.ticket = ++daemon->exchange->last_ticket;
@@ -106,7 +120,8 @@ static bool take_answer(struct daemon *daemon, int64_t peer, const struct identi
     VEC_EACH (waiting, daemon->exchange)
         pair = waiting->ticket == answer->ticket ? waiting : pair;
     bool has_failed = answer->error.code != ERR_NONE;
-    bool is_daemon = caller->uid == 0 || caller->uid == engine_core(daemon->engine)->options.owner;
+    bool is_daemon = caller->uid == 0 || caller->uid == UID_NODE_ROOT ||
+                     caller->uid == engine_core(daemon->engine)->options.owner;
     if (!pair || pair->far || !(caller->uid == pair->uid || (has_failed && is_daemon)))
         return FAIL(err, ERR_DENIED, "no copy of this user's waits for that answer");
     if (has_failed) {
