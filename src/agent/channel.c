@@ -7,6 +7,13 @@
 #include "base/log.h"
 #include "wire/codec.h"
 
+static const struct attr behest_attrs[] = {
+    {ATTR(struct behest, 1, steering, OBJECT), .schema = &steering_schema},
+    {ATTR(struct behest, 2, is_for_step, BOOL)},
+    {ATTR(struct behest, 3, step, OBJECT), .schema = &step_order_schema},
+};
+const struct schema behest_schema = SCHEMA("behest", struct behest, behest_attrs);
+
 bool channel_send(int fd, const struct schema *schema, const void *object)
 {
     struct buf bytes = {0};

@@ -1,8 +1,16 @@
-/* Messages between an agent and a shepherd: steering one way and part_status the other, one object
+/* Messages between an agent and a shepherd: a behest one way and part_status the other, one object
  * to a packet. Neither side ever blocks. */
 #pragma once
 
-#include "model/attr.h"
+#include "model/order.h"
+
+struct behest {
+    struct steering steering;
+    bool is_for_step; /* then only `step` is read */
+    struct step_order step;
+};
+
+extern const struct schema behest_schema;
 
 enum channel_result { CHANNEL_MESSAGE, CHANNEL_EMPTY, CHANNEL_CLOSED };
 

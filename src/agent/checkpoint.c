@@ -37,11 +37,19 @@ struct saving {
     struct account account;
 };
 
+static char *parent_folder(const struct site *site, const struct job *job)
+{
+    return job->checkpoint_dir ? text_copy(job->checkpoint_dir)
+                               : text_format("%s/" HOME_CHECKPOINTS, site->home);
+}
+
 /* The time of submission tells apart two jobs of one id, should the store ever be replaced. */
 char *checkpoint_folder(const struct site *site, const struct job *job)
 {
-    return text_format("%s/" HOME_CHECKPOINTS "/%" PRId64 ".%" PRId64, site->home, job->id,
-                       job->submitted);
+    char *parent = parent_folder(site, job);
+    char *folder = text_format("%s/%" PRId64 ".%" PRId64, parent, job->id, job->submitted);
+    free(parent);
+    return folder;
 }
 
 int checkpoint_signal(const struct job *job)
@@ -53,7 +61,7 @@ int checkpoint_signal(const struct job *job)
 static bool make_folder(struct saving *saving, struct error *err)
 {
     const struct identity *owner = &saving->launch->order->job.owner;
-    char *parent = text_format("%s/" HOME_CHECKPOINTS, saving->launch->site->home);
+    char *parent = parent_folder(saving->launch->site, &saving->launch->order->job);
     bool ok =
         folder_make(parent, 0711, err) && folder_make(saving->folder, 0700, err) &&
         (geteuid() != 0 || lchown(saving->folder, (uid_t)owner->uid, (gid_t)owner->gid) == 0 ||

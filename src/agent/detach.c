@@ -45,8 +45,16 @@ void detach_descriptors(int first_open, int kept)
     int null = open("/dev/null", O_RDWR);
     for (int fd = 0; null >= 0 && fd < first_open; fd++)
         dup2(null, fd);
-    close_between(STDERR_FILENO + 1, kept - 1);
-    close_between(MAX_OF(kept, STDERR_FILENO) + 1, INT32_MAX - 1);
+    detach_descriptors_but(kept, -1);
+}
+
+void detach_descriptors_but(int one, int other)
+{
+    int low = MAX_OF(MIN_OF(one, other), STDERR_FILENO);
+    int high = MAX_OF(MAX_OF(one, other), STDERR_FILENO);
+    close_between(STDERR_FILENO + 1, low - 1);
+    close_between(low + 1, high - 1);
+    close_between(high + 1, INT32_MAX - 1);
 }
 
 /* posix_spawn() leaves the C library's own two signals ignored, and sigaction() will not touch

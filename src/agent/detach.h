@@ -14,6 +14,9 @@ pid_t detach_fork(void);
  * at /dev/null. */
 void detach_descriptors(int first_open, int kept);
 
+/* Closes every descriptor above 2 but these two, either of which may be -1. */
+void detach_descriptors_but(int one, int other);
+
 /* In the agent, once: stops ignoring what its parent ignored, which jobs would inherit. */
 void detach_inherited_actions(void);
 /* Gives the signals that the agent catches or ignores their default action. Blocked ones stay so.

@@ -19,7 +19,7 @@ struct leash {
     int fd;
     struct part_status status; /* the last that it sent */
     struct {
-        VEC_FIELDS(struct steering);
+        VEC_FIELDS(struct behest);
     } unsent;
 };
 
@@ -30,8 +30,8 @@ static void on_closed(uv_handle_t *handle)
     struct leash *leash = handle->data;
     close(leash->fd);
     object_free(&part_status_schema, &leash->status);
-    VEC_EACH (steering, &leash->unsent)
-        object_free(&steering_schema, steering);
+    VEC_EACH (behest, &leash->unsent)
+        object_free(&behest_schema, behest);
     VEC_FREE(&leash->unsent);
     free(leash);
 }
@@ -48,8 +48,8 @@ static void drop(struct leash *leash)
 static void flush(struct leash *leash)
 {
     while (leash->unsent.count &&
-           (channel_send(leash->fd, &steering_schema, leash->unsent.items) || errno != EAGAIN)) {
-        object_free(&steering_schema, leash->unsent.items);
+           (channel_send(leash->fd, &behest_schema, leash->unsent.items) || errno != EAGAIN)) {
+        object_free(&behest_schema, leash->unsent.items);
         VEC_REMOVE(&leash->unsent, 0);
     }
     uv_poll_start(&leash->poll, UV_READABLE | (leash->unsent.count ? UV_WRITABLE : 0), on_ready);
@@ -151,14 +151,11 @@ bool herd_launch(struct herd *herd, const struct order *order, struct error *err
 {
     const struct part *part = order_part(order);
     struct record record = {
-        .status = {order->job_id, order->run, part->slots, part->mem},
+        .status = {order->job_id, order->run, part->slots, part->mem, .rank = order->rank},
         .owner = order->job.owner,
+        .token = site_token(),
     };
-    /* Only the part with the script has processes. */
-    if (order->rank == 0) {
-        record.token = site_token();
-        plan_cgroups(herd->site, order, &record.cgroups);
-    }
+    plan_cgroups(herd->site, order, &record.cgroups);
     char *folder = spool_folder(herd->site, &record.status);
     bool ok = spool_create(folder, &record, err) && start(herd, folder, &record, order, err);
     if (!ok)
@@ -180,15 +177,26 @@ bool herd_sweep(struct herd *herd, const struct part_status *part, struct error 
     return ok;
 }
 
-void herd_steer(struct herd *herd, const struct part_status *part, const struct steering *steering)
+static void tell(struct herd *herd, const struct part_status *part, struct behest behest)
 {
     VEC_EACH (each, &herd->leashes) {
         struct leash *leash = *each;
         if (leash->status.job_id == part->job_id && leash->status.run == part->run) {
-            object_copy(&steering_schema, VEC_ADD(&leash->unsent), steering);
+            object_copy(&behest_schema, VEC_ADD(&leash->unsent), &behest);
             flush(leash);
         }
     }
+}
+
+void herd_steer(struct herd *herd, const struct part_status *part, const struct steering *steering)
+{
+    tell(herd, part, (struct behest){*steering});
+}
+
+void herd_order_step(struct herd *herd, const struct part_status *part,
+                     const struct step_order *step)
+{
+    tell(herd, part, (struct behest){.is_for_step = true, *step});
 }
 
 void herd_discard(const struct herd *herd, const struct job *job)

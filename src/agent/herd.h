@@ -27,4 +27,6 @@ void herd_discard(const struct herd *herd, const struct job *job);
 /* These do what struct ledger_actions describes. */
 bool herd_launch(struct herd *herd, const struct order *order, struct error *err);
 void herd_steer(struct herd *herd, const struct part_status *part, const struct steering *steering);
+void herd_order_step(struct herd *herd, const struct part_status *part,
+                     const struct step_order *step);
 bool herd_sweep(struct herd *herd, const struct part_status *part, struct error *err);

@@ -33,10 +33,10 @@ struct child {
     struct command command;
 };
 
-static void tell_job(const struct child *child, const char *text)
+void launch_tell(const struct launch *launch, const char *text)
 {
     struct buf line = {0};
-    notice_problem(child->job, child->launch->site->name, text, &line);
+    notice_problem(&launch->order->job, launch->site->name, text, &line);
     fd_write_all(STDERR_FILENO, line.data, line.size);
     buf_free(&line);
 }
@@ -92,7 +92,7 @@ static bool open_streams(struct child *child, struct error *err)
     return ok;
 }
 
-static bool make_private_folder(const char *path, struct error *err)
+bool launch_make_folder(const char *path, struct error *err)
 {
     mode_t old = umask(0);
     bool ok = mkdir(path, 0700) == 0;
@@ -106,9 +106,21 @@ static bool make_private_folder(const char *path, struct error *err)
 static bool make_tmpdir(struct child *child, struct error *err)
 {
     char *tmpdir = scratch_path(SCRATCH_ROOT, child->launch->record);
-    bool ok = make_private_folder(tmpdir, err);
+    bool ok = launch_make_folder(tmpdir, err);
     free(tmpdir);
     return ok;
+}
+
+bool launch_enter_folder(const struct launch *launch, char **path, struct error *err)
+{
+    if (chdir(*path) == 0)
+        return true;
+    char *text = text_format("couldn't chdir to `%s': %s: going to " FALLBACK_WORKDIR " instead",
+                             *path, strerror(errno));
+    launch_tell(launch, text);
+    free(text);
+    text_set(path, FALLBACK_WORKDIR);
+    return chdir(*path) == 0 || FAIL_ERRNO(err, "cannot enter " FALLBACK_WORKDIR);
 }
 
 static bool enter_workdir(struct child *child, struct error *err)
@@ -116,16 +128,9 @@ static bool enter_workdir(struct child *child, struct error *err)
     child->workdir = command_workdir(child->launch, &child->account);
     /* A stage-in has made the sandbox already. */
     if (child->launch->context.sandbox && !child->job->stagein &&
-        !make_private_folder(child->workdir, err))
+        !launch_make_folder(child->workdir, err))
         return false;
-    if (chdir(child->workdir) == 0)
-        return true;
-    char *text = text_format("couldn't chdir to `%s': %s: going to " FALLBACK_WORKDIR " instead",
-                             child->workdir, strerror(errno));
-    tell_job(child, text);
-    free(text);
-    text_set(&child->workdir, FALLBACK_WORKDIR);
-    return chdir(child->workdir) == 0 || FAIL_ERRNO(err, "cannot enter " FALLBACK_WORKDIR);
+    return launch_enter_folder(child->launch, &child->workdir, err);
 }
 
 static bool compose(struct child *child, struct error *err)
@@ -162,9 +167,9 @@ static rlim_t capped(int64_t wanted, rlim_t most)
     return wanted == UNSET ? most : MIN_OF((rlim_t)wanted, most);
 }
 
-static bool set_limits(struct child *child, struct error *err)
+bool launch_set_limits(const struct context *context, struct error *err)
 {
-    VEC_EACH (wanted, &child->launch->context.limits) {
+    VEC_EACH (wanted, &context->limits) {
         struct rlimit limit;
         if (wanted->resource >= RLIMIT_NLIMITS || getrlimit((int)wanted->resource, &limit) != 0)
             continue;
@@ -174,6 +179,11 @@ static bool set_limits(struct child *child, struct error *err)
             return FAIL_ERRNO(err, "cannot set resource limit %d", (int)wanted->resource);
     }
     return true;
+}
+
+static bool set_limits(struct child *child, struct error *err)
+{
+    return launch_set_limits(&child->launch->context, err);
 }
 
 static bool execute(struct child *child, struct error *err)
@@ -207,7 +217,7 @@ static _Noreturn void become_script(struct child *child, int complaint)
         i++;
     bool is_nodes = steps[i] == make_tmpdir && !strstr(err.text, strerror(EDQUOT));
     fd_write_all(complaint, err.text, strlen(err.text));
-    tell_job(child, err.text);
+    launch_tell(child->launch, err.text);
     _exit(is_nodes ? LAUNCH_NODE_FAULT : EXIT_FAILURE);
 }
 
@@ -233,7 +243,7 @@ static bool write_files(const struct launch *launch, struct error *err)
     if (ok && after)
         ok = spool_give(launch->folder, SPOOL_AFTER_PROFILES,
                         &(struct buf){(char *)after, strlen(after)}, &job->owner, err);
-    if (ok && job->dialect == DIALECT_PBS)
+    if (ok && job->dialect == DIALECT_PBS && launch->order->rank == 0)
         ok = environment_node_file(job, &nodes, err) &&
              spool_give(launch->folder, SPOOL_NODES, &nodes, &job->owner, err);
     buf_free(&nodes);
@@ -265,6 +275,19 @@ void launch_enclose(struct launch *launch)
     struct error ignored;
     launch->enclosed = enclosure_make(&launch->record->cgroups, &share, &ignored);
     enclosure_share_free(&share);
+}
+
+bool launch_hold(struct launch *launch, struct error *err)
+{
+    const struct cgroup *tracker = cgroups_find(&launch->record->cgroups, ABILITY_CGROUP_KILL);
+    struct share share = enclosure_share(launch->site, launch->order, &launch->record->status);
+    bool ok =
+        launch->order->rank != 0 || (launch_read_context(launch, err) && write_files(launch, err));
+    if (ok && !launch->enclosed)
+        ok = launch->enclosed = enclosure_make(&launch->record->cgroups, &share, err);
+    launch->placed = ok && tracker && tracker->unified;
+    enclosure_share_free(&share);
+    return ok;
 }
 
 bool launch_start(struct launch *launch, struct error *err)

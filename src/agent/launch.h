@@ -31,7 +31,17 @@ struct launch {
 bool launch_read_context(struct launch *launch, struct error *err);
 /* Makes the cgroups ahead of the start, which reports any failure. */
 void launch_enclose(struct launch *launch);
+/* For a part with no script: makes what its steps will need. */
+bool launch_hold(struct launch *launch, struct error *err);
 /* Even after a failure, the part's cgroups may exist. */
 bool launch_start(struct launch *launch, struct error *err);
 /* Once the child has ended: why it never became the script, or NULL if it did. */
 char *launch_complaint(const struct launch *launch);
+
+/* For a child that is becoming the script or a task, once it is the owner. */
+/* Writes a line to its error stream. */
+void launch_tell(const struct launch *launch, const char *text);
+bool launch_make_folder(const char *path, struct error *err);
+/* If it cannot, it says so, and enters another that it puts in *path. */
+bool launch_enter_folder(const struct launch *launch, char **path, struct error *err);
+bool launch_set_limits(const struct context *context, struct error *err);

@@ -140,6 +140,7 @@ static void take_progress(struct part_status *to, const struct part_status *from
     to->usage.peak_mem = MAX_OF(to->usage.peak_mem, from->usage.peak_mem);
     to->resident = from->resident;
     to->prepared |= from->prepared;
+    to->node_fault = from->node_fault;
     to->started = MAX_OF(to->started, from->started);
     to->began_ms = MAX_OF(to->began_ms, from->began_ms);
     to->stop_asked = MAX_OF(to->stop_asked, from->stop_asked);
@@ -150,13 +151,18 @@ static void take_progress(struct part_status *to, const struct part_status *from
     text_set(&to->yield_fault, from->yield_fault);
 }
 
+static void copy_steps(struct part_status *to, const struct part_status *from)
+{
+    attr_copy(schema_find(&part_status_schema, "steps"), to, from);
+}
+
 static void take_result(struct part_status *to, const struct part_status *from)
 {
     take_progress(to, from);
+    copy_steps(to, from);
     to->outcome = from->outcome;
     to->ended = from->ended;
     to->lasted_ms = from->lasted_ms;
-    to->node_fault = from->node_fault;
     to->has_status = from->has_status;
     to->exit_code = from->exit_code;
     to->exit_signal = from->exit_signal;
@@ -187,6 +193,8 @@ void ledger_obey(struct ledger *ledger, const struct order *order)
         launch(ledger, order);
     else if (order->kind == ORDER_STEER && entry && !has_ended(entry) && !entry->sweeps)
         ledger->actions->steer(ledger->driver, &entry->status, &order->steering);
+    else if (order->kind == ORDER_STEP && entry && !has_ended(entry) && !entry->sweeps)
+        ledger->actions->order_step(ledger->driver, &entry->status, &order->step);
     else if (order->kind == ORDER_FORGET && entry && has_ended(entry))
         forget(ledger, entry);
     else if (order->kind == ORDER_HANG_UP)
@@ -225,8 +233,11 @@ void ledger_progress(struct ledger *ledger, const struct part_status *status)
     take_hook_results(ledger, &entry->status, status);
     take_progress(&entry->status, status);
     entry->news = true;
-    if (at_once)
+    /* News of steps is not kept: the server asks their shepherd again after a HELLO. */
+    entry->status.steps = status->steps;
+    if (at_once || status->steps.count)
         announce(ledger, entry);
+    entry->status.steps = (struct step_statuses){0};
 }
 
 void ledger_part_over(struct ledger *ledger, const struct part_status *status, enum finding finding)

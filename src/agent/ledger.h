@@ -32,6 +32,7 @@ struct ledger_actions {
     void (*send)(void *driver, struct report *report);
     /* Drops the connection, so that the next one opens with a new HELLO. */
     void (*hang_up)(void *driver);
+    void (*order_step)(void *driver, const struct part_status *part, const struct step_order *step);
 };
 
 struct ledger_entry {
@@ -62,7 +63,7 @@ void ledger_recover(struct ledger *ledger, const struct part_status *status, enu
 /* Sends the HELLO. */
 void ledger_connect(struct ledger *ledger);
 void ledger_disconnect(struct ledger *ledger);
-/* LAUNCH, STEER, FORGET and HANG_UP. LEAVE is for the driver. */
+/* LAUNCH, STEER, STEP, FORGET and HANG_UP. LEAVE is for the driver. */
 void ledger_obey(struct ledger *ledger, const struct order *order);
 
 /* A live shepherd has told its status, as each must to every new agent. Whatever the server may be

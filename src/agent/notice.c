@@ -1,6 +1,7 @@
 #include "agent/notice.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/units.h"
 
@@ -34,15 +35,34 @@ static const char *slurm_cause(enum outcome outcome)
     }
 }
 
+static void slurm_stopped(const struct job *job, const char *what, const char *node,
+                          const struct stop_notice *stop, struct buf *out)
+{
+    char when[32];
+    strftime(when, sizeof when, "%FT%T", &stop->when);
+    begin(job, node, out);
+    buf_printf(out, "*** %s ON %s CANCELLED AT %s%s ***\n", what, node, when,
+               slurm_cause(stop->outcome));
+}
+
+void notice_step_stopped(const struct job *job, int64_t step, const char *node,
+                         const struct stop_notice *stop, struct buf *out)
+{
+    char what[64];
+    snprintf(what, sizeof what, "STEP %" PRId64 ".%" PRId64, job->id, step);
+    if (job->dialect == DIALECT_SLURM)
+        slurm_stopped(job, what, node, stop, out);
+    else if (job->no_script)
+        notice_stopped(job, node, stop, out);
+}
+
 void notice_stopped(const struct job *job, const char *node, const struct stop_notice *stop,
                     struct buf *out)
 {
     if (job->dialect == DIALECT_SLURM) {
-        char when[32];
-        strftime(when, sizeof when, "%FT%T", &stop->when);
-        begin(job, node, out);
-        buf_printf(out, "*** JOB %" PRId64 " ON %s CANCELLED AT %s%s ***\n", job->id, node, when,
-                   slurm_cause(stop->outcome));
+        char what[32];
+        snprintf(what, sizeof what, "JOB %" PRId64, job->id);
+        slurm_stopped(job, what, node, stop, out);
     } else if (stop->outcome == OUTCOME_TIMEOUT) {
         begin(job, node, out);
         buf_printf(out, "job killed: walltime %" PRId64 " exceeded limit %" PRId64 "\n",

@@ -21,6 +21,8 @@ void notice_file(const struct yield_order *wish, bool saving, struct buf *out);
 /* Each appends a whole line, or nothing where the dialect is silent. */
 void notice_stopped(const struct job *job, const char *node, const struct stop_notice *stop,
                     struct buf *out);
+void notice_step_stopped(const struct job *job, int64_t step, const char *node,
+                         const struct stop_notice *stop, struct buf *out);
 void notice_out_of_memory(const struct job *job, const char *node, int64_t kills, int64_t limit,
                           struct buf *out);
 void notice_problem(const struct job *job, const char *node, const char *text, struct buf *out);

@@ -35,7 +35,7 @@ static bool pass_gate(struct shepherd *self)
         self->status.prepared = true;
         watch_tell_agent(self, OUTCOME_NONE);
     }
-    while (!watch_holds_only(self) && !stopping_has_begun(&self->stop) &&
+    while (self->order.rank == 0 && !stopping_has_begun(&self->stop) &&
            (self->steering.gated || self->yield.held == METHOD_SUSPEND))
         watch_turn(self);
     return !stopping_has_begun(&self->stop);
@@ -57,7 +57,7 @@ bool prepare_part(struct shepherd *self)
     bool ok = pass_hooks(self, HOOK_EXECJOB_BEGIN, OUTCOME_START_FAILED) && stage_in(self) &&
               pass_hooks(self, HOOK_EXECJOB_PROLOGUE, OUTCOME_START_FAILED) && pass_gate(self) &&
               pass_launch_hooks(self);
-    if (ok && self->turns && !watch_holds_only(self))
+    if (ok && self->turns && self->order.rank == 0)
         self->status.started = clock_wall_ms() / 1000;
     return ok;
 }

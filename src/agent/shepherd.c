@@ -20,6 +20,7 @@
 #include "agent/errand.h"
 #include "agent/gauge.h"
 #include "agent/hook_event.h"
+#include "agent/pmi.h"
 #include "agent/prepare.h"
 #include "agent/stage.h"
 #include "agent/stage_output.h"
@@ -46,13 +47,21 @@ static void pause_for_deaths(struct shepherd *self, int *pause)
 
 static void kill_children(struct shepherd *self)
 {
+    crew_dismiss(self);
+    int64_t overdue_at = clock_steady_ms() + watch_ms(UNKILLABLE_AFTER);
     for (int pause = 1; self->has_children; pause_for_deaths(self, &pause)) {
+        if (!self->status.node_fault && clock_steady_ms() > overdue_at) {
+            self->status.node_fault = true;
+            watch_tell_agent(self, OUTCOME_NONE);
+        }
         enclosure_kill(&self->launch.record->cgroups);
         /* One that lingers may have left the cgroup. */
         struct family family = watch_family(self);
         family.cgroup = pause == 1 ? family.cgroup : NULL;
+        family.helpers = pause < LONGEST_KILL_PAUSE_MS / 2 ? family.helpers : NULL;
         family_signal(family, SIGKILL);
     }
+    crew_conclude(self);
 }
 
 static void clear_away(struct shepherd *self, bool sandbox)
@@ -60,8 +69,11 @@ static void clear_away(struct shepherd *self, bool sandbox)
     const struct record *record = self->launch.record;
     for (int pause = 1; !enclosure_remove(&record->cgroups); pause_for_deaths(self, &pause))
         enclosure_kill(&record->cgroups);
-    if (record->token)
-        errand_clear_scratch(record, sandbox);
+    if (!record->token)
+        return;
+    errand_clear_scratch(record, sandbox);
+    pmi_clear(record);
+    private_close(record, &self->launch.mounts);
 }
 
 static enum outcome judge(const struct shepherd *self, int64_t oom_kills)
@@ -100,7 +112,7 @@ static void explain(struct shepherd *self, int64_t oom_kills)
         capture_read(capture);
         buf_add_text(&capture->text, text.data);
         text_give(&self->status.output, capture_take(capture));
-    } else if (text.size) {
+    } else if (text.size && !order->job.no_script) {
         char *path = stage_output_path(&self->launch, STDERR_FILENO);
         errand_append(&order->job.owner, path, text.data);
         free(path);
@@ -118,17 +130,19 @@ static void fail_launch(struct shepherd *self, const struct error *err)
 /* False if there is nothing to watch. */
 static bool start(struct shepherd *self)
 {
+    struct launch *launch = &self->launch;
     struct error err;
     if (!prepare_part(self))
         return false;
+    pmi_raise_locked_memory();
     self->status.began_ms = clock_steady_ms();
-    if (watch_holds_only(self))
-        return true;
-    if (!launch_start(&self->launch, &err)) {
+    if ((self->order.private_tmp &&
+         !private_open(launch->site, launch->record, &launch->mounts, &err)) ||
+        !(watch_holds_only(self) ? launch_hold(launch, &err) : launch_start(launch, &err))) {
         fail_launch(self, &err);
         return false;
     }
-    self->running = self->has_children = true;
+    self->running = self->has_children = !watch_holds_only(self);
     self->status.pid = self->launch.pid;
     return true;
 }
@@ -189,7 +203,7 @@ static void tend(struct shepherd *self)
     self->status.outcome = judge(self, oom_kills);
     explain(self, oom_kills);
     wind_up(self, had_started, self->launch.context.sandbox);
-    if (!watch_holds_only(self) && is_last_run(self))
+    if (self->order.rank == 0 && is_last_run(self))
         checkpoint_discard(self->launch.site, &self->order.job);
 }
 

@@ -79,6 +79,7 @@ static void terminate(struct shepherd *self)
 {
     self->stop.term_at = NEVER;
     self->stop.terminated = true;
+    crew_stop(self);
     if (self->has_children)
         family_signal(watch_family(self), SIGTERM);
     yield_let_go(self);
@@ -88,8 +89,8 @@ static void terminate(struct shepherd *self)
 
 static int64_t end_time(const struct shepherd *self)
 {
-    if (!self->running || !self->steering.walltime || stopping_has_begun(&self->stop) ||
-        self->paused_at)
+    bool is_on = self->running || (watch_holds_only(self) && self->phase == PHASE_RUNNING);
+    if (!is_on || !self->steering.walltime || stopping_has_begun(&self->stop) || self->paused_at)
         return NEVER;
     return self->started_at + watch_ms(self->steering.walltime);
 }
@@ -110,13 +111,15 @@ int64_t stopping_advance(struct shepherd *self, int64_t now)
         stop->warned = true;
         watch_signal(self, self->order.job.warning);
     }
-    if (now >= end_time(self))
+    /* Every part warns its own tasks, but the first decides for all. */
+    if (self->order.rank == 0 && now >= end_time(self))
         stopping_begin(self, OUTCOME_TIMEOUT);
     run_preterm(self);
     now = clock_steady_ms();
     if (now >= stop->term_at)
         terminate(self);
-    int64_t next = MIN_OF(MIN_OF(warning_time(self), end_time(self)), stop->term_at);
+    int64_t end = self->order.rank == 0 ? end_time(self) : NEVER;
+    int64_t next = MIN_OF(MIN_OF(warning_time(self), end), stop->term_at);
     return self->phase == PHASE_ENDING ? next : MIN_OF(next, stop->kill_at);
 }
 

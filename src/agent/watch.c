@@ -21,15 +21,19 @@ int64_t watch_ms(int64_t seconds)
 
 bool watch_holds_only(const struct shepherd *self)
 {
-    return self->order.rank != 0;
+    return self->order.rank != 0 || self->order.job.no_script;
 }
 
 /* The script's pid is not reused before it is reaped, so it is safe to use only until then. */
 struct family watch_family(const struct shepherd *self)
 {
     const struct cgroup *tracker = cgroups_find(&self->launch.record->cgroups, ABILITY_CGROUP_KILL);
-    return (struct family){getpid(), self->running ? self->launch.pid : 0, self->yield.saver.pid,
-                           self->launch.placed ? tracker->path : NULL};
+    return (struct family){getpid(),
+                           self->running ? self->launch.pid : 0,
+                           self->yield.saver.pid,
+                           self->launch.placed ? tracker->path : NULL,
+                           &self->door.guests,
+                           &self->crew.ushers};
 }
 
 int64_t watch_elapsed(const struct shepherd *self, int64_t now)
@@ -62,6 +66,15 @@ static void note_exit(struct shepherd *self, int how)
     status->exit_signal = WIFSIGNALED(how) ? WTERMSIG(how) : 0;
 }
 
+void watch_expect_children(struct shepherd *self)
+{
+    if (self->has_children)
+        return;
+    self->has_children = true;
+    self->news_at = MIN_OF(self->news_at, clock_steady_ms() + FIRST_NEWS_MS);
+    yield_enforce(self);
+}
+
 void watch_reap(struct shepherd *self)
 {
     pid_t pid = 0;
@@ -70,16 +83,20 @@ void watch_reap(struct shepherd *self)
             note_exit(self, how);
         else if (pid == self->yield.saver.pid)
             yield_saver_ended(self, how);
+        else
+            crew_child_ended(self, pid);
     self->has_children &= pid == 0;
 }
 
 void watch_signal(const struct shepherd *self, struct job_signal signal)
 {
-    if (!self->running || !signal.number)
+    if (!self->has_children || !signal.number || (!self->running && !watch_holds_only(self)))
         return;
     if (signal.scope == SIGNAL_ALL)
         family_signal(watch_family(self), (int)signal.number);
-    else if (signal.scope == SIGNAL_SCRIPT)
+    else if (signal.scope == SIGNAL_STEPS)
+        crew_signal(self, signal.number);
+    else if (self->running)
         kill(self->launch.pid, (int)signal.number);
     if (signal.number == SIGCONT && !stopping_has_begun(&self->stop))
         restraint_stop_again(&self->yield.restraint, watch_family(self));
@@ -136,15 +153,18 @@ static void hear_agent(struct shepherd *self)
         self->agent = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC);
         if (has_answers(&self->status))
             watch_tell_agent(self, OUTCOME_NONE);
-        if (self->running)
+        if (self->has_children)
             self->news_at = MIN_OF(self->news_at, clock_steady_ms() + FIRST_NEWS_MS);
         return;
     }
-    struct steering wish;
+    struct behest wish;
     enum channel_result result;
-    while ((result = channel_receive(self->agent, &steering_schema, &wish)) == CHANNEL_MESSAGE) {
-        watch_steer(self, &wish);
-        object_free(&steering_schema, &wish);
+    while ((result = channel_receive(self->agent, &behest_schema, &wish)) == CHANNEL_MESSAGE) {
+        if (wish.is_for_step)
+            crew_obey(self, &wish.step);
+        else
+            watch_steer(self, &wish.steering);
+        object_free(&behest_schema, &wish);
     }
     if (result == CHANNEL_CLOSED) {
         close(self->agent);
@@ -183,7 +203,8 @@ static void keep_time(struct shepherd *self)
         give_news(self, now);
     int64_t yield_at = yield_advance(self, now);
     int64_t stop_at = stopping_advance(self, now);
-    self->next_at = MIN_OF(MIN_OF(yield_at, stop_at), self->news_at);
+    int64_t crew_at = crew_advance(self, now);
+    self->next_at = MIN_OF(MIN_OF(yield_at, stop_at), MIN_OF(crew_at, self->news_at));
 }
 
 void watch_turn(struct shepherd *self)
@@ -193,6 +214,7 @@ void watch_turn(struct shepherd *self)
         {self->agent >= 0 ? self->agent : self->listener, POLLIN},
         {self->launch.capture.read_end, POLLIN},
         {event_hooks_fd(&self->hooks), POLLIN},
+        {crew_fd(&self->crew), POLLIN},
     };
     int64_t wait = MIN_OF(self->next_at, event_hooks_deadline(&self->hooks)) - clock_steady_ms();
     poll(events, COUNT_OF(events), (int)MIN_OF(MAX_OF(wait, 0), INT32_MAX));
@@ -205,6 +227,8 @@ void watch_turn(struct shepherd *self)
         capture_read(&self->launch.capture);
     if (events[3].revents || clock_steady_ms() >= event_hooks_deadline(&self->hooks))
         event_hooks_step(self);
+    if (events[4].revents)
+        crew_hear(self);
     keep_time(self);
 }
 

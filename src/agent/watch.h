@@ -2,7 +2,9 @@
  * agent. The shepherd takes turns of the watch whenever it waits, so it always answers. */
 #pragma once
 
+#include "agent/crew.h"
 #include "agent/event_hooks.h"
+#include "agent/login_door.h"
 #include "agent/stopping.h"
 #include "agent/yield.h"
 
@@ -18,6 +20,8 @@ struct shepherd {
     struct stopping stop;
     struct yield yield;
     struct event_hooks hooks;
+    struct crew crew;
+    struct login_door door;
     enum phase phase;
     int listener;
     int agent; /* -1 while none is connected */
@@ -54,6 +58,8 @@ int64_t watch_ms(int64_t seconds);
 int64_t watch_elapsed(const struct shepherd *self, int64_t now);
 void watch_pause_clock(struct shepherd *self, bool paused);
 
+/* For one that has just been forked, and whose own children will be the job's. */
+void watch_expect_children(struct shepherd *self);
 /* Collects the children that have ended, and the script's status if it is one. */
 void watch_reap(struct shepherd *self);
 /* Sends `status` with this outcome. False if no agent took it. */

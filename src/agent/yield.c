@@ -78,13 +78,11 @@ void yield_obey(struct shepherd *self)
     if (!saves && before.eviction == METHOD_CHECKPOINT)
         checkpoint_abandon(&yield->saver);
     self->status.checkpointed &= saves;
-    yield->checkpoint_owed = saves && !self->status.checkpointed && !watch_holds_only(self);
-    if (watch_holds_only(self))
-        return;
+    yield->checkpoint_owed = saves && !self->status.checkpointed && self->order.rank == 0;
     write_notice(self, yield->saver.pid != 0);
     bool is_withdrawal = before.eviction && !wish->eviction && wish->restraint == before.restraint;
     bool is_new = noticed(wish) != noticed(&before) || wish->job != before.job;
-    if (self->running && noticed(wish) && is_new && !is_withdrawal)
+    if (self->has_children && noticed(wish) && is_new && !is_withdrawal)
         signal_notice(self);
 }
 

@@ -118,7 +118,9 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
     struct order order = order_for(core, ORDER_LAUNCH, job, part);
     order.server = core->cluster.settings.name;
     order.copying = stage_rules(core, &job->job, part->node);
+    order.private_tmp = core->cluster.settings.private_tmp;
     order.job = job->job;
+    order.job.checkpoint_dir = core->cluster.settings.sched.checkpoint_dir;
     order.job.earlier_runs = (struct runs){0};
     order.job.incidents = (struct incidents){0};
     order.job.claim = (struct claim){0};
@@ -242,6 +244,17 @@ void run_requeue(struct core *core, struct live_job *job)
     job_move(core, job, JOB_PENDING);
 }
 
+/* The node that saved them, in case no other sees its folder; failing that, any. */
+static const struct live_node *discarder(const struct core *core, const struct job *job)
+{
+    const struct run *last = job->run.parts.count || !job->earlier_runs.count
+                                 ? &job->run
+                                 : &job->earlier_runs.items[job->earlier_runs.count - 1];
+    const struct live_node *node =
+        last->parts.count ? cluster_node(&core->cluster, last->parts.items[0].node) : NULL;
+    return node && node->link ? node : CONTAINER_OF(core->agents.root, struct live_node, by_link);
+}
+
 /* A run that ends its job removes them itself. Any node can reach them. */
 static void discard_checkpoints(struct core *core, const struct job *job)
 {
@@ -255,7 +268,8 @@ static void discard_checkpoints(struct core *core, const struct job *job)
     order.job.id = job->id;
     order.job.submitted = job->submitted;
     order.job.owner = job->owner;
-    node_order(core, CONTAINER_OF(core->agents.root, struct live_node, by_link), &order, NULL);
+    order.job.checkpoint_dir = core->cluster.settings.sched.checkpoint_dir;
+    node_order(core, discarder(core, job), &order, NULL);
 }
 
 void run_finish(struct core *core, struct live_job *job)

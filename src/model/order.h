@@ -126,7 +126,7 @@ struct part_status {
     /* The server goes by these, and not by the node's dates: see core/clock.h. */
     int64_t began_ms;  /* the script's start, on the node's steady clock */
     int64_t lasted_ms; /* with the result: from then until it ended; 0: unknown */
-    bool node_fault;   /* with LAUNCH_FAILED: the cause would stop any job */
+    bool node_fault; /* LAUNCH_FAILED for a cause that would stop any job; NONE, KILL is in vain */
 };
 
 struct part_statuses {

@@ -62,6 +62,11 @@ static const struct attr plan_attrs[] = {
 };
 const struct schema step_plan_schema = SCHEMA("plan", struct step_plan, plan_attrs);
 
+enum route_kind route_for(const struct route *route, int64_t task)
+{
+    return route->task == UNSET || route->task == task ? route->kind : ROUTE_NONE;
+}
+
 /* False if the letter is not one of a step's own. */
 static bool expand_letter(char letter, int width, const struct job *job, struct task_place place,
                           struct buf *pattern)

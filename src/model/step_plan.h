@@ -91,6 +91,9 @@ struct step_plan {
 extern const struct schema step_plan_schema;
 extern const struct schema step_program_schema;
 
+/* What the route is to this task. */
+enum route_kind route_for(const struct route *route, int64_t task);
+
 /* Whom a route's file is for. */
 struct task_place {
     int64_t step;

@@ -157,6 +157,15 @@ static void choose_guests(struct processes *all, const struct guests *guests)
             process->chosen |= process->pid == guest->pid && process->born == guest->born;
 }
 
+static bool is_helper(struct family family, pid_t pid)
+{
+    if (family.helpers)
+        VEC_EACH (helper, family.helpers)
+            if (*helper == pid)
+                return true;
+    return false;
+}
+
 static struct processes list_members(struct family family)
 {
     struct processes all = {0};
@@ -168,7 +177,7 @@ static struct processes list_members(struct family family)
         choose_guests(&all, family.guests);
     choose_descendants(&all, family);
     VEC_EACH (process, &all)
-        if (process->chosen)
+        if (process->chosen && !is_helper(family, process->pid))
             all.items[kept++] = *process;
     all.count = kept;
     return all;
@@ -254,6 +263,24 @@ struct usage family_usage(bool live, int64_t *resident)
     *resident = usage.peak_mem;
     usage.peak_mem = MAX_OF(usage.peak_mem, dead.ru_maxrss * KIB);
     return usage;
+}
+
+int64_t family_anonymous_share(void)
+{
+    static const char *const labels[] = {"\nPss_Anon:", "\nPss_Shmem:"};
+    struct processes members = list_members((struct family){getpid()});
+    struct buf text = {0};
+    int64_t total = 0;
+    VEC_EACH (process, &members) {
+        read_proc_file(process->pid, "smaps_rollup", &text);
+        for (size_t i = 0; i < COUNT_OF(labels); i++) {
+            const char *line = strstr(buf_text(&text), labels[i]);
+            total += line ? strtoll(line + strlen(labels[i]), NULL, 10) * KIB : 0;
+        }
+    }
+    buf_free(&text);
+    VEC_FREE(&members);
+    return total;
 }
 
 struct family_size family_size(void)

@@ -23,6 +23,7 @@ struct family {
     /* The folder of a cgroup that holds them all, which saves searching the whole host; or NULL. */
     const char *cgroup;
     const struct guests *guests; /* members too, with their descendants; or NULL */
+    const struct ints *helpers;  /* left out, though their descendants are not; or NULL */
 };
 
 struct guest family_guest(pid_t pid);
@@ -41,6 +42,10 @@ void family_stop(struct family family);
 /* CPU time of the caller's descendants, dead or (if `live`) alive, and the most memory that one of
  * the dead had or that the living have now. The latter alone goes in *resident. */
 struct usage family_usage(bool live, int64_t *resident);
+
+/* The memory of the caller's descendants that cannot be dropped as file cache can, with what they
+ * share counted once. It is slow. */
+int64_t family_anonymous_share(void);
 
 struct family_size {
     size_t count;
