@@ -218,9 +218,25 @@ static void align_runs(struct core *core, const struct live_node *node, const st
     }
 }
 
+/* After a restore, an agent may know jobs and runs that the server does not. Their numbers must not
+ * be given out again. */
+static void skip_known(struct core *core, const struct part_status *status)
+{
+    struct live_job *job = job_find(core, status->job_id);
+    if (status->job_id > core->last_job_id && status->job_id <= UINT32_MAX)
+        core->last_job_id = status->job_id;
+    if (job && job->job.state == JOB_PENDING && job->job.run.number < status->run &&
+        status->run <= UINT32_MAX) {
+        job->job.run.number = status->run;
+        job_changed(core, job);
+    }
+}
+
 static void reconcile(struct core *core, struct live_node *node, const struct report *hello,
                       bool memory_lost)
 {
+    VEC_EACH (status, &hello->parts)
+        skip_known(core, status);
     /* Backwards, since settling a tenant may remove it. */
     for (size_t i = node->node.tenants.count; i-- > 0;)
         if (i < node->node.tenants.count && node->node.tenants.items[i].run &&

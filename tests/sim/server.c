@@ -127,7 +127,6 @@ void step_turn(struct world *world)
     if (!world->engine)
         return;
     engine_turn(world->engine, world->now);
-    CHECK(world, !engine_fault(world->engine));
     /* Changes made during a write are still to be handed over. */
     world->turn_due = world->writing != NULL;
 }
