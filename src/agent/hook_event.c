@@ -75,7 +75,7 @@ static void make_up_order(const struct site *site, const struct record *record, 
     struct job *job = &order->job;
     job->id = order->job_id = record->status.job_id;
     job->run.number = order->run = record->status.run;
-    order->rank = record->token ? 0 : 1;
+    order->rank = record->status.rank;
     object_copy(&identity_schema, &job->owner, &record->owner);
     struct part part = {site->name, .slots = record->status.slots, .mem = record->status.mem};
     object_copy(&part_schema, VEC_ADD(&job->run.parts), &part);
