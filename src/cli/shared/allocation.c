@@ -1,10 +1,13 @@
 #include "cli/shared/allocation.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "cli/shared/client.h"
 #include "cli/shared/interrupts.h"
+#include "cli/shared/report.h"
 #include "cli/shared/submission.h"
 
 static void hear_reply(struct tie *tie, struct reply *reply)
@@ -68,7 +71,9 @@ static void end(struct allocation *allocation, struct request *request)
     struct reply reply;
     if (allocation->state != ALLOCATION_OVER) {
         VEC_ADD(&request->targets)->id = allocation->id;
-        client_call(request, &reply);
+        if (!client_call(request, &reply) && reply.error.code == ERR_UNREACHABLE)
+            report("%s: job %" PRId64 " could not be ended: %s", program_invocation_short_name,
+                   allocation->id, reply.error.text);
         reply_free(&reply);
     }
     request_free(request);

@@ -153,12 +153,17 @@ int job_draft_apply_all(struct job_draft *draft)
     return status == GO_ON ? job_draft_apply(draft, &draft->line, NULL) : status;
 }
 
+void variable_set_count(struct strings *env, const char *name, int64_t count)
+{
+    char *text = count ? text_format("%" PRId64, count) : NULL;
+    pairs_set(env, name, text);
+    free(text);
+}
+
 void job_draft_step_variables(const struct job_draft *draft, struct strings *env)
 {
-    char *plane = draft->plane ? text_format("%" PRId64, draft->plane) : NULL;
     pairs_set(env, "SLURM_DISTRIBUTION", distribution_words[draft->distribution]);
-    pairs_set(env, "SLURM_DIST_PLANESIZE", plane);
-    free(plane);
+    variable_set_count(env, "SLURM_DIST_PLANESIZE", draft->plane);
 }
 
 int job_draft_settle(struct job_draft *draft)

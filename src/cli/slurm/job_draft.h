@@ -74,6 +74,8 @@ int job_draft_refused(const struct job_draft *draft, const struct error *err);
 void job_draft_warn_of_nodes(const struct shape *shape);
 
 const struct option_use *find_use(const struct command_line *line, const char *name);
+/* A count of 0 removes it. */
+void variable_set_count(struct strings *env, const char *name, int64_t count);
 /* A line on standard error, after the command's name. */
 PRINTF_LIKE(1) void inform(const char *format, ...);
 

@@ -86,13 +86,6 @@ static int prepare(struct salloc *salloc)
     return status;
 }
 
-static void set_count(struct strings *env, const char *name, int64_t count)
-{
-    char *text = count ? text_format("%" PRId64, count) : NULL;
-    pairs_set(env, name, text);
-    free(text);
-}
-
 static void gather_variables(const struct salloc *salloc, struct strings *env)
 {
     const struct job_draft *draft = &salloc->draft;
@@ -105,10 +98,10 @@ static void gather_variables(const struct salloc *salloc, struct strings *env)
         job_draft_step_variables(draft, env);
     if (!draft->overcommit)
         return;
-    set_count(env, "SLURM_OVERCOMMIT", 1);
-    set_count(env, "SLURM_NTASKS", draft->shape.tasks);
-    set_count(env, "SLURM_NPROCS", draft->shape.tasks);
-    set_count(env, "SLURM_NTASKS_PER_NODE", draft->shape.tasks_per_node);
+    variable_set_count(env, "SLURM_OVERCOMMIT", 1);
+    variable_set_count(env, "SLURM_NTASKS", draft->shape.tasks);
+    variable_set_count(env, "SLURM_NPROCS", draft->shape.tasks);
+    variable_set_count(env, "SLURM_NTASKS_PER_NODE", draft->shape.tasks_per_node);
 }
 
 static void tell_of_revoking(const struct allocation *allocation)

@@ -1,8 +1,10 @@
 /* What a step's tasks are given: their variables, and where their streams lead. */
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -87,19 +89,37 @@ static int set_routes(const struct srun *srun, const struct job *job, struct ste
     return status;
 }
 
-static void set_variables(const struct srun *srun, const struct job *job, struct step_plan *plan)
+/* Scripts hand this to their tasks as the place to meet. It is the host's first, if it has several.
+ */
+static void set_own_address(struct strings *variables)
 {
-    struct strings *variables = &plan->variables;
-    int64_t cpus = srun->draft.shape.cpus_per_task;
+    char address[INET_ADDRSTRLEN] = "127.0.0.1";
+    struct ifaddrs *all = NULL;
+    for (const struct ifaddrs *one = getifaddrs(&all) == 0 ? all : NULL; one; one = one->ifa_next) {
+        if (one->ifa_addr && one->ifa_addr->sa_family == AF_INET &&
+            (one->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) == IFF_RUNNING) {
+            inet_ntop(AF_INET, &((const struct sockaddr_in *)(void *)one->ifa_addr)->sin_addr,
+                      address, sizeof address);
+            break;
+        }
+    }
+    freeifaddrs(all);
+    pairs_set(variables, "SLURM_LAUNCH_NODE_IPADDR", address);
+    pairs_set(variables, "SLURM_SRUN_COMM_HOST", address);
+}
+
+static void set_variables(const struct srun *srun, const struct job *job,
+                          struct step_client *client)
+{
+    struct step_plan *plan = &client->plan;
+    int64_t per_node = client->step.demand.per_node;
     export_variables(srun->export, &plan->context);
     plan->context.login = false;
-    slurm_job_variables(job, variables);
-    if (cpus) {
-        pairs_set(variables, "SLURM_CPUS_PER_TASK", NULL);
-        strings_give(variables, text_format("SLURM_CPUS_PER_TASK=%" PRId64, cpus));
-    }
-    job_draft_step_variables(&srun->draft, variables);
-    strings_give(variables, text_format("SLURM_UMASK=%04o", (unsigned)plan->context.umask));
+    slurm_job_variables(job, &plan->variables);
+    job_draft_step_variables(&srun->draft, &plan->variables);
+    set_own_address(&plan->variables);
+    if (per_node)
+        variable_set_count(&plan->variables, "SLURM_NTASKS_PER_NODE", per_node);
 }
 
 int srun_plan_step(const struct srun *srun, const struct job *job, struct step_client *client)
@@ -121,6 +141,6 @@ int srun_plan_step(const struct srun *srun, const struct job *job, struct step_c
     plan->append = asked->open_mode == OPEN_APPEND;
     plan->label = client->label = srun->label;
     plan->unbuffered = client->unbuffered = srun->unbuffered;
-    set_variables(srun, job, plan);
+    set_variables(srun, job, client);
     return set_routes(srun, job, client);
 }

@@ -89,8 +89,8 @@ static void count_in_job(const struct srun *srun, const struct job *job, struct 
                shape.tasks_per_node, shape.tasks, nodes);
     /* A step of the job's own shape lies as the job does, although it does not take its -c. */
     if (!demand->exact && !chooses_nodes(srun) && demand->tasks == job_tasks(job) &&
-        job->demand.chunks.count == 1)
-        demand->cpus_per_task = MAX_OF(job->demand.chunks.items[0].cpus, 0);
+        job->demand.chunks.count == 1 && job->demand.chunks.items[0].cpus > 1)
+        demand->cpus_per_task = job->demand.chunks.items[0].cpus;
 }
 
 static void ask_for_memory(const struct srun *srun, struct step_demand *demand)
