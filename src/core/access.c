@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "core/call.h"
+#include "core/jobs.h"
 #include "sched/account_tree.h"
 
 static bool host_matches(const char *pattern, const char *host)
@@ -102,12 +103,36 @@ static bool only_drains(const struct config_change *change, const char *node)
     return only;
 }
 
+/* Such a job's own commands come from root on its nodes. */
+static bool runs_as_root_at(const struct job *job, const struct identity *caller)
+{
+    if (caller->uid != UID_NODE_ROOT || job->owner.uid != 0 || job->state != JOB_RUNNING)
+        return false;
+    VEC_EACH (part, &job->run.parts)
+        if (!part->released && text_equal(part->node, caller->host))
+            return true;
+    return false;
+}
+
+static bool steps_in_roots_job(const struct core *core, const struct identity *caller,
+                               const struct request *request)
+{
+    enum request_kind kind = request->kind;
+    bool is_step =
+        kind == REQUEST_START_STEP || kind == REQUEST_REJOIN_STEP || kind == REQUEST_SIGNAL_STEP;
+    const struct live_job *job = is_step ? job_find(core, request->step.job) : NULL;
+    return job && runs_as_root_at(&job->job, caller);
+}
+
 enum role access_role_for(const struct core *core, const struct identity *caller,
                           const struct request *request)
 {
     enum role role = access_role(core, caller);
-    bool drains = caller->uid == UID_NODE_ROOT && request->kind == REQUEST_CONFIGURE &&
-                  only_drains(&request->change, caller->host);
+    if (caller->uid != UID_NODE_ROOT)
+        return role;
+    if (steps_in_roots_job(core, caller, request))
+        return ROLE_MANAGER;
+    bool drains = request->kind == REQUEST_CONFIGURE && only_drains(&request->change, caller->host);
     return drains ? MAX_OF(role, ROLE_OPERATOR) : role;
 }
 
@@ -145,5 +170,5 @@ bool access_may_see(const struct call *call, const struct job *job)
 {
     return call->core->cluster.settings.query_other_jobs ||
            access_to_job(call->role, call->caller, job) != ROLE_NONE ||
-           access_coordinates(call, job);
+           access_coordinates(call, job) || runs_as_root_at(job, call->caller);
 }

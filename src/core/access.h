@@ -8,7 +8,8 @@ bool access_is_admin(const struct core *core, const struct identity *caller);
 /* ROLE_NONE, ROLE_OPERATOR or ROLE_MANAGER. Those two are always managers. Root on an agent's host
  * has a role only by an entry that names the host. */
 enum role access_role(const struct core *core, const struct identity *caller);
-/* The same for one request: root on a node is an operator when it drains or resumes that node. */
+/* The same for one request: root on a node may drain and resume that node, and may run steps in
+ * a job of root's that is running there. */
 enum role access_role_for(const struct core *core, const struct identity *caller,
                           const struct request *request);
 /* Refuses the jobs of root on an agent's host, which would make it root on every other. */
