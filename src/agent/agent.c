@@ -84,6 +84,12 @@ static void act_steer(void *driver, const struct part_status *part, const struct
     herd_steer(&((struct agent *)driver)->herd, part, steering);
 }
 
+static void act_order_step(void *driver, const struct part_status *part,
+                           const struct step_order *step)
+{
+    herd_order_step(&((struct agent *)driver)->herd, part, step);
+}
+
 static bool act_sweep(void *driver, const struct part_status *part, struct error *err)
 {
     return herd_sweep(&((struct agent *)driver)->herd, part, err);
@@ -126,7 +132,7 @@ static void act_hang_up(void *driver)
 }
 
 static const struct ledger_actions actions = {
-    act_launch, act_steer, act_sweep, act_sync, act_erase, act_send, act_hang_up,
+    act_launch, act_steer, act_sweep, act_sync, act_erase, act_send, act_hang_up, act_order_step,
 };
 
 static void begin_exit(struct agent *agent)
