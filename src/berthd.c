@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "hooks/call.h"
+#include "server/backup.h"
 #include "server/server.h"
 #include "sim/sim.h"
 #include "values/reader.h"
@@ -24,6 +25,10 @@ int main(int argc, char **argv)
         return server_main(argc - 1, argv + 1);
     if (text_equal(verb, "agent"))
         return agent_main(argc - 1, argv + 1);
+    if (text_equal(verb, "backup"))
+        return backup_main(argc - 1, argv + 1);
+    if (text_equal(verb, "restore"))
+        return restore_main(argc - 1, argv + 1);
     if (text_equal(verb, "sim"))
         return sim_main(argc - 1, argv + 1);
     if (text_equal(verb, "hook-pool"))

@@ -166,6 +166,8 @@ static void on_frame(struct link *link, const struct frame *frame)
     if (!frame_decode(frame, FRAME_ORDER, &order, &err)) {
         log_line("cannot understand the server: %s", err.text);
         link_close(link);
+    } else if (!epoch_accept(&agent->joining.epoch, &agent->site, order.epoch)) {
+        link_close(link);
     } else if (order.kind == ORDER_LEAVE) {
         log_line("told to leave: %s", text_or(order.text, "no reason was given"));
         agent->dismissed = true;
@@ -178,7 +180,7 @@ static void on_frame(struct link *link, const struct frame *frame)
         host_hooks_replace(&agent->hooks, &order);
     } else if (order.kind == ORDER_NODE) {
         host_hooks_take_settings(&agent->hooks, &order);
-    } else {
+    } else if (order.kind != ORDER_NONE) {
         health_hear(&agent->health, &order);
         ledger_obey(&agent->ledger, &order);
         keep_reporting(agent);

@@ -141,6 +141,8 @@ static void on_certificate(struct uplink *uplink, const char *text, X509 *author
         return;
     }
     bool is_first = !joining->certified;
+    if (is_first)
+        epoch_forget(&joining->epoch, joining->site);
     present(joining, certificate);
     if ((is_first && !save(joining, AUTHORITY_FILE, certificate_to_text(authority), &err)) ||
         !save(joining, CERTIFICATE_FILE, text_copy(text), &err))

@@ -1,6 +1,7 @@
 /* An agent whose server is on another host: its key and certificate, and its link. */
 #pragma once
 
+#include "agent/epoch.h"
 #include "agent/relay.h"
 #include "link/uplink.h"
 
@@ -21,6 +22,7 @@ struct joining {
     char *pin;
     bool certified;     /* by the pinned authority, though perhaps no longer */
     uint64_t misled_at; /* when it first met a server of another */
+    struct epoch epoch; /* of a server on this host too */
     struct uplink uplink;
     struct relay relay;
 };

@@ -26,6 +26,10 @@ struct sender {
     int fd;
     int64_t uid; /* UNSET unless it counts among `readers` */
     struct fetch fetch;
+    struct identity caller; /* these two: of a user who asks by job */
+    enum role role;
+    bool is_finished; /* so the task must find the job */
+    char *key;        /* of the set; NULL if the job has none */
     char *folder;
     struct strings hidden;
     struct value_set set; /* what the caller may have */
@@ -84,10 +88,42 @@ static void keep_named(struct sender *sender)
     object_free(&value_set_schema, &all);
 }
 
+static bool open_job(struct sender *sender, const struct job *job, struct error *err)
+{
+    sender->key = text_copy(job->values.set);
+    return access_to_job(sender->role, &sender->caller, job) != ROLE_NONE ||
+           FAIL(err, ERR_DENIED,
+                "only its owner, an operator or a manager may read a job's stored values");
+}
+
+static bool open_finished(struct sender *sender, struct error *err)
+{
+    int64_t id = sender->fetch.job_id;
+    struct jobs finished = {0};
+    bool ok = values_read_finished(sender->values, id, &finished, err) &&
+              (finished.count || FAIL(err, ERR_UNKNOWN_JOB, "there is no job %" PRId64, id)) &&
+              open_job(sender, finished.items, err);
+    VEC_EACH (job, &finished)
+        object_free(&job_schema, job);
+    VEC_FREE(&finished);
+    return ok;
+}
+
+static bool load_set(struct sender *sender, struct error *err)
+{
+    if (sender->is_finished && !open_finished(sender, err))
+        return false;
+    if (!sender->key)
+        return true;
+    sender->folder = shelf_set_path(sender->values->shelf, sender->key);
+    return values_fetch(sender->values, sender->key, err) &&
+           value_set_load(sender->folder, &sender->set, err);
+}
+
 static bool answer_first(struct sender *sender, struct error *err)
 {
     struct buf answer = {0};
-    bool ok = !sender->folder || value_set_load(sender->folder, &sender->set, err);
+    bool ok = load_set(sender, err);
     VEC_EACH (name, &sender->hidden)
         value_set_remove(&sender->set, *name);
     if (ok && sender->fetch.kind == FETCH_INDEX) {
@@ -169,6 +205,8 @@ static void on_served(struct task *task)
     object_free(&fetch_schema, &sender->fetch);
     object_free(&value_set_schema, &sender->set);
     strings_free(&sender->hidden);
+    object_free(&identity_schema, &sender->caller);
+    free(sender->key);
     free(sender->folder);
     free(sender);
 }
@@ -194,7 +232,7 @@ static bool admit_agent(struct sender *sender, const struct identity *caller, st
         return FAIL(err, ERR_DENIED, "only an agent may ask for values by their hash");
     if (sender->fetch.kind != FETCH_INDEX || !value_hash_is_valid(sender->fetch.set))
         return FAIL(err, ERR_PROTOCOL, "ask for the index of a set first");
-    sender->folder = shelf_set_path(sender->values->shelf, sender->fetch.set);
+    sender->key = text_copy(sender->fetch.set);
     return true;
 }
 
@@ -209,36 +247,17 @@ static bool count_reader(struct sender *sender, int64_t uid, struct error *err)
     return true;
 }
 
-static bool open_job(struct sender *sender, const struct identity *caller, const struct job *job,
-                     struct error *err)
-{
-    const struct core *core = engine_core(sender->values->daemon->engine);
-    enum role role = access_to_job(access_role(core, caller), caller, job);
-    if (role == ROLE_NONE)
-        return FAIL(err, ERR_DENIED,
-                    "only its owner, an operator or a manager may read a job's stored values");
-    VEC_EACH (def, &core->cluster.resources)
-        if (def->flag & RESOURCE_INVISIBLE && role < ROLE_OPERATOR)
-            strings_add(&sender->hidden, def->name);
-    sender->folder = values_path(sender->values, job);
-    return count_reader(sender, caller->uid, err);
-}
-
 static bool admit_user(struct sender *sender, const struct identity *caller, struct error *err)
 {
-    struct daemon *daemon = sender->values->daemon;
-    int64_t id = sender->fetch.job_id;
-    const struct live_job *live = job_find(engine_core(daemon->engine), id);
-    if (live)
-        return open_job(sender, caller, &live->job, err);
-    struct jobs finished = {0};
-    bool ok = store_read_finished(daemon->reading, id, &finished, err) &&
-              (finished.count || FAIL(err, ERR_UNKNOWN_JOB, "there is no job %" PRId64, id)) &&
-              open_job(sender, caller, finished.items, err);
-    VEC_EACH (job, &finished)
-        object_free(&job_schema, job);
-    VEC_FREE(&finished);
-    return ok;
+    const struct core *core = engine_core(sender->values->daemon->engine);
+    const struct live_job *live = job_find(core, sender->fetch.job_id);
+    object_copy(&identity_schema, &sender->caller, caller);
+    sender->role = access_role(core, caller);
+    sender->is_finished = !live;
+    VEC_EACH (def, &core->cluster.resources)
+        if (def->flag & RESOURCE_INVISIBLE && sender->role < ROLE_OPERATOR)
+            strings_add(&sender->hidden, def->name);
+    return (!live || open_job(sender, &live->job, err)) && count_reader(sender, caller->uid, err);
 }
 
 void values_serve(struct values *values, int fd, const struct identity *caller, struct fetch *fetch)
