@@ -157,6 +157,8 @@ static void begin(struct shepherd *self, enum hook_event event)
     job->run.yielding.restrained_at = clock_wall_ms() / 1000;
     hook_event_init(self->launch.site, event, input);
     hook_event_add_job(self->launch.site, &self->order, input);
+    if (event == HOOK_EXECJOB_ATTACH)
+        input->pid = self->door.adoptee.guest.pid;
     exchange_state(self);
     run_from(self, 0);
     event_hooks_remember(self); /* while the hook runs */
