@@ -21,6 +21,12 @@ bool clear_flag(void *flag, const char *value, struct error *err)
     return true;
 }
 
+static bool set_no_kill(void *flag, const char *value, struct error *err)
+{
+    *(bool *)flag = !text_equal(value, "off") && !text_equal(value, "no");
+    return true;
+}
+
 static bool set_hold(void *holds, const char *value, struct error *err)
 {
     *(unsigned *)holds = HOLD_USER;
@@ -193,6 +199,8 @@ static const struct option_def defs[] = {
      "MEM_PER_CPU"},
     {0, "mincpus", ROW_VALUE(set_min_cpus, JOB(demand)), "4", "the fewest CPUs on each node"},
     {0, "nice", OPTION_OPTIONAL_VALUE, set_nice, JOB(nice), "100", "lower the job's priority"},
+    {'k', "no-kill", OPTION_OPTIONAL_VALUE, set_no_kill, JOB(outlives_nodes), "off",
+     "run on if any node but the first fails", "NO_KILL"},
     {0, "no-suspend", OPTION_FLAG, clear_flag, JOB(suspendable), NULL,
      "never suspend the job, lower it or share its cores", "NO_SUSPEND"},
     {'F', "nodefile", ROW_VALUE(set_host_file, JOB(demand.required_hosts)), "hosts.txt",
@@ -245,7 +253,6 @@ static const struct option_def defs[] = {
     {0, "mcs-label", OPTION_VALUE},
     {0, "mem-bind", OPTION_VALUE, .variable = "MEM_BIND"},
     {0, "network", OPTION_VALUE, .variable = "NETWORK"},
-    {'k', "no-kill", OPTION_OPTIONAL_VALUE, .variable = "NO_KILL"},
     {0, "ntasks-per-core", OPTION_VALUE},
     {0, "ntasks-per-socket", OPTION_VALUE},
     {'O', "overcommit", OPTION_FLAG, .variable = "OVERCOMMIT"},
