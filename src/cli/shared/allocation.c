@@ -10,6 +10,8 @@
 #include "cli/shared/report.h"
 #include "cli/shared/submission.h"
 
+enum { LONGEST_PAUSE_MS = 500 };
+
 static void hear_reply(struct tie *tie, struct reply *reply)
 {
     struct allocation *allocation = CONTAINER_OF(tie, struct allocation, tie);
@@ -39,18 +41,35 @@ bool allocation_submit(struct allocation *allocation, struct request *request,
         allocation->id = VEC_ADD(&allocation->tie.request.targets)->id = reply.job_id;
         allocation->server = text_copy(reply.server);
         allocation->state = ALLOCATION_WAITING;
-        tie_ask(&allocation->tie);
     }
+    if (ok && request->job.attended)
+        tie_ask(&allocation->tie);
     reply_free(&reply);
     return ok;
 }
 
+/* The server tells nobody of the start of a job that is not attended. */
+static int64_t look(struct allocation *allocation, int64_t began)
+{
+    struct reply reply;
+    bool ok = client_get_job(allocation->id, &reply);
+    if (ok ? reply.jobs.items[0].state != JOB_PENDING : reply.error.code != ERR_UNREACHABLE)
+        hear_reply(&allocation->tie, &reply);
+    reply_free(&reply);
+    int64_t now = clock_steady_ms();
+    return allocation->state == ALLOCATION_WAITING ? now + MIN_OF(1 + now - began, LONGEST_PAUSE_MS)
+                                                   : now;
+}
+
 int allocation_await(struct allocation *allocation, int64_t deadline)
 {
+    int64_t began = clock_steady_ms();
     int number = 0;
     while (allocation->state == ALLOCATION_WAITING && clock_steady_ms() < deadline &&
-           !(number = interrupts_take()))
-        ties_wait(NULL, 0, deadline);
+           !(number = interrupts_take())) {
+        int64_t look_at = allocation->tie.is_open ? NEVER : look(allocation, began);
+        ties_wait(NULL, 0, MIN_OF(deadline, look_at));
+    }
     return number;
 }
 

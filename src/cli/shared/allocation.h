@@ -16,7 +16,8 @@ struct allocation {
     struct error error; /* why it was refused, or contact was given up */
 };
 
-/* Submits the request and attends the job. Free the allocation whatever the result. */
+/* Submits the request and attends the job if it is `attended`. Free the allocation whatever the
+ * result. */
 bool allocation_submit(struct allocation *allocation, struct request *request,
                        const struct context *context);
 /* Returns once it no longer waits, or at `deadline`, or with a signal that has been caught. */

@@ -188,6 +188,8 @@ static int run_step(const struct srun *srun, const struct job *job, struct alloc
     } else if (status == 1) {
         status = chosen_status(EXIT_ERROR, status);
     }
+    if (allocation && allocation->job.run.note && step_client_fault(&client))
+        complain("%s", allocation->job.run.note);
     bool by_signal = status == step_exit_status(0, client.exit_signal) && client.exit_signal;
     if (allocation && client.is_hurried)
         allocation_cancel(allocation);
