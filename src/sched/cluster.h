@@ -76,6 +76,7 @@ struct live_job {
     enum keeper shown_keeper;
 
     struct exposure exposure; /* while it has started */
+    int64_t steps_end;        /* by the limits of those that run; 1 with no limit, 0 with no step */
     /* While victims are being chosen: */
     enum strength supposed;
     unsigned char traits, traits_after; /* before and after it yields; see sched/soft.h */

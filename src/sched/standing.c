@@ -100,6 +100,8 @@ static bool may_end_in_time(const struct inquiry *q)
     int64_t end = q->live->expected_end;
     if (job->predicted)
         end = MIN_OF(end, job->run.started + job->predicted);
+    if (q->live->steps_end)
+        end = MIN_OF(end, q->live->steps_end);
     return !job_is_suspended(job) &&
            (job->preempt_signal || job->warning.number || !job->walltime ||
             has_come(q, end - q->cluster->timeouts[METHOD_GRACEFUL]));

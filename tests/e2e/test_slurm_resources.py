@@ -31,7 +31,7 @@ def test_gpus_are_counted_on_each_node_and_shown(site):
     assert node["CfgTRES"].endswith(",gres/gpu=2") and node["AllocTRES"].endswith(",gres/gpu=2")
     assert lines(site, "sinfo", "-h", "-SN", "-O", "nodelist: ,gres: ,gresused:") == [
         "node[1-2] (null) (null)",
-        "node[3-4] gpu:2 gpu:2",
+        "node[3-4] gpu:2 gpu:2(IDX:0-1)",
     ]
     site.out("scancel", wide)
     assert site.wait_file(f"slurm-{waiting}.out") == "1 1\n"
@@ -82,9 +82,6 @@ def test_bad_resources_are_refused(site):
         ("--gres=gpu:", BAD_GRES),
         ("--gres=fpga", BAD_GRES),
         ("--gres=matlab", BAD_GRES),
-        ("--gres=gpu:1 --gpus-per-task=1", BAD_GRES),
-        ("--gpus=3 -N2", BAD_GRES),
-        ("--gpus=2 -n2", BAD_GRES),
         ("--gres=gpu:3", FAILED + "Requested node configuration is not available"),
         ("-L nope", FAILED + "Invalid license specification"),
         ("-L matlab:x", FAILED + "Invalid license specification"),

@@ -12,7 +12,7 @@ int berth_each(int argc, char **argv);
 int berth_roll(int argc, char **argv);
 int berth_status(int argc, char **argv);
 int berth_jobs(int argc, char **argv);
-int berth_sim(int argc, char **argv);
+int berth_hand_over(int argc, char **argv);
 int berth_value(int argc, char **argv);
 int berth_why(int argc, char **argv);
 int berth_usage(int argc, char **argv);

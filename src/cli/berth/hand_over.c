@@ -1,4 +1,4 @@
-/* `berth sim` hands over to `berthd`, since the simulator needs the core. */
+/* The subcommands that need the core or a store hand over to `berthd`. */
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "cli/berth/commands.h"
 
-int berth_sim(int argc, char **argv)
+int berth_hand_over(int argc, char **argv)
 {
     struct strings args = {0};
     struct error err;
