@@ -9,7 +9,7 @@
 #include "server/backup.h"
 #include "server/options.h"
 
-#define LARGEST_ID INT64_C(999999999999)
+#define LARGEST_ID INT64_C(2000000000)
 
 static bool take_option(int letter, const char *word, struct copy_options *options,
                         struct error *err)

@@ -54,11 +54,6 @@ void engine_written(struct engine *engine, int64_t now);
 
 /* Call after the events that were ready, and by the time that it returns. It may send. */
 int64_t engine_turn(struct engine *engine, int64_t now);
-/* TEMPORARY */
-static inline const struct error *engine_fault(const struct engine *engine)
-{
-    return NULL;
-}
 
 /* For checking invariants. */
 const struct core *engine_core(const struct engine *engine);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/units.h"
 #include "store/store.h"
 
@@ -46,4 +47,16 @@ bool location_remember(const char *store_folder, const char *location, struct er
                                               FAIL_ERRNO(err, "cannot remove %s", path);
     free(path);
     return ok;
+}
+
+void location_warn(const char *store_folder, const char *location)
+{
+    char *file = text_format("%s/" LOCATION_SQLITE, store_folder);
+    char *note = text_format("%s/" NOTE, store_folder);
+    if (store_is_shared(location) && access(file, F_OK) == 0 && access(note, F_OK) != 0)
+        log_line("the cluster in %s is not used with this store. To move it, stop this server, and "
+                 "use 'berth backup --store sqlite' and 'berth restore'",
+                 file);
+    free(note);
+    free(file);
 }

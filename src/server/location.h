@@ -10,3 +10,5 @@
 /* `asked` is what --store gave, or NULL. Returns the location, or NULL on failure. */
 char *location_choose(const char *store_folder, const char *asked, struct error *err);
 bool location_remember(const char *store_folder, const char *location, struct error *err);
+/* Logs that a cluster in SQLite is being left behind, if one is. */
+void location_warn(const char *store_folder, const char *location);

@@ -116,6 +116,7 @@ static bool start(struct daemon *daemon, const struct server_options *options, s
     server_hooks_open(daemon);
     mail_open(daemon);
     copies_open(daemon);
+    location_warn(daemon->store_folder, daemon->location);
     /* Listening comes first, so that commands wait while a large store loads. */
     if (peers_listen(daemon, err) && folder_make(daemon->store_folder, 0700, err) &&
         values_open(daemon, err) && term_open(daemon, options->lease_ms, err))

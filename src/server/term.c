@@ -233,6 +233,9 @@ static void on_news(struct lease_keeper *keeper, const struct lease_news *news)
     struct term *term = CONTAINER_OF(keeper, struct term, keeper);
     struct daemon *daemon = term->daemon;
     bool is_troubled = news->trouble.code != ERR_NONE;
+    /* Whatever the writer is waiting for is of no use now. */
+    if (news->epoch != term->offered && term->writer.work)
+        term->give_up = true;
     term->offered = news->epoch;
     if (term->refusals >= 0)
         judge_first_contact(term, &news->trouble);

@@ -1,6 +1,7 @@
 """A PostgreSQL server of a test's own, in a folder of its own.
 
 As a program, it runs a command with the address of a new database as its last argument.
+The database syncs its commits only if the command follows --durable.
 """
 
 import os
@@ -83,10 +84,12 @@ def main():
     if not programs():
         print("skipping PostgreSQL, which is not installed")
         return 0
-    server = Postgres()
+    durable = sys.argv[1] == "--durable"
+    command = sys.argv[1 + durable :]
+    server = Postgres(durable)
     try:
         server.start()
-        return subprocess.run([*sys.argv[1:], server.new_database()], check=False).returncode
+        return subprocess.run([*command, server.new_database()], check=False).returncode
     finally:
         server.close()
 
