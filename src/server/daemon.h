@@ -25,7 +25,6 @@ struct daemon {
 
     struct term *term;
     _Atomic int64_t epoch; /* 0 between terms */
-    struct store *reading;
     struct engine *engine; /* NULL between terms */
     struct error absence;  /* what commands are told meanwhile, unless there is a leader */
     struct network *network;

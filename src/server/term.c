@@ -111,8 +111,6 @@ static void load(void *context)
     struct core_options options = {daemon->host, geteuid(), daemon->closing};
     struct store_options how = {daemon->location, STORE_WRITE, term->epoch, 0, &term->give_up};
     term->store = store_connect(&how, &term->error);
-    if (term->store && !daemon->reading)
-        daemon->reading = store_open(daemon->location, STORE_READ, &term->error);
     if (term->store &&
         (is_shared(term) || store_read_epoch(term->store, &term->epoch, &term->error)))
         term->engine = engine_load(options, &driver, term->store, term->now, &term->error);
@@ -292,6 +290,5 @@ void term_close(struct term *term)
     writer_stop(&term->writer);
     stop_leading(term->daemon);
     engine_close(term->engine);
-    store_close(term->daemon->reading);
     close_store(term);
 }

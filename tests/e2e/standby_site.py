@@ -54,7 +54,11 @@ class Site:
         for host in self.a, self.b:
             wait_until(lambda host=host: host.run("qstat", "-B").returncode == 0, host.name)
         self.n1.wait_nodes(self.n1)
-        return (self.a, self.b) if self.sql("SELECT host FROM berth.lease") == "a" else (self.b, self.a)
+        return (
+            (self.a, self.b)
+            if self.sql("SELECT host FROM berth.lease") == "a"
+            else (self.b, self.a)
+        )
 
     def submit(self, host, then=":", *options):
         script = f"#!/bin/sh\necho $SLURM_JOB_ID >> ran; {then}"
