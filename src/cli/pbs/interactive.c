@@ -1,7 +1,6 @@
 #include "cli/pbs/interactive.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -50,30 +49,15 @@ static int await_start(struct allocation *allocation, const char *id)
     return EXIT_FAILURE;
 }
 
-static void tell_of_stopping(struct step_client *client, enum outcome outcome)
-{
-    if (outcome == OUTCOME_TIMEOUT)
-        step_client_note(client, "=>> PBS: job killed: walltime exceeded its limit");
-    else if (outcome == OUTCOME_PREEMPTED)
-        step_client_note(client, "=>> PBS: job killed: preempted");
-    /* The TERM that it has had means nothing to a shell. */
-    if (!client->plan.context.args.count)
-        step_client_signal(client, SIGHUP);
-}
-
 static int converse(struct allocation *allocation, const struct context *context, const char *id,
                     bool block)
 {
     struct step_client client;
-    struct step_event event;
     struct strings first = {&allocation->job.run.parts.items[0].node, 1};
     tasks_init(&client, &allocation->job, context, &first);
     step_client_use_terminal(&client);
     say("qsub: job %s ready\n\n", id);
     int failure = tasks_launch(&client);
-    while (!failure && tasks_next(&client, &event))
-        if (event.kind == EVENT_STOPPING)
-            tell_of_stopping(&client, event.outcome);
     int status = failure ? failure : tasks_finish(&client);
     bool is_whole = !failure && !client.is_stopped && !step_client_fault(&client);
     terminal_restore();

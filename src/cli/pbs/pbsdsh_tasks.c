@@ -90,9 +90,8 @@ static bool pass_on(struct step_client *client, int number)
         return false;
     if (number == SIGTERM && step_term_is_notice())
         return true;
-    /* An interactive shell ignores TERM. */
-    if (number != SIGTERM || client->plan.pty)
-        step_client_signal(client, ends && client->plan.pty ? SIGHUP : number);
+    if (number != SIGTERM)
+        step_client_signal(client, number);
     if (ends)
         step_client_stop(client, OUTCOME_CANCELLED, true);
     return true;

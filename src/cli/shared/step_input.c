@@ -1,7 +1,6 @@
 /* The client's standard input and terminal, on their way to the tasks. */
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <termios.h>
 #include <unistd.h>
@@ -83,10 +82,8 @@ void step_input_read(struct step_client *client)
         step_node_activate(client, i);
     }
     /* A raw terminal has no end but its loss, of which only the session's leader hears. */
-    if (client->plan.pty && !client->has_input) {
-        step_client_signal(client, SIGHUP);
+    if (client->plan.pty && !client->has_input)
         step_client_stop(client, OUTCOME_CANCELLED, true);
-    }
 }
 
 void step_input_resize(struct step_client *client)

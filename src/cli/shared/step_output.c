@@ -14,6 +14,9 @@ void step_client_note(struct step_client *client, const char *format, ...)
 {
     struct buf line = {0};
     va_list args;
+    /* In a local pipeline too, nothing is said when the reader leaves. */
+    if (client->own_status == SIGNAL_STATUS + SIGPIPE)
+        return;
     va_start(args, format);
     buf_vprintf(&line, format, args);
     va_end(args);

@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/ranges.h"
 #include "cli/slurm/srun.h"
-#include "cli/slurm/times.h"
 
 #define STEP "%" PRId64 ".%" PRId64
 #define STEP_OF(client) (client)->step.job, (client)->step.id
@@ -18,7 +17,6 @@ enum {
     SECOND_INTERRUPT_MS = 1000,
     LAST_WAIT_SECONDS = 32,
     OUT_OF_MEMORY_STATUS = 253,
-    SIGNAL_STATUS = 128,
 };
 
 /* Tasks of one node that ended alike. */
@@ -67,8 +65,7 @@ static void tell_failures(struct watch *watch)
             buf_printf(&line, ": %s", strsignal((int)group->how.signal));
         else
             buf_printf(&line, ": Exited with exit code %" PRId64, group->how.exit_code);
-        if (watch->client->own_status != SIGNAL_STATUS + SIGPIPE)
-            step_client_note(watch->client, "srun: error: %s: %s", group->how.node, line.data);
+        step_client_note(watch->client, "srun: error: %s: %s", group->how.node, line.data);
         VEC_FREE(&group->tasks);
     }
     VEC_FREE(&watch->failures);
@@ -113,26 +110,11 @@ static void hear_exit(struct watch *watch, const struct step_event *event)
         watch->stop_at = clock_steady_ms() + 1000 * srun->wait;
 }
 
-/* People and programs search their logs for this line, so it has the words of Slurm's daemon. */
-static void hear_stopping(struct watch *watch, const struct step_event *event)
+static void hear_stopping(struct watch *watch)
 {
-    static const char *const causes[] = {
-        [OUTCOME_TIMEOUT] = " DUE TO TIME LIMIT",
-        [OUTCOME_NODE_FAILED] = " DUE TO NODE FAILURE",
-        [OUTCOME_REQUEUED] = " DUE TO JOB REQUEUE",
-        [OUTCOME_PREEMPTED] = " DUE TO PREEMPTION",
-    };
-    struct buf when = {0};
-    if (watch->told_of_stopping)
-        return;
+    if (!watch->told_of_stopping)
+        SAY(watch, "Job step aborted: Waiting for job step to finish.");
     watch->told_of_stopping = true;
-    date_format(clock_wall_ms() / 1000, &when);
-    step_client_note(watch->client,
-                     "slurmstepd-%s: error: *** STEP " STEP " ON %s CANCELLED AT %s%s ***",
-                     event->node, STEP_OF(watch->client), event->node, buf_text(&when),
-                     event->outcome < COUNT_OF(causes) ? text_or(causes[event->outcome], "") : "");
-    SAY(watch, "Job step aborted: Waiting for job step to finish.");
-    buf_free(&when);
 }
 
 /* Straight to the terminal, since the user may be asking why the output stands still. */
@@ -190,17 +172,13 @@ static void hear_interrupt(struct watch *watch)
 
 static void hear_signal(struct watch *watch, int number)
 {
-    bool pty = watch->client->plan.pty;
     if (number == SIGCHLD || (number == SIGTERM && step_term_is_notice()))
         return;
-    if (number == SIGINT && !pty) {
+    if (number == SIGINT && !watch->client->plan.pty) {
         hear_interrupt(watch);
     } else if (number == SIGQUIT) {
         kill_tasks(watch);
     } else if (number == SIGTERM || number == SIGHUP) {
-        /* An interactive shell ignores TERM. */
-        if (pty)
-            step_client_signal(watch->client, SIGHUP);
         force_end(watch);
     } else {
         step_client_signal(watch->client, number);
@@ -231,7 +209,7 @@ static void follow(struct watch *watch)
         if (event.kind == EVENT_EXIT)
             hear_exit(watch, &event);
         else if (event.kind == EVENT_STOPPING)
-            hear_stopping(watch, &event);
+            hear_stopping(watch);
         else if (event.kind == EVENT_INTERRUPT)
             hear_signal(watch, (int)event.signal);
         keep_time(watch);
