@@ -10,6 +10,8 @@
 #define EXAMPLE "write entries like 'Type=a100 File=/dev/nvidia[0-1] Cores=0-15; Type=t4 Count=2'"
 #define REFUSE(err, ...) FAIL_ABOUT(err, ERR_BAD_VALUE, "gpus", __VA_ARGS__)
 
+enum { MOST_CORES = 16384 };
+
 struct entry {
     char *type;
     struct strings files;
@@ -41,8 +43,10 @@ static bool set_count(struct entry *entry, const char *value, struct error *err)
 static bool set_cores(struct entry *entry, const char *value, struct error *err)
 {
     VEC_FREE(&entry->cores);
-    return ranges_parse(value, MOST_NODE_CPUS, &entry->cores, err) ||
-           REFUSE(err, "Cores cannot be '%.80s': give numbers such as 0-7,16-23", value);
+    bool ok = ranges_parse(value, MOST_CORES, &entry->cores, err);
+    VEC_EACH (core, &entry->cores)
+        ok = ok && *core < MOST_CORES;
+    return ok || REFUSE(err, "Cores cannot be '%.80s': give numbers such as 0-7,16-23", value);
 }
 
 /* A path, which may have one set of numbers in brackets. Moves *text past it. */

@@ -107,6 +107,10 @@ def test_other_gpus_are_denied(node):
     running(node, "--gres=gpu")
     assert output(node, probe, "--gres=gpu:2") == "0,1|0,1|1,2\n1\n2\n"
     assert output(node, probe) == "||\n"
+    each = "sh -c 'echo $SLURM_PROCID $CUDA_VISIBLE_DEVICES $SLURM_STEP_GPUS' | sort"
+    assert output(node, f"srun {each}", "-n2", "--gpus-per-task=1") == "0 0 1\n1 1 2\n"
+    step = node.out("srun", "--gres=gpu:t4", "bash", "-c", probe)
+    assert step == "0|0|1\n1\n"
     (node.root / "nvidia2").unlink()
     node.kill(node.agent_pid("node1"))
     node.up()

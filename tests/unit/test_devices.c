@@ -45,6 +45,7 @@ static void declarations_are_read(void **state)
         "Name=mps Count=1",
         "Count=1 Links=0",
         "1000,1000",
+        "Count=1 Cores=999999999999",
     };
     struct gpus gpus = {0};
     struct error err;

@@ -142,6 +142,14 @@ static bool apply_wish(const struct gpu_wish *wish, struct shape *shape, struct 
     return true;
 }
 
+/* The server would, but its submit hooks come first, and look for ngpus. */
+static void count_types(struct resources *list)
+{
+    int64_t count = gres_gpus(list);
+    if (count && !resources_find(list, GPUS))
+        ask_for_gpus(list, "", count);
+}
+
 bool gpu_wish_apply(const struct gpu_wish *wish, struct shape shape, struct job *job,
                     struct error *err)
 {
@@ -153,6 +161,8 @@ bool gpu_wish_apply(const struct gpu_wish *wish, struct shape shape, struct job 
                     "--cpus-per-gpu is mutually exclusive with --cpus-per-task: keep one of them");
     if (!apply_wish(wish, &shape, job, err))
         return FAIL(err, ERR_BAD_VALUE, INVALID_GRES "\n%s", err->text);
+    count_types(&job->demand.node_resources);
+    count_types(&job->demand.chunks.items[0].resources);
     spell(job, "gpus", &wish->total);
     spell(job, "gpus-per-node", &wish->per_node);
     spell(job, "gpus-per-task", &wish->per_task);
