@@ -32,6 +32,7 @@ def test_declared_gpus_are_assigned_and_shown(stopped):
         "2:4:2 gpu:a100:2,gpu:v100:2",
         "2:4:2 gpu:v100:1",
     ]
+    assert stopped.out("sinfo", "-hn", "node2", "-O", "gresused").strip() == "gpu:v100:0"
     first = running(stopped, "--gres=gpu:v100:2", "--cpus-per-gpu=2", "--mem-per-gpu=1G")
     assert detail(stopped, first) == [("8-11", "gpu:v100:2(IDX:2-3)")]
     assert "mem=2G" in (tres := show(stopped, "job", first)["TRES"])

@@ -154,16 +154,17 @@ static void add_list(const struct resources *list, const char *label, const stru
 {
     const char *separator = "";
     VEC_EACH (resource, list) {
+        bool is_last =
+            resource + 1 == list->items + list->count || !gpu_is_resource(resource[1].name);
         int64_t typed = text_equal(resource->name, GPUS) ? gpus_typed_in(list) : 0;
-        if (!is_countable(resource) || (typed && typed >= resource->amount))
+        if (!is_countable(resource) ||
+            (text_equal(resource->name, GPUS) && !is_last && typed >= resource->amount))
             continue;
         buf_printf(out, "%s%s", separator, label);
         add_name(resource, out);
         buf_add_char(out, ':');
         add_amount(resource, resource->amount - typed, out);
         separator = ",";
-        bool is_last =
-            resource + 1 == list->items + list->count || !gpu_is_resource(resource[1].name);
         if (gpus && gpus->count && gpu_is_resource(resource->name) && is_last) {
             buf_add_text(out, "(IDX:");
             spans_format(gpus, out);
