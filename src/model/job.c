@@ -90,14 +90,20 @@ void run_hosts(const struct run *run, struct strings *hosts)
         strings_add(hosts, part->node);
 }
 
+static void add_usage(const struct parts *parts, struct usage *total)
+{
+    VEC_EACH (part, parts) {
+        total->user_ms += part->usage.user_ms;
+        total->system_ms += part->usage.system_ms;
+        total->peak_mem += part->usage.peak_mem;
+    }
+}
+
 struct usage run_usage(const struct run *run)
 {
     struct usage total = {0};
-    VEC_EACH (part, &run->parts) {
-        total.user_ms += part->usage.user_ms;
-        total.system_ms += part->usage.system_ms;
-        total.peak_mem += part->usage.peak_mem;
-    }
+    add_usage(&run->parts, &total);
+    add_usage(&run->given_up, &total);
     return total;
 }
 

@@ -154,8 +154,10 @@ struct run {
     bool checkpointed; /* it saved its state for the next run */
     char *output;      /* the end of what it printed, if the job asked for `capture` */
     struct run_hooks hooks;
-    unsigned mailed;  /* the mail events that are told already, or are not to be */
-    bool copy_failed; /* staging did, or the delivery of its output; an incident says how */
+    unsigned mailed;       /* the mail events that are told already, or are not to be */
+    struct parts given_up; /* those that it has shrunk by, */
+    int64_t listed_nodes;  /* and how many its first node last said that it is left with */
+    bool copy_failed;      /* staging did, or the delivery of its output; an incident says how */
 };
 
 struct runs {
@@ -219,6 +221,7 @@ enum incident_kind {
     INCIDENT_HOOK,       /* one failed or refused it: `text` has the cause, or the traceback */
     INCIDENT_OF_VICTIM,  /* another step of `job`'s yielding to this one: `text` says which */
     INCIDENT_COPY,       /* one failed: `text` says why, and where the file is kept */
+    INCIDENT_SHRUNK,     /* by the nodes in `text` */
 };
 
 /* One line of a job's history. */

@@ -19,8 +19,8 @@ static const char *const scope_words[] = {"all", "script", "steps", NULL};
 static const char *const checkpoint_words[] = {"allowed", "never", "by_wall", "by_cpu", NULL};
 static const char *const intrusion_words[] = {"none", "share", "lower", "suspend", NULL};
 static const char *const incident_words[] = {
-    "yielded",    "displaced", "notice", "failed",    "spared", "restored",
-    "claim_lost", "suspended", "hook",   "of_victim", "copy",   NULL,
+    "yielded",   "displaced", "notice",    "failed", "spared", "restored", "claim_lost",
+    "suspended", "hook",      "of_victim", "copy",   "shrunk", NULL,
 };
 static const char *const reason_words[] = {
     "none",
@@ -113,6 +113,8 @@ static const struct attr run_attrs[] = {
     {ATTR(struct run, 21, hooks, OBJECT), .schema = &run_hooks_schema},
     {ATTR(struct run, 50, mailed, FLAGS), .words = mail_words},
     {ATTR(struct run, 51, copy_failed, BOOL)},
+    {ATTR(struct run, 70, given_up, OBJECTS), .schema = &part_schema},
+    {ATTR(struct run, 71, listed_nodes, INT)},
 };
 const struct schema run_schema = SCHEMA("run", struct run, run_attrs);
 

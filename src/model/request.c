@@ -39,6 +39,7 @@ static const char *const kind_words[] = {
     "attend",
     "relinquish",
     "trust",
+    "shrink",
     NULL,
 };
 static const char *const verb_words[] = {"set", "create", "delete", NULL};

@@ -61,7 +61,8 @@ enum request_kind {
     REQUEST_LIST_STEPS,
     REQUEST_ATTEND,
     REQUEST_RELINQUISH,
-    REQUEST_TRUST, /* trust -> trust. It has no key, since no receipt may hold a token. */
+    REQUEST_TRUST,  /* trust -> trust. It has no key, since no receipt may hold a token. */
+    REQUEST_SHRINK, /* targets, job.demand.excluded_hosts (to give up) -> failures */
 };
 
 /* An array as a whole means it and all its unfinished tasks. */

@@ -134,6 +134,12 @@ bool plan_now_at_risk(const struct cluster *cluster, const struct shape *shape, 
     *plan = (struct plan){shape, .start = now, .duration = shape->likely_duration};
     bool fits =
         plan->duration && shape->cpus <= cluster->free_cpus && try_queues(cluster, NULL, plan);
+    /* The risk is to bookings only. A suspended run's slots are lent by the whole duration. */
+    VEC_EACH (share, &plan->placement)
+        fits = fits && lodgers_spare_cpus(share->node, now + plan->duration) ==
+                           lodgers_spare_cpus(share->node, now + shape->duration);
+    if (!fits)
+        placement_free(&plan->placement);
     plan->duration = shape->duration;
     return fits;
 }

@@ -243,6 +243,15 @@ static void record_suspension(const struct scribe *scribe, const struct incident
     line_end(scribe->lines);
 }
 
+/* With what the job continues on. */
+static void record_shrinking(const struct scribe *scribe)
+{
+    begin_in_full(scribe, 'c');
+    add_assigned(scribe);
+    add_used(scribe);
+    line_end(scribe->lines);
+}
+
 static void record_incident(const struct scribe *scribe)
 {
     static const char *const events[] = {
@@ -257,6 +266,8 @@ static void record_incident(const struct scribe *scribe)
     if (kind == INCIDENT_RESTORED && suspension) {
         begin(scribe, 'r');
         line_end(scribe->lines);
+    } else if (kind == INCIDENT_SHRUNK) {
+        record_shrinking(scribe);
     } else if (kind < COUNT_OF(events) && events[kind]) {
         record_yielding(scribe, incident, events[kind]);
     }

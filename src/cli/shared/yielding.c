@@ -100,6 +100,7 @@ static const char *const incident_forms[] = {
     [INCIDENT_SUSPENDED] = "was suspended by %t",
     [INCIDENT_HOOK] = "%t",
     [INCIDENT_COPY] = "%t",
+    [INCIDENT_SHRUNK] = "gave up %t",
     [INCIDENT_OF_VICTIM] = "saw %j %t %m",
 };
 
