@@ -132,6 +132,7 @@ static bool start(struct shepherd *self)
 {
     struct launch *launch = &self->launch;
     struct error err;
+    login_open(self);
     if (!prepare_part(self))
         return false;
     pmi_raise_locked_memory();
@@ -198,6 +199,7 @@ static void tend(struct shepherd *self)
     self->phase = PHASE_ENDING;
     yield_let_go(self);
     kill_children(self);
+    login_close(self);
     gauge_measure(self);
     int64_t oom_kills = enclosure_oom_kills(&self->launch.record->cgroups, self->status.mem);
     self->status.outcome = judge(self, oom_kills);

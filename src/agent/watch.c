@@ -215,8 +215,10 @@ void watch_turn(struct shepherd *self)
         {self->launch.capture.read_end, POLLIN},
         {event_hooks_fd(&self->hooks), POLLIN},
         {crew_fd(&self->crew), POLLIN},
+        {login_fd(&self->door), POLLIN},
     };
-    int64_t wait = MIN_OF(self->next_at, event_hooks_deadline(&self->hooks)) - clock_steady_ms();
+    int64_t wait = MIN_OF(self->next_at, event_hooks_deadline(&self->hooks));
+    wait = MIN_OF(wait, login_deadline(&self->door)) - clock_steady_ms();
     poll(events, COUNT_OF(events), (int)MIN_OF(MAX_OF(wait, 0), INT32_MAX));
     self->turns++;
     if (events[0].revents)
@@ -229,6 +231,7 @@ void watch_turn(struct shepherd *self)
         event_hooks_step(self);
     if (events[4].revents)
         crew_hear(self);
+    login_advance(self, events[5].revents);
     keep_time(self);
 }
 
