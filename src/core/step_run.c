@@ -1,7 +1,11 @@
 /* A step from its placement until its last node has ended it. */
 
+#include <string.h>
+
+#include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/step_state.h"
+#include "sched/accounts.h"
 
 static void send_order(struct core *core, int64_t job, int64_t run, const char *node,
                        struct step_order wish)
@@ -52,6 +56,29 @@ void step_tell_client(struct core *core, const struct live_step *step)
         core_reply(core, step->tie.link, &reply, NULL);
 }
 
+static bool may_get_grace(const struct core *core, const struct live_job *job)
+{
+    const char *order =
+        text_or(job->queue->queue.preempt_order, core->cluster.settings.sched.preempt_order);
+    return strchr(text_or(text_or(job->grade->preempt_order, order), ""),
+                  method_letter(METHOD_GRACEFUL));
+}
+
+/* Filing a job costs a pass, which steps should not pay for where it could change nothing. */
+void stage_expose(struct core *core, const struct stage *stage)
+{
+    int64_t end = 0;
+    for (struct tree_link *link = tree_first(&stage->running); link; link = tree_next(link)) {
+        const struct step *step = &STEP_OF(link, in_stage)->step;
+        end = MAX_OF(end, step->walltime ? step->started + step->walltime : 1);
+    }
+    if (end == stage->job->steps_end)
+        return;
+    stage->job->steps_end = end;
+    if (stage->job->job.state == JOB_RUNNING && may_get_grace(core, stage->job))
+        job_file(core, stage->job);
+}
+
 void step_begin(struct core *core, struct stage *stage, struct live_step *step)
 {
     step->step.id = stage->batch.issued++;
@@ -62,6 +89,7 @@ void step_begin(struct core *core, struct stage *stage, struct live_step *step)
     tree_add(&stage->running, &step->in_stage);
     core_save(core, RECORD_STEP, &stage->batch);
     step_changed(core, step);
+    stage_expose(core, stage);
     step_tell_client(core, step);
     step_steer(core, step);
 }
@@ -96,6 +124,7 @@ static void finish(struct core *core, struct live_step *live)
     tree_remove(&stage->running, &live->in_stage);
     live->tie.stage = NULL;
     step_changed(core, live);
+    stage_expose(core, stage);
     stage_stir(core, stage);
 }
 

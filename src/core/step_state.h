@@ -72,6 +72,8 @@ struct live_step *step_find(const struct core *core, int64_t job, int64_t run, i
 void step_changed(struct core *core, struct live_step *step);
 
 /* core/step_run.c */
+/* Tells the scheduler when its steps may end, which bears on method G. */
+void stage_expose(struct core *core, const struct stage *stage);
 /* For a step that has been placed. */
 void step_begin(struct core *core, struct stage *stage, struct live_step *step);
 /* Sends the whole wish to each of its nodes. */

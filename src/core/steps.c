@@ -201,8 +201,8 @@ void steps_start(struct core *core)
         restore(core, STEP_OF(link, place));
     }
     EACH_JOB (job, core)
-        if (job->job.attended)
-            stage_of(core, job);
+        if (job->job.attended || stage_find(core, job->job.id))
+            stage_expose(core, stage_of(core, job));
 }
 
 /* The record stays, for what its run's steps used. */

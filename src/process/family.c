@@ -312,7 +312,7 @@ bool family_kill_marked(uid_t uid, const char *mark)
     bool killed = false;
     VEC_EACH (process, &all)
         process->chosen = is_marked(process->pid, uid, mark);
-    choose_descendants(&all, (struct family){getpid()});
+    choose_descendants(&all, (struct family){.shepherd = -1});
     VEC_EACH (process, &all)
         if (process->chosen && kill(process->pid, SIGKILL) == 0)
             killed = true;

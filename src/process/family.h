@@ -55,6 +55,6 @@ struct family_size {
 /* Of the caller's living descendants. */
 struct family_size family_size(void);
 
-/* For when the shepherd is lost: kills the user's processes that started with `mark` in their
- * environment, and their descendants. False if there were none. */
+/* For when a shepherd or usher is lost: kills the user's processes that started with `mark` in
+ * their environment, and their descendants. False if there were none. */
 bool family_kill_marked(uid_t uid, const char *mark);
