@@ -57,6 +57,12 @@ static void refuse(struct dialer *dialer, const struct error *why)
         uplink->handler->on_refused(uplink, why);
 }
 
+/* Any other trouble is the server's own, and may pass. */
+static bool is_final(enum error_code code)
+{
+    return code == ERR_DENIED || code == ERR_EXISTS || code == ERR_BAD_NAME;
+}
+
 static void on_late(uv_timer_t *timer)
 {
     fail(timer->data, "it does not answer");
@@ -69,8 +75,10 @@ static void on_frame(struct link *link, const struct frame *frame)
     struct error err;
     if (!frame_decode(frame, FRAME_REPLY, &reply, &err)) {
         fail(dialer, err.text);
-    } else if (reply.error.code != ERR_NONE) {
+    } else if (is_final(reply.error.code)) {
         refuse(dialer, &reply.error);
+    } else if (reply.error.code != ERR_NONE) {
+        fail(dialer, reply.error.text);
     } else {
         dialer->link = NULL;
         link->allowance = 0;

@@ -110,6 +110,18 @@ static bool holds_its_name(const struct host *host)
     return trust_holds(core_of(host), host->claim.credential.name, host->claim.credential.key);
 }
 
+void join_cut_disowned(const struct daemon *daemon)
+{
+    for (struct tree_link *each = tree_first(&daemon->peers); each; each = tree_next(each)) {
+        const struct peer *peer = PEER_OF(each);
+        if (!peer->host || peer->host->stage != HOST_AGENT || link_is_closing(peer->link) ||
+            holds_its_name(peer->host))
+            continue;
+        log_line("closing the link of %s, whose certificate no longer counts", peer->identity.host);
+        link_close(peer->link);
+    }
+}
+
 static struct peer *find_rival(const struct host *host)
 {
     const struct live_node *node =
@@ -150,6 +162,8 @@ static void consider(struct host *host)
     struct peer *rival = find_rival(host);
     if (rival && wait_for_rival(host, rival))
         return;
+    if (!holds_its_name(host) && trust_credential(core_of(host), host->claim.credential.name))
+        network_of(host)->keys_changed = true;
     let_in(host, HOST_AGENT);
     record(host, !host->claim.certified || !holds_its_name(host) || renewal_is_due(host));
 }
@@ -195,15 +209,6 @@ bool host_take(struct host *host, const struct frame *frame, struct error *err)
     return true;
 }
 
-static void cut_if_disowned(struct host *host)
-{
-    if (host->stage != HOST_AGENT || link_is_closing(host->peer->link) || holds_its_name(host))
-        return;
-    log_line("closing the link of %s, whose certificate no longer counts",
-             host->peer->identity.host);
-    link_close(host->peer->link);
-}
-
 void host_tick(struct host *host, int *renewals)
 {
     struct link *link = host->peer->link;
@@ -212,7 +217,6 @@ void host_tick(struct host *host, int *renewals)
     host->received = link->received;
     if (host->ticks > (admitted ? SILENT_TICKS : GREETING_TICKS))
         link_close(link);
-    cut_if_disowned(host);
     if (link_is_closing(link))
         return;
     if (host->stage == HOST_CLAIMANT)
@@ -261,7 +265,5 @@ void join_request(struct peer *peer, struct request *request)
     engine_request(daemon->engine,
                    (struct event){EVENT_REQUEST, daemon_now(), peer->id, &peer->identity}, request);
     if (ask->verb == TRUST_REVOKE)
-        for (struct tree_link *each = tree_first(&daemon->peers); each; each = tree_next(each))
-            if (PEER_OF(each)->host)
-                cut_if_disowned(PEER_OF(each)->host);
+        join_cut_disowned(daemon);
 }

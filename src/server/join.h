@@ -36,6 +36,8 @@ bool host_take(struct host *host, const struct frame *frame, struct error *err);
 /* `renewals` is how many more certificates may be signed in this tick. */
 void host_tick(struct host *host, int *renewals);
 
+/* Closes each link whose key has been revoked or replaced. */
+void join_cut_disowned(const struct daemon *daemon);
 /* Handles a command's REQUEST_TRUST. */
 void join_request(struct peer *peer, struct request *request);
 /* Puts a request of the server's own to the core. The reply goes to `link`. */

@@ -62,11 +62,35 @@ static void on_tick(uv_timer_t *watch)
     struct network *network = CONTAINER_OF(watch, struct network, watch);
     const struct daemon *daemon = network->daemon;
     int renewals = RENEWALS_A_TICK;
+    if (network->keys_changed)
+        join_cut_disowned(daemon);
+    network->keys_changed = false;
     network->complaints = 0;
     for (struct tree_link *each = tree_first(&daemon->peers); each && daemon->engine;
          each = tree_next(each))
         if (PEER_OF(each)->host)
             host_tick(PEER_OF(each)->host, &renewals);
+}
+
+/* In numbers, since other hosts may not know this one's name. */
+static char *own_addresses(bool with_ipv6, int port)
+{
+    uv_interface_address_t *all = NULL;
+    int count = 0;
+    struct buf list = {0};
+    uv_interface_addresses(&all, &count);
+    for (int i = 0; i < count; i++) {
+        const struct sockaddr_in6 *address = &all[i].address.address6;
+        bool is_ipv6 = address->sin6_family == AF_INET6;
+        char text[INET6_ADDRSTRLEN];
+        if (all[i].is_internal || uv_ip_name((const struct sockaddr *)address, text, sizeof text) ||
+            (is_ipv6 && (!with_ipv6 || IN6_IS_ADDR_LINKLOCAL(&address->sin6_addr))))
+            continue;
+        buf_separate(&list, ",");
+        buf_printf(&list, is_ipv6 ? "[%s]:%d" : "%s:%d", text, port);
+    }
+    uv_free_interface_addresses(all, count);
+    return list.size ? buf_take(&list) : text_format("127.0.0.1:%d", port);
 }
 
 static bool bind_port(struct network *network, const char *host, int port, struct error *err)
@@ -85,8 +109,7 @@ static bool bind_port(struct network *network, const char *host, int port, struc
     if (status == 0)
         log_line("listening on %s, port %d", first, port);
     bool everywhere = text_equal(first, "0.0.0.0") || text_equal(first, "::");
-    network->address =
-        everywhere ? text_format("%s:%d", daemon->host, port) : text_copy(daemon->listen);
+    network->address = everywhere ? own_addresses(*first == ':', port) : text_copy(daemon->listen);
     free(first);
     buf_free(&numbers);
     return status == 0 ||
@@ -179,8 +202,11 @@ void peers_follow(struct daemon *daemon, const char *leader, const struct author
     if (wanted)
         take_authority(network, authority);
     text_set(&network->leader, network->context ? wanted : NULL);
-    if (network->leader)
-        uplink_start(&network->uplink, &(struct strings){&network->leader, 1});
+    struct strings addresses = {0};
+    strings_split(&addresses, text_or(network->leader, ""), ",");
+    if (addresses.count)
+        uplink_start(&network->uplink, &addresses);
+    strings_free(&addresses);
 }
 
 const char *peers_address(const struct daemon *daemon)

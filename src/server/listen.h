@@ -1,4 +1,5 @@
-/* The server among other hosts: its port, its authority, and as a standby its link to the leader. */
+/* The server among other hosts: its port, its authority, and as a standby its link to the leader.
+ */
 #pragma once
 
 #include "model/trust.h"
@@ -10,5 +11,6 @@ void peers_lead(struct daemon *daemon);
 /* For a standby, as often as it likes: relays this host's commands to the leader. Either may be
  * NULL while it is not known. */
 void peers_follow(struct daemon *daemon, const char *leader, const struct authority *authority);
-/* Where other hosts reach this server; NULL if it opens no port. */
+/* Where other hosts reach this server, with commas between if there are several; NULL if it opens
+ * no port. */
 const char *peers_address(const struct daemon *daemon);

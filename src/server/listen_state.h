@@ -13,6 +13,7 @@ struct network {
     uv_tcp_t port;
     uv_timer_t watch;
     struct ints strangers; /* the peers that are not admitted yet, oldest first */
+    bool keys_changed;     /* some name has a new one since the last tick */
     int complaints;        /* logged since the last tick */
 
     struct keypair authority;

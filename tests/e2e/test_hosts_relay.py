@@ -212,6 +212,31 @@ def test_the_daemons_are_replaced_one_by_one_under_running_jobs(site):
         assert job.finish()["run"]["exit_code"] == 0 and len(job.lines("runs")) == 1
 
 
+def test_a_step_streams_across_hosts_and_a_restart_of_the_server(site):
+    head, login = site.head, site.login
+    task = "read word; echo $word $(hostname); until [ -e back ]; do sleep .05; done; seq 99999"
+    with login.start("srun", "-N2", "-l", "sh", "-c", task, **USER) as srun:
+        try:
+            srun.stdin.write("hello\n")
+            srun.stdin.close()
+            first = sorted(srun.stdout.readline() for _ in range(2))
+            replace(head, lambda: ((head.work / "back").touch(), head.server()))
+            rest = srun.stdout.read().splitlines()
+        finally:
+            (head.work / "back").touch()
+    assert srun.returncode == 0 and first == ["0: hello n1\n", "1: hello n2\n"]
+    for rank in "01":
+        assert [line for line in rest if line[0] == rank] == [
+            f"{rank}: {n}" for n in range(1, 100000)
+        ]
+
+
+def test_roots_job_from_the_head_runs_steps_on_its_nodes(site):
+    job = site.head.sbatch("srun hostname | sort | xargs", "-N2", "-o", "roots.out")
+    assert site.head.finish(job)["run"]["exit_code"] == 0
+    assert site.head.wait_file("roots.out") == "n1 n2\n"
+
+
 def test_with_no_server_a_command_waits_and_then_says_so(site):
     head, login = site.head, site.login
     head.daemons[-1].terminate()
