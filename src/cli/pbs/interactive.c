@@ -62,7 +62,7 @@ static int converse(struct allocation *allocation, const struct context *context
     bool is_whole = !failure && !client.is_stopped && !step_client_fault(&client);
     terminal_restore();
     if (is_whole)
-        allocation_release(allocation, client.exit_code, client.exit_signal);
+        allocation_release(allocation, &client.step);
     else
         allocation_cancel(allocation);
     say("\nqsub: job %s completed\n", id);

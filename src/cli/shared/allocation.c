@@ -110,12 +110,13 @@ void allocation_cancel(struct allocation *allocation)
     end(allocation, &request);
 }
 
-void allocation_release(struct allocation *allocation, int64_t exit_code, int64_t exit_signal)
+void allocation_release(struct allocation *allocation, const struct step *result)
 {
     struct request request;
     request_init(&request, REQUEST_RELINQUISH);
-    request.step.exit_code = exit_code;
-    request.step.exit_signal = exit_signal;
+    request.step.exit_code = result->exit_code;
+    request.step.exit_signal = result->exit_signal;
+    request.step.outcome = result->outcome;
     end(allocation, &request);
 }
 

@@ -27,5 +27,6 @@ bool allocation_is_queued(const struct allocation *allocation);
 
 /* Each does nothing to a job that is over. */
 void allocation_cancel(struct allocation *allocation);
-void allocation_release(struct allocation *allocation, int64_t exit_code, int64_t exit_signal);
+/* Of `result`, only the exit code, the signal and an outcome of OUT_OF_MEMORY are read. */
+void allocation_release(struct allocation *allocation, const struct step *result);
 void allocation_free(struct allocation *allocation);

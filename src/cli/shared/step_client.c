@@ -179,7 +179,7 @@ const char *step_client_fault(const struct step_client *client)
 
 int step_client_status(const struct step_client *client)
 {
-    int status = (int)step_exit_status(client->exit_code, client->exit_signal);
+    int status = (int)step_exit_status(client->step.exit_code, client->step.exit_signal);
     const struct sink *sinks = client->printer.sinks;
     if (client->own_status)
         return client->own_status;

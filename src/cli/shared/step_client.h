@@ -30,7 +30,7 @@ struct step_task {
 };
 
 struct step_client {
-    struct step step; /* as asked for, then as the server last told of it */
+    struct step step; /* as asked for, then as placed, with the worst exit so far */
     struct step_plan plan;
     int fds[3]; /* where routes to the client lead; any but the standard three it closes */
     bool label; /* these two: as in `struct step_lines` */
@@ -38,8 +38,6 @@ struct step_client {
 
     enum step_phase phase;
     struct error error; /* why it was refused, or contact was given up */
-    int64_t exit_code;  /* these two: of the task that has ended worst */
-    int64_t exit_signal;
     int64_t tasks_left;
     int64_t nodes_started;
     struct step_task *tasks;

@@ -117,9 +117,9 @@ static bool note_exit(struct step_client *client, size_t index, const struct mes
     task->has_failed = status != 0;
     client->tasks_left--;
     client->nodes[index].tasks_left--;
-    if (status > step_exit_status(client->exit_code, client->exit_signal)) {
-        client->exit_code = message->exit_code;
-        client->exit_signal = message->signal;
+    if (status > step_exit_status(client->step.exit_code, client->step.exit_signal)) {
+        client->step.exit_code = message->exit_code;
+        client->step.exit_signal = message->signal;
     }
     pmi_hub_task_ended(client->hub, (size_t)message->task, (int)status);
     return true;

@@ -157,7 +157,8 @@ static int run_command(struct salloc *salloc)
     terminal_restore();
     if (salloc->allocation.state != ALLOCATION_OVER && !salloc->draft.quiet)
         inform("Relinquishing job allocation %" PRId64, salloc->allocation.id);
-    allocation_release(&salloc->allocation, number ? 0 : WEXITSTATUS(status), number);
+    struct step result = {.exit_code = number ? 0 : WEXITSTATUS(status), .exit_signal = number};
+    allocation_release(&salloc->allocation, &result);
     /* Slurm takes these for the user's own way of leaving. */
     bool is_leaving =
         number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGKILL;

@@ -171,6 +171,19 @@ static void run_here(const char *script, const struct srun *srun, const struct s
     strings_free(&words);
 }
 
+static void end_job(struct allocation *allocation, const struct step_client *client, int status)
+{
+    const struct step *step = &client->step;
+    bool is_the_tasks = step->outcome == OUTCOME_OUT_OF_MEMORY ||
+                        status == step_exit_status(step->exit_code, step->exit_signal);
+    if (allocation->job.run.note && step_client_fault(client))
+        complain("%s", allocation->job.run.note);
+    if (client->is_hurried)
+        allocation_cancel(allocation);
+    else
+        allocation_release(allocation, is_the_tasks ? step : &(struct step){.exit_code = status});
+}
+
 /* `allocation` is NULL unless the job is srun's own. */
 static int run_step(const struct srun *srun, const struct job *job, struct allocation *allocation)
 {
@@ -188,13 +201,8 @@ static int run_step(const struct srun *srun, const struct job *job, struct alloc
     } else if (status == 1) {
         status = chosen_status(EXIT_ERROR, status);
     }
-    if (allocation && allocation->job.run.note && step_client_fault(&client))
-        complain("%s", allocation->job.run.note);
-    bool by_signal = status == step_exit_status(0, client.exit_signal) && client.exit_signal;
-    if (allocation && client.is_hurried)
-        allocation_cancel(allocation);
-    else if (allocation)
-        allocation_release(allocation, by_signal ? 0 : status, by_signal ? client.exit_signal : 0);
+    if (allocation)
+        end_job(allocation, &client, status);
     step_client_free(&client);
     return status;
 }
