@@ -18,8 +18,6 @@
 enum { TIDY_EVERY_MS = 60000, RETRY_EVERY_MS = 1000, MOST_KEPT = 1 << 20 };
 enum { SHARED_SECONDS = 7 * 86400 };
 
-#define MARK_FILE ".mark"
-
 /* It is opened anew each time, so that it can be moved away at any moment. */
 static int open_file(const struct accounting_log *log, const char *file, struct error *err)
 {
@@ -121,23 +119,19 @@ static bool sync_path(const struct accounting_log *log, const char *file, struct
 
 static void read_mark(struct accounting_log *log)
 {
-    char *path = text_format("%s/" MARK_FILE, log->folder);
     struct buf text = {0};
     struct error ignored;
-    if (file_read(path, 32, &text, &ignored))
+    if (file_read(log->mark_path, 32, &text, &ignored))
         log->mark = strtoll(buf_text(&text), NULL, 10);
     buf_free(&text);
-    free(path);
 }
 
 /* It is not synced: lines that come again find themselves in their place. */
 static bool write_mark(struct accounting_log *log, int64_t mark, struct error *err)
 {
-    char *path = text_format("%s/" MARK_FILE, log->folder);
     char *text = text_format("%" PRId64 "\n", log->mark = mark);
-    bool ok = file_replace(path, 0644, text, strlen(text), err);
+    bool ok = file_replace(log->mark_path, 0600, text, strlen(text), err);
     free(text);
-    free(path);
     return ok;
 }
 

@@ -6,13 +6,14 @@
  * the store. So each record is there once, and hardly any batch waits for a second sync.
  *
  * A shared store keeps the lines for a week, and each server writes them all to files of its own.
- * A mark in its folder says how far it has come. */
+ * A mark says how far it has come. */
 #pragma once
 
 #include "store/store.h"
 
 struct accounting_log {
     const char *folder;
+    const char *mark_path;
     bool is_shared;
     int64_t mark;  /* the lines up to here are in files that have been synced */
     char file[16]; /* the last that lines were kept for, */

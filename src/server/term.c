@@ -268,6 +268,7 @@ bool term_open(struct daemon *daemon, int64_t lease_ms, struct error *err)
     struct term *term = daemon->term = mem_alloc(1, sizeof *term);
     term->daemon = daemon;
     term->accounting.folder = HOME_ACCOUNTING;
+    term->accounting.mark_path = HOME_STORE "/accounted";
     term->accounting.is_shared = store_is_shared(daemon->location);
     uv_timer_init(&daemon->loop, &term->retry);
     term->retry.data = term;

@@ -7,6 +7,7 @@
 #include "store/postgres.h"
 
 #include <endian.h>
+#include <errno.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,6 +42,17 @@ static void check(struct postgres *self, int succeeded)
         lose(self, pq.errorMessage(self->connection));
 }
 
+/* Whether anything happened. It reads even if not, since TLS may hold bytes that poll() cannot see.
+ */
+static bool glance(struct postgres *self, struct pollfd *watch)
+{
+    int ready;
+    while ((ready = poll(watch, 1, GLANCE_MS)) < 0 && errno == EINTR)
+        continue;
+    check(self, pq.consumeInput(self->connection));
+    return ready > 0;
+}
+
 /* Until a result can be had without blocking. It reads while it writes, as libpq requires. */
 static bool await_result(struct postgres *self)
 {
@@ -57,12 +69,8 @@ static bool await_result(struct postgres *self)
             lose(self, "the server has stopped waiting for it");
         else if (silent_ms > (options->patience_ms ? options->patience_ms : USUAL_PATIENCE_MS))
             lose(self, "it does not answer");
-        else if (poll(&watch, 1, GLANCE_MS) <= 0)
-            silent_ms += GLANCE_MS;
-        else if (pq.consumeInput(self->connection))
-            silent_ms = 0;
         else
-            check(self, false);
+            silent_ms = glance(self, &watch) ? 0 : silent_ms + GLANCE_MS;
     }
     return !self->store.lost;
 }
