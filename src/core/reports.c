@@ -60,6 +60,11 @@ static void end_part(struct core *core, struct live_job *job, struct part *part,
                      const struct part_status *status)
 {
     struct run *run = &job->job.run;
+    if (status->outcome == OUTCOME_NODE_FAILED && part_is_dispensable(&job->job, part)) {
+        core_log(core, "job %" PRId64 " runs on without %s", job->job.id, part->node);
+        run_release(core, job, part);
+        return;
+    }
     if (part == run->parts.items)
         record_script_end(core, run, status);
     if (status->note && !run->note)

@@ -33,6 +33,14 @@ void silence_break(const struct core *core, struct live_node *node)
         seen->fencing = FENCING_NONE;
 }
 
+/* Until it has been launched and let start, it is waiting for every part. */
+bool part_is_dispensable(const struct job *job, const struct part *part)
+{
+    const struct run *run = &job->run;
+    return job->outlives_nodes && job->state == JOB_RUNNING && part != run->parts.items &&
+           !run->hooks.vetting && !run->hooks.gated;
+}
+
 void silence_evict(struct core *core, struct live_node *node, const char *why)
 {
     const struct tenants *tenants = &node->node.tenants;
@@ -40,7 +48,9 @@ void silence_evict(struct core *core, struct live_node *node, const char *why)
     for (size_t i = tenants->count; i-- > 0;) {
         struct live_job *job = i < tenants->count ? job_find(core, tenants->items[i].job) : NULL;
         struct part *part = job ? run_part(job, tenants->items[i].run, node) : NULL;
-        if (part && job->job.state == JOB_RUNNING)
+        if (part && !node->link && part_is_dispensable(&job->job, part))
+            core_log(core, "job %" PRId64 " runs on, though %s", job->job.id, why);
+        else if (part && job->job.state == JOB_RUNNING)
             run_fail(core, job, why);
         if (!part || node->link)
             continue;

@@ -16,5 +16,7 @@ void on_tick(struct core *core, const struct event *event);
 void on_fenced(struct core *core, const struct event *event);
 
 void silence_break(const struct core *core, struct live_node *node);
+/* Whether the job runs on when that part is lost. */
+bool part_is_dispensable(const struct job *job, const struct part *part);
 /* Fails the runs there. Their parts are released at once if the node cannot be reached. */
 void silence_evict(struct core *core, struct live_node *node, const char *why);

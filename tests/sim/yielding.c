@@ -10,6 +10,7 @@ void yielding_draw_job(struct world *world, struct job *job)
     static const char *const queues[] = {"workq", "workq", "workq", "middle", "express"};
     job->queue = text_copy(PICK(world, queues));
     job->suspendable = world_pick(world, 5) != 0;
+    job->outlives_nodes = world_pick(world, 4) == 0;
     job->checkpoint = world_pick(world, 5) ? CHECKPOINT_ALLOWED : CHECKPOINT_NEVER;
     if (world_pick(world, 25) == 0)
         job->intrudes = (enum method)(METHOD_SHARE + world_pick(world, 3));

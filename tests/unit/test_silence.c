@@ -136,6 +136,23 @@ static void a_wide_job_frees_its_licence_once_its_live_nodes_have_cleaned_up(voi
     assert_null(recount_limits(rig->core));
 }
 
+static void a_tolerant_job_outlives_any_node_but_its_first(void **state)
+{
+    struct rig *rig = *state;
+    struct request request = request_for(4, 4, 0);
+    request.job.outlives_nodes = true;
+    rig_submit(rig, request);
+    pass(rig, 20, "n2");
+    rig_hello(rig, "n3", "second", NULL);
+    rig_hello(rig, "n2", "first", &(struct part_status){1, 1});
+    assert_int_equal(order_of_kind(rig, ORDER_STEER)->steering.stop, OUTCOME_NODE_FAILED);
+    tell(rig, "n2", (struct part_status){1, 1, .outcome = OUTCOME_NODE_FAILED});
+    assert_jobs(rig, "r");
+    assert_int_equal(rig->core->cluster.free_cpus, 8);
+    pass(rig, 21, "n1");
+    assert_jobs(rig, "e");
+}
+
 static void a_cancelled_job_on_a_lost_node_ends_as_cancelled(void **state)
 {
     struct rig *rig = *state;
@@ -318,6 +335,7 @@ int main(void)
         TEST(time_counts_only_in_ticks_and_while_most_nodes_answer),
         TEST(nodes_that_were_taken_out_do_not_pause_the_count),
         TEST(a_wide_job_frees_its_licence_once_its_live_nodes_have_cleaned_up),
+        TEST(a_tolerant_job_outlives_any_node_but_its_first),
         TEST(a_cancelled_job_on_a_lost_node_ends_as_cancelled),
         TEST(a_victim_goes_on_when_its_displacer_loses_another_node),
         TEST(a_claim_on_a_lost_node_moves_to_another),
