@@ -41,7 +41,7 @@ static const struct move {
     {"kill an agent", fault_kill_agent, 15, SOMETIMES},
     {"kill a shepherd", fault_kill_shepherd, 10, SOMETIMES},
     {"reboot a node", fault_reboot, 2, SOMETIMES},
-    {"cut a node off", fault_partition, 3, SOMETIMES},
+    {"cut a node off", fault_partition, 2, STORMY},
     {"set the date", fault_set_date, 2, SOMETIMES},
     {"clear the way", step_clear_the_way, 10, CALM},
 };

@@ -79,7 +79,7 @@ static void pass_a_second(struct world *world, int64_t jump)
 /* A command retries for less time than its receipt lasts, so time waits for those under way. */
 void step_clock(struct world *world)
 {
-    for (size_t i = 0; i < USERS; i++)
+    for (size_t i = 0; world->steady >= world->rush_until && i < USERS; i++)
         if (world->users[i].request.kind != REQUEST_NONE && world_pick(world, 4))
             return;
     pass_a_second(world, 0);
@@ -94,7 +94,11 @@ void fault_set_date(struct world *world)
 void fault_partition(struct world *world)
 {
     struct host *host = &world->hosts[world_pick(world, NODES)];
+    if (world->patience == PATIENT)
+        return;
     host->cut_off_until = world->steady + world_pick(world, INT64_C(3) * FAIL_REQUEUE);
+    /* Or the storm would mostly be over before the server had lost patience. */
+    world->rush_until = host->cut_off_until;
 }
 
 bool host_is_cut_off(const struct host *host)

@@ -105,6 +105,7 @@ struct world {
     int64_t steps;
     int64_t now; /* the server's date */
     int64_t steady;
+    int64_t rush_until; /* till then, time waits for nobody */
     enum patience patience;
     int64_t runs_given_up;
 
