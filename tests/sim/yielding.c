@@ -85,8 +85,10 @@ static bool may_share(const struct world *world, const struct tenant *lower,
     const struct live_job *job = job_find(engine_core(world->engine), lower->job);
     bool is_stray = !job || job->job.run.number != lower->run || job->job.state == JOB_FINISHED ||
                     job->job.state == JOB_PENDING;
+    const struct truth *later = &world->jobs[upper->job];
+    bool is_disturbed = later->disturbed || world->jobs[later->stored.array.id].disturbed;
     return !lower->run || !upper->run || lower->restraint || upper->restraint == METHOD_SUSPEND ||
-           is_stray || world->jobs[upper->job].disturbed || job->job.state == JOB_ENDING;
+           is_stray || is_disturbed || job->job.state == JOB_ENDING;
 }
 
 /* The stock counts each slot once, and two runs work on one only if the lower has yielded. */
