@@ -30,6 +30,8 @@ static const char *node_state(const struct node *node)
 {
     if (node_is_down(node))
         return "down";
+    if (node->facts.login)
+        return "login";
     if (node->offline)
         return "offline";
     if (node->in_maintenance || node->reserved == RESERVED_MAINTENANCE)
