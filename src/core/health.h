@@ -10,7 +10,7 @@
 
 /* At a HELLO, before the node is marked up. */
 void health_greet(const struct core *core, struct live_node *node);
-void health_take_vitals(struct core *core, struct live_node *node, const struct vitals *vitals);
+void health_take_vitals(struct core *core, struct live_node *live, const struct vitals *vitals);
 /* Tells every agent, if the settings have changed since it last did. */
 void health_follow_settings(struct core *core);
 

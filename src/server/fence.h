@@ -2,6 +2,6 @@
 #pragma once
 
 /* An engine_driver's `fence`. */
-void fence_start(void *daemon, const char *node);
+void fence_start(void *context, const char *node);
 /* Kills those under way. A server that no longer leads must fence nothing. */
 void fences_cancel(void);

@@ -163,7 +163,7 @@ void fault_reboot(struct world *world);
 
 /* silence.c */
 bool host_is_cut_off(const struct host *host);
-void fence_asked(void *world, const char *node);
+void fence_asked(void *context, const char *node);
 void step_clock(struct world *world);
 void step_fence(struct world *world);
 void fault_partition(struct world *world);
