@@ -141,7 +141,8 @@ static bool choose_hosts(struct choices *choices, const struct reply *cluster, s
     struct strings all = {0};
     object_init(&reservation_schema, &named);
     VEC_EACH (node, &cluster->nodes)
-        strings_add(&all, node->name);
+        if (!node->facts.login)
+            strings_add(&all, node->name);
     bool ok = reservation_set_hosts(&named, &choices->hosts, &choices->except, cluster, err);
     VEC_EACH (host, &named.except)
         ok = ok &&
