@@ -24,7 +24,7 @@ int64_t mail_percent_warned(const struct job *job);
 /* When the job's next warning about its walltime is due, or FOREVER. */
 int64_t mail_next_warning(const struct job *job);
 void mail_warn_of_time(struct core *core, struct live_job *job);
-void mail_warn_of_dependency(struct core *core, struct live_job *job);
+void mail_warn_of_dependency(struct core *core, struct live_job *live);
 
 /* For `run.mailed`, so that nothing is sent about the run's end. */
 enum { MAIL_ANY_END = MAIL_END | MAIL_FAIL | MAIL_BAD_EXIT | MAIL_TIME_LIMIT | MAIL_STAGE_OUT };

@@ -96,6 +96,7 @@ static bool take_call(struct daemon *daemon, int64_t peer, const struct identity
         !has_room(daemon->exchange, caller->uid, err))
         return false;
     order.ticket = ++daemon->exchange->last_ticket;
+    order.epoch = daemon->epoch;
     if (!agent && !start_here(daemon, &order, err))
         return false;
     struct pair *pair = VEC_ADD(daemon->exchange);

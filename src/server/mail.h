@@ -6,7 +6,7 @@
 #include "server/mail_text.h"
 
 void mail_open(struct daemon *daemon);
-/* An engine_driver's `mail`. Takes over the message. */
-void mail_post(void *daemon, struct mail *mail);
+/* An engine_driver's `mail`, whose context is the daemon. Takes over the message. */
+void mail_post(void *context, struct mail *mail);
 /* Gives what is waiting a moment to leave. */
 void mail_close(struct daemon *daemon);

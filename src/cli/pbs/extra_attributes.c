@@ -50,6 +50,16 @@ static bool set_depend(struct draft *draft, const char *value, struct error *err
     return depend_parse(value, &draft->job.depend, &draft->depend_servers, err);
 }
 
+static bool set_tolerance(struct draft *draft, const char *value, struct error *err)
+{
+    draft->job.outlives_nodes = strcasecmp(value, "all") == 0;
+    if (strcasecmp(value, "job_start") == 0)
+        no_effect_add(&draft->job.no_effect, "-W", "tolerate_node_failures=job_start");
+    else if (!draft->job.outlives_nodes && strcasecmp(value, "none") != 0)
+        return FAIL(err, ERR_USAGE, "tolerate_node_failures is all, job_start or none");
+    return true;
+}
+
 static bool set_suspendable(struct draft *draft, const char *value, struct error *err)
 {
     return boolean_parse(value, &draft->job.suspendable) ||
@@ -95,7 +105,7 @@ static const struct extra {
     {"stageout", set_stageout},
     {"group_list"},
     {"release_nodes_on_stageout"},
-    {"tolerate_node_failures"},
+    {"tolerate_node_failures", set_tolerance},
     {"x"}, /* for the Moab scheduler */
 };
 

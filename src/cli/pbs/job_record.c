@@ -125,6 +125,8 @@ static void show_priority(struct view *view, const struct job *job)
 static void show_resources(struct view *view, const struct job *job)
 {
     record_job_resources(view->record, job);
+    if (job->outlives_nodes)
+        record_text(view->record, "tolerate_node_failures", "all");
     if (!job->suspendable)
         record_text(view->record, "suspendable", "False");
     if (job->preempt_signal)

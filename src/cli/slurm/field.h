@@ -15,7 +15,6 @@ struct row {
     const struct job *job;
     const struct run *run; /* has not started while the job waits */
     bool earlier;          /* the run is over, and the job has gone on without it */
-    bool batch;            /* the row is about the job's script, as a step */
     const struct step
         *step;             /* the row is about this, and `job` stands in for it: see step_rows.h */
     struct steps steps;    /* the run's, if they were fetched */

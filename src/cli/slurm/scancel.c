@@ -223,7 +223,7 @@ static int refuse_step(const struct scancel *scancel, int64_t job, const struct 
     return denied ? EXIT_DENIED : EXIT_NO_STEP;
 }
 
-/* To end a job's script is to end the job. */
+/* As in Slurm, a step is ended by KILL. To end the script is to end the job. */
 static int act_on_step(const struct scancel *scancel, const struct step *step)
 {
     struct request request;
@@ -231,7 +231,7 @@ static int act_on_step(const struct scancel *scancel, const struct step *step)
     bool ending = scancel->signal == UNSET;
     enum request_kind of_script = ending ? REQUEST_CANCEL : REQUEST_SIGNAL;
     request_init(&request, step->id == STEP_BATCH ? of_script : REQUEST_SIGNAL_STEP);
-    request.signal = (struct job_signal){ending ? 0 : scancel->signal, SIGNAL_SCRIPT};
+    request.signal = (struct job_signal){ending ? SIGKILL : scancel->signal, SIGNAL_SCRIPT};
     int status = 0;
     if (step->id == STEP_BATCH) {
         VEC_ADD(&request.targets)->id = step->job;

@@ -159,7 +159,6 @@ void step_listing_add_rows(struct step_listing *listing, const struct row *row,
         struct row *added = VEC_ADD(rows);
         *added = job_row(row->reply, job);
         added->step = step;
-        added->batch = true;
     }
 }
 
