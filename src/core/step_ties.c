@@ -211,7 +211,8 @@ bool on_relinquish(struct call *call, struct live_job *job, struct error *err)
     run->has_status = true;
     run->exit_code = end->exit_code;
     run->exit_signal = end->exit_signal;
-    run_stop(call->core, job,
-             end->exit_code || end->exit_signal ? OUTCOME_FAILED : OUTCOME_COMPLETED, NULL);
+    enum outcome failure = end->outcome == OUTCOME_OUT_OF_MEMORY ? end->outcome : OUTCOME_FAILED;
+    run_stop(call->core, job, end->exit_code || end->exit_signal ? failure : OUTCOME_COMPLETED,
+             NULL);
     return true;
 }
