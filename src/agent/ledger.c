@@ -115,7 +115,9 @@ static bool is_awaited(const struct part_status *known, const struct part_status
 {
     return (told->pid && told->pid != known->pid) || has_new_answer(known, told) ||
            told->resident != known->resident || told->prepared > known->prepared ||
-           told->stop_asked > known->stop_asked || last_serial(told) > last_serial(known);
+           told->stop_asked > known->stop_asked ||
+           (told->listed_nodes && told->listed_nodes != known->listed_nodes) ||
+           last_serial(told) > last_serial(known);
 }
 
 /* A shepherd tells a result with a serial again and again, and any other once. */
@@ -144,6 +146,7 @@ static void take_progress(struct part_status *to, const struct part_status *from
     to->started = MAX_OF(to->started, from->started);
     to->began_ms = MAX_OF(to->began_ms, from->began_ms);
     to->stop_asked = MAX_OF(to->stop_asked, from->stop_asked);
+    to->listed_nodes = from->listed_nodes ? from->listed_nodes : to->listed_nodes;
     if (!has_new_answer(to, from))
         return;
     to->yielded = from->yielded;

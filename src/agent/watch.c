@@ -9,6 +9,7 @@
 
 #include "agent/channel.h"
 #include "agent/gauge.h"
+#include "agent/resize.h"
 #include "base/clock.h"
 
 /* A job that is over by then costs the server one report, not two. */
@@ -143,7 +144,8 @@ bool watch_tell_agent(struct shepherd *self, enum outcome outcome)
 
 static bool has_answers(const struct part_status *status)
 {
-    return status->yielded || status->prepared || status->stop_asked || status->hook_results.count;
+    return status->yielded || status->prepared || status->stop_asked || status->listed_nodes ||
+           status->hook_results.count;
 }
 
 /* An old connection is read to its end before the next is taken, which keeps steering in order. */
@@ -201,6 +203,7 @@ static void keep_time(struct shepherd *self)
     int64_t now = clock_steady_ms();
     if (now >= self->news_at)
         give_news(self, now);
+    resize_advance(self);
     int64_t yield_at = yield_advance(self, now);
     int64_t stop_at = stopping_advance(self, now);
     int64_t crew_at = crew_advance(self, now);

@@ -138,7 +138,10 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
 void run_order_steering(struct core *core, const struct live_job *job, const struct part *part)
 {
     struct order order = order_for(core, ORDER_STEER, job, part);
+    if (order.rank == 0 && job->job.run.given_up.count)
+        run_hosts(&job->job.run, &order.steering.hosts);
     node_order(core, node_of(core, part), &order, NULL);
+    strings_free(&order.steering.hosts);
 }
 
 void run_steer(struct core *core, const struct live_job *job)
@@ -310,18 +313,21 @@ void run_release(struct core *core, struct live_job *job, struct part *part)
     end_if_released(core, job);
 }
 
+void run_disown(struct core *core, const struct live_job *job, struct part *part)
+{
+    struct live_node *node = node_of(core, part);
+    part->released = true;
+    node_disown(core, node, job->job.id, job->job.run.number);
+    if (node->link && !job->job.run.hooks.vetting)
+        run_kill_stray(core, node, job->job.id, job->job.run.number);
+    else
+        node_vacate(core, node, job->job.id, job->job.run.number);
+}
+
 void run_abandon(struct core *core, struct live_job *job)
 {
-    VEC_EACH (part, &job->job.run.parts) {
-        if (part->released)
-            continue;
-        struct live_node *node = node_of(core, part);
-        part->released = true;
-        node_disown(core, node, job->job.id, job->job.run.number);
-        if (node->link && !job->job.run.hooks.vetting)
-            run_kill_stray(core, node, job->job.id, job->job.run.number);
-        else
-            node_vacate(core, node, job->job.id, job->job.run.number);
-    }
+    VEC_EACH (part, &job->job.run.parts)
+        if (!part->released)
+            run_disown(core, job, part);
     end_if_released(core, job);
 }

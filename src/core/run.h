@@ -32,6 +32,8 @@ void run_stop(struct core *core, struct live_job *job, enum outcome outcome,
 void run_fail(struct core *core, struct live_job *job, const char *note);
 /* The part's node has cleaned up, or is no longer waited for. The last part ends the run. */
 void run_release(struct core *core, struct live_job *job, struct part *part);
+/* Stops waiting for the part: it is killed as a stray. */
+void run_disown(struct core *core, const struct live_job *job, struct part *part);
 /* Ends an ENDING job's run now, killing what is left of it as strays. */
 void run_abandon(struct core *core, struct live_job *job);
 

@@ -24,6 +24,7 @@ static const struct attr steering_attrs[] = {
     {ATTR(struct steering, 7, checkpoint_action, TEXT)},
     {ATTR(struct steering, 8, gated, BOOL)},
     {ATTR(struct steering, 9, ask_stop, INT)},
+    {ATTR(struct steering, 70, hosts, STRINGS)},
 };
 const struct schema steering_schema = SCHEMA("steering", struct steering, steering_attrs);
 
@@ -75,6 +76,7 @@ static const struct attr status_attrs[] = {
     {ATTR(struct part_status, 18, prepared, BOOL)},
     {ATTR(struct part_status, 19, started, TIME)},
     {ATTR(struct part_status, 20, stop_asked, INT)},
+    {ATTR(struct part_status, 70, listed_nodes, INT)},
     {ATTR(struct part_status, 21, hook_results, OBJECTS), .schema = &hook_result_schema},
     {ATTR(struct part_status, 50, copy_fault, TEXT)},
     {ATTR(struct part_status, 30, steps, OBJECTS), .schema = &step_status_schema},

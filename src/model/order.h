@@ -59,6 +59,7 @@ struct steering {
     /* When it is higher than any seen before, the part runs its preterm hooks but does not stop.
      * If they accept, the next `stop` does not run them again. */
     int64_t ask_stop;
+    struct strings hosts; /* for the first part of a run that has shrunk: those that are left */
 };
 
 struct order {
@@ -115,9 +116,10 @@ struct part_status {
     /* For a part with no `mem`: what it has now, less file cache. A large change is told at once.
      */
     int64_t resident;
-    bool prepared;      /* it was launched `gated`, and its start hooks have accepted */
-    int64_t started;    /* when the script began, if hooks or the gate delayed it */
-    int64_t stop_asked; /* the last `ask_stop` whose hooks have finished */
+    bool prepared;        /* it was launched `gated`, and its start hooks have accepted */
+    int64_t started;      /* when the script began, if hooks or the gate delayed it */
+    int64_t listed_nodes; /* how many `hosts` it has come down to, hooks and all */
+    int64_t stop_asked;   /* the last `ask_stop` whose hooks have finished */
     struct hook_results hook_results; /* within a node only: a report has them in its own list */
     char *copy_fault; /* with the result: what was not copied, why, and where it is kept */
     /* Those with news. With the result, all that the server has not said to forget. */
