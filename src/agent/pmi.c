@@ -131,9 +131,11 @@ bool pmi_open(struct pmi *pmi, const struct launch *launch, const struct step_pl
     pmi->has_folder = make_folder(pmi, order->id);
     if (pmi->has_folder && !plan->pty)
         pairs_set(&pmi->shared, VARIABLE_SEGMENTS, pmi->plan.folder);
+    if (!lay_out(pmi, plan, order, err))
+        return false;
     if (plan->mpi == PMI_NONE)
         return true;
-    return lay_out(pmi, plan, order, err) && open_channel(pmi, err) &&
+    return open_channel(pmi, err) &&
            (plan->mpi == PMI_PMI1 || offer_pmix(pmi, err) || plan->mpi == PMI_AUTO) &&
            (plan->mpi == PMI_PMIX || offer_pmi1(pmi, err));
 }
@@ -147,8 +149,7 @@ void pmi_enter_task(const struct pmi *pmi, size_t index, struct strings *env)
 {
     int fd = pmi_task_fd(pmi, index);
     pmi_environment_merge(&pmi->shared, env);
-    if (pmi->on_one_host)
-        pmi_environment_keep_to_host(env);
+    pmi_environment_for_task(&pmi->launch->order->job, pmi->on_one_host, env);
     if (pairs_get(&pmi->shared, "PMIX_NAMESPACE"))
         environment_set_number(env, "PMIX_RANK", pmi->ranks.items[index]);
     if (fd < 0)

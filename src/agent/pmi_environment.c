@@ -19,14 +19,26 @@ struct preset {
     const char *rival;
 };
 
-/* Debian builds neither MPI with PBS's own interface. */
+/* Debian builds neither MPI with PBS's own interface. Open MPI would give a node that is listed
+ * once a rank for each core; with one, it must still take `-np 4` in a chunk of four CPUs. */
 static const struct preset for_pbs[] = {
     {{{"OMPI_MCA_plm_rsh_agent", REMOTE_SHELL}}, "OMPI_MCA_orte_rsh_agent"},
+    {{{"OMPI_MCA_orte_set_default_slots", "1"}, {"OMPI_MCA_rmaps_base_oversubscribe", "1"}},
+     "OMPI_MCA_rmaps_base_no_oversubscribe"},
     {{{"HYDRA_LAUNCHER_EXEC", REMOTE_SHELL}, {"HYDRA_LAUNCHER", "rsh"}}, "HYDRA_BOOTSTRAP"},
 };
 
-static const struct preset for_one_host[] = {
+/* A launcher that runs as a task would otherwise wait for the CPUs of its own step. */
+static const struct preset for_slurm_task[] = {
+    {{{"OMPI_MCA_plm_slurm_args", "--overlap"}}},
+    {{{"HYDRA_LAUNCHER_EXTRA_ARGS", "--overlap"}}, "HYDRA_LAUNCHER"},
+};
+
+/* The names of such nodes mean nothing to the network, which may not even be there. */
+static const struct preset for_ranks_on_one_host[] = {
     {{{"OMPI_MCA_btl_tcp_if_include", LOOPBACK}}, "OMPI_MCA_btl_tcp_if_exclude"},
+};
+static const struct preset for_launchers_on_one_host[] = {
     {{{"OMPI_MCA_oob_tcp_if_include", LOOPBACK}, {"OMPI_MCA_if_base_do_not_resolve", "1"}},
      "OMPI_MCA_oob_tcp_if_exclude"},
     {{{"HYDRA_IFACE", "lo"}}},
@@ -91,7 +103,9 @@ static void forget_older(const struct context *context, struct strings *env)
             VEC_REMOVE(env, i);
         }
     withdraw(for_pbs, COUNT_OF(for_pbs), env);
-    withdraw(for_one_host, COUNT_OF(for_one_host), env);
+    withdraw(for_slurm_task, COUNT_OF(for_slurm_task), env);
+    withdraw(for_ranks_on_one_host, COUNT_OF(for_ranks_on_one_host), env);
+    withdraw(for_launchers_on_one_host, COUNT_OF(for_launchers_on_one_host), env);
     if (text_equal(pairs_get(env, HOST_FILE), pairs_get(&context->env, "PBS_NODEFILE")))
         pairs_set(env, HOST_FILE, NULL);
 }
@@ -108,9 +122,12 @@ bool pmi_share_host(const char *home, const struct strings *nodes)
     return shared;
 }
 
-void pmi_environment_keep_to_host(struct strings *env)
+void pmi_environment_for_task(const struct job *job, bool on_one_host, struct strings *env)
 {
-    apply(for_one_host, COUNT_OF(for_one_host), env);
+    if (job->dialect == DIALECT_SLURM)
+        apply(for_slurm_task, COUNT_OF(for_slurm_task), env);
+    if (on_one_host)
+        apply(for_ranks_on_one_host, COUNT_OF(for_ranks_on_one_host), env);
 }
 
 /* Only the first node knows the others, and has the node file. */
@@ -124,8 +141,10 @@ void pmi_environment_for_job(const struct setting *setting, const struct context
         return;
     VEC_EACH (part, &job->run.parts)
         *VEC_ADD(&nodes) = part->node;
-    if (pmi_share_host(setting->berth_home, &nodes))
-        pmi_environment_keep_to_host(env);
+    if (pmi_share_host(setting->berth_home, &nodes)) {
+        apply(for_ranks_on_one_host, COUNT_OF(for_ranks_on_one_host), env);
+        apply(for_launchers_on_one_host, COUNT_OF(for_launchers_on_one_host), env);
+    }
     VEC_FREE(&nodes);
     if (job->dialect != DIALECT_PBS)
         return;

@@ -11,11 +11,10 @@
 /* For any process of a job: drops what an older job or step was given, and adds this job's. */
 void pmi_environment_for_job(const struct setting *setting, const struct context *context,
                              struct strings *env);
+void pmi_environment_for_task(const struct job *job, bool on_one_host, struct strings *env);
 void pmi_environment_for_pmix(const struct pmi_plan *plan, int port, struct strings *env);
 /* Sets each of `variables` in `env`. */
 void pmi_environment_merge(const struct strings *variables, struct strings *env);
 
 /* Whether these are several nodes whose agents all run on this host, as after `berth up`. */
 bool pmi_share_host(const char *home, const struct strings *nodes);
-/* For those, whose names mean nothing to the network, which may not even be there. */
-void pmi_environment_keep_to_host(struct strings *env);
