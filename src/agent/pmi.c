@@ -260,6 +260,7 @@ void pmi_wake(struct pmi *pmi)
     pid_t pid = detach_fork();
     if (pid == 0)
         become_broker(pmi);
+    pmi->broker = MAX_OF(pid, 0);
     if (pid < 0 && !FAIL_ERRNO(&err, "cannot start " PMI_BROKER))
         tell_fault(pmi, &err);
     drop_sockets(pmi);

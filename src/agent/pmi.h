@@ -12,6 +12,7 @@ struct pmi {
     struct ints ranks;     /* this node's */
     struct ints task_ends; /* their PMI_FD */
     struct strings shared; /* the variables that every task gets */
+    pid_t broker;          /* 0 until it is forked */
     bool has_folder;
     bool on_one_host;
     /* A non-blocking stream, to be carried to the step's client and back. It ends if the broker
