@@ -16,7 +16,7 @@
 #include "base/text.h"
 
 #define SHELL "/bin/sh"
-#define SCRIPT "\"$0\" \"$@\" 3>&-; echo $? >&3"
+#define SCRIPT "\"$@\" 3>&-; echo $? >&3"
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 enum { OUTPUT, STATUS, PIPES };
@@ -138,8 +138,8 @@ static struct strings environment_for(const struct probe_plan *plan)
 /* Returns an errno. */
 static int spawn(const struct probe_plan *plan, int output, int status, pid_t *pid)
 {
-    const char *args[] = {SHELL, "-c", SCRIPT, plan->program, plan->takes_node ? plan->node : NULL,
-                          NULL};
+    const char *args[] = {
+        SHELL, "-c", SCRIPT, "sh", plan->program, plan->takes_node ? plan->node : NULL, NULL};
     struct strings env = environment_for(plan);
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;

@@ -75,6 +75,17 @@ def test_a_new_agent_waits_for_its_check_and_one_that_hangs_fails(node):
     wait_until(lambda: not is_alive(int(node.wait_file("pid"))), "the check to be killed")
 
 
+def test_a_gpu_whose_device_has_gone_drains_its_node(node):
+    device = node.work / "gpu0"
+    device.touch()
+    node.qmgr(f'set server node_timeout=2\nset node node1 gpus="File={device}"')
+    device.unlink()
+    drained = "drained by the hardware check: Missing GPU"
+    wait_until(lambda: drained in node.out("pbsnodes", "-l"), "the drain")
+    device.touch()
+    wait_listing(node, "")
+
+
 def test_jobs_go_round_a_node_that_cannot_start_them(stopped):
     cluster = stopped
     cluster.up("--nodes", 3, "--cpus", 1)

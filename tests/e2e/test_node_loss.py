@@ -53,6 +53,21 @@ def test_a_silent_node_is_fenced_and_its_run_is_killed_when_it_returns(stopped):
     assert (accounted(cluster, again), accounted(cluster, once)) == ("SRSE", "SE")
 
 
+def test_a_step_ends_with_its_job_when_a_second_node_is_lost(cluster):
+    task = "echo $$ >pid.$SLURM_PROCID; exec sleep 300"
+    number = cluster.sbatch(f"srun sh -c '{task}'", "-N", 2, "--no-requeue", "-o", "/dev/null")
+    tasks = [int(cluster.wait_file(f"pid.{rank}")) for rank in (0, 1)]
+    cluster.qmgr("set server node_fail_requeue=2")
+    cluster.kill(cluster.agent_pid("node2"))
+    assert cluster.finish(number)["run"]["outcome"] == "node_failed"
+    assert [is_alive(pid) for pid in tasks] == [False, True]
+    states = cluster.out("sacct", "-nP", "-j", number, "-o", "jobid,state").splitlines()
+    assert f"{number}|NODE_FAIL" in states and f"{number}.0|RUNNING" not in states
+    assert any(line.startswith(f"{number}.0|") for line in states)
+    cluster.up()
+    wait_until(lambda: not is_alive(tasks[1]), "the task that was left to be killed")
+
+
 def test_a_partition_during_a_preemption_loses_and_doubles_no_job(net, users):
     how = {"user": users[0]}
     head = net.host("head")
