@@ -15,6 +15,7 @@ from preempt import SAVES, Counter, configure, running, urgent
 from test_values import MB, define, from_file, noise, value
 
 USER = {"user": "daemon"}
+PATIENT = {"env": {"BERTH_RETRY_SECONDS": str(PATIENCE)}}
 AT_ONCE = {"env": {"BERTH_RETRY_SECONDS": "0"}}
 
 
@@ -189,7 +190,7 @@ def test_the_daemons_are_replaced_one_by_one_under_running_jobs(site):
     loop = (
         "while [ ! -e enough ]; do sbatch -H --parsable -J steady --wrap : || exit; sleep .05; done"
     )
-    with login.start("sh", "-c", loop, **USER) as submitter:
+    with login.start("sh", "-c", loop, **USER, **PATIENT) as submitter:
         try:
             for host, start in (
                 (head, head.server),
@@ -244,7 +245,7 @@ def test_with_no_server_a_command_waits_and_then_says_so(site):
     expected = f"this host cannot reach a server ({head.endpoint}: connection refused)"
     wait_until(lambda: expected in complaint(login, "qstat", **AT_ONCE))
     assert "was not submitted" in complaint(login, "qsub", input="true", **USER, **AT_ONCE)
-    with login.start("sbatch", "-H", "--parsable", "--wrap", ":", **USER) as waiting:
+    with login.start("sbatch", "-H", "--parsable", "--wrap", ":", **USER, **PATIENT) as waiting:
         head.server()
         job = int(waiting.communicate(timeout=PATIENCE)[0])
     login.out("scancel", job, **USER)
