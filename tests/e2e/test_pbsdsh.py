@@ -30,10 +30,12 @@ def test_which_lines_get_a_task(site):
 
 
 def test_in_turn_verbose_and_without_waiting(site):
+    alone = "mkdir lock && echo $PBS_VNODENUM && rmdir lock; exit $PBS_VNODENUM"
+    later = "read x <go; echo $x >back"
     script = [
-        "pbsdsh -s sh -c 'mkdir lock && echo $PBS_VNODENUM && rmdir lock; exit $PBS_VNODENUM'; echo $?",
+        f"pbsdsh -s sh -c '{alone}'; echo $?",
         "pbsdsh -v -n 2 true",
-        "mkfifo go back; pbsdsh -o -n 2 sh -c 'read x <go; echo $x >back'; echo later >go; cat back",
+        f"mkfifo go back; pbsdsh -o -n 2 sh -c '{later}'; echo later >go; cat back",
         "pbsdsh -c 1 -n 1 true | tail -n1",
     ]
     in_turn, verbose, detached, mistaken = in_job(site, script)

@@ -50,6 +50,12 @@ def test_a_step_takes_its_counts_from_the_job(site):
     assert layout(site, "--jobid", job["SLURM_JOB_ID"], env=other) == "12"
 
 
+def test_fewer_nodes_keep_the_jobs_tasks_for_each(site):
+    _, job = allocate(site, "-N3", "--ntasks-per-node=2")
+    assert layout(site, env=job) == "112233"
+    assert layout(site, "--exclusive", "--nodes", "2", env=job) == "1122"
+
+
 def test_a_step_that_can_never_fit_is_refused_with_the_numbers(site):
     number, job = allocate(site, "-N2", "-n5", "--mem=2G")
     unable = f"Unable to create step for job {number}: "

@@ -31,12 +31,12 @@ static const char *const only_for_jobs[] = {
 
 static int answer_questions(const struct srun *srun)
 {
-    const struct option_use *mpi = find_use(&srun->draft.line, "mpi");
-    const struct option_use *binding = find_use(&srun->draft.line, "cpu-bind");
-    if (mpi && text_equal(mpi->value, "list"))
-        return fputs(pmi_kind_list, stdout) < 0;
-    if (binding && text_equal(binding->value, "help"))
-        return fputs(cpu_bind_help, stdout) < 0;
+    VEC_EACH (use, &srun->draft.line.uses) {
+        if (text_equal(use->def->name, "mpi") && text_equal(use->value, "list"))
+            return fputs(pmi_kind_list, stdout) < 0;
+        if (use->def->apply == set_cpu_bind && text_equal(use->value, "help"))
+            return fputs(cpu_bind_help, stdout) < 0;
+    }
     return GO_ON;
 }
 

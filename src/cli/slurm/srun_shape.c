@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "base/hostlist.h"
 #include "base/units.h"
@@ -62,6 +64,9 @@ static struct shape asked_shape(const struct srun *srun, const struct job *job)
         shape.min_nodes = shape.max_nodes = 0;
     if (!gives_per_node(srun) && foreign)
         shape.tasks_per_node = 0;
+    if (!srun_was_given(srun, "ntasks") && srun_was_given(srun, "nodes") && shape.tasks_per_node &&
+        shape.tasks > shape.tasks_per_node * shape.max_nodes)
+        shape.tasks = 0;
     if (!shape.tasks && !shape.tasks_per_node && shape.cpus_per_task && !chooses_nodes(srun))
         shape.tasks = tasks_that_fit(job, shape.cpus_per_task);
     return shape;
@@ -103,24 +108,33 @@ static void ask_for_memory(const struct srun *srun, struct step_demand *demand)
         demand->mem_per_cpu = asked->mem_per_cpu;
 }
 
+/* Whether --gres speaks of GPUs, if only to ask for none. */
+static bool gres_names_gpus(const struct srun *srun)
+{
+    const struct option_use *use = find_use(&srun->draft.line, "gres");
+    const char *gres = use ? use->value : getenv("SLURM_STEP_GRES");
+    return gres && (strstr(gres, "gpu") || strcasecmp(gres, "none") == 0);
+}
+
 static void ask_for_gpus(const struct srun *srun, struct step_demand *demand)
 {
     const struct gpu_wish *wish = &srun->draft.gpus;
-    const struct option_use *gres = find_use(&srun->draft.line, "gres");
-    if (gres || getenv("SLURM_STEP_GRES")) {
-        demand->gpus_per_node = gres_gpus(&srun->draft.request.job.demand.node_resources);
-        demand->no_gpus = !demand->gpus_per_node;
-    }
+    const struct resources *gres = &srun->draft.request.job.demand.node_resources;
+    bool gives_any = gres_names_gpus(srun);
+    if (gives_any)
+        demand->gpus_per_node = gres_gpus(gres);
     if (srun_was_given(srun, "gpus-per-node"))
         demand->gpus_per_node = wish->per_node.count;
     if (srun_was_given(srun, "gpus"))
         demand->gpus = wish->total.count;
-    bool gives_others =
-        gres || srun_was_given(srun, "gpus-per-node") || srun_was_given(srun, "gpus");
-    if (srun_was_given(srun, "gpus-per-task") || (inherits(srun) && !gives_others))
+    gives_any = gives_any || srun_was_given(srun, "gpus-per-node") || srun_was_given(srun, "gpus");
+    if (srun_was_given(srun, "gpus-per-task") || (inherits(srun) && !gives_any))
         demand->gpus_per_task = wish->per_task.count;
-    demand->no_gpus = (demand->no_gpus || gives_others) && !demand->gpus &&
-                      !demand->gpus_per_node && !demand->gpus_per_task;
+    demand->no_gpus =
+        gives_any && !demand->gpus && !demand->gpus_per_node && !demand->gpus_per_task;
+    VEC_EACH (resource, gres)
+        if (!gpu_is_resource(resource->name) && srun_was_given(srun, "gres") && !srun->draft.quiet)
+            inform("warning: %s in --gres has no effect here: steps share it", resource->name);
 }
 
 static int shape_in_job(const struct srun *srun, const struct job *job, struct step *step)
