@@ -230,6 +230,16 @@ static void note_exit(struct usher *self, struct task *task, int how)
     put(self, MESSAGE_EXIT, exit);
 }
 
+/* After a stop, a task's children keep the rest of kill_delay, since they may be saving its work.
+ */
+static void end_the_rest(struct usher *self)
+{
+    if (self->stop == OUTCOME_NONE)
+        self->kill_at = 0;
+    if (self->pmi.broker)
+        kill(self->pmi.broker, SIGKILL);
+}
+
 /* The shepherd tells of a stop before it signals, so a death by that is never taken for a failure.
  */
 static void reap(struct usher *self)
@@ -243,10 +253,12 @@ static void reap(struct usher *self)
         VEC_EACH (task, &self->tasks)
             if (task->pid == pid)
                 note_exit(self, task, how);
+        if (pid == self->pmi.broker)
+            self->pmi.broker = 0;
     }
     self->has_children = pid == 0;
     if (self->has_plan && !self->running)
-        self->kill_at = 0;
+        end_the_rest(self);
 }
 
 /* A cgroup keeps the job's own limit. */
@@ -256,12 +268,19 @@ static int64_t own_limit(const struct usher *self)
     return !jobs || self->order->part.mem < jobs ? self->order->part.mem : 0;
 }
 
+static const char *tracker(const struct usher *self)
+{
+    const struct launch *launch = self->launch;
+    return launch->placed ? cgroups_find(&launch->record->cgroups, ABILITY_CGROUP_KILL)->path
+                          : NULL;
+}
+
 /* Resident sizes count shared pages over and over, so they only say when to look closer. */
 static void measure(struct usher *self)
 {
     struct usage *most = &self->status.usage;
     int64_t resident = 0;
-    struct usage now = family_usage(self->has_children, &resident);
+    struct usage now = family_usage_within(tracker(self), self->has_children, &resident);
     most->user_ms = MAX_OF(most->user_ms, now.user_ms);
     most->system_ms = MAX_OF(most->system_ms, now.system_ms);
     most->peak_mem = MAX_OF(most->peak_mem, now.peak_mem);

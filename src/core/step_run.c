@@ -220,6 +220,34 @@ void steps_lose_part(struct core *core, const struct live_job *job, const struct
     }
 }
 
+bool steps_use_part(const struct core *core, const struct live_job *job, const struct part *part)
+{
+    const struct stage *stage = stage_find(core, job->job.id);
+    for (struct tree_link *link = stage ? tree_first(&stage->running) : NULL; link;
+         link = tree_next(link))
+        VEC_EACH (share, &STEP_OF(link, in_stage)->step.parts)
+            if (share->rank == part - job->job.run.parts.items)
+                return true;
+    return false;
+}
+
+void steps_remove_part(struct core *core, const struct live_job *job, const struct part *part)
+{
+    struct stage *stage = stage_find(core, job->job.id);
+    size_t rank = (size_t)(part - job->job.run.parts.items);
+    if (!stage || !stage->uses)
+        return;
+    VEC_FREE(&stage->uses[rank].slots);
+    VEC_FREE(&stage->uses[rank].gpus);
+    memmove(&stage->uses[rank], &stage->uses[rank + 1],
+            (--stage->use_count - rank) * sizeof *stage->uses);
+    for (struct tree_link *link = tree_first(&stage->running); link; link = tree_next(link)) {
+        VEC_EACH (share, &STEP_OF(link, in_stage)->step.parts)
+            share->rank -= share->rank > (int64_t)rank;
+        step_changed(core, STEP_OF(link, in_stage));
+    }
+}
+
 void step_cut_short(struct core *core, struct live_step *step)
 {
     VEC_EACH (part, &step->step.parts)

@@ -30,6 +30,10 @@ void steps_take_status(struct core *core, struct live_job *job, const struct par
 void steps_remind(struct core *core, const struct live_job *job, const struct part *part);
 /* The part is being released: whatever its node has not told of a step will not be told. */
 void steps_lose_part(struct core *core, const struct live_job *job, const struct part *part);
+/* Whether a step that has not finished has tasks there. */
+bool steps_use_part(const struct core *core, const struct live_job *job, const struct part *part);
+/* Before a part that no step uses is taken out of the run, which moves up those after it. */
+void steps_remove_part(struct core *core, const struct live_job *job, const struct part *part);
 /* Before the run is put away, or a job that never ran finishes. */
 void steps_end_run(struct core *core, struct live_job *job);
 

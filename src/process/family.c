@@ -166,20 +166,25 @@ static bool is_helper(struct family family, pid_t pid)
     return false;
 }
 
+static void keep_descendants(struct processes *all, struct family family)
+{
+    size_t kept = 0;
+    if (family.guests)
+        choose_guests(all, family.guests);
+    choose_descendants(all, family);
+    VEC_EACH (process, all)
+        if (process->chosen && !is_helper(family, process->pid))
+            all->items[kept++] = *process;
+    all->count = kept;
+}
+
 static struct processes list_members(struct family family)
 {
     struct processes all = {0};
     if (family.cgroup && list_cgroup(family.cgroup, &all))
         return all;
     all = list_all();
-    size_t kept = 0;
-    if (family.guests)
-        choose_guests(&all, family.guests);
-    choose_descendants(&all, family);
-    VEC_EACH (process, &all)
-        if (process->chosen && !is_helper(family, process->pid))
-            all.items[kept++] = *process;
-    all.count = kept;
+    keep_descendants(&all, family);
     return all;
 }
 
@@ -248,12 +253,26 @@ static int64_t milliseconds(struct timeval time)
     return time.tv_sec * 1000 + time.tv_usec / 1000;
 }
 
+static struct processes list_own(const char *cgroup)
+{
+    struct processes all = {0};
+    if (!cgroup || !list_cgroup(cgroup, &all))
+        all = list_all();
+    keep_descendants(&all, (struct family){getpid()});
+    return all;
+}
+
 struct usage family_usage(bool live, int64_t *resident)
+{
+    return family_usage_within(NULL, live, resident);
+}
+
+struct usage family_usage_within(const char *cgroup, bool live, int64_t *resident)
 {
     struct rusage dead = {0};
     getrusage(RUSAGE_CHILDREN, &dead);
     struct usage usage = {milliseconds(dead.ru_utime), milliseconds(dead.ru_stime), 0};
-    struct processes all = live ? list_members((struct family){getpid()}) : (struct processes){0};
+    struct processes all = live ? list_own(cgroup) : (struct processes){0};
     VEC_EACH (process, &all) {
         usage.user_ms += process->user_ticks * 1000 / sysconf(_SC_CLK_TCK);
         usage.system_ms += process->system_ticks * 1000 / sysconf(_SC_CLK_TCK);

@@ -42,6 +42,8 @@ void family_stop(struct family family);
 /* CPU time of the caller's descendants, dead or (if `live`) alive, and the most memory that one of
  * the dead had or that the living have now. The latter alone goes in *resident. */
 struct usage family_usage(bool live, int64_t *resident);
+/* The same, seeking the living only in that cgroup, if it is not NULL. */
+struct usage family_usage_within(const char *cgroup, bool live, int64_t *resident);
 
 /* The memory of the caller's descendants that cannot be dropped as file cache can, with what they
  * share counted once. It is slow. */

@@ -165,6 +165,16 @@ def test_nothing_outlives_its_step(any_node):
     assert states(cluster, job)["1"].startswith("CANCELLED")
 
 
+def test_a_tasks_child_has_its_time_to_save_after_a_cancel(node):
+    save = "trap 'while kill -0 $PPID; do sleep 0.02; done; sleep 0.1; echo >saved; exit' TERM"
+    (node.work / "task").write_text(f"{save}\n{TASK}")
+    job = wrap(node, "srun sh -c 'bash task; true'")
+    task_pids(node, 1)
+    node.out("scancel", job)
+    node.finish(job)
+    assert (node.work / "saved").exists()
+
+
 def test_limits_of_a_step_and_of_an_allocation(cluster):
     job = running(cluster, "--mem=1G")
     hog = "x = b'x' * (200 << 20); import time; time.sleep(100)"
