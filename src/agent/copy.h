@@ -8,6 +8,7 @@ struct copy_end {
     int fd;
     bool appends;
     enum landing landing;
+    bool skips_sync;      /* the source is not removed afterwards */
     struct strings files; /* those that it sent, or made where there were none; folders first */
     bool in_place;        /* something was its own destination, as on a shared file system */
     struct error fault;   /* the first, or whatever broke the connection */

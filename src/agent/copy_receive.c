@@ -1,5 +1,5 @@
 /* The end that gets the files. Each is written under another name and synced before it takes its
- * own, so a copy that fails spoils nothing, and one that is acknowledged is on disk. */
+ * own, so a copy that fails spoils nothing, and the sender may remove what is acknowledged. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -167,7 +167,7 @@ static bool commit(struct receiver *self)
     if (self->end->appends && !is_new)
         return append_draft(self);
     futimens(self->fd, times);
-    if (fsync(self->fd) != 0 || rename(draft, self->target) != 0)
+    if ((!self->end->skips_sync && fsync(self->fd) != 0) || rename(draft, self->target) != 0)
         return false;
     if (is_new)
         strings_add(&self->end->files, self->target);

@@ -74,7 +74,8 @@ static char *tell_fault(const struct copier *self, enum copy_purpose purpose,
 static bool perform(struct copier *self, enum copy_purpose purpose, const struct copy *copy)
 {
     struct copy_end end = {.appends =
-                               purpose == COPY_OUTPUT && stage_output_appends(self->origin.order)};
+                               purpose == COPY_OUTPUT && stage_output_appends(self->origin.order),
+                           .skips_sync = purpose == COPY_STAGE_IN};
     record(self, JOURNAL_BEGUN, tell_fault(self, purpose, copy, "\n"));
     if (purpose == COPY_STAGE_IN)
         make_parents(self, copy->path);
