@@ -73,8 +73,8 @@ static void read_answer(const char *packet, size_t size, struct answer *answer)
     answer->verdict = strcmp(packet, LOGIN_OPEN) == 0     ? VERDICT_OPEN
                       : strcmp(packet, LOGIN_INSIDE) == 0 ? VERDICT_INSIDE
                                                           : VERDICT_SHUT;
-    snprintf(answer->job, sizeof answer->job, "%s", job);
-    snprintf(answer->detail, sizeof answer->detail, "%s", detail);
+    snprintf(answer->job, sizeof answer->job, "%.47s", job);
+    snprintf(answer->detail, sizeof answer->detail, "%.4000s", detail);
     if (variables < packet + size)
         memcpy(answer->variables, variables, (size_t)(packet + size - variables));
 }

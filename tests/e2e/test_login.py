@@ -158,6 +158,16 @@ def test_nobody_moves_anothers_process_or_enters_anothers_job(node, users):
     assert node.run("pbs_attach", "-j", mine.id).returncode == 2
 
 
+def test_pbs_attach_names_a_task_of_an_array(node):
+    node.run("qsub", "-J", "1-2", input=f"cd {node.work}; echo >$PBS_ARRAY_INDEX.began\n{GATE}")
+    for index in 1, 2:
+        node.wait_file(f"{index}.began")
+    shown = node.out("pbs_attach", "-j", "1[1]", "sh", "-c", "echo $PBS_JOBID")
+    assert shown.startswith("1[1].")
+    assert node.run("pbs_attach", "true", env={"PBS_JOBID": shown.strip()}).returncode == 0
+    assert "does not name one job or task" in node.run("pbs_attach", "-j", "1[]", "true").stderr
+
+
 def test_attach_hooks_judge_logins_and_pbs_attach(node, users):
     user = users[0]
     closed = node.work / "closed"

@@ -29,10 +29,10 @@ THRIFT = {
 def built():
     """The folder of `openmpi` and `mpich`, which are allreduce.c as each compiles it."""
     folder = open_folder("berth-mpi.")
+    source = shutil.copy(Path(__file__).with_name("allreduce.c.in"), folder / "allreduce.c")
     for mpi in LAUNCHERS:
         if not shutil.which(f"mpicc.{mpi}"):
             pytest.skip(f"{mpi} is not installed")
-        source = Path(__file__).with_name("allreduce.c")
         subprocess.run([f"mpicc.{mpi}", source, "-o", folder / mpi], check=True)
     yield folder
     shutil.rmtree(folder)
