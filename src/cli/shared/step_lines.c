@@ -45,7 +45,7 @@ static void pass_on(struct step_lines *lines, int64_t task, const char *bytes, s
     buf_free(&label);
 }
 
-void step_lines_flush(struct step_lines *lines, int64_t task, struct buf *out)
+static void flush(struct step_lines *lines, int64_t task, struct buf *out)
 {
     if (!lines->held)
         return;
@@ -64,7 +64,7 @@ void step_lines_add(struct step_lines *lines, int64_t task, const char *bytes, s
     if (lines->eager || (lines->tasks == 1 && !lines->label))
         whole = size;
     if (whole) {
-        step_lines_flush(lines, task, out);
+        flush(lines, task, out);
         pass_on(lines, task, bytes, whole, out);
     }
     if (whole == size)
@@ -74,13 +74,13 @@ void step_lines_add(struct step_lines *lines, int64_t task, const char *bytes, s
     buf_add(&lines->held[task], bytes + whole, size - whole);
     lines->held_bytes += size - whole;
     if (lines->held[task].size > LONGEST_HELD_LINE || lines->held_bytes > MOST_HELD_BYTES)
-        step_lines_flush(lines, task, out);
+        flush(lines, task, out);
 }
 
 void step_lines_finish(struct step_lines *lines, struct buf *out)
 {
     for (int64_t task = 0; lines->held_bytes && task < lines->tasks; task++)
-        step_lines_flush(lines, task, out);
+        flush(lines, task, out);
     close_line(lines, out);
     free(lines->held);
     lines->held = NULL;

@@ -25,7 +25,5 @@ struct step_lines {
 /* Each appends to `out` what is ready to print. */
 void step_lines_add(struct step_lines *lines, int64_t task, const char *bytes, size_t size,
                     struct buf *out);
-/* Passes on what a task left unfinished. */
-void step_lines_flush(struct step_lines *lines, int64_t task, struct buf *out);
-/* The same for all of them, at the end. It frees what is held. */
+/* Passes on the unfinished lines, at the end, and frees what is held. */
 void step_lines_finish(struct step_lines *lines, struct buf *out);
