@@ -117,7 +117,8 @@ void check_store_matches_memory(struct world *world)
 bool world_is_settled(const struct world *world)
 {
     if (!world->engine || world->writing || world->turn_due ||
-        engine_core(world->engine)->jobs.count)
+        engine_core(world->engine)->jobs.count ||
+        engine_core(world->engine)->cluster.reservations->count)
         return false;
     for (size_t i = 0; i < USERS; i++)
         if (world->users[i].request.kind != REQUEST_NONE)
