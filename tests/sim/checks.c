@@ -82,6 +82,7 @@ void check_always(struct world *world)
         return;
     check_core(world, engine_core(world->engine));
     check_sharing(world, engine_core(world->engine));
+    check_steps(world, engine_core(world->engine));
 }
 
 static void describe(const struct core *core, struct buf *out)
@@ -95,6 +96,7 @@ static void describe(const struct core *core, struct buf *out)
         codec_encode(&reservation_schema, &(*held)->reservation, ATTR_DERIVED, out);
     EACH_JOB (live, core)
         codec_encode(&job_schema, &live->job, ATTR_DERIVED, out);
+    steps_describe(core, out);
     buf_printf(out, "%zu %d", core->receipts_by_key.count, (int)core->last_job_id);
 }
 

@@ -40,6 +40,13 @@ static void steer(void *driver, const struct part_status *part, const struct ste
     object_copy(&steering_schema, &shepherd->steering, steering);
 }
 
+static void order_step(void *driver, const struct part_status *part, const struct step_order *step)
+{
+    struct shepherd *shepherd = find(driver, part->job_id, part->run);
+    if (shepherd)
+        ushers_obey(((struct host *)driver)->world, shepherd, step);
+}
+
 static bool sweep(void *driver, const struct part_status *part, struct error *err)
 {
     struct shepherd *shepherd = find(driver, part->job_id, part->run);
@@ -55,6 +62,7 @@ static void sync_result(void *driver, const struct part_status *part)
 
 static void free_shepherd(struct shepherd *shepherd)
 {
+    ushers_free(shepherd);
     object_free(&part_status_schema, &shepherd->status);
     object_free(&steering_schema, &shepherd->steering);
 }
@@ -91,7 +99,7 @@ static void hang_up(void *driver)
 }
 
 static const struct ledger_actions actions = {
-    launch, steer, sweep, sync_result, erase, send_report, hang_up,
+    launch, steer, sweep, sync_result, erase, send_report, hang_up, order_step,
 };
 
 void hosts_init(struct world *world)
@@ -188,7 +196,8 @@ void step_agent(struct world *world)
         ledger_connect(&host->ledger);
     } else if (shepherd && !shepherd->alive && !shepherd->noticed) {
         tell(host, shepherd, ledger_part_over);
-    } else if (shepherd && shepherd->alive && !shepherd->sweeping) {
+    } else if (shepherd && shepherd->alive && !shepherd->sweeping &&
+               !ushers_advance(host, shepherd)) {
         ledger_progress(&host->ledger, &shepherd->status);
     }
 }

@@ -31,6 +31,8 @@ static const struct move {
     {"fence", step_fence, 60, ALWAYS},
     {"compare the store", check_store_matches_memory, 5, ALWAYS},
     {"submit", step_submit, 30, STORMY},
+    {"start a step", step_start_step, 150, STORMY},
+    {"lose a step's client", fault_lose_step_client, 20, SOMETIMES},
     {"list", step_list, 5, STORMY},
     {"change how jobs yield", step_reorder_methods, 6, STORMY},
     {"change a limit", step_limit, 4, SOMETIMES},

@@ -45,11 +45,22 @@ struct connection {
     struct user *user;
 };
 
+/* A step on one node, which is remembered even after it is to be forgotten. */
+struct usher {
+    struct step_order order;
+    enum outcome outcome;
+    bool is_untold;
+    bool is_forgotten;
+};
+
 /* A part's folder on a node, and its shepherd. */
 struct shepherd {
     struct part_status status;
     struct steering steering;
     enum method restraint; /* in force */
+    struct {
+        VEC_FIELDS(struct usher);
+    } ushers;
 
     bool leads;
     bool alive;
@@ -121,6 +132,7 @@ struct world {
     struct host hosts[NODES];
     struct user users[USERS];
     int64_t commands;
+    int64_t step_clients;
     int64_t submits; /* begun, less those refused */
     int64_t last_id; /* the highest on disk */
     struct truth jobs[MOST_JOBS];
@@ -199,6 +211,16 @@ void sharing_draw_limit(struct world *world, struct config_change *change);
 void sharing_lift_limits(struct config_change *change);
 void sharing_draw_reservation(struct world *world, struct reservation *reservation);
 void check_sharing(struct world *world, const struct core *core);
+
+/* stepping.c */
+void step_start_step(struct world *world);
+void fault_lose_step_client(struct world *world);
+void ushers_obey(struct world *world, struct shepherd *shepherd, const struct step_order *order);
+/* Has one of them end or tell its result. False if none had anything to do. */
+bool ushers_advance(struct host *host, struct shepherd *shepherd);
+void ushers_free(struct shepherd *shepherd);
+void check_steps(struct world *world, const struct core *core);
+void steps_describe(const struct core *core, struct buf *out);
 
 /* checks.c */
 void check_always(struct world *world);
