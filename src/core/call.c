@@ -48,6 +48,7 @@ static const struct handler handlers[] = {
     [REQUEST_CONFIGURE_ACCOUNTS] = {on_configure_accounts},
     [REQUEST_LIST_ACCOUNTS] = {on_list_accounts},
     [REQUEST_SWAP] = {on_swap},
+    [REQUEST_SHRINK] = {NULL, on_shrink, refuse_finished},
     [REQUEST_SUSPEND] = {NULL, on_suspend, refuse_finished},
     [REQUEST_RESUME] = {NULL, on_resume, refuse_finished},
     [REQUEST_RUN] = {NULL, on_run, refuse_finished, ARRAY_NAMED_TASKS},

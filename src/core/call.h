@@ -54,6 +54,7 @@ bool on_alter(struct call *call, struct live_job *job, struct error *err);
 bool on_signal(struct call *call, struct live_job *job, struct error *err);
 bool on_requeue(struct call *call, struct live_job *job, struct error *err);
 
+bool on_shrink(struct call *call, struct live_job *job, struct error *err);
 bool on_suspend(struct call *call, struct live_job *job, struct error *err);
 bool on_resume(struct call *call, struct live_job *job, struct error *err);
 bool on_run(struct call *call, struct live_job *job, struct error *err);

@@ -192,6 +192,8 @@ void hooks_take_status(struct core *core, struct live_job *job, struct part *par
         run->started = MIN_OF(status->started, core->now);
         job_changed(core, job);
     }
+    if (first && status->listed_nodes)
+        run->listed_nodes = status->listed_nodes;
     if (first && status->stop_asked)
         cancels_take_answer(core, job->job.id, status->stop_asked);
 }

@@ -92,10 +92,3 @@ def test_a_traceback_reaches_a_job_that_has_finished(node, event):
     node.kill(node.server_pid())
     node.up()
     assert "Traceback" in str(node.job(number)["incidents"])
-
-
-def test_events_that_never_come_are_warned_of(node):
-    made = node.run("qmgr", "-c", 'create hook cpusets event="execjob_begin, execjob_attach"')
-    assert made.returncode == 0 and "will never run at execjob_attach" in made.stderr
-    assert "execjob_begin,execjob_attach" in node.qmgr("list hook cpusets")
-    assert node.run("qmgr", "-c", "set hook cpusets event -= execjob_attach").stderr == ""

@@ -23,6 +23,7 @@ const struct command pbs_commands[] = {
     {"pbs_rdel", pbs_rdel_main, "delete reservations"},
     {"pbs_tmrsh", pbs_tmrsh_main, "run a command on a node of this job, as rsh would"},
     {"pbsdsh", pbsdsh_main, "run a program on the nodes of this job"},
+    {"pbs_release_nodes", pbs_release_nodes_main, "give up some of a running job's nodes"},
     {"pbsnodes", pbsnodes_main, "list nodes, or take them offline"},
     {"pbs_attach", pbs_attach_main, "put a process into a job on this host"},
     {"qmgr", qmgr_main, "configure the server, queues and nodes"},

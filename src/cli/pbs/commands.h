@@ -28,6 +28,7 @@ int pbs_ralter_main(int argc, char **argv);
 int pbs_rdel_main(int argc, char **argv);
 int pbs_tmrsh_main(int argc, char **argv);
 int pbsdsh_main(int argc, char **argv);
+int pbs_release_nodes_main(int argc, char **argv);
 int pbsnodes_main(int argc, char **argv);
 int pbs_attach_main(int argc, char **argv);
 int tracejob_main(int argc, char **argv);

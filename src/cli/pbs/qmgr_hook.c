@@ -150,25 +150,6 @@ static void add_edit(const struct edit *edit, struct edits *edits)
     buf_free(&list);
 }
 
-/* They are accepted, so that a site's definitions load unchanged. */
-static void warn_of_idle_events(const struct hook_request *asked)
-{
-    static const struct {
-        enum hook_event event;
-        const char *why;
-    } idle[] = {
-        {HOOK_EXECJOB_RESIZE, "a job keeps all its nodes until it ends"},
-    };
-    VEC_EACH (edit, &asked->edits) {
-        if (strcasecmp(edit->name, "event") != 0 || edit->op == EDIT_REMOVE)
-            continue;
-        for (size_t i = 0; i < COUNT_OF(idle); i++)
-            if (strcasestr(text_or(edit->value, ""), hook_event_words[idle[i].event]))
-                report("qmgr: warning: hook %s will never run at %s: %s", asked->name,
-                       hook_event_words[idle[i].event], idle[i].why);
-    }
-}
-
 /* Every hook is the site's, so `type` is not sent. */
 static bool take_edits(const struct statement *statement, struct edits *edits, struct error *err)
 {
@@ -201,8 +182,6 @@ static struct hook_outcome execute_on(const struct statement *statement, const c
     request.hook.with_files = statement->verb == VERB_PRINT;
     if (!take_edits(statement, &request.hook.edits, &reply.error) || !client_call(&request, &reply))
         outcome = hook_refuse(&request, &reply, silent);
-    else if (!silent)
-        warn_of_idle_events(&request.hook);
     if (reply.hook.hooks.count && statement->verb == VERB_PRINT)
         puts("#\n# Create hooks and set their properties.\n#");
     VEC_EACH (hook, &reply.hook.hooks)

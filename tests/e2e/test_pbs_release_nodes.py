@@ -1,0 +1,64 @@
+"""pbs_release_nodes, and the hook event that follows it."""
+
+import pytest
+from cluster import wait_until
+from hooking import add_hook, notes, shown
+from jobs import GATE
+
+ON_ALL = "-l", "select=3,place=scatter"
+
+
+@pytest.fixture
+def three(stopped):
+    stopped.up("--nodes", 3, "--cpus", 1, "--mem", "8gb")
+    return stopped
+
+
+def submit(cluster, text, *words):
+    (cluster.work / "job.sh").write_text(f"cd $PBS_O_WORKDIR\n{text}\n")
+    return cluster.out("qsub", *words, "job.sh").split(".")[0]
+
+
+def test_nodes_that_a_job_gives_up_take_other_work(three):
+    add_hook(three, "watch", "execjob_resize", "note(pbs.get_local_nodename(), e.job.exec_host)")
+    wide = submit(three, f"pbs_release_nodes -k 1; cp $PBS_NODEFILE left; {GATE}", *ON_ALL)
+    narrow = submit(three, "true")
+    wait_until(lambda: shown(three, narrow)["job_state"] == "F")
+    assert shown(three, narrow)["exec_host"] == "node3/0"
+    wait_until((three.work / "left").exists)
+    assert notes(three, 1) == ["node1 node1/0+node2/0"]
+    three.kill(three.server_pid())
+    three.up()
+    assert (three.work / "left").read_text().split() == ["node1", "node2"]
+
+    for host, cause in ("node1", "runs the job's script"), ("node3", "is not on 'node3'"):
+        refused = three.run("pbs_release_nodes", "-j", wide, host)
+        assert refused.returncode and cause in refused.stderr
+    three.out("pbs_release_nodes", "-j", wide, "-a")
+    job = shown(three, wide)
+    assert (job["job_state"], job["exec_host"]) == ("R", "node1/0")
+    assert "gave up node2" in three.out("tracejob", wide)
+
+    three.out("qrerun", wide)
+    wait_until(lambda: len(notes(three)) == 3, "the next run to shrink from its whole size")
+    assert notes(three)[2] == "node1 node1/0+node2/0"
+
+
+def test_a_resize_hook_that_rejects_ends_the_job(three):
+    add_hook(three, "strict", "execjob_resize", "e.reject('all or nothing')")
+    number = submit(three, f"pbs_release_nodes -a; {GATE}", *ON_ALL)
+    wait_until(lambda: shown(three, number)["job_state"] == "F")
+    assert "all or nothing" in three.job(number)["run"]["note"]
+    assert shown(three, number)["Exit_status"] != 0
+    assert "has finished" in three.run("pbs_release_nodes", "-j", number, "-a").stderr
+
+
+def test_a_step_keeps_its_node_and_outlives_the_loss_of_an_earlier_one(three):
+    script = f"pbsdsh -n 2 -- sh -c 'cd $PBS_O_WORKDIR; touch began; {GATE}' && pbsdsh -- echo up"
+    number = submit(three, script, *ON_ALL, "-o", "out")
+    wait_until((three.work / "began").exists)
+    assert "a step still runs on node3" in three.run("pbs_release_nodes", "-j", number, "-a").stderr
+    three.out("pbs_release_nodes", "-j", number, "node2")
+    (three.work / "go").touch()
+    wait_until(lambda: shown(three, number)["job_state"] == "F")
+    assert (three.work / "out").read_text() == "up\nup\n"
