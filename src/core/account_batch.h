@@ -23,7 +23,8 @@ struct touch {
     struct entry *entry;
     void *before;
     bool existed;
-    bool is_reset; /* its usage is to be cleared */
+    bool is_reset; /* its usage is to be cleared, */
+    int64_t usage; /* and for an association, replaced by these seconds of billing */
     bool is_rooted;
     size_t change; /* the last that touched it */
 };

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/units.h"
 #include "core/account_batch.h"
 
 #define RAW_USAGE "raw_usage"
@@ -189,8 +190,11 @@ static bool reset_usage(struct account_batch *batch, struct touch *touch, const 
     touch->is_reset = true;
     if (batch->call->role < ROLE_OPERATOR)
         return FAIL(batch->err, ERR_DENIED, "only an operator or a manager may clear usage");
-    return (edit->op == EDIT_SET && text_equal(edit->value, "0")) ||
-           FAIL_ABOUT(batch->err, ERR_BAD_VALUE, RAW_USAGE, "usage can only be cleared: give 0");
+    int64_t most = association_user(touch->entry->name) ? MOST_MEM : 0;
+    return (edit->op == EDIT_SET && number_parse(text_or(edit->value, ""), &touch->usage) &&
+            touch->usage >= 0 && touch->usage <= most) ||
+           FAIL_ABOUT(batch->err, ERR_BAD_VALUE, RAW_USAGE,
+                      "give 0 to clear usage, or for one user in one account, CPU-seconds");
 }
 
 static bool apply_edit(struct account_batch *batch, struct touch *touch, const struct edit *edit)
@@ -269,7 +273,10 @@ bool batch_apply(struct account_batch *batch, const struct config_change *change
         return FAIL(err, ERR_DENIED, "only %s may do this",
                     type == &qos_entries ? "a manager"
                                          : "an operator, a manager or a coordinator above it");
-    if (entry && change->verb == CONFIG_CREATE)
+    bool lenient = batch->call->request->lenient;
+    if (lenient && !entry && change->verb == CONFIG_DELETE)
+        return true;
+    if (entry && change->verb == CONFIG_CREATE && !lenient)
         return FAIL_ABOUT(err, ERR_EXISTS, name, "%s %s exists: use 'set' to change it", noun,
                           name);
     if (!entry && change->verb != CONFIG_CREATE)

@@ -75,6 +75,14 @@ static void move_usage(struct account_batch *batch)
         VEC_FREE(&member->spending);
         balance_changed(batch->call->core, &member->entry, &member->spending);
     }
+    VEC_EACH (touch, &batch->touches) {
+        struct member *member = (struct member *)touch->entry;
+        if (!touch->usage || !touch->entry->exists)
+            continue;
+        spending_add(batch->accounts, &member->spending,
+                     (struct spent){COUNTED_BILLING, (double)touch->usage});
+        balance_changed(batch->call->core, &member->entry, &member->spending);
+    }
     fair_share_recount(batch->accounts);
 }
 

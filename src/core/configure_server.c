@@ -35,6 +35,7 @@ static bool check_server(const struct core *core, const void *old, const void *d
 
 static void save(struct core *core)
 {
+    core->last_job_id = MAX_OF(core->last_job_id, core->cluster.settings.first_job_id - 1);
     core_save(core, RECORD_SETTINGS, &core->cluster.settings);
     config_took_effect(core);
 }

@@ -50,6 +50,7 @@ const struct schema *const record_schemas[] = {
     [RECORD_AUTHORITY] = &authority_schema,
     [RECORD_TOKEN] = &token_schema,
     [RECORD_CREDENTIAL] = &credential_schema,
+    [RECORD_JOURNAL] = &journal_entry_schema,
 };
 
 void core_emit(struct core *core, struct effect effect)
@@ -126,6 +127,7 @@ bool core_load(struct core *core, enum record_kind kind, void *object)
     case RECORD_AUTHORITY:
     case RECORD_TOKEN:
     case RECORD_CREDENTIAL: trust_load(core, kind, object); break;
+    case RECORD_JOURNAL: *VEC_ADD(&core->journal) = *(struct journal_entry *)object; break;
     case RECORD_JOB: return run_restore(core, job_add(core, object));
     default: break;
     }
@@ -154,7 +156,7 @@ void core_start(struct core *core, int64_t last_job_id)
         found_cluster(core);
     settings->version = text_copy(BERTH_VERSION);
     settings->started = core->now;
-    core->last_job_id = last_job_id;
+    core->last_job_id = MAX_OF(last_job_id, settings->first_job_id - 1);
     cluster_measure_pools(&core->cluster);
     accounts_start(core);
     EACH_JOB (job, core) {
@@ -189,6 +191,9 @@ void core_free(struct core *core)
     VEC_FREE(&core->cluster.resources);
     VEC_FREE(&core->cluster.queues);
     VEC_FREE(&core->news);
+    VEC_EACH (entry, &core->journal)
+        object_free(&journal_entry_schema, entry);
+    VEC_FREE(&core->journal);
     stock_free(&core->cluster.pool);
     policy_forget(&core->cluster);
     object_free(&settings_schema, &core->cluster.settings);

@@ -39,6 +39,7 @@ enum record_kind {
     RECORD_AUTHORITY,
     RECORD_TOKEN,
     RECORD_CREDENTIAL,
+    RECORD_JOURNAL,
 };
 extern const struct schema *const record_schemas[];
 

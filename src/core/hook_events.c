@@ -76,7 +76,9 @@ void hooks_follow(const struct call *call)
         tell_hook_change(call);
     else if (request->kind == REQUEST_CONFIGURE)
         tell_change(call, &request->change);
-    else if (request->kind == REQUEST_CONFIGURE_ACCOUNTS && !request->dry_run)
+    else if ((request->kind == REQUEST_CONFIGURE_ACCOUNTS ||
+              request->kind == REQUEST_CONFIGURE_ALL) &&
+             !request->dry_run)
         VEC_EACH (change, &request->changes)
             tell_change(call, change);
 }

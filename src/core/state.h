@@ -27,15 +27,16 @@ struct core {
     struct trust *trust; /* see core/trust.h */
 
     struct stepping *stepping; /* see core/step_state.h */
-    struct checkup checkup; /* as agents were last told; see core/health.h */
-    struct shuns *shuns;    /* see core/shun.h */
+    struct checkup checkup;    /* as agents were last told; see core/health.h */
+    struct shuns *shuns;       /* see core/shun.h */
 
-    struct rolls rolls; /* by id; see core/roll.h */
+    struct rolls rolls;     /* by id; see core/roll.h */
+    struct journal journal; /* see core/journal.h */
 
     struct roster claimants; /* jobs whose claims are on their nodes */
     struct roster yielders;  /* RUNNING jobs that are restrained, have notice or are banished */
     uint64_t claims_made;
-    bool gpus_taken; /* in this pass, on a node that kept room for them */
+    bool gpus_taken;   /* in this pass, on a node that kept room for them */
     uint64_t releases; /* rises whenever a node has more room */
     uint64_t round;    /* see core/claim.h */
 

@@ -111,6 +111,7 @@ struct settings {
     bool acl_resv_user_enable;
     struct strings acl_resv_users;
     int64_t last_reservation;
+    int64_t first_job_id; /* no later job has a lower one */
     char *reboot_program; /* a shell command, for rolls; there is no default */
     char *mailer;         /* NULL: the system's sendmail */
     char *mail_from;

@@ -40,6 +40,9 @@ static const char *const kind_words[] = {
     "relinquish",
     "trust",
     "shrink",
+    "configure_all",
+    "preview_config",
+    "list_journal",
     NULL,
 };
 static const char *const verb_words[] = {"set", "create", "delete", NULL};
@@ -68,6 +71,16 @@ static const struct attr change_attrs[] = {
     {ATTR(struct config_change, 4, edits, OBJECTS), .schema = &edit_schema},
 };
 const struct schema config_change_schema = SCHEMA("change", struct config_change, change_attrs);
+
+static const struct attr journal_attrs[] = {
+    {ATTR(struct journal_entry, 1, name, TEXT)},
+    {ATTR(struct journal_entry, 2, number, INT)},
+    {ATTR(struct journal_entry, 3, when, TIME)},
+    {ATTR(struct journal_entry, 4, user, TEXT)},
+    {ATTR(struct journal_entry, 5, host, TEXT)},
+    {ATTR(struct journal_entry, 6, change, OBJECT), .schema = &config_change_schema},
+};
+const struct schema journal_entry_schema = SCHEMA("entry", struct journal_entry, journal_attrs);
 
 #define REQUEST(number, field, kind) ATTR(struct request, number, field, kind)
 
@@ -101,6 +114,8 @@ static const struct attr request_attrs[] = {
     {REQUEST(71, step_filter, OBJECT), .schema = &step_filter_schema},
     {REQUEST(72, immediate, BOOL)},
     {REQUEST(80, trust, OBJECT), .schema = &trust_request_schema},
+    {REQUEST(100, windows, OBJECTS), .schema = &reservation_schema},
+    {REQUEST(101, lenient, BOOL)},
 };
 const struct schema request_schema = SCHEMA("request", struct request, request_attrs);
 
@@ -145,6 +160,7 @@ static const struct attr reply_attrs[] = {
     {REPLY(70, steps, OBJECTS), .schema = &step_schema},
     {REPLY(71, more_steps, BOOL)},
     {REPLY(80, trust, OBJECT), .schema = &trust_reply_schema},
+    {REPLY(100, journal, OBJECTS), .schema = &journal_entry_schema},
 };
 const struct schema reply_schema = SCHEMA("reply", struct reply, reply_attrs);
 
@@ -155,7 +171,8 @@ bool request_is_change(enum request_kind kind)
            kind != REQUEST_WHY && kind != REQUEST_LIST_ACCOUNTS && kind != REQUEST_READ_HOOKS &&
            kind != REQUEST_LIST_RESERVATIONS && kind != REQUEST_LIST_ROLLS &&
            kind != REQUEST_START_STEP && kind != REQUEST_REJOIN_STEP &&
-           kind != REQUEST_LIST_STEPS && kind != REQUEST_ATTEND && kind != REQUEST_TRUST;
+           kind != REQUEST_LIST_STEPS && kind != REQUEST_ATTEND && kind != REQUEST_TRUST &&
+           kind != REQUEST_PREVIEW_CONFIG && kind != REQUEST_LIST_JOURNAL;
 }
 
 bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid)

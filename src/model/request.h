@@ -63,6 +63,13 @@ enum request_kind {
     REQUEST_RELINQUISH,
     REQUEST_TRUST,  /* trust -> trust. It has no key, since no receipt may hold a token. */
     REQUEST_SHRINK, /* targets, job.demand.excluded_hosts (to give up) -> failures */
+    /* changes, windows, dry_run -> failed_change, object. Of any kinds but hooks: all or none are
+     * made. The windows of maintenance count as further changes. */
+    REQUEST_CONFIGURE_ALL,
+    /* changes -> failed_change, object; or the settings, resources, queues, nodes and account_page
+     * that they would give a cluster which has nothing. */
+    REQUEST_PREVIEW_CONFIG,
+    REQUEST_LIST_JOURNAL, /* filter.after -> journal, next */
 };
 
 /* An array as a whole means it and all its unfinished tasks. */
@@ -109,6 +116,20 @@ struct config_changes {
     VEC_FIELDS(struct config_change);
 };
 
+/* A change that was made. See core/journal.h. */
+struct journal_entry {
+    char *name; /* its number, padded so that the store keeps the order */
+    int64_t number;
+    int64_t when;
+    char *user;
+    char *host;
+    struct config_change change;
+};
+
+struct journal {
+    VEC_FIELDS(struct journal_entry);
+};
+
 struct request {
     enum request_kind kind;
     /* Unique to one change, and the same when it is retried: the server then repeats its reply. */
@@ -140,6 +161,8 @@ struct request {
     struct step_filter step_filter;
     bool immediate;
     struct trust_request trust;
+    struct reservations_list windows;
+    bool lenient; /* to create what exists sets it, and to delete what does not is no fault */
 };
 
 struct failure {
@@ -176,6 +199,7 @@ struct reply {
     struct steps steps;
     bool more_steps;
     struct trust_reply trust;
+    struct journal journal;
 };
 
 /* How long a command may retry, and how long the server must remember a key, in seconds. */
@@ -184,6 +208,7 @@ enum { RETRY_LIMIT = 120, RECEIPT_LIFE = 600 };
 extern const struct schema error_schema;
 extern const struct schema failure_schema;
 extern const struct schema config_change_schema;
+extern const struct schema journal_entry_schema;
 extern const struct schema request_schema;
 extern const struct schema reply_schema;
 

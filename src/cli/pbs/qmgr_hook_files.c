@@ -12,13 +12,12 @@
 #include "cli/shared/json.h"
 #include "cli/shared/report.h"
 
-#define CONFIG_TYPE "application/x-config"
 #define BLANKS " \t\r"
 
 enum { LINE_BYTES = 570 }; /* a multiple of three, so that only the last line is padded */
 
 static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-static const char *const script_types[] = {
+const char *const hook_script_types[] = {
     [HOOK_PYTHON] = "application/x-python",
     [HOOK_EXECUTABLE] = "application/x-executable",
     [HOOK_SLURM] = "application/x-slurm",
@@ -32,7 +31,7 @@ struct transfer {
     const char *path; /* NULL: the standard stream */
 };
 
-static void encode(const struct buf *bytes, struct buf *out)
+void base64_encode(const struct buf *bytes, struct buf *out)
 {
     for (size_t at = 0; at < bytes->size; at += 3) {
         size_t size = MIN_OF(bytes->size - at, 3);
@@ -47,7 +46,7 @@ static void encode(const struct buf *bytes, struct buf *out)
 }
 
 /* PBS pads each of its lines, so padding may come anywhere. */
-static bool decode(const struct buf *text, struct buf *bytes, struct error *err)
+bool base64_decode(const struct buf *text, struct buf *bytes, struct error *err)
 {
     unsigned bits = 0;
     unsigned count = 0;
@@ -72,7 +71,7 @@ static bool decode(const struct buf *text, struct buf *bytes, struct error *err)
 static void print_file(const struct hook *hook, const char *type, const struct hook_file *file)
 {
     struct buf text = {0};
-    encode(&file->bytes, &text);
+    base64_encode(&file->bytes, &text);
     if (text.size)
         printf("import hook %s %s base64 -\n%s\n", hook->name, type, text.data);
     buf_free(&text);
@@ -80,8 +79,8 @@ static void print_file(const struct hook *hook, const char *type, const struct h
 
 void hook_print_files(const struct hook *hook)
 {
-    print_file(hook, script_types[MIN_OF(hook->kind, HOOK_SLURM)], &hook->script);
-    print_file(hook, CONFIG_TYPE, &hook->config);
+    print_file(hook, hook_script_types[MIN_OF(hook->kind, HOOK_SLURM)], &hook->script);
+    print_file(hook, HOOK_CONFIG_TYPE, &hook->config);
 }
 
 static bool abbreviates(const char *word, size_t size, const char *whole, size_t least)
@@ -116,11 +115,11 @@ static bool parse(const struct strings *words, struct transfer *transfer, struct
                     transfer->imports ? "import" : "export");
     transfer->path = words->count == 6 && !text_equal(word[5], "-") ? word[5] : NULL;
     transfer->base64 = text_equal(word[4], "base64");
-    transfer->is_config = text_equal(word[3], CONFIG_TYPE);
+    transfer->is_config = text_equal(word[3], HOOK_CONFIG_TYPE);
     if (!transfer->base64 && !text_equal(word[4], "default"))
         return FAIL(err, ERR_USAGE, "give the encoding as default or base64");
-    for (transfer->kind = 0; transfer->kind < COUNT_OF(script_types); transfer->kind++)
-        if (transfer->is_config || text_equal(word[3], script_types[transfer->kind]))
+    for (transfer->kind = 0; transfer->kind < COUNT_OF(hook_script_types); transfer->kind++)
+        if (transfer->is_config || text_equal(word[3], hook_script_types[transfer->kind]))
             return true;
     return FAIL_ABOUT(err, ERR_UNSUPPORTED, "content-type",
                       "Berth also takes application/x-executable and application/x-slurm");
@@ -151,7 +150,7 @@ static bool read_file(const struct transfer *transfer, FILE *script, struct buf 
         read_from_script(script, transfer->base64, text);
     else
         ok = fd_read_all(STDIN_FILENO, "standard input", limit, text, err);
-    ok = ok && (!transfer->base64 || decode(&encoded, bytes, err));
+    ok = ok && (!transfer->base64 || base64_decode(&encoded, bytes, err));
     buf_free(&encoded);
     return ok;
 }
@@ -173,7 +172,7 @@ static bool write_file(const struct transfer *transfer, const struct hook *hook,
     const struct buf *bytes = transfer->is_config ? &hook->config.bytes : &hook->script.bytes;
     struct buf encoded = {0};
     if (transfer->base64) {
-        encode(bytes, &encoded);
+        base64_encode(bytes, &encoded);
         bytes = &encoded;
     }
     FILE *out = transfer->path ? fopen(transfer->path, "we") : stdout;

@@ -10,3 +10,6 @@ void start_change(struct request *request, enum config_verb verb, enum config_ki
 /* Returns the exit status, having reported any refusal. */
 int send_change(struct request *request);
 void edits_set_flag(struct edits *edits, const char *name, bool value);
+/* Appends the edits to a queue that one of a partition's keys, named in full, comes to. */
+bool partition_key_edits(const char *name, const char *value, struct edits *edits,
+                         struct error *err);

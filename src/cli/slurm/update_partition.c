@@ -148,6 +148,17 @@ static const struct partition_key {
     {"State", NULL, convert_state, "Valid states are: UP DOWN DRAIN INACTIVE"},
 };
 
+bool partition_key_edits(const char *name, const char *value, struct edits *edits,
+                         struct error *err)
+{
+    for (const struct partition_key *key = partition_keys;
+         key < partition_keys + COUNT_OF(partition_keys); key++)
+        if (strcasecmp(name, key->name) == 0)
+            return key->convert(key->attribute, value, edits) ||
+                   FAIL(err, ERR_BAD_VALUE, "%s", key->remedy);
+    return FAIL(err, ERR_UNKNOWN_ATTRIBUTE, "a partition has no such setting");
+}
+
 static int edit_partition(const struct assignment *change, struct edits *edits, bool *is_default)
 {
     for (size_t i = 0; i < COUNT_OF(partition_keys); i++) {
