@@ -84,7 +84,7 @@ static bool run_copier(struct shepherd *self, struct copier_task *task, struct b
     return in_time;
 }
 
-static const char *last_entry(const struct buf *journal, enum journal_entry kind)
+static const char *last_entry(const struct buf *journal, enum copy_note kind)
 {
     const char *found = NULL;
     JOURNAL_EACH(entry, journal)

@@ -23,7 +23,7 @@ struct copier {
     bool keeps_all;
 };
 
-static void record(const struct copier *self, enum journal_entry kind, const char *text)
+static void record(const struct copier *self, enum copy_note kind, const char *text)
 {
     char *entry = text_format("%c%s", kind, text);
     fd_write_all(self->task->journal, entry, strlen(entry) + 1);

@@ -5,7 +5,7 @@
 
 #include "agent/launch.h"
 
-enum journal_entry {
+enum copy_note {
     JOURNAL_BEGUN =
         'B', /* a copy has: what to say if it never ends, with a newline for the cause */
     JOURNAL_FAULT = 'F',

@@ -40,7 +40,7 @@ static bool check_host(const struct core *core, const struct live_job *job, cons
         return FAIL(err, ERR_BAD_VALUE, "%s runs the job's script: name only its other nodes",
                     host);
     return !steps_use_part(core, job, part) ||
-           FAIL(err, ERR_BUSY, "a step still runs on %s: wait for it, or cancel it", host);
+           FAIL(err, ERR_JOB_STATE, "a step still runs on %s: wait for it, or cancel it", host);
 }
 
 static void give_up(struct core *core, struct live_job *job, struct part *part)

@@ -77,7 +77,7 @@ def test_negative_exit_statuses(node):
 
 def test_what_does_nothing_is_recorded(cluster):
     job = record(cluster, cluster.qsub("true", "-h", "-m", "e", "-l", "cput=10"))
-    assert job["no_effect"] == "-m,-l cput"
+    assert job["no_effect"] == "-l cput"
 
 
 @pytest.mark.parametrize(

@@ -122,9 +122,9 @@ def test_options_with_no_effect_are_recorded_and_told_to_a_terminal(cluster):
     assert "--hint has no effect" in os.read(reader, 4096).decode()
     os.close(reader)
     os.close(terminal)
-    assert show(cluster, "job", 1)["NoEffect"] == "--hint,--mail-type,#PBS"
+    assert show(cluster, "job", 1)["NoEffect"] == "--hint,#PBS"
     job = cluster.sbatch(script, "-H", "--ignore-pbs")
-    assert show(cluster, "job", job)["NoEffect"] == "--hint,--mail-type"
+    assert show(cluster, "job", job)["NoEffect"] == "--hint"
 
 
 def test_refusals_leave_nothing_behind(cluster):

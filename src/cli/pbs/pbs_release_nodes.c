@@ -81,7 +81,7 @@ static bool await_first_node(const struct targets *targets, struct job *job, str
         if (job->run.listed_nodes == (int64_t)job->run.parts.count)
             return true;
     }
-    return FAIL(err, ERR_BUSY,
+    return FAIL(err, ERR_JOB_STATE,
                 "the nodes are given up, but %s has not answered, so PBS_NODEFILE may list them",
                 job->run.parts.items->node);
 }
