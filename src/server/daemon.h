@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 #include <uv.h>
 
+#include "link/names.h"
 #include "server/engine.h"
-#include "server/names.h"
 
 struct daemon {
     char *home;
@@ -18,7 +18,6 @@ struct daemon {
     bool has_failed;
 
     uv_loop_t loop;
-    uv_pipe_t listener;
     uv_prepare_t turn;
     uv_timer_t wake;
     uv_signal_t signals[2];

@@ -3,41 +3,9 @@
 #include <stdlib.h>
 
 #include "server/accounting.h"
+#include "server/letter.h"
 #include "server/parked.h"
 #include "server/recur.h"
-#include "wire/frame.h"
-
-enum letter_kind {
-    LETTER_FRAME,
-    LETTER_DRAFT, /* a message that lacks its job's files until the batch has read them */
-    LETTER_RAISE, /* an event for hooks */
-    LETTER_FENCE, /* `frame` names the node */
-    LETTER_MAIL,
-};
-
-struct letter {
-    enum letter_kind kind;
-    int64_t link;
-    struct buf frame;
-    struct draft *draft;
-    struct mail *mail;
-};
-
-struct draft {
-    enum frame_type type;
-    size_t script; /* places among the batch's wanted blobs, or NO_BLOB */
-    size_t context;
-    union message {
-        struct reply reply;
-        struct order order;
-    } message;
-};
-
-#define NO_BLOB SIZE_MAX
-
-struct letters {
-    VEC_FIELDS(struct letter);
-};
 
 /* A batch, and the messages and events that wait for it. */
 struct parcel {
@@ -67,72 +35,10 @@ static void keep_files(struct engine *engine, const struct job *job, const struc
     }
 }
 
-static struct job_files *files_in(enum frame_type type, union message *message)
-{
-    return type == FRAME_REPLY ? &message->reply.files : &message->order.files;
-}
-
-/* Lends it a blob that is not written yet; or else has the batch read it. */
-static size_t find_blob(struct engine *engine, const char *hash, struct buf *bytes)
-{
-    if (!hash)
-        return NO_BLOB;
-    const struct buf *unwritten = batch_blob(&engine->open.batch, hash);
-    if (!unwritten)
-        unwritten = batch_blob(&engine->writing.batch, hash);
-    if (!unwritten)
-        return batch_want_blob(&engine->open.batch, hash);
-    *bytes = *unwritten;
-    return NO_BLOB;
-}
-
 static void post(struct engine *engine, const struct effect *effect)
 {
-    struct letter letter = {LETTER_FRAME, effect->link};
-    struct draft lent = {effect->kind == EFFECT_REPLY ? FRAME_REPLY : FRAME_ORDER, NO_BLOB,
-                         NO_BLOB};
-    struct job_files *files = files_in(lent.type, &lent.message);
-    if (lent.type == FRAME_REPLY) {
-        lent.message.reply = *(const struct reply *)effect->object;
-    } else {
-        lent.message.order = *(const struct order *)effect->object;
-        lent.message.order.epoch = engine->epoch;
-    }
-    *files = (struct job_files){0};
-    if (effect->files_of) {
-        lent.script = find_blob(engine, effect->files_of->script_hash, &files->script);
-        lent.context = find_blob(engine, effect->files_of->context_hash, &files->context);
-    }
-    if (lent.script == NO_BLOB && lent.context == NO_BLOB) {
-        frame_encode(lent.type, &lent.message, &letter.frame);
-    } else {
-        letter.kind = LETTER_DRAFT;
-        letter.draft = mem_copy(&lent, sizeof lent);
-        object_copy(frame_schema(lent.type), &letter.draft->message, &lent.message);
-    }
-    *VEC_ADD(&engine->open.letters) = letter;
-}
-
-static void drop_draft(struct letter *letter)
-{
-    if (letter->draft)
-        object_free(frame_schema(letter->draft->type), &letter->draft->message);
-    free(letter->draft);
-    letter->draft = NULL;
-}
-
-static void complete_draft(struct letter *letter, const struct batch *batch)
-{
-    const struct draft *draft = letter->draft;
-    union message message = draft->message;
-    struct job_files *files = files_in(draft->type, &message);
-    if (draft->script != NO_BLOB)
-        files->script = batch->wanted.items[draft->script].bytes;
-    if (draft->context != NO_BLOB)
-        files->context = batch->wanted.items[draft->context].bytes;
-    frame_encode(draft->type, &message, &letter->frame);
-    letter->kind = LETTER_FRAME;
-    drop_draft(letter);
+    *VEC_ADD(&engine->open.letters) =
+        letter_write(effect, engine->epoch, &engine->open.batch, &engine->writing.batch);
 }
 
 static void raise_event(struct engine *engine, const struct occasion *occasion)
@@ -207,12 +113,7 @@ struct engine *engine_open(struct core_options options, const struct engine_driv
 static void parcel_free(struct parcel *parcel)
 {
     batch_free(&parcel->batch);
-    VEC_EACH (letter, &parcel->letters) {
-        buf_free(&letter->frame);
-        drop_draft(letter);
-        mail_free(letter->mail);
-    }
-    VEC_FREE(&parcel->letters);
+    letters_free(&parcel->letters);
     VEC_EACH (parked, &parcel->parked)
         parked_free(*parked);
     VEC_FREE(&parcel->parked);
@@ -303,31 +204,6 @@ static void resume(struct engine *engine, struct parked *parked, int64_t now)
         step(engine, &parked->event);
 }
 
-static void fence(const struct engine_driver *driver, struct buf *node)
-{
-    driver->fence(driver->context, node->data);
-    buf_free(node);
-}
-
-/* Sending may deliver new events, so the letters are taken out of their parcel first. */
-static void send_letters(struct engine *engine, struct letters *letters)
-{
-    const struct engine_driver *driver = &engine->driver;
-    struct letters taken = *letters;
-    *letters = (struct letters){0};
-    VEC_EACH (letter, &taken) {
-        if (letter->kind == LETTER_FRAME)
-            driver->send(driver->context, letter->link, &letter->frame);
-        else if (letter->kind == LETTER_FENCE)
-            fence(driver, &letter->frame);
-        else if (letter->kind == LETTER_MAIL)
-            driver->mail(driver->context, letter->mail);
-        else
-            driver->raise_stored(driver->context);
-    }
-    VEC_FREE(&taken);
-}
-
 void engine_written(struct engine *engine, int64_t now)
 {
     struct parcel done = engine->writing;
@@ -337,11 +213,9 @@ void engine_written(struct engine *engine, int64_t now)
                                            .more_to_prune = done.batch.more_to_prune});
     VEC_EACH (parked, &done.parked)
         resume(engine, *parked, now);
-    VEC_EACH (letter, &done.letters)
-        if (letter->kind == LETTER_DRAFT)
-            complete_draft(letter, &done.batch);
+    letters_complete(&done.letters, &done.batch);
     engine->needs_turn = true;
-    send_letters(engine, &done.letters);
+    letters_send(&done.letters, &engine->driver);
     parcel_free(&done);
 }
 
@@ -359,7 +233,7 @@ static void dispatch(struct engine *engine)
             *VEC_ADD(&engine->writing.letters) = *letter;
         VEC_FREE(&open->letters);
     } else if (!busy) {
-        send_letters(engine, &open->letters);
+        letters_send(&open->letters, &engine->driver);
     }
 }
 
