@@ -51,8 +51,8 @@ static bool is_hungry(const struct usher *self, const struct task *task)
 void usher_streams_watch(struct usher *self, struct pollfds *fds)
 {
     bool reads = has_room(self, LANE_DATA);
-    short pmi = (has_room(self, LANE_PMI) ? POLLIN : 0) | (self->pmi_unwritten.size ? POLLOUT : 0);
-    *VEC_ADD(fds) = (struct pollfd){pmi ? self->pmi.channel : -1, pmi};
+    int pmi = (has_room(self, LANE_PMI) ? POLLIN : 0) | (self->pmi_unwritten.size ? POLLOUT : 0);
+    *VEC_ADD(fds) = (struct pollfd){pmi ? self->pmi.channel : -1, (short)pmi};
     VEC_EACH (task, &self->tasks) {
         *VEC_ADD(fds) = (struct pollfd){reads ? task->output : -1, POLLIN};
         *VEC_ADD(fds) = (struct pollfd){reads ? task->error : -1, POLLIN};

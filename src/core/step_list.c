@@ -17,8 +17,9 @@ struct page {
     size_t parts;
 };
 
-void step_of_script(struct step *step, const struct job *job, const struct run *run,
-                    struct usage others)
+/* Initialises `step`. `others` is what steps used on the script's node. */
+static void step_of_script(struct step *step, const struct job *job, const struct run *run,
+                           struct usage others)
 {
     const struct part *first = run->parts.items;
     struct span task = {0, 0, 1};

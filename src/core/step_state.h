@@ -98,8 +98,3 @@ bool tie_is_free(const struct call *call, const struct tie *tie, struct error *e
 void stage_tell_client(struct core *core, struct stage *stage);
 /* The job, if the caller owns it or is a manager. */
 const struct job *call_own_job(const struct call *call, int64_t id, struct error *err);
-
-/* core/step_list.c */
-/* Initialises `step` as the run's script. `others` is what steps used on its node. */
-void step_of_script(struct step *step, const struct job *job, const struct run *run,
-                    struct usage others);

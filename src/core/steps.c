@@ -145,8 +145,8 @@ static void stage_clear(struct stage *stage)
 
 static void stage_drop(struct core *core, struct stage *stage)
 {
-    while (stage->waiting.root)
-        step_drop(core, STEP_OF(stage->waiting.root, place));
+    for (struct tree_link *link; (link = tree_first(&stage->waiting));)
+        step_drop(core, STEP_OF(link, place));
     tie_undo(core, &stage->tie);
     tree_remove(&core->stepping->stages, &stage->by_job);
     tree_remove(&core->stepping->due, &stage->in_due);
@@ -157,10 +157,10 @@ static void stage_drop(struct core *core, struct stage *stage)
 void steps_free(struct core *core)
 {
     struct stepping *stepping = core->stepping;
-    while (stepping->steps.root)
-        step_drop(core, STEP_OF(stepping->steps.root, place));
-    while (stepping->stages.root)
-        stage_drop(core, STAGE_OF(stepping->stages.root, by_job));
+    for (struct tree_link *link; (link = tree_first(&stepping->steps));)
+        step_drop(core, STEP_OF(link, place));
+    for (struct tree_link *link; (link = tree_first(&stepping->stages));)
+        stage_drop(core, STAGE_OF(link, by_job));
     free(stepping);
 }
 
@@ -220,8 +220,8 @@ void steps_end_run(struct core *core, struct live_job *job)
     struct stage *stage = stage_find(core, job->job.id);
     if (!stage)
         return;
-    while (stage->running.root)
-        step_cut_short(core, STEP_OF(stage->running.root, in_stage));
+    for (struct tree_link *link; (link = tree_first(&stage->running));)
+        step_cut_short(core, STEP_OF(link, in_stage));
     stage_admit(core, stage);
     if (stage->batch.issued)
         close_batch(core, stage);

@@ -109,7 +109,7 @@ void route_expand(const char *pattern, const struct job *job, struct task_place 
 /* A block is whole once the next one begins, and may then prove to repeat the one before. */
 static void fold_last(struct task_blocks *blocks)
 {
-    if (blocks->count < 2)
+    if (!blocks->items || blocks->count < 2)
         return;
     struct task_block *last = &blocks->items[blocks->count - 1];
     struct task_block *before = last - 1;

@@ -157,9 +157,9 @@ bool step_sites_survey(struct step_sites *sites, const struct step_demand *deman
     }
     if (!sites->count || (!demand->hosts.count && !demand->excluded_hosts.count))
         return true;
-    struct index index = {0};
-    VEC_EACH (site, sites)
-        *VEC_ADD(&index) = site;
+    struct index index = {mem_alloc(sites->count, sizeof(struct step_site *)), sites->count};
+    for (size_t i = 0; i < index.count; i++)
+        index.items[i] = &sites->items[i];
     qsort(index.items, index.count, sizeof(struct step_site *), compare_sites);
     bool ok = mark_named(&index, demand, err);
     VEC_FREE(&index);

@@ -97,7 +97,9 @@ def test_a_flood_waits_for_its_reader_and_swells_no_daemon(node):
         taken = 0
         while taken < total - (8 << 20):
             taken += len(os.read(srun.stdout.fileno(), 1 << 20))
-        grown = [status_kib(each, "VmHWM") - was for each, was in zip(carriers, before)]
+        grown = [
+            status_kib(each, "VmHWM") - was for each, was in zip(carriers, before, strict=True)
+        ]
         taken += len(srun.stdout.buffer.read())
     assert (srun.returncode, taken) == (0, total)
     # A sanitizer holds on to what is freed.
@@ -119,7 +121,7 @@ def test_streams_lose_nothing_across_restarts(cluster):
     ):
         task_pids(cluster, 2)
         victims = [cluster.server_pid, lambda: cluster.agent_pid("node2"), cluster.server_pid]
-        for block, victim in zip(blocks, victims):
+        for block, victim in zip(blocks[:-1], victims, strict=True):
             srun.stdin.write(block)
             srun.stdin.flush()
             cluster.kill(victim())
