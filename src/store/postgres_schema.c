@@ -112,6 +112,7 @@ const char postgres_schema[] =
     "END $$;"
     "END $schema$";
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long statements are joined on purpose
 const char *const postgres_texts[SQL_STATEMENTS] = {
     [SQL_BEGIN] = "BEGIN",
     [SQL_BEGIN_SNAPSHOT] = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
@@ -128,4 +129,5 @@ const char *const postgres_texts[SQL_STATEMENTS] = {
                         " RETURNING 1, set_config('synchronous_commit', 'off', true)",
     [SQL_READ_LEASE] = "SELECT host, address FROM lease WHERE " LEASE_IS_HELD,
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 // clang-format on

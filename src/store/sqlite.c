@@ -80,8 +80,8 @@ static const char schema[] =
 static const char *const own_texts[SQL_STATEMENTS] = {
     [SQL_BEGIN] = "BEGIN IMMEDIATE",
     [SQL_BEGIN_SNAPSHOT] = "BEGIN",
-    [SQL_DELETE_UNUSED_BLOBS] = "DELETE FROM blobs WHERE hash IN"
-                                " (SELECT hash FROM blob_uses WHERE uses = 0)",
+    [SQL_DELETE_UNUSED_BLOBS] =
+        "DELETE FROM blobs WHERE hash IN (SELECT hash FROM blob_uses WHERE uses = 0)",
     [SQL_FORGET_UNUSED_BLOBS] = "DELETE FROM blob_uses WHERE uses = 0",
 };
 // clang-format on

@@ -14,7 +14,7 @@ USER = "daemon"  # root's jobs are refused from other hosts
 
 
 class Site:
-    """`a` and `b` are for servers, and `n1` is for an agent. Each job leaves a line in `work/ran`."""
+    """`a` and `b` are for servers, and `n1` for an agent. Each job leaves a line in `work/ran`."""
 
     def __init__(self, network, database):
         self.net = network

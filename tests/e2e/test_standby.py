@@ -41,9 +41,17 @@ def accounting(host):
 def test_the_standby_takes_over_from_a_killed_leader(site):
     leader, standby = site.roles()
     epoch = epoch_of_node(site)
-    with site.submitting(standby), site.submitting(site.n1):
-        site.servers[leader].kill()
-        site.servers[leader].wait()
+    wait = "until [ -e step.go ]; do sleep 0.1; done"
+    script = f"echo $SLURM_JOB_ID >> ran; echo $SLURM_JOB_ID; {wait}; echo still here"
+    with standby.start("srun", "sh", "-c", script, user=USER) as step:
+        site.acknowledged.append(int(step.stdout.readline()))
+        try:
+            with site.submitting(standby), site.submitting(site.n1):
+                site.servers[leader].kill()
+                site.servers[leader].wait()
+        finally:
+            site.release("step")
+        assert step.communicate(timeout=PATIENCE)[0] == "still here\n" and step.returncode == 0
     wait_until(lambda: epoch_of_node(site) > epoch)
     site.serve(leader, *LEASE)  # its home remembers the store
     site.submit(leader)
