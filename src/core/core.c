@@ -155,6 +155,7 @@ void core_start(struct core *core, int64_t last_job_id)
     if (!settings->name)
         found_cluster(core);
     settings->version = text_copy(BERTH_VERSION);
+    settings->leader = text_copy(core->options.host);
     settings->started = core->now;
     core->last_job_id = MAX_OF(last_job_id, settings->first_job_id - 1);
     cluster_measure_pools(&core->cluster);

@@ -140,6 +140,7 @@ static const struct attr settings_attrs[] = {
     {SERVER(9, job_history_duration, DURATION), .setter = ROLE_MANAGER,
      .initial = INT64_C(30) * DAY, .max = MOST_SECONDS},
     {SERVER(10, version, TEXT), .flags = ATTR_DERIVED},
+    {SERVER(141, leader, TEXT), .flags = ATTR_DERIVED},
     {SERVER(11, started, TIME), .flags = ATTR_DERIVED},
     {SERVER(12, closing, BOOL), .flags = ATTR_DERIVED},
 };

@@ -136,6 +136,7 @@ struct settings {
     bool job_history_enable;
     int64_t job_history_duration;
     char *version;
+    char *leader; /* the host of the server that answers */
     int64_t started;
     bool closing; /* `berth down` has been asked for */
     struct tally tally;
