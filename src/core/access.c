@@ -104,7 +104,7 @@ static bool only_drains(const struct config_change *change, const char *node)
 }
 
 /* Such a job's own commands come from root on its nodes. */
-static bool runs_as_root_at(const struct job *job, const struct identity *caller)
+bool access_runs_as_root_at(const struct job *job, const struct identity *caller)
 {
     if (caller->uid != UID_NODE_ROOT || job->owner.uid != 0 || job->state != JOB_RUNNING)
         return false;
@@ -121,7 +121,7 @@ static bool steps_in_roots_job(const struct core *core, const struct identity *c
     bool is_step =
         kind == REQUEST_START_STEP || kind == REQUEST_REJOIN_STEP || kind == REQUEST_SIGNAL_STEP;
     const struct live_job *job = is_step ? job_find(core, request->step.job) : NULL;
-    return job && runs_as_root_at(&job->job, caller);
+    return job && access_runs_as_root_at(&job->job, caller);
 }
 
 enum role access_role_for(const struct core *core, const struct identity *caller,
@@ -170,5 +170,5 @@ bool access_may_see(const struct call *call, const struct job *job)
 {
     return call->core->cluster.settings.query_other_jobs ||
            access_to_job(call->role, call->caller, job) != ROLE_NONE ||
-           access_coordinates(call, job) || runs_as_root_at(job, call->caller);
+           access_coordinates(call, job) || access_runs_as_root_at(job, call->caller);
 }

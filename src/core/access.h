@@ -12,6 +12,8 @@ enum role access_role(const struct core *core, const struct identity *caller);
  * a job of root's that is running there. */
 enum role access_role_for(const struct core *core, const struct identity *caller,
                           const struct request *request);
+/* Whether the caller is root on a node where that job of root's runs. */
+bool access_runs_as_root_at(const struct job *job, const struct identity *caller);
 /* Refuses the jobs of root on an agent's host, which would make it root on every other. */
 bool access_may_submit(const struct identity *caller, struct error *err);
 /* That role, or ROLE_OWNER for an ordinary user's own job. */
