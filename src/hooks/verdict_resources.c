@@ -12,6 +12,7 @@
 #include "cli/pbs/site.h"
 #include "cli/pbs/values.h"
 #include "hooks/verdict.h"
+#include "model/gpu.h"
 #include "notation/pbs_job.h"
 
 struct change {
@@ -33,6 +34,35 @@ static void spell_count(struct job *job, const char *name, int64_t count)
     strings_give(&job->spellings, text_format(SPELT_DEMAND "%s=%" PRId64, name, count));
 }
 
+/* Removes those of every type. */
+static void remove_typed_gpus(struct resources *list, struct strings *removed)
+{
+    for (size_t i = list->count; i-- > 0;) {
+        if (!gpu_resource_type(list->items[i].name))
+            continue;
+        strings_add(removed, list->items[i].name);
+        resources_remove(list, removed->items[removed->count - 1]);
+    }
+}
+
+/* A Slurm job's types and total would each overrule a new count. Returns the types' resources. */
+static struct strings drop_gpu_wishes(struct demand *demand)
+{
+    struct strings typed = {0};
+    remove_typed_gpus(&demand->node_resources, &typed);
+    VEC_EACH (chunk, &demand->chunks)
+        remove_typed_gpus(&chunk->resources, &typed);
+    demand->gpus = 0;
+    return typed;
+}
+
+static void drop_gpus(struct demand *demand)
+{
+    struct strings typed = drop_gpu_wishes(demand);
+    demand->cpus_per_gpu = demand->mem_per_gpu = 0;
+    strings_free(&typed);
+}
+
 static void unset(struct stage *stage, struct change *change, const char *name)
 {
     static const char *const attributes[] = {"walltime", "min_walltime", "soft_walltime", "qos"};
@@ -43,6 +73,8 @@ static void unset(struct stage *stage, struct change *change, const char *name)
             attr_reset(schema_find(&job_schema, name), job);
     if (job->dialect == DIALECT_SLURM && text_equal(name, "mem"))
         job->demand.mem_per_node = job->demand.mem_per_cpu = 0;
+    if (job->dialect == DIALECT_SLURM && text_equal(name, GPUS))
+        drop_gpus(&job->demand);
     change->respelt |= pbs_spelling(job, name) != NULL;
     unspell(job, SPELT_DEMAND, name);
     unspell(job, SPELT_RESOURCE, name);
@@ -53,6 +85,26 @@ static void unset(struct stage *stage, struct change *change, const char *name)
             resources_remove(&chunk->resources, name);
     if (def && stored_values_have(&job->values, def))
         resources_ask(&job->demand.resources, name, "");
+}
+
+/* Follows a new share of ngpus. The job keeps its type if it has just one, and --gpus stays a
+ * total for as long as the server has not chosen the number of nodes. */
+static void fit_gpus(struct job *job, const struct resource_def *def, int64_t total)
+{
+    struct demand *demand = &job->demand;
+    if (total == 0) {
+        drop_gpus(demand);
+        return;
+    }
+    bool is_total = demand->gpus && !job->id;
+    struct strings typed = drop_gpu_wishes(demand);
+    if (is_total)
+        resources_set_amount(&demand->node_resources, def, demand->gpus = total);
+    if (typed.count == 1)
+        resources_set_amount(&demand->node_resources,
+                             &(struct resource_def){typed.items[0], def->type},
+                             resources_get(&demand->node_resources, GPUS));
+    strings_free(&typed);
 }
 
 /* A Slurm job has no totals, but amounts for each node. */
@@ -70,6 +122,8 @@ static bool set_for_each_node(struct job *job, const struct resource_def *def, c
         resources_set_amount(&demand->node_resources, def, (total.amount + nodes - 1) / nodes);
         if (total.amount == 0)
             resources_remove(&demand->node_resources, def->name);
+        if (text_equal(def->name, GPUS))
+            fit_gpus(job, def, total.amount);
     } else {
         resources_ask(&demand->node_resources, def->name, text);
     }

@@ -9,6 +9,7 @@
 #include "cli/pbs/job_record.h"
 #include "cli/pbs/values.h"
 #include "hooks/views.h"
+#include "model/gpu.h"
 #include "notation/pbs_job.h"
 
 #define END_EVENTS \
@@ -33,14 +34,30 @@ static void settle_list(struct stage *stage, struct resources *list)
     view_note_types(stage, list);
 }
 
+/* A total of GPUs stays, so that it shows exactly. select has the largest share of it. */
+static void fold_gpu_total(struct demand *demand, const struct resource *resource)
+{
+    int64_t nodes = demand_nodes(demand);
+    resources_set_amount(&demand->chunks.items[0].resources,
+                         &(struct resource_def){resource->name, RESOURCE_LONG},
+                         (demand->gpus + nodes - 1) / nodes);
+}
+
 /* So that select tells of a Slurm job's GPUs, where each chunk has a node to itself. */
 static void fold_node_resources(struct demand *demand)
 {
     if (demand->chunks.count != 1 || demand_chunks(demand) != demand_nodes(demand))
         return;
-    VEC_EACH (resource, &demand->node_resources)
-        resources_put(&demand->chunks.items[0].resources, *resource);
-    VEC_FREE(&demand->node_resources);
+    size_t kept = 0;
+    VEC_EACH (resource, &demand->node_resources) {
+        if (demand->gpus && gpu_is_resource(resource->name)) {
+            fold_gpu_total(demand, resource);
+            demand->node_resources.items[kept++] = *resource;
+        } else {
+            resources_put(&demand->chunks.items[0].resources, *resource);
+        }
+    }
+    demand->node_resources.count = kept;
 }
 
 /* Makes a copy fit to show without a query. */

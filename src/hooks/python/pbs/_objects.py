@@ -122,7 +122,8 @@ class _job(Record):
         **_JOB_SETTINGS,
         **_texts("Job_Owner euser egroup server Submit_arguments Submit_Host array_id dialect"),
         **_numbers("ctime mtime qtime etime stime obittime run_count Exit_status substate"),
-        **_numbers("session_id array_index interactive"),
+        **_numbers("session_id array_index"),
+        "interactive": v.pbs_bool,
         "id": str,
         "job_state": constant(_JOB_STATES),
         "exec_host": v.exec_host,
@@ -162,7 +163,12 @@ class _job(Record):
         elif name in ("queue", "partition"):
             super().__setattr__("queue", value)
             vars(self)["partition"] = value and v.pbs_str(value)
-        elif name != "interactive" or value:  # no job is, so there is nothing to turn off
+        elif name == "interactive":
+            if bool(value) != bool(self.interactive):
+                raise c.BadAttributeValueError(
+                    "interactive cannot be changed, since such a job has no script: reject the job"
+                )
+        else:
             super().__setattr__(self._aliases.get(name, name), value)
 
     def __str__(self) -> str:
@@ -196,7 +202,7 @@ class _job(Record):
         return self._file("Error_Path", "oe", "Output_Path")
 
     def release_nodes(self, keep_select: object = None) -> _job:
-        raise NotImplementedError("a job keeps all its nodes until it ends")
+        raise NotImplementedError("a hook cannot give up nodes: run pbs_release_nodes")
 
 
 class _vnode(Record):
