@@ -10,14 +10,15 @@
 #define NEW_NODES SPOOL_NODES ".new"
 
 /* `hosts` is in the order of the parts. */
-static void keep_only(struct parts *parts, const struct strings *hosts)
+static void keep_only(struct run *run, const struct strings *hosts)
 {
+    struct parts *parts = &run->parts;
     size_t kept = 0;
     VEC_EACH (part, parts) {
         if (kept < hosts->count && text_equal(part->node, hosts->items[kept]))
             parts->items[kept++] = *part;
         else
-            object_free(&part_schema, part);
+            *VEC_ADD(&run->given_up) = *part;
     }
     parts->count = kept;
 }
@@ -52,7 +53,7 @@ void resize_advance(struct shepherd *self)
         return;
     /* While hooks run, they have the job, and will give it back. */
     if (job->run.parts.count > hosts->count && !self->hooks.call) {
-        keep_only(&job->run.parts, hosts);
+        keep_only(&job->run, hosts);
         if (job->dialect == DIALECT_PBS && !rewrite_node_file(self->launch.folder, job, &err)) {
             end_job(self, err.text);
             return;

@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "model/hook.h"
+#include "model/shrunk.h"
 #include "notation/pbs_job.h"
 
 const char *pbs_spelling(const struct job *job, const char *name)
@@ -118,8 +119,8 @@ bool pbs_list_needs_defs(const struct job *job)
     return job->demand.node_resources.count;
 }
 
-void pbs_resource_list(const struct job *job, const struct resource_defs *defs,
-                       struct resources *list)
+static void add_asked(const struct job *job, const struct resource_defs *defs,
+                      struct resources *list)
 {
     add_totals(list, job);
     add_times(list, job);
@@ -129,6 +130,28 @@ void pbs_resource_list(const struct job *job, const struct resource_defs *defs,
     add_of_nodes(list, job, &job->demand.node_resources, defs);
     VEC_EACH (chunk, &job->demand.chunks)
         add_of_nodes(list, job, &chunk->resources, defs);
+}
+
+/* Once a job has given up nodes, what its user wrote of its size no longer holds. */
+void pbs_resource_list(const struct job *job, const struct resource_defs *defs,
+                       struct resources *list)
+{
+    static const char *const sizes[] = {SPELT_DEMAND "select", SPELT_DEMAND "nodes",
+                                        SPELT_DEMAND "mem"};
+    if (job->run.given_up.count == 0) {
+        add_asked(job, defs, list);
+        return;
+    }
+    struct job left = *job;
+    left.demand = shrunk_demand(job);
+    left.spellings = (struct strings){0};
+    VEC_EACH (spelling, &job->spellings)
+        strings_add(&left.spellings, *spelling);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        pairs_set(&left.spellings, sizes[i], NULL);
+    add_asked(&left, defs, list);
+    strings_free(&left.spellings);
+    VEC_FREE(&left.demand.chunks);
 }
 
 void pbs_resources_used(const struct job *job, int64_t now, struct resources *list)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/shared/yielding.h"
+#include "model/shrunk.h"
 #include "notation/pbs_job.h"
 
 void story_add(struct story *story, int64_t time, enum source source, const char *format, ...)
@@ -29,7 +30,9 @@ void story_free(struct story *story)
 static void add_incident(struct story *story, const struct incident *incident)
 {
     struct buf text = {0};
-    bool of_server = incident->kind == INCIDENT_SUSPENDED || incident->kind == INCIDENT_HOOK;
+    bool of_server = incident->kind == INCIDENT_SUSPENDED || incident->kind == INCIDENT_HOOK ||
+                     incident->kind == INCIDENT_SHRUNK || incident->kind == INCIDENT_COPY ||
+                     (incident->kind == INCIDENT_RESTORED && incident->method == METHOD_SUSPEND);
     incident_format(incident, &text);
     story_add(story, incident->time, of_server ? FROM_SERVER : FROM_SCHEDULER, "%s",
               buf_text(&text));
@@ -39,7 +42,9 @@ static void add_incident(struct story *story, const struct incident *incident)
 static void add_start(struct story *story, const struct job *job, const char *server)
 {
     struct buf where = {0};
-    pbs_exec_vnode(job, &job->run.parts, &where);
+    struct job whole = shrunk_undone(job);
+    pbs_exec_vnode(job, &whole.run.parts, &where);
+    VEC_FREE(&whole.run.parts);
     if (where.size) {
         story_add(story, job->run.started, FROM_SERVER,
                   "Job Run at request of Scheduler@%s on exec_vnode %s", server, where.data);
