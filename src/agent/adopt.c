@@ -11,6 +11,7 @@
 
 #include "agent/enclosure.h"
 #include "agent/environment.h"
+#include "agent/hierarchy.h"
 #include "base/file.h"
 #include "base/units.h"
 
@@ -134,24 +135,72 @@ static void bind_threads(const struct launch *launch, pid_t pid)
 }
 
 /* A cgroup for devices alone is made only if some are denied. */
-bool adopt_move(const struct launch *launch, pid_t pid, struct error *err)
+static bool enter_cgroups(const struct cgroups *cgroups, pid_t pid, struct error *err)
 {
-    const struct cgroups *cgroups = &launch->record->cgroups;
-    struct rlimit locked;
     VEC_EACH (cgroup, cgroups)
         if (!cgroup_write_number(cgroup->path, "cgroup.procs", pid, err) &&
             !(errno == ENOENT && cgroup->abilities == ABILITY_DEVICES))
             return false;
-    if (!cgroups_find(cgroups, ABILITY_CPU_SET))
+    return true;
+}
+
+static void set_limits(const struct launch *launch, pid_t pid)
+{
+    struct rlimit locked;
+    if (!cgroups_find(&launch->record->cgroups, ABILITY_CPU_SET))
         bind_threads(launch, pid);
     if (getrlimit(RLIMIT_MEMLOCK, &locked) == 0)
         prlimit(pid, RLIMIT_MEMLOCK, &locked, NULL);
-    return true;
+}
+
+bool adopt_move(const struct launch *launch, pid_t pid, struct error *err)
+{
+    set_limits(launch, pid);
+    return enter_cgroups(&launch->record->cgroups, pid, err);
+}
+
+/* A process that has only just been born belongs where its parent is. */
+static void return_to_parent(pid_t pid)
+{
+    static const char *const controllers[] = {NULL,  "memory",  "cpuset",
+                                              "cpu", "devices", "freezer"};
+    struct buf status = read_about(pid, "status");
+    const char *line = strstr(buf_text(&status), "\nPPid:");
+    struct buf membership =
+        read_about(line ? (pid_t)strtol(strchr(line, ':') + 1, NULL, 10) : 0, "cgroup");
+    struct buf mounts = read_about(getpid(), "mountinfo");
+    struct error ignored;
+    for (size_t i = 0; i < COUNT_OF(controllers); i++) {
+        char *folder =
+            hierarchy_own_folder(buf_text(&mounts), buf_text(&membership), controllers[i]);
+        if (folder)
+            cgroup_write_number(folder, "cgroup.procs", pid, &ignored);
+        free(folder);
+    }
+    buf_free(&mounts);
+    buf_free(&membership);
+    buf_free(&status);
+}
+
+bool adopt_confirm(const struct guest *guest, int64_t owner, struct error *err)
+{
+    if (is_alive(guest))
+        return true;
+    if (!is_owned(guest->pid, owner))
+        return_to_parent(guest->pid);
+    return FAIL(err, ERR_BAD_VALUE, "process %d has ended", guest->pid);
 }
 
 static bool move_in(const struct launch *launch, const struct adoptee *adoptee, struct error *err)
 {
-    return adopt_check(launch, adoptee, err) && adopt_move(launch, adoptee->guest.pid, err);
+    const struct guest *guest = &adoptee->guest;
+    if (!adopt_check(launch, adoptee, err))
+        return false;
+    bool has_entered = enter_cgroups(&launch->record->cgroups, guest->pid, err);
+    if (!adopt_confirm(guest, launch->order->job.owner.uid, err) || !has_entered)
+        return false;
+    set_limits(launch, guest->pid);
+    return true;
 }
 
 /* One that is forked during a round is met in the next. Those that may not enter stay out. */

@@ -21,6 +21,9 @@ bool adopt_move(const struct launch *launch, pid_t pid, struct error *err);
 bool adopt_holds(const struct launch *launch, pid_t pid);
 /* Fails unless it is the owner's own or a login, and is in no other job. */
 bool adopt_check(const struct launch *launch, const struct adoptee *adoptee, struct error *err);
+/* The kernel moves a process only by its id, which may have passed to another since the check. So
+ * after a move this fails if the guest has gone, and puts a stranger with its id back. */
+bool adopt_confirm(const struct guest *guest, int64_t owner, struct error *err);
 /* Checks it again. */
 bool adopt_take(struct launch *launch, const struct adoptee *adoptee, struct guests *guests,
                 struct error *err);

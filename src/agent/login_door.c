@@ -84,9 +84,9 @@ static void add_field(struct buf *packet, const char *text)
 static void add_variables(const struct shepherd *self, struct buf *packet)
 {
     static const char *const names[] = {
-        (VARIABLE_MARK "="),     "BERTH_HOME=",  "PBS_JOBID=",
-        "SLURM_JOB_ID=",         "SLURM_JOBID=", "CUDA_VISIBLE_DEVICES=",
-        "ROCR_VISIBLE_DEVICES=",
+        (VARIABLE_MARK "="),     "BERTH_HOME=",        "PBS_JOBID=",
+        "SLURM_JOB_ID=",         "SLURM_JOBID=",       "CUDA_VISIBLE_DEVICES=",
+        "ROCR_VISIBLE_DEVICES=", "CUDA_DEVICE_ORDER=", "BERTH_GPUS=",
     };
     struct launch plain = self->launch;
     char root[] = "/";

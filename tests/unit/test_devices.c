@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agent/adopt.h"
 #include "agent/device_filter.h"
 #include "agent/gpu_access.h"
 #include "agent/gpu_discover.h"
@@ -138,18 +140,29 @@ static _Noreturn void try_devices(const char *path)
             errno == EPERM && open("/dev/random", O_RDONLY) < 0 && open("/dev/zero", O_RDWR) >= 0));
 }
 
-static void deny_in(const char *controller)
+/* Beneath the test's own. NULL if it cannot be made. */
+static char *make_cgroup(const char *controller)
 {
     char *mounts = cgroup_read("/proc/self", "mountinfo");
     char *membership = cgroup_read("/proc/self", "cgroup");
     char *base = hierarchy_own_folder(mounts, membership, controller);
-    struct cgroup cgroup = {text_format("%s/berth-test.%d", text_or(base, ""), getpid()),
-                            !controller};
+    char *path = text_format("%s/berth-test.%d", text_or(base, ""), getpid());
+    if (!base || mkdir(path, 0755) != 0)
+        text_set(&path, NULL);
+    free(base);
+    free(membership);
+    free(mounts);
+    return path;
+}
+
+static void deny_in(const char *controller)
+{
+    struct cgroup cgroup = {make_cgroup(controller), !controller};
     struct stat full;
     struct stat random;
     struct error err;
     int status = -1;
-    bool is_made = base && mkdir(cgroup.path, 0755) == 0;
+    bool is_made = cgroup.path;
     bool works = is_made && device_filter_works(&cgroup, &err) && stat("/dev/full", &full) == 0 &&
                  stat("/dev/random", &random) == 0;
     if (works) {
@@ -163,9 +176,6 @@ static void deny_in(const char *controller)
     if (is_made)
         cgroup_remove(cgroup.path);
     free(cgroup.path);
-    free(base);
-    free(membership);
-    free(mounts);
     if (!works) {
         print_message("this needs root, and that kind of cgroup\n");
         skip();
@@ -183,6 +193,31 @@ static void cgroup_v2_denies_devices(void **state)
     deny_in(NULL);
 }
 
+static void a_stranger_that_got_a_guests_id_is_put_back(void **state)
+{
+    char *path = make_cgroup(NULL);
+    struct ints left = {0};
+    struct error err;
+    if (!path) {
+        print_message("this needs root, and cgroup v2\n");
+        skip();
+    }
+    pid_t stranger = fork();
+    if (stranger == 0)
+        _exit((int)sleep(60));
+    struct guest guest = family_guest(stranger);
+    bool stays = cgroup_write_number(path, "cgroup.procs", stranger, &err) &&
+                 adopt_confirm(&guest, getuid() + 1, &err);
+    guest.born--;
+    bool is_taken = adopt_confirm(&guest, getuid() + 1, &err);
+    cgroup_processes(path, &left);
+    if (stranger > 0 && kill(stranger, SIGKILL) == 0)
+        waitpid(stranger, NULL, 0);
+    cgroup_remove(path);
+    free(path);
+    assert_true(stays && !is_taken && !left.count);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +227,7 @@ int main(void)
         cmocka_unit_test(gpus_are_numbered_as_their_libraries_see_them),
         cmocka_unit_test(cgroup_v1_denies_devices),
         cmocka_unit_test(cgroup_v2_denies_devices),
+        cmocka_unit_test(a_stranger_that_got_a_guests_id_is_put_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
