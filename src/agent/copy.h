@@ -9,6 +9,7 @@ struct copy_end {
     bool appends;
     enum landing landing;
     bool skips_sync;      /* the source is not removed afterwards */
+    int64_t mode;         /* for what it sends; 0: each file's own */
     struct strings files; /* those that it sent, or made where there were none; folders first */
     bool in_place;        /* something was its own destination, as on a shared file system */
     struct error fault;   /* the first, or whatever broke the connection */

@@ -20,6 +20,7 @@ struct receiver {
     int fd; /* the draft's; -1 between files */
     char *target;
     int64_t modified;
+    char *unsynced; /* the folder that has had the last names put in it */
 };
 
 /* Static, so that a signal can remove them. */
@@ -160,6 +161,18 @@ static bool append_draft(const struct receiver *self)
     return fd >= 0 && close(fd) == 0 && ok;
 }
 
+/* A name is not safe until its folder is synced. Not every file system can do that. */
+static void turn_to_folder(struct receiver *self, char *folder)
+{
+    bool is_left = self->unsynced && !text_equal(self->unsynced, folder);
+    int fd = is_left ? open(self->unsynced, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        fsync(fd);
+        close(fd);
+    }
+    text_give(&self->unsynced, folder);
+}
+
 static bool commit(struct receiver *self)
 {
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = self->modified}};
@@ -169,6 +182,8 @@ static bool commit(struct receiver *self)
     futimens(self->fd, times);
     if ((!self->end->skips_sync && fsync(self->fd) != 0) || rename(draft, self->target) != 0)
         return false;
+    if (!self->end->skips_sync)
+        turn_to_folder(self, copy_beside(self->target, "."));
     if (is_new)
         strings_add(&self->end->files, self->target);
     return true;
@@ -213,7 +228,7 @@ bool copy_receive(struct copy_end *end, const char *path)
     struct copy_message reply = {COPY_REPLY};
     struct copy_message message;
     struct error ignored;
-    umask(0);
+    mode_t mask = umask(0);
     signal(SIGTERM, on_stop);
     signal(SIGALRM, on_stop);
     while (copy_exchange(end, &reply, &message) && message.kind != COPY_END) {
@@ -223,6 +238,8 @@ bool copy_receive(struct copy_end *end, const char *path)
     }
     drop_draft(&self);
     unlink(marker);
+    turn_to_folder(&self, NULL);
+    umask(mask);
     copy_note_fault(end, &message.error);
     if (!end->is_broken)
         transfer_send(end->fd, FRAME_COPY, &(struct copy_message){COPY_REPLY}, &ignored);

@@ -141,7 +141,7 @@ static bool send_entry(struct sender *self, const FTSENT *entry, struct copy_mes
         errno = entry->fts_errno;
         return fail(self, entry->fts_path);
     }
-    message->mode = entry->fts_statp->st_mode & ACCESSPERMS;
+    message->mode = self->end->mode ? self->end->mode : entry->fts_statp->st_mode & ACCESSPERMS;
     message->modified = MAX_OF(entry->fts_statp->st_mtime, 0);
     if (entry->fts_info == FTS_D)
         return send_folder(self, entry, message);
@@ -174,18 +174,34 @@ static void send_tree(struct sender *self, char *root)
     fts_close(walk);
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(basename(*(char *const *)a), basename(*(char *const *)b));
+}
+
+/* One would replace the other, and then both sources would be removed. */
+static bool check_names(struct strings *roots, struct error *err)
+{
+    VEC_EACH (root, roots)
+        for (size_t size = strlen(*root); size > 1 && (*root)[size - 1] == '/';)
+            (*root)[--size] = '\0';
+    qsort(roots->items, roots->count, sizeof *roots->items, compare_names);
+    for (size_t i = 1; i < roots->count; i++)
+        if (compare_names(&roots->items[i - 1], &roots->items[i]) == 0)
+            return FAIL(err, ERR_BAD_NAME,
+                        "%.150s and %.150s would get the same name: copy their folders instead",
+                        roots->items[i - 1], roots->items[i]);
+    return true;
+}
+
 bool copy_send(struct copy_end *end, const char *pattern)
 {
     struct sender self = {end, site_token()};
     struct strings roots = {0};
-    bool ok = copy_matches(pattern, &roots, &end->fault) &&
+    bool ok = copy_matches(pattern, &roots, &end->fault) && check_names(&roots, &end->fault) &&
               tell(&self, &(struct copy_message){COPY_BEGIN, .count = (int64_t)roots.count}, NULL);
-    for (size_t i = 0; ok && i < roots.count; i++) {
-        char *root = roots.items[i];
-        for (size_t size = strlen(root); size > 1 && root[size - 1] == '/';)
-            root[--size] = '\0';
-        send_tree(&self, root);
-    }
+    for (size_t i = 0; ok && i < roots.count; i++)
+        send_tree(&self, roots.items[i]);
     tell(&self, &(struct copy_message){COPY_END, .error = end->fault}, NULL);
     strings_free(&roots);
     free(self.marker);

@@ -17,7 +17,9 @@
 
 #define ARRAY_INDEX "^array_index^"
 
-enum { TIDY_MS = 1000, MOST_FAULT_SIZE = 2048 };
+enum { TIDY_MS = 1000, LEAST_HURRY_MS = 2000, MOST_FAULT_SIZE = 2048 };
+
+enum finish { FINISH_IN_TIME, FINISH_LATE, FINISH_PREEMPTED };
 
 /* A process is one shepherd, so this is its part's. */
 static struct buf stage_in_journal;
@@ -46,21 +48,45 @@ static bool has_ended(pid_t pid)
     return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
 }
 
-static bool await(struct shepherd *self, pid_t pid, int64_t wait_ms, bool heeds_stop)
+static void wait_until(struct shepherd *self, int64_t deadline)
 {
-    int64_t deadline = clock_steady_ms() + wait_ms;
-    while (!has_ended(pid)) {
-        if (clock_steady_ms() >= deadline || (heeds_stop && stopping_has_begun(&self->stop)))
-            return false;
-        self->next_at = MIN_OF(self->next_at, deadline);
-        watch_turn(self);
+    self->next_at = MIN_OF(self->next_at, deadline);
+    watch_turn(self);
+}
+
+/* The job's processes have gone, so it is as good as suspended, and its copies can go on. */
+static void accept_restraint(struct shepherd *self)
+{
+    const struct yield_order *wish = &self->steering.yield;
+    if (wish->serial <= self->status.yielded || wish->eviction || self->steering.stop)
+        return;
+    self->status.yielded = wish->serial;
+    text_set(&self->status.yield_fault, NULL);
+    watch_tell_agent(self, OUTCOME_NONE);
+}
+
+/* An urgent job waits for one that is evicted, so that gets only as long as its script did. */
+static enum finish await(struct shepherd *self, pid_t pid, enum copy_purpose purpose)
+{
+    int64_t late_at = clock_steady_ms() + watch_ms(self->order.copying.timeout);
+    int64_t evicted_at = NEVER;
+    for (; !has_ended(pid); wait_until(self, MIN_OF(late_at, evicted_at))) {
+        int64_t now = clock_steady_ms();
+        if (evicted_at == NEVER && self->steering.stop == OUTCOME_PREEMPTED)
+            evicted_at = now + MAX_OF(watch_ms(self->steering.kill_delay), LEAST_HURRY_MS);
+        if (now >= evicted_at)
+            return FINISH_PREEMPTED;
+        if (now >= late_at || (purpose == COPY_STAGE_IN && stopping_has_begun(&self->stop)))
+            return FINISH_LATE;
+        if (purpose != COPY_STAGE_IN)
+            accept_restraint(self);
     }
-    return true;
+    return FINISH_IN_TIME;
 }
 
 /* One that a hung file system keeps from dying is left behind, since it holds none of the job's
- * resources. Returns false if it was cut short. */
-static bool run_copier(struct shepherd *self, struct copier_task *task, struct buf *journal)
+ * resources. */
+static enum finish run_copier(struct shepherd *self, struct copier_task *task, struct buf *journal)
 {
     struct error ignored;
     task->journal = memfd_create("journal", MFD_CLOEXEC);
@@ -72,16 +98,16 @@ static bool run_copier(struct shepherd *self, struct copier_task *task, struct b
         copier_run(task);
     }
     if (pid < 0)
-        return true;
-    bool in_time =
-        await(self, pid, watch_ms(self->order.copying.timeout), task->purpose == COPY_STAGE_IN);
-    if (!in_time && (kill(-pid, SIGTERM) == 0 || kill(pid, SIGTERM) == 0))
-        await(self, pid, TIDY_MS, false);
+        return FINISH_IN_TIME;
+    enum finish finish = await(self, pid, task->purpose);
+    if (finish != FINISH_IN_TIME && (kill(-pid, SIGTERM) == 0 || kill(pid, SIGTERM) == 0))
+        for (int64_t end = clock_steady_ms() + TIDY_MS; !has_ended(pid) && clock_steady_ms() < end;)
+            wait_until(self, end);
     kill(-pid, SIGKILL);
     lseek(task->journal, 0, SEEK_SET);
     fd_read_all(task->journal, "a journal", 256 * MIB, journal, &ignored);
     close(task->journal);
-    return in_time;
+    return finish;
 }
 
 static const char *last_entry(const struct buf *journal, enum copy_note kind)
@@ -92,21 +118,27 @@ static const char *last_entry(const struct buf *journal, enum copy_note kind)
     return found;
 }
 
-static void tell_unfinished(const struct shepherd *self, const struct buf *journal, bool in_time,
-                            struct buf *out)
+static void tell_unfinished(const struct shepherd *self, const struct buf *journal,
+                            enum finish finish, struct buf *out)
 {
+    static const char *const causes[] = {
+        [FINISH_IN_TIME] = "its process was killed",
+        [FINISH_LATE] = "it took longer than copy_timeout, ",
+        [FINISH_PREEMPTED] = "it was cut short, since the job was preempted",
+    };
     const char *text = text_or(last_entry(journal, JOURNAL_BEGUN), "a copy failed: \n");
     size_t gap = strcspn(text, "\n");
     buf_separate(out, "; ");
     buf_add(out, text, gap);
-    buf_add_text(out, in_time ? "its process was killed" : "it took longer than copy_timeout, ");
-    if (!in_time)
+    buf_add_text(out, causes[finish]);
+    if (finish == FINISH_LATE)
         duration_format(self->order.copying.timeout, out);
     buf_add_text(out, text + gap + (text[gap] != '\0'));
 }
 
 /* NULL if there were none. It has to fit in a status. */
-static char *gather_faults(const struct shepherd *self, const struct buf *journal, bool in_time)
+static char *gather_faults(const struct shepherd *self, const struct buf *journal,
+                           enum finish finish)
 {
     struct buf text = {0};
     size_t untold = 0;
@@ -122,7 +154,7 @@ static char *gather_faults(const struct shepherd *self, const struct buf *journa
     if (untold)
         buf_printf(&text, "; so did %zu more, whose files stay on the node", untold);
     if (!last_entry(journal, JOURNAL_DONE))
-        tell_unfinished(self, journal, in_time, &text);
+        tell_unfinished(self, journal, finish, &text);
     return text.size ? buf_take(&text) : NULL;
 }
 
@@ -142,14 +174,35 @@ bool stage_in(struct shepherd *self)
          !private_open(launch->site, launch->record, &launch->mounts, &told_at_launch)))
         return true;
     list_files(job, job->stagein, &task.files);
-    bool in_time = run_copier(self, &task, &stage_in_journal);
+    enum finish finish = run_copier(self, &task, &stage_in_journal);
     copies_free(&task.files);
     if (stopping_has_begun(&self->stop))
         return false;
-    self->status.copy_fault = gather_faults(self, &stage_in_journal, in_time);
+    self->status.copy_fault = gather_faults(self, &stage_in_journal, finish);
     if (self->status.copy_fault)
         self->status.outcome = OUTCOME_START_FAILED;
     return !self->status.copy_fault;
+}
+
+/* Output goes first, and then the files in their order. */
+static void tell_untried(struct shepherd *self, const struct copier_task *task,
+                         const struct buf *journal)
+{
+    char **fault = &self->status.copy_fault;
+    size_t tried = 0;
+    JOURNAL_EACH(entry, journal)
+    tried += *entry == JOURNAL_BEGUN;
+    if (!*fault || last_entry(journal, JOURNAL_DONE))
+        return;
+    for (; tried < task->output.count; tried++)
+        text_give(fault, text_format("%s; more output is kept in %s:%s", *fault,
+                                     self->launch.site->name, task->output.items[tried].path));
+    size_t untried = task->output.count + task->files.count - tried;
+    const char *folder = last_entry(journal, JOURNAL_FOLDER);
+    if (untried)
+        text_give(fault, text_format("%s; %zu more of stageout's entries stay on %s, in %.300s",
+                                     *fault, untried, self->launch.site->name,
+                                     text_or(folder, "the job's working folder")));
 }
 
 static void keep_private_tmp(struct shepherd *self)
@@ -176,9 +229,10 @@ bool stage_out(struct shepherd *self, bool has_results)
         return true;
     launch_read_context(&self->launch, &ignored);
     spool_note_outcome(self->launch.folder, &self->status);
-    bool in_time = run_copier(self, &task, &journal);
+    enum finish finish = run_copier(self, &task, &journal);
     if (!self->status.copy_fault)
-        self->status.copy_fault = gather_faults(self, &journal, in_time);
+        self->status.copy_fault = gather_faults(self, &journal, finish);
+    tell_untried(self, &task, &journal);
     bool is_done = !task.files.count ||
                    (last_entry(&journal, JOURNAL_DONE) && !last_entry(&journal, JOURNAL_KEPT));
     if (!is_done)

@@ -76,6 +76,8 @@ static bool perform(struct copier *self, enum copy_purpose purpose, const struct
     struct copy_end end = {.appends =
                                purpose == COPY_OUTPUT && stage_output_appends(self->origin.order),
                            .skips_sync = purpose == COPY_STAGE_IN};
+    if (purpose == COPY_OUTPUT) /* In the spool, only its owner can read it. */
+        end.mode = (0666 & ~(mode_t)self->task->launch->context.umask) | S_IRUSR;
     record(self, JOURNAL_BEGUN, tell_fault(self, purpose, copy, "\n"));
     if (purpose == COPY_STAGE_IN)
         make_parents(self, copy->path);
@@ -90,17 +92,6 @@ static bool perform(struct copier *self, enum copy_purpose purpose, const struct
     self->keeps_all |= purpose == COPY_STAGE_OUT && (!ok || end.in_place);
     strings_free(&end.files);
     return ok;
-}
-
-/* While it is spooled, only its owner can read it. */
-static void deliver(struct copier *self, const struct copy *output)
-{
-    mode_t mode = 0666 & ~(mode_t)self->task->launch->context.umask;
-    chmod(output->path, mode | S_IRUSR);
-    if (perform(self, COPY_OUTPUT, output))
-        unlink(output->path);
-    else
-        chmod(output->path, S_IRUSR | S_IWUSR);
 }
 
 /* What was there before the job, and is as it was, is not the job's to take away. */
@@ -168,8 +159,10 @@ _Noreturn void copier_run(const struct copier_task *task)
         give_up(&self, &err);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     self.origin.user_home = account.home;
+    record(&self, JOURNAL_FOLDER, command_workdir(launch, &account));
     VEC_EACH (output, &task->output)
-        deliver(&self, output);
+        if (perform(&self, COPY_OUTPUT, output))
+            unlink(output->path);
     bool is_in_workdir =
         (task->files.count || task->earlier) && enter_workdir(task, &account, &err);
     if (!is_in_workdir && !is_all_absolute(&task->files))

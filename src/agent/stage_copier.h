@@ -9,9 +9,10 @@ enum copy_note {
     JOURNAL_BEGUN =
         'B', /* a copy has: what to say if it never ends, with a newline for the cause */
     JOURNAL_FAULT = 'F',
-    JOURNAL_MADE = 'M', /* INODE PATH: something that was staged in, and was not there before */
-    JOURNAL_KEPT = 'K', /* the working folder has files that must not be lost */
-    JOURNAL_DONE = 'D', /* every copy has been tried */
+    JOURNAL_MADE = 'M',   /* INODE PATH: something that was staged in, and was not there before */
+    JOURNAL_FOLDER = 'W', /* the working folder's path */
+    JOURNAL_KEPT = 'K',   /* the working folder has files that must not be lost */
+    JOURNAL_DONE = 'D',   /* every copy has been tried */
 };
 
 struct copier_task {
