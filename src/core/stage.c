@@ -99,6 +99,31 @@ bool stage_permit(const struct core *core, const struct identity *caller,
     return find_host(core, host, link, err);
 }
 
+static bool has_job_on(const struct core *core, const struct live_node *node, int64_t uid)
+{
+    VEC_EACH (tenant, &node->node.tenants) {
+        const struct live_job *live = tenant->run ? job_find(core, tenant->job) : NULL;
+        if (live && live->job.owner.uid == uid)
+            return true;
+    }
+    return false;
+}
+
+bool stage_check_host(const struct core *core, const struct copy_message *call, bool is_far,
+                      struct error *err)
+{
+    const struct identity *owner = &job_find(core, call->job_id)->job.owner;
+    const struct live_node *node = node_named(core, call->host);
+    if (text_equal(call->host, "localhost") || copy_same_host(call->host, owner->host) ||
+        (!is_far && copy_same_host(core->options.host, owner->host)) ||
+        (node && (node->node.facts.login || has_job_on(core, node, owner->uid))))
+        return true;
+    return FAIL(err, ERR_DENIED,
+                "%s is closed to you; name a login host, the one that the job came from, or a "
+                "node where you have a job",
+                call->host);
+}
+
 /* The hold is the user's kind, since it is the user who can put the file right. */
 static void put_off(struct core *core, struct live_job *live, const char *fault)
 {

@@ -76,10 +76,8 @@ static bool start_here(struct daemon *daemon, const struct order *order, struct 
 }
 
 /* Or to be root on one host would be to write any file on every other. */
-static bool check_not_root(const struct identity *caller, const struct peer *far_agent,
-                           struct error *err)
+static bool check_not_root(const struct identity *caller, bool is_far, struct error *err)
 {
-    bool is_far = far_agent && far_agent->identity.remote;
     return (caller->uid != UID_NODE_ROOT && (caller->uid != 0 || !is_far)) ||
            FAIL(err, ERR_DENIED,
                 "root's files are not copied between hosts; submit as another user");
@@ -90,9 +88,13 @@ static bool take_call(struct daemon *daemon, int64_t peer, const struct identity
 {
     struct order order;
     int64_t agent;
-    if (!check_not_root(caller, NULL, err) ||
-        !stage_permit(engine_core(daemon->engine), caller, call, &order, &agent, err) ||
-        !check_not_root(caller, peer_find(daemon, agent), err) ||
+    const struct core *core = engine_core(daemon->engine);
+    if (!check_not_root(caller, false, err) ||
+        !stage_permit(core, caller, call, &order, &agent, err))
+        return false;
+    const struct peer *far_agent = peer_find(daemon, agent);
+    bool is_far = far_agent && far_agent->identity.remote;
+    if (!check_not_root(caller, is_far, err) || !stage_check_host(core, call, is_far, err) ||
         !has_room(daemon->exchange, caller->uid, err))
         return false;
     order.ticket = ++daemon->exchange->last_ticket;

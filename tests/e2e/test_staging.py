@@ -10,6 +10,7 @@ import pytest
 from cluster import Cluster, wait_until
 from jobs import GATE, ending
 from mailing import Mailbox
+from preempt import configure, urgent
 
 HEAD = socket.gethostname().partition(".")[0]
 USER = "daemon" if os.geteuid() == 0 else None
@@ -99,6 +100,13 @@ def test_a_failed_stage_out_keeps_the_file_and_says_where(c, box):
     assert note in box.wait(f"Job {job} could not copy").get_content()
 
 
+def test_matches_with_one_name_do_not_replace_each_other(c):
+    script = "for run in a b; do mkdir $run; echo $run >$run/result; done"
+    job = submit(c, script, "-W", f"stageout=*/result@localhost:{c.store}")
+    assert "would get the same name" in c.finish(job)["run"]["note"]
+    assert [(c.work / run / "result").read_text() for run in "ab"] == ["a\n", "b\n"]
+
+
 def test_a_sandbox_goes_unless_its_files_could_not_be_copied(c):
     (c.store / "in.2").write_text("two\n")
     (c.store / "in.3").write_text("three\n")
@@ -179,6 +187,29 @@ def test_a_hung_copy_holds_the_node_until_its_deadline_or_a_cancel(c):
     assert "longer than copy_timeout" in note and kept_file(note).read_text() == "42\n"
 
 
+@pytest.mark.parametrize("order", ["S", "R"])
+def test_a_job_that_is_copying_does_not_hold_up_an_urgent_one(c, order):
+    configure(c, order, "set queue workq kill_delay=1", "set server unshared_nodes=node1")
+    c.qmgr(f"set server copy_command='cd {c.work}; echo >copying; {GATE.strip()} #'")
+    options = "-l", "select=1:host=node1:ncpus=4", "-d", c.work, "-o", "out", "-e", "err"
+    job = c.qsub("echo words; >result", *options, "-W", "umask=022,stageout=result@far:x")
+    c.wait_file("copying")
+    c.qmgr("unset server unshared_nodes")
+    urgent(c, "-w", "node1").started()
+    if order == "S":
+        (c.work / "go").touch()
+    run = c.finish(job)["run"]
+    assert (run["number"], run["outcome"], run["copy_failed"]) == (1, "completed", order == "R")
+    if order == "R":
+        first, second, rest = run["note"].split("; ")[1:]
+        assert "since the job was preempted" in run["note"]
+        assert rest == f"1 more of stageout's entries stay on node1, in {c.work}"
+        assert kept_file(first).stat().st_mode & 0o077 == 0
+        assert kept_file(first).read_text().endswith("words\n")
+        kept_file(first).unlink()
+        Path(second.rpartition("node1:")[2]).unlink()
+
+
 def test_bad_lists_and_unreachable_hosts_are_explained(c):
     for bad in "file", "file@host", "@host:path", "a@-oProxy:b", "a@host:b,c":
         result = c.run("qsub", "-W", f"stagein={bad}", input="true")
@@ -218,7 +249,7 @@ def test_files_cross_real_hosts_that_share_no_folder(net):
     (net.work / "data").write_bytes(data)
     (n1.root / "disk").mkdir()
     (n1.root / "disk").chmod(0o777)
-    stage = f"stagein=in@login:{net.work}/data,stageout=out@head:{net.work}/back"
+    stage = f"stagein=in@login:{net.work}/data,stageout=out@login:{net.work}/back"
     script = f"mv in out; ls {net.work} | wc -l"
     job = login.qsub(
         script,
@@ -235,13 +266,11 @@ def test_files_cross_real_hosts_that_share_no_folder(net):
     assert (net.work / "back").read_bytes() == data
     assert (net.work / "far.o1").read_text().endswith("0\n")
 
-    job = head.qsub(
-        ">result",
-        "-W",
-        f"stageout=result@login:{net.work}",
-        "-d",
-        n1.root / "disk",
-        "-o/dev/null",
-        "-e/dev/null",
-    )
+    quiet = "-d", n1.root / "disk", "-o/dev/null", "-e/dev/null"
+    job = login.qsub(">mine", "-W", f"stageout=mine@head:{net.work}", *quiet, user="daemon")
+    assert "head is closed to you" in head.finish(job)["run"]["note"]
+    job = head.qsub("true", "-W", f"stageout=mine@head:{net.work}", *quiet, user="daemon")
+    assert head.finish(job)["run"]["note"] is None and (net.work / "mine").exists()
+
+    job = head.qsub(">result", "-W", f"stageout=result@login:{net.work}", *quiet)
     assert "root's files are not copied" in head.finish(job)["run"]["note"]

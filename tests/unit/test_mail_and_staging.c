@@ -179,6 +179,26 @@ static void only_a_running_jobs_own_copies_are_allowed(void **state)
     assert_int_equal(call(rig, &as_one, 1, COPY_OUTPUT, "head"), ERR_DENIED);
 }
 
+static bool is_open(struct rig *rig, const char *host, bool is_far)
+{
+    struct copy_message message = {COPY_CALL, 1, 1, (char *)host};
+    struct error err;
+    return stage_check_host(rig->core, &message, is_far, &err);
+}
+
+static void copies_reach_only_hosts_that_the_owner_could_log_in_to(void **state)
+{
+    struct rig *rig = *state;
+    struct request anothers = request_for(1, 4, 0);
+    rig_submit(rig, request_for(1, 4, 0));
+    assert_int_equal(rig_ask(rig, &as_two, &anothers), ERR_NONE);
+    assert_true(is_open(rig, "n1", true) && is_open(rig, "head", true));
+    assert_false(is_open(rig, "n2", true) || is_open(rig, "n3", true));
+    assert_true(is_open(rig, "n3", false));
+    rig_submit(rig, request_for(1, 4, 0));
+    assert_true(is_open(rig, "n3", true));
+}
+
 #define TEST(test) cmocka_unit_test_setup_teardown(test, set_up, rig_tear_down)
 
 int main(void)
@@ -191,6 +211,7 @@ int main(void)
         TEST(refused_starts_are_not_each_mailed),
         TEST(a_failed_stage_in_waits_and_then_is_held),
         TEST(only_a_running_jobs_own_copies_are_allowed),
+        TEST(copies_reach_only_hosts_that_the_owner_could_log_in_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
