@@ -38,7 +38,7 @@ static int64_t count_own(const struct pick *pick, const char *type)
 }
 
 /* What speaks for a GPU, in falling order of weight. */
-enum { IS_UNCLAIMED, IS_BESIDE_OWN, NEIGHBOURS, NEAR_CPUS, TIGHTNESS, MERITS };
+enum { IS_OPEN, IS_UNCLAIMED, IS_BESIDE_OWN, NEIGHBOURS, NEAR_CPUS, TIGHTNESS, MERITS };
 
 static void appraise(const struct pick *pick, const struct gpu *gpu, const char *type,
                      int64_t lacking, int64_t *merits)
@@ -52,6 +52,7 @@ static void appraise(const struct pick *pick, const struct gpu *gpu, const char 
         neighbours += may_take(pick, other, type);
         merits[IS_BESIDE_OWN] |= spans_contain(pick->own, other - pick->gpus->items);
     }
+    merits[IS_OPEN] = gpu_type_is_open(pick->trial, gpu->type, true);
     merits[IS_UNCLAIMED] =
         count_own(pick, gpu->type) < gpu_room_of_type(pick->trial, pick->node, gpu->type);
     merits[NEIGHBOURS] = MIN_OF(neighbours, lacking);
