@@ -97,6 +97,7 @@ enum news {
     NEWS_ALTERED,     /* `by` has set the attributes in `changed` */
     NEWS_ARRAY_BEGAN, /* its first task has started */
     NEWS_WARNING,     /* its time is running out; or, while it waits, a dependency has failed */
+    NEWS_SHRINKING,   /* it is about to give up nodes; INCIDENT_SHRUNK follows */
 };
 
 enum effect_kind {
@@ -130,6 +131,7 @@ struct effect {
     const struct resource_defs *resources;
     const struct identity *by;
     const struct strings *changed;
+    const struct reservation *reservation; /* of a job's news: the one that it is in, or NULL */
 };
 
 struct core_options {

@@ -9,6 +9,7 @@
 #include "core/reservations.h"
 #include "core/tenants.h"
 #include "core/yield.h"
+#include "model/shrunk.h"
 #include "sched/accounts.h"
 #include "sched/budget.h"
 #include "sched/explain.h"
@@ -84,7 +85,9 @@ static void use_pools(struct cluster *cluster, struct live_job *job, int64_t end
     struct amounts held = {0};
     if ((!in_queue && !in_server) || job->job.intrudes)
         return;
-    cluster_pool_amounts(cluster, &job->job.demand, &held);
+    struct demand demand = shrunk_demand(&job->job);
+    cluster_pool_amounts(cluster, &demand, &held);
+    VEC_FREE(&demand.chunks);
     VEC_EACH (amount, &held) {
         if (yielding->obeyed == METHOD_SUSPEND && amount->quantity &&
             cluster_releases(cluster, &yielding->released, amount->resource)) {

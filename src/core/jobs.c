@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "core/mail.h"
+#include "sched/reserved.h"
 
 #define JOB_OF(link, member) CONTAINER_OF(link, struct live_job, member)
 #define TO(state) (1U << (state))
@@ -132,10 +133,11 @@ void job_announce(struct core *core, const struct live_job *job, enum news news)
 void job_announce_by(struct core *core, const struct live_job *job, enum news news,
                      const struct identity *by, const struct strings *changed)
 {
-    core_emit(core,
-              (struct effect){EFFECT_NEWS, .object = &job->job, .news = news, .now = core->now,
-                              .settings = &core->cluster.settings,
-                              .resources = &core->cluster.resources, .by = by, .changed = changed});
+    const struct reservation *in = job->reservation ? &job->reservation->reservation : NULL;
+    core_emit(core, (struct effect){EFFECT_NEWS, .object = &job->job, .news = news,
+                                    .now = core->now, .settings = &core->cluster.settings,
+                                    .resources = &core->cluster.resources, .by = by,
+                                    .changed = changed, .reservation = in});
 }
 
 void job_record(struct core *core, struct live_job *job, struct incident incident)

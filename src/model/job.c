@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/shrunk.h"
+
 static int64_t total_cpus(const struct job *job)
 {
     int64_t total = 0;
@@ -65,7 +67,7 @@ int64_t job_amount(const struct job *job, const char *resource)
     for (size_t i = 0; i < COUNT_OF(totals); i++)
         if (text_equal(totals[i].name, resource))
             return totals[i].total(job);
-    return demand_amount(&job->demand, resource);
+    return shrunk_amount(job, resource);
 }
 
 int64_t part_asked_cpus(const struct part *part, const struct demand *demand)
