@@ -13,6 +13,7 @@
 #include "sched/accounts.h"
 #include "sched/budget.h"
 #include "sched/explain.h"
+#include "sched/gpu_room.h"
 #include "sched/line.h"
 #include "sched/policy.h"
 #include "sched/standing.h"
@@ -88,6 +89,7 @@ static void use_pools(struct cluster *cluster, struct live_job *job, int64_t end
     struct demand demand = shrunk_demand(&job->job);
     cluster_pool_amounts(cluster, &demand, &held);
     VEC_FREE(&demand.chunks);
+    gpus_count_given(cluster, &job->job, &held);
     VEC_EACH (amount, &held) {
         if (yielding->obeyed == METHOD_SUSPEND && amount->quantity &&
             cluster_releases(cluster, &yielding->released, amount->resource)) {

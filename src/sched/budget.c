@@ -7,6 +7,7 @@
 #include "sched/account_tree.h"
 #include "sched/budget_store.h"
 #include "sched/fair_share.h"
+#include "sched/gpu_room.h"
 #include "sched/line.h"
 #include "sched/policy.h"
 
@@ -49,6 +50,7 @@ void budget_totals(const struct cluster *cluster, const struct job *job, struct 
                 add_to(totals, def->index, held->amount);
         }
     }
+    gpus_count_given(cluster, job, totals);
 }
 
 double budget_billing(const struct prices *prices, const struct amounts *totals)

@@ -128,7 +128,13 @@ bool room_on(const struct trial *trial, const struct live_node *node, bool is_fi
         int64_t need = shape->node_need.of[i] + (is_first ? shape->first_need.of[i] : 0);
         if (need && have < need)
             return fall_short(why, shape->resource[i], have);
-        room->of[i] = MAX_OF(have - need, 0);
+        int64_t open =
+            i > RESOURCE_MEM && node->node.devices.count
+                ? gpu_room_by_limits(trial, node, shape->resource[i], have, is_now(trial))
+                : have;
+        if (open < have && open < shape_need_on_one_node(shape, is_first).of[i])
+            return stop(why, OBSTACLE_GPU_TYPE, NULL);
+        room->of[i] = MAX_OF(open - need, 0);
     }
     int64_t cpus = is_taken_whole(trial, node) ? 0 : room->of[RESOURCE_CPUS];
     int64_t mem = room->of[RESOURCE_MEM];

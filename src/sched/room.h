@@ -42,9 +42,10 @@ enum obstacle_kind {
     OBSTACLE_MISMATCH, /* `resource` does not have the value asked for */
     OBSTACLE_DOWN,
     OBSTACLE_OFFLINE,
-    OBSTACLE_SHARED, /* the job wants it all, and others have some */
-    OBSTACLE_SHORT,  /* of `resource`, which has `have` */
-    OBSTACLE_KEPT,   /* the same, only because the node keeps some for its idle GPUs */
+    OBSTACLE_SHARED,   /* the job wants it all, and others have some */
+    OBSTACLE_SHORT,    /* of `resource`, which has `have` */
+    OBSTACLE_KEPT,     /* the same, only because the node keeps some for its idle GPUs */
+    OBSTACLE_GPU_TYPE, /* its GPUs are of a type whose limit leaves the job too few */
 };
 
 struct obstacle {

@@ -36,6 +36,8 @@ static const struct {
     [OBSTACLE_SHARED] = {"shared", "is not empty", "are not empty"},
     [OBSTACLE_SHORT] = {"busy", "lacks", "lack"},
     [OBSTACLE_KEPT] = {"kept_for_gpus", "keeps", "keep"},
+    [OBSTACLE_GPU_TYPE] = {"gpu_type_limit", "has GPUs of a type whose limit it would pass",
+                           "have GPUs of a type whose limit it would pass"},
 };
 
 /* How many of a group's chunks must share a node. */
