@@ -82,7 +82,7 @@ static bool prepare(struct call *call, const struct config_type *kind, const cha
     const struct config_change *change = &call->request->change;
     void *old = kind->find(call->core, name);
     object_init(kind->schema, draft);
-    if (!check_name(kind, change->verb, name, old, err))
+    if (!(old && call->request->lenient) && !check_name(kind, change->verb, name, old, err))
         return false;
     if (kind == &resource_type && !old && text_equal(name, BILLING))
         return FAIL_ABOUT(err, ERR_BAD_NAME, name,
@@ -128,6 +128,8 @@ bool on_configure(struct call *call, struct error *err)
     const struct config_change *change = &call->request->change;
     if (change->kind == CONFIG_ACCOUNT || change->kind == CONFIG_USER || change->kind == CONFIG_QOS)
         return on_configure_accounts(call, err);
+    if (change->kind == CONFIG_HOOK)
+        return FAIL(err, ERR_UNSUPPORTED, "a hook is changed by a request of its own");
     const struct config_type *kind = types[change->kind];
     struct strings names = {0};
     if (!check_change(call, err))
@@ -136,7 +138,9 @@ bool on_configure(struct call *call, struct error *err)
         strings_add(&names, call->core->cluster.settings.name);
     else
         VEC_EACH (name, &change->names)
-            strings_add(&names, *name);
+            if (change->verb != CONFIG_DELETE || !call->request->lenient ||
+                kind->find(call->core, *name))
+                strings_add(&names, *name);
     hostlist_sort_unique(&names);
 
     size_t size = kind->schema->size;
