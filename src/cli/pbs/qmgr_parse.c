@@ -39,7 +39,7 @@ static int read_keyword(const char **c, const char *const *words, const char *ch
     int found = -1;
     for (int i = 0; size && found < 0 && words[i]; i++) {
         size_t whole = strlen(words[i]);
-        bool plural = size == whole + 1 && word[whole] == 's';
+        bool plural = size == whole + 1 && tolower((unsigned char)word[whole]) == 's';
         found = strncasecmp(word, words[i], plural ? whole : size) == 0 ? i : -1;
         suggestion_offer(&near, words[i]);
     }
@@ -104,14 +104,18 @@ static bool read_quoted(const char **text, struct buf *value, struct error *err)
 }
 
 /* Without quotes, a comma belongs to the value unless another assignment follows it. */
-static bool read_value(const char **c, struct buf *value, struct error *err)
+static bool read_value(const char **c, bool with_spaces, struct buf *value, struct error *err)
 {
     if (**c == '"' || **c == '\'' || text_after(*c, "$'"))
         return read_quoted(c, value, err);
     if (at_end(c))
         return FAIL(err, ERR_USAGE, "a value is missing: give one, or use unset");
-    for (; **c && !strchr(BLANKS ";", **c) && !(**c == ',' && starts_assignment(*c + 1)); ++*c)
+    for (; **c && **c != ';' && !(**c == ',' && starts_assignment(*c + 1)); ++*c) {
+        const char *rest = *c;
+        if (strchr(BLANKS, **c) && (!with_spaces || at_end(&rest) || *rest == ','))
+            break;
         buf_add_char(value, **c);
+    }
     return true;
 }
 
@@ -124,15 +128,20 @@ static bool read_edit(const char **c, struct statement *statement, struct error 
     if (size == 0)
         return FAIL(err, ERR_USAGE,
                     "an attribute's name is missing, as in: set queue workq enabled = True");
-    bool is_hook = statement->kind == CONFIG_HOOK; /* its names are checked as it runs */
+    /* A hook's names are checked as it runs. */
+    bool any_name = statement->kind == CONFIG_HOOK || statement->is_foreign;
     if (statement->verb > VERB_SET)
-        return statement->verb != VERB_UNSET || is_hook ||
+        return statement->verb != VERB_UNSET || any_name ||
                edit_is_known(statement->kind, edit->name, err);
     struct buf value = {0};
     bool ok =
         (read_operator(c, &edit->op) || FAIL(err, ERR_USAGE, "write %.80s = VALUE", edit->name)) &&
-        (is_hook || edit_is_known(statement->kind, edit->name, err)) && read_value(c, &value, err);
+        (any_name || edit_is_known(statement->kind, edit->name, err)) &&
+        read_value(c, statement->is_foreign, &value, err);
     edit->value = buf_take(&value);
+    /* Torque prints a node's status as a list of assignments. */
+    if (statement->is_foreign && statement->kind == CONFIG_NODE && strcasestr(edit->name, "status"))
+        *c += strlen(*c);
     return ok;
 }
 
@@ -181,9 +190,8 @@ static void read_names(const char **c, struct statement *statement)
     *c += size;
 }
 
-enum fault statement_parse(const char **text, struct statement *statement, struct error *err)
+static enum fault parse(const char **text, struct statement *statement, struct error *err)
 {
-    *statement = (struct statement){0};
     int verb = read_keyword(text, verbs, "create, delete, set, unset, list or print", err);
     if (verb < 0)
         return FAULT_VERB;
@@ -211,6 +219,19 @@ enum fault statement_parse(const char **text, struct statement *statement, struc
         return FAULT_NAME;
     }
     return read_edits(text, statement, err) ? FAULT_NONE : FAULT_ATTRIBUTE;
+}
+
+enum fault statement_parse(const char **text, struct statement *statement, struct error *err)
+{
+    *statement = (struct statement){0};
+    return parse(text, statement, err);
+}
+
+enum fault statement_parse_foreign(const char **text, struct statement *statement,
+                                   struct error *err)
+{
+    *statement = (struct statement){.is_foreign = true};
+    return parse(text, statement, err);
 }
 
 void statement_free(struct statement *statement)

@@ -1,5 +1,7 @@
 /* sacctmgr load: a whole file becomes one proposal, so a bad line changes nothing. */
 
+#include "cli/slurm/sacctmgr_load.h"
+
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdlib.h>
@@ -145,50 +147,40 @@ static bool load_qos(struct loader *loader, const struct entry *entry)
                           &loader->err);
 }
 
-static const struct title {
-    const char *word;
-    unsigned owners;
-    bool (*load)(struct loader *loader, const struct entry *entry);
-} titles[] = {
-    {"Cluster Machine", OF_ASSOCIATION, load_cluster},
-    {"Parent", 0, load_parent},
-    {"Account Project", OF_ACCOUNT | OF_ASSOCIATION, load_account},
-    {"User", OF_USER | OF_ASSOCIATION, load_user},
-    {"QOS", OF_QOS, load_qos}, /* as later releases of Slurm write */
+static const char *const title_words[TITLES] = {
+    "Cluster Machine", "Parent", "Account Project", "User", "QOS",
 };
 
-static const struct title *read_title(char *head, struct entry *entry, struct error *err)
+const unsigned title_owners[TITLES] = {
+    OF_ASSOCIATION, 0, OF_ACCOUNT | OF_ASSOCIATION, OF_USER | OF_ASSOCIATION, OF_QOS,
+};
+
+bool title_parse(char *head, enum title *title, const char **name, struct error *err)
 {
     size_t size = strcspn(head, " \t-");
     char *dash = head + size + strspn(head + size, " \t");
-    entry->name = *dash == '-' ? dash + 1 + strspn(dash + 1, " \t") : "";
+    *name = *dash == '-' ? dash + 1 + strspn(dash + 1, " \t") : "";
     head[size] = '\0';
-    for (const struct title *title = titles; title < titles + COUNT_OF(titles); title++) {
-        if (!words_have(title->word, head, false) || !*entry->name)
-            continue;
-        if (account_name_is_valid(entry->name))
-            return title;
-        error_set(err, ERR_BAD_NAME, "",
-                  "'%.80s' is not a name: use letters, digits and _-.@$, and a colon before each "
-                  "setting",
-                  entry->name);
-        return NULL;
-    }
-    error_set(err, ERR_USAGE, "",
-              "a line starts with Cluster, Parent, Account or User, as in: Account - 'physics'");
-    return NULL;
+    for (*title = 0; **name && *title < TITLES; ++*title)
+        if (words_have(title_words[*title], head, false))
+            return account_name_is_valid(*name) ||
+                   FAIL(err, ERR_BAD_NAME,
+                        "'%.80s' is not a name: use letters, digits and _-.@$, and a colon before "
+                        "each setting",
+                        *name);
+    return FAIL(err, ERR_USAGE,
+                "a line starts with Cluster, Parent, Account or User, as in: Account - 'physics'");
 }
 
-static bool read_setting(struct loader *loader, const struct title *title, char *word,
-                         struct entry *entry)
+static bool read_setting(struct loader *loader, enum title title, char *word, struct entry *entry)
 {
     struct setting setting = {0};
     bool has_value = setting_cut(word, &setting);
-    if (has_value && title->load == load_user && words_have("Coordinator", word, true)) {
+    if (has_value && title == TITLE_USER && words_have("Coordinator", word, true)) {
         text_give(&entry->coordinates, setting.value);
         return true;
     }
-    setting.term = has_value ? term_find(word, title->owners) : NULL;
+    setting.term = has_value ? term_find(word, title_owners[title]) : NULL;
     if (!setting.term) {
         free(setting.value);
         return FAIL(&loader->err, ERR_USAGE, "Unknown option: %.80s%s", word,
@@ -203,16 +195,18 @@ static bool read_setting(struct loader *loader, const struct title *title, char 
 
 static bool load_line(struct loader *loader, const char *line)
 {
+    static bool (*const loaders[TITLES])(struct loader *, const struct entry *) = {
+        load_cluster, load_parent, load_account, load_user, load_qos};
     struct strings words = {0};
     struct entry entry = {0};
-    const struct title *title = NULL;
+    enum title title = TITLES;
     bool ok = split_quoted(line, ":", &words, &loader->err) &&
-              (!words.count || (title = read_title(words.items[0], &entry, &loader->err)));
-    for (size_t i = 1; ok && title && i < words.count; i++)
+              (!words.count || title_parse(words.items[0], &title, &entry.name, &loader->err));
+    for (size_t i = 1; ok && i < words.count; i++)
         ok = read_setting(loader, title, words.items[i], &entry);
-    if (ok && title) {
+    if (ok && words.count) {
         make_named_qos(loader, &entry);
-        ok = title->load(loader, &entry);
+        ok = loaders[title](loader, &entry);
     }
     settings_list_free(&entry.settings);
     free(entry.coordinates);
