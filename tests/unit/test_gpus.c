@@ -116,6 +116,65 @@ static void a_job_of_any_type_leaves_those_booked_by_type(void **state)
     assert_given(rig, head, "0/0-1");
 }
 
+static void limit_a_type(void **state, const char *limit, const char *value)
+{
+    struct rig *rig = one_node(state, TWO_TYPES);
+    assert_set(rig, CONFIG_QUEUE, "workq", limit, value);
+    assert_given(rig, start(rig, 1, "ngpus", 1), "0/0");
+    assert_given(rig, start(rig, 1, "ngpus", 1), "8/2");
+    assert_given(rig, start(rig, 1, "ngpus", 1), "9/3");
+    int64_t waiting = start(rig, 1, "ngpus", 1);
+    assert_given(rig, waiting, "");
+    assert_non_null(strstr(rig_look(rig, &as_one, waiting)->reason_text, "a type whose limit"));
+    rig_end(rig, 1, OUTCOME_COMPLETED);
+    assert_given(rig, waiting, "0/0");
+}
+
+static void a_limit_on_a_type_holds_a_job_of_any_type(void **state)
+{
+    limit_a_type(state, "max_run_res.ngpus_a100", "[u:PBS_GENERIC=1]");
+}
+
+static void so_does_a_queues_pool_of_that_type(void **state)
+{
+    limit_a_type(state, "resources_available.ngpus_a100", "1");
+}
+
+static void a_job_is_billed_for_the_gpus_that_it_gets(void **state)
+{
+    struct rig *rig = one_node(state, TWO_TYPES);
+    struct request whole = job_of(1, NULL, 0, 10);
+    whole.job.demand.exclusive = true;
+    assert_set(rig, CONFIG_QUEUE, "workq", "billing_weights", "ngpus=1,ngpus_a100=10");
+    int64_t id = start(rig, 1, "ngpus", 1);
+    assert_int_equal(rig_job(rig, id)->run.billing, 11 * FLOAT_UNIT);
+    rig_end(rig, id, OUTCOME_COMPLETED);
+    assert_int_equal(rig_job(rig, rig_submit(rig, whole))->run.billing, 24 * FLOAT_UNIT);
+}
+
+static void a_limit_on_a_type_covers_all_of_a_jobs_nodes(void **state)
+{
+    static const char *const limits[][2] = {
+        {"max_run_res.ngpus_a100", "[o:PBS_ALL=1]"},
+        {"resources_max.ngpus_a100", "1"},
+        {"resources_available.ngpus_a100", "1"},
+    };
+    struct rig *rig = one_node(state, TWO_TYPES);
+    hello_large(rig, "n2", "none");
+    assert_set(rig, CONFIG_NODE, "n2", "gpus", TWO_TYPES);
+    assert_set(rig, CONFIG_NODE, "n2", "offline", "false");
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        assert_set(rig, CONFIG_QUEUE, "workq", limits[i][0], limits[i][1]);
+        struct request request = job_of(1, "ngpus", 1, 100);
+        request.job.demand.chunks.items[0].count = request.job.demand.min_nodes = 2;
+        request.job.demand.max_nodes = 2;
+        int64_t id = rig_submit(rig, request);
+        assert_given(rig, id, "8/2 8/2");
+        rig_end(rig, id, OUTCOME_COMPLETED);
+        assert_set(rig, CONFIG_QUEUE, "workq", limits[i][0], NULL);
+    }
+}
+
 static void an_exclusive_job_has_every_gpu_unless_they_are_limited(void **state)
 {
     struct rig *rig = one_node(state, TWO_TYPES);
@@ -406,6 +465,10 @@ int main(void)
         URGENT_TEST(cores_are_compact),
         URGENT_TEST(gpus_go_by_type_with_cores_beside_them),
         URGENT_TEST(a_job_of_any_type_leaves_those_booked_by_type),
+        URGENT_TEST(a_limit_on_a_type_holds_a_job_of_any_type),
+        URGENT_TEST(so_does_a_queues_pool_of_that_type),
+        URGENT_TEST(a_job_is_billed_for_the_gpus_that_it_gets),
+        URGENT_TEST(a_limit_on_a_type_covers_all_of_a_jobs_nodes),
         URGENT_TEST(an_exclusive_job_has_every_gpu_unless_they_are_limited),
         URGENT_TEST(a_total_takes_the_fewest_nodes_and_may_be_uneven),
         URGENT_TEST(a_held_gpu_keeps_its_meaning),
