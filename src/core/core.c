@@ -225,7 +225,7 @@ static void on_schedule(struct core *core, const struct event *event)
         yields_expire(core);
         claims_advance(core);
         restore_foresee(core);
-        if (settings->scheduling && !settings->closing)
+        if (settings->scheduling && !settings->closing && !core->awaits_agents)
             pass_run(&core->cluster, core->now, run_start, claim_make, core);
         core->needs_pass = core->claims_made != claims_made || core->gpus_taken;
         core->gpus_taken = false;

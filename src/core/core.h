@@ -103,7 +103,7 @@ enum news {
 enum effect_kind {
     EFFECT_SAVE,       /* record, object, serial */
     EFFECT_DELETE,     /* record, object; for a receipt, all before it too */
-    EFFECT_KEEP_FILES, /* files_of, object: its struct job_files, or NULL for those in the store */
+    EFFECT_KEEP_FILES, /* files_of, object: its struct job_files */
     EFFECT_PRUNE,      /* before: drop some of the jobs that finished earlier */
     EFFECT_REPLY,      /* link, object; and the driver adds the files of `files_of` */
     EFFECT_ORDER,      /* the same */

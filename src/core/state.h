@@ -10,6 +10,7 @@ struct core {
     int64_t now;
     struct cluster cluster;
     bool needs_pass;
+    bool awaits_agents; /* after a restore; see core/silence.h */
 
     int64_t last_job_id;
     struct tree jobs;     /* by id: those unfinished, and finished ones until they are on disk */

@@ -86,10 +86,10 @@ static void an_array_ends_with_its_worst_task(void **state)
     struct rig *rig = *state;
     int64_t id = rig_submit(rig, array_of("1-3", 0));
     for (int64_t index = 1; index <= 3; index++)
-        rig_report(
-            rig, "n1",
-            (struct part_status){task(rig, id, index), 1, .exit_code = index == 2 ? 7 : 0,
-                                 .outcome = index == 2 ? OUTCOME_FAILED : OUTCOME_COMPLETED});
+        rig_report(rig, "n1",
+                   (struct part_status){
+                       task(rig, id, index), 1, .has_status = true, .exit_code = index == 2 ? 7 : 0,
+                       .outcome = index == 2 ? OUTCOME_FAILED : OUTCOME_COMPLETED});
     assert_int_equal(rig_job(rig, id)->run.outcome, OUTCOME_FAILED);
     assert_int_equal(rig_job(rig, id)->run.exit_code, 7);
 }

@@ -125,7 +125,7 @@ static void slurm_counts_fold_and_stale_variables_go(void **state)
     check_variables(&order, "SLURM_NTASKS=9 PBS_JOBID=1 SLURM_CONF=c PATH=/bin",
                     "SLURM_NTASKS=- PBS_JOBID=- SLURM_CONF=c PATH=/berth:/bin "
                     "SLURM_TASKS_PER_NODE=4(x2),2 SLURM_JOB_NODELIST=n[1-3] SLURM_RESTART_COUNT=-");
-    order.run = 3;
+    order.job.run.number = order.run = 3;
     pairs_set(&order.job.spellings, "demand.ntasks", "4");
     check_variables(&order, "PATH=/berth:/bin",
                     "SLURM_NTASKS=4 SLURM_TASKS_PER_NODE=1(x2),2 SLURM_JOB_CPUS_PER_NODE=4(x2),2 "
