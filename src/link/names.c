@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <grp.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +20,7 @@ struct entry {
     struct tree_link link;
     struct names *names;
     struct identity identity;
+    int64_t rightful_gid;
     uint64_t stale_at;
     struct askers askers;
     struct aside lookup;
@@ -50,7 +52,20 @@ void names_free(struct names *names)
     }
 }
 
-/* The answer is USER:GROUP, either of which may be empty. */
+static gid_t rightful_gid(const struct passwd *user, gid_t gid)
+{
+    if (!user || user->pw_gid == gid)
+        return gid;
+    int count = NGROUPS_MAX;
+    gid_t *groups = mem_alloc(NGROUPS_MAX, sizeof *groups);
+    bool is_member = false;
+    for (int i = getgrouplist(user->pw_name, user->pw_gid, groups, &count); i-- > 0;)
+        is_member = is_member || groups[i] == gid;
+    free(groups);
+    return is_member ? gid : user->pw_gid;
+}
+
+/* The answer is USER:GROUP:RIGHTFUL_GID. Either name may be empty. */
 static void look_up(const struct aside *lookup, struct buf *answer)
 {
     const struct identity *ids = &ENTRY_OF(lookup, lookup)->identity;
@@ -64,8 +79,9 @@ static void look_up(const struct aside *lookup, struct buf *answer)
         buf_clear(answer);
         too_small = getpwuid_r((uid_t)ids->uid, &user, area, size, &has_user) == ERANGE;
         buf_printf(answer, "%s:", has_user ? user.pw_name : "");
+        gid_t rightful = rightful_gid(has_user, (gid_t)ids->gid);
         too_small |= getgrgid_r((gid_t)ids->gid, &group, area, size, &has_group) == ERANGE;
-        buf_add_text(answer, has_group ? group.gr_name : NULL);
+        buf_printf(answer, "%s:%u", has_group ? group.gr_name : "", rightful);
         free(area);
     }
 }
@@ -81,11 +97,14 @@ static void on_looked_up(struct aside *lookup, const char *answer)
     struct askers askers = entry->askers;
     size_t user_size = strcspn(answer, ":");
     const char *group = answer + user_size + (answer[user_size] == ':');
+    size_t group_size = strcspn(group, ":");
     entry->askers = (struct askers){0};
+    entry->rightful_gid =
+        group[group_size] ? strtoll(group + group_size + 1, NULL, 10) : entry->identity.gid;
     /* A user who has no name now may have one in a moment. */
     entry->stale_at = user_size ? uv_now(entry->names->loop) + FRESH_MS : 0;
     take_name(&entry->identity.user, answer, user_size, entry->identity.uid);
-    take_name(&entry->identity.group, group, strlen(group), entry->identity.gid);
+    take_name(&entry->identity.group, group, group_size, entry->identity.gid);
     VEC_EACH (asker, &askers)
         asker->on_named(asker->context, asker->fd, &entry->identity);
     VEC_FREE(&askers);
@@ -107,4 +126,9 @@ void names_ask(struct names *names, int64_t uid, int64_t gid, struct asker asker
     }
     *VEC_ADD(&entry->askers) = asker;
     aside_start(&entry->lookup, names->loop);
+}
+
+int64_t names_rightful_gid(const struct identity *named)
+{
+    return ENTRY_OF(named, identity)->rightful_gid;
 }

@@ -27,3 +27,6 @@ void names_free(struct names *names);
 
 /* Answers at once if it can. An id with no name is given its number as one. */
 void names_ask(struct names *names, int64_t uid, int64_t gid, struct asker asker);
+/* For an identity that on_named is given: its gid if its user is in that group here, and otherwise
+ * the user's primary one. */
+int64_t names_rightful_gid(const struct identity *named);

@@ -30,24 +30,50 @@ static bool check_name(const char *noun, int64_t id, const char *there, const ch
     return same;
 }
 
-static void on_named(void *context, int fd, const struct identity *known)
+static bool host_is_there(const struct arrival *arrival)
+{
+    const struct peer *host = peer_find(arrival->daemon, arrival->host);
+    return host && !link_is_closing(host->link);
+}
+
+static void arrival_free(struct arrival *arrival)
+{
+    object_free(&identity_schema, &arrival->caller);
+    free(arrival);
+}
+
+static void let_in(void *context, int fd, const struct identity *known)
 {
     struct arrival *arrival = context;
     struct identity *caller = &arrival->caller;
-    const struct peer *host = peer_find(arrival->daemon, arrival->host);
-    struct error err;
-    if (!host || link_is_closing(host->link)) {
+    caller->gid = known->gid;
+    text_set(&caller->group, known->group);
+    if (caller->remote && caller->uid == 0)
+        caller->uid = UID_NODE_ROOT;
+    if (host_is_there(arrival))
+        peers_adopt(arrival->daemon, fd, caller, arrival->host);
+    else
         close(fd);
-    } else if (!check_name("uid", caller->uid, caller->user, known->user, caller->host, &err) ||
-               !check_name("gid", caller->gid, caller->group, known->group, caller->host, &err)) {
+    arrival_free(arrival);
+}
+
+/* A job has its caller's gid, so a host that could choose one, such as disk's, would be root on
+ * every other. */
+static void on_named(void *context, int fd, const struct identity *known)
+{
+    struct arrival *arrival = context;
+    const struct identity *caller = &arrival->caller;
+    struct error err;
+    if (!check_name("uid", caller->uid, caller->user, known->user, caller->host, &err) ||
+        !check_name("gid", caller->gid, caller->group, known->group, caller->host, &err)) {
         door_turn_away(fd, &err);
+        arrival_free(arrival);
+    } else if (caller->remote && names_rightful_gid(known) != caller->gid) {
+        names_ask(&arrival->daemon->names, caller->uid, names_rightful_gid(known),
+                  (struct asker){let_in, arrival, fd});
     } else {
-        if (caller->remote && caller->uid == 0)
-            caller->uid = UID_NODE_ROOT;
-        peers_adopt(arrival->daemon, fd, caller, host->id);
+        let_in(arrival, fd, known);
     }
-    object_free(&identity_schema, caller);
-    free(arrival);
 }
 
 int relay_accept(struct tunnel *tunnel, const struct identity *caller)
@@ -68,6 +94,6 @@ int relay_accept(struct tunnel *tunnel, const struct identity *caller)
     if (caller)
         names_ask(&daemon->names, said.uid, said.gid, (struct asker){on_named, arrival, ends[1]});
     else
-        on_named(arrival, ends[1], &root);
+        let_in(arrival, ends[1], &root);
     return ends[0];
 }
