@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/hostlist.h"
 #include "core/access.h"
@@ -144,6 +145,15 @@ static bool has_used(const struct core *core, const struct credential *host,
            find_credential(core, host->name)->token == token->id;
 }
 
+static bool was_revoked_since(const struct core *core, const char *name, const struct token *token)
+{
+    VEC_EACH (known, &core->trust->credentials)
+        if (known->revoked && token->id <= known->revoked_after &&
+            strcasecmp(known->name, name) == 0)
+            return true;
+    return false;
+}
+
 static bool check_token(const struct core *core, const struct trust_request *ask, int64_t now,
                         struct error *err)
 {
@@ -159,12 +169,24 @@ static bool check_token(const struct core *core, const struct trust_request *ask
     if (!token_allows_name(token, host->name))
         return FAIL(err, ERR_DENIED, "the token is for the names %.200s, and not for %s",
                     token->names, host->name);
-    if (known && known->revoked && token->id <= known->revoked_after)
-        return FAIL(err, ERR_DENIED, "the token is older than that; " NEW_TOKEN);
+    if (was_revoked_since(core, host->name, token))
+        return FAIL(err, ERR_DENIED, "the token is older than the revocation; " NEW_TOKEN);
     if (token->most_uses && token->uses >= token->most_uses && !has_used(core, host, token))
         return FAIL(err, ERR_DENIED, "the token is used up; " NEW_TOKEN);
     if (known && known->revoked && text_equal(known->key, host->key))
         return FAIL_ABOUT(err, ERR_DENIED, REFUSED_KEY, "it needs a new key");
+    return true;
+}
+
+/* Lists of users and hosts ignore case, so ADMIN1 would have the roles of admin1. */
+static bool check_name(const struct core *core, const char *name, struct error *err)
+{
+    VEC_EACH (other, &core->trust->credentials)
+        if (!other->revoked && strcasecmp(other->name, name) == 0 && !text_equal(other->name, name))
+            return FAIL(err, ERR_EXISTS,
+                        "a host has joined as %s, and names must differ by more than case: use "
+                        "that name or another, or revoke its certificate",
+                        other->name);
     return true;
 }
 
@@ -174,8 +196,10 @@ bool trust_judge(const struct core *core, const struct trust_request *ask, int64
     const struct credential *host = &ask->credential;
     if (!host->name || !host_name_is_valid(host->name))
         return FAIL(err, ERR_BAD_NAME, "name a host with letters, digits, '-', '_' and '.'");
-    if (needs_no_token(core, ask) || check_token(core, ask, now, err))
+    if (needs_no_token(core, ask))
         return true;
+    if (check_token(core, ask, now, err))
+        return check_name(core, host->name, err);
     const struct credential *known = find_credential(core, host->name);
     if (known && known->revoked)
         error_prefix(err, "the certificate of %s was revoked: ", host->name);

@@ -93,6 +93,20 @@ static void a_name_has_one_key_and_a_revoked_key_never_returns(void **state)
     assert_refused("has since joined", rig, "a", "second", NULL);
 }
 
+static void a_change_of_case_makes_no_new_name(void **state)
+{
+    struct rig *rig = *state;
+    char *name = TEXT("admin");
+    make_token(rig, "old", 0, NULL);
+    assert_joins(rig, "admin", "first", "old");
+    assert_refused("more than case", rig, "Admin", "second", "old");
+    assert_int_equal(ask(rig, &as_root, (struct trust_request){TRUST_REVOKE, .names = {&name, 1}}),
+                     ERR_NONE);
+    assert_refused("older", rig, "Admin", "second", "old");
+    make_token(rig, "new", 0, NULL);
+    assert_joins(rig, "Admin", "second", "new");
+}
+
 static void only_a_manager_sees_tokens_and_never_their_hashes(void **state)
 {
     struct rig *rig = *state;
@@ -161,6 +175,7 @@ int main(void)
         RIG_TEST(a_token_has_a_time_and_a_number_of_uses),
         RIG_TEST(a_token_is_for_its_names),
         RIG_TEST(a_name_has_one_key_and_a_revoked_key_never_returns),
+        RIG_TEST(a_change_of_case_makes_no_new_name),
         RIG_TEST(only_a_manager_sees_tokens_and_never_their_hashes),
         RIG_TEST(root_on_a_node_has_a_role_only_if_its_host_is_named),
         RIG_TEST(the_owner_is_a_manager_only_on_a_servers_host),
