@@ -53,9 +53,20 @@ struct link *link_new_tls(uv_loop_t *loop, const struct link_handler *handler, v
     return link;
 }
 
+static bool count_hoarded(struct link *link, size_t size)
+{
+    struct hoard *hoard = link->hoard;
+    bool grew = size > link->hoarded;
+    if (hoard)
+        hoard->size = hoard->size - link->hoarded + size;
+    link->hoarded = size;
+    return !hoard || !grew || hoard->size <= hoard->limit;
+}
+
 static void on_closed(uv_handle_t *handle)
 {
     struct link *link = handle->data;
+    count_hoarded(link, 0);
     if (link->handler)
         link->handler->on_close(link);
     tls_free(link->tls);
@@ -103,6 +114,8 @@ static void deliver(struct link *link)
     buf_drop_front(&link->input, used);
     if (link->input.size == 0)
         buf_free(&link->input);
+    if (!count_hoarded(link, link->input.size))
+        link_close(link);
 }
 
 static void on_written(uv_write_t *request, int status)

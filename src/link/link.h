@@ -15,6 +15,12 @@ struct link_handler {
     void (*on_close)(struct link *link);
 };
 
+/* What several links may hold together of frames that they have not yet delivered. */
+struct hoard {
+    size_t size;
+    size_t limit;
+};
+
 struct link {
     void *owner;
     const struct link_handler *handler;
@@ -25,6 +31,9 @@ struct link {
     struct tls *tls;  /* NULL within a host */
     size_t received;  /* all the bytes so far */
     size_t allowance; /* if not 0, it closes once it has received more */
+    struct hoard
+        *hoard; /* if any, the link that overfills it closes; it must last until on_close */
+    size_t hoarded;
     struct buf input;
     bool paused;
     bool delivering;

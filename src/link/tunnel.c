@@ -5,7 +5,7 @@
 
 #include "model/value.h"
 
-enum { WINDOW = 512 << 10, READ_SIZE = 64 << 10, MOST_CHANNELS = 16384 };
+enum { WINDOW = 512 << 10, READ_SIZE = 64 << 10 };
 
 struct channel {
     struct tree_link by_id;

@@ -7,6 +7,8 @@
 #include "link/link.h"
 #include "model/trust_passage.h"
 
+enum { MOST_CHANNELS = 16384 };
+
 struct tunnel {
     struct link *link;
     /* At the server's end: the descriptor for a new channel, or -1. NULL at the other. */

@@ -3,12 +3,15 @@
 
 #include <stdlib.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/units.h"
+#include "link/door.h"
 #include "server/copy_pairs.h"
 #include "server/hooks.h"
 #include "server/join.h"
+#include "server/peers_share.h"
 #include "server/stream_switch.h"
 #include "server/values.h"
 
@@ -199,6 +202,7 @@ static void on_close(struct link *link)
     if ((peer->is_agent || peer->may_be_tied) && daemon->engine)
         engine_step(daemon->engine, hang_up_of(peer));
     host_free(peer->host);
+    share_give_back(link->hoard);
     object_free(&identity_schema, &peer->identity);
     free(peer);
 }
@@ -220,10 +224,19 @@ struct peer *peer_new(struct daemon *daemon)
 
 void peers_adopt(struct daemon *daemon, int fd, const struct identity *caller, int64_t relay)
 {
+    struct error err;
+    /* The agents of a cluster on one machine are its owner's connections. */
+    bool is_exempt = !caller->remote && (caller->uid == 0 || caller->uid == geteuid());
+    struct hoard *hoard = is_exempt ? NULL : share_take(caller, relay, &err);
+    if (!is_exempt && !hoard) {
+        door_turn_away(fd, &err);
+        return;
+    }
     struct peer *peer = peer_new(daemon);
     peer->relay = relay;
     object_copy(&identity_schema, &peer->identity, caller);
     peer->link = link_adopt(&daemon->loop, &peer_handler, peer, fd);
+    peer->link->hoard = hoard;
     link_resume(peer->link);
 }
 

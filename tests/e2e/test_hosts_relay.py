@@ -1,6 +1,8 @@
 """Commands on joined hosts: whose rights they have, and what they do when daemons come and go."""
 
+import contextlib
 import os
+import re
 import signal
 import socket
 import ssl
@@ -101,6 +103,35 @@ def test_a_user_who_differs_between_hosts_gets_no_ones_rights(site):
     assert not (head.work / "odd.ran").exists()
     head.qmgr("delete node odd")
     assert agent.wait(PATIENCE) == 0
+
+
+@pytest.fixture(scope="module")
+def small(site):
+    """A second cluster, whose server has 128 descriptors and lists daemon in the group audio."""
+    head, node = site.net.host("head2"), site.net.host("m1")
+    groups = head.root / "group"
+    groups.write_text(re.sub("(?m)^(audio:.*:).*", r"\1daemon", Path("/etc/group").read_text()))
+    swap = f'mount --bind {groups} /etc/group && exec prlimit --nofile=128 "$@"'
+    head.server(before=("unshare", "-m", "sh", "-c", swap, "-"))
+    node.agent([head], head.token())
+    head.wait_nodes(node)
+    return node
+
+
+def test_a_host_cannot_give_a_user_a_group_that_they_are_not_in(small):
+    for claimed, given in ("audio", "audio"), ("disk", "daemon"), ("root", "daemon"):
+        user = "setpriv", "--reuid=daemon", f"--regid={claimed}", "--clear-groups"
+        assert small.out(*user, "srun", "id", "-gn") == f"{given}\n"
+
+
+def test_one_users_connections_keep_no_one_else_out(small):
+    with contextlib.ExitStack() as held:
+        for _ in range(100):
+            connection = held.enter_context(socket.socket(socket.AF_UNIX))
+            connection.connect(str(small.home / "berth.sock"))
+        assert "root has 32 commands open" in complaint(small, "qstat", **AT_ONCE)
+        small.out("qstat", **USER)
+    small.out("qstat")
 
 
 def test_large_values_cross_the_links_both_ways(site):

@@ -181,11 +181,42 @@ static void a_slow_reader_holds_up_only_its_own_writer_and_loses_nothing(void **
     assert_int_equal(uv_loop_close(&bench.loop), 0);
 }
 
+static void forget(struct link *link)
+{
+    *(struct link **)link->owner = NULL;
+}
+
+static void unfinished_frames_share_a_limit(void **state)
+{
+    static const struct link_handler handler = {on_frame, forget};
+    static const char start[600] = {0, 1, 0, 0, FRAME_REQUEST};
+    struct hoard hoard = {.limit = 1000};
+    struct bench bench;
+    struct link *links[2];
+    int far[2];
+    uv_loop_init(&bench.loop);
+    for (int i = 0; i < 2; i++) {
+        links[i] = link_adopt(&bench.loop, &handler, &links[i], make_pair(&far[i]));
+        links[i]->hoard = &hoard;
+        link_resume(links[i]);
+        assert_int_equal(write(far[i], start, sizeof start), sizeof start);
+        turn(&bench);
+    }
+    assert_true(links[0] && !links[1]);
+    assert_int_equal(hoard.size, sizeof start);
+    close(far[0]);
+    close(far[1]);
+    turn(&bench);
+    assert_int_equal(hoard.size, 0);
+    assert_int_equal(uv_loop_close(&bench.loop), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_server_of_the_pinned_authority_is_told_anything),
         cmocka_unit_test(a_slow_reader_holds_up_only_its_own_writer_and_loses_nothing),
+        cmocka_unit_test(unfinished_frames_share_a_limit),
     };
     signal(SIGPIPE, SIG_IGN);
     return cmocka_run_group_tests(tests, NULL, NULL);
