@@ -4,6 +4,7 @@
 #include <openssl/x509.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -118,6 +119,7 @@ static bool read_token(struct joining *joining, struct error *err)
 {
     char *authority = load(joining, AUTHORITY_FILE);
     bool has_joined = *authority;
+    struct stat status;
     struct buf text = {0};
     bool ok = file_read(joining->token_file, FILE_LIMIT, &text, err);
     const char *word = buf_text(&text) + strspn(buf_text(&text), WHITE_SPACE);
@@ -125,6 +127,9 @@ static bool read_token(struct joining *joining, struct error *err)
         joining->token = mem_copy(word, strcspn(word, WHITE_SPACE));
     else if (has_joined)
         log_line("%s; going on without a token", err->text);
+    if (ok && stat(joining->token_file, &status) == 0 && status.st_mode & S_IROTH)
+        log_line("any user may read %s, and with it act as any other: chmod 600 it",
+                 joining->token_file);
     buf_free(&text);
     free(authority);
     return ok || has_joined;
@@ -185,6 +190,13 @@ static void on_down(struct uplink *uplink, struct link *link)
     JOINING_OF(uplink)->handler->on_close(link);
 }
 
+/* Its socket speaks for the node, and a copy of the folder may have lost its mode. */
+static bool make_folder(const char *path, struct error *err)
+{
+    return folder_make(path, 0700, err) &&
+           (chmod(path, 0700) == 0 || FAIL_ERRNO(err, "cannot close %s to other users", path));
+}
+
 bool join_open(struct joining *joining, uv_loop_t *loop, struct error *err)
 {
     static const struct uplink_handler handler = {on_up, on_frame, on_down, on_certificate,
@@ -197,7 +209,7 @@ bool join_open(struct joining *joining, uv_loop_t *loop, struct error *err)
     bool ok = (!joining->token_file || read_token(joining, err)) &&
               (!joining->token ||
                token_split(joining->token, &uplink->greeting.secret, &joining->pin, err)) &&
-              folder_make(joining->folder, 0700, err) && load_identity(joining, err);
+              make_folder(joining->folder, err) && load_identity(joining, err);
     uplink->pin = joining->pin;
     return ok && relay_open(&joining->relay, uplink, site, err);
 }

@@ -49,6 +49,7 @@ SSL_CTX *tls_context_new(const struct keypair *own, X509 *authority)
 {
     SSL_CTX *context = SSL_CTX_new(TLS_method());
     if (!context || !SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) ||
+        !SSL_CTX_set1_sigalgs_list(context, "ecdsa_secp256r1_sha256") ||
         !SSL_CTX_use_certificate(context, own->certificate) ||
         !SSL_CTX_use_PrivateKey(context, own->key) || !SSL_CTX_set_num_tickets(context, 0) ||
         (authority && !SSL_CTX_add1_chain_cert(context, authority))) {

@@ -1,7 +1,9 @@
 #include "server/listen.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 #include "core/trust.h"
@@ -116,6 +118,13 @@ static bool bind_port(struct network *network, const char *host, int port, struc
            FAIL(err, ERR_SYSTEM, "cannot listen on %s: %s", daemon->listen, uv_strerror(status));
 }
 
+/* It holds the authority's key, and an admin may have made it first, to mount a disk on. */
+static bool hide_store(const char *folder, struct error *err)
+{
+    return chmod(folder, 0700) == 0 || errno == ENOENT ||
+           FAIL_ERRNO(err, "cannot close %s to other users", folder);
+}
+
 static bool open_port(struct network *network, struct error *err)
 {
     char *host = NULL;
@@ -138,7 +147,7 @@ bool peers_listen(struct daemon *daemon, struct error *err)
     daemon->names = (struct names){&daemon->loop, daemon->host};
     names_init(&daemon->names);
     peers_init(daemon);
-    return (!daemon->listen || open_port(network, err)) &&
+    return hide_store(daemon->store_folder, err) && (!daemon->listen || open_port(network, err)) &&
            door_open(&network->door, daemon->home, err);
 }
 

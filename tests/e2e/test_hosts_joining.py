@@ -14,7 +14,9 @@ from hosts import PORT, Network
 @pytest.fixture(scope="module")
 def site(programs):
     with Network(programs) as network:
-        network.host("head").server()
+        head = network.host("head")
+        (head.home / "store").mkdir(parents=True)  # as an admin may, to mount a disk on it
+        head.server()
         yield network
 
 
@@ -54,9 +56,14 @@ def test_a_host_joins_and_later_needs_no_token(site, head):
     secret = token.split("-")[1].encode()
     assert not any(secret in path.read_bytes() for path in head.home.glob("store/*.db*"))
 
+    assert head.run("cat", head.home / "store/berth.db", user="daemon").returncode
+
     stop(head, host, agent)
+    keys = host.home / "nodes/first/trust"
+    keys.chmod(0o755)
     host.agent([head], None)
     head.wait_nodes(host)
+    assert host.run("ls", keys, user="daemon").returncode
 
 
 def test_a_wrong_token_ends_the_agent_with_the_cause(site, head):
@@ -83,9 +90,12 @@ def test_a_token_from_a_file_is_good_for_its_uses(site, head):
     one, two = site.host("use1"), site.host("use2")
     file = site.root / "token"
     file.write_text(head.token("--uses", "1", "--names", "use[1-2]") + "\n")
+    file.chmod(0o600)
     one.agent([head], None, "--token-file", file)
     head.wait_nodes(one)
+    file.chmod(0o644)
     assert "used up" in refusal(two, [head], None, "--token-file", file)
+    assert "any user may read" in two.log("agent") and "may read" not in one.log("agent")
 
 
 def test_another_clusters_server_gets_no_secret_and_no_agent(site, head):
@@ -140,6 +150,7 @@ def finish_job(head, host, job):
     (head.work / f"{host.name}.go").touch()
     assert head.finish(job)["run"]["exit_code"] == 0
     assert head.wait_file(f"{host.name}.runs") == "run\n"
+    assert head.out("sacct", "-XnP", "-D", "-j", job, "-o", "state") == "COMPLETED\n"
 
 
 def test_revoking_cuts_the_link_and_only_a_newer_token_mends_it(site, head):
@@ -191,11 +202,13 @@ def test_the_port_speaks_only_mutual_tls_1_3(site, head):
         with host.inside():
             return socket.create_connection((head.address, PORT), timeout=PATIENCE)
 
-    def read_with(newest):
+    def read_with(newest, keys=None):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
         context.maximum_version = newest
+        if keys:
+            context.load_cert_chain(keys)
         with context.wrap_socket(connect()) as connection:
             connection.recv(1)
 
@@ -203,11 +216,31 @@ def test_the_port_speaks_only_mutual_tls_1_3(site, head):
         read_with(ssl.TLSVersion.TLSv1_2)
     with pytest.raises(ssl.SSLError, match="CERTIFICATE_REQUIRED"):
         read_with(ssl.TLSVersion.TLSv1_3)
+    if shutil.which("openssl"):
+        keys = host.root / "p384.pem"
+        make = "openssl req -x509 -newkey ec -pkeyopt group:P-384 -noenc -subj /CN=probe -keyout -"
+        keys.write_text(host.out(*make.split()))
+        with pytest.raises(ssl.SSLError, match="CERTIFICATE_REQUIRED"):
+            read_with(ssl.TLSVersion.TLSv1_3, keys)
     with connect() as plain, connect():
         plain.sendall(b"\0\0\0\1\1\x80 is a request on the local socket")
         assert plain.recv(4096)[:1] in (b"", b"\x15")  # at most, an alert
         host.agent([head], head.token())
         head.wait_nodes(host)
+
+
+def test_an_ordinary_user_runs_the_daemons_on_loopback(site):
+    head = site.host("private")
+    head.owner = "daemon"
+    homes = {name: {"env": {"BERTH_HOME": str(head.root / name)}} for name in ("p1", "p2")}
+    head.endpoint = f"127.0.0.1:{PORT}"
+    head.server()
+    for name, home in homes.items():
+        head.agent([head], head.token(), "--name", name, **home)
+    wait_until(lambda: head.connected() == set(homes))
+    names = head.out("srun", "-N2", "printenv", "SLURMD_NODENAME", **homes["p1"])
+    assert sorted(names.split()) == list(homes)
+    assert "only a manager" in head.run("berth", "token", **homes["p1"]).stderr
 
 
 def test_bad_command_lines_are_explained(stopped):
