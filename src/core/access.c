@@ -144,6 +144,20 @@ bool access_may_submit(const struct identity *caller, struct error *err)
                 caller->host);
 }
 
+bool access_may_ask(const struct identity *caller, enum role role, const struct request *request,
+                    struct error *err)
+{
+    enum request_kind kind = request->kind;
+    bool is_open = kind == REQUEST_RESERVE || kind == REQUEST_RESERVE_ALTER ||
+                   kind == REQUEST_UNRESERVE || kind == REQUEST_CONFIGURE ||
+                   kind == REQUEST_CONFIGURE_ACCOUNTS;
+    return caller->uid != UID_NODE_ROOT || role != ROLE_NONE || !is_open ||
+           FAIL(err, ERR_DENIED,
+                "root on %s may only drain and resume its own node: do this on the server's "
+                "host, or add root@%s to managers",
+                caller->host, caller->host);
+}
+
 enum role access_to_job(enum role role, const struct identity *caller, const struct job *job)
 {
     return role == ROLE_NONE && caller->uid == job->owner.uid ? ROLE_OWNER : role;

@@ -16,6 +16,9 @@ enum role access_role_for(const struct core *core, const struct identity *caller
 bool access_runs_as_root_at(const struct job *job, const struct identity *caller);
 /* Refuses the jobs of root on an agent's host, which would make it root on every other. */
 bool access_may_submit(const struct identity *caller, struct error *err);
+/* Refuses it what any user may do in their own name, since root on every host shares one. */
+bool access_may_ask(const struct identity *caller, enum role role, const struct request *request,
+                    struct error *err);
 /* That role, or ROLE_OWNER for an ordinary user's own job. */
 enum role access_to_job(enum role role, const struct identity *caller, const struct job *job);
 
