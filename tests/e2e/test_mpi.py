@@ -116,6 +116,8 @@ def test_an_all_reduce_runs_across_hosts(programs, built):
         # over TCP it can hang in MPI_Finalize whatever started it.
         for mpi in LAUNCHERS:
             launch_each_way(head, built / mpi, mpi, "HYDRA_IFACE=eth0", user="daemon")
+        runs = head.out("sacct", "-aXDnP", "-o", "jobid,state,nnodes").split()
+        assert runs == [f"{job}|COMPLETED|2" for job in range(1, 5)]
 
 
 def test_open_mpi_may_fetch_addresses_as_it_needs_them(pair, built):
