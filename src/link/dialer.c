@@ -98,7 +98,7 @@ static void on_close(struct link *link)
     if (tls_met_stranger(link->tls))
         refuse(dialer, &stranger);
     else
-        fail(dialer, "it hung up, as a standby does");
+        fail(dialer, "it does not lead: it stands by, or its database is away");
 }
 
 static void on_connected(uv_connect_t *request, int status)

@@ -218,6 +218,11 @@ void peers_follow(struct daemon *daemon, const char *leader, const struct author
     strings_free(&addresses);
 }
 
+bool peers_is_following(const struct daemon *daemon)
+{
+    return daemon->network->uplink.link;
+}
+
 const char *peers_address(const struct daemon *daemon)
 {
     return daemon->network->address;
