@@ -4,6 +4,8 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "model/reservation.h"
+#include "model/shrunk.h"
 #include "model/value.h"
 #include "notation/pbs_job.h"
 #include "server/accounting_line.h"
@@ -61,7 +63,29 @@ static void add_placement(const struct scribe *scribe)
     line_notation(scribe->lines, "exec_vnode", &text);
 }
 
-/* What Q, S, R and E records all start with. */
+static void add_reservation(const struct scribe *scribe)
+{
+    const struct reservation *reservation = scribe->news->reservation;
+    if (!reservation)
+        return;
+    char *id = text_format("%s.%s", text_or(reservation->queue, ""), scribe->server);
+    line_text(scribe->lines, "resvname", reservation->name);
+    line_text(scribe->lines, "resvID", id);
+    free(id);
+}
+
+/* A new job is announced before the core has judged that. */
+static int64_t eligible_since(const struct scribe *scribe, char type)
+{
+    const struct job *job = scribe->job;
+    if (type != 'Q')
+        return job->eligible;
+    bool waits =
+        job->holds || job->begin > scribe->now || dependencies_status(&job->depend) != DEPEND_MET;
+    return waits ? 0 : job->submitted;
+}
+
+/* What the records of a whole job or run all start with. */
 static void begin_in_full(const struct scribe *scribe, char type)
 {
     const struct job *job = scribe->job;
@@ -74,10 +98,10 @@ static void begin_in_full(const struct scribe *scribe, char type)
     line_text(lines, "project", text_or(job->project, DEFAULT_PROJECT));
     line_text(lines, "jobname", job->name);
     line_text(lines, "queue", job->queue);
-    line_text(lines, "resvID", job->reservation);
+    add_reservation(scribe);
     line_number(lines, "ctime", job->submitted);
     line_number(lines, "qtime", job->submitted);
-    line_number(lines, "etime", job->eligible);
+    line_number(lines, "etime", eligible_since(scribe, type));
     if (type != 'Q')
         add_placement(scribe);
     else if (job->depend.list.count)
@@ -149,13 +173,61 @@ static void record_end(const struct scribe *scribe)
     line_end(lines);
 }
 
+/* A phase of a run ends when it gives up nodes, and its last phase ends with it. */
+static void record_phase(const struct scribe *scribe, char type)
+{
+    begin_in_full(scribe, type);
+    line_number(scribe->lines, "session", scribe->job->run.pid);
+    line_number(scribe->lines, "run_count", scribe->job->run.number);
+    add_used(scribe);
+    line_end(scribe->lines);
+}
+
+static void record_shrinking(const struct scribe *scribe)
+{
+    record_phase(scribe, 'u');
+}
+
+static void record_shrunk_end(const struct scribe *scribe)
+{
+    struct job whole = shrunk_undone(scribe->job);
+    struct scribe of_whole = *scribe;
+    of_whole.job = &whole;
+    record_phase(scribe, 'e');
+    record_end(&of_whole);
+    VEC_FREE(&whole.run.parts);
+}
+
 static void record_run_ended(const struct scribe *scribe)
 {
     if (scribe->job->run.checkpointed) {
         begin(scribe, 'C');
         line_end(scribe->lines);
     }
-    record_end(scribe);
+    if (scribe->job->run.given_up.count)
+        record_shrunk_end(scribe);
+    else
+        record_end(scribe);
+}
+
+static void add_cause_of_abort(const struct scribe *scribe)
+{
+    const struct dependencies *depend = &scribe->job->depend;
+    VEC_EACH (dependency, &depend->list) {
+        if (dependency->status != DEPEND_FAILED || !dependency->job ||
+            dependencies_status(depend) != DEPEND_FAILED)
+            continue;
+        buf_printf(scribe->lines, "Job deleted as result of dependency on job %" PRId64,
+                   dependency->job);
+        if (dependency->task != UNSET)
+            buf_printf(scribe->lines, "[%" PRId64 "]", dependency->task);
+        else if (dependency->on_array)
+            buf_add_text(scribe->lines, "[]");
+        buf_printf(scribe->lines, ".%s", scribe->server);
+        return;
+    }
+    buf_add_text(scribe->lines, "Job deleted by the server:");
+    line_text(scribe->lines, "reason", scribe->job->run.note);
 }
 
 /* A run's end has had its record, and so has a job that someone deleted. */
@@ -166,8 +238,7 @@ static void record_finished(const struct scribe *scribe)
         record_end(scribe);
     } else if (!run->started && !run->stopped_by.user && run->note) {
         begin(scribe, 'A');
-        buf_add_text(scribe->lines, "Job deleted by the server:");
-        line_text(scribe->lines, "reason", run->note);
+        add_cause_of_abort(scribe);
         line_end(scribe->lines);
     }
 }
@@ -244,11 +315,10 @@ static void record_suspension(const struct scribe *scribe, const struct incident
 }
 
 /* With what the job continues on. */
-static void record_shrinking(const struct scribe *scribe)
+static void record_shrunk(const struct scribe *scribe)
 {
     begin_in_full(scribe, 'c');
     add_assigned(scribe);
-    add_used(scribe);
     line_end(scribe->lines);
 }
 
@@ -267,7 +337,7 @@ static void record_incident(const struct scribe *scribe)
         begin(scribe, 'r');
         line_end(scribe->lines);
     } else if (kind == INCIDENT_SHRUNK) {
-        record_shrinking(scribe);
+        record_shrunk(scribe);
     } else if (kind < COUNT_OF(events) && events[kind]) {
         record_yielding(scribe, incident, events[kind]);
     }
@@ -282,6 +352,7 @@ void accounting_record(const struct effect *news, struct buf *lines)
         [NEWS_RUN_ENDED] = record_run_ended, [NEWS_FINISHED] = record_finished,
         [NEWS_INCIDENT] = record_incident,   [NEWS_CANCELLING] = record_cancelling,
         [NEWS_ALTERED] = record_altered,     [NEWS_ARRAY_BEGAN] = record_started,
+        [NEWS_SHRINKING] = record_shrinking,
     };
     if (news->kind == EFFECT_RESERVATION)
         accounting_record_reservation(news, lines);

@@ -31,7 +31,7 @@ def test_a_job_is_recorded_and_traced(node):
     node.finish(job)
     assert kinds(node, job) == "QSE"
     (_, _, queued), (_, _, started), (_, _, ended) = records(node, job)
-    assert queued["account"] == '"a1"'
+    assert (queued["account"], queued["etime"]) == ('"a1"', queued["qtime"])
     assert queued["Resource_List.select"] == "2:ncpus=2:mem=1gb"
     assert started["exec_host"] == "node1/0*2+node1/2*2"
     assert started["resource_assigned.mem"] == "2097152kb"
@@ -71,9 +71,23 @@ def test_what_is_done_to_jobs_is_recorded(node):
     node.out("qrls", failing)
     node.finish(doomed)
     assert kinds(node, doomed) == "QA"
+    assert records(node, doomed)[0][2]["etime"] == "0"
+    assert f"A    Job deleted as result of dependency on job {failing}." in node.out(
+        "tracejob", doomed
+    )
     array = node.out("qsub", "-J", "1-2", input="true").partition("[")[0]
     node.finish(array)
     assert (kinds(node, f"{array}[]"), kinds(node, f"{array}[2]")) == ("QSE", "SE")
+
+
+def test_a_job_in_a_reservation_names_it(node):
+    start = time.strftime("%Y%m%d%H%M.%S", time.gmtime(time.time() + 2))
+    words = "-I", 10, "-N", "demo", "-R", start, "-D", 600, "-l", "select=1"
+    name = node.out("pbs_rsub", *words).split()[0]
+    job = node.qsub("true", "-q", name.partition(".")[0])
+    node.finish(job)
+    ended = records(node, job)[-1][2]
+    assert (ended["resvname"], ended["resvID"]) == ("demo", name)
 
 
 def test_users_text_forges_nothing(node):

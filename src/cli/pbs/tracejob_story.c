@@ -63,6 +63,8 @@ static void add_end(struct story *story, const struct job *job)
     int64_t stopped = run->stopped_at ? run->stopped_at : run->ended ? run->ended : job->modified;
     struct resources used = {0};
     struct buf text = {0};
+    /* The end is by the node's clock. */
+    stopped = run->ended ? MIN_OF(stopped, run->ended) : stopped;
     if (run->stopped_by.user)
         story_add(story, stopped, FROM_SERVER, "Job %s at request of %s@%s",
                   run->requeue ? "Rerun" : "to be deleted", run->stopped_by.user,
