@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "agent/environment.h"
+#include "agent/hook_event.h"
 #include "agent/watch.h"
 
 #define NEW_NODES SPOOL_NODES ".new"
@@ -54,6 +55,8 @@ void resize_advance(struct shepherd *self)
     /* While hooks run, they have the job, and will give it back. */
     if (job->run.parts.count > hosts->count && !self->hooks.call) {
         keep_only(&job->run, hosts);
+        if (self->hooks.remembered) /* periodic hooks read that copy */
+            hook_event_remember(self->launch.folder, &self->order);
         if (job->dialect == DIALECT_PBS && !rewrite_node_file(self->launch.folder, job, &err)) {
             end_job(self, err.text);
             return;

@@ -9,6 +9,8 @@
 #include "core/run.h"
 #include "core/steps.h"
 #include "core/usage.h"
+#include "sched/budget.h"
+#include "sched/line.h"
 
 static bool check_state(const struct job *job, struct error *err)
 {
@@ -33,7 +35,7 @@ static bool check_host(const struct core *core, const struct live_job *job, cons
                        struct error *err)
 {
     const struct part *part = part_on(&job->job.run, host);
-    if (!part || part->released)
+    if (!part)
         return FAIL_ABOUT(err, ERR_UNKNOWN_NODE, host,
                           "the job is not on '%.80s': qstat -n lists its nodes", host);
     if (part == job->job.run.parts.items)
@@ -47,9 +49,20 @@ static void give_up(struct core *core, struct live_job *job, struct part *part)
 {
     struct run *run = &job->job.run;
     steps_remove_part(core, job, part);
-    run_disown(core, job, part);
+    if (!part->released) /* else its node was lost, and the job has outlived that */
+        run_disown(core, job, part);
     *VEC_ADD(&run->given_up) = *part;
     VEC_REMOVE(&run->parts, part - run->parts.items);
+}
+
+/* Filing a run that goes on wakes nobody, since it mostly holds what it did. */
+static void wake_the_limited(struct core *core, const struct live_job *job)
+{
+    if (!job->budget)
+        return;
+    VEC_EACH (limit, job->budget)
+        if ((*limit)->parked.count)
+            line_unpark(&core->cluster, &(*limit)->parked);
 }
 
 static void record(struct call *call, struct live_job *job, const struct strings *hosts)
@@ -75,11 +88,13 @@ bool on_shrink(struct call *call, struct live_job *job, struct error *err)
         if (!check_host(core, job, *host, err))
             return false;
     usage_charge(core, job);
+    job_announce(core, job, NEWS_SHRINKING);
     for (size_t i = run->parts.count; i-- > 1;)
         if (strings_contain(hosts, run->parts.items[i].node))
             give_up(core, job, &run->parts.items[i]);
     run->billing = UNSET;
     job_changed(core, job);
+    wake_the_limited(core, job);
     record(call, job, hosts);
     run_order_steering(core, job, run->parts.items);
     return true;

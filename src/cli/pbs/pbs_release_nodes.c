@@ -57,10 +57,13 @@ static bool choose_hosts(const struct wish *wish, const struct strings *operands
     VEC_EACH (operand, operands)
         if (!hostlist_expand(*operand, hosts, err))
             return false;
-    size_t kept = 1 + (size_t)MAX_OF(wish->keep, 0);
-    for (size_t i = kept; operands->count == 0 && i < job->run.parts.count; i++)
-        if (!job->run.parts.items[i].released)
-            strings_add(hosts, job->run.parts.items[i].node);
+    int64_t to_keep = wish->keep;
+    for (size_t i = 1; operands->count == 0 && i < job->run.parts.count; i++) {
+        const struct part *part = &job->run.parts.items[i];
+        bool is_lost = part->released;
+        if (is_lost || to_keep-- <= 0)
+            strings_add(hosts, part->node);
+    }
     hostlist_sort_unique(hosts);
     return true;
 }
