@@ -175,8 +175,10 @@ class _job(Record):
         return str(self.id)
 
     def _request(self, action: str) -> None:
-        if not self._path or not current().header["node"]:
+        if not current().header["node"]:
             raise NotImplementedError(f"only a hook on a node can {action} a job")
+        if not self._path:
+            raise NotImplementedError(f"this job is read-only here, so no hook can {action} it")
         change((*self._path, action), True)
 
     def rerun(self) -> None:
