@@ -7,6 +7,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/units.h"
+
 static bool switch_ids(const struct identity *owner, bool with_groups, struct error *err)
 {
     uid_t uid = (uid_t)owner->uid;
@@ -41,6 +43,19 @@ bool account_take_ids(const struct identity *owner, struct error *err)
     return switch_ids(owner, false, err);
 }
 
+/* A group that has no name, here or where it was submitted, is known by its number. */
+static bool check_group(const struct identity *owner, struct error *err)
+{
+    int64_t number;
+    bool is_named = owner->group && !number_parse(owner->group, &number);
+    const struct group *entry = is_named ? getgrgid((gid_t)owner->gid) : NULL;
+    return !entry || text_equal(entry->gr_name, owner->group) ||
+           FAIL(err, ERR_BAD_USER,
+                "gid %" PRId64 " is %s on this node but was submitted as %s; give the group the "
+                "same gid everywhere",
+                owner->gid, entry->gr_name, owner->group);
+}
+
 bool account_become(const struct identity *owner, struct account *account, struct error *err)
 {
     const char *user = text_or(owner->user, "");
@@ -56,7 +71,7 @@ bool account_become(const struct identity *owner, struct account *account, struc
                     user, entry->pw_uid, owner->uid);
     text_set(&account->home, entry->pw_dir);
     text_set(&account->shell, entry->pw_shell);
-    return switch_ids(owner, true, err);
+    return check_group(owner, err) && switch_ids(owner, true, err);
 }
 
 void account_free(struct account *account)

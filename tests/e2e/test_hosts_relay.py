@@ -41,6 +41,14 @@ def complaint(host, *command, **how):
     return result.stderr
 
 
+def with_etc(host, **files):
+    """Words that run a command which sees these texts in place of files in /etc."""
+    for name, text in files.items():
+        (host.root / name).write_text(text)
+    mounts = "".join(f"mount --bind {host.root / name} /etc/{name} && " for name in files)
+    return "unshare", "-m", "sh", "-c", mounts + 'exec "$@"', "-"
+
+
 def test_a_login_host_submits_and_runs_nothing(site):
     job = site.login.qsub("hostname; id -un", "-S/bin/sh", "-o", "login.out", **USER)
     record = site.login.finish(job)
@@ -85,17 +93,20 @@ def test_root_on_a_node_only_drains_and_resumes_it(site):
 
 def test_a_user_who_differs_between_hosts_gets_no_ones_rights(site):
     head, odd = site.head, site.net.host("odd")
-    passwd = odd.root / "passwd"
-    passwd.write_text("root:x:0:0::/:/bin/sh\nbin:x:1:1::/:/bin/sh\n")
-    swap = f'mount --bind {passwd} /etc/passwd && exec "$@"'
-    agent = odd.agent([head], head.token(), before=("unshare", "-m", "sh", "-c", swap, "-"))
+    passwd = "root:x:0:0::/:/bin/sh\nbin:x:1:1::/:/bin/sh\nsys:x:3:3::/:/bin/sh\n"
+    before = with_etc(odd, passwd=passwd, group="root:x:0:\nwheel:x:3:\n")
+    agent = odd.agent([head], head.token(), before=before)
     head.wait_nodes(odd)
     held = head.qsub("true", "-h", **USER)
     assert "uid 1 is bin on odd but daemon" in complaint(odd, "qdel", held, **USER)
     assert "uid 2 is unknown on odd but bin" in complaint(odd, "qsub", input="true", user="bin")
     head.out("qdel", held)
 
-    for user, cause in ("daemon", "is unknown on this node"), ("bin", "has uid 1 on this node"):
+    for user, cause in (
+        ("daemon", "is unknown on this node"),
+        ("bin", "has uid 1 on this node"),
+        ("sys", "gid 3 is wheel on this node"),
+    ):
         job = head.sbatch("touch odd.ran", "-w", "odd", "--no-requeue", user=user)
         wait_until(lambda job=job, cause=cause: cause in str(head.job(job)), cause)
         head.run("scancel", job)
@@ -109,10 +120,8 @@ def test_a_user_who_differs_between_hosts_gets_no_ones_rights(site):
 def small(site):
     """A second cluster, whose server has 128 descriptors and lists daemon in the group audio."""
     head, node = site.net.host("head2"), site.net.host("m1")
-    groups = head.root / "group"
-    groups.write_text(re.sub("(?m)^(audio:.*:).*", r"\1daemon", Path("/etc/group").read_text()))
-    swap = f'mount --bind {groups} /etc/group && exec prlimit --nofile=128 "$@"'
-    head.server(before=("unshare", "-m", "sh", "-c", swap, "-"))
+    group = re.sub("(?m)^(audio:.*:).*", r"\1daemon", Path("/etc/group").read_text())
+    head.server(before=(*with_etc(head, group=group), "prlimit", "--nofile=128"))
     node.agent([head], head.token())
     head.wait_nodes(node)
     return node
