@@ -12,8 +12,10 @@
 #include "agent/detach.h"
 #include "agent/enclosure.h"
 #include "agent/environment.h"
+#include "agent/errand.h"
 #include "agent/scratch.h"
 #include "agent/task_environment.h"
+#include "agent/task_hook.h"
 
 /* Profiles may set the PATH afresh. */
 #define MEND_PATH \
@@ -26,6 +28,8 @@ struct child {
     struct account account;
     char *workdir;
     struct command command;
+    struct command given; /* by launch hooks */
+    struct error refusal; /* theirs, until the task has streams to tell it on */
     int exit_code;
 };
 
@@ -132,9 +136,10 @@ static bool choose_program(struct child *child, struct error *err)
     if (start->plan->programs.count && !invocation->words.count)
         return FAIL(err, ERR_USAGE, "no program is given for task %" PRId64, start->number);
     if (!start->plan->programs.count)
-        invocation->words = context->args;
+        VEC_EACH (arg, &context->args)
+            strings_add(&invocation->words, *arg);
     if (invocation->words.count) {
-        invocation->program = invocation->words.items[0];
+        invocation->program = text_copy(invocation->words.items[0]);
         return true;
     }
     invocation->program = text_copy(invocation_shell(context, child->account.shell));
@@ -145,13 +150,41 @@ static bool choose_program(struct child *child, struct error *err)
     return true;
 }
 
-static bool compose(struct child *child, struct error *err)
+static bool complete_command(struct child *child, struct error *err)
 {
     const struct task_start *start = child->start;
-    child->command = command_compose(&child->launch, &child->account, child->workdir, getpid());
     task_add_variables(start, &child->command.env);
     pmi_enter_task(start->pmi, (size_t)start->index, &child->command.env);
     return choose_program(child, err);
+}
+
+/* While standard error is still the node's log. */
+static bool ask_hooks(struct child *child, struct error *err)
+{
+    struct error *refusal = &child->refusal;
+    if (!task_hooks_exist(&child->launch) ||
+        !errand_compose(&child->launch, &child->command, refusal))
+        return true;
+    child->account.shell = text_copy(pairs_get(&child->command.env, "SHELL"));
+    if (complete_command(child, refusal) &&
+        task_hooks_run(&child->launch, &child->command, refusal))
+        child->given = child->command;
+    return true;
+}
+
+static bool heed_hooks(struct child *child, struct error *err)
+{
+    *err = child->refusal;
+    return err->code == ERR_NONE;
+}
+
+static bool compose(struct child *child, struct error *err)
+{
+    child->command = command_compose(&child->launch, &child->account, child->workdir, getpid());
+    if (!complete_command(child, err))
+        return false;
+    command_take_given(&child->command, &child->given);
+    return true;
 }
 
 static bool set_limits(struct child *child, struct error *err)
@@ -189,8 +222,9 @@ static bool execute(struct child *child, struct error *err)
 _Noreturn void task_become(const struct task_start *start)
 {
     static bool (*const stages[])(struct child *, struct error *) = {
-        take_streams, enter_enclosure, become_owner, make_tmpdir, enter_workdir, open_files,
-        end_turn,     bind_cpus,       compose,      set_limits,  wrap,          execute,
+        ask_hooks,   take_streams,  heed_hooks, enter_enclosure, become_owner,
+        make_tmpdir, enter_workdir, open_files, end_turn,        bind_cpus,
+        compose,     set_limits,    wrap,       execute,
     };
     struct child child = {start, *start->launch, .exit_code = EXIT_FAILURE};
     struct error err = {0};
