@@ -14,7 +14,7 @@ struct task {
     int input; /* these three are the usher's ends, or -1 */
     int output;
     int error;
-    size_t fed; /* of the present input */
+    size_t fed; /* of the usher's `input` */
     bool has_terminal;
 };
 
@@ -53,7 +53,8 @@ struct usher {
     size_t running;
     size_t next_reader; /* where reading goes on, so that no task starves */
     bool has_children;
-    struct buf input; /* what is being fed to the tasks */
+    struct buf input; /* from before what the slowest task has yet to take */
+    bool input_has_ended;
 
     enum outcome stop;
     bool is_stopped_by_client;

@@ -9,7 +9,7 @@
 #include "agent/notice.h"
 #include "agent/usher_state.h"
 
-enum { DRAIN_PIECES = 4, FDS_PER_TASK = 3 };
+enum { DRAIN_PIECES = 4, FDS_PER_TASK = 3, INPUT_BACKLOG = 4 << 20 };
 
 static void close_end(int *fd)
 {
@@ -105,42 +105,51 @@ bool usher_streams_close(struct usher *self)
     return true;
 }
 
-/* False while a task has yet to take some of it. */
-static bool feed_tasks(struct usher *self)
+static void feed_task(struct usher *self, struct task *task)
 {
-    bool is_taken = true;
+    ssize_t size = is_hungry(self, task) ? write(task->input, self->input.data + task->fed,
+                                                 self->input.size - task->fed)
+                                         : 0;
+    task->fed += (size_t)MAX_OF(size, 0);
+    if ((size < 0 && errno != EAGAIN) || (self->input_has_ended && !is_hungry(self, task)))
+        close_end(&task->input);
+}
+
+/* Returns how much the slowest task has yet to take. */
+static size_t feed_tasks(struct usher *self)
+{
+    size_t taken = self->input.size;
     VEC_EACH (task, &self->tasks) {
-        ssize_t size = is_hungry(self, task) ? write(task->input, self->input.data + task->fed,
-                                                     self->input.size - task->fed)
-                                             : 0;
-        if (size > 0)
-            task->fed += (size_t)size;
-        else if (size < 0 && errno != EAGAIN)
-            close_end(&task->input);
-        is_taken &= !is_hungry(self, task);
+        feed_task(self, task);
+        taken = task->input >= 0 ? MIN_OF(taken, task->fed) : taken;
     }
-    return is_taken;
+    size_t left = self->input.size - taken;
+    if (taken && taken >= left) {
+        buf_drop_front(&self->input, taken);
+        VEC_EACH (task, &self->tasks)
+            task->fed -= MIN_OF(task->fed, taken);
+    }
+    return left;
+}
+
+/* Often only rank 0 reads, while the others wait for it. */
+static bool wants_input(const struct usher *self, size_t left)
+{
+    bool is_shared = self->order->tasks > 1 && self->plan.input.task == UNSET && !self->plan.pty;
+    return !left || (is_shared && left < INPUT_BACKLOG);
 }
 
 /* A terminal has no end, but its user can type one. */
-static void end_input(struct usher *self, struct task *task)
-{
-    struct termios modes;
-    if (!task->has_terminal)
-        close_end(&task->input);
-    else if (tcgetattr(task->input, &modes) == 0)
-        buf_add_char(&self->input, (char)modes.c_cc[VEOF]);
-}
-
 static void take_input(struct usher *self, const struct message *message)
 {
-    buf_clear(&self->input);
+    struct termios modes;
     buf_add(&self->input, buf_text(&message->data), message->data.size);
-    VEC_EACH (task, &self->tasks) {
-        task->fed = 0;
-        if (!message->data.size)
-            end_input(self, task);
-    }
+    if (message->data.size)
+        return;
+    self->input_has_ended = !self->plan.pty;
+    VEC_EACH (task, &self->tasks)
+        if (task->has_terminal && tcgetattr(task->input, &modes) == 0)
+            buf_add_char(&self->input, (char)modes.c_cc[VEOF]);
 }
 
 /* False while the broker has yet to take some. */
@@ -156,7 +165,8 @@ static bool feed_broker(struct usher *self)
 void usher_streams_feed(struct usher *self)
 {
     struct message message;
-    while (self->has_plan && feed_tasks(self) && stream_take(&self->stream, LANE_DATA, &message)) {
+    while (self->has_plan && wants_input(self, feed_tasks(self)) &&
+           stream_take(&self->stream, LANE_DATA, &message)) {
         take_input(self, &message);
         object_free(&message_schema, &message);
     }

@@ -45,6 +45,13 @@ def test_input_modes(site):
     assert refusal(site, "srun", "-n2", "-i", "nowhere", "true", env=job) == (1, missing)
 
 
+def test_one_task_reads_a_large_input_while_the_others_wait_for_it(site):
+    task = "[ $SLURM_PROCID != 0 ] || wc -c >read; until [ -s read ]; do sleep 0.02; done; wc -c"
+    out = site.out("srun", "-N2", "-n3", "sh", "-c", task, input="x" * 3_000_000)
+    assert (site.work / "read").read_text() == "3000000\n"
+    assert sorted(out.split()) == ["0", "3000000", "3000000"]
+
+
 def test_output_modes(site):
     number, job = allocate(site, "-N2")
     both = "sh", "-c", "echo out; echo err >&2"
