@@ -7,6 +7,7 @@
 
 #include "agent/scratch.h"
 #include "base/home.h"
+#include "base/hostlist.h"
 
 #define HOST_FILE "OMPI_MCA_orte_default_hostfile"
 #define REMOTE_SHELL "pbs_tmrsh"
@@ -110,13 +111,15 @@ static void forget_older(const struct context *context, struct strings *env)
         pairs_set(env, HOST_FILE, NULL);
 }
 
-/* A folder can outlive its agent, but it is enough to make sure of two. */
+/* A folder can outlive its agent, but it is enough to make sure of two. The names may be a
+ * client's, and must not lead root out of the nodes' folder. */
 bool pmi_share_host(const char *home, const struct strings *nodes)
 {
     bool shared = nodes->count > 1;
     for (size_t i = 0; shared && i < nodes->count; i++) {
         char *path = text_format("%s/" HOME_NODES "/%s/" HOME_AGENT_PID, home, nodes->items[i]);
-        shared = i < 2 ? pidfile_holder(path) != 0 : access(path, F_OK) == 0;
+        shared = host_name_is_valid(nodes->items[i]) &&
+                 (i < 2 ? pidfile_holder(path) != 0 : access(path, F_OK) == 0);
         free(path);
     }
     return shared;
