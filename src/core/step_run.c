@@ -110,6 +110,8 @@ static void finish(struct core *core, struct live_step *live)
     step->ended = MAX_OF(MAX_OF(core->now, step->started), 1);
     if (step->outcome == OUTCOME_NONE)
         step->outcome = step->exit_code || step->exit_signal ? OUTCOME_FAILED : OUTCOME_COMPLETED;
+    const struct job *job = &stage->job->job;
+    stage->felt_stop |= job->state == JOB_ENDING && step->outcome == job->run.outcome;
     if (first->rank == 0) {
         stage->batch.parts.items->usage.user_ms += first->usage.user_ms;
         stage->batch.parts.items->usage.system_ms += first->usage.system_ms;

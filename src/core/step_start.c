@@ -26,27 +26,30 @@ static const char *obstacle(const struct job *job)
     return job_is_suspended(job) ? "the job is suspended" : NULL;
 }
 
-static bool could_ever_fit(const struct step *step, const struct job *job, struct error *err)
+static bool could_ever_fit(const struct core *core, const struct step *step, const struct job *job,
+                           struct error *err)
 {
     struct step trial = {.demand = step->demand};
-    bool fits = step_place(&trial, job, NULL, err);
+    bool fits = step_place(&trial, &core->cluster, job, NULL, err);
     trial.demand = (struct step_demand){0};
     object_free(&step_schema, &trial);
     return fits;
 }
 
 /* ERR_NO_ROOM if it need only wait. One that overlaps still prefers CPUs that are free. */
-static bool place(struct stage *stage, struct step *step, struct error *err)
+static bool place(const struct core *core, struct stage *stage, struct step *step,
+                  struct error *err)
 {
     const struct job *job = &stage->job->job;
     if (!check_running(job, err))
         return false;
     const struct step_demand *demand = &step->demand;
     bool heeds_others = !demand->overlap || (demand->exact && demand->max_nodes == 1);
-    if (!obstacle(job) && ((heeds_others && step_place(step, job, stage->uses, err)) ||
-                           (demand->overlap && step_place(step, job, NULL, err))))
+    if (!obstacle(job) &&
+        ((heeds_others && step_place(step, &core->cluster, job, stage->uses, err)) ||
+         (demand->overlap && step_place(step, &core->cluster, job, NULL, err))))
         return true;
-    return could_ever_fit(step, job, err) &&
+    return could_ever_fit(core, step, job, err) &&
            FAIL(err, ERR_NO_ROOM, "%s", text_or(obstacle(job), "other steps have what it needs"));
 }
 
@@ -56,6 +59,7 @@ static void refuse(struct core *core, struct live_step *step, const struct error
     object_init(&reply_schema, &reply);
     reply.error = *err;
     core_reply(core, step->tie.link, &reply, NULL);
+    step->tie.stage->felt_stop |= err->code == ERR_JOB_FINISHED;
     step_drop(core, step);
 }
 
@@ -68,12 +72,18 @@ static bool has_method_after_grace(const struct core *core, const struct live_jo
     return standing_expose(&core->cluster, &supposed, core->now, &until).method[LEAVES];
 }
 
+bool steps_are_between(const struct core *core, const struct live_job *job)
+{
+    const struct stage *stage = stage_find(core, job->job.id);
+    return stage && !stage->running.root && stage->waiting.root;
+}
+
 /* Between two steps a job has nothing more to finish, so its next method need not wait. */
 static void end_grace(struct core *core, struct stage *stage)
 {
     struct yielding *yielding = &stage->job->job.run.yielding;
     if (yielding->eviction != METHOD_GRACEFUL || yielding->deadline <= core->now ||
-        stage->running.root || !stage->waiting.root || !has_method_after_grace(core, stage->job))
+        !steps_are_between(core, stage->job) || !has_method_after_grace(core, stage->job))
         return;
     yielding->deadline = core->now;
     job_changed(core, stage->job);
@@ -84,16 +94,24 @@ static bool asks_alike(const struct live_step *a, const struct live_step *b)
     return a && attr_compare(schema_find(&step_schema, "demand"), &a->step, &b->step) == 0;
 }
 
+/* A refusal would send the script on to its next command. The stop will end the client instead. */
+static bool is_being_requeued(const struct job *job)
+{
+    return job->state == JOB_ENDING && job->run.requeue && !job->run.parts.items[0].released;
+}
+
 void stage_admit(struct core *core, struct stage *stage)
 {
     const struct live_step *left_waiting = NULL;
+    if (is_being_requeued(&stage->job->job))
+        return;
     for (struct tree_link *link = tree_first(&stage->waiting), *next; link; link = next) {
         struct live_step *step = STEP_OF(link, place);
         struct error err;
         next = tree_next(link);
         if (asks_alike(left_waiting, step))
             continue;
-        if (place(stage, &step->step, &err))
+        if (place(core, stage, &step->step, &err))
             step_begin(core, stage, step);
         else if (err.code == ERR_NO_ROOM)
             left_waiting = step;
@@ -142,6 +160,8 @@ bool on_start_step(struct call *call, struct error *err)
 {
     struct core *core = call->core;
     const struct job *job = call_own_job(call, call->request->step.job, err);
+    if (job && job->state == JOB_ENDING)
+        stage_of(core, job_find(core, job->id))->felt_stop = true;
     if (!job || !check_running(job, err))
         return false;
     if (!call->request->step.key)
@@ -157,7 +177,7 @@ bool on_start_step(struct call *call, struct error *err)
     if (tree_is_linked(&stage->in_due))
         stage_admit(core, stage);
     struct step asked = step_asked_for(call, job);
-    bool is_placed = place(stage, &asked, err);
+    bool is_placed = place(core, stage, &asked, err);
     if (!is_placed && (err->code != ERR_NO_ROOM || call->request->immediate)) {
         object_free(&step_schema, &asked);
         return false;

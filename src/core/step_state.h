@@ -36,6 +36,7 @@ struct stage {
     int64_t id;
     struct tie tie;
     bool told_of_start;
+    bool felt_stop;        /* see steps_felt_stop() */
     struct step batch;     /* its `issued`, and in its one part what steps have used there */
     struct step_use *uses; /* for each of the run's parts; NULL until its first step */
     size_t use_count;
@@ -96,5 +97,5 @@ void tie_undo(struct core *core, struct tie *tie);
 bool tie_is_free(const struct call *call, const struct tie *tie, struct error *err);
 /* Tells the job's client what it has not heard yet. */
 void stage_tell_client(struct core *core, struct stage *stage);
-/* The job, if the caller owns it or is a manager. */
+/* The job, if the caller owns it or is the cluster's admin. */
 const struct job *call_own_job(const struct call *call, int64_t id, struct error *err);

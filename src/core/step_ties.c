@@ -137,14 +137,24 @@ int64_t steps_route(const struct core *core, int64_t link, const struct stream_a
     return link == step->tie.link ? node->link : link == node->link ? step->tie.link : 0;
 }
 
+/* Tasks run as the job's owner, so a manager who could start them could become anyone. */
+static bool may_work_in(const struct call *call, const struct job *job)
+{
+    const struct identity *caller = call->caller;
+    if (caller->uid == UID_NODE_ROOT)
+        return access_runs_as_root_at(job, caller);
+    return access_is_admin(call->core, caller) ||
+           access_to_job(ROLE_NONE, caller, job) == ROLE_OWNER;
+}
+
 const struct job *call_own_job(const struct call *call, int64_t id, struct error *err)
 {
     const struct job *job = call_find_job(call, id);
     if (!job || !access_may_see(call, job))
         error_set(err, ERR_UNKNOWN_JOB, "", "there is no job %" PRId64, id);
-    else if (call->role != ROLE_MANAGER &&
-             access_to_job(ROLE_NONE, call->caller, job) != ROLE_OWNER)
-        error_set(err, ERR_DENIED, "", "only its owner or a manager may work in job %" PRId64, id);
+    else if (!may_work_in(call, job))
+        error_set(err, ERR_DENIED, "",
+                  "only its owner, or root on the server's host, may work in job %" PRId64, id);
     else
         return job;
     return NULL;

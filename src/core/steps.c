@@ -112,6 +112,12 @@ struct stage *stage_of(struct core *core, struct live_job *job)
     return stage;
 }
 
+bool steps_felt_stop(const struct core *core, int64_t job)
+{
+    const struct stage *stage = stage_find(core, job);
+    return stage && stage->felt_stop;
+}
+
 void stage_stir(struct core *core, struct stage *stage)
 {
     if (!tree_is_linked(&stage->in_due))
@@ -140,6 +146,7 @@ static void stage_clear(struct stage *stage)
     free(stage->uses);
     stage->uses = NULL;
     stage->use_count = 0;
+    stage->felt_stop = false;
     object_free(&step_schema, &stage->batch);
 }
 

@@ -30,6 +30,11 @@ void steps_take_status(struct core *core, struct live_job *job, const struct par
 void steps_remind(struct core *core, const struct live_job *job, const struct part *part);
 /* The part is being released: whatever its node has not told of a step will not be told. */
 void steps_lose_part(struct core *core, const struct live_job *job, const struct part *part);
+/* Whether the run's stop has ended or refused a step. Its script may then end, for that reason,
+ * before its own node has heard of the stop. */
+bool steps_felt_stop(const struct core *core, int64_t job);
+/* Whether none of its steps runs, and one waits to. */
+bool steps_are_between(const struct core *core, const struct live_job *job);
 /* Whether a step that has not finished has tasks there. */
 bool steps_use_part(const struct core *core, const struct live_job *job, const struct part *part);
 /* Before a part that no step uses is taken out of the run, which moves up those after it. */

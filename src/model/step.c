@@ -28,6 +28,7 @@ static const struct attr demand_attrs[] = {
     {ATTR(struct step_demand, 17, exact, BOOL)},
     {ATTR(struct step_demand, 18, overlap, BOOL)},
     {ATTR(struct step_demand, 19, overcommit, BOOL)},
+    {ATTR(struct step_demand, 20, gpu_type, TEXT), .max = LONGEST_NAME},
 };
 static const struct schema step_demand_schema = SCHEMA("demand", struct step_demand, demand_attrs);
 

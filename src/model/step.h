@@ -54,6 +54,7 @@ struct step_demand {
     int64_t gpus_per_node;
     int64_t gpus_per_task;
     bool no_gpus;
+    char *gpu_type;       /* of those that it reserves; NULL: any */
     struct strings hosts; /* that it must use; with no node count, just those */
     struct strings excluded_hosts;
     int64_t relative; /* it leaves out this many of the job's first nodes; UNSET: not given */

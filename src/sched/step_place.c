@@ -130,12 +130,16 @@ static bool refuse_total(const struct placing *placing, size_t nodes, struct err
     int64_t cpus = placing->tasks * MAX_OF(demand->cpus_per_task, 1);
     int64_t gpus = MAX_OF(demand->gpus, placing->tasks * demand->gpus_per_task);
     bool lacks_cpus = cpus > total.cpus && !demand->overcommit;
-    if (lacks_cpus || gpus > total.gpus)
-        return FAIL_ABOUT(err, ERR_UNFIT, lacks_cpus ? "ncpus" : "ngpus",
-                          "the step needs %" PRId64 " %s, and the job has %" PRId64
-                          " on the %zu node%s that it could use; ask for fewer",
-                          lacks_cpus ? cpus : gpus, lacks_cpus ? "CPUs" : "GPUs",
-                          lacks_cpus ? total.cpus : total.gpus, nodes, nodes == 1 ? "" : "s");
+    if (lacks_cpus || gpus > total.gpus) {
+        char *words = lacks_cpus ? text_copy("CPUs") : step_gpu_words(demand);
+        error_set(err, ERR_UNFIT, lacks_cpus ? "ncpus" : "ngpus",
+                  "the step needs %" PRId64 " %s, and the job has %" PRId64
+                  " on the %zu node%s that it could use; ask for fewer",
+                  lacks_cpus ? cpus : gpus, words, lacks_cpus ? total.cpus : total.gpus, nodes,
+                  nodes == 1 ? "" : "s");
+        free(words);
+        return false;
+    }
     const struct step_site *first = placing->chosen.items[0];
     step_site_refuse(first, demand, first->room + 1, err);
     error_prefix(err, "only %" PRId64 " of %" PRId64 " tasks fit the job's nodes: with one more, ",
@@ -230,7 +234,6 @@ static void add_part(struct step *step, struct step_site *site, const struct ste
 {
     const struct step_demand *demand = &step->demand;
     struct step_part *part = objects_add(&step_part_schema, &step->parts);
-    struct span gpus = {0, step_part_gpus(site->part) - 1, 1};
     int64_t cpus = site->count * MAX_OF(demand->cpus_per_task, 1);
     part->node = text_copy(site->part->node);
     part->rank = site->rank;
@@ -239,11 +242,9 @@ static void add_part(struct step *step, struct step_site *site, const struct ste
     part->mem = MAX_OF(demand->mem_per_node, demand->mem_per_cpu * cpus);
     take_free(&site->part->slots, use ? &use->slots : NULL, demand->exact ? cpus : site->cpus,
               &part->slots);
-    if (gpus.last < 0 || demand->no_gpus)
-        return;
-    bool reserves = step_asks_for_gpus(demand);
-    take_free(&(struct spans){&gpus, 1}, use && reserves ? &use->gpus : NULL,
-              reserves ? site->dealt_gpus : gpus.last + 1, &part->gpus);
+    if (!demand->no_gpus)
+        spans_take(&site->free_gpus, step_asks_for_gpus(demand) ? site->dealt_gpus : site->gpus,
+                   &part->gpus);
 }
 
 static bool check_arbitrary(struct placing *placing, struct error *err)
@@ -263,13 +264,13 @@ static bool check_arbitrary(struct placing *placing, struct error *err)
     return true;
 }
 
-bool step_place(struct step *step, const struct job *job, const struct step_use *uses,
-                struct error *err)
+bool step_place(struct step *step, const struct cluster *cluster, const struct job *job,
+                const struct step_use *uses, struct error *err)
 {
     const struct step_demand *demand = &step->demand;
     struct placing placing = {demand, .tasks = demand->tasks};
     bool is_dealt = demand->distribution == DISTRIBUTE_ARBITRARY;
-    bool ok = step_sites_survey(&placing.sites, demand, job, uses, err) &&
+    bool ok = step_sites_survey(&placing.sites, demand, cluster, job, uses, err) &&
               (is_dealt ? check_arbitrary(&placing, err) : bound_nodes(&placing, err)) &&
               gather(&placing, err) && choose(&placing, err);
     if (ok) {
@@ -280,8 +281,10 @@ bool step_place(struct step *step, const struct job *job, const struct step_use 
         VEC_EACH (site, &placing.chosen)
             add_part(step, *site, uses ? &uses[(*site)->rank] : NULL);
     }
-    VEC_EACH (site, &placing.sites)
+    VEC_EACH (site, &placing.sites) {
         VEC_FREE(&site->tasks);
+        VEC_FREE(&site->free_gpus);
+    }
     VEC_FREE(&placing.sites);
     VEC_FREE(&placing.chosen);
     return ok;

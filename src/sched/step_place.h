@@ -3,6 +3,8 @@
 
 #include "model/step.h"
 
+struct cluster;
+
 /* What running steps have reserved of one of a job's parts. */
 struct step_use {
     struct spans slots;
@@ -13,8 +15,8 @@ struct step_use {
 /* Gives the step its tasks and parts, in the order of the job's. `uses` has one for each of those.
  * With NULL it is as if no other step ran, and so a failure (ERR_UNFIT, with the numbers) is final.
  */
-bool step_place(struct step *step, const struct job *job, const struct step_use *uses,
-                struct error *err);
+bool step_place(struct step *step, const struct cluster *cluster, const struct job *job,
+                const struct step_use *uses, struct error *err);
 
 void step_take_room(const struct step *step, struct step_use *uses);
 void step_give_room(const struct step *step, struct step_use *uses);

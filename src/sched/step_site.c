@@ -5,10 +5,12 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "sched/cluster.h"
 
-int64_t step_part_gpus(const struct part *part)
+char *step_gpu_words(const struct step_demand *demand)
 {
-    return spans_size(&part->gpus);
+    return demand->gpu_type ? text_format("GPUs of type %.64s", demand->gpu_type)
+                            : text_copy("GPUs");
 }
 
 bool step_asks_for_gpus(const struct step_demand *demand)
@@ -51,13 +53,33 @@ static int64_t room_by_gpus(const struct step_site *site, const struct step_dema
     return demand->gpus_per_task ? site->gpus / demand->gpus_per_task : MOST_NODE_TASKS;
 }
 
+static bool is_of_type(const struct live_node *node, int64_t index, const char *type)
+{
+    return node && (size_t)index < node->node.devices.count &&
+           text_equal(node->node.devices.items[index].type, type);
+}
+
+static void find_free_gpus(struct step_site *site, const struct step_demand *demand,
+                           const struct cluster *cluster, const struct step_use *use)
+{
+    const char *type = demand->gpu_type;
+    const struct live_node *node = type ? cluster_node(cluster, site->part->node) : NULL;
+    int64_t place = 0;
+    VEC_EACH (span, &site->part->gpus)
+        for (int64_t index = span->first; index <= span->last; index += span->step, place++)
+            if (!type || is_of_type(node, index, type))
+                spans_add_run(&site->free_gpus, place, place);
+    if (step_asks_for_gpus(demand))
+        spans_subtract(&site->free_gpus, &use->gpus);
+}
+
 static void measure(struct step_site *site, const struct step_demand *demand,
                     const struct step_use *use)
 {
     const struct part *part = site->part;
     site->cpus = spans_size(&part->slots) - spans_size(&use->slots);
     site->mem = part->mem ? part->mem - use->mem : MOST_MEM;
-    site->gpus = step_part_gpus(part) - spans_size(&use->gpus);
+    site->gpus = spans_size(&site->free_gpus);
     site->room = demand->per_node ? demand->per_node : MOST_NODE_TASKS;
     site->room = MIN_OF(site->room, room_by_cpus(site, demand));
     site->room = MIN_OF(site->room, room_by_mem(site, demand));
@@ -80,6 +102,18 @@ static bool refuse_mem(const struct step_site *site, const struct step_demand *d
     return false;
 }
 
+static bool refuse_gpus(const struct step_site *site, const struct step_demand *demand,
+                        int64_t tasks, struct error *err)
+{
+    char *words = step_gpu_words(demand);
+    error_set(err, ERR_UNFIT, "ngpus",
+              "the step needs %" PRId64 " %s on %s, where the job has %" PRId64 "; ask for fewer",
+              MAX_OF(MAX_OF(demand->gpus_per_node, 1), tasks * demand->gpus_per_task), words,
+              site->part->node, site->gpus);
+    free(words);
+    return false;
+}
+
 bool step_site_refuse(const struct step_site *site, const struct step_demand *demand, int64_t tasks,
                       struct error *err)
 {
@@ -92,11 +126,7 @@ bool step_site_refuse(const struct step_site *site, const struct step_demand *de
     if (room_by_mem(site, demand) < MIN_OF(tasks, MOST_NODE_TASKS))
         return refuse_mem(site, demand, tasks, err);
     if (room_by_gpus(site, demand) < MIN_OF(tasks, MOST_NODE_TASKS))
-        return FAIL_ABOUT(err, ERR_UNFIT, "ngpus",
-                          "the step needs %" PRId64 " GPUs on %s, where the job has %" PRId64
-                          "; ask for fewer",
-                          MAX_OF(MAX_OF(demand->gpus_per_node, 1), tasks * demand->gpus_per_task),
-                          node, site->gpus);
+        return refuse_gpus(site, demand, tasks, err);
     return FAIL_ABOUT(err, ERR_UNFIT, "nodes",
                       "the step needs %" PRId64 " tasks on %s, and a node may have %" PRId64
                       "; ask for fewer",
@@ -145,7 +175,8 @@ static bool mark_named(const struct index *index, const struct step_demand *dema
 }
 
 bool step_sites_survey(struct step_sites *sites, const struct step_demand *demand,
-                       const struct job *job, const struct step_use *uses, struct error *err)
+                       const struct cluster *cluster, const struct job *job,
+                       const struct step_use *uses, struct error *err)
 {
     static const struct step_use unused;
     int64_t live = 0;
@@ -153,7 +184,9 @@ bool step_sites_survey(struct step_sites *sites, const struct step_demand *deman
         struct step_site *site = VEC_ADD(sites);
         *site = (struct step_site){part, part - job->run.parts.items};
         site->excluded = part->released || live++ < demand->relative;
-        measure(site, demand, uses ? &uses[site->rank] : &unused);
+        const struct step_use *use = uses ? &uses[site->rank] : &unused;
+        find_free_gpus(site, demand, cluster, use);
+        measure(site, demand, use);
     }
     if (!sites->count || (!demand->hosts.count && !demand->excluded_hosts.count))
         return true;

@@ -11,9 +11,10 @@ struct step_site {
     int64_t cpus; /* these three are what is free */
     int64_t mem;
     int64_t gpus;
-    int64_t room;       /* for tasks, */
-    int64_t easy_room;  /* and for those that get CPUs of their own */
-    struct spans tasks; /* these three are what it has been dealt */
+    struct spans free_gpus; /* which of the part's those are */
+    int64_t room;           /* for tasks, */
+    int64_t easy_room;      /* and for those that get CPUs of their own */
+    struct spans tasks;     /* these three are what it has been dealt */
     int64_t count;
     int64_t dealt_gpus;
 };
@@ -25,11 +26,13 @@ struct step_sites {
 /* Fills the empty `sites`, one for each of the job's parts. For an arbitrary distribution it also
  * deals the tasks. False if the step names a node that the job lacks. */
 bool step_sites_survey(struct step_sites *sites, const struct step_demand *demand,
-                       const struct job *job, const struct step_use *uses, struct error *err);
+                       const struct cluster *cluster, const struct job *job,
+                       const struct step_use *uses, struct error *err);
 /* Says why the site cannot take that many tasks. Always false. */
 bool step_site_refuse(const struct step_site *site, const struct step_demand *demand, int64_t tasks,
                       struct error *err);
 void step_site_deal(struct step_site *site, int64_t task);
 
-int64_t step_part_gpus(const struct part *part);
+/* "GPUs", with the type if the step names one. */
+char *step_gpu_words(const struct step_demand *demand);
 bool step_asks_for_gpus(const struct step_demand *demand);

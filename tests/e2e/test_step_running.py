@@ -56,7 +56,7 @@ def test_tasks_run_as_the_owner_inside_the_job_on_every_node(cluster, users):
             assert (user, fds) == (owner, ["0", "1", "2"])
             assert int(cgroups) > 0
     refused = cluster.run("srun", f"--jobid={job}", "touch", "made", user=stranger)
-    assert refused.returncode == 1 and "only its owner or a manager" in refused.stderr
+    assert refused.returncode == 1 and "only its owner, or root" in refused.stderr
 
 
 def test_files_prolog_and_usage_on_the_node(cluster):
@@ -230,3 +230,20 @@ def test_preemption_reaches_every_node(cluster, method):
     assert cluster.finish(job)["run"]["outcome"] == "completed"
     done = [line for line in (cluster.work / "out").read_text().splitlines() if "done" in line]
     assert sorted(done) == [f"done {task}" for task in range(4)]
+
+
+def test_under_grace_a_running_step_finishes_and_the_next_waits(node):
+    configure(node, "GR")
+    (node.work / "task").write_text(TASK)
+    script = "srun bash task; srun echo second in run ${SLURM_RESTART_COUNT:-0}"
+    job = wrap(node, script, "--exclusive", "-n1", "-o", "out", "--open-mode=append")
+    task_pids(node, 1)
+    urgent = wrap(node, "true", "-p", "urgent")
+    wait_until(lambda: node.job(job)["run"]["yielding"]["eviction"] != "none", "the notice")
+    (node.work / "go").touch()
+    node.finish(urgent)
+    outcome = node.finish(job)["run"]["outcome"]
+    said = (node.work / "out").read_text().splitlines()
+    assert outcome == "completed", "\n".join(said)
+    assert said.count("done 0") == 2
+    assert [line for line in said if "second" in line] == ["second in run 1"]

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "../random.h"
+#include "core/jobs.h"
 #include "core/step_state.h"
 #include "model/step_plan.h"
 #include "urgent.h"
@@ -163,6 +164,10 @@ static void only_the_client_and_the_nodes_reach_a_stream(void **state)
     struct request request = step_request(REQUEST_START_STEP, job, DEMAND(.tasks = 2));
     assert_set(rig, CONFIG_SERVER, "", "operators", "two@head");
     assert_int_equal(ask_on(rig, 7777, &as_two, request), ERR_DENIED);
+    assert_set(rig, CONFIG_SERVER, "", "managers", "two@head,root@n1");
+    assert_int_equal(ask_on(rig, 7777, &as_two, request), ERR_DENIED);
+    struct identity on_node = {UID_NODE_ROOT, 0, as_root.user, as_root.group, n1, .remote = true};
+    assert_int_equal(ask_on(rig, 7777, &on_node, request), ERR_DENIED);
     start(rig, job, DEMAND(.tasks = 2));
     struct stream_address second = {job, 1, 0, 1};
     int64_t agent = rig_node(rig, n2)->link;
@@ -325,7 +330,7 @@ static void check_layout(const struct step *step, const struct job *job)
     VEC_FREE(&nodes);
 }
 
-static void check_stage(const struct stage *stage)
+static void check_stage(const struct core *core, const struct stage *stage)
 {
     const struct job *job = &stage->job->job;
     struct step_use uses[4] = {0};
@@ -341,7 +346,7 @@ static void check_stage(const struct stage *stage)
     for (struct tree_link *link = tree_first(&stage->waiting); link; link = tree_next(link)) {
         struct step trial = {.demand = STEP_OF(link, place)->step.demand};
         struct error err;
-        assert_false(step_place(&trial, job, uses, &err));
+        assert_false(step_place(&trial, &core->cluster, job, uses, &err));
         assert_non_null(stage->running.root);
     }
     for (size_t i = 0; i < COUNT_OF(uses); i++)
@@ -362,7 +367,7 @@ static void nothing_is_given_twice_and_nothing_waits_in_vain(void **state)
                 rig_step(rig, (struct event){EVENT_HANGUP, 0, next_link - random_below(&seed, 5)});
             else
                 start(rig, job, random_demand(&seed));
-            check_stage(stage_find(rig->core, job));
+            check_stage(rig->core, stage_find(rig->core, job));
         }
         rig_end(rig, job, OUTCOME_COMPLETED);
         assert_int_equal(rig->core->stepping->ties.count + rig->core->stepping->stages.count, 0);
