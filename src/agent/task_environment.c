@@ -75,6 +75,7 @@ static void add_numbers(const struct step_plan *plan, const struct step_order *o
         if (numbers[i].wanted)
             environment_set_number(env, numbers[i].name, numbers[i].value);
     strings_give(env, text_format("SLURM_UMASK=%04o", (unsigned)plan->context.umask));
+    strings_give(env, text_format("BERTH_UMASK=%04o", (unsigned)plan->context.umask));
 }
 
 bool task_step_variables(const struct step_plan *plan, const struct step_order *order,

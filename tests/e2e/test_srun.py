@@ -54,6 +54,8 @@ def test_fewer_nodes_keep_the_jobs_tasks_for_each(site):
     _, job = allocate(site, "-N3", "--ntasks-per-node=2")
     assert layout(site, env=job) == "112233"
     assert layout(site, "--exclusive", "--nodes", "2", env=job) == "1122"
+    assert layout(site, "-n3", env=job) == "123"
+    assert layout(site, "-n4", "--ntasks-per-node=2", env=job) == "1122"
 
 
 def test_a_step_that_can_never_fit_is_refused_with_the_numbers(site):
@@ -211,6 +213,39 @@ def test_variables_and_the_working_folder(site):
             site.out("srun", *options, *show, env=job | {"A": "1", "B": "1"} | more) == seen + "\n"
         )
     assert site.out("srun", "-D", "there", "pwd", env=job) == f"{site.work}/there\n"
+
+
+def test_the_umask_may_come_from_a_variable(site):
+    strict = {"SLURM_UMASK": "0027"}
+    site.out("srun", "-o", "here", "-e", "there.%t", "sh", "-c", "umask", env=strict)
+    site.out("sbatch", "-W", "-o", "batch", "--wrap", "umask", env=strict)
+    assert {path.stat().st_mode & 0o777 for path in site.work.iterdir()} == {0o640}
+    assert (site.work / "here").read_text() == (site.work / "batch").read_text() == "0027\n"
+    assert site.out("srun", "sh", "-c", "umask 077; srun --overlap sh -c umask") == "0077\n"
+    bad = refusal(site, "srun", "true", env={"SLURM_UMASK": "89"})
+    assert bad == (1, "srun: error: Invalid SLURM_UMASK '89'")
+
+
+def test_a_program_can_be_tested_first(site):
+    test = {"SLURM_TEST_EXEC": "1"}
+    (site.work / "tasks").write_text("0 true\n1 absent\n")
+    for words in ["absent"], ["-n2", "--multi-prog", "tasks"]:
+        assert refusal(site, "srun", *words, env=test) == (1, "srun: fatal: Can not execute absent")
+    assert site.out("srun", "echo", "found", env=test) == "found\n"
+    assert site.out("srun", "-D", "/bin", "./echo", "found", env=test) == "found\n"
+
+
+def test_a_step_gets_gpus_of_the_type_that_it_names(node):
+    node.qmgr('set node node1 gpus = "a100:1,v100:2"')
+    _, job = allocate(node, "--gres=gpu:3")
+    for option, indices in ("--gres=gpu:v100:1", "1"), ("-GV100:2", "1,2"), ("-Ga100:1", "0"):
+        assert node.out("srun", option, "printenv", "SLURM_STEP_GPUS", env=job) == f"{indices}\n"
+    for option, words in [
+        ("--gpus-per-task=a100:2", "needs 2 GPUs of type a100 on node1, where the job has 1"),
+        ("--gpus-per-node=h100:1", "needs 1 GPUs of type h100 on node1, where the job has 0"),
+        ("--gres=gpu:a100:1,gpu:v100:1", "only one type"),
+    ]:
+        assert words in node.run("srun", option, "true", env=job).stderr
 
 
 def test_prologs_and_epilogs(site):

@@ -53,6 +53,19 @@ static void gather_options(struct job_draft *draft)
     };
 }
 
+/* A task is given both variables alike, and its own umask may have changed since. */
+static int take_umask(struct job_draft *draft)
+{
+    const char *text = getenv("SLURM_UMASK");
+    if (!text || !*text || text_equal(text, getenv("BERTH_UMASK")))
+        return GO_ON;
+    long mask = strtol(text, NULL, 8);
+    if (text[strspn(text, "01234567")] || mask > 0777)
+        return complain("Invalid SLURM_UMASK '%.80s'\ngive an octal mask, such as 0027", text);
+    draft->context.umask = mask;
+    return GO_ON;
+}
+
 int job_draft_start(struct job_draft *draft, const struct draft_command *command, char **argv)
 {
     struct error err;
@@ -61,7 +74,8 @@ int job_draft_start(struct job_draft *draft, const struct draft_command *command
     if (!submission_start(&draft->request, &draft->context, DIALECT_SLURM, argv, &err))
         return complain_of(&err);
     draft->request.refuse_unfit = draft->request.wait_over_limit = true;
-    return program_scan(&draft->program, argv, &draft->line);
+    int status = program_scan(&draft->program, argv, &draft->line);
+    return status == GO_ON ? take_umask(draft) : status;
 }
 
 void job_draft_free(struct job_draft *draft)

@@ -238,7 +238,10 @@ static int run_in_job(const struct srun *srun)
     int64_t id = srun->job_id;
     const struct job *job = step_find_job(id, &reply) ? reply.jobs.items : NULL;
     int status = chosen_status(EXIT_ERROR, 1);
-    if (job && job->state == JOB_RUNNING) {
+    /* The server must know of a step that a requeue has cost the script. */
+    bool asks =
+        job && (job->state == JOB_RUNNING || (job->state == JOB_ENDING && job->run.requeue));
+    if (asks) {
         status = run_step(srun, job, NULL);
     } else if (job && job->state != JOB_PENDING) {
         complain("Slurm job %" PRId64 " has expired", id);
@@ -248,7 +251,7 @@ static int run_in_job(const struct srun *srun)
         if (!job)
             refusal_explain(&reply.error);
     }
-    if (job ? job->state != JOB_RUNNING : reply.error.code == ERR_UNKNOWN_JOB)
+    if (job ? !asks : reply.error.code == ERR_UNKNOWN_JOB)
         inform("Check SLURM_JOB_ID environment variable. Expired or invalid job %" PRId64, id);
     reply_free(&reply);
     return status;
@@ -277,6 +280,7 @@ int srun_main(int argc, char **argv)
     status = status == GO_ON ? answer_questions(&srun) : status;
     status = status == GO_ON ? check(&srun) : status;
     status = status == GO_ON ? prepare(&srun) : status;
+    status = status == GO_ON ? srun_test_programs(&srun) : status;
     if (status == GO_ON)
         status = srun.job_id && !srun.test_only ? run_in_job(&srun) : run_alone(&srun);
     else if (status)

@@ -45,6 +45,9 @@ bool srun_read_programs(const struct strings *words, struct step_programs *progr
 /* Gives '*' its tasks, and checks that each task has one program. */
 bool srun_assign_programs(struct step_programs *programs, int64_t tasks, struct error *err);
 
+/* Under SLURM_TEST_EXEC, refuses a program that could not be run on this host. */
+int srun_test_programs(const struct srun *srun);
+
 /* Fills in what the step asks of the job, which is srun's own if it has no `job_id`. */
 int srun_shape_step(const struct srun *srun, const struct job *job, struct step *step);
 /* Completes the plan of a step that has been placed, and opens its files on this host. */

@@ -156,12 +156,12 @@ static const struct option_def defs[] = {
     {0, "x11", OPTION_OPTIONAL_VALUE, option_refuse},
 
     {0, "accel-bind", OPTION_VALUE},
-    {0, "bcast-exclude", OPTION_VALUE},
-    {0, "compress", OPTION_OPTIONAL_VALUE},
+    {0, "bcast-exclude", OPTION_VALUE, .variable = "SLURM_BCAST_EXCLUDE"},
+    {0, "compress", OPTION_OPTIONAL_VALUE, .variable = "SLURM_COMPRESS"},
     {0, "mem_bind", OPTION_VALUE},
     {0, "msg-timeout", OPTION_VALUE},
     {0, "resv-ports", OPTION_OPTIONAL_VALUE, .variable = "SLURM_RESV_PORTS"},
-    {0, "send-libs", OPTION_OPTIONAL_VALUE},
+    {0, "send-libs", OPTION_OPTIONAL_VALUE, .variable = "SLURM_SEND_LIBS"},
     {0, "slurmd-debug", OPTION_VALUE, .variable = "SLURMD_DEBUG"},
     {'T', "threads", OPTION_VALUE, .variable = "SLURM_THREADS"},
 };
@@ -173,6 +173,8 @@ static const struct other_variable other_variables[] = {
     {"SLURM_JOBID", "jobid"},
     {"SLURM_REMOTE_CWD", "chdir"},
     {"SLURM_STEP_GRES", "gres", true},
+    {"SLURM_DEPENDENCY", "dependency", true},
+    {"SLURM_CPU_FREQ_REQ", "cpu-freq", true},
     {"SRUN_EXPORT_ENV", "export", true},
     {NULL},
 };

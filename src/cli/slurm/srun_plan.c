@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -36,7 +37,9 @@ static int open_here(const char *pattern, int stream, const struct job *job,
     struct buf path = {0};
     int writing = O_WRONLY | O_CREAT | O_APPEND | (client->plan.append ? 0 : O_TRUNC);
     route_expand(pattern, job, (struct task_place){.step = client->step.id, .node = ""}, &path);
+    mode_t own_mask = umask((mode_t)client->plan.context.umask);
     int fd = open(buf_text(&path), (stream == STDIN_FILENO ? O_RDONLY : writing) | O_CLOEXEC, 0666);
+    umask(own_mask);
     int status = fd >= 0 ? GO_ON
                          : complain("Could not open %s file: %s\nthe file is %s",
                                     stream_names[stream], strerror(errno), buf_text(&path));

@@ -3,9 +3,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/ranges.h"
+#include "cli/shared/report.h"
+#include "cli/shared/submission.h"
 #include "cli/slurm/srun.h"
 
 enum { FILE_LIMIT = 16 << 20 };
@@ -118,4 +122,48 @@ bool srun_assign_programs(struct step_programs *programs, int64_t tasks, struct 
     }
     free(taken);
     return ok;
+}
+
+static bool is_program(const char *workdir, const char *folder, const char *name)
+{
+    char *place = path_absolute(workdir, folder);
+    char *path = path_absolute(place, name);
+    struct stat file;
+    bool ok = stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
+    free(path);
+    free(place);
+    return ok;
+}
+
+/* It looks where a node will. */
+static int test_program(const struct job *job, const char *name)
+{
+    char *workdir = path_absolute(job->submit_dir, text_or(job->workdir, "."));
+    struct strings folders = {0};
+    bool found = is_program(workdir, ".", name);
+    if (!strchr(name, '/'))
+        strings_split(&folders, text_or(getenv("PATH"), "/bin:/usr/bin"), ":");
+    VEC_EACH (folder, &folders)
+        found = found || is_program(workdir, *folder, name);
+    strings_free(&folders);
+    free(workdir);
+    if (!found)
+        report("srun: fatal: Can not execute %s\n"
+               "srun: if only the nodes have it, unset SLURM_TEST_EXEC",
+               name);
+    return found ? GO_ON : 1;
+}
+
+int srun_test_programs(const struct srun *srun)
+{
+    const struct job *job = &srun->draft.request.job;
+    int status = GO_ON;
+    if (!getenv("SLURM_TEST_EXEC"))
+        return GO_ON;
+    if (!srun->multi_prog)
+        return test_program(job, srun->draft.line.operands.items[0]);
+    VEC_EACH (program, &srun->plan.programs)
+        if (status == GO_ON && !strchr(program->args.items[0], '%'))
+            status = test_program(job, program->args.items[0]);
+    return status;
 }

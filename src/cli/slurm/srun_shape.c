@@ -85,7 +85,10 @@ static void count_in_job(const struct srun *srun, const struct job *job, struct 
     demand->min_nodes = gives_nodes ? MIN_OF(shape.min_nodes, most) : 0;
     demand->max_nodes = MIN_OF(shape.max_nodes, most);
     int64_t nodes = demand->max_nodes ? demand->max_nodes : open_nodes(demand, job);
-    if (shape.tasks <= shape.tasks_per_node * nodes)
+    /* Fewer tasks than the job has still spread over its nodes, as with -n $SLURM_NNODES. */
+    if (shape.tasks && shape.tasks < shape.tasks_per_node * nodes && !gives_per_node(srun))
+        demand->per_node = 0;
+    else if (shape.tasks <= shape.tasks_per_node * nodes)
         demand->per_node = shape.tasks_per_node;
     else if (shape.tasks_per_node && !srun->draft.quiet)
         inform("Warning: can't honor --ntasks-per-node set to %" PRId64
@@ -114,6 +117,33 @@ static bool gres_names_gpus(const struct srun *srun)
     const struct option_use *use = find_use(&srun->draft.line, "gres");
     const char *gres = use ? use->value : getenv("SLURM_STEP_GRES");
     return gres && (strstr(gres, "gpu") || strcasecmp(gres, "none") == 0);
+}
+
+/* False if the step has another type already. */
+static bool ask_for_type(const char *type, struct step_demand *demand)
+{
+    if (!type || !*type)
+        return true;
+    char *tidy = gpu_type_tidy(type);
+    bool agrees = !demand->gpu_type || text_equal(demand->gpu_type, tidy);
+    text_give(&demand->gpu_type, tidy);
+    return agrees;
+}
+
+static bool ask_for_types(const struct srun *srun, struct step_demand *demand)
+{
+    const struct gpu_wish *wish = &srun->draft.gpus;
+    bool ok = true;
+    VEC_EACH (resource, &srun->draft.request.job.demand.node_resources)
+        if (gres_names_gpus(srun))
+            ok &= ask_for_type(gpu_resource_type(resource->name), demand);
+    if (srun_was_given(srun, "gpus-per-node") && demand->gpus_per_node)
+        ok &= ask_for_type(wish->per_node.type, demand);
+    if (demand->gpus)
+        ok &= ask_for_type(wish->total.type, demand);
+    if (demand->gpus_per_task)
+        ok &= ask_for_type(wish->per_task.type, demand);
+    return ok;
 }
 
 static void ask_for_gpus(const struct srun *srun, struct step_demand *demand)
@@ -157,6 +187,9 @@ static int shape_in_job(const struct srun *srun, const struct job *job, struct s
         count_in_job(srun, job, demand);
     ask_for_memory(srun, demand);
     ask_for_gpus(srun, demand);
+    if (!ask_for_types(srun, demand))
+        return complain(INVALID_GRES "\na step may name only one type of GPU: name one, or ask for "
+                                     "no GPUs to have all the job's");
     step->walltime = asked->walltime;
     return GO_ON;
 }
@@ -169,6 +202,8 @@ static void shape_alone(const struct srun *srun, const struct job *job, struct s
     demand->overlap = srun->pty || srun->overlap;
     demand->overcommit |= is_dealt;
     demand->gpus_per_task = srun->draft.gpus.per_task.count;
+    if (demand->gpus_per_task)
+        ask_for_type(srun->draft.gpus.per_task.type, demand);
     if (is_dealt)
         return;
     demand->tasks = demand->overcommit ? shape->tasks : job_tasks(job);
