@@ -223,7 +223,8 @@ static bool take_env(struct stage *stage, json_t *values, struct error *err)
 #define JOB_EDITING \
     (HOOK_ON(HOOK_QUEUEJOB) | HOOK_ON(HOOK_POSTQUEUEJOB) | HOOK_ON(HOOK_MODIFYJOB) | \
      HOOK_ON(HOOK_MOVEJOB) | HOOK_ON(HOOK_RUNJOB) | \
-     (HOOK_NODE_EVENTS & ~HOOK_ON(HOOK_EXECHOST_PERIODIC) & ~HOOK_ON(HOOK_EXECHOST_STARTUP)))
+     (HOOK_NODE_EVENTS & ~HOOK_ON(HOOK_EXECHOST_PERIODIC) & ~HOOK_ON(HOOK_EXECHOST_STARTUP) & \
+      ~HOOK_ON(HOOK_EXECJOB_ATTACH) & ~HOOK_ON(HOOK_EXECJOB_RESIZE)))
 
 static const struct field {
     const char *name;
