@@ -5,8 +5,10 @@
 
 #include "core/access.h"
 #include "core/accounts.h"
+#include "core/configure_batch.h"
 #include "core/hook.h"
 #include "core/jobs.h"
+#include "core/journal.h"
 #include "core/receipts.h"
 #include "core/reservations.h"
 #include "core/roll.h"
@@ -28,6 +30,9 @@ static const struct handler handlers[] = {
     [REQUEST_LIST_JOBS] = {on_list_jobs},
     [REQUEST_LIST_CLUSTER] = {on_list_cluster},
     [REQUEST_CONFIGURE] = {on_configure},
+    [REQUEST_CONFIGURE_ALL] = {on_configure_all},
+    [REQUEST_PREVIEW_CONFIG] = {on_preview_config},
+    [REQUEST_LIST_JOURNAL] = {on_list_journal},
     [REQUEST_CLOSE] = {on_close},
     [REQUEST_RESERVE] = {on_reserve},
     [REQUEST_RESERVE_ALTER] = {on_reserve_alter},
@@ -114,6 +119,7 @@ static void answer(struct call *call)
     } else if (!reply->failures.count || reply->failures.count < request->targets.count) {
         if (key)
             receipt_issue(call->core, call->caller->uid, key, reply);
+        journal_follow(call);
         hooks_follow(call);
     }
 }

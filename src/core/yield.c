@@ -5,6 +5,7 @@
 #include "core/claim.h"
 #include "core/jobs.h"
 #include "core/run.h"
+#include "core/steps.h"
 #include "sched/standing.h"
 #include "sched/victims.h"
 
@@ -316,7 +317,10 @@ static void expire(struct core *core, struct live_job *job)
     if (notice_is_up && yielding->eviction >= METHOD_REQUEUE)
         evict(core, job, yielding->eviction);
     else if (notice_is_up)
-        fail(core, job, yielding->eviction, "its time ran out");
+        fail(core, job, yielding->eviction,
+             yielding->eviction == METHOD_GRACEFUL && steps_are_between(core, job)
+                 ? "its steps have ended, and it has more to run"
+                 : "its time ran out");
     if (yielding->banished && job->job.state == JOB_RUNNING)
         press_banished(core, job);
 }

@@ -7,8 +7,6 @@
 #include "cli/berth/token.h"
 #include "cli/shared/report.h"
 
-enum { EXIT_USAGE = 2 };
-
 static const struct command subcommands[] = {
     {"up", berth_up, "start a cluster on this machine, or restart what has died"},
     {"down", berth_down, "end the running jobs and stop the cluster"},
@@ -27,43 +25,6 @@ static const struct command subcommands[] = {
     {"why", berth_why, "say why a job is waiting, and what would start it"},
 };
 
-static bool is_help(const char *word)
-{
-    return text_equal(word, "--help") || text_equal(word, "-h");
-}
-
-int berth_fail(const struct error *err)
-{
-    report("berth: %s", err->text);
-    return err->code == ERR_USAGE ? EXIT_USAGE : 1;
-}
-
-void berth_parse(const struct usage_text *usage, int argc, char **argv, void *state,
-                 struct strings *operands)
-{
-    if (argc > 1 && is_help(argv[usage->order == OPTIONS_FIRST ? 1 : argc - 1])) {
-        printf("usage: berth %s\n%s\n", usage->synopsis, usage->about);
-        options_print_help(&usage->options, stdout);
-        exit(0);
-    }
-    struct command_line line = {0};
-    struct error err;
-    bool ok =
-        options_scan(&usage->options, argv + 1, (size_t)argc - 1, usage->order, &line, &err) &&
-        !options_apply(&line, state, NULL, &err);
-    if (ok && !operands && line.operands.count)
-        ok = FAIL(&err, ERR_USAGE, "unexpected argument '%.80s'", line.operands.items[0]);
-    if (ok && operands) {
-        *operands = line.operands;
-        line.operands = (struct strings){0};
-    }
-    command_line_free(&line);
-    if (!ok) {
-        report("berth: %s\nusage: berth %s", err.text, usage->synopsis);
-        exit(EXIT_USAGE);
-    }
-}
-
 static void print_help(FILE *out)
 {
     fputs("usage: berth COMMAND [OPTION]...\n\n", out);
@@ -76,9 +37,9 @@ static void print_help(FILE *out)
 
 int berth_main(int argc, char **argv)
 {
-    if (argc < 2 || is_help(argv[1]) || text_equal(argv[1], "help")) {
+    if (argc < 2 || berth_is_help(argv[1]) || text_equal(argv[1], "help")) {
         print_help(argc < 2 ? stderr : stdout);
-        return argc < 2 ? EXIT_USAGE : 0;
+        return argc < 2 ? BERTH_EXIT_USAGE : 0;
     }
     if (text_equal(argv[1], "--version")) {
         puts("Berth " BERTH_VERSION);
@@ -92,5 +53,5 @@ int berth_main(int argc, char **argv)
     }
     report("berth: there is no command '%s': try 'berth %s'", argv[1],
            text_or(near.best, "--help"));
-    return EXIT_USAGE;
+    return BERTH_EXIT_USAGE;
 }

@@ -167,15 +167,6 @@ int berth_hook(int argc, char **argv)
         {"prolog", set_script, "set Slurm's Prolog"},
         {"epilog", set_script, "set Slurm's Epilog"},
     };
-    const char *word = argc > 1 ? argv[1] : "";
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (text_equal(commands[i].name, word))
-            return commands[i].run(argc - 1, argv + 1);
-    bool helps = text_equal(word, "--help") || text_equal(word, "-h");
-    FILE *out = helps ? stdout : stderr;
-    fputs("usage: berth hook COMMAND [OPTION]...\n\n", out);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
-    fputs("\nEach takes --help. Create, import and list hooks with qmgr.\n", out);
-    return helps ? 0 : 2;
+    return berth_choose(commands, COUNT_OF(commands), argc, argv,
+                        " Create, import and list hooks with qmgr.");
 }
