@@ -85,7 +85,8 @@ static bool dispatch(struct call *call, struct error *err)
     const struct request *request = call->request;
     if (request->kind == REQUEST_NONE || request->kind >= COUNT_OF(handlers))
         return FAIL(err, ERR_UNSUPPORTED, "the server does not know this request: upgrade it");
-    if (!object_check(&request_schema, request, err))
+    if (!object_check(&request_schema, request, err) ||
+        !access_may_ask(call->caller, call->role, request, err))
         return false;
     const struct handler *handler = &handlers[request->kind];
     if (call->event->verdicts)
