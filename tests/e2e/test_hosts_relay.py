@@ -75,6 +75,8 @@ def test_root_on_a_node_only_drains_and_resumes_it(site):
         ["qalter", "-o", "/etc/owned", held],
     ):
         complaint(n1, *words)
+    for words in "pbs_rsub -R 2359 -D 60", "sacctmgr -i modify user root set defaultaccount=root":
+        assert "may only drain and resume" in complaint(n1, *words.split())
     n1.out("scontrol", "update", "nodename=n1", "state=drain", "reason=fan")
     assert head.out("sinfo", "-Rh", "-o", "%E %N") == "fan n1\n"
     n1.out("scontrol", "update", "nodename=n1", "state=resume")
