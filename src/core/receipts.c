@@ -87,9 +87,13 @@ void receipts_shift(struct core *core, int64_t seconds)
         RECEIPT_OF(at, by_number)->issued += seconds;
 }
 
+/* The last server's date may have been behind this one's, and its commands may still be retrying.
+ */
 void receipts_expire(struct core *core)
 {
     struct receipt last = {0};
+    if (core->now < core->cluster.settings.started + RECEIPT_LIFE)
+        return;
     for (struct tree_link *link; (link = tree_first(&core->receipts_by_number));) {
         if (RECEIPT_OF(link, by_number)->issued > core->now - RECEIPT_LIFE)
             break;
