@@ -5,6 +5,7 @@
 #include "core/claim.h"
 #include "core/hook.h"
 #include "core/shun.h"
+#include "core/silence.h"
 #include "core/tenants.h"
 
 #define NODE_OF(link) CONTAINER_OF(link, struct live_node, by_link)
@@ -42,6 +43,7 @@ struct live_node *node_add(struct core *core, const struct node *node)
     size_t index = cluster_node_index(&core->cluster, node->name);
     live->node = *node;
     live->node.state_changed = core->now;
+    core->awaits_agents |= node_is_awaited(node);
     node_measure(core, live);
     *VEC_INSERT(&core->cluster.nodes, index) = live;
     return live;

@@ -223,25 +223,11 @@ static void align_runs(struct core *core, const struct live_node *node, const st
     }
 }
 
-/* After a restore, an agent may know jobs and runs that the server does not. Their numbers must not
- * be given out again. */
-static void skip_known(struct core *core, const struct part_status *status)
-{
-    struct live_job *job = job_find(core, status->job_id);
-    if (status->job_id > core->last_job_id && status->job_id <= UINT32_MAX)
-        core->last_job_id = status->job_id;
-    if (job && job->job.state == JOB_PENDING && job->job.run.number < status->run &&
-        status->run <= UINT32_MAX) {
-        job->job.run.number = status->run;
-        job_changed(core, job);
-    }
-}
-
 static void reconcile(struct core *core, struct live_node *node, const struct report *hello,
                       bool memory_lost)
 {
     VEC_EACH (status, &hello->parts)
-        skip_known(core, status);
+        silence_skip_known(core, status->job_id, status->run);
     /* Backwards, since settling a tenant may remove it. */
     for (size_t i = node->node.tenants.count; i-- > 0;)
         if (i < node->node.tenants.count && node->node.tenants.items[i].run &&
@@ -316,6 +302,8 @@ void on_report(struct core *core, const struct event *event)
     }
     if (report->kind == REPORT_HELLO || node->node.devices_lag)
         gpus_review(core, node);
+    if (report->kind == REPORT_HELLO)
+        silence_review_restore(core);
 }
 
 void on_hangup(struct core *core, const struct event *event)

@@ -84,7 +84,6 @@ static struct live_job *recover(struct call *call, const struct job *job, struct
     /* What it waited for is past, and may have left memory. */
     object_free(&dependencies_schema, &copy.depend);
     struct live_job *live = job_find(core, job->id);
-    core_emit(core, (struct effect){EFFECT_KEEP_FILES, .files_of = job});
     if (!live)
         return job_add(core, &copy);
     object_free(&job_schema, &live->job);

@@ -10,7 +10,7 @@
 #include "core/nodes.h"
 #include "core/run.h"
 
-enum { MOST_FENCES = 16, FENCE_PAUSE = 30 };
+enum { MOST_FENCES = 16, FENCE_PAUSE = 30, TIME_TO_REDIAL = 5 };
 
 /* Of the nodes, at one tick. */
 struct census {
@@ -94,7 +94,9 @@ static void act_on_silence(struct core *core, struct live_node *node, struct cen
 {
     const struct node_policy *policy = policy_of(core);
     const struct sighting *seen = &node->node.seen;
-    if (!policy->node_fail_requeue || seen->silence <= policy->node_fail_requeue ||
+    /* However short the setting, a change of leader must cost no node its jobs. */
+    int64_t patience = MAX_OF(policy->node_fail_requeue, seen->heard_at ? -1 : TIME_TO_REDIAL);
+    if (!policy->node_fail_requeue || seen->silence <= patience ||
         seen->fencing == FENCING_UNDER_WAY || !has_runs(node, true))
         return;
     bool has_failed = seen->fencing == FENCING_FAILED;
@@ -172,6 +174,7 @@ void on_tick(struct core *core, const struct event *event)
         clock_jump(core, event->jump);
     health_follow_settings(core);
     count_second(core);
+    silence_review_restore(core);
 }
 
 /* A node that came back meanwhile tells for itself what became of its runs. */

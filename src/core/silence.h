@@ -20,3 +20,10 @@ void silence_break(const struct core *core, struct live_node *node);
 bool part_is_dispensable(const struct job *job, const struct part *part);
 /* Fails the runs there. Their parts are released at once if the node cannot be reached. */
 void silence_evict(struct core *core, struct live_node *node, const char *why);
+
+/* Whether it has yet to report since a restore. Loading such a node sets core->awaits_agents. */
+bool node_is_awaited(const struct node *node);
+/* Clears that once they all have, or have had their time. */
+void silence_review_restore(struct core *core);
+/* An agent knows that run, so neither of its numbers may be given out again. */
+void silence_skip_known(struct core *core, int64_t id, int64_t run);

@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include "core/state.h"
 #include "server/accounting.h"
 #include "server/letter.h"
 #include "server/parked.h"
 #include "server/recur.h"
+#include "wire/frame.h"
 
 /* A batch, and the messages and events that wait for it. */
 struct parcel {
@@ -26,13 +28,10 @@ struct engine {
     bool needs_turn;
 };
 
-/* Files that are already stored stay so: a job is revived only between writes. */
 static void keep_files(struct engine *engine, const struct job *job, const struct job_files *files)
 {
-    if (files) {
-        batch_keep_blob(&engine->open.batch, job->script_hash, &files->script);
-        batch_keep_blob(&engine->open.batch, job->context_hash, &files->context);
-    }
+    batch_keep_blob(&engine->open.batch, job->script_hash, &files->script);
+    batch_keep_blob(&engine->open.batch, job->context_hash, &files->context);
 }
 
 static void post(struct engine *engine, const struct effect *effect)
@@ -178,9 +177,31 @@ static void refuse(struct engine *engine, int64_t link, const struct error *err)
     engine_reply(engine, link, &refusal);
 }
 
+/* A change to an array may give a task an id. */
+static bool may_take_an_id(const struct request *request)
+{
+    return request->kind == REQUEST_SUBMIT ||
+           (request_is_change(request->kind) && request->targets.count);
+}
+
+/* The command tries again by itself. */
+static void put_off(struct engine *engine, int64_t link)
+{
+    static const struct error why = {
+        ERR_UNREACHABLE, .text = "the cluster has just been restored, and waits for its nodes"};
+    struct letter *letter = VEC_ADD(&engine->open.letters);
+    *letter = (struct letter){LETTER_FRAME, link};
+    frame_encode(FRAME_AWAY, &why, &letter->frame);
+    engine->needs_turn = true;
+}
+
 void engine_request(struct engine *engine, struct event event, struct request *request)
 {
     struct error err;
+    if (engine->core->awaits_agents && may_take_an_id(request)) {
+        put_off(engine, event.link);
+        return;
+    }
     text_give(&request->job.script_hash, blob_hash(&request->files.script));
     text_give(&request->job.context_hash, blob_hash(&request->files.context));
     event.kind = EVENT_REQUEST;

@@ -1,6 +1,7 @@
 """Backing up a live cluster, and restoring it in either store."""
 
 import json
+import signal
 import stat
 
 import pytest
@@ -62,10 +63,13 @@ def test_a_restore_outranks_what_came_after_the_backup(site):
     # With no ids skipped, only the agent's word keeps one from being used again.
     next_id = "--next-job-id", taken["next_job_id"]
     b.out("berth", "restore", "copy", "--store", site.new_store(), "--paused", *next_id)
+    site.agent.send_signal(signal.SIGSTOP)
     site.serve(b)
-    b.wait_nodes(site.n1)
-    assert b.finish(ends_later)["run"]["outcome"] == "node_failed"
+    early = b.run("qsub", input=":", env={"BERTH_RETRY_SECONDS": "0"})
+    site.agent.send_signal(signal.SIGCONT)
+    assert "waits for its nodes. The job was not submitted" in early.stderr
     new = site.submit(b)
+    assert b.finish(ends_later)["run"]["outcome"] == "node_failed"
     assert new > unknown and b.job(new)["state"] == "pending"
     b.qmgr("set server scheduling = true")
     b.finish(new)

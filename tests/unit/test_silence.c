@@ -1,6 +1,7 @@
 /* Silent nodes, fences and clocks, through the core on a fake clock. */
 
 #include "../recount.h"
+#include "core/silence.h"
 #include "core/tenants.h"
 #include "reserving.h"
 #include "watched.h"
@@ -103,6 +104,21 @@ static void time_counts_only_in_ticks_and_while_most_nodes_answer(void **state)
     assert_placed(rig, 1, "n1:4");
     pass(rig, 1, "n1 n2");
     assert_placed(rig, 1, "n3:4");
+}
+
+static void one_of_two_nodes_is_not_most_but_both_are(void **state)
+{
+    struct rig *rig = *state;
+    assert_set(rig, CONFIG_NODE, "n3,n4", "offline", "true");
+    rig_hang_up(rig, "n3");
+    rig_hang_up(rig, "n4");
+    rig_submit(rig, request_for(1, 4, 0));
+    rig_hang_up(rig, "n1");
+    pass(rig, 21, "");
+    assert_placed(rig, 1, "n2:4");
+    rig_hang_up(rig, "n2");
+    pass(rig, 100, "");
+    assert_placed(rig, 1, "n2:4");
 }
 
 static void nodes_that_were_taken_out_do_not_pause_the_count(void **state)
@@ -325,6 +341,63 @@ static void a_new_server_with_another_date_learns_a_runs_age(void **state)
     assert_in_range(run_elapsed(&rig_job(rig, 1)->run, rig->now), 100, 101);
 }
 
+/* As a server that has just loaded the store sees them. */
+static void forget_sightings(struct rig *rig, bool restored)
+{
+    rig->core->cluster.settings.started = rig->now;
+    rig->core->awaits_agents = restored;
+    VEC_EACH (each, &rig->core->cluster.nodes) {
+        struct node *node = &(*each)->node;
+        rig_hang_up(rig, node->name);
+        node->seen = (struct sighting){0};
+        if (restored)
+            text_set(&node->facts.incarnation, NULL);
+    }
+}
+
+static void a_new_leader_gives_every_node_time_to_find_it(void **state)
+{
+    struct rig *rig = *state;
+    set_server(rig, "node_fail_requeue", "-1");
+    rig_submit(rig, request_for(1, 4, 0));
+    forget_sightings(rig, false);
+    rig_hello(rig, "n2", "first", NULL);
+    rig_hello(rig, "n3", "first", NULL);
+    pass(rig, 5, "");
+    assert_placed(rig, 1, "n1:4");
+    pass(rig, 1, "");
+    assert_placed(rig, 1, "n2:4");
+}
+
+static void a_leader_whose_date_is_ahead_still_knows_a_retry(void **state)
+{
+    struct rig *rig = *state;
+    for (int i = 0; i < 2; i++) {
+        struct request request = request_for(1, 1, 0);
+        request.key = text_copy("same");
+        assert_int_equal(rig_submit(rig, request), 1);
+        rig->core->cluster.settings.started = rig->now += 7200;
+        pass(rig, RETRY_LIMIT, "");
+    }
+}
+
+static void after_a_restore_nothing_starts_until_the_agents_have_reported(void **state)
+{
+    struct rig *rig = *state;
+    rig_submit(rig, request_for(1, 4, 0));
+    forget_sightings(rig, true);
+    rig_hello(rig, "n2", "first", &(struct part_status){1, 2});
+    rig_hello(rig, "n1", "first", NULL);
+    rig_hello(rig, "n3", "first", &(struct part_status){77, 1});
+    pass(rig, 9, "");
+    assert_int_equal(rig_job(rig, 1)->state, JOB_PENDING);
+    pass(rig, 1, "");
+    assert_int_equal(rig_job(rig, 1)->state, JOB_RUNNING);
+    assert_int_equal(rig_job(rig, 1)->run.number, 3);
+    assert_int_equal(rig_submit(rig, request_for(1, 1, 0)), 78);
+    assert_false(node_is_awaited(&rig_node(rig, "n4")->node));
+}
+
 int main(void)
 {
 #define TEST(test) cmocka_unit_test_setup_teardown(test, set_up, rig_tear_down)
@@ -333,6 +406,7 @@ int main(void)
         TEST(a_node_that_returns_in_time_keeps_its_jobs),
         TEST(a_superseded_run_is_killed_and_keeps_its_room_until_it_ends),
         TEST(time_counts_only_in_ticks_and_while_most_nodes_answer),
+        TEST(one_of_two_nodes_is_not_most_but_both_are),
         TEST(nodes_that_were_taken_out_do_not_pause_the_count),
         TEST(a_wide_job_frees_its_licence_once_its_live_nodes_have_cleaned_up),
         TEST(a_tolerant_job_outlives_any_node_but_its_first),
@@ -347,6 +421,9 @@ int main(void)
         TEST(a_nodes_dates_are_not_taken),
         TEST(setting_the_date_changes_no_walltime_and_no_grace),
         TEST(a_new_server_with_another_date_learns_a_runs_age),
+        TEST(a_new_leader_gives_every_node_time_to_find_it),
+        TEST(a_leader_whose_date_is_ahead_still_knows_a_retry),
+        TEST(after_a_restore_nothing_starts_until_the_agents_have_reported),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
