@@ -241,7 +241,9 @@ static void on_news(struct lease_keeper *keeper, const struct lease_news *news)
         end(term, is_troubled ? news->trouble.text : "the lease was lost");
     if (daemon->engine)
         return;
-    peers_follow(daemon, news->leader.address, news->authority.key ? &news->authority : NULL);
+    /* A leader that still answers has the database, even if this server has not. */
+    if (!is_troubled || !peers_is_following(daemon))
+        peers_follow(daemon, news->leader.address, news->authority.key ? &news->authority : NULL);
     advance(term);
     if (is_troubled)
         explain(term, news->trouble.text, true);

@@ -13,8 +13,8 @@
 #define LEASE_END(ms) "clock_timestamp() + " ms " * interval '1 millisecond'"
 
 // clang-format off
-/* A site's defaults must not weaken a commit or the fence. Plans are made once, often while the
- * tables are empty, so they are held to the indexes. */
+/* A site's defaults must not weaken a commit or the fence, nor cut a session short. Plans are made
+ * once, often while the tables are empty, so they are held to the indexes. */
 const char postgres_session[] =
     "SELECT set_config(name, value, false) FROM (VALUES"
     " ('search_path', 'berth'),"
@@ -22,8 +22,10 @@ const char postgres_session[] =
     " ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),"
     " ('plan_cache_mode', 'force_generic_plan'),"
     " ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'), ('enable_hashjoin', 'off'),"
-    " ('enable_mergejoin', 'off'), ('jit', 'off')"
-    ") AS settings (name, value)";
+    " ('enable_mergejoin', 'off'), ('jit', 'off'),"
+    " ('statement_timeout', '0'), ('lock_timeout', '0'), ('idle_session_timeout', '0'),"
+    " ('idle_in_transaction_session_timeout', '0'), ('transaction_timeout', '0')"
+    ") AS settings (name, value) WHERE current_setting(name, true) NOTNULL";
 
 /* Counting a blob's uses would rewrite one row for every job that shares it. Instead a job that
  * lets go of one leaves a doubt, which the indexes settle. */

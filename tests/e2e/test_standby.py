@@ -14,6 +14,7 @@ LEASE = "--lease", 2
 @pytest.fixture(scope="module")
 def site(programs):
     with open_site(programs) as site:
+        site.sql(f"ALTER DATABASE {site.database.name} SET idle_session_timeout = '300ms'")
         for host in site.a, site.b:
             site.serve(host, "--store", site.store, *LEASE)
         site.join(site.b)
@@ -56,6 +57,7 @@ def test_the_standby_takes_over_from_a_killed_leader(site):
     site.serve(leader, *LEASE)  # its home remembers the store
     site.submit(leader)
     assert site.roles() == (standby, leader)
+    assert f"is up on {standby.name}," in leader.out("berth", "status")
 
 
 def test_values_hooks_and_accounting_outlive_the_leader(site):
@@ -103,6 +105,17 @@ def test_a_leader_that_is_cut_off_from_the_database_gives_way(site):
     assert site.roles() == (standby, leader)
 
 
+def test_a_standby_that_is_cut_off_from_the_database_still_relays(site):
+    _, standby = site.roles()
+    complaints = standby.log("server").count("database is away")
+    site.net.cut(standby, site.db)
+    try:
+        wait_until(lambda: standby.log("server").count("database is away") > complaints)
+        standby.finish(site.submit(standby))
+    finally:
+        site.net.heal()
+
+
 def test_a_commit_whose_answer_is_lost_counts_once(site):
     leader, standby = site.roles()
     before = int(site.sql("SELECT count(*) FROM berth.receipts"))
@@ -122,7 +135,7 @@ def test_changes_are_refused_while_the_database_is_away(site):
     with site.submitting(site.n1):
         site.database.stop(signal.SIGQUIT)
         try:
-            for host in leader, standby:
+            for host in leader, standby, site.n1:
                 quick = {"env": {"BERTH_RETRY_SECONDS": "0"}, "user": USER}
                 wait_until(lambda: "database is away" in host.run("qstat", **quick).stderr)  # noqa: B023
                 refused = host.run("qsub", input=":", **quick)

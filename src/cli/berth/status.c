@@ -122,7 +122,8 @@ static void print_abilities(const struct nodes *nodes)
 static void print_text(const struct reply *reply, const char *home)
 {
     const struct settings *settings = &reply->settings;
-    printf("Berth %s is up on %s, in %s%s\n\n", settings->version, settings->name, home,
+    printf("Berth %s is up on %s, in %s%s\n\n", settings->version,
+           text_or(settings->leader, settings->name), home,
            settings->scheduling && !settings->closing ? "" : ". Scheduling is off");
     if (settings->nodes.mostly_silent)
         puts("Most nodes are silent, so node_fail_requeue is paused.\n");
