@@ -135,7 +135,7 @@ bool world_is_settled(const struct world *world)
 static bool was_left_alone(const struct world *world, const struct truth *job)
 {
     const struct truth *array = &world->jobs[job->stored.array.id];
-    bool doomed = job->stored.depend.cancel_on_failure && job->stored.run.number == 0;
+    bool doomed = job->had_dependencies && job->stored.run.number == 0;
     return !job->disturbed && !array->disturbed && !doomed && !yielding_lost_a_run(&job->stored);
 }
 

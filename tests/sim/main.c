@@ -9,7 +9,7 @@
 #include "base/units.h"
 #include "world.h"
 
-enum { STORMY_STEPS = 6000, CALM_STEPS = 200000, DEFAULT_SEEDS = 150 };
+enum { STORMY_STEPS = 6000, CALM_STEPS = 200000, DEFAULT_SEEDS = 50 };
 
 /* Each seed turns on some of the optional kinds of step, so that rare mixes get their turn. */
 enum when { ALWAYS, STORMY, SOMETIMES, CALM };

@@ -147,6 +147,7 @@ static void write_to_disk(struct world *world)
         object_free(&job_schema, &job->stored);
         CHECK(world,
               codec_decode(&job_schema, &job->stored, change->body.data, change->body.size, &err));
+        job->had_dependencies |= job->stored.depend.cancel_on_failure;
     }
 }
 

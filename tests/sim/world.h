@@ -99,6 +99,7 @@ struct truth {
     bool acknowledged;
     bool disturbed; /* cancelled, requeued, or on a node that failed */
     bool purged;
+    bool had_dependencies; /* an array that a task brings back from history no longer shows them */
     int64_t starts[MOST_RUNS];
     int64_t exit_code;
     int64_t lasted; /* of the script that gave it */
