@@ -48,7 +48,7 @@ static void record_script_end(struct core *core, struct run *run, const struct p
     bool stopped = run->outcome == OUTCOME_CANCELLED || run->outcome == OUTCOME_NODE_FAILED ||
                    (run->outcome == OUTCOME_PREEMPTED && !run->checkpointed &&
                     !status->yield_fault && status->yielded < run->yielding.serial);
-    if (stopped && ended_by_itself(status->outcome)) {
+    if (stopped && ended_by_itself(status->outcome) && !steps_felt_stop(core, status->job_id)) {
         text_set(&run->note, NULL);
         run->outcome = status->outcome;
         run->requeue = false;
