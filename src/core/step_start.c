@@ -50,7 +50,8 @@ static bool place(const struct core *core, struct stage *stage, struct step *ste
          (demand->overlap && step_place(step, &core->cluster, job, NULL, err))))
         return true;
     return could_ever_fit(core, step, job, err) &&
-           FAIL(err, ERR_NO_ROOM, "%s", text_or(obstacle(job), "other steps have what it needs"));
+           FAIL_ABOUT(err, ERR_NO_ROOM, obstacle(job) ? "job" : "", "%s",
+                      text_or(obstacle(job), "other steps have what it needs"));
 }
 
 static void refuse(struct core *core, struct live_step *step, const struct error *err)

@@ -214,6 +214,18 @@ def test_a_suspended_job_resumes_and_gives_the_answer(pair, built, how):
     assert output(pair, number) == ANSWER
 
 
+def test_a_rank_has_its_time_to_save_after_a_cancel(pair, built):
+    save = "trap 'sleep 0.3; echo >saved; exit' TERM"
+    rank = f"{built / 'mpich'} wait"
+    (pair.work / "task").write_text(f"[ $SLURM_PROCID = 0 ] || exec {rank}\n{save}\n{rank}\n")
+    with pair.start("srun", *THREE, "bash", "task") as srun:
+        for number in range(3):
+            pair.wait_file(f"pid.{number}")
+        pair.out("scancel", "-n", "bash")
+        assert "MPI rank" not in srun.communicate()[1]
+    assert (pair.work / "saved").exists()
+
+
 def test_a_step_outlives_its_daemons(pair, built):
     """MPI_Finalize needs the hub again."""
     number = pair.sbatch(f"srun {built}/mpich wait", *THREE, "-o", "out")

@@ -246,4 +246,5 @@ def test_under_grace_a_running_step_finishes_and_the_next_waits(node):
     said = (node.work / "out").read_text().splitlines()
     assert outcome == "completed", "\n".join(said)
     assert said.count("done 0") == 2
+    assert "srun: the job is making room for another" in said
     assert [line for line in said if "second" in line] == ["second in run 1"]

@@ -41,9 +41,10 @@ struct step_client {
     int64_t tasks_left;
     int64_t nodes_started;
     struct step_task *tasks;
-    bool is_stopped; /* by this client */
-    bool is_left;    /* the command may set this, to wait for nothing more */
-    int own_status;  /* if not 0, the client stopped it, has said why, and exits with this */
+    bool is_stopped_elsewhere; /* by a cancel, a limit or preemption */
+    bool is_stopped;           /* by this client */
+    bool is_left;              /* the command may set this, to wait for nothing more */
+    int own_status; /* if not 0, the client stopped it, has said why, and exits with this */
 
     struct tie tie;
     struct step_node *nodes;

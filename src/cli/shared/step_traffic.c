@@ -75,10 +75,11 @@ static void kill_for(struct step_client *client, const char *cause, int status)
     step_client_stop(client, OUTCOME_FAILED, false);
 }
 
+/* Ranks that a stop has ended are no fault, and the others may be saving their work. */
 static void heed_hub(struct step_client *client)
 {
     const struct pmi_verdict *verdict = pmi_hub_verdict(client->hub);
-    if (verdict)
+    if (verdict && !client->is_stopped_elsewhere)
         kill_for(client, verdict->text, verdict->status);
 }
 
@@ -147,6 +148,7 @@ static bool take_event(struct step_client *client, size_t index, struct step_eve
         } else {
             event->kind = EVENT_STOPPING;
             found = message.kind == MESSAGE_STOPPING;
+            client->is_stopped_elsewhere |= found;
         }
         object_free(&message_schema, &message);
     }

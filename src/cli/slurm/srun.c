@@ -130,6 +130,8 @@ static int place(const struct srun *srun, struct step_client *client)
             inform("Job %" PRId64
                    " step creation temporarily disabled, retrying (Requested nodes are busy)",
                    id);
+        if (!draft->quiet && text_equal(client->error.subject, "job"))
+            inform("%s", client->error.text);
         step_client_ask(client, false);
         /* These are for the tasks, and there are none yet. */
         while ((number = step_client_await(client, deadline)) == SIGUSR1 || number == SIGUSR2)
