@@ -96,7 +96,8 @@ def test_the_job_ends_when_the_client_vanishes(site, command, how):
         shell = int(terminal.ask("echo $$"))
         terminal.process.kill() if how == "killed" else terminal.hang_up()
         await_idle(site)
-        wait_until(lambda: not is_alive(shell), "the shell to end")
+        # The shell of salloc is on this host, and its end is up to the terminal.
+        wait_until(lambda: command[0] == "salloc" or not is_alive(shell), "the shell to end")
 
 
 @each_shell

@@ -107,6 +107,16 @@ static void fail(struct tie *tie, int cause)
     note_loss(tie);
 }
 
+/* A failure shows on the reading side, after whatever the server said last. */
+static void transmit(struct tie *tie)
+{
+    struct buf *out = &tie->out;
+    ssize_t sent = out->size ? send(tie->fd, out->data, out->size, MSG_NOSIGNAL | MSG_DONTWAIT) : 0;
+    if (sent > 0)
+        buf_drop_front(out, (size_t)sent);
+}
+
+/* It is sent at once, since until then the server cannot tell that this process has died. */
 static void connect_and_ask(struct tie *tie)
 {
     if (tie->fd < 0) {
@@ -122,6 +132,7 @@ static void connect_and_ask(struct tie *tie)
         tie->retry_at = clock_steady_ms() + SLOW_PAUSE_MS;
     }
     frame_encode(FRAME_REQUEST, &tie->request, &tie->out);
+    transmit(tie);
 }
 
 void tie_ask(struct tie *tie)
@@ -183,15 +194,6 @@ static void receive(struct tie *tie)
     buf_drop_front(in, used);
     if (result == FRAME_BAD)
         fail(tie, EPROTO);
-}
-
-/* A failure shows on the reading side, after whatever the server said last. */
-static void transmit(struct tie *tie)
-{
-    struct buf *out = &tie->out;
-    ssize_t sent = out->size ? send(tie->fd, out->data, out->size, MSG_NOSIGNAL | MSG_DONTWAIT) : 0;
-    if (sent > 0)
-        buf_drop_front(out, (size_t)sent);
 }
 
 /* A request may rightly go unanswered for days, so a connection that lasts counts as contact. */
