@@ -290,8 +290,36 @@ static void under_grace_running_steps_finish_and_new_ones_wait(void **state)
     end_step(rig, job, 1, 0);
     rig_wait(rig, 1);
     assert_jobs(rig, "efq");
+    bool is_explained = false;
+    VEC_EACH (incident, &job_find(rig->core, job)->job.incidents)
+        is_explained |= strstr(text_or(incident->text, ""), "its steps have ended") != NULL;
+    assert_true(is_explained);
     obey(rig, job);
     assert_jobs(rig, "qfr");
+}
+
+static void a_script_that_loses_a_step_to_a_requeue_is_still_requeued(void **state)
+{
+    struct rig *rig = *state;
+    only_one_node(rig);
+    set_order(rig, "R");
+    for (int runs_a_step = 0; runs_a_step < 2; runs_a_step++) {
+        int64_t job = rig_submit(rig, request_for(4, 1, 0));
+        if (runs_a_step)
+            start(rig, job, DEMAND());
+        int64_t urgent = submit_urgent(rig, request_for(4, 1, 0));
+        struct step_status stopped = {.outcome = OUTCOME_PREEMPTED, .exit_signal = 15};
+        if (runs_a_step)
+            rig_report(rig, n1, (struct part_status){job, 1, .steps = {&stopped, 1}});
+        else
+            assert_int_equal(start(rig, job, DEMAND()), ERR_JOB_FINISHED);
+        rig_report(rig, n1,
+                   (struct part_status){job, 1, .outcome = OUTCOME_FAILED, .has_status = true,
+                                        .exit_code = 1});
+        assert_int_equal(job_find(rig->core, job)->job.state, JOB_PENDING);
+        rig_do(rig, &as_one, REQUEST_CANCEL, job);
+        rig_report(rig, n1, (struct part_status){urgent, 1, .outcome = OUTCOME_COMPLETED});
+    }
 }
 
 static struct step_demand random_demand(uint64_t *seed)
@@ -381,6 +409,7 @@ int main(void)
         RIG_TEST(what_can_never_fit_is_refused_with_the_numbers),
         RIG_TEST(steps_share_a_job_or_wait_their_turn),
         RIG_TEST(only_the_client_and_the_nodes_reach_a_stream),
+        URGENT_TEST(a_script_that_loses_a_step_to_a_requeue_is_still_requeued),
         RIG_TEST(a_step_ends_with_its_client_unless_that_was_cut_off),
         RIG_TEST(an_allocation_ends_with_its_client),
         RIG_TEST(a_node_that_returns_is_asked_for_its_steps_again),
