@@ -140,8 +140,8 @@ def test_slurm_maintenance(cluster):
     assert "Flags=MAINT,IGNORE_JOBS,SPEC_NODES,ALL_NODES" in cluster.out("scontrol", "show", "res")
     assert cluster.out("pbs_rstat", "-B").startswith("Resv ID: M")
     cluster.finish(cluster.sbatch("true", "-t5"))
-    reason = cluster.out("squeue", "-h", "-o%r", "-j", cluster.sbatch("true", "-t60"))
-    assert reason == "ReqNodeNotAvail, Reserved for maintenance\n"
+    reason = cluster.out("squeue", "-h", "-o%R", "-j", cluster.sbatch("true", "-t60"))
+    assert reason == "(ReqNodeNotAvail, Reserved for maintenance)\n"
 
 
 def test_every_hook_fires_and_can_tell_maintenance(node):
