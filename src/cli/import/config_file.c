@@ -51,8 +51,10 @@ static bool add_item(struct qmgr_item *item, struct place place, struct plan *pl
         return false;
     if (statement->verb > VERB_UNSET)
         return FAIL(err, ERR_USAGE, "a configuration has only create, set, unset and delete");
-    if (statement->verb <= VERB_DELETE && !config_is_single(statement->kind))
-        plan_add(plan, statement->verb == VERB_CREATE ? CONFIG_CREATE : CONFIG_DELETE,
+    /* A node needs no `create`, since it may have joined by itself. */
+    if (statement->kind == CONFIG_NODE ||
+        (statement->verb <= VERB_DELETE && !config_is_single(statement->kind)))
+        plan_add(plan, statement->verb == VERB_DELETE ? CONFIG_DELETE : CONFIG_CREATE,
                  statement->kind, statement->names, place);
     VEC_EACH (edit, &statement->edits)
         if (!add_edit(statement, edit, place, plan, err))

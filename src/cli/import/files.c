@@ -30,10 +30,29 @@ struct gathering {
 
 bool text_file_read(const char *path, struct buf *text, struct error *err)
 {
+    struct place place = {path, 1};
     bool ok = script_read(text_equal(path, "-") ? NULL : path, text, err);
-    if (ok ? strlen(buf_text(text)) < text->size : err->code == ERR_BAD_VALUE)
-        return FAIL(err, ERR_BAD_VALUE, "%s is not plain text, and may be UTF-16: save it as UTF-8",
-                    path);
+    if (ok ? strlen(buf_text(text)) == text->size : err->code != ERR_BAD_VALUE)
+        return ok;
+    for (const char *c = buf_text(text); *c; c++)
+        place.line += *c == '\n';
+    error_set(err, ERR_BAD_VALUE, "", "it is not plain text, and may be UTF-16: save it as UTF-8");
+    place_blame(place, err);
+    return false;
+}
+
+/* Text that was copied from a web page has spaces that do not break. */
+static bool read_foreign(const char *path, struct buf *text, struct error *err)
+{
+    bool ok = text_file_read(path, text, err);
+    size_t kept = 0;
+    for (size_t i = 0; ok && i < text->size; i++) {
+        bool is_space = text_after(text->data + i, "\xc2\xa0");
+        text->data[kept++] = (char)(is_space ? ' ' : text->data[i]);
+        i += is_space;
+    }
+    if (kept)
+        buf_resize(text, kept);
     return ok;
 }
 
@@ -70,7 +89,7 @@ static void include_file(struct gathering *all, const char *path)
         import_fault(import, "%s includes itself: take that line out", path);
     else if (all->open.count > DEEPEST_INCLUDE || import->files.count > MOST_FILES)
         import_fault(import, "too many files are included: join some");
-    else if (!text_file_read(path, &text, &err))
+    else if (!read_foreign(path, &text, &err))
         import_fault(import, "%s", err.text);
     else
         gather_text(all, keep_name(import, path), buf_text(&text));
@@ -167,7 +186,9 @@ static void read_source(struct import *import, const char *path, struct sources 
     struct source *source = VEC_ADD(sources);
     struct error err;
     source->path = keep_name(import, path);
-    bool ok = text_file_read(path, &source->text, &err);
+    bool ok = read_foreign(path, &source->text, &err) &&
+              (source->text.size ||
+               FAIL(&err, ERR_BAD_VALUE, "%s is empty: write it again, or leave it out", path));
     source->format = ok ? format_of(buf_text(&source->text)) : FORMAT_EMPTY;
     if (!ok)
         strings_add(&import->faults, err.text);

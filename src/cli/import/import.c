@@ -155,13 +155,34 @@ void import_counted(struct import *import, const char *name, bool of_nodes)
     import_set(import, CONFIG_RESOURCE, name, "flag", "%s", of_nodes ? "nh" : "q");
 }
 
+/* Spells the edit as a listing of the object would, now that it has been made. */
+static void make_plain(const struct schema *schema, const void *object, struct edit *edit)
+{
+    size_t size = strcspn(edit->name, ".");
+    char *head = mem_copy(edit->name, size);
+    const struct attr *attr = schema_find(schema, head);
+    struct buf plain = {0};
+    free(head);
+    if (!attr)
+        return;
+    const struct resource *resource =
+        edit->name[size] ? resources_find(attr_field(attr, object), edit->name + size + 1) : NULL;
+    if (resource)
+        resource_format(resource, &plain);
+    else if (attr_is_scalar(attr))
+        attr_format(attr, object, &plain);
+    if (plain.size && edit->op == EDIT_SET)
+        text_set(&edit->value, plain.data);
+    text_give(&edit->name, text_format("%s%s", attr_label(attr), edit->name + size));
+    buf_free(&plain);
+}
+
 /* Tries it on an object that has nothing; but a resource's definition is kept, for later edits. */
 static bool check_edit(struct import *import, enum config_kind kind, const char *names,
                        struct edit *edit, struct error *err)
 {
     const struct schema *schema = config_schema(kind);
     const struct attr *quotas = schema_find(schema, "quotas");
-    const struct attr *attr = schema_find(schema, edit->name);
     void *blank = mem_alloc(1, schema->size);
     void *def = kind == CONFIG_RESOURCE ? (void *)resource_def_named(&import->defs, names) : NULL;
     void *object = def ? def : blank;
@@ -169,13 +190,8 @@ static bool check_edit(struct import *import, enum config_kind kind, const char 
     bool ok = quotas && quota_kind_named(edit->name)
                   ? quotas_edit(attr_field(quotas, object), edit, &import->defs, err)
                   : edit_apply(schema, object, edit, ROLE_MANAGER, &import->defs, err);
-    if (ok && attr && edit->op == EDIT_SET && attr_is_scalar(attr)) {
-        struct buf plain = {0};
-        attr_format(attr, object, &plain);
-        text_give(&edit->value, buf_take(&plain));
-    }
-    if (ok && attr)
-        text_set(&edit->name, attr_label(attr));
+    if (ok)
+        make_plain(schema, object, edit);
     object_free(schema, blank);
     free(blank);
     return ok;

@@ -189,7 +189,9 @@ static const struct rule queue_rules[] = {
 
 static const struct rule node_rules[] = {
     {"state", TRANSLATED, NULL, node_state},
-    {"np", TRANSLATED, "resources_available.ncpus"},
+    /* A host whose virtual nodes have everything says 0, and its agent will know better. */
+    {"np resources_available.ncpus", TRANSLATED, "resources_available.ncpus", NULL, "0"},
+    {"resources_available.mem", TRANSLATED, "resources_available.mem", NULL, "0 0b 0?b"},
     {"properties", TRANSLATED, "resources_available.features"},
     {"note", TRANSLATED, "comment"},
     {"gpus", TRANSLATED, "gpus", NULL, "0"},

@@ -12,7 +12,7 @@ struct record {
 
 struct slurm_site {
     VEC_FIELDS(struct record);
-    struct json_t *nodes; /* by name: {"features": ",a,b,", "gpus": as declared, "listed": ...} */
+    struct json_t *nodes; /* by name: "features" as ",a,b,", and what slurm_gres.c keeps */
 };
 
 void import_slurm(struct import *import, struct slurm_site *site);

@@ -209,6 +209,9 @@ bool snapshot_of_plan(const struct plan *plan, struct snapshot *snapshot, struct
         hooks_of_plan(plan, &reply.hook.hooks, &reply.error))
         fill(snapshot, &reply, &reply.account_page, &reply.hook.hooks);
     *err = reply.error;
+    if (err->code == ERR_UNKNOWN_QUEUE || err->code == ERR_UNKNOWN_ACCOUNT)
+        error_set(err, err->code, "", "%s (the file must create whatever it names)",
+                  reply.error.text);
     request_free(&request);
     reply_free(&reply);
     return snapshot->index;

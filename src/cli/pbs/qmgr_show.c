@@ -10,9 +10,6 @@
 #include "cli/pbs/qmgr_lines.h"
 #include "model/value.h"
 
-/* The queue that a new cluster has, as its default. */
-#define FIRST_QUEUE "workq"
-
 void config_names(enum config_kind kind, const struct reply *cluster, struct strings *names)
 {
     if (kind == CONFIG_QUEUE)

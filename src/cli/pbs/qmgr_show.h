@@ -3,6 +3,9 @@
 
 #include "cli/pbs/qmgr_parse.h"
 
+/* The queue that a new cluster has, as its default. */
+#define FIRST_QUEUE "workq"
+
 /* Appends the name of every queue, node, or resource that the site has made. */
 void config_names(enum config_kind kind, const struct reply *cluster, struct strings *names);
 /* Fails if there is no object of that name. */
