@@ -11,11 +11,15 @@
 #define NEW_NODES SPOOL_NODES ".new"
 
 /* `hosts` is in the order of the parts. */
-static void keep_only(struct run *run, const struct strings *hosts)
+static void keep_only(struct order *order, const struct strings *hosts)
 {
+    struct run *run = &order->job.run;
     struct parts *parts = &run->parts;
+    const struct part *own = order_part(order);
     size_t kept = 0;
     VEC_EACH (part, parts) {
+        if (part == own)
+            order->rank = (int64_t)kept;
         if (kept < hosts->count && text_equal(part->node, hosts->items[kept]))
             parts->items[kept++] = *part;
         else
@@ -44,6 +48,19 @@ static void end_job(struct shepherd *self, const char *cause)
     stopping_begin(self, OUTCOME_FAILED);
 }
 
+/* The remembered job is found by the rank that it was launched with, which only the first keeps. */
+static bool take_new_size(struct shepherd *self, struct error *err)
+{
+    struct order *order = &self->order;
+    event_hooks_remember(self);
+    keep_only(order, &self->steering.hosts);
+    if (order->rank != 0)
+        return true;
+    hook_event_remember(self->launch.folder, order); /* periodic hooks read that copy */
+    return order->job.dialect != DIALECT_PBS ||
+           rewrite_node_file(self->launch.folder, &order->job, err);
+}
+
 void resize_advance(struct shepherd *self)
 {
     const struct strings *hosts = &self->steering.hosts;
@@ -53,14 +70,9 @@ void resize_advance(struct shepherd *self)
         self->phase != PHASE_RUNNING || stopping_has_begun(&self->stop))
         return;
     /* While hooks run, they have the job, and will give it back. */
-    if (job->run.parts.count > hosts->count && !self->hooks.call) {
-        keep_only(&job->run, hosts);
-        if (self->hooks.remembered) /* periodic hooks read that copy */
-            hook_event_remember(self->launch.folder, &self->order);
-        if (job->dialect == DIALECT_PBS && !rewrite_node_file(self->launch.folder, job, &err)) {
-            end_job(self, err.text);
-            return;
-        }
+    if (job->run.parts.count > hosts->count && !self->hooks.call && !take_new_size(self, &err)) {
+        end_job(self, err.text);
+        return;
     }
     if (job->run.parts.count > hosts->count)
         return;

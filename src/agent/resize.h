@@ -1,5 +1,5 @@
-/* What the first part of a job does when the job has given up other nodes: it rewrites the node
- * file, and runs the execjob_resize hooks, which may end the job. */
+/* What a part does when its job has given up other nodes: the first rewrites the node file, and
+ * each runs the execjob_resize hooks, which may end the job. */
 #pragma once
 
 struct shepherd;

@@ -138,7 +138,7 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
 void run_order_steering(struct core *core, const struct live_job *job, const struct part *part)
 {
     struct order order = order_for(core, ORDER_STEER, job, part);
-    if (order.rank == 0 && job->job.run.given_up.count)
+    if (job->job.run.given_up.count && (order.rank == 0 || hooks_run_on_nodes(core)))
         run_hosts(&job->job.run, &order.steering.hosts);
     node_order(core, node_of(core, part), &order, NULL);
     strings_free(&order.steering.hosts);

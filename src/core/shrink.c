@@ -96,6 +96,6 @@ bool on_shrink(struct call *call, struct live_job *job, struct error *err)
     job_changed(core, job);
     wake_the_limited(core, job);
     record(call, job, hosts);
-    run_order_steering(core, job, run->parts.items);
+    run_steer(core, job);
     return true;
 }

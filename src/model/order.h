@@ -59,7 +59,7 @@ struct steering {
     /* When it is higher than any seen before, the part runs its preterm hooks but does not stop.
      * If they accept, the next `stop` does not run them again. */
     int64_t ask_stop;
-    struct strings hosts; /* for the first part of a run that has shrunk: those that are left */
+    struct strings hosts; /* of a run that has shrunk: those that are left */
 };
 
 struct order {

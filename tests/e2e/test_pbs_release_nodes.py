@@ -37,7 +37,7 @@ def test_nodes_that_a_job_gives_up_take_other_work(three):
     wait_until(lambda: shown(three, narrow)["job_state"] == "F")
     assert shown(three, narrow)["exec_host"] == "node3/0"
     wait_until((three.work / "left").exists)
-    assert notes(three, 1) == ["2:ncpus=1 node1/0+node2/0"]
+    assert notes(three, 2) == ["2:ncpus=1 node1/0+node2/0"] * 2
     three.kill(three.server_pid())
     three.up()
     assert (three.work / "left").read_text().split() == ["node1", "node2"]
@@ -53,8 +53,7 @@ def test_nodes_that_a_job_gives_up_take_other_work(three):
     assert "gave up node2" in trace and "(node3:ncpus=1)" in trace
 
     three.out("qrerun", wide)
-    wait_until(lambda: len(notes(three)) == 3, "the next run to shrink from its whole size")
-    assert notes(three)[2] == "2:ncpus=1 node1/0+node2/0"
+    assert notes(three, 5)[2:] == ["1:ncpus=1 node1/0"] + ["2:ncpus=1 node1/0+node2/0"] * 2
     assert kinds(three, wide).startswith("QSucuceRS")
     phases = [fields for _, _, fields in records(three, wide)[2:8]]
     for name, counted in ("exec_host", lambda text: text.count("/")), ("Resource_List.ncpus", int):
@@ -74,9 +73,11 @@ def test_a_node_that_the_job_has_outlived_can_be_given_up(three):
     wait_until(lambda: "node1/0+node3/0" in notes(three), "a periodic hook to see that too")
 
 
-def test_a_resize_hook_that_rejects_ends_the_job(three):
-    add_hook(three, "strict", "execjob_resize", "e.reject('all or nothing')")
-    number = submit(three, f"pbs_release_nodes -a; {GATE}", *ON_ALL)
+@pytest.mark.parametrize("strict", ["node1", "node3"])
+def test_a_resize_hook_that_rejects_ends_the_job(three, strict):
+    body = f"pbs.get_local_nodename() == {strict!r} and e.reject('all or nothing')"
+    add_hook(three, "strict", "execjob_resize", body)
+    number = submit(three, f"pbs_release_nodes node2; {GATE}", *ON_ALL)
     wait_until(lambda: shown(three, number)["job_state"] == "F")
     assert "all or nothing" in three.job(number)["run"]["note"]
     assert shown(three, number)["Exit_status"] != 0
