@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/version.h"
+#include "cli/berth/config.h"
 #include "cli/berth/hook.h"
 #include "cli/berth/token.h"
 #include "cli/shared/report.h"
@@ -17,6 +18,8 @@ static const struct command subcommands[] = {
     {"each", berth_each, "run a command on every node at once, however busy"},
     {"roll", berth_roll, "do maintenance on a few nodes at a time, as each falls free"},
     {"hook", berth_hook, "test a hook, show hooks' figures, or set Slurm's Prolog and Epilog"},
+    {"import", berth_import, "translate a Slurm, OpenPBS or Torque configuration"},
+    {"config", berth_config, "export, compare or apply the configuration, or list its changes"},
     {"sim", berth_hand_over, "replay a trace, or this cluster's history, through the scheduler"},
     {"backup", berth_hand_over, "copy a cluster, which may be running, to a file"},
     {"restore", berth_hand_over, "open a backup in SQLite or PostgreSQL"},
