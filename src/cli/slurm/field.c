@@ -154,9 +154,17 @@ void style_decimal(int64_t number, struct buf *out)
 }
 
 /* A larger unit is used while the size is a multiple of half of it. */
+static const char *memory_units = "MGTP";
+
+bool option_keep_megabytes(void *state, const char *value, struct error *err)
+{
+    memory_units = "M";
+    return true;
+}
+
 void style_memory(int64_t bytes, struct buf *out)
 {
-    const char *unit = "MGTP";
+    const char *unit = memory_units;
     int64_t size = MIB;
     for (; unit[1] && bytes >= KIB * size && bytes % (KIB * size / 2) == 0; size *= KIB)
         unit++;

@@ -85,4 +85,6 @@ bool rows_sort(struct rows *rows, const struct field_table *table, const char *k
 void style_decimal(int64_t number, struct buf *out);
 /* 100M, 2G or 1.50G. */
 void style_memory(int64_t bytes, struct buf *out);
+/* --noconvert: from now on, style_memory writes 2048M and 1536M. */
+bool option_keep_megabytes(void *state, const char *value, struct error *err);
 void style_megabytes(int64_t bytes, struct buf *out);

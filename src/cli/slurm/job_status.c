@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
 #include <strings.h>
 
 #include "cli/shared/yielding.h"
@@ -196,7 +197,7 @@ static const char *reason_of(const struct row *row)
     return job->state == JOB_PENDING ? reason_to_wait(job) : "None";
 }
 
-void job_reason(const struct row *row, struct buf *out)
+void job_reason_in_full(const struct row *row, struct buf *out)
 {
     const char *reason = reason_of(row);
     if (reason == reasons[REASON_LIMIT])
@@ -205,13 +206,22 @@ void job_reason(const struct row *row, struct buf *out)
         buf_add_text(out, reason);
 }
 
+/* Programs split listings at spaces. */
+void job_reason(const struct row *row, struct buf *out)
+{
+    struct buf full = {0};
+    job_reason_in_full(row, &full);
+    buf_add(out, buf_text(&full), strcspn(buf_text(&full), ", "));
+    buf_free(&full);
+}
+
 void job_nodes_or_reason(const struct row *row, struct buf *out)
 {
     unsigned explained = STATUS_BIT(STATUS_PENDING) | STATUS_BIT(STATUS_FAILED) |
                          STATUS_BIT(STATUS_TIMEOUT) | STATUS_BIT(STATUS_OUT_OF_MEMORY);
     if (explained & STATUS_BIT(row_status(row))) {
         buf_add_char(out, '(');
-        job_reason(row, out);
+        job_reason_in_full(row, out);
         buf_add_char(out, ')');
     } else {
         job_node_list(row, out);

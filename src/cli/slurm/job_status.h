@@ -42,7 +42,9 @@ void statuses_list(struct buf *out);
 struct row job_row(const struct reply *reply, const struct job *job);
 enum status row_status(const struct row *row);
 
-row_text job_state, job_state_short, job_reason, job_exit_code;
+row_text job_state, job_state_short, job_exit_code;
+/* The first is always one word. */
+row_text job_reason, job_reason_in_full;
 /* As wait() gives it. */
 row_number job_wait_status;
 /* With who cancelled it. */

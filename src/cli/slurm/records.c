@@ -65,7 +65,7 @@ static const struct field job_fields[] = {
     {0, "QOS", JOB_TEXT(qos), NONE},
     {0, "WCKey", JOB_TEXT(wckey), IF_SET},
     {0, "JobState", .text = job_state, LINE},
-    {0, "Reason", .text = job_reason},
+    {0, "Reason", .text = job_reason_in_full},
     {0, "Dependency", .text = job_dependency, NONE},
     {0, "Requeue", .number = job_rerunnable, LINE},
     {0, "Restarts", .number = job_restarts},
