@@ -91,7 +91,7 @@ static void translate_item(struct import *import, const struct given *given, con
         count_other(import, given, name, count, strings_contain(named, name));
     else if (count)
         count_gpus(import, given, type, count);
-    if (type && !pattern_fits("gpu " SHARED_GPUS, name))
+    if (type && !is_free && !pattern_fits("gpu " SHARED_GPUS, name))
         import_note(import, NOT_SUPPORTED, "only GPUs have types: %.80s is counted as one", name);
     strings_add(named, name);
     strings_free(&parts);

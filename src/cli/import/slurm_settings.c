@@ -237,7 +237,7 @@ const struct rule slurm_rules[] = {
     {"PreemptMode", TRANSLATED, NULL, preempt_mode_of_cluster},
     {"PreemptType", TRANSLATED, NULL, preempt_type},
     {"PriorityDecayHalfLife", TRANSLATED, "fairshare_half_life", span_of_sched},
-    {"PriorityMaxAge", TRANSLATED, "max_starve", max_age, "0 0-0"},
+    {"PriorityMaxAge", TRANSLATED, "max_starve", max_age, "0-0 " NO_LIMIT},
     {"PriorityType", TRANSLATED, NULL, priority_type},
     {"PriorityWeightFairshare", TRANSLATED, "fairshare_weight", weight},
     {"PriorityWeightQOS", TRANSLATED, "qos_weight", weight},
