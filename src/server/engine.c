@@ -24,7 +24,8 @@ struct engine {
     int64_t epoch;
     int64_t last_job_id; /* as loaded */
     struct parcel open;
-    struct parcel writing; /* its batch is empty unless a write is under way */
+    struct parcel writing; /* its batch is the driver's, which may add to it on another thread */
+    bool is_writing;
     bool needs_turn;
 };
 
@@ -36,8 +37,7 @@ static void keep_files(struct engine *engine, const struct job *job, const struc
 
 static void post(struct engine *engine, const struct effect *effect)
 {
-    *VEC_ADD(&engine->open.letters) =
-        letter_write(effect, engine->epoch, &engine->open.batch, &engine->writing.batch);
+    *VEC_ADD(&engine->open.letters) = letter_write(effect, engine->epoch, &engine->open.batch);
 }
 
 static void raise_event(struct engine *engine, const struct occasion *occasion)
@@ -229,6 +229,7 @@ void engine_written(struct engine *engine, int64_t now)
 {
     struct parcel done = engine->writing;
     engine->writing = (struct parcel){0};
+    engine->is_writing = false;
     if (done.batch.count)
         engine_step(engine, (struct event){EVENT_STORED, now, .serial = done.batch.serial,
                                            .more_to_prune = done.batch.more_to_prune});
@@ -244,8 +245,9 @@ static void dispatch(struct engine *engine)
 {
     struct parcel *open = &engine->open;
     bool has_work = !batch_is_empty(&open->batch);
-    bool busy = !batch_is_empty(&engine->writing.batch);
+    bool busy = engine->is_writing;
     if (has_work && !busy) {
+        engine->is_writing = true;
         engine->writing = *open;
         *open = (struct parcel){0};
         engine->driver.write(engine->driver.context, &engine->writing.batch);

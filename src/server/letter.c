@@ -23,23 +23,19 @@ static struct job_files *files_in(enum frame_type type, union message *message)
     return type == FRAME_REPLY ? &message->reply.files : &message->order.files;
 }
 
-/* Lends it a blob that is not written yet; or else has the batch read it. */
-static size_t find_blob(struct batch *open, const struct batch *writing, const char *hash,
-                        struct buf *bytes)
+/* Lends it a blob that is in the open batch; or else has that read it. */
+static size_t find_blob(struct batch *open, const char *hash, struct buf *bytes)
 {
     if (!hash)
         return NO_BLOB;
     const struct buf *unwritten = batch_blob(open, hash);
-    if (!unwritten)
-        unwritten = batch_blob(writing, hash);
     if (!unwritten)
         return batch_want_blob(open, hash);
     *bytes = *unwritten;
     return NO_BLOB;
 }
 
-struct letter letter_write(const struct effect *effect, int64_t epoch, struct batch *open,
-                           const struct batch *writing)
+struct letter letter_write(const struct effect *effect, int64_t epoch, struct batch *open)
 {
     const struct job *job = effect->files_of;
     struct letter letter = {LETTER_FRAME, effect->link};
@@ -52,8 +48,8 @@ struct letter letter_write(const struct effect *effect, int64_t epoch, struct ba
         lent.message.order.epoch = epoch;
     }
     *files = (struct job_files){0};
-    lent.script = find_blob(open, writing, job ? job->script_hash : NULL, &files->script);
-    lent.context = find_blob(open, writing, job ? job->context_hash : NULL, &files->context);
+    lent.script = find_blob(open, job ? job->script_hash : NULL, &files->script);
+    lent.context = find_blob(open, job ? job->context_hash : NULL, &files->context);
     if (lent.script == NO_BLOB && lent.context == NO_BLOB) {
         frame_encode(lent.type, &lent.message, &letter.frame);
     } else {

@@ -22,9 +22,8 @@ struct letters {
     VEC_FIELDS(struct letter);
 };
 
-/* For an EFFECT_REPLY or EFFECT_ORDER. A file that neither batch is to write, `open` will read. */
-struct letter letter_write(const struct effect *effect, int64_t epoch, struct batch *open,
-                           const struct batch *writing);
+/* For an EFFECT_REPLY or EFFECT_ORDER. A file that `open` is not to write, it will read. */
+struct letter letter_write(const struct effect *effect, int64_t epoch, struct batch *open);
 /* Gives the drafts what their batch has read. */
 void letters_complete(struct letters *letters, const struct batch *batch);
 void letters_send(struct letters *letters, const struct engine_driver *driver);

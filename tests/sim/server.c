@@ -15,7 +15,10 @@ static void start_write(void *context, struct batch *batch)
 {
     struct world *world = context;
     CHECK(world, !world->writing);
+    /* Another thread would have it now, so the engine must not look at it. */
     world->writing = batch;
+    world->taken = *batch;
+    memset(batch, 0xff, sizeof *batch);
 }
 
 static void log_line(void *context, const char *line)
@@ -155,6 +158,7 @@ void step_finish_write(struct world *world)
 {
     if (!world->writing)
         return;
+    *world->writing = world->taken;
     write_to_disk(world);
     world->writing = NULL;
     engine_written(world->engine, world->now);
@@ -164,6 +168,8 @@ void step_finish_write(struct world *world)
 /* A commit that fails has the same sequel, so this stands for that too. */
 void fault_kill_server(struct world *world)
 {
+    if (world->writing)
+        *world->writing = world->taken;
     if (world->writing && world_pick(world, 2))
         write_to_disk(world);
     engine_close(world->engine);

@@ -124,6 +124,7 @@ struct world {
     struct store *disk;
     struct engine *engine; /* NULL while the server is dead */
     struct batch *writing;
+    struct batch taken; /* its contents, meanwhile */
     bool turn_due;
 
     struct {
