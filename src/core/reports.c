@@ -173,12 +173,10 @@ static struct resources site_counts(const struct core *core, const struct live_n
     return counts;
 }
 
-/* If its job lives on, this is not its last run, and must leave its checkpoints alone. */
+/* It must not end as a job's last run does, which stages files out over a later run's results. */
 static void kill_superseded(struct core *core, const struct live_node *node,
                             const struct part_status *status)
 {
-    const struct live_job *job = job_find(core, status->job_id);
-    bool lives_on = job && job->job.state != JOB_FINISHED;
     struct order order;
     core_log(core, "killing run %" PRId64 " of job %" PRId64 " on %s, which is no longer wanted",
              status->run, status->job_id, node->node.name);
@@ -186,7 +184,7 @@ static void kill_superseded(struct core *core, const struct live_node *node,
     order.kind = ORDER_STEER;
     order.job_id = status->job_id;
     order.run = status->run;
-    order.steering.stop = lives_on ? OUTCOME_NODE_FAILED : OUTCOME_CANCELLED;
+    order.steering.stop = OUTCOME_NODE_FAILED;
     node_order(core, node, &order, NULL);
 }
 

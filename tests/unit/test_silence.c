@@ -178,6 +178,9 @@ static void a_cancelled_job_on_a_lost_node_ends_as_cancelled(void **state)
     pass(rig, 10, "n1");
     assert_jobs(rig, "f");
     assert_int_equal(rig_job(rig, 1)->run.outcome, OUTCOME_CANCELLED);
+    /* What is left of it stages nothing out. */
+    rig_hello(rig, "n1", "first", &(struct part_status){1, 1});
+    assert_int_equal(order_of_kind(rig, ORDER_STEER)->steering.stop, OUTCOME_NODE_FAILED);
 }
 
 static void a_victim_goes_on_when_its_displacer_loses_another_node(void **state)
