@@ -224,8 +224,6 @@ static void align_runs(struct core *core, const struct live_node *node, const st
 static void reconcile(struct core *core, struct live_node *node, const struct report *hello,
                       bool memory_lost)
 {
-    VEC_EACH (status, &hello->parts)
-        silence_skip_known(core, status->job_id, status->run);
     /* Backwards, since settling a tenant may remove it. */
     for (size_t i = node->node.tenants.count; i-- > 0;)
         if (i < node->node.tenants.count && node->node.tenants.items[i].run &&
@@ -259,6 +257,8 @@ static struct live_node *greet(struct core *core, const struct event *event)
     bool memory_lost = !text_equal(node->node.facts.incarnation, hello->facts.incarnation);
     bool same_size =
         node->node.facts.cpus == hello->facts.cpus && node->node.facts.mem == hello->facts.mem;
+    if (is_first)
+        silence_skip_known(core, &node->node, hello);
     object_free(&host_facts_schema, &node->node.facts);
     object_copy(&host_facts_schema, &node->node.facts, &hello->facts);
     health_greet(core, node);

@@ -25,5 +25,6 @@ void silence_evict(struct core *core, struct live_node *node, const char *why);
 bool node_is_awaited(const struct node *node);
 /* Clears that once they all have, or have had their time. */
 void silence_review_restore(struct core *core);
-/* An agent knows that run, so neither of its numbers may be given out again. */
-void silence_skip_known(struct core *core, int64_t id, int64_t run);
+/* Keeps the numbers in a node's first HELLO to this store from being given out again. Call it
+ * before the node takes the HELLO's facts. */
+void silence_skip_known(struct core *core, const struct node *node, const struct report *hello);

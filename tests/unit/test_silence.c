@@ -353,6 +353,7 @@ static void forget_sightings(struct rig *rig, bool restored)
         struct node *node = &(*each)->node;
         rig_hang_up(rig, node->name);
         node->seen = (struct sighting){0};
+        (*each)->newest_link = 0;
         if (restored)
             text_set(&node->facts.incarnation, NULL);
     }
@@ -399,6 +400,12 @@ static void after_a_restore_nothing_starts_until_the_agents_have_reported(void *
     assert_int_equal(rig_job(rig, 1)->run.number, 3);
     assert_int_equal(rig_submit(rig, request_for(1, 1, 0)), 78);
     assert_false(node_is_awaited(&rig_node(rig, "n4")->node));
+
+    /* Only a node's first word counts, and only so far. */
+    rig_hello(rig, "n4", "first", &(struct part_status){90, 1});
+    rig_hello(rig, "n4", "second", &(struct part_status){500, 1});
+    rig_hello(rig, "n5", "first", &(struct part_status){UINT32_MAX, 1});
+    assert_int_equal(rig_submit(rig, request_for(1, 1, 0)), 91);
 }
 
 int main(void)
