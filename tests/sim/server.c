@@ -64,8 +64,8 @@ static void set_up_site(struct world *world)
     static const char *const policies[] = {
         [PATIENT] = "node_fail_requeue=0",
         [IMPATIENT] = "node_timeout=2 node_fail_requeue=4",
-        [FENCING] = "node_timeout=2 node_fail_requeue=4 node_fence_program=/off "
-                    "node_fence_required=true",
+        [FENCING] = ("node_timeout=2 node_fail_requeue=4 node_fence_program=/off "
+                     "node_fence_required=true"),
     };
     static_assert(LICENCES == 2, "it is spelt out below");
     configure(world, CONFIG_CREATE, CONFIG_RESOURCE, "licence", "type=long flag=q");
