@@ -44,6 +44,6 @@ void listing_free(struct listing *listing);
     {0, "json", OPTION_FLAG, option_refuse}, \
     {0, "yaml", OPTION_FLAG, option_refuse}, \
     {0, "federation", OPTION_FLAG}, \
-    {0, "noconvert", OPTION_FLAG}, \
+    {0, "noconvert", OPTION_FLAG, option_keep_megabytes, .help = "give memory in megabytes"}, \
     {'v', "verbose", OPTION_FLAG}
 // clang-format on
