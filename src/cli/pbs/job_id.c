@@ -7,9 +7,8 @@
 
 #include "base/units.h"
 
-bool job_id_parse(const char *text, struct job_id *id)
+static bool parse_bare(const char *text, struct job_id *id)
 {
-    *id = (struct job_id){0};
     if (!number_scan(&text, &id->number))
         return false;
     if (*text == '[') {
@@ -24,6 +23,19 @@ bool job_id_parse(const char *text, struct job_id *id)
         return *text == '\0';
     id->server = mem_copy(text + 1, strcspn(text + 1, "@"));
     return *id->server;
+}
+
+/* Programs hand back qsub's line as they read it, newline and all. */
+bool job_id_parse(const char *text, struct job_id *id)
+{
+    static const char blanks[] = " \t\r\n";
+    text += strspn(text, blanks);
+    size_t size = strcspn(text, blanks);
+    char *bare = mem_copy(text, size);
+    *id = (struct job_id){0};
+    bool ok = parse_bare(bare, id) && !text[size + strspn(text + size, blanks)];
+    free(bare);
+    return ok;
 }
 
 void job_id_free(struct job_id *id)

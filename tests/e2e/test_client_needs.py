@@ -1,0 +1,38 @@
+"""What workflow programs rely on, beyond the manuals. tests/clients runs the programs."""
+
+import re
+
+from slurm import await_field, field, held, show, wrap
+
+
+def test_listings_suit_programs(node):
+    job = held(node, "--mem=1536M")
+    listing = node.run("squeue", "-h", "--noconvert", "-O", "MinMemory,tres-alloc:40", "-j", job)
+    assert listing.stdout.split() == ["1536M", "cpu=1,mem=1536M,node=1,billing=1"]
+    assert listing.stderr == ""
+
+    window = ["StartTime=now", "Duration=60", "Nodes=ALL", "Users=daemon", "Flags=MAINT"]
+    node.out("scontrol", "create", "reservation", *window)
+    job = wrap(node, "true")
+    await_field(node, job, "%r", "ReqNodeNotAvail")
+    assert field(node, job, "%R") == "(ReqNodeNotAvail, Reserved for maintenance)"
+    assert show(node, "job", job)["Reason"] == "ReqNodeNotAvail,"
+
+
+def test_every_version_names_berth_and_parses_as_its_peer(stopped):
+    for name in "sbatch", "srun", "salloc", "squeue", "sinfo", "sacct", "scontrol", "sacctmgr":
+        for option in "-V", "--version":
+            assert re.fullmatch(r"slurm \d+\.\d+\.\d+ \(Berth .*\)\n", stopped.out(name, option))
+    for name in "qsub", "qstat", "qdel", "qmgr", "pbsnodes":
+        answer = stopped.out(name, "--version")
+        assert re.fullmatch(r"pbs_version = \d+\.\d+\.\d+ \(Berth .*PBSPro.*\)\n", answer)
+
+
+def test_an_id_may_keep_the_newline_that_submit_printed(node):
+    line = node.out("qsub", "-h", input="true")
+    assert node.out("qstat", line) == node.out("qstat", line.strip())
+    node.qsub("true", "-W", f"depend=afterok:{line}")
+    assert node.run("qdel", line + line).returncode != 0
+    node.out("qdel", f" {line}")
+    node.out("scancel", node.out("sbatch", "--parsable", "--hold", "--wrap", "true"))
+    assert node.out("squeue", "-h") == ""
