@@ -1,5 +1,6 @@
 """What workflow programs rely on, beyond the manuals. tests/clients runs the programs."""
 
+import getpass
 import re
 
 from slurm import await_field, field, held, show, wrap
@@ -36,3 +37,14 @@ def test_an_id_may_keep_the_newline_that_submit_printed(node):
     node.out("qdel", f" {line}")
     node.out("scancel", node.out("sbatch", "--parsable", "--hold", "--wrap", "true"))
     assert node.out("squeue", "-h") == ""
+
+
+def test_torque_names_gpus_and_a_reservation_for_the_whole_job(node):
+    node.out("scontrol", "update", "NodeName=node1", "Gres=gpu:2")
+    window = ["StartTime=now", "Duration=60", "Nodes=ALL", "Users=" + getpass.getuser()]
+    node.out("scontrol", "create", "reservation", "ReservationName=course", *window)
+    job = node.qsub("true", "-l", "gpus=2,walltime=60", "-W", "x=advres:course")
+    assert node.finish(job)["run"]["outcome"] == "completed"
+    record = show(node, "job", job)
+    assert record["Reservation"] == "course" and "gres/gpu=2" in record["TRES"]
+    assert node.run("qsub", "-W", "x=advres:absent", input="true").returncode != 0

@@ -89,6 +89,18 @@ static bool set_stageout(struct draft *draft, const char *value, struct error *e
     return set_files(&draft->job.stageout, value, err);
 }
 
+/* Of what Torque passes to the Moab scheduler, only the reservation means something here. */
+static bool set_moab_extension(struct draft *draft, const char *value, struct error *err)
+{
+    static const char prefix[] = "advres:";
+    const char *name = strncasecmp(value, prefix, strlen(prefix)) ? "" : value + strlen(prefix);
+    if (*name && !strchr(name, ';') && draft->context)
+        text_set(&draft->job.reservation, name);
+    else
+        no_effect_add(&draft->job.no_effect, "-W", "x");
+    return true;
+}
+
 static const struct extra {
     const char *name;
     bool (*set)(struct draft *draft, const char *value, struct error *err); /* NULL: no effect */
@@ -106,7 +118,7 @@ static const struct extra {
     {"group_list"},
     {"release_nodes_on_stageout"},
     {"tolerate_node_failures", set_tolerance},
-    {"x"}, /* for the Moab scheduler */
+    {"x", set_moab_extension},
 };
 
 static bool set_one(struct draft *draft, char *pair, struct error *err)

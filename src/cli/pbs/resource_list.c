@@ -142,7 +142,7 @@ static bool add_one(struct strings *asked, char *pair, struct error *err)
     const char *value = text_or(pair_cut(pair), "");
     char *at = strchr(pair, '@');
     if (!at || at[1])
-        return add_value(asked, pair, value, err);
+        return add_value(asked, torque_resource_name(pair), value, err);
     struct buf contents = {0};
     *at = '\0';
     bool ok = value_file_read(pair, value, &contents, err) &&

@@ -182,13 +182,18 @@ static bool add_property(struct chunk *chunk, const char *name, struct error *er
     return true;
 }
 
+const char *torque_resource_name(const char *name)
+{
+    bool renamed = text_equal(name, "gpus") && !site_resource_has(name, RESOURCE_HOST) &&
+                   site_resource_has("ngpus", RESOURCE_HOST);
+    return renamed ? "ngpus" : name;
+}
+
 /* Torque's gpus is what PBS sites call ngpus. */
 static bool set_node_resource(struct chunk *chunk, const char *name, const char *value,
                               struct error *err)
 {
-    bool renamed = text_equal(name, "gpus") && !site_resource_has(name, RESOURCE_HOST) &&
-                   site_resource_has("ngpus", RESOURCE_HOST);
-    if (set_custom(chunk, renamed ? "ngpus" : name, value, err))
+    if (set_custom(chunk, torque_resource_name(name), value, err))
         return true;
     if (err->code == ERR_UNKNOWN_IN_CHUNK)
         error_set(err, err->code, name,

@@ -20,3 +20,6 @@ bool chunk_set(struct chunk *chunk, const char *name, const char *value, struct 
 
 /* Adds "OPTION NAME" to the list once. */
 void no_effect_add(struct strings *no_effect, const char *option, const char *name);
+
+/* Torque's gpus is ngpus, unless the site's nodes have a resource of that name. */
+const char *torque_resource_name(const char *name);

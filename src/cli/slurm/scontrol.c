@@ -40,10 +40,23 @@ int complain_of_value(const struct assignment *change, const char *cause)
     return 1;
 }
 
+/* As in `create reservation ReservationName=course ...`. */
+static bool has_needless_keyword(const struct scontrol *scontrol)
+{
+    const char *first = scontrol->words[0];
+    if (scontrol->count < 2 || !strchr(scontrol->words[1], '=') || strlen(first) < 3 ||
+        !word_starts(first, "ReservationName"))
+        return false;
+    for (size_t i = 1; i < scontrol->count; i++)
+        if (strncasecmp(scontrol->words[i], "res", strlen("res")) == 0)
+            return true;
+    return false;
+}
+
 /* The first word may lack its sign: `update job 12 ...`. A new reservation may lack its name. */
 static int read_assignments(const struct scontrol *scontrol, struct assignments *changes)
 {
-    for (size_t i = 0; i < scontrol->count; i++) {
+    for (size_t i = has_needless_keyword(scontrol); i < scontrol->count; i++) {
         const char *word = scontrol->words[i];
         const char *equals = strchr(word, '=');
         struct assignment *change = VEC_ADD(changes);
