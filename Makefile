@@ -9,7 +9,7 @@ compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && nin
 check = ctest --test-dir $(1) -j2 --output-on-failure --no-tests=error && \
 	BERTH_TEST_BIN=$(1)/bin $(PYTHON) -m pytest -n 4
 
-.PHONY: all demo test test-sanitized bench lint format clean
+.PHONY: all demo test test-clients test-sanitized bench lint format clean
 
 all:
 	@scripts/install-packages build
@@ -22,6 +22,11 @@ test:
 	@scripts/install-packages test
 	@$(call compile,build,-DBERTH_TESTS=ON)
 	$(call check,build)
+
+test-clients:
+	@scripts/install-clients
+	@$(call compile,build)
+	BERTH_TEST_BIN=build/bin $(PYTHON) -m pytest -n 4 tests/clients
 
 test-sanitized:
 	@scripts/install-packages test
