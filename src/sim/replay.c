@@ -163,6 +163,9 @@ static void connect_nodes(struct replay *replay)
     replay->schedule->procs = 0;
     VEC_EACH (node, &cluster.nodes) {
         struct report hello = {REPORT_HELLO, node->name, node->facts};
+        hello.facts.incarnation = (char *)"simulated";
+        hello.vitals.checked = true;
+        hello.vitals.checkup.program = cluster.settings.nodes.health_check_program;
         if (!node->facts.containment) /* no real agent has spoken for it */
             hello.facts.abilities = ABILITY_LOWER | ABILITY_CPU_WEIGHT;
         step(replay, (struct event){EVENT_REPORT, 0, ++link, &root, .report = &hello});

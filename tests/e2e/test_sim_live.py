@@ -90,6 +90,7 @@ def test_history_is_replayed_under_changes(cluster):
     # How the cluster stands today does not matter.
     cluster.qmgr("set queue workq started = false")
     cluster.out("pbsnodes", "-o", "node1")
+    cluster.qmgr("set server health_check_program = /bin/true")
 
     more = "--set", "server resources_available.seats=2"
     result = figures(cluster, "--history", "--since", "1:00:00", *more)
