@@ -1,9 +1,14 @@
 """What workflow programs rely on, beyond the manuals. tests/clients runs the programs."""
 
 import getpass
+import os
 import re
+import signal
+from pathlib import Path
 
-from slurm import await_field, field, held, show, wrap
+import pytest
+from cluster import wait_until
+from slurm import await_field, field, held, running, show, wrap
 
 
 def test_listings_suit_programs(node):
@@ -48,3 +53,20 @@ def test_torque_names_gpus_and_a_reservation_for_the_whole_job(node):
     record = show(node, "job", job)
     assert record["Reservation"] == "course" and "gres/gpu=2" in record["TRES"]
     assert node.run("qsub", "-W", "x=advres:absent", input="true").returncode != 0
+
+
+@pytest.mark.parametrize("command", ["scontrol requeue", "qrerun"])
+def test_a_requeue_from_inside_a_job_outlives_the_term_that_it_causes(node, command):
+    def ignores_term():
+        mask = re.search(r"SigIgn:\s*(\w+)", Path(f"/proc/{process.pid}/status").read_text())[1]
+        return int(mask, 16) >> (signal.SIGTERM - 1) & 1
+
+    job = running(node)
+    os.kill(node.server_pid(), signal.SIGSTOP)
+    with node.start(*command.split(), job, env={"SLURM_JOB_ID": str(job)}) as process:
+        try:
+            wait_until(ignores_term)
+            process.terminate()
+        finally:
+            os.kill(node.server_pid(), signal.SIGCONT)
+        assert process.wait() == 0

@@ -9,6 +9,7 @@
 #include "cli/pbs/targets.h"
 #include "cli/pbs/values.h"
 #include "cli/shared/client.h"
+#include "cli/shared/interrupts.h"
 #include "cli/shared/signals.h"
 
 #define USAGE "[OPTION...] job_identifier..."
@@ -161,5 +162,6 @@ int qsig_main(int argc, char **argv)
 
 int qrerun_main(int argc, char **argv)
 {
+    interrupts_outlive_own_job();
     return control(REQUEST_REQUEUE, (struct option_table)OPTION_TABLE(rerun_defs), argc, argv);
 }

@@ -8,3 +8,7 @@ void interrupts_catch(const int *signals);
 int interrupts_fd(void);
 /* The next that came, or 0. */
 int interrupts_take(void);
+
+/* For a command that may requeue the job that it runs in. The TERM which that brings on can come
+ * before the server's answer, and would make a requeue that worked look like a failure. */
+void interrupts_outlive_own_job(void);

@@ -9,6 +9,7 @@
 
 #include "base/tree.h"
 #include "cli/shared/client.h"
+#include "cli/shared/interrupts.h"
 #include "cli/shared/report.h"
 #include "cli/slurm/arrays.h"
 #include "cli/slurm/program.h"
@@ -272,11 +273,13 @@ int scontrol_top(const struct scontrol *scontrol)
 
 int scontrol_requeue(const struct scontrol *scontrol)
 {
+    interrupts_outlive_own_job();
     return act_on_jobs(scontrol, requeue, false);
 }
 
 int scontrol_requeuehold(const struct scontrol *scontrol)
 {
+    interrupts_outlive_own_job();
     return act_on_jobs(scontrol, requeuehold, false);
 }
 
