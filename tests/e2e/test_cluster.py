@@ -180,3 +180,10 @@ def test_the_build_refuses_a_pure_layer_that_does_io(tmp_path):
     check = [REPO / "scripts/check-layer", tmp_path, tmp_path / "layer.o"]
     result = subprocess.run(check, capture_output=True, text=True)
     assert result.returncode == 1 and "but calls: time" in result.stderr
+
+
+def test_commands_load_no_library_but_libc(programs):
+    """Each one more would slow every shell loop that submits."""
+    header = subprocess.check_output(["readelf", "-d", programs / "berth"], text=True)
+    needed = {line.split("[")[1].split(".")[0] for line in header.splitlines() if "NEEDED" in line}
+    assert needed - {"libasan", "libubsan"} == {"libc"}

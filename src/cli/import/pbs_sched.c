@@ -1,7 +1,7 @@
 /* The scheduler's files: sched_config and dedicated_time. */
 
+#include <float.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -76,6 +76,23 @@ static void preempt_order(struct import *import, const struct given *given)
         import_set(import, CONFIG_SCHED, NULL, "preempt_order", "%s", given->value);
 }
 
+/* -log2(factor), a bit for each squaring. Loading libm for this would slow every command's start.
+ */
+static double halvings_in(double factor)
+{
+    double halvings = 0;
+    double bit = 1;
+    for (int i = 0; i < DBL_MANT_DIG; i++) {
+        while (factor <= 0.5) {
+            factor *= 2;
+            halvings += bit;
+        }
+        factor *= factor;
+        bit /= 2;
+    }
+    return halvings;
+}
+
 /* PBS multiplies usage by a factor once each period. */
 static void decay(struct import *import, const struct given *given)
 {
@@ -87,7 +104,7 @@ static void decay(struct import *import, const struct given *given)
         import_fault(import, "'%.80s' is not a time: write HH:MM:SS", given->value);
     else if (!*end && factor > 0 && factor < 1)
         import_set(import, CONFIG_SCHED, NULL, "fairshare_half_life", "%.0f",
-                   (double)period * log(0.5) / log(factor));
+                   (double)period / halvings_in(factor));
 }
 
 static void decay_factor(struct import *import, const struct given *given)
