@@ -1,5 +1,6 @@
 /* Configuring the server and the scheduler, which are stored as one record. */
 
+#include "base/hostlist.h"
 #include "core/configure.h"
 #include "core/mail.h"
 #include "core/stage.h"
@@ -18,6 +19,8 @@ static bool check_server(const struct core *core, const void *old, const void *d
     if (queue && !cluster_queue(&core->cluster, queue))
         return FAIL_ABOUT(err, ERR_UNKNOWN_QUEUE, queue,
                           "there is no queue '%.80s': create it first", queue);
+    if (settings->cluster_name && !host_name_is_valid(settings->cluster_name))
+        return FAIL(err, ERR_BAD_NAME, "a cluster's name is letters, digits, '.', '-' and '_'");
     if (!node_policy_check(&settings->nodes, err))
         return false;
     VEC_EACH (name, &settings->restrict_res_to_release_on_suspend) {

@@ -84,10 +84,11 @@ void core_log(struct core *core, const char *format, ...)
 void core_reply(struct core *core, int64_t link, struct reply *reply, const struct job *files_of)
 {
     reply->server = core->cluster.settings.name;
+    reply->cluster = core->cluster.settings.cluster_name;
     reply->now = core->now;
     core_emit(core,
               (struct effect){EFFECT_REPLY, .object = reply, .link = link, .files_of = files_of});
-    reply->server = NULL;
+    reply->server = reply->cluster = NULL;
 }
 
 struct core *core_new(const struct core_options *options, int64_t now)

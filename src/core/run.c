@@ -117,6 +117,7 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
 {
     struct order order = order_for(core, ORDER_LAUNCH, job, part);
     order.server = core->cluster.settings.name;
+    order.cluster = core->cluster.settings.cluster_name;
     order.copying = stage_rules(core, &job->job, part->node);
     order.private_tmp = core->cluster.settings.private_tmp;
     order.job = job->job;

@@ -135,6 +135,7 @@ static const struct attr settings_attrs[] = {
      .initial = INT64_C(30) * DAY, .min = 2, .max = MOST_SECONDS},
     NODE_POLICY_ROWS(struct settings),
     {SERVER(170, first_job_id, INT), .setter = ROLE_MANAGER, .max = INT32_MAX},
+    {SERVER(171, cluster_name, TEXT), .setter = ROLE_MANAGER, .max = 64},
     {SERVER(7, comment, TEXT), .setter = ROLE_OPERATOR},
     {SERVER(8, job_history_enable, BOOL), .setter = ROLE_MANAGER, .initial = true},
     {SERVER(9, job_history_duration, DURATION), .setter = ROLE_MANAGER,

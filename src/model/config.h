@@ -102,7 +102,8 @@ struct sched_settings {
 };
 
 struct settings {
-    char *name; /* the second half of a PBS job id */
+    char *name;         /* the second half of a PBS job id */
+    char *cluster_name; /* for Slurm's commands and variables; NULL: CLUSTER_NAME */
     bool scheduling;
     struct strings managers; /* user@host, where the host may be or start with * */
     struct strings operators;

@@ -33,6 +33,7 @@ static const struct attr order_attrs[] = {
     {ATTR(struct order, 2, job_id, INT)},
     {ATTR(struct order, 3, run, INT)},
     {ATTR(struct order, 4, server, TEXT)},
+    {ATTR(struct order, 81, cluster, TEXT)},
     {ATTR(struct order, 5, rank, INT)},
     {ATTR(struct order, 6, job, OBJECT), .schema = &job_schema},
     {ATTR(struct order, 7, files, OBJECT), .schema = &job_files_schema},

@@ -67,6 +67,7 @@ struct order {
     int64_t job_id;
     int64_t run;
     char *server;
+    char *cluster; /* goes with `server`: the setting cluster_name */
     /* The part of rank 0 runs the script, enforces the walltime, and gets the files and all of
      * job.run.parts. Any other holds its share until it is stopped, and gets only its own part
      * unless there are node hooks. */

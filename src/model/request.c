@@ -139,6 +139,7 @@ static const struct attr reply_attrs[] = {
     {REPLY(1, error, OBJECT), .schema = &error_schema},
     {REPLY(2, object, TEXT)},
     {REPLY(3, server, TEXT)},
+    {REPLY(16, cluster, TEXT)},
     {REPLY(4, now, TIME)},
     {REPLY(5, role, ENUM), .words = role_words},
     {REPLY(6, job_id, INT)},

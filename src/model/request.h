@@ -180,6 +180,7 @@ struct reply {
     char *server;       /* these three are always set */
     int64_t now;
     enum role role; /* the caller's, to the cluster */
+    char *cluster;  /* the setting cluster_name */
     int64_t job_id;
     struct failures failures; /* the other targets succeeded */
     struct jobs jobs;

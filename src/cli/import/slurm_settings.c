@@ -222,6 +222,7 @@ static void node_set(struct import *import, const struct given *given)
 
 const struct rule slurm_rules[] = {
     {"AccountingStorageEnforce", TRANSLATED, NULL, enforce, "0 none"},
+    {"ClusterName", TRANSLATED, "cluster_name"},
     {"DefMemPerCPU", TRANSLATED, NULL, slurm_mem_per_cpu, NO_LIMIT},
     {"DefMemPerNode", TRANSLATED, NULL, slurm_mem_per_node, NO_LIMIT},
     {"FirstJobId NEXT_JOB_ID", TRANSLATED, "first_job_id"},
@@ -326,7 +327,7 @@ const struct rule slurm_rules[] = {
 
     {"SlurmctldHost* SlurmctldAddr ControlMachine ControlAddr BackupController BackupAddr",
      NOT_NEEDED, "hosts join with a token (docs/hosts.md); for a backup, see docs/standby.md"},
-    {"ClusterName", NOT_NEEDED, "the server is named after its host"},
+
     {"Auth* SchedulerAuth CryptoType CredType JobCredential* TLS* Certmgr* Certgen* HashPlugin",
      NOT_NEEDED, "Berth has its own certificates, and needs no MUNGE"},
     {"AccountingStor* DefaultStorage* JobComp* MaxDBDMsgs", NOT_NEEDED,

@@ -5,4 +5,5 @@ struct command {
     const char *name;
     int (*run)(int argc, char **argv);
     const char *summary;
+    const struct manual *manual;
 };

@@ -31,6 +31,11 @@ void option_example(const struct option_def *def, struct buf *out)
         buf_printf(out, "%c%s", def->name ? '=' : ' ', def->example);
 }
 
+enum support option_support(const struct option_def *def)
+{
+    return !def->apply ? HAS_NO_EFFECT : def->apply == option_unsupported ? IS_REFUSED : WORKS;
+}
+
 static void add_use(struct command_line *line, const struct option_def *def, const char *value)
 {
     *VEC_ADD(&line->uses) = (struct option_use){.def = def, .value = text_copy(value)};
@@ -48,7 +53,7 @@ static bool add_example(struct error *err, const char *lead, const struct option
 /* Options that do the same thing under two names do not make an abbreviation ambiguous. */
 static bool are_aliases(const struct option_def *a, const struct option_def *b)
 {
-    return a->apply && a->apply == b->apply && a->offset == b->offset;
+    return option_support(a) == WORKS && a->apply == b->apply && a->offset == b->offset;
 }
 
 static bool unknown_name(const struct scan *scan, const char *name)
@@ -185,7 +190,8 @@ const struct option_use *options_apply(const struct command_line *line, void *st
 {
     VEC_EACH (use, &line->uses) {
         const struct option_def *def = use->def;
-        if (def->apply && !def->apply((char *)state + def->offset, use->value, err))
+        const char *value = option_support(def) == IS_REFUSED ? def->note : use->value;
+        if (def->apply && !def->apply((char *)state + def->offset, value, err))
             return use;
         if (def->apply)
             continue;
@@ -219,6 +225,11 @@ void options_print_help(const struct option_table *table, FILE *out)
         fprintf(out, "  %-32s %s\n", buf_text(&form), def->help);
     }
     buf_free(&form);
+}
+
+bool option_unsupported(void *state, const char *why, struct error *err)
+{
+    return FAIL(err, ERR_UNSUPPORTED, "%s", why);
 }
 
 bool option_set_flag(void *flag, const char *value, struct error *err)

@@ -21,9 +21,16 @@ struct option_def {
     bool (*apply)(void *target, const char *value, struct error *err);
     size_t offset;
     const char *example;  /* a correct value */
-    const char *help;     /* NULL leaves it out of --help */
+    const char *help;     /* what it does. A second name for the row before it needs none. */
     const char *variable; /* an environment variable that sets it too */
+    /* Why it has no effect, or is refused and what to do instead; or how it differs from the
+     * peer's. One sentence, with no capital or full stop. */
+    const char *note;
 };
+
+enum support { WORKS, HAS_NO_EFFECT, IS_REFUSED };
+
+enum support option_support(const struct option_def *def);
 
 struct option_table {
     const struct option_def *defs;
@@ -77,6 +84,11 @@ void options_print_help(const struct option_table *table, FILE *out);
 #define OPTION_SETS_FLAG(type, field) OPTION_FLAG, option_set_flag, offsetof(type, field)
 #define OPTION_SETS_TEXT(type, field) OPTION_VALUE, option_set_text, offsetof(type, field)
 #define OPTION_SETS_LIST(type, field) OPTION_VALUE, option_add_list, offsetof(type, field)
+/* {0, "bb", OPTION_VALUE, OPTION_REFUSED("there are no burst buffers: ...")}. Applying it fails
+ * with ERR_UNSUPPORTED and that text. */
+#define OPTION_REFUSED(why) .apply = option_unsupported, .note = (why)
+#define OPTION_NO_EFFECT(why) .note = (why)
+bool option_unsupported(void *state, const char *why, struct error *err);
 bool option_set_flag(void *flag, const char *value, struct error *err);
 bool option_set_text(void *text, const char *value, struct error *err);
 /* Adds the comma-separated items to a struct strings. */
