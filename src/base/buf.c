@@ -8,14 +8,10 @@
 
 enum { SMALLEST_CAPACITY = 64 };
 
-char *buf_reserve(struct buf *buf, size_t more)
+void buf_grow(struct buf *buf, size_t more)
 {
-    size_t needed = buf->size + more + 1;
-    if (!buf->data || needed > buf->capacity) {
-        buf->capacity = MAX_OF(needed, 2 * buf->capacity + SMALLEST_CAPACITY);
-        buf->data = mem_resize(buf->data, buf->capacity, 1);
-    }
-    return buf->data + buf->size;
+    buf->capacity = MAX_OF(buf->size + more + 1, 2 * buf->capacity + SMALLEST_CAPACITY);
+    buf->data = mem_resize(buf->data, buf->capacity, 1);
 }
 
 void buf_resize(struct buf *buf, size_t size)
@@ -28,14 +24,23 @@ void buf_resize(struct buf *buf, size_t size)
 void buf_add(struct buf *buf, const void *bytes, size_t size)
 {
     char *end = buf_reserve(buf, size);
+    buf->size += size;
+    end[size] = '\0';
     if (size)
         memcpy(end, bytes, size);
-    buf_resize(buf, buf->size + size);
 }
 
-void buf_add_char(struct buf *buf, char c)
+void buf_add_number(struct buf *buf, int64_t number)
 {
-    buf_add(buf, &c, 1);
+    char digits[20];
+    size_t first = sizeof digits;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        digits[--first] = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        digits[--first] = '-';
+    buf_add(buf, digits + first, sizeof digits - first);
 }
 
 void buf_add_text(struct buf *buf, const char *text)
@@ -80,7 +85,10 @@ static bool is_control(const unsigned char *c)
 void buf_add_printable(struct buf *buf, const char *text)
 {
     while (text && *text) {
-        size_t size = text_utf8_size(text);
+        size_t size = 0;
+        while (text[size] >= ' ' && text[size] <= '~')
+            size++;
+        size = size ? size : text_utf8_size(text);
         if (size == 0 || is_control((const unsigned char *)text)) {
             buf_printf(buf, "\\x%02x", (unsigned char)*text++);
         } else {

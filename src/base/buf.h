@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/mem.h"
 
@@ -13,12 +14,28 @@ struct buf {
     size_t capacity;
 };
 
-/* Makes room for `more` bytes and returns where they go; follow with buf_resize(). */
-char *buf_reserve(struct buf *buf, size_t more);
+void buf_grow(struct buf *buf, size_t more);
 void buf_resize(struct buf *buf, size_t size);
 
+/* Makes room for `more` bytes and returns where they go; follow with buf_resize(). */
+static inline char *buf_reserve(struct buf *buf, size_t more)
+{
+    if (!buf->data || buf->size + more >= buf->capacity)
+        buf_grow(buf, more);
+    return buf->data + buf->size;
+}
+
+static inline void buf_add_char(struct buf *buf, char c)
+{
+    char *end = buf_reserve(buf, 1);
+    buf->size++;
+    end[0] = c;
+    end[1] = '\0';
+}
+
 void buf_add(struct buf *buf, const void *bytes, size_t size);
-void buf_add_char(struct buf *buf, char c);
+/* In decimal, and several times quicker than buf_printf(). */
+void buf_add_number(struct buf *buf, int64_t number);
 /* NULL adds nothing. */
 void buf_add_text(struct buf *buf, const char *text);
 PRINTF_LIKE(2) void buf_printf(struct buf *buf, const char *format, ...);

@@ -6,47 +6,35 @@
 
 #include "base/tree.h"
 
-bool attr_is_scalar(const struct attr *attr)
-{
-    return attr->type <= ATTR_FLAGS;
-}
-
-int64_t attr_number(const struct attr *attr, const void *object)
-{
-    const void *field = attr_field(attr, object);
-    if (attr->size == sizeof(int64_t))
-        return *(const int64_t *)field;
-    return attr->type == ATTR_BOOL ? *(const bool *)field : *(const unsigned *)field;
-}
-
-void attr_set_number(const struct attr *attr, void *object, int64_t number)
-{
-    void *field = attr_field(attr, object);
-    if (attr->size == sizeof(int64_t))
-        *(int64_t *)field = number;
-    else if (attr->type == ATTR_BOOL)
-        *(bool *)field = number != 0;
-    else
-        *(unsigned *)field = (unsigned)number;
-}
-
-static void set_defaults(const struct schema *schema, void *object)
-{
-    ATTR_EACH (attr, schema) {
-        if (attr->initial)
-            attr_set_number(attr, object, attr->initial);
-        else if (attr->type == ATTR_OBJECT)
-            set_defaults(attr->schema, attr_field(attr, object));
-    }
-}
-
 /* Threads that race here write the same bytes. */
+static void prepare(const struct schema *schema)
+{
+    struct schema_index *index = schema->index;
+    uint8_t owners = 0;
+    ATTR_EACH (attr, schema) {
+        uint8_t row = (uint8_t)(attr - schema->attrs);
+        if (attr->tag < INDEXED_TAGS)
+            index->row_of_tag[attr->tag] = row + 1;
+        if (attr->initial || attr->type == ATTR_OBJECT)
+            attr_init(attr, schema->blank);
+        if (attr->type == ATTR_OBJECT ? attr->schema->index->owner_count > 0
+                                      : !attr_is_scalar(attr) && attr->type != ATTR_CHARS)
+            index->owners[owners++] = row;
+    }
+    index->owner_count = owners;
+    __atomic_store_n(&index->ready, true, __ATOMIC_RELEASE);
+}
+
+const struct schema_index *schema_index(const struct schema *schema)
+{
+    if (!__atomic_load_n(&schema->index->ready, __ATOMIC_ACQUIRE))
+        prepare(schema);
+    return schema->index;
+}
+
 static const void *blank_of(const struct schema *schema)
 {
-    if (!__atomic_load_n(schema->has_blank, __ATOMIC_ACQUIRE)) {
-        set_defaults(schema, schema->blank);
-        __atomic_store_n(schema->has_blank, true, __ATOMIC_RELEASE);
-    }
+    schema_index(schema);
     return schema->blank;
 }
 
@@ -63,11 +51,18 @@ bool object_is_blank(const struct schema *schema, const void *object)
 /* A text's pointer, and a vector's or a buffer's, is at the start of its field. */
 static bool may_own(const struct attr *attr, const void *object)
 {
-    if (attr_is_scalar(attr) || attr->type == ATTR_CHARS)
-        return false;
     const void *field = attr_field(attr, object);
     return attr->type == ATTR_OBJECT ? !object_is_blank(attr->schema, field)
                                      : *(void *const *)field != NULL;
+}
+
+static inline void each_owner(const struct schema *schema, void *object,
+                              void (*visit)(const struct attr *attr, void *object))
+{
+    const struct schema_index *index = schema_index(schema);
+    for (size_t i = 0; i < index->owner_count; i++)
+        if (may_own(&schema->attrs[index->owners[i]], object))
+            visit(&schema->attrs[index->owners[i]], object);
 }
 
 void attr_init(const struct attr *attr, void *object)
@@ -104,9 +99,7 @@ static void release(const struct attr *attr, void *object)
 
 static void release_object(const struct schema *schema, void *object)
 {
-    ATTR_EACH (attr, schema)
-        if (may_own(attr, object))
-            release(attr, object);
+    each_owner(schema, object, release);
 }
 
 void attr_reset(const struct attr *attr, void *object)
@@ -121,6 +114,31 @@ void object_free(const struct schema *schema, void *object)
     object_init(schema, object);
 }
 
+size_t attr_item_size(const struct attr *attr)
+{
+    if (attr->type == ATTR_INTS)
+        return sizeof(int64_t);
+    return attr->type == ATTR_STRINGS ? sizeof(char *) : attr->schema->size;
+}
+
+static void deepen_list(const struct attr *attr, struct vec *list)
+{
+    struct vec shared = *list;
+    size_t size = attr_item_size(attr);
+    *list = (struct vec){.count = shared.count};
+    vec_reserve(list, shared.count, size);
+    for (size_t i = 0; i < shared.count; i++) {
+        void *to = (char *)list->items + i * size;
+        const void *from = (char *)shared.items + i * size;
+        if (attr->type == ATTR_INTS)
+            *(int64_t *)to = *(const int64_t *)from;
+        else if (attr->type == ATTR_STRINGS)
+            *(char **)to = text_copy(*(char *const *)from);
+        else
+            object_copy(attr->schema, to, from);
+    }
+}
+
 /* Turns a field that shares its contents into one that owns a copy. */
 static void deepen(const struct attr *attr, void *object)
 {
@@ -128,39 +146,21 @@ static void deepen(const struct attr *attr, void *object)
     if (attr->type == ATTR_TEXT) {
         *(char **)field = text_copy(*(char **)field);
     } else if (attr->type == ATTR_OBJECT) {
-        ATTR_EACH (inner, attr->schema)
-            if (may_own(inner, field))
-                deepen(inner, field);
+        each_owner(attr->schema, field, deepen);
     } else if (attr->type == ATTR_BYTES) {
         struct buf shared = *(struct buf *)field;
         *(struct buf *)field = (struct buf){0};
         if (shared.size)
             buf_add(field, shared.data, shared.size);
-    } else if (attr->type == ATTR_INTS) {
-        struct ints shared = *(struct ints *)field;
-        *(struct ints *)field = (struct ints){0};
-        VEC_EACH (number, &shared)
-            *VEC_ADD((struct ints *)field) = *number;
-    } else if (attr->type == ATTR_STRINGS) {
-        struct strings shared = *(struct strings *)field;
-        *(struct strings *)field = (struct strings){0};
-        VEC_EACH (text, &shared)
-            strings_add(field, *text);
-    } else if (attr->schema) {
-        struct vec shared = *(struct vec *)field;
-        size_t size = attr->schema->size;
-        *(struct vec *)field = (struct vec){0};
-        for (size_t i = 0; i < shared.count; i++)
-            object_copy(attr->schema, vec_insert(field, i, size), (char *)shared.items + i * size);
+    } else if (attr->type >= ATTR_INTS) {
+        deepen_list(attr, field);
     }
 }
 
 void object_copy(const struct schema *schema, void *to, const void *from)
 {
     memcpy(to, from, schema->size);
-    ATTR_EACH (attr, schema)
-        if (may_own(attr, to))
-            deepen(attr, to);
+    each_owner(schema, to, deepen);
 }
 
 void attr_copy(const struct attr *attr, void *to, const void *from)
@@ -222,24 +222,44 @@ void *objects_add(const struct schema *schema, void *vector)
     return object;
 }
 
-bool attr_is_initial(const struct attr *attr, const void *object)
+static bool object_is_initial(const struct schema *schema, const void *object)
+{
+    if (object_is_blank(schema, object))
+        return true;
+    ATTR_EACH (attr, schema)
+        if (!attr_is_initial(attr, object))
+            return false;
+    return true;
+}
+
+static inline bool is_initial(const struct attr *attr, const void *object)
 {
     const void *field = attr_field(attr, object);
     if (attr_is_scalar(attr))
         return attr_number(attr, object) == attr->initial;
-    switch (attr->type) {
-    case ATTR_TEXT: return *(char *const *)field == NULL;
-    case ATTR_CHARS: return *(const char *)field == '\0';
-    case ATTR_BYTES: return ((const struct buf *)field)->size == 0;
-    case ATTR_OBJECT:
-        if (object_is_blank(attr->schema, field))
-            return true;
-        ATTR_EACH (inner, attr->schema)
-            if (!attr_is_initial(inner, field))
-                return false;
-        return true;
-    default: return ((const struct vec *)field)->count == 0;
-    }
+    if (attr->type == ATTR_TEXT)
+        return *(char *const *)field == NULL;
+    if (attr->type == ATTR_CHARS)
+        return *(const char *)field == '\0';
+    /* A buffer's size is where a vector's count is. */
+    return attr->type == ATTR_OBJECT ? object_is_initial(attr->schema, field)
+                                     : ((const struct vec *)field)->count == 0;
+}
+
+bool attr_is_initial(const struct attr *attr, const void *object)
+{
+    return is_initial(attr, object);
+}
+
+size_t object_present(const struct schema *schema, const void *object, unsigned omit,
+                      const struct attr *rows[SCHEMA_LIMIT])
+{
+    size_t count = 0;
+    const struct attr *end = schema->attrs + schema->count;
+    for (const struct attr *attr = schema->attrs; attr < end; attr++)
+        if (!is_initial(attr, object) && !(attr->flags & omit))
+            rows[count++] = attr;
+    return count;
 }
 
 const char *attr_label(const struct attr *attr)
@@ -251,6 +271,14 @@ const struct attr *schema_find(const struct schema *schema, const char *name)
 {
     ATTR_EACH (attr, schema)
         if (strcasecmp(attr->name, name) == 0 || strcasecmp(attr_label(attr), name) == 0)
+            return attr;
+    return NULL;
+}
+
+const struct attr *schema_find_tag(const struct schema *schema, int64_t tag)
+{
+    ATTR_EACH (attr, schema)
+        if (attr->tag == tag)
             return attr;
     return NULL;
 }

@@ -60,17 +60,28 @@ struct attr {
     const struct schema *schema;
 };
 
-enum { SCHEMA_LIMIT = 128 }; /* rows in one table */
+enum {
+    SCHEMA_LIMIT = 128, /* rows in one table */
+    INDEXED_TAGS = 256, /* higher ones are searched for */
+};
+
+/* What is worked out from a table on first use, so that no one walks all its rows again. */
+struct schema_index {
+    bool ready;
+    uint8_t owner_count;
+    uint8_t owners[SCHEMA_LIMIT];     /* the rows whose fields can own memory */
+    uint8_t row_of_tag[INDEXED_TAGS]; /* plus one; 0: none */
+};
 
 struct schema {
     const char *name;
     size_t size;
     const struct attr *attrs;
     size_t count;
-    /* An object with every default, made on first use. Most of a message is at its defaults, and
+    /* An object with every default, made with the index. Most of a message is at its defaults, and
      * one comparison with this is far quicker than a walk over the rows. */
     void *blank;
-    bool *has_blank;
+    struct schema_index *index;
 };
 
 /* Opens a row: {ATTR(struct job, 7, name, TEXT), .setter = ROLE_OWNER}. A field of the wrong C type
@@ -101,7 +112,7 @@ struct schema {
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define SCHEMA(noun, type, rows) \
-    {noun, sizeof(type), rows, COUNT_OF(rows), (type[1]){0}, (bool[1]){0}}
+    {noun, sizeof(type), rows, COUNT_OF(rows), (type[1]){0}, (struct schema_index[1]){{0}}}
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 #define ATTR_EACH(row, of) \
@@ -113,6 +124,10 @@ void object_init(const struct schema *schema, void *object);
 void object_free(const struct schema *schema, void *object);
 /* If so, it owns nothing. It can be false of an object that has been emptied. */
 bool object_is_blank(const struct schema *schema, const void *object);
+/* Lists the rows that are not at their defaults and have none of the flags in `omit`, and returns
+ * how many there are. */
+size_t object_present(const struct schema *schema, const void *object, unsigned omit,
+                      const struct attr *rows[SCHEMA_LIMIT]);
 /* A deep copy into uninitialised memory. */
 void object_copy(const struct schema *schema, void *to, const void *from);
 /* Some total order, in which objects with the same contents are equal. */
@@ -120,6 +135,8 @@ int object_compare(const struct schema *schema, const void *a, const void *b);
 /* Appends an initialised object to a vector of them. */
 __attribute__((returns_nonnull)) void *objects_add(const struct schema *schema, void *vector);
 
+const struct schema_index *schema_index(const struct schema *schema);
+const struct attr *schema_find_tag(const struct schema *schema, int64_t tag);
 /* By name or label, in any case. */
 const struct attr *schema_find(const struct schema *schema, const char *name);
 const char *attr_label(const struct attr *attr);
@@ -130,10 +147,32 @@ static inline void *attr_field(const struct attr *attr, const void *object)
 }
 
 /* Whether it is a boolean, number, enum or flags, which attr_number() reads alike. */
-bool attr_is_scalar(const struct attr *attr);
-int64_t attr_number(const struct attr *attr, const void *object);
-void attr_set_number(const struct attr *attr, void *object, int64_t number);
+static inline bool attr_is_scalar(const struct attr *attr)
+{
+    return attr->type <= ATTR_FLAGS;
+}
 
+static inline int64_t attr_number(const struct attr *attr, const void *object)
+{
+    const void *field = attr_field(attr, object);
+    if (attr->size == sizeof(int64_t))
+        return *(const int64_t *)field;
+    return attr->type == ATTR_BOOL ? *(const bool *)field : *(const unsigned *)field;
+}
+
+static inline void attr_set_number(const struct attr *attr, void *object, int64_t number)
+{
+    void *field = attr_field(attr, object);
+    if (attr->size == sizeof(int64_t))
+        *(int64_t *)field = number;
+    else if (attr->type == ATTR_BOOL)
+        *(bool *)field = number != 0;
+    else
+        *(unsigned *)field = (unsigned)number;
+}
+
+/* Of a list's items. */
+size_t attr_item_size(const struct attr *attr);
 bool attr_is_initial(const struct attr *attr, const void *object);
 /* Sets the default without freeing, as for a shallow copy. */
 void attr_init(const struct attr *attr, void *object);

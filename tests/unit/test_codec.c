@@ -1,3 +1,4 @@
+#include <msgpack.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,6 +95,61 @@ static void unknown_tags_are_skipped(void **state)
     assert_true(job.rerunnable);
 }
 
+static void pack_every_format(msgpack_packer *packer)
+{
+    static const char filler[70000];
+    static const size_t sizes[] = {0, 1, 2, 4, 8, 15, 16, 31, 32, 255, 256, sizeof filler};
+    msgpack_pack_array(packer, 4 + 5 * COUNT_OF(sizes));
+    msgpack_pack_nil(packer);
+    msgpack_pack_true(packer);
+    msgpack_pack_float(packer, 1);
+    msgpack_pack_double(packer, 1);
+    for (const size_t *size = sizes; size < sizes + COUNT_OF(sizes); size++) {
+        msgpack_pack_str_with_body(packer, filler, *size);
+        msgpack_pack_bin_with_body(packer, filler, *size);
+        msgpack_pack_ext_with_body(packer, filler, *size, 1);
+        msgpack_pack_array(packer, *size);
+        for (size_t i = 0; i < *size; i++)
+            msgpack_pack_int64(packer, -(int64_t)i);
+        msgpack_pack_map(packer, *size);
+        for (size_t i = 0; i < 2 * *size; i++)
+            msgpack_pack_uint64(packer, i);
+    }
+}
+
+static void whatever_the_library_writes_is_read_or_skipped(void **state)
+{
+    for (int bit = 0; bit < 63; bit++) {
+        int64_t power = INT64_C(1) << bit;
+        const int64_t numbers[] = {power, power - 1, -power, -power - 1, INT64_MIN, INT64_MAX};
+        struct request request;
+        struct error err;
+        msgpack_sbuffer bytes = {0};
+        msgpack_packer packer;
+        msgpack_packer_init(&packer, &bytes, msgpack_sbuffer_write);
+        msgpack_pack_map(&packer, bit ? 1 : 2);
+        if (bit == 0) {
+            msgpack_pack_int(&packer, 9999);
+            pack_every_format(&packer);
+        }
+        const struct attr *row = schema_find(&request_schema, "filter");
+        msgpack_pack_unsigned_int(&packer, row->tag);
+        msgpack_pack_map(&packer, 1);
+        msgpack_pack_unsigned_int(&packer, schema_find(row->schema, "uids")->tag);
+        msgpack_pack_array(&packer, COUNT_OF(numbers));
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            msgpack_pack_int64(&packer, numbers[i]);
+        object_init(&request_schema, &request);
+        assert_true(codec_decode(&request_schema, &request, bytes.data, bytes.size, &err));
+        assert_int_equal(request.filter.uids.count, COUNT_OF(numbers));
+        assert_memory_equal(request.filter.uids.items, numbers, sizeof numbers);
+        object_free(&request_schema, &request);
+        assert_false(codec_decode(&request_schema, &request, bytes.data, bytes.size - 1, &err));
+        object_free(&request_schema, &request);
+        msgpack_sbuffer_destroy(&bytes);
+    }
+}
+
 static void damaged_messages_are_refused_or_harmless(void **state)
 {
     uint64_t random = 2;
@@ -121,6 +177,7 @@ int main(void)
         cmocka_unit_test(every_table_is_well_formed),
         cmocka_unit_test(copies_and_round_trips_lose_nothing),
         cmocka_unit_test(unknown_tags_are_skipped),
+        cmocka_unit_test(whatever_the_library_writes_is_read_or_skipped),
         cmocka_unit_test(damaged_messages_are_refused_or_harmless),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
