@@ -1,9 +1,13 @@
 #include "cli/slurm/program.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
+#include "base/units.h"
 #include "base/version.h"
+#include "cli/shared/client.h"
 #include "cli/shared/report.h"
 
 #define OVER_LIMIT \
@@ -115,12 +119,14 @@ int complain_of_scan(const struct error *err)
 int complain_of_use(const struct option_use *use, const struct error *err)
 {
     struct buf option = {0};
-    complain_of(err);
     if (err->code == ERR_UNSUPPORTED) {
         option_spell(use->def, &option);
-        complain("Berth does not support %s%s%s: leave it out", option.data, use->value ? "=" : "",
-                 text_or(use->value, ""));
-    } else if (use->def->example) {
+        complain("Berth does not support %s%s%s: %s", option.data, use->value ? "=" : "",
+                 text_or(use->value, ""), *err->text ? err->text : "leave it out");
+    } else {
+        complain_of(err);
+    }
+    if (!option.size && use->def->example && use->def->apply != option_check_cluster) {
         option_example(use->def, &option);
         report("For example: %s%s", use->line ? "#SBATCH " : "", option.data);
     }
@@ -157,10 +163,40 @@ bool option_refuse(void *state, const char *value, struct error *err)
     return false;
 }
 
+const char *cluster_name(const struct reply *reply)
+{
+    return text_or(reply->cluster, CLUSTER_NAME);
+}
+
+static char *chosen;
+
 bool option_check_cluster(void *state, const char *value, struct error *err)
 {
-    return text_equal(value, CLUSTER_NAME) || text_equal(value, "all") ||
-           FAIL(err, ERR_BAD_VALUE, "No cluster '%.80s' known by database.", value);
+    struct strings names = {0};
+    struct reply reply;
+    bool ok = client_list_cluster(false, &reply) ||
+              FAIL(err, ERR_UNREACHABLE, "%s\n%s", refusal_words(&reply.error), reply.error.text);
+    text_set(&chosen, cluster_name(&reply));
+    strings_split(&names, value, ",");
+    VEC_EACH (name, &names)
+        if (ok && strcasecmp(*name, chosen) != 0 && strcasecmp(*name, "all") != 0)
+            ok = FAIL(err, ERR_BAD_VALUE,
+                      "No cluster '%.80s' known by database.\nthe only one is called %s", *name,
+                      chosen);
+    strings_free(&names);
+    reply_free(&reply);
+    return ok;
+}
+
+const char *chosen_cluster(void)
+{
+    return chosen;
+}
+
+void chosen_cluster_print(void)
+{
+    if (chosen)
+        printf("CLUSTER: %s\n", chosen);
 }
 
 void program_print_version(void)
@@ -170,6 +206,10 @@ void program_print_version(void)
 
 void program_print_help(const struct program *program)
 {
+    if (program->manual) {
+        manual_print_help(program->manual, NAME, stdout);
+        return;
+    }
     printf("Usage: %s %s\n\n", NAME, program->usage);
     options_print_help(&program->options, stdout);
 }
@@ -212,6 +252,13 @@ static int apply_line(const struct command_line *line, void *state)
     return status;
 }
 
+static bool is_switched_off(const struct option_def *def)
+{
+    bool on;
+    return def->takes == OPTION_FLAG && boolean_parse(text_or(getenv(def->variable), ""), &on) &&
+           !on;
+}
+
 /* Lists add up, so a variable is dropped, and not just outdone, where its option is given. */
 static void add_variables(const struct option_table *table, struct command_line *line)
 {
@@ -222,7 +269,7 @@ static void add_variables(const struct option_table *table, struct command_line 
         VEC_EACH (use, &line->uses)
             given = given || (use->def->apply == variable->def->apply &&
                               use->def->offset == variable->def->offset);
-        if (!given)
+        if (!given && !is_switched_off(variable->def))
             *VEC_INSERT(&line->uses, 0) =
                 (struct option_use){variable->def, text_copy(variable->value)};
     }

@@ -2,8 +2,8 @@
  * errors as Slurm does, since scripts match on its text. */
 #pragma once
 
-#include "cli/shared/options.h"
-#include "model/job.h"
+#include "cli/shared/manual.h"
+#include "model/request.h"
 
 #define SLURM_RELEASE "22.05.8" /* the one whose behaviour these commands follow */
 
@@ -19,6 +19,7 @@ struct program {
     struct option_table options;
     enum option_order order;
     int usage_status; /* the exit status after an unknown option */
+    const struct manual *manual;
 };
 
 /* In place of an exit status: the command has more to do. */
@@ -49,12 +50,30 @@ void refusal_explain(const struct error *err);
 bool option_already_so(void *state, const char *value, struct error *err);
 /* For one that it would be wrong to pass over. */
 bool option_refuse(void *state, const char *value, struct error *err);
+/* Asks the server whether the list names this cluster alone. */
 bool option_check_cluster(void *state, const char *value, struct error *err);
+/* The cluster's name if -M was given; else NULL. */
+const char *chosen_cluster(void);
+/* "CLUSTER: name", with which -M opens a listing. */
+void chosen_cluster_print(void);
+const char *cluster_name(const struct reply *reply);
 
 // clang-format off
 #define PROGRAM_ROWS(help_letter) \
-    {help_letter, "help", OPTION_FLAG, option_already_so, .help = "print this help"}, \
+    {help_letter, "help", OPTION_FLAG, option_already_so, .help = "print a summary"}, \
     {0, "usage", OPTION_FLAG, option_already_so}, \
     {'V', "version", OPTION_FLAG, option_already_so, .help = "print the version"}, \
-    {'M', "clusters", OPTION_VALUE, option_check_cluster, .example = CLUSTER_NAME}
+    {'M', "clusters", OPTION_VALUE, option_check_cluster, 0, CLUSTER_NAME, \
+     "this cluster's own name, or all", "SLURM_CLUSTERS", \
+     "the name is the server's cluster_name, and no other cluster can be reached"}, \
+    {0, "cluster", OPTION_VALUE, option_check_cluster, 0, CLUSTER_NAME}
+
+/* A flag that asks for what is always so. */
+#define ALREADY_SO(what, name) OPTION_FLAG, option_already_so, .help = (what), .variable = (name)
+#define FEDERATION_ROWS(prefix) \
+    {0, "federation", ALREADY_SO("every cluster, of which there is one", prefix "_FEDERATION")}, \
+    {0, "local", ALREADY_SO("only this cluster, as always", prefix "_LOCAL")}
+#define SIBLING_ROW(prefix) \
+    {0, "sibling", ALREADY_SO("a job's copies in other clusters: it has none", prefix "_SIBLING")}
+#define VERBOSE_ROW {'v', "verbose", OPTION_FLAG, OPTION_NO_EFFECT("there is no more to tell")}
 // clang-format on

@@ -14,7 +14,7 @@
 #include "cli/slurm/sacctmgr.h"
 
 /* One line: TITLE - NAME:SETTING:SETTING... */
-struct entry {
+struct dump_line {
     const char *name;
     struct settings_list settings;
     char *coordinates;
@@ -52,7 +52,7 @@ static bool is_new_qos(struct loader *loader, const char *name)
 }
 
 /* A dump names QoS without defining them, so the missing ones are made, and that is said. */
-static void make_named_qos(struct loader *loader, const struct entry *entry)
+static void make_named_qos(struct loader *loader, const struct dump_line *entry)
 {
     VEC_EACH (setting, &entry->settings) {
         struct strings names = {0};
@@ -81,7 +81,7 @@ static void clear(const struct schema *schema, const void *object, struct edits 
 }
 
 static bool put_account(struct loader *loader, const char *name, const char *parent,
-                        const struct entry *entry)
+                        const struct dump_line *entry)
 {
     const struct account_def *old = directory_account(loader->directory, name);
     json_t *earlier = json_object_get(loader->accounts, name);
@@ -98,14 +98,14 @@ static bool put_account(struct loader *loader, const char *name, const char *par
     return settings_edits(&entry->settings, OF_ACCOUNT | OF_ASSOCIATION, edits, &loader->err);
 }
 
-static bool load_cluster(struct loader *loader, const struct entry *entry)
+static bool load_cluster(struct loader *loader, const struct dump_line *entry)
 {
     if (!text_equal(entry->name, CLUSTER_NAME))
         buf_printf(&loader->proposal.summary, " Loading cluster %s into this one\n", entry->name);
     return put_account(loader, ROOT_ACCOUNT, NULL, entry);
 }
 
-static bool load_parent(struct loader *loader, const struct entry *entry)
+static bool load_parent(struct loader *loader, const struct dump_line *entry)
 {
     bool is_kept = !(loader->wish->keywords & CLEAN) || text_equal(entry->name, ROOT_ACCOUNT);
     text_set(&loader->parent, entry->name);
@@ -115,13 +115,13 @@ static bool load_parent(struct loader *loader, const struct entry *entry)
                 "the parent '%.80s' doesn't exist: put its Account line before this", entry->name);
 }
 
-static bool load_account(struct loader *loader, const struct entry *entry)
+static bool load_account(struct loader *loader, const struct dump_line *entry)
 {
     bool is_root = text_equal(entry->name, ROOT_ACCOUNT);
     return put_account(loader, entry->name, is_root ? NULL : loader->parent, entry);
 }
 
-static bool load_user(struct loader *loader, const struct entry *entry)
+static bool load_user(struct loader *loader, const struct dump_line *entry)
 {
     char *name = association_name(loader->parent, entry->name);
     struct strings accounts = {0};
@@ -140,7 +140,7 @@ static bool load_user(struct loader *loader, const struct entry *entry)
     return ok;
 }
 
-static bool load_qos(struct loader *loader, const struct entry *entry)
+static bool load_qos(struct loader *loader, const struct dump_line *entry)
 {
     enum config_verb verb = is_new_qos(loader, entry->name) ? CONFIG_CREATE : CONFIG_SET;
     return settings_edits(&entry->settings, OF_QOS, propose(loader, verb, CONFIG_QOS, entry->name),
@@ -172,7 +172,8 @@ bool title_parse(char *head, enum title *title, const char **name, struct error 
                 "a line starts with Cluster, Parent, Account or User, as in: Account - 'physics'");
 }
 
-static bool read_setting(struct loader *loader, enum title title, char *word, struct entry *entry)
+static bool read_setting(struct loader *loader, enum title title, char *word,
+                         struct dump_line *entry)
 {
     struct setting setting = {0};
     bool has_value = setting_cut(word, &setting);
@@ -195,10 +196,10 @@ static bool read_setting(struct loader *loader, enum title title, char *word, st
 
 static bool load_line(struct loader *loader, const char *line)
 {
-    static bool (*const loaders[TITLES])(struct loader *, const struct entry *) = {
+    static bool (*const loaders[TITLES])(struct loader *, const struct dump_line *) = {
         load_cluster, load_parent, load_account, load_user, load_qos};
     struct strings words = {0};
-    struct entry entry = {0};
+    struct dump_line entry = {0};
     enum title title = TITLES;
     bool ok = split_quoted(line, ":", &words, &loader->err) &&
               (!words.count || title_parse(words.items[0], &title, &entry.name, &loader->err));
