@@ -1,5 +1,7 @@
 #include "model/context.h"
 
+#include "model/resource.h"
+
 static const struct attr limit_attrs[] = {
     {ATTR(struct process_limit, 1, resource, INT)},
     {ATTR(struct process_limit, 2, soft, INT), .min = UNSET},
@@ -15,6 +17,9 @@ static const struct attr context_attrs[] = {
     {ATTR(struct context, 5, sandbox, BOOL)},
     {ATTR(struct context, 6, umask, INT), .initial = 077, .max = 0777},
     {ATTR(struct context, 7, limits, OBJECTS), .schema = &limit_schema},
+    {ATTR(struct context, 20, cpu_limit, DURATION), .max = MOST_SECONDS},
+    {ATTR(struct context, 21, discard_output, BOOL)},
+    {ATTR(struct context, 22, discard_error, BOOL)},
 };
 const struct schema context_schema = SCHEMA("context", struct context, context_attrs);
 

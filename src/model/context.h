@@ -23,6 +23,9 @@ struct context {
     bool sandbox;        /* work in a new private folder, removed afterwards */
     int64_t umask;
     struct process_limits limits;
+    int64_t cpu_limit;   /* seconds, for all its processes on the first node; 0: none */
+    bool discard_output; /* these two: remove that file if the job succeeds */
+    bool discard_error;
 };
 
 /* A job's two blobs. */
