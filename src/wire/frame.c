@@ -3,12 +3,12 @@
 #include <endian.h>
 #include <string.h>
 
+#include "model/codec.h"
 #include "model/order.h"
 #include "model/request.h"
 #include "model/stage.h"
 #include "model/stream.h"
 #include "model/trust_passage.h"
-#include "wire/codec.h"
 #include "wire/transfer.h"
 
 static const struct schema *const schemas[] = {

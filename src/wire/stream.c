@@ -3,8 +3,8 @@
 #include <endian.h>
 #include <string.h>
 
+#include "model/codec.h"
 #include "model/value.h"
-#include "wire/codec.h"
 #include "wire/frame.h"
 
 enum {

@@ -4,9 +4,9 @@
 
 #include "../random.h"
 #include "core/core.h"
+#include "model/codec.h"
 #include "model/value.h"
 #include "unit.h"
-#include "wire/codec.h"
 
 static const struct schema *const roots[] = {
     &request_schema, &reply_schema, &order_schema, &report_schema, &context_schema,
@@ -69,6 +69,10 @@ static void copies_and_round_trips_lose_nothing(void **state)
             object_init(schema, objects[i] = mem_alloc(1, schema->size));
         fill(schema, objects[0], &random);
         codec_encode(schema, objects[0], 0, &bytes[0]);
+        msgpack_unpacked tree = {0};
+        assert_int_equal(msgpack_unpack_next(&tree, bytes[0].data, bytes[0].size, NULL),
+                         MSGPACK_UNPACK_SUCCESS);
+        msgpack_unpacked_destroy(&tree);
         assert_true(codec_decode(schema, objects[1], bytes[0].data, bytes[0].size, &err));
         object_copy(schema, objects[2], objects[1]);
         for (size_t i = 3; i-- > 0;) {
@@ -80,6 +84,34 @@ static void copies_and_round_trips_lose_nothing(void **state)
             free(objects[i]);
             buf_free(&bytes[i]);
         }
+    }
+}
+
+static void fields_can_be_split_and_read_in_any_order(void **state)
+{
+    uint64_t random = 3;
+    for (int round = 0; round < 100; round++) {
+        struct job jobs[2];
+        struct buf bytes = {0};
+        struct codec_field fields[SCHEMA_LIMIT];
+        size_t count;
+        object_init(&job_schema, &jobs[0]);
+        object_init(&job_schema, &jobs[1]);
+        fill(&job_schema, &jobs[0], &random);
+        jobs[0].id = 70000 + round;
+        text_set(&jobs[0].name, "solver");
+        codec_encode(&job_schema, &jobs[0], 0, &bytes);
+        assert_false(codec_split(bytes.data, bytes.size - 1, fields, &count));
+        assert_true(codec_split(bytes.data, bytes.size, fields, &count));
+        assert_int_equal(fields[0].number, jobs[0].id);
+        assert_memory_equal(fields[1].text, "solver", fields[1].length);
+        while (count--)
+            assert_true(codec_decode_fields(&job_schema, &jobs[1], fields[count].bytes,
+                                            fields[count].size));
+        assert_int_equal(object_compare(&job_schema, &jobs[0], &jobs[1]), 0);
+        object_free(&job_schema, &jobs[0]);
+        object_free(&job_schema, &jobs[1]);
+        buf_free(&bytes);
     }
 }
 
@@ -117,7 +149,7 @@ static void pack_every_format(msgpack_packer *packer)
     }
 }
 
-static void whatever_the_library_writes_is_read_or_skipped(void **state)
+static void we_agree_with_the_messagepack_library(void **state)
 {
     for (int bit = 0; bit < 63; bit++) {
         int64_t power = INT64_C(1) << bit;
@@ -143,6 +175,11 @@ static void whatever_the_library_writes_is_read_or_skipped(void **state)
         assert_true(codec_decode(&request_schema, &request, bytes.data, bytes.size, &err));
         assert_int_equal(request.filter.uids.count, COUNT_OF(numbers));
         assert_memory_equal(request.filter.uids.items, numbers, sizeof numbers);
+        struct buf ours = {0};
+        codec_encode(&request_schema, &request, 0, &ours);
+        assert_memory_equal(ours.data + 1, bytes.data + bytes.size - (ours.size - 1),
+                            ours.size - 1);
+        buf_free(&ours);
         object_free(&request_schema, &request);
         assert_false(codec_decode(&request_schema, &request, bytes.data, bytes.size - 1, &err));
         object_free(&request_schema, &request);
@@ -176,8 +213,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_table_is_well_formed),
         cmocka_unit_test(copies_and_round_trips_lose_nothing),
+        cmocka_unit_test(fields_can_be_split_and_read_in_any_order),
         cmocka_unit_test(unknown_tags_are_skipped),
-        cmocka_unit_test(whatever_the_library_writes_is_read_or_skipped),
+        cmocka_unit_test(we_agree_with_the_messagepack_library),
         cmocka_unit_test(damaged_messages_are_refused_or_harmless),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/shared/client.h"
-#include "wire/codec.h"
+#include "model/codec.h"
 
 void request_init(struct request *request, enum request_kind kind)
 {

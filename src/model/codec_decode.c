@@ -1,9 +1,9 @@
-/* Reads MessagePack straight into structs. The library's reader first builds a tree of the whole
+/* Reads MessagePack straight into structs. msgpack-c's reader first builds a tree of the whole
  * message, which costs more than all the rest, and trusts the sizes that a message claims. */
 
 #include <string.h>
 
-#include "wire/codec.h"
+#include "model/codec.h"
 
 enum { RESERVED_AT_ONCE = 1024 }; /* items of a list, on the word of its sender */
 
@@ -182,26 +182,79 @@ static bool read_value(struct reader *reader, const struct attr *attr, void *obj
     }
 }
 
+static inline bool read_field(struct reader *reader, const struct schema *schema, void *object)
+{
+    int64_t tag;
+    if (!read_number(reader, &tag))
+        return false;
+    size_t row = (uint64_t)tag < INDEXED_TAGS ? schema->index->row_of_tag[tag] : 0;
+    const struct attr *attr = row ? &schema->attrs[row - 1] : schema_find_tag(schema, tag);
+    return attr ? read_value(reader, attr, object) : skip(reader);
+}
+
 static bool read_object(struct reader *reader, const struct schema *schema, void *object)
 {
-    const struct schema_index *index = schema_index(schema);
     size_t count = 0;
     bool ok = read_count(reader, MAP, &count);
-    for (size_t i = 0; ok && i < count; i++) {
-        int64_t tag;
-        if (!read_number(reader, &tag))
-            return false;
-        size_t row = (uint64_t)tag < INDEXED_TAGS ? index->row_of_tag[tag] : 0;
-        const struct attr *attr = row ? &schema->attrs[row - 1] : schema_find_tag(schema, tag);
-        ok = attr ? read_value(reader, attr, object) : skip(reader);
-    }
+    for (size_t i = 0; ok && i < count; i++)
+        ok = read_field(reader, schema, object);
     return ok;
+}
+
+static struct reader reader_of(const void *bytes, size_t size)
+{
+    return (struct reader){bytes, size ? (const unsigned char *)bytes + size : bytes};
 }
 
 bool codec_decode(const struct schema *schema, void *object, const void *bytes, size_t size,
                   struct error *err)
 {
-    struct reader reader = {bytes, size ? (const unsigned char *)bytes + size : bytes};
+    struct reader reader = reader_of(bytes, size);
     return (read_object(&reader, schema, object) && left(&reader) == 0) ||
            FAIL(err, ERR_PROTOCOL, "the bytes are not a well-formed %s", schema->name);
+}
+
+bool codec_decode_fields(const struct schema *schema, void *object, const void *bytes, size_t size)
+{
+    struct reader reader = reader_of(bytes, size);
+    while (left(&reader))
+        if (!read_field(&reader, schema, object))
+            return false;
+    return true;
+}
+
+static bool split_field(struct reader *reader, struct codec_field *field)
+{
+    struct head head;
+    int64_t tag;
+    *field = (struct codec_field){.bytes = (const char *)reader->at};
+    if (!read_number(reader, &tag) || tag != (unsigned)tag)
+        return false;
+    struct reader value = *reader;
+    if (!read_head(reader, &head))
+        return false;
+    if (head.kind == UNSIGNED || head.kind == SIGNED) {
+        field->number = (int64_t)head.number;
+    } else if (head.kind == TEXT && head.number <= left(reader)) {
+        field->text = (const char *)reader->at;
+        field->length = head.number;
+        reader->at += head.number;
+    } else if (skip(&value)) {
+        *reader = value;
+    } else {
+        return false;
+    }
+    field->tag = (unsigned)tag;
+    field->size = (size_t)((const char *)reader->at - field->bytes);
+    return true;
+}
+
+bool codec_split(const void *bytes, size_t size, struct codec_field fields[SCHEMA_LIMIT],
+                 size_t *count)
+{
+    struct reader reader = reader_of(bytes, size);
+    bool ok = read_count(&reader, MAP, count) && *count <= SCHEMA_LIMIT;
+    for (size_t i = 0; ok && i < *count; i++)
+        ok = split_field(&reader, &fields[i]);
+    return ok && left(&reader) == 0;
 }
