@@ -70,6 +70,15 @@ struct keys {
     VEC_FIELDS(struct key);
 };
 
+/* Slurm reads only the first letter, though its manual has "cluster". */
+static const struct field *sort_field(const struct field_table *table, const char *word)
+{
+    FIELD_EACH (field, table)
+        if (field->name && strcasecmp(field->name, word) == 0)
+            return field;
+    return field_by_letter(table, *word);
+}
+
 static void fill_key(struct key *key, const struct field *field, const struct rows *rows)
 {
     key->numbers = mem_alloc(rows->count + 1, sizeof *key->numbers);
@@ -128,7 +137,7 @@ bool rows_sort(struct rows *rows, const struct field_table *table, const char *k
     strings_split(&words, keys, ",");
     strings_remove(&words, "");
     VEC_EACH (word, &words) {
-        const struct field *field = field_by_letter(table, (*word)[strspn(*word, "+-")]);
+        const struct field *field = sort_field(table, *word + strspn(*word, "+-"));
         if (field) {
             struct key *key = VEC_ADD(&parsed);
             key->descending = **word == '-';

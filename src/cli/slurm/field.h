@@ -59,6 +59,7 @@ struct field {
     /* Stands for an empty value. Alone, it is what Slurm shows of a feature that is not in use. */
     const char *absent;
     unsigned flags;
+    const char *help; /* for the manual: what it is; or if it has no value, why not */
 };
 
 struct field_table {
