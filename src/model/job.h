@@ -256,6 +256,7 @@ struct job {
     int64_t modified;
     int64_t eligible; /* when it was last free of holds and past `begin`; 0 while it is not */
     int64_t begin;    /* not to start before */
+    int64_t deadline; /* to end by then, or not to run; see model/deadline.h */
     unsigned holds;
     char *held_by;
     int64_t held_at;

@@ -233,6 +233,7 @@ static const struct attr job_attrs[] = {
     {JOB(54, predicted, DURATION)},
     {JOB(55, array, OBJECT), .schema = &array_schema},
     {JOB(56, estimate, OBJECT), .flags = ATTR_DERIVED, .schema = &estimate_schema},
+    {JOB(160, deadline, TIME), BEFORE_START, .max = 10 * MOST_SECONDS},
     {JOB(150, outlives_nodes, BOOL), ANY_TIME},
     {JOB(57, suspendable, BOOL), ANY_TIME, .initial = true},
     {JOB(58, checkpoint, ENUM), BEFORE_START, .words = checkpoint_words},

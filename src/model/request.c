@@ -61,6 +61,7 @@ static const struct attr filter_attrs[] = {
     {ATTR(struct job_filter, 2, uids, INTS)},
     {ATTR(struct job_filter, 3, finished_since, TIME), .initial = UNSET},
     {ATTR(struct job_filter, 4, array_id, INT)},
+    {ATTR(struct job_filter, 5, brief, BOOL)},
 };
 static const struct schema filter_schema = SCHEMA("filter", struct job_filter, filter_attrs);
 

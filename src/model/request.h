@@ -89,6 +89,7 @@ struct job_filter {
     struct ints uids;       /* empty: everyone's */
     int64_t finished_since; /* also those that finished at or after this time; UNSET: none */
     int64_t array_id;       /* if not 0, only the tasks of that array that are jobs */
+    bool brief; /* leave out paths, hashes, sentences and all else that no table shows */
 };
 
 enum config_verb { CONFIG_SET, CONFIG_CREATE, CONFIG_DELETE };

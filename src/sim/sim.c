@@ -140,11 +140,12 @@ static const struct option_def options[] = {
     {0, "json", OPTION_SETS_FLAG(struct choices, json), .help = "print the figures as JSON"},
 };
 
-static const struct usage_text usage = {
-    "sim TRACE|--history [OPTION]...",
-    "Replays an SWF trace, plain or gzipped, or this cluster's history, through the scheduler.\n"
-    "It changes nothing on the cluster.",
-    OPTION_TABLE(options),
+const struct manual berth_sim_manual = {
+    .usage = "TRACE|--history [OPTION]...",
+    .about = "Replays an SWF trace, plain or gzipped, or this cluster's history, through the "
+             "scheduler. It changes nothing on the cluster.",
+    .example = "berth sim --history",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 static bool is_same_file(const char *path, const char *other)
@@ -283,7 +284,7 @@ int sim_main(int argc, char **argv)
     struct workload workload;
     struct schedules schedules = {0};
     struct error err;
-    berth_parse(&usage, argc, argv, &choices, &choices.traces);
+    berth_parse(&berth_sim_manual, argc, argv, &choices, &choices.traces);
     workload_init(&workload);
     bool ok = check_choices(&choices, &err) && simulate(&choices, &workload, &schedules, &err);
     schedules_free(&schedules);

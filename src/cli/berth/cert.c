@@ -22,10 +22,11 @@ static const struct option_def options[] = {
     {0, "json", OPTION_SETS_FLAG(struct choices, json), .help = "print JSON"},
 };
 
-static const struct usage_text usage = {
-    "cert [--revoke HOSTS] [--json]",
-    "Shows the certificates of the hosts that have joined, or revokes some.",
-    OPTION_TABLE(options),
+const struct manual berth_cert_manual = {
+    .usage = "[--revoke HOSTS] [--json]",
+    .about = "Shows the certificates of the hosts that have joined, or revokes some.",
+    .example = "berth cert --revoke node7",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 static const char *state_of(const struct credential *host, int64_t now)
@@ -76,7 +77,7 @@ int berth_cert(int argc, char **argv)
     struct trust_request ask = {TRUST_LIST};
     struct reply reply;
     object_init(&reply_schema, &reply);
-    berth_parse(&usage, argc, argv, &choices, NULL);
+    berth_parse(&berth_cert_manual, argc, argv, &choices, NULL);
     int status = EXIT_SUCCESS;
     if ((choices.revoke && !choose_hosts(choices.revoke, &ask, &reply.error)) ||
         !trust_call(&ask, &reply))

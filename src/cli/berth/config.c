@@ -23,23 +23,27 @@ static const struct option_def options[] = {
     {0, "json", OPTION_SETS_FLAG(struct session, json), .help = "print it as JSON"},
 };
 
-static const struct usage_text export_usage = {
-    "config export [--json]",
-    "Prints every setting that is not at its default, as qmgr text in a fixed order.",
-    OPTION_TABLE(options),
+static const struct manual export_manual = {
+    .usage = "[--json]",
+    .about = "Prints every setting that is not at its default, as qmgr text in a fixed order.",
+    .example = "berth config export >site.qmgr",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
-static const struct usage_text diff_usage = {
-    "config diff [--json] FILE",
-    "Shows what 'config apply' would change. Exits with 0 if nothing, 1 if something, 2 on error.",
-    OPTION_TABLE(options),
+static const struct manual diff_manual = {
+    .usage = "[--json] FILE",
+    .about = "Shows what 'config apply' would change. Exits with 0 if nothing, 1 if something, 2 "
+             "on error.",
+    .example = "berth config diff site.qmgr",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
-static const struct usage_text apply_usage = {
-    "config apply [--json] FILE",
-    "Makes the configuration that of the file, or changes nothing. What the file leaves out is\n"
-    "deleted, or set to its default.",
-    OPTION_TABLE(options),
+static const struct manual apply_manual = {
+    .usage = "[--json] FILE",
+    .about = "Makes the configuration that of the file, or changes nothing. What the file leaves "
+             "out is deleted, or set to its default.",
+    .example = "berth config apply site.qmgr",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 int config_refuse(const struct error *err)
@@ -118,7 +122,7 @@ static int finish(struct session *session, int status)
 static int run_export(int argc, char **argv)
 {
     struct session session = {0};
-    berth_parse(&export_usage, argc, argv, &session, NULL);
+    berth_parse(&export_manual, argc, argv, &session, NULL);
     if (!snapshot_of_plan(&session.file, &session.other, &session.err) ||
         !snapshot_of_cluster(&session.cluster, &session.err))
         return finish(&session, berth_fail(&session.err));
@@ -148,7 +152,7 @@ static bool compare(struct session *session)
 static int run_diff(int argc, char **argv)
 {
     struct session session = {0};
-    berth_parse(&diff_usage, argc, argv, &session, &session.files);
+    berth_parse(&diff_manual, argc, argv, &session, &session.files);
     if (!compare(&session)) {
         berth_fail(&session.err);
         return finish(&session, EXIT_TROUBLE);
@@ -160,20 +164,29 @@ static int run_diff(int argc, char **argv)
 static int run_apply(int argc, char **argv)
 {
     struct session session = {0};
-    berth_parse(&apply_usage, argc, argv, &session, &session.files);
+    berth_parse(&apply_manual, argc, argv, &session, &session.files);
     if (!compare(&session) || !config_apply(&session.moves, &session.cluster, &session.err))
         return finish(&session, config_refuse(&session.err));
     print_moves(&session, format_difference);
     return finish(&session, 0);
 }
 
+static const struct command commands[] = {
+    {"export", run_export, "print the configuration as qmgr text", &export_manual},
+    {"diff", run_diff, "compare it with a file", &diff_manual},
+    {"apply", run_apply, "make it that of a file", &apply_manual},
+    {"log", berth_config_log, "show who changed it, and when", &berth_config_log_manual},
+    {0},
+};
+
+const struct manual berth_config_manual = {
+    .usage = "COMMAND [OPTION]...",
+    .about = "Keeps the cluster's configuration in step with a file, such as one in git.",
+    .example = "berth config export >site.qmgr",
+    .commands = commands,
+};
+
 int berth_config(int argc, char **argv)
 {
-    static const struct command commands[] = {
-        {"export", run_export, "print the configuration as qmgr text"},
-        {"diff", run_diff, "compare it with a file"},
-        {"apply", run_apply, "make it that of a file"},
-        {"log", berth_config_log, "show who changed it, and when"},
-    };
-    return berth_choose(commands, COUNT_OF(commands), argc, argv, "");
+    return berth_choose(&berth_config_manual, argc, argv);
 }

@@ -14,11 +14,12 @@ static const struct option_def options[] = {
     {0, "json", OPTION_FLAG, option_set_flag, 0, .help = "print them as JSON"},
 };
 
-static const struct usage_text usage = {
-    "config log [--json] [NAME]...",
-    "Shows each change of configuration, oldest first, with who made it and when. Names keep it\n"
-    "to those objects, or to those kinds: workq, node7, server, account.",
-    OPTION_TABLE(options),
+const struct manual berth_config_log_manual = {
+    .usage = "[--json] [NAME]...",
+    .about = "Shows each change of configuration, oldest first, with who made it and when. Names "
+             "keep it to those objects, or to those kinds: workq, node7, server, account.",
+    .example = "berth config log workq",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 static bool is_wanted(const struct config_change *change, const struct strings *names)
@@ -76,7 +77,7 @@ int berth_config_log(int argc, char **argv)
     struct strings names = {0};
     struct request request;
     int status = 0;
-    berth_parse(&usage, argc, argv, &json, &names);
+    berth_parse(&berth_config_log_manual, argc, argv, &json, &names);
     json_t *list = json ? json_array() : NULL;
     request_init(&request, REQUEST_LIST_JOURNAL);
     do {

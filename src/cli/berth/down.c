@@ -11,9 +11,10 @@
 
 enum { CLEAN_UP_SECONDS = 60 };
 
-static const struct usage_text usage = {
-    "down",
-    "Cancels the running jobs and stops the daemons. Waiting jobs, history and settings are kept.",
+const struct manual berth_down_manual = {
+    .about = "Cancels the running jobs and stops the daemons. Waiting jobs, history and settings "
+             "are kept.",
+    .example = "berth down",
 };
 
 static bool close_server(int64_t *longest_delay, struct error *err)
@@ -61,7 +62,7 @@ int berth_down(int argc, char **argv)
 {
     struct local local = {.home = home_find()};
     struct error err;
-    berth_parse(&usage, argc, argv, NULL, NULL);
+    berth_parse(&berth_down_manual, argc, argv, NULL, NULL);
     char *store = text_format("%s/" HOME_STORE, local.home);
     char *relay = text_format("%s/" HOME_RELAY_PID, local.home);
     bool exists = access(store, F_OK) == 0 || access(relay, F_OK) == 0;

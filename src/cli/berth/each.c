@@ -56,11 +56,12 @@ static const struct option_def options[] = {
     {0, "json", OPTION_SETS_FLAG(struct choices, json), .help = "print the results as JSON"},
 };
 
-static const struct usage_text usage = {
-    "each [OPTION]... -- COMMAND [ARGUMENT]...",
-    "Runs a command on every node at once, however busy, as you. For operators.",
-    OPTION_TABLE(options),
-    OPTIONS_FIRST,
+const struct manual berth_each_manual = {
+    .usage = "[OPTION]... -- COMMAND [ARGUMENT]...",
+    .about = "Runs a command on every node at once, however busy, as you. For operators.",
+    .example = "berth each -- uptime",
+    .options = &(const struct option_table)OPTION_TABLE(options),
+    .order = OPTIONS_FIRST,
 };
 
 static volatile sig_atomic_t interruption;
@@ -233,7 +234,7 @@ int berth_each(int argc, char **argv)
     struct strings command = {0};
     struct tasks tasks = {0};
     struct error err;
-    berth_parse(&usage, argc, argv, &choices, &command);
+    berth_parse(&berth_each_manual, argc, argv, &choices, &command);
     bool ok =
         (command.count || FAIL(&err, ERR_USAGE, "name a command, as in: berth each -- uptime")) &&
         tasks_make(choices.hosts, &tasks, &err);

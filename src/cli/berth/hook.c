@@ -17,20 +17,23 @@ static const struct option_def stats_options[] = {
     {0, "json", OPTION_FLAG, option_set_flag, 0, .help = "print them as JSON"},
 };
 
-static const struct usage_text stats_usage = {
-    "hook stats [--json] [NAME]",
-    "Shows the calls, failures and times of each hook and event, since the server started.",
-    OPTION_TABLE(stats_options),
+static const struct manual stats_manual = {
+    .usage = "[--json] [NAME]",
+    .about =
+        "Shows the calls, failures and times of each hook and event, since the server started.",
+    .example = "berth hook stats",
+    .options = &(const struct option_table)OPTION_TABLE(stats_options),
 };
 
 static const struct option_def script_options[] = {
     {0, "remove", OPTION_FLAG, option_set_flag, 0, .help = "run none"},
 };
 
-static const struct usage_text script_usage = {
-    "hook prolog|epilog FILE|--remove",
-    "Has a copy of the file run on each node of every job, as Slurm's Prolog or Epilog.",
-    OPTION_TABLE(script_options),
+static const struct manual script_manual = {
+    .usage = "FILE|--remove",
+    .about = "Has a copy of the file run on each node of every job, as Slurm's Prolog or Epilog.",
+    .example = "berth hook prolog /etc/slurm/prolog.sh",
+    .options = &(const struct option_table)OPTION_TABLE(script_options),
 };
 
 /* Those of events that have not come yet are zero. */
@@ -100,7 +103,7 @@ static int show_stats(int argc, char **argv)
     struct strings names = {0};
     struct hook_stats stats = {0};
     struct reply reply;
-    berth_parse(&stats_usage, argc, argv, &json, &names);
+    berth_parse(&stats_manual, argc, argv, &json, &names);
     object_init(&reply_schema, &reply);
     bool ok = (names.count <= 1 || FAIL(&reply.error, ERR_USAGE, "name one hook, or none")) &&
               hook_list(names.count ? names.items[0] : NULL, &reply);
@@ -142,7 +145,7 @@ static int set_script(int argc, char **argv)
     struct strings files = {0};
     struct request request;
     struct reply reply;
-    berth_parse(&script_usage, argc, argv, &removes, &files);
+    berth_parse(&script_manual, argc, argv, &removes, &files);
     request_init(&request, REQUEST_CHANGE_HOOK);
     object_init(&reply_schema, &reply);
     request.hook.verb = HOOK_DELETE;
@@ -159,14 +162,23 @@ static int set_script(int argc, char **argv)
     return status;
 }
 
+static const struct command commands[] = {
+    {"test", berth_hook_test, "run a hook on a sample or a real job, and apply nothing",
+     &berth_hook_test_manual},
+    {"stats", show_stats, "show calls, failures and times", &stats_manual},
+    {"prolog", set_script, "set Slurm's Prolog", &script_manual},
+    {"epilog", set_script, "set Slurm's Epilog", &script_manual},
+    {0},
+};
+
+const struct manual berth_hook_manual = {
+    .usage = "COMMAND [OPTION]...",
+    .about = "Tests and measures hooks. Create, import and list them with qmgr.",
+    .example = "berth hook stats",
+    .commands = commands,
+};
+
 int berth_hook(int argc, char **argv)
 {
-    static const struct command commands[] = {
-        {"test", berth_hook_test, "run a hook on a sample or a real job, and apply nothing"},
-        {"stats", show_stats, "show calls, failures and times"},
-        {"prolog", set_script, "set Slurm's Prolog"},
-        {"epilog", set_script, "set Slurm's Epilog"},
-    };
-    return berth_choose(commands, COUNT_OF(commands), argc, argv,
-                        " Create, import and list hooks with qmgr.");
+    return berth_choose(&berth_hook_manual, argc, argv);
 }

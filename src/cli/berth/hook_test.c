@@ -37,12 +37,13 @@ static const struct option_def options[] = {
     {0, "json", OPTION_SETS_FLAG(struct test, json), .help = "print the result as JSON"},
 };
 
-static const struct usage_text usage = {
-    "hook test [NAME] [--event EVENT] [--job ID] [--script FILE] [--json]",
-    "Runs a hook on the server's host, even if it is disabled, and shows its verdict and changes.\n"
-    "Nothing is applied to the cluster, but whatever else the script does, it does.\n"
-    "The exit status is 3 if the hook does not accept.",
-    OPTION_TABLE(options),
+const struct manual berth_hook_test_manual = {
+    .usage = "[NAME] [--event EVENT] [--job ID] [--script FILE] [--json]",
+    .about = "Runs a hook on the server's host, even if it is disabled, and shows its verdict and "
+             "changes. Nothing is applied to the cluster, but whatever else the script does, it "
+             "does. The exit status is 3 if the hook does not accept.",
+    .example = "berth hook test check_walltime --job 12",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 /* Without a stored hook to say, a name that ends in .py means Python. */
@@ -211,7 +212,7 @@ int berth_hook_test(int argc, char **argv)
     struct request request;
     struct reply reply;
     int status = EXIT_NOT_ACCEPTED;
-    berth_parse(&usage, argc, argv, &test, &names);
+    berth_parse(&berth_hook_test_manual, argc, argv, &test, &names);
     request_init(&request, REQUEST_READ_HOOKS);
     object_init(&reply_schema, &reply);
     if (!describe(&test, &names, &request, &reply.error) || !client_call(&request, &reply))

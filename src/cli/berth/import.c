@@ -33,15 +33,17 @@ static const struct option_def options[] = {
      .help = "print the text and the list as JSON"},
 };
 
-static const struct usage_text usage = {
-    "import [--apply|--check] [--next-job-id N] [--json] FILE...",
-    "Prints the qmgr text for another system's configuration, and lists on standard error what\n"
-    "became of each setting. The files may come in any order, under any names:\n"
-    "  Slurm  slurm.conf, gres.conf, cgroup.conf, plugstack.conf; what 'sacctmgr dump' and\n"
-    "         'sshare -a -P' write\n"
-    "  PBS    what qmgr's 'print server', 'print node' and 'print sched' write, in Torque too;\n"
-    "         sched_config, dedicated_time, resource_group; what 'pbsfs' writes",
-    OPTION_TABLE(options),
+const struct manual berth_import_manual = {
+    .usage = "[--apply|--check] [--next-job-id N] [--json] FILE...",
+    .about = "Prints the qmgr text for another system's configuration, and lists on standard error "
+             "what became of each setting. The files may come in any order, under any names.\n"
+             "From Slurm it reads slurm.conf, gres.conf, cgroup.conf and plugstack.conf, and what "
+             "'sacctmgr dump' and 'sshare -a -P' write.\n"
+             "From OpenPBS, PBS Pro or Torque it reads what qmgr's 'print server', 'print node' "
+             "and 'print sched' write; sched_config, dedicated_time and resource_group; and what "
+             "'pbsfs' writes.",
+    .example = "berth import --apply slurm.conf",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 static const struct {
@@ -252,7 +254,7 @@ int berth_import(int argc, char **argv)
     struct choices choices = {0};
     struct strings paths = {0};
     struct error err;
-    berth_parse(&usage, argc, argv, &choices, &paths);
+    berth_parse(&berth_import_manual, argc, argv, &choices, &paths);
     bool ok = (paths.count || choices.next_job_id ||
                FAIL(&err, ERR_USAGE, "name the files to import: --help lists their kinds")) &&
               (!choices.apply || !choices.check ||

@@ -23,10 +23,11 @@ static const struct option_def options[] = {
     {0, "json", OPTION_SETS_FLAG(struct choices, json), .help = "print every attribute, as JSON"},
 };
 
-static const struct usage_text usage = {
-    "jobs [--all] [--json] [JOB]...",
-    "Shows the unfinished jobs, or those named.",
-    OPTION_TABLE(options),
+const struct manual berth_jobs_manual = {
+    .usage = "[--all] [--json] [JOB]...",
+    .about = "Shows the unfinished jobs, or those named.",
+    .example = "berth jobs --json 12",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 static void describe(const struct job *job, struct buf *detail)
@@ -116,7 +117,7 @@ int berth_jobs(int argc, char **argv)
     struct strings words = {0};
     struct request request;
     struct reply reply;
-    berth_parse(&usage, argc, argv, &choices, &words);
+    berth_parse(&berth_jobs_manual, argc, argv, &choices, &words);
     request_init(&request, REQUEST_LIST_JOBS);
     object_init(&reply_schema, &reply);
     if (choices.all)

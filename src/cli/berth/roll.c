@@ -96,19 +96,22 @@ static const struct option_def options[] = {
     JSON_ROW,
 };
 
-#define STEERING "roll status [ID] | wait ID | pause ID | resume ID | cancel ID"
-
-static const struct usage_text usage = {
-    "roll --hosts LIST --duration TIME [OPTION]... -- COMMAND [ARGUMENT]...\n       "
-    "berth " STEERING,
-    "Runs a command on each node in turn, as you, while no job is there. For operators.",
-    OPTION_TABLE(options),
-    OPTIONS_FIRST,
+const struct manual berth_roll_manual = {
+    .usage = "--hosts LIST --duration TIME [OPTION]... -- COMMAND [ARGUMENT]...\n"
+             "status [ID] | wait ID | pause ID | resume ID | cancel ID",
+    .about = "Runs a command on each node in turn, as you, while no job is there. For operators.",
+    .example = "berth roll --hosts 'node[1-8]' --duration 30:00 -- apt-get -y upgrade",
+    .options = &(const struct option_table)OPTION_TABLE(options),
+    .order = OPTIONS_FIRST,
 };
 
 static const struct option_def steering_options[] = {JSON_ROW};
-static const struct usage_text steering_usage = {STEERING, "Shows or steers rolling maintenance.",
-                                                 OPTION_TABLE(steering_options)};
+static const struct manual steering_manual = {
+    .usage = "status [ID] | wait ID | pause ID | resume ID | cancel ID",
+    .about = "Shows or steers rolling maintenance.",
+    .example = "berth roll status",
+    .options = &(const struct option_table)OPTION_TABLE(steering_options),
+};
 
 /* Or a second host, written as a word of its own, would run as the command. */
 static bool check_dashes(int argc, char **argv, const struct strings *command, struct error *err)
@@ -189,7 +192,7 @@ static int start(int argc, char **argv)
     int64_t id = 0;
     roll_order_init(&choices.order);
     object_init(&reply_schema, &cluster);
-    berth_parse(&usage, argc, argv, &choices, &choices.order.command);
+    berth_parse(&berth_roll_manual, argc, argv, &choices, &choices.order.command);
     bool ok = check_dashes(argc, argv, &choices.order.command, err) &&
               check_choices(&choices, err) && client_list_cluster(true, &cluster) &&
               choose_hosts(&choices, &cluster, err) &&
@@ -233,7 +236,7 @@ static int obey(const struct verb *verb, int argc, char **argv)
     struct strings ids = {0};
     struct error err;
     int64_t id = 0;
-    berth_parse(&steering_usage, argc, argv, &choices, &ids);
+    berth_parse(&steering_manual, argc, argv, &choices, &ids);
     bool ok = ids.count ? ids.count == 1 && number_parse(ids.items[0], &id) && id > 0
                         : verb->show == roll_show;
     strings_free(&ids);

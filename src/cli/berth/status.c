@@ -20,10 +20,11 @@ static const struct option_def options[] = {
     {0, "json", OPTION_FLAG, option_set_flag, 0, .help = "print every attribute, as JSON"},
 };
 
-static const struct usage_text usage = {
-    "status [--json]",
-    "Shows the server, its queues, its nodes, and how each node contains jobs.",
-    OPTION_TABLE(options),
+const struct manual berth_status_manual = {
+    .usage = "[--json]",
+    .about = "Shows the server, its queues, its nodes, and how each node contains jobs.",
+    .example = "berth status",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 static const char *node_state(const struct node *node)
@@ -138,7 +139,7 @@ int berth_status(int argc, char **argv)
 {
     bool json = false;
     struct reply reply;
-    berth_parse(&usage, argc, argv, &json, NULL);
+    berth_parse(&berth_status_manual, argc, argv, &json, NULL);
     char *home = home_find();
     int status = client_list_cluster(true, &reply) ? 0 : berth_fail(&reply.error);
     if (status == 0)

@@ -56,10 +56,13 @@ static const struct option_def options[] = {
     {0, "json", OPTION_SETS_FLAG(struct choices, json), .help = "print JSON"},
 };
 
-static const struct usage_text usage = {
-    "token [--expires TIME] [--uses N] [--names LIST] | --list | --revoke ID",
-    "Prints a token that lets hosts join: berthd agent --server ADDR:PORT --token TOKEN.",
-    OPTION_TABLE(options),
+const struct manual berth_token_manual = {
+    .usage = "[--expires TIME] [--uses N] [--names LIST]\n"
+             "--list\n"
+             "--revoke ID",
+    .about = "Prints a token that lets hosts join: berthd agent --server ADDR:PORT --token TOKEN.",
+    .example = "berth token --uses 8",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 bool trust_call(const struct trust_request *ask, struct reply *reply)
@@ -129,7 +132,7 @@ int berth_token(int argc, char **argv)
     struct choices choices = {0};
     struct reply reply;
     object_init(&reply_schema, &reply);
-    berth_parse(&usage, argc, argv, &choices, NULL);
+    berth_parse(&berth_token_manual, argc, argv, &choices, NULL);
     int status = EXIT_SUCCESS;
     if (!choose_verb(&choices, &reply.error) || !trust_call(&choices.ask, &reply))
         status = berth_fail(&reply.error);

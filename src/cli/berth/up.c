@@ -51,11 +51,12 @@ static const struct option_def options[] = {
     {0, "mem", OPTION_VALUE, set_mem, 0, "16G", "memory that each declares; a bare number is MiB"},
 };
 
-static const struct usage_text usage = {
-    "up [--nodes N] [--cpus N] [--mem SIZE]",
-    "Starts a cluster in $BERTH_HOME. Run again, it restarts whatever has died, and keeps every "
-    "job.",
-    OPTION_TABLE(options),
+const struct manual berth_up_manual = {
+    .usage = "[--nodes N] [--cpus N] [--mem SIZE]",
+    .about = "Starts a cluster in $BERTH_HOME. Run again, it restarts whatever has died, and keeps "
+             "every job.",
+    .example = "berth up --nodes 4 --cpus 2",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 static bool has_node(const struct local *local, const char *name)
@@ -154,7 +155,7 @@ int berth_up(int argc, char **argv)
     struct wish wish = {0};
     struct local local = {0};
     struct error err;
-    berth_parse(&usage, argc, argv, &wish, NULL);
+    berth_parse(&berth_up_manual, argc, argv, &wish, NULL);
     char *home = home_make(&err);
     bool ok = home && local_open(&local, home, &err) && bring_up(&local, &wish, &err);
     if (ok)

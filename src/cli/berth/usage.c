@@ -84,9 +84,12 @@ static const struct option_def defs[] = {
     {0, "json", OPTION_SETS_FLAG(struct usage_command, json), NULL, "print JSON, in seconds"},
 };
 
-static const struct usage_text usage = {
-    "usage [--by LABELS] [--since TIME] [--until TIME] [--csv | --json]",
-    "Shows what jobs were given, times how long they held it.", OPTION_TABLE(defs)};
+const struct manual berth_usage_manual = {
+    .usage = "[--by LABELS] [--since TIME] [--until TIME] [--csv | --json]",
+    .about = "Shows what jobs were given, times how long they held it.",
+    .example = "berth usage --by account,user --csv",
+    .options = &(const struct option_table)OPTION_TABLE(defs),
+};
 
 struct statement {
     const struct usage_command *command;
@@ -235,7 +238,7 @@ int berth_usage(int argc, char **argv)
     struct usage_choice *choice = &command.choice;
     struct directory directory = {0};
     struct error *err = &directory.cluster.error;
-    berth_parse(&usage, argc, argv, &command, NULL);
+    berth_parse(&berth_usage_manual, argc, argv, &command, NULL);
     command.by = command.by ? command.by : BY_ACCOUNT | BY_USER;
     bool ok = (!(command.csv && command.json) ||
                FAIL(err, ERR_USAGE, "give --csv or --json, not both")) &&

@@ -14,10 +14,11 @@ static const struct option_def options[] = {
     {0, "json", OPTION_FLAG, option_set_flag, .help = "print it as JSON"},
 };
 
-static const struct usage_text usage = {
-    "value [--json] JOB RESOURCE",
-    "Prints a job's value of a custom resource, exactly and however long it is.",
-    OPTION_TABLE(options),
+const struct manual berth_value_manual = {
+    .usage = "[--json] JOB RESOURCE",
+    .about = "Prints a job's value of a custom resource, exactly and however long it is.",
+    .example = "berth value 12 mesh",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 static bool read_value(int64_t id, char *name, struct buf *text, struct error *err)
@@ -41,7 +42,7 @@ int berth_value(int argc, char **argv)
     struct buf text = {0};
     struct error err;
     int64_t id;
-    berth_parse(&usage, argc, argv, &json, &words);
+    berth_parse(&berth_value_manual, argc, argv, &json, &words);
     bool ok = (words.count == 2 ||
                FAIL(&err, ERR_USAGE, "name a job and a resource, as in: berth value 12 notes")) &&
               job_name_resolve(words.items[0], &id, &err) &&

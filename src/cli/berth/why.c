@@ -17,11 +17,12 @@ static const struct option_def options[] = {
     {0, "json", OPTION_FLAG, option_set_flag, 0, .help = "print the answer as JSON"},
 };
 
-static const struct usage_text usage = {
-    "why [--json] JOB",
-    "Says what keeps a job waiting, who is ahead, when it should start, and what would start it "
-    "now;\nwho yields to it, or displaced it; and its history.",
-    OPTION_TABLE(options),
+const struct manual berth_why_manual = {
+    .usage = "[--json] JOB",
+    .about = "Says what keeps a job waiting, who is ahead, when it should start, and what would "
+             "start it now; who yields to it, or displaced it; and its history.",
+    .example = "berth why 12",
+    .options = &(const struct option_table)OPTION_TABLE(options),
 };
 
 static void add_hosts(const struct parts *parts, struct buf *out)
@@ -218,7 +219,7 @@ int berth_why(int argc, char **argv)
     struct strings words = {0};
     struct request request;
     struct reply reply;
-    berth_parse(&usage, argc, argv, &json, &words);
+    berth_parse(&berth_why_manual, argc, argv, &json, &words);
     request_init(&request, REQUEST_WHY);
     object_init(&reply_schema, &reply);
     bool ok =

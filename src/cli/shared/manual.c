@@ -5,7 +5,7 @@
 
 #include "cli/shared/wrap.h"
 
-enum { OPTION_INDENT = 30, COMMAND_INDENT = 12 };
+enum { COMMAND_INDENT = 12 };
 
 static const char *keep(struct entries *entries, const char *text)
 {
@@ -36,24 +36,10 @@ static void add_options(const struct option_table *table, const char *prefix,
     }
 }
 
-static int by_name(const void *left, const void *right)
-{
-    const struct option_def *a = ((const struct manual_option *)left)->def;
-    const struct option_def *b = ((const struct manual_option *)right)->def;
-    const char a_letter[] = {a->letter, '\0'};
-    const char b_letter[] = {b->letter, '\0'};
-    const char *a_name = text_or(a->name, a_letter);
-    const char *b_name = text_or(b->name, b_letter);
-    int order = strcasecmp(a_name, b_name);
-    return order ? order : strcmp(b_name, a_name);
-}
-
 void manual_options_list(const struct manual *manual, struct manual_options *options)
 {
     add_options(manual->options, "", options);
     add_options(manual->shared_options, manual->variable_prefix, options);
-    if (options->count)
-        qsort(options->items, options->count, sizeof *options->items, by_name);
 }
 
 void manual_options_free(struct manual_options *options)
@@ -91,7 +77,7 @@ static void print_option(const struct option_def *def, FILE *out)
         buf_printf(&form, "-%c, ", def->letter);
     option_example(def, &form);
     buf_add_char(&form, ' ');
-    wrap_print(form.data, OPTION_INDENT, def->help, strlen(def->help), out);
+    wrap_print(form.data, HELP_INDENT, def->help, strlen(def->help), out);
     buf_free(&form);
 }
 
@@ -140,6 +126,6 @@ void manual_print_help(const struct manual *manual, const char *name, FILE *out)
     fputc('\n', out);
     if (manual->example)
         fprintf(out, "Example: %.*s\n", (int)strcspn(manual->example, "\n"), manual->example);
-    const char *words = text_or(text_after(name, "berth "), name);
-    fprintf(out, "The whole manual: berth help %s\n", words);
+    const char *words = text_equal(name, "berth") ? "COMMAND" : name;
+    fprintf(out, "The whole manual: berth help %s\n", text_or(text_after(name, "berth "), words));
 }

@@ -35,6 +35,7 @@ struct manual {
     const char *about;   /* a line for each paragraph; --help has only the first */
     const char *example; /* whole command lines; --help has only the first */
     const struct option_table *options;
+    enum option_order order;
     const struct option_table *shared_options; /* that other commands have too, */
     const char *variable_prefix;               /* and what their variables' names begin with here */
     /* If there are too many for a screen, those that --help explains: "time mem l". It just names
@@ -47,6 +48,7 @@ struct manual {
 
 /* A test holds every --help to this. */
 enum { HELP_COLUMNS = 80, HELP_LINES = 40 };
+enum { HELP_INDENT = 30 }; /* the column of an option's meaning */
 
 /* `name` is all that calls it: "qsub", "berth roll". */
 void manual_print_help(const struct manual *manual, const char *name, FILE *out);
@@ -63,6 +65,6 @@ struct manual_options {
     VEC_FIELDS(struct manual_option);
 };
 
-/* Those of both tables, by name. */
+/* Those of both tables. */
 void manual_options_list(const struct manual *manual, struct manual_options *options);
 void manual_options_free(struct manual_options *options);

@@ -83,7 +83,7 @@ static const struct option_def *find_name(const struct scan *scan, const char *n
             buf_free(&choices);
             return def;
         }
-        if (rest) {
+        if (rest && !def->whole_name) {
             ambiguous = ambiguous || (found && !are_aliases(found, def));
             found = def;
             buf_printf(&choices, " '--%s'", def->name);

@@ -26,6 +26,9 @@ struct option_def {
     /* Why it has no effect, or is refused and what to do instead; or how it differs from the
      * peer's. One sentence, with no capital or full stop. */
     const char *note;
+    /* The peer lacks it, so it is not to be abbreviated: that would spoil the peer's abbreviations.
+     */
+    bool whole_name;
 };
 
 enum support { WORKS, HAS_NO_EFFECT, IS_REFUSED };
