@@ -63,6 +63,7 @@ layer(cli/berth  USES base model notation wire cli/shared cli/pbs cli/slurm cli/
 layer(hooks      USES base model notation wire values process cli/shared cli/pbs LINKS ${UV})
 layer(server     USES base model notation sched core wire values link hooks store LINKS ${ICAL})
 layer(agent      USES base model notation wire values process link hooks LINKS ${HWLOC})
+layer(mock       USES base model wire link agent)
 layer(mpi        USES base model wire LINKS PkgConfig::PMIX)
 layer(sim        USES base model notation sched core cli/shared cli/berth cli/pbs LINKS ${ZLIB})
 
@@ -75,7 +76,7 @@ file(GLOB modules CONFIGURE_DEPENDS ${python}/pbs/*.py)
 set_source_files_properties(src/hooks/python.c PROPERTIES
   OBJECT_DEPENDS "${modules}" COMPILE_DEFINITIONS PYTHON_FOLDER="${python}")
 
-program(berthd src/berthd.c USES server agent sim)
+program(berthd src/berthd.c USES server agent mock sim)
 program(berth-pmi src/mpi/main.c USES mpi)
 program(berth src/cli/main.c USES cli/berth cli/pbs cli/slurm)
 add_custom_command(TARGET berth POST_BUILD VERBATIM

@@ -28,7 +28,7 @@ static const struct spelling {
     {"Hold_Types", 'h', "n"},   {"Mail_Points", 'm', "n"},
     {"Checkpoint", 'c', "u"},   {"Keep_Files", 'k', "n"},
     {"Output_Path", 'o', ""},   {"Error_Path", 'e', ""},
-    {"Shell_Path_List", 'S'},   {"Remove_Files", 'R', ""},
+    {"Shell_Path_List", 'S'},   {"Remove_Files", 'R', "n"},
     {"depend", 0, ""},          {"umask"},
     {"sandbox", 0, "HOME"},     {"group_list", 0, ""},
     {"stagein", 0, ""},         {"stageout", 0, ""},

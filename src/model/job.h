@@ -84,7 +84,10 @@ enum mail_event {
     MAIL_TIME_LIMIT_80 = 1 << 8,
     MAIL_TIME_LIMIT_50 = 1 << 9,
     MAIL_ARRAY_TASKS = 1 << 10,
-    MAIL_BAD_EXIT = 1 << 11, /* for a job from qsub, whose MAIL_FAIL is only for being aborted */
+    MAIL_BAD_EXIT = 1 << 11,    /* the script failed */
+    MAIL_ABORT = 1 << 12,       /* anyone but its owner stopped, paused or requeued it */
+    MAIL_RUN_END = 1 << 13,     /* as MAIL_END, if it ever started */
+    MAIL_WHOLE_ARRAY = 1 << 14, /* with MAIL_ARRAY_TASKS: of the array as well */
 };
 
 /* Which of a job's processes a signal goes to. */

@@ -49,9 +49,10 @@ static const char *const reason_words[] = {
     NULL,
 };
 const char *const mail_words[] = {
-    "begin",      "end",           "fail",          "requeue",       "invalid_depend", "stage_out",
-    "time_limit", "time_limit_90", "time_limit_80", "time_limit_50", "array_tasks",    "bad_exit",
-    NULL,
+    "begin",          "end",           "fail",        "requeue",
+    "invalid_depend", "stage_out",     "time_limit",  "time_limit_90",
+    "time_limit_80",  "time_limit_50", "array_tasks", "bad_exit",
+    "abort",          "run_end",       "whole_array", NULL,
 };
 
 static const struct attr signal_attrs[] = {

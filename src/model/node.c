@@ -170,6 +170,24 @@ const char *node_ailment(const struct node *node)
                                               : "Not responding; the fence failed";
 }
 
+const char *const node_condition_words[] = {"idle",    "mixed", "full",  "maintenance",
+                                            "offline", "down",  "login", NULL};
+
+enum node_condition node_condition(const struct node *node)
+{
+    if (node_is_down(node))
+        return CONDITION_DOWN;
+    if (node->facts.login)
+        return CONDITION_LOGIN;
+    if (node->offline)
+        return CONDITION_OFFLINE;
+    if (node->in_maintenance || node->reserved == RESERVED_MAINTENANCE)
+        return CONDITION_MAINTENANCE;
+    if (node->used_cpus == 0)
+        return CONDITION_IDLE;
+    return node->used_cpus < node_cpus(node) ? CONDITION_MIXED : CONDITION_FULL;
+}
+
 bool node_is_down(const struct node *node)
 {
     return node->halted || node_ailment(node);

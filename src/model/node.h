@@ -176,6 +176,18 @@ struct nodes {
     VEC_FIELDS(struct node);
 };
 
+/* A node's state in one word. */
+enum node_condition {
+    CONDITION_IDLE,
+    CONDITION_MIXED,
+    CONDITION_FULL,
+    CONDITION_MAINTENANCE,
+    CONDITION_OFFLINE,
+    CONDITION_DOWN,
+    CONDITION_LOGIN
+};
+
+extern const char *const node_condition_words[];
 extern const struct schema host_facts_schema;
 extern const struct schema tenant_schema;
 extern const struct schema node_schema;
@@ -192,6 +204,7 @@ int64_t node_total_mem(const struct node *node);
 int64_t node_cpus(const struct node *node);
 int64_t node_mem(const struct node *node);
 
+enum node_condition node_condition(const struct node *node);
 bool node_is_down(const struct node *node);
 bool node_takes_jobs(const struct node *node);
 /* The check that keeps it offline; NONE once anyone else has had a say. */

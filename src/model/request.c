@@ -43,6 +43,9 @@ static const char *const kind_words[] = {
     "configure_all",
     "preview_config",
     "list_journal",
+    "read_feed",
+    "read_metrics",
+    "api_token",
     NULL,
 };
 static const char *const verb_words[] = {"set", "create", "delete", NULL};
@@ -117,6 +120,9 @@ static const struct attr request_attrs[] = {
     {REQUEST(80, trust, OBJECT), .schema = &trust_request_schema},
     {REQUEST(100, windows, OBJECTS), .schema = &reservation_schema},
     {REQUEST(101, lenient, BOOL)},
+    {REQUEST(130, bearer, TEXT)},
+    {REQUEST(131, feed, OBJECT), .schema = &feed_query_schema},
+    {REQUEST(132, api_token, OBJECT), .schema = &api_token_request_schema},
 };
 const struct schema request_schema = SCHEMA("request", struct request, request_attrs);
 
@@ -163,6 +169,9 @@ static const struct attr reply_attrs[] = {
     {REPLY(71, more_steps, BOOL)},
     {REPLY(80, trust, OBJECT), .schema = &trust_reply_schema},
     {REPLY(100, journal, OBJECTS), .schema = &journal_entry_schema},
+    {REPLY(130, feed, OBJECT), .schema = &feed_page_schema},
+    {REPLY(131, metrics, OBJECT), .schema = &metrics_schema},
+    {REPLY(132, api_tokens, OBJECTS), .schema = &api_token_schema},
 };
 const struct schema reply_schema = SCHEMA("reply", struct reply, reply_attrs);
 
@@ -174,7 +183,8 @@ bool request_is_change(enum request_kind kind)
            kind != REQUEST_LIST_RESERVATIONS && kind != REQUEST_LIST_ROLLS &&
            kind != REQUEST_START_STEP && kind != REQUEST_REJOIN_STEP &&
            kind != REQUEST_LIST_STEPS && kind != REQUEST_ATTEND && kind != REQUEST_TRUST &&
-           kind != REQUEST_PREVIEW_CONFIG && kind != REQUEST_LIST_JOURNAL;
+           kind != REQUEST_PREVIEW_CONFIG && kind != REQUEST_LIST_JOURNAL &&
+           kind != REQUEST_READ_FEED && kind != REQUEST_READ_METRICS && kind != REQUEST_API_TOKEN;
 }
 
 bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid)

@@ -5,13 +5,16 @@
 #include "model/config.h"
 #include "model/context.h"
 #include "model/edit.h"
+#include "model/event_feed.h"
 #include "model/hook_request.h"
 #include "model/job.h"
+#include "model/metrics.h"
 #include "model/node.h"
 #include "model/reservation.h"
 #include "model/roll.h"
 #include "model/step.h"
 #include "model/trust.h"
+#include "model/trust_api.h"
 #include "model/why.h"
 
 /* Each names the fields of the request that it reads, then those of the reply that it fills. The
@@ -70,6 +73,9 @@ enum request_kind {
      * that they would give a cluster which has nothing. */
     REQUEST_PREVIEW_CONFIG,
     REQUEST_LIST_JOURNAL, /* filter.after -> journal, next */
+    REQUEST_READ_FEED,    /* feed -> feed */
+    REQUEST_READ_METRICS, /* -> metrics */
+    REQUEST_API_TOKEN,    /* api_token -> api_tokens */
 };
 
 /* An array as a whole means it and all its unfinished tasks. */
@@ -164,6 +170,9 @@ struct request {
     struct trust_request trust;
     struct reservations_list windows;
     bool lenient; /* to create what exists sets it, and to delete what does not is no fault */
+    char *bearer; /* an API token's secret: the request is its maker's, and may only read */
+    struct feed_query feed;
+    struct api_token_request api_token;
 };
 
 struct failure {
@@ -202,6 +211,9 @@ struct reply {
     bool more_steps;
     struct trust_reply trust;
     struct journal journal;
+    struct feed_page feed;
+    struct metrics metrics;
+    struct api_tokens api_tokens;
 };
 
 /* How long a command may retry, and how long the server must remember a key, in seconds. */
