@@ -1,9 +1,13 @@
 /* The variables and the node file of a job that came through qsub. */
 
+#include "agent/environment_pbs.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "agent/environment.h"
+#include "notation/pbs_job.h"
 
 enum { MOST_NODE_FILE_LINES = 10000000 };
 
@@ -38,6 +42,14 @@ bool environment_node_file(const struct job *job, struct buf *out, struct error 
             for (int64_t left = lines_for(job, part, group); left > 0; left--)
                 buf_printf(out, "%s\n", part->node);
     return true;
+}
+
+void environment_gpu_file(const struct job *job, struct buf *out)
+{
+    VEC_EACH (part, &job->run.parts)
+        VEC_EACH (span, &part->gpus)
+            for (int64_t index = span->first; index <= span->last; index += MAX_OF(span->step, 1))
+                buf_printf(out, "%s-gpu%" PRId64 "\n", part->node, index);
 }
 
 /* The counts describe the chunk of the first MPI process. */
@@ -76,6 +88,17 @@ static void add_ids(const struct job *job, const char *server, struct strings *e
     free(id);
 }
 
+static void add_gpu_file(const struct setting *setting, struct strings *env)
+{
+    const char *nodes = setting->node_file;
+    struct buf text = {0};
+    environment_gpu_file(&setting->order->job, &text);
+    if (text.size && nodes)
+        strings_give(env, text_format("PBS_GPUFILE=%.*s" GPU_FILE_NAME,
+                                      (int)(basename(nodes) - nodes), nodes));
+    buf_free(&text);
+}
+
 void environment_add_pbs(const struct setting *setting, struct strings *env)
 {
     const struct job *job = &setting->order->job;
@@ -88,12 +111,19 @@ void environment_add_pbs(const struct setting *setting, struct strings *env)
         {"PBS_NODEFILE", setting->node_file},
         {"PBS_NODENUM", "0"},
         {"PBS_O_HOST", job->owner.host},
-        {"PBS_O_QUEUE", job->queue},
+        {"PBS_O_QUEUE", pbs_first_queue(job)},
+        {"PBS_O_SERVER", setting->order->server},
         {"PBS_QUEUE", job->queue},
+        {"PBS_SERVER", setting->order->server},
         {"PBS_TASKNUM", "1"},
+        {"PBS_VERSION", PBS_VERSION},
+        {"PBS_VNODENUM", "0"},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         pairs_set(env, pairs[i][0], pairs[i][1]);
     add_ids(job, text_or(setting->order->server, ""), env);
     add_counts(job, env);
+    add_gpu_file(setting, env);
+    if (job->walltime)
+        environment_set_number(env, "PBS_WALLTIME", job->walltime);
 }

@@ -14,6 +14,11 @@ char *pbs_job_id(const struct job *job, const char *server)
     return text_format("%" PRId64 "%s.%s", job->id, job->array_indices ? "[]" : "", server);
 }
 
+const char *pbs_first_queue(const struct job *job)
+{
+    return text_or(pairs_get(&job->spellings, "PBS_O_QUEUE"), job->queue);
+}
+
 int64_t pbs_run_status(const struct run *run)
 {
     static const int imposed[] = {

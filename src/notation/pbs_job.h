@@ -5,12 +5,17 @@
 #include "model/job.h"
 #include "model/limit.h"
 
+/* The release of OpenPBS that Berth follows. */
+#define PBS_VERSION "23.06.06"
+
 /* Where a job's spellings keep resources as written. The first kind goes with the demand. */
 #define SPELT_DEMAND "demand."
 #define SPELT_RESOURCE "Resource_List."
 
 /* 12.server, 12[].server for an array, or 12[3].server for a task. The caller frees it. */
 char *pbs_job_id(const struct job *job, const char *server);
+/* The queue that it was submitted to, before any route or move. */
+const char *pbs_first_queue(const struct job *job);
 /* Of a run that has ended. It is negative for the ends that the workload manager causes. */
 int64_t pbs_run_status(const struct run *run);
 

@@ -139,7 +139,7 @@ static void show_variables(struct view *view, const struct job *job)
     if (!variables)
         return;
     if (job->dialect == DIALECT_PBS) {
-        record_text(variables, "PBS_O_QUEUE", job->queue);
+        record_text(variables, "PBS_O_QUEUE", pbs_first_queue(job));
         record_text(variables, "PBS_O_HOST", job->owner.host);
     }
     json_object_set_new(view->record, "Variable_List", variables);

@@ -186,6 +186,7 @@ static int set_names(struct qsub *qsub)
     }
     if (!job->name)
         job->name = text_copy(qsub->path ? basename(qsub->path) : "STDIN");
+    pairs_set(&job->spellings, "PBS_O_QUEUE", job->queue);
     if (qsub->draft.folder)
         job->workdir = path_absolute(job->submit_dir, qsub->draft.folder);
     draft_set_paths(&qsub->draft, text_or(job->workdir, job->submit_dir));

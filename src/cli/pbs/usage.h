@@ -3,9 +3,7 @@
 
 #include "base/version.h"
 #include "cli/shared/options.h"
-
-/* The release of OpenPBS whose commands these follow. */
-#define PBS_VERSION "23.06.06"
+#include "notation/pbs_job.h"
 
 struct syntax {
     const char *usage; /* what follows "usage: PROGRAM " */
