@@ -217,6 +217,22 @@ static struct roll *named(const struct call *call, struct error *err)
     return NULL;
 }
 
+/* A turn that has begun runs to its end. */
+static void skip_turns(struct core *core, struct roll *roll, const struct turns *unwanted)
+{
+    struct strings hosts = {0};
+    VEC_EACH (turn, unwanted)
+        strings_add(&hosts, text_or(turn->node, ""));
+    hostlist_sort(&hosts);
+    VEC_EACH (turn, &roll->turns) {
+        if (turn->state > TURN_BOOKED || !hostlist_sorted_has(&hosts, turn->node))
+            continue;
+        turn_let_go(core, turn);
+        *turn = (struct turn){turn->node, TURN_SKIPPED};
+    }
+    strings_free(&hosts);
+}
+
 bool on_steer_roll(struct call *call, struct error *err)
 {
     enum roll_state wanted = call->request->roll.state;
@@ -227,9 +243,12 @@ bool on_steer_roll(struct call *call, struct error *err)
         return FAIL(err, ERR_BAD_VALUE, "a roll can be paused, resumed or cancelled");
     if (roll->state >= ROLL_CANCELLED)
         return FAIL(err, ERR_BAD_VALUE, "roll %" PRId64 " is over: start another", roll->id);
-    if (roll->state == ROLL_STOPPED)
-        roll->failures = 0;
-    roll->state = wanted;
+    if (wanted == ROLL_CANCELLED && call->request->roll.turns.count) {
+        skip_turns(call->core, roll, &call->request->roll.turns); /* and the others go on */
+    } else {
+        roll->failures = roll->state == ROLL_STOPPED ? 0 : roll->failures;
+        roll->state = wanted;
+    }
     roll_changed(call->core, roll);
     return true;
 }
