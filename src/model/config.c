@@ -69,6 +69,8 @@ static const struct attr queue_attrs[] = {
     {QUEUE(20, always_suspendable, BOOL), .setter = ROLE_MANAGER},
     {QUEUE(40, qos, TEXT), .setter = ROLE_MANAGER},
     {QUEUE(41, billing_weights, TEXT), .setter = ROLE_MANAGER},
+    {QUEUE(42, acl_accounts, STRINGS), .setter = ROLE_MANAGER},
+    {QUEUE(43, acl_qos, STRINGS), .setter = ROLE_MANAGER},
     {QUEUE(50, reservation, INT)},
     {QUEUE(7, comment, TEXT), .setter = ROLE_OPERATOR},
     {QUEUE(8, enabled, BOOL), .setter = ROLE_OPERATOR, .flags = ATTR_ALWAYS_SHOWN},

@@ -49,6 +49,8 @@ struct queue {
     struct job_rules rules;
     struct strings route_destinations; /* a job goes to the first that takes it */
     bool from_route_only;
+    struct strings acl_accounts; /* see core/account_access.h for these two */
+    struct strings acl_qos;
     char
         *nodes; /* a host list; NULL: any. Unlike a node's `queues`, it keeps no other queue off. */
     struct strings node_names;      /* that list, expanded and sorted */

@@ -254,6 +254,7 @@ struct job {
     char *qos;
     char *wckey;
     char *comment; /* the user's own */
+    char *admin_comment;
 
     int64_t submitted;
     int64_t modified;

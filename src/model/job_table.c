@@ -207,6 +207,7 @@ static const struct attr job_attrs[] = {
     {JOB(27, dialect, ENUM), AT_SUBMIT, .words = dialect_words},
     {JOB(28, wckey, TEXT), BEFORE_START, .max = NAME_LIMIT},
     {JOB(29, comment, TEXT), ANY_TIME},
+    {JOB(180, admin_comment, TEXT), .setter = ROLE_OPERATOR, .max = 4096},
     {JOB(30, held_by, TEXT)},
     {JOB(31, held_at, TIME)},
     {JOB(32, nice, INT), ANY_TIME, .min = -INT32_MAX, .max = INT32_MAX},
