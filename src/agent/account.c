@@ -2,14 +2,19 @@
 
 #include <grp.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "agent/account_memo.h"
 #include "base/units.h"
 
-static bool switch_ids(const struct identity *owner, bool with_groups, struct error *err)
+enum { USUAL_GROUPS = 64 };
+
+static bool switch_ids(const struct identity *owner, const struct account *account,
+                       struct error *err)
 {
     uid_t uid = (uid_t)owner->uid;
     gid_t gid = (gid_t)owner->gid;
@@ -21,7 +26,8 @@ static bool switch_ids(const struct identity *owner, bool with_groups, struct er
     /* To these calls -1 means "stay as you are". */
     if (uid != owner->uid || gid != owner->gid || uid == (uid_t)-1 || gid == (gid_t)-1)
         return FAIL(err, ERR_BAD_USER, "the job's uid or gid is out of range");
-    if ((with_groups ? initgroups(owner->user, gid) : setgroups(0, NULL)) != 0 ||
+    account_memo_close();
+    if (setgroups(account->groups.count, account->groups.items) != 0 ||
         setresgid(gid, gid, gid) != 0 || setresuid(uid, uid, uid) != 0)
         return FAIL_ERRNO(err, "cannot become uid %u and gid %u", uid, gid);
     /* Until an exec, this process has a copy of the agent's memory, with other users' jobs. */
@@ -36,11 +42,12 @@ void account_prepare(void)
     int count = 1;
     if (getpwnam("root") && geteuid() == 0)
         getgrouplist("root", group, &group, &count);
+    account_memo_open();
 }
 
 bool account_take_ids(const struct identity *owner, struct error *err)
 {
-    return switch_ids(owner, false, err);
+    return switch_ids(owner, &(struct account){0}, err);
 }
 
 /* A group that has no name, here or where it was submitted, is known by its number. */
@@ -56,7 +63,20 @@ static bool check_group(const struct identity *owner, struct error *err)
                 owner->gid, entry->gr_name, owner->group);
 }
 
-bool account_become(const struct identity *owner, struct account *account, struct error *err)
+/* Like initgroups(), it drops those that the kernel has no room for. */
+static void find_groups(const struct identity *owner, struct account *account)
+{
+    int count = USUAL_GROUPS;
+    int found = 0;
+    do
+        VEC_RESERVE(&account->groups, (size_t)count);
+    while ((found = getgrouplist(owner->user, (gid_t)owner->gid, account->groups.items, &count)) <
+               0 &&
+           (size_t)count > account->groups.capacity);
+    account->groups.count = (size_t)MIN_OF(MAX_OF(found, 0), NGROUPS_MAX);
+}
+
+static bool look_up(const struct identity *owner, struct account *account, struct error *err)
 {
     const char *user = text_or(owner->user, "");
     const struct passwd *entry = getpwnam(user);
@@ -71,11 +91,25 @@ bool account_become(const struct identity *owner, struct account *account, struc
                     user, entry->pw_uid, owner->uid);
     text_set(&account->home, entry->pw_dir);
     text_set(&account->shell, entry->pw_shell);
-    return check_group(owner, err) && switch_ids(owner, true, err);
+    if (geteuid() == 0)
+        find_groups(owner, account);
+    return check_group(owner, err);
+}
+
+bool account_become(const struct identity *owner, struct account *account, struct error *err)
+{
+    int64_t stamp;
+    if (!account_memo_recall(owner, account, &stamp)) {
+        if (!look_up(owner, account, err))
+            return false;
+        account_memo_keep(owner, account, stamp);
+    }
+    return switch_ids(owner, account, err);
 }
 
 void account_free(struct account *account)
 {
     text_set(&account->home, NULL);
     text_set(&account->shell, NULL);
+    VEC_FREE(&account->groups);
 }

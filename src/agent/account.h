@@ -2,11 +2,16 @@
  * killed without loss makes one. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "model/job.h"
 
 struct account {
     char *home;
     char *shell;
+    struct {
+        VEC_FIELDS(gid_t);
+    } groups; /* looked up only by root, who alone can take them on */
 };
 
 /* For the agent, before its loop: loads the name services once, so that no job has to. */

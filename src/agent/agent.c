@@ -275,6 +275,7 @@ static void prepare_process(void)
     signal(SIGPIPE, SIG_IGN);
     umask(022);
     account_prepare();
+    detach_title_room();
 }
 
 /* Signals are caught before the pid file invites any. */

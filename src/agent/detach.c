@@ -82,15 +82,22 @@ void detach_signal_mask(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-void detach_title(const char *name, const char *detail)
+size_t detach_title_room(void)
 {
+    static size_t room;
     struct buf line = {0};
     struct error ignored;
-    prctl(PR_SET_NAME, name);
-    if (file_read("/proc/self/cmdline", MIB, &line, &ignored) && line.size &&
-        text_equal(line.data, program_invocation_name)) {
-        memset(program_invocation_name, 0, line.size);
-        snprintf(program_invocation_name, line.size, "%s %s", name, detail);
-    }
+    if (!room && file_read("/proc/self/cmdline", MIB, &line, &ignored) &&
+        text_equal(buf_text(&line), program_invocation_name))
+        room = line.size;
     buf_free(&line);
+    return room;
+}
+
+void detach_title(const char *name, const char *detail)
+{
+    size_t room = detach_title_room();
+    prctl(PR_SET_NAME, name);
+    memset(program_invocation_name, 0, room);
+    snprintf(program_invocation_name, room, "%s %s", name, detail);
 }

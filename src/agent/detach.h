@@ -26,3 +26,5 @@ void detach_signal_mask(void);
 
 /* Sets what `ps` shows, cut to the room that the command line had. The arguments are lost. */
 void detach_title(const char *name, const char *detail);
+/* The size of the command line. The agent asks once, and so spares each child a visit to /proc. */
+size_t detach_title_room(void);

@@ -176,8 +176,10 @@ void enclosure_measure(const struct cgroups *cgroups, struct usage *usage)
     const struct cgroup *tracker = cgroups_find(cgroups, ABILITY_CGROUP_KILL);
     const struct cgroup *memory = cgroups_find(cgroups, ABILITY_MEMORY_LIMIT);
     if (tracker && tracker->unified) {
-        usage->user_ms = cgroup_number(tracker->path, "cpu.stat", "user_usec") / 1000;
-        usage->system_ms = cgroup_number(tracker->path, "cpu.stat", "system_usec") / 1000;
+        char *stat = cgroup_read(tracker->path, "cpu.stat");
+        usage->user_ms = hierarchy_counter(stat, "user_usec") / 1000;
+        usage->system_ms = hierarchy_counter(stat, "system_usec") / 1000;
+        free(stat);
     }
     /* v2 has kept a peak only since Linux 5.19. */
     int64_t peak = memory ? cgroup_number(memory->path, version_of(memory)->peak, NULL) : 0;

@@ -169,8 +169,15 @@ void site_cores(const struct site *site, const struct spans *slots, struct ints 
 
 void site_load(int64_t *load_percent, int64_t *free_mem)
 {
+    enum { FREE_MEM_MS = 1000 }; /* a busy node reports far more often */
+    static int64_t available;
+    static int64_t read_at;
     struct sysinfo info = {0};
     sysinfo(&info);
     *load_percent = (int64_t)(info.loads[0] * 100 >> SI_LOAD_SHIFT);
-    *free_mem = cgroup_number("/proc", "meminfo", "MemAvailable:") * KIB;
+    if (!read_at || clock_steady_ms() - read_at >= FREE_MEM_MS) {
+        available = cgroup_number("/proc", "meminfo", "MemAvailable:") * KIB;
+        read_at = clock_steady_ms();
+    }
+    *free_mem = available;
 }

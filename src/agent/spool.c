@@ -142,21 +142,26 @@ static bool connect_to(int fd, const struct sockaddr_un *address)
     return connect(fd, (const struct sockaddr *)address, sizeof *address) == 0;
 }
 
-/* The folder is named through a descriptor, since its path may not fit in an address. */
+/* A folder whose path does not fit in an address is named through a descriptor. */
 static int open_channel(const char *folder, const char *file,
                         bool (*attach)(int, const struct sockaddr_un *))
 {
-    int place = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (place < 0)
-        return -1;
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", place, file);
+    size_t room = sizeof address.sun_path;
+    int place = -1;
+    if ((size_t)snprintf(address.sun_path, room, "%s/%s", folder, file) >= room) {
+        place = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        if (place < 0)
+            return -1;
+        snprintf(address.sun_path, room, "/proc/self/fd/%d/%s", place, file);
+    }
     int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     bool ok = fd >= 0 && attach(fd, &address);
     int cause = errno;
     if (!ok && fd >= 0)
         close(fd);
-    close(place);
+    if (place >= 0)
+        close(place);
     errno = cause;
     return ok ? fd : -1;
 }

@@ -42,8 +42,10 @@ const char *text_or(const char *text, const char *fallback)
 
 const char *text_after(const char *text, const char *prefix)
 {
-    size_t size = strlen(prefix);
-    return strncmp(text, prefix, size) == 0 ? text + size : NULL;
+    for (; *prefix; prefix++, text++)
+        if (*text != *prefix)
+            return NULL;
+    return text;
 }
 
 size_t text_utf8_size(const char *text)
@@ -180,7 +182,8 @@ void pairs_set(struct strings *pairs, const char *name, const char *value)
 {
     char **pair = find_pair(pairs, name);
     if (value) {
-        char *text = text_format("%s=%s", name, value);
+        char *text = mem_alloc(strlen(name) + strlen(value) + sizeof "=", 1);
+        stpcpy(stpcpy(stpcpy(text, name), "="), value);
         text_give(pair ? pair : VEC_ADD(pairs), text);
     } else if (pair) {
         free(*pair);
