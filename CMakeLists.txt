@@ -83,6 +83,13 @@ add_custom_command(TARGET berth POST_BUILD VERBATIM
   COMMAND sh -ec "for name in $(./berth --command-names); do ln -sf berth $name; done"
   WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
+# Manual pages, completion and the compatibility page, from the commands' own tables.
+program(berth-docs src/docs.c USES cli/berth cli/manual)
+set_target_properties(berth-docs PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
+add_custom_command(TARGET berth-docs POST_BUILD VERBATIM
+  COMMAND rm -rf share
+  COMMAND berth-docs share/berth share/berth-commands share)
+
 # sshd loads this, so it links none of the layers, and never a sanitizer.
 add_library(pam_berth MODULE src/pam/pam_berth.c src/pam/doors.c)
 target_include_directories(pam_berth PRIVATE src)

@@ -26,7 +26,8 @@ static void print_bash_cases(const struct manual *manual, const char *path, FILE
 {
     COMMAND_EACH (command, manual->commands) {
         char *longer = text_format("%s%s ", path, command->name);
-        print_bash_cases(command->manual, longer, out);
+        if (command->manual)
+            print_bash_cases(command->manual, longer, out);
         free(longer);
     }
     if (manual->commands) {
@@ -103,7 +104,8 @@ static void print_zsh_function(const struct manual *manual, const char *name, FI
 {
     COMMAND_EACH (command, manual->commands) {
         char *longer = text_format("%s_%s", name, command->name);
-        print_zsh_function(command->manual, longer, out);
+        if (command->manual)
+            print_zsh_function(command->manual, longer, out);
         free(longer);
     }
     fprintf(out, "%s() {\n", name);

@@ -13,6 +13,8 @@ struct style {
     void (*paragraph)(const char *text, FILE *out);
     void (*line)(const char *text, FILE *out); /* that is to be typed as it stands */
     void (*item)(const char *term, const char *text, FILE *out);
+    const char *between_paragraphs;
+    const char *between_lines;
 };
 
 struct page {
@@ -73,13 +75,7 @@ static void roff_heading(const char *title, FILE *out)
 
 static void roff_paragraph(const char *text, FILE *out)
 {
-    roff_text(".PP\n", text, out);
-}
-
-static void roff_line(const char *text, FILE *out)
-{
     roff_text("", text, out);
-    fputs(".br\n", out);
 }
 
 static void roff_item(const char *term, const char *text, FILE *out)
@@ -97,21 +93,32 @@ static void heading(const struct page *page, const char *title)
     free(capitals);
 }
 
+/* Each line of the text, after `lead`. */
 static void print_lines(const struct page *page, const char *title, const char *lead,
-                        const char *text, void (*print)(const char *text, FILE *out))
+                        const char *text)
 {
-    struct strings lines = {0};
-    strings_split(&lines, text_or(text, ""), "\n");
-    if (lines.count || *lead)
-        heading(page, title);
-    if (!lines.count && *lead)
-        print(lead, page->out);
-    VEC_EACH (line, &lines) {
-        char *whole = text_format("%s%s%s", lead, *lead ? " " : "", *line);
-        print(whole, page->out);
+    heading(page, title);
+    for (const char *gap = ""; text; gap = page->style->between_lines) {
+        int size = (int)strcspn(text, "\n");
+        char *whole = text_format("%s%s%.*s", lead, *lead && size ? " " : "", size, text);
+        fputs(gap, page->out);
+        page->style->line(whole, page->out);
         free(whole);
+        text = text[size] ? text + size + 1 : NULL;
     }
-    strings_free(&lines);
+}
+
+/* Frees the paragraphs. */
+static void print_paragraphs(const struct page *page, const char *title, struct strings *paragraphs)
+{
+    VEC_EACH (paragraph, paragraphs) {
+        if (paragraph == paragraphs->items)
+            heading(page, title);
+        else
+            fputs(page->style->between_paragraphs, page->out);
+        page->style->paragraph(*paragraph, page->out);
+    }
+    strings_free(paragraphs);
 }
 
 /* Frees the entries. */
@@ -151,26 +158,29 @@ static void print_lists(const struct page *page, const struct manual *manual)
 
 static void print_body(const struct page *page, const struct manual *manual, const char *name)
 {
-    print_lines(page, "Synopsis", name, manual->usage, page->style->line);
-    print_lines(page, "Description", "", manual->about, page->style->paragraph);
+    struct strings paragraphs = {0};
+    print_lines(page, "Synopsis", name, text_or(manual->usage, ""));
+    strings_split(&paragraphs, text_or(manual->about, ""), "\n");
+    print_paragraphs(page, "Description", &paragraphs);
     print_lists(page, manual);
-    if (manual->differences)
-        heading(page, "Differences");
     for (const char *const *text = manual->differences; text && *text; text++)
-        page->style->paragraph(*text, page->out);
-    print_lines(page, "Examples", "", manual->example, page->style->line);
+        strings_add(&paragraphs, *text);
+    print_paragraphs(page, "Differences", &paragraphs);
+    print_lines(page, "Examples", "", manual->example);
 }
 
 void page_print_text(const struct command *command, const char *name, FILE *out)
 {
-    static const struct style style = {text_heading, text_paragraph, text_line, text_item};
+    static const struct style style = {text_heading, text_paragraph, text_line,
+                                       text_item,    "\n",           ""};
     fprintf(out, "%s: %s\n", name, command->summary);
     print_body(&(struct page){&style, out}, command->manual, name);
 }
 
 void page_print_man(const struct command *command, const char *name, FILE *out)
 {
-    static const struct style style = {roff_heading, roff_paragraph, roff_line, roff_item};
+    static const struct style style = {roff_heading, roff_paragraph, roff_paragraph,
+                                       roff_item,    ".PP\n",        ".br\n"};
     char *title = page_title(name);
     fprintf(out, ".TH %s 1 \"\" \"Berth " BERTH_VERSION "\" \"Berth\"\n.nh\n.ad l\n", title);
     fprintf(out, ".SH NAME\n%s \\- ", title);
