@@ -51,6 +51,7 @@ const struct schema *const record_schemas[] = {
     [RECORD_TOKEN] = &token_schema,
     [RECORD_CREDENTIAL] = &credential_schema,
     [RECORD_JOURNAL] = &journal_entry_schema,
+    [RECORD_API_TOKEN] = &api_token_schema,
 };
 
 void core_emit(struct core *core, struct effect effect)

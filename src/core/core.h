@@ -40,6 +40,7 @@ enum record_kind {
     RECORD_TOKEN,
     RECORD_CREDENTIAL,
     RECORD_JOURNAL,
+    RECORD_API_TOKEN,
 };
 extern const struct schema *const record_schemas[];
 
@@ -58,7 +59,7 @@ enum event_kind {
     EVENT_REQUEST,    /* link, caller, request, history, store_is_full */
     EVENT_REPORT,     /* link, caller, report */
     EVENT_HANGUP,     /* link, was_cut */
-    EVENT_STORED,     /* serial: all up to it is on disk; more_to_prune */
+    EVENT_STORED,     /* serial: all up to it is on disk; more_to_prune, micros */
     EVENT_SCHEDULE,   /* also the answer to core_next_wake() */
     EVENT_HOOK_RAN,   /* hook_result: of one hook on the server */
     EVENT_HOOKS_DONE, /* hook_result: the answer to an EFFECT_HOOK, with the edits of all */
@@ -84,6 +85,7 @@ struct event {
     int64_t jump;  /* seconds by which the date has just been set forward; `now` includes them */
     const char *node;
     const char *fault; /* NULL for success */
+    int64_t micros;    /* that a write took */
 };
 
 /* What has just happened to a job, for accounting and hooks. */
@@ -144,6 +146,7 @@ struct core_options {
     /* If the rule has no end, appends up to `most` of the starts after those that it has. The core
      * knows no zone. May be NULL. */
     void (*recur)(const struct reservation *reservation, size_t most, struct ints *starts);
+    int64_t feed_from; /* see model/event_feed.h; with 0, no events are kept */
 };
 
 struct core *core_new(const struct core_options *options, int64_t now);

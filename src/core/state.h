@@ -3,6 +3,8 @@
 
 #include "core/core.h"
 #include "core/roster.h"
+#include "model/metrics.h"
+#include "model/trust_api.h"
 #include "sched/cluster.h"
 
 struct core {
@@ -33,6 +35,10 @@ struct core {
 
     struct rolls rolls;     /* by id; see core/roll.h */
     struct journal journal; /* see core/journal.h */
+
+    struct feed *feed;             /* see core/event_feed.h */
+    struct metric_counts counters; /* see core/metrics.h */
+    struct api_tokens api_tokens;  /* by id; see core/web_tokens.h */
 
     struct roster claimants; /* jobs whose claims are on their nodes */
     struct roster yielders;  /* RUNNING jobs that are restrained, have notice or are banished */
