@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "hooks/call.h"
+#include "mock/mock.h"
 #include "server/backup.h"
 #include "server/server.h"
 #include "sim/sim.h"
@@ -25,6 +26,8 @@ int main(int argc, char **argv)
         return server_main(argc - 1, argv + 1);
     if (text_equal(verb, "agent"))
         return agent_main(argc - 1, argv + 1);
+    if (text_equal(verb, "mock"))
+        return mock_main(argc - 1, argv + 1);
     if (text_equal(verb, "backup"))
         return backup_main(argc - 1, argv + 1);
     if (text_equal(verb, "restore"))

@@ -44,7 +44,7 @@ static bool all_are_empty(const struct local *local, const struct reply *reply)
         empty += empty < local->nodes.count && node->connected &&
                  text_equal(node->name, local->nodes.items[empty].name);
     }
-    return !busy && empty == local->nodes.count;
+    return !busy && empty == local->nodes.count && local_mocks_are_up(&local->mocks, &reply->nodes);
 }
 
 static bool bring_down(struct local *local, struct error *err)
@@ -55,6 +55,7 @@ static bool bring_down(struct local *local, struct error *err)
                           "some jobs would not end, and may have left processes", err);
     local_stop_agents(local->nodes.items, local->nodes.count);
     local_stop_server(local);
+    local_stop_mocks();
     return ok;
 }
 

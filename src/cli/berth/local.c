@@ -1,18 +1,13 @@
 #include "cli/berth/local.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/pidfd.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -20,26 +15,25 @@
 #include "base/home.h"
 #include "base/hostlist.h"
 #include "base/units.h"
+#include "cli/berth/local_daemon.h"
 #include "cli/shared/client.h"
 
 #define SIZE_FILE "size"
+#define MOCK_SIZE_FILE "mock.size"
 
-enum { LOOK_EVERY_MS = 5, START_SECONDS = 600, SOCKET_MS = 1000, STOP_MS = 20000, LOG_TAIL = 1024 };
+enum { LOOK_EVERY_MS = 5, NODES_PER_MS = 50, START_SECONDS = 600, SOCKET_MS = 1000 };
 
 static char *node_file(const char *node, const char *file)
 {
     return text_format(HOME_NODES "/%s/%s", node, file);
 }
 
-static bool load_node(const char *path, struct local_node *node, struct error *err)
+static bool load_size(const char *path, int64_t *const fields[3], struct error *err)
 {
-    const char *name = path + strlen(HOME_NODES "/");
-    int64_t *fields[] = {&node->cpus, &node->mem, &node->first_core};
     struct buf text = {0};
-    node->name = mem_copy(name, strcspn(name, "/"));
-    bool ok = file_read(path, LOG_TAIL, &text, err);
+    bool ok = file_read(path, KIB, &text, err);
     const char *c = buf_text(&text);
-    for (size_t i = 0; ok && i < COUNT_OF(fields); i++) {
+    for (size_t i = 0; ok && i < 3; i++) {
         ok = number_scan(&c, fields[i]) ||
              FAIL(err, ERR_BAD_VALUE, "%s is damaged: remove it, and give 'berth up' the size",
                   path);
@@ -49,16 +43,40 @@ static bool load_node(const char *path, struct local_node *node, struct error *e
     return ok;
 }
 
+static bool save_size(const char *path, int64_t cpus, int64_t mem, int64_t third, struct error *err)
+{
+    char *text = text_format("%" PRId64 " %" PRId64 " %" PRId64 "\n", cpus, mem, third);
+    bool ok = file_replace(path, 0644, text, strlen(text), err);
+    free(text);
+    return ok;
+}
+
+static bool load_node(const char *path, struct local_node *node, struct error *err)
+{
+    const char *name = path + strlen(HOME_NODES "/");
+    node->name = mem_copy(name, strcspn(name, "/"));
+    return load_size(path, (int64_t *[]){&node->cpus, &node->mem, &node->first_core}, err);
+}
+
+static bool load_mocks(struct local_mocks *mocks, struct error *err)
+{
+    return access(MOCK_SIZE_FILE, F_OK) != 0 ||
+           load_size(MOCK_SIZE_FILE, (int64_t *[]){&mocks->cpus, &mocks->mem, &mocks->count}, err);
+}
+
+bool local_save_mocks(const struct local_mocks *mocks, struct error *err)
+{
+    return save_size(MOCK_SIZE_FILE, mocks->cpus, mocks->mem, mocks->count, err);
+}
+
 bool local_save_node(const struct local_node *node, struct error *err)
 {
     char *folder = node_file(node->name, "");
     char *path = node_file(node->name, SIZE_FILE);
-    char *text = text_format("%" PRId64 " %" PRId64 " %" PRId64 "\n", node->cpus, node->mem,
-                             node->first_core);
-    bool ok = folder_make(folder, 0755, err) && file_replace(path, 0644, text, strlen(text), err);
+    bool ok = folder_make(folder, 0755, err) &&
+              save_size(path, node->cpus, node->mem, node->first_core, err);
     free(folder);
     free(path);
-    free(text);
     return ok;
 }
 
@@ -101,7 +119,7 @@ bool local_open(struct local *local, char *home, struct error *err)
     if (lock < 0 || flock(lock, LOCK_EX) != 0)
         return FAIL_ERRNO(err, "cannot lock %s", home);
     glob_t found = {0};
-    bool ok = true;
+    bool ok = load_mocks(&local->mocks, err);
     glob(HOME_NODES "/*/" SIZE_FILE, 0, NULL, &found);
     for (size_t i = 0; ok && i < found.gl_pathc; i++)
         ok = load_node(found.gl_pathv[i], VEC_ADD(&local->nodes), err);
@@ -117,59 +135,6 @@ void local_free(struct local *local)
         free(node->name);
     VEC_FREE(&local->nodes);
     free(local->home);
-}
-
-/* In a session of its own, with nothing of the caller's but its environment. */
-static bool spawn_daemon(struct strings *args, const char *log, pid_t *pid, struct error *err)
-{
-    char *folder = program_folder();
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    sigset_t all;
-    *VEC_INSERT(args, 0) = text_format("%s/berthd", folder);
-    strings_add(args, NULL);
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log,
-                                     O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600);
-    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    errno = posix_spawn(pid, args->items[0], &files, &attributes, args->items, environ);
-    bool ok = errno == 0 || FAIL_ERRNO(err, "cannot start %s", args->items[0]);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    strings_free(args);
-    free(folder);
-    return ok;
-}
-
-/* A daemon that gives up says why on the last line of its log, after the time. */
-static bool check_alive(pid_t *pid, const char *what, const char *log, struct error *err)
-{
-    if (*pid == 0 || waitpid(*pid, NULL, WNOHANG) == 0)
-        return true;
-    struct buf tail = {0};
-    int fd = open(log, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        lseek(fd, -LOG_TAIL, SEEK_END);
-        fd_read_all(fd, log, 2 * LOG_TAIL, &tail, err);
-        close(fd);
-    }
-    buf_resize(&tail, tail.size - (tail.size > 0));
-    const char *line = text_or(strrchr(buf_text(&tail), '\n'), buf_text(&tail));
-    error_set(err, ERR_SYSTEM, "", "%s did not start:%s", what,
-              text_or(strchr(line, ' '), " its log is empty"));
-    buf_free(&tail);
-    *pid = 0;
-    return false;
 }
 
 static pid_t agent_of(const struct local_node *node)
@@ -219,13 +184,13 @@ bool local_start_server(struct local *local, bool closing, struct error *err)
         if (!local->server_started && clock_steady_ms() > began + SOCKET_MS &&
             access(HOME_SOCKET, F_OK) != 0)
             local_stop_server(local);
-        if (!check_alive(&local->server_started, "the server", HOME_SERVER_LOG, err))
+        if (!daemon_check_alive(&local->server_started, "the server", HOME_SERVER_LOG, err))
             return false;
         if (local->server_started || pidfile_holder(HOME_SERVER_PID))
             continue;
         struct strings args = {0};
         strings_split(&args, closing ? "server --closing" : "server", " ");
-        if (!spawn_daemon(&args, HOME_SERVER_LOG, &local->server_started, err))
+        if (!daemon_spawn(&args, HOME_SERVER_LOG, &local->server_started, err))
             return false;
     }
     return FAIL(err, ERR_UNREACHABLE, "the server does not answer: see %s/" HOME_SERVER_LOG,
@@ -236,7 +201,7 @@ static bool start_agent(struct local_node *node, struct error *err)
 {
     char *log = node_file(node->name, HOME_AGENT_LOG);
     char *what = text_format("the agent of %s", node->name);
-    bool ok = check_alive(&node->started, what, log, err);
+    bool ok = daemon_check_alive(&node->started, what, log, err);
     if (ok && !node->started && !agent_of(node)) {
         struct strings args = {0};
         strings_split(&args, "agent --name", " ");
@@ -248,7 +213,7 @@ static bool start_agent(struct local_node *node, struct error *err)
             strings_give(&args, text_format("--cpus=%" PRId64, node->cpus));
         if (node->mem)
             strings_give(&args, text_format("--mem=%" PRId64 "b", node->mem));
-        ok = spawn_daemon(&args, log, &node->started, err);
+        ok = daemon_spawn(&args, log, &node->started, err);
     }
     free(what);
     free(log);
@@ -260,35 +225,12 @@ bool local_start_agents(struct local *local, struct error *err)
     VEC_EACH (node, &local->nodes)
         if (!start_agent(node, err))
             return false;
-    return true;
-}
-
-/* Through a descriptor, so that a reused process id cannot be hit. */
-static int ask_to_stop(pid_t pid)
-{
-    int process = pid ? pidfd_open(pid, 0) : -1;
-    if (process >= 0) {
-        pidfd_send_signal(process, SIGTERM, NULL, 0);
-        pidfd_send_signal(process, SIGCONT, NULL, 0);
-    }
-    return process;
-}
-
-static void await_stop(int process)
-{
-    struct pollfd exit = {.fd = process, .events = POLLIN};
-    if (process < 0)
-        return;
-    if (poll(&exit, 1, STOP_MS) == 0 && pidfd_send_signal(process, SIGKILL, NULL, 0) == 0)
-        poll(&exit, 1, STOP_MS);
-    siginfo_t ignored;
-    waitid(P_PIDFD, (id_t)process, &ignored, WEXITED | WNOHANG);
-    close(process);
+    return local_start_mocks(&local->mocks, err);
 }
 
 void local_stop_server(const struct local *local)
 {
-    await_stop(ask_to_stop(pidfile_holder(HOME_SERVER_PID)));
+    daemon_await_stop(daemon_ask_to_stop(pidfile_holder(HOME_SERVER_PID)));
 }
 
 void local_stop_agents(const struct local_node *nodes, size_t count)
@@ -298,24 +240,25 @@ void local_stop_agents(const struct local_node *nodes, size_t count)
         int processes[AT_ONCE];
         size_t some = MIN_OF(count - first, AT_ONCE);
         for (size_t i = 0; i < some; i++)
-            processes[i] = ask_to_stop(agent_of(&nodes[first + i]));
+            processes[i] = daemon_ask_to_stop(agent_of(&nodes[first + i]));
         for (size_t i = 0; i < some; i++)
-            await_stop(processes[i]);
+            daemon_await_stop(processes[i]);
     }
 }
 
 bool local_await(struct local *local, bool (*is_done)(const struct local *, const struct reply *),
                  int64_t seconds, const char *late, struct error *err)
 {
-    for (int64_t deadline = clock_steady_ms() + 1000 * seconds; clock_steady_ms() < deadline;
-         poll(NULL, 0, LOOK_EVERY_MS)) {
+    for (int64_t deadline = clock_steady_ms() + 1000 * seconds; clock_steady_ms() < deadline;) {
         struct reply reply;
         bool ok = client_list_cluster(true, &reply);
         bool done = ok && is_done(local, &reply);
+        int pause_ms = LOOK_EVERY_MS + (int)(reply.nodes.count / NODES_PER_MS);
         *err = reply.error;
         reply_free(&reply);
         if (!ok || !local_start_agents(local, err) || done)
             return done && err->code == ERR_NONE;
+        poll(NULL, 0, pause_ms);
     }
     return FAIL(err, ERR_UNREACHABLE, "%s: see the logs in %s", late, local->home);
 }

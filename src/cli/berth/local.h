@@ -2,9 +2,7 @@
  * them. Each node's folder has a file `size`, so that a bare `berth up` can bring it back. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "model/request.h"
+#include "cli/berth/local_mocks.h"
 
 struct local_node {
     char *name;
@@ -19,6 +17,7 @@ struct local {
     struct {
         VEC_FIELDS(struct local_node);
     } nodes;
+    struct local_mocks mocks;
     pid_t server_started;
 };
 
@@ -27,6 +26,7 @@ struct local {
 bool local_open(struct local *local, char *home, struct error *err);
 void local_free(struct local *local);
 bool local_save_node(const struct local_node *node, struct error *err);
+bool local_save_mocks(const struct local_mocks *mocks, struct error *err);
 
 /* Each does nothing if the daemon is running. The server is ready when this returns, and the nodes
  * that it no longer has are gone from here too. */

@@ -8,6 +8,7 @@
 #include "cli/berth/commands.h"
 #include "cli/berth/local.h"
 #include "cli/shared/client.h"
+#include "model/mock.h"
 
 enum { MOST_NODES = 4096, JOIN_SECONDS = 60 };
 
@@ -16,6 +17,7 @@ struct wish {
     int64_t nodes;
     int64_t cpus;
     int64_t mem;
+    int64_t mock_nodes; /* here, UNSET does */
 };
 
 static bool read_count(const char *option, int64_t most, const char *value, int64_t *count,
@@ -44,15 +46,25 @@ static bool set_mem(void *wish, const char *value, struct error *err)
                 value);
 }
 
+static bool set_mock_nodes(void *wish, const char *value, struct error *err)
+{
+    int64_t *count = &((struct wish *)wish)->mock_nodes;
+    return (number_parse(value, count) && *count >= 0 && *count <= MOST_MOCK_NODES) ||
+           FAIL(err, ERR_USAGE, "--mock-nodes cannot be '%.80s': give a number from 0 to %d", value,
+                MOST_MOCK_NODES);
+}
+
 static const struct option_def options[] = {
     {0, "nodes", OPTION_VALUE, set_nodes, 0, "4", "have nodes node1 to nodeN (at first, 1)"},
     {0, "cpus", OPTION_VALUE, set_cpus, 0, "8",
      "CPUs that each declares (at first, this machine's)"},
     {0, "mem", OPTION_VALUE, set_mem, 0, "16G", "memory that each declares; a bare number is MiB"},
+    {0, "mock-nodes", OPTION_VALUE, set_mock_nodes, 0, "1000",
+     "also have nodes mock1 to mockN, which run nothing; 0 removes them"},
 };
 
 const struct manual berth_up_manual = {
-    .usage = "[--nodes N] [--cpus N] [--mem SIZE]",
+    .usage = "[--nodes N] [--cpus N] [--mem SIZE] [--mock-nodes N]",
     .about = "Starts a cluster in $BERTH_HOME. Run again, it restarts whatever has died, and keeps "
              "every job.",
     .example = "berth up --nodes 4 --cpus 2",
@@ -109,6 +121,24 @@ static bool resize_nodes(struct local *local, const struct wish *wish, struct er
     return true;
 }
 
+/* The first mock nodes are the size of the last real one. */
+static bool resize_mocks(struct local *local, const struct wish *wish, struct error *err)
+{
+    struct local_mocks *mocks = &local->mocks;
+    const struct local_node *like = &local->nodes.items[local->nodes.count - 1];
+    struct local_mocks wanted = {wish->mock_nodes == UNSET ? mocks->count : wish->mock_nodes,
+                                 wish->cpus || !mocks->count ? like->cpus : mocks->cpus,
+                                 wish->mem || !mocks->count ? like->mem : mocks->mem};
+    if (wanted.count == mocks->count &&
+        (!wanted.count || (wanted.cpus == mocks->cpus && wanted.mem == mocks->mem)))
+        return true;
+    if (!local_prepare_mocks(mocks, wanted.count, err) || !local_save_mocks(&wanted, err))
+        return false;
+    local_stop_mocks();
+    *mocks = wanted;
+    return true;
+}
+
 /* A `berth down` that was interrupted leaves a server that starts no job. */
 static bool start_open_server(struct local *local, struct error *err)
 {
@@ -136,7 +166,7 @@ static bool all_are_up(const struct local *local, const struct reply *reply)
     size_t up = 0;
     VEC_EACH (node, &reply->nodes)
         up += up < local->nodes.count && is_up(&local->nodes.items[up], node);
-    return up == local->nodes.count;
+    return up == local->nodes.count && local_mocks_are_up(&local->mocks, &reply->nodes);
 }
 
 static bool bring_up(struct local *local, const struct wish *wish, struct error *err)
@@ -145,22 +175,32 @@ static bool bring_up(struct local *local, const struct wish *wish, struct error 
         return false;
     int64_t count = wish->nodes || local->nodes.count ? wish->nodes : 1;
     return add_nodes(local, count, err) && resize_nodes(local, wish, err) &&
-           local_start_agents(local, err) &&
-           local_await(local, all_are_up, JOIN_SECONDS + (int64_t)local->nodes.count,
+           resize_mocks(local, wish, err) && local_start_agents(local, err) &&
+           local_await(local, all_are_up,
+                       JOIN_SECONDS + (int64_t)local->nodes.count + local->mocks.count / 100,
                        "some nodes did not come up", err);
+}
+
+static void announce(const struct local *local)
+{
+    printf("Berth is up in %s, with %zu node%s", local->home, local->nodes.count,
+           local->nodes.count == 1 ? "" : "s");
+    if (local->mocks.count)
+        printf(" and %" PRId64 " mock node%s", local->mocks.count,
+               local->mocks.count == 1 ? "" : "s");
+    puts(".");
 }
 
 int berth_up(int argc, char **argv)
 {
-    struct wish wish = {0};
+    struct wish wish = {.mock_nodes = UNSET};
     struct local local = {0};
     struct error err;
     berth_parse(&berth_up_manual, argc, argv, &wish, NULL);
     char *home = home_make(&err);
     bool ok = home && local_open(&local, home, &err) && bring_up(&local, &wish, &err);
     if (ok)
-        printf("Berth is up in %s, with %zu node%s.\n", local.home, local.nodes.count,
-               local.nodes.count == 1 ? "" : "s");
+        announce(&local);
     local_free(&local);
     return ok ? 0 : berth_fail(&err);
 }
