@@ -1,12 +1,13 @@
 #include "server/recur.h"
 
-#include <libical/ical.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+#include "base/log.h"
 #include "base/ranges.h"
 #include "model/value.h"
+#include "server/libical.h"
 
 /* A step is one moment that libical considers, and takes it a few microseconds. */
 enum { DAY = 86400, MOST_STEPS = 10000 };
@@ -23,7 +24,7 @@ struct zone {
 
 static struct icaltimetype to_ical(int64_t seconds)
 {
-    return icaltime_from_timet_with_zone(seconds, false, NULL);
+    return ical.time_from_timet_with_zone(seconds, false, NULL);
 }
 
 static int64_t offset_at(const struct zone *zone, int64_t time)
@@ -33,7 +34,7 @@ static int64_t offset_at(const struct zone *zone, int64_t time)
     if (zone->is_fixed)
         return zone->offset;
     if (zone->named)
-        return icaltimezone_get_utc_offset_of_utc_time(zone->named, &utc, NULL);
+        return ical.timezone_get_utc_offset_of_utc_time(zone->named, &utc, NULL);
     return localtime_r(&(time_t){time}, &local) ? local.tm_gmtoff : 0;
 }
 
@@ -81,7 +82,7 @@ static bool is_sure_to_recur(const struct icalrecurrencetype *rule)
               (!places || weekdays) &&
               (!months || (weekdays + dates && (is_yearly || rule->interval == 1)));
     for (size_t i = 0; i < weekdays; i++)
-        ok = ok && abs(icalrecurrencetype_day_position(rule->by_day[i])) <= (places ? 0 : 4);
+        ok = ok && abs(ical.recurrencetype_day_position(rule->by_day[i])) <= (places ? 0 : 4);
     for (size_t i = 0; i < dates; i++)
         ok = ok && abs(rule->by_month_day[i]) <= (rule->interval == 1 && !months ? 31 : 28);
     for (size_t i = 0; i < months; i++)
@@ -101,7 +102,7 @@ static bool check(const struct icalrecurrencetype *rule, const struct reservatio
     if (rule->freq >= ICAL_MONTHLY_RECURRENCE && !is_sure_to_recur(rule))
         return BAD_RULE(err, "a monthly or yearly rule must choose days that every month has, by "
                              "BYDAY, with or without BYSETPOS, or by BYMONTHDAY");
-    if (!rule->count && icaltime_is_null_time(rule->until) && reservation->dialect == DIALECT_PBS)
+    if (!rule->count && ical.time_is_null_time(rule->until) && reservation->dialect == DIALECT_PBS)
         return BAD_RULE(err, "the rule has no end: add COUNT or UNTIL");
     return true;
 }
@@ -125,10 +126,10 @@ static int64_t horizon(struct icalrecurrencetype *rule, int64_t start)
 /* A date alone includes that day. */
 static int64_t last_start(const struct icalrecurrencetype *rule, const struct zone *zone)
 {
-    if (icaltime_is_null_time(rule->until))
+    if (ical.time_is_null_time(rule->until))
         return INT64_MAX;
-    int64_t written = icaltime_as_timet(rule->until) + (rule->until.is_date ? DAY - 1 : 0);
-    return icaltime_is_utc(rule->until) ? written : from_wall(zone, written);
+    int64_t written = ical.time_as_timet(rule->until) + (rule->until.is_date ? DAY - 1 : 0);
+    return ical.time_is_utc(rule->until) ? written : from_wall(zone, written);
 }
 
 static bool expand(struct icalrecurrencetype rule, struct zone zone, int64_t start,
@@ -144,17 +145,17 @@ static bool expand(struct icalrecurrencetype rule, struct zone zone, int64_t sta
     bool is_whole = is_endless || last <= reach - zone.offset;
     rule.count = 0;
     rule.until = to_ical(reach);
-    icalrecur_iterator *iterator = icalrecur_iterator_new(rule, to_ical(start + zone.offset));
+    icalrecur_iterator *iterator = ical.recur_iterator_new(rule, to_ical(start + zone.offset));
     while (iterator && starts->count < wanted && starts->count <= MOST_OCCURRENCES) {
-        struct icaltimetype next = icalrecur_iterator_next(iterator);
-        int64_t wall = icaltime_as_timet(next);
+        struct icaltimetype next = ical.recur_iterator_next(iterator);
+        int64_t wall = ical.time_as_timet(next);
         int64_t time = wall == start + zone.offset ? start : from_wall(&zone, wall);
-        if (icaltime_is_null_time(next) || time > last)
+        if (ical.time_is_null_time(next) || time > last)
             break;
         *VEC_ADD(starts) = time;
     }
     if (iterator)
-        icalrecur_iterator_free(iterator);
+        ical.recur_iterator_free(iterator);
     is_whole = is_whole || starts->count == wanted;
     ranges_normalise(starts);
     if (starts->count > MOST_OCCURRENCES)
@@ -170,12 +171,12 @@ static bool expand(struct icalrecurrencetype rule, struct zone zone, int64_t sta
 static icaltimezone *find_zone(const char *name)
 {
     bool is_plain = *name != '/' && !strchr(name, '.') && !strstr(name, "//");
-    return is_plain ? icaltimezone_get_builtin_timezone(name) : NULL;
+    return is_plain ? ical.timezone_get_builtin_timezone(name) : NULL;
 }
 
 static struct icalrecurrencetype parse(const char *rule)
 {
-    return icalrecurrencetype_from_string(text_or(text_after(rule, "RRULE:"), rule));
+    return ical.recurrencetype_from_string(text_or(text_after(rule, "RRULE:"), rule));
 }
 
 bool recur_expand(struct reservation *reservation, struct error *err)
@@ -184,7 +185,7 @@ bool recur_expand(struct reservation *reservation, struct error *err)
     VEC_FREE(&reservation->later);
     if (!reservation->rule)
         return true;
-    if (!object_check(&reservation_schema, reservation, err) ||
+    if (!libical_load(err) || !object_check(&reservation_schema, reservation, err) ||
         !reservation_settle_times(reservation, err))
         return false;
     if (reservation->zone && !(zone.named = find_zone(reservation->zone)))
@@ -201,16 +202,20 @@ bool recur_expand(struct reservation *reservation, struct error *err)
 /* It counts on from the last start but one if the clocks may have shifted the last. */
 void recur_more(const struct reservation *reservation, size_t most, struct ints *starts)
 {
+    struct error err;
+    if (!libical_load(&err)) {
+        log_line("%s", err.text);
+        return;
+    }
     const struct ints *later = &reservation->later;
     struct zone zone = {reservation->zone ? find_zone(reservation->zone) : NULL};
     struct icalrecurrencetype rule = parse(reservation->rule);
     struct ints found = {0};
-    struct error ignored;
-    if (!rule.count && icaltime_is_null_time(rule.until) && later->count > 1) {
+    if (!rule.count && ical.time_is_null_time(rule.until) && later->count > 1) {
         int64_t last = later->items[later->count - 1];
         bool is_shifted = offset_at(&zone, last - DAY) != offset_at(&zone, last);
         rule.count = (int)MIN_OF(most + 1 + is_shifted, MOST_OCCURRENCES);
-        expand(rule, zone, later->items[later->count - 1 - is_shifted], &found, &ignored);
+        expand(rule, zone, later->items[later->count - 1 - is_shifted], &found, &err);
         VEC_EACH (start, &found)
             if (*start > last && starts->count < most)
                 *VEC_ADD(starts) = *start;
