@@ -178,6 +178,7 @@ static void on_frame(struct link *link, const struct frame *frame)
         copy_start_far_end(agent->site.home, &order);
     } else if (order.kind == ORDER_HOOKS) {
         host_hooks_replace(&agent->hooks, &order);
+        herd_renew(&agent->herd);
     } else if (order.kind == ORDER_NODE) {
         host_hooks_take_settings(&agent->hooks, &order);
     } else if (order.kind != ORDER_NONE) {

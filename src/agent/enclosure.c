@@ -190,6 +190,14 @@ void enclosure_measure(const struct cgroups *cgroups, struct usage *usage)
             MAX_OF(usage->peak_mem, cgroup_number(memory->path, "memory.current", NULL));
 }
 
+bool enclosure_measures_all(const struct cgroups *cgroups)
+{
+    const struct cgroup *tracker = cgroups_find(cgroups, ABILITY_CGROUP_KILL);
+    const struct cgroup *memory = cgroups_find(cgroups, ABILITY_MEMORY_LIMIT);
+    return tracker && tracker->unified && memory &&
+           cgroup_number(memory->path, version_of(memory)->peak, NULL) > 0;
+}
+
 /* The count of kills also has those made because the whole host ran short. v1 does not say which
  * it was, but a job that met its own limit peaked within one huge page of it. */
 static bool met_limit(const struct cgroup *cgroup, int64_t mem)

@@ -33,6 +33,8 @@ bool enclosure_set_affinity(const struct ints *cores, struct error *err);
 
 /* Replaces those figures that the cgroups know better. */
 void enclosure_measure(const struct cgroups *cgroups, struct usage *usage);
+/* Whether they know them all. */
+bool enclosure_measures_all(const struct cgroups *cgroups);
 /* How many processes the kernel has killed to keep the job within `mem`. */
 int64_t enclosure_oom_kills(const struct cgroups *cgroups, int64_t mem);
 

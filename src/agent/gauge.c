@@ -31,7 +31,9 @@ static void measure(struct shepherd *self, bool looks_at_living)
 {
     const struct cgroups *cgroups = &self->launch.record->cgroups;
     int64_t resident = 0;
-    struct usage now = family_usage(looks_at_living && !cgroups_suffice(self), &resident);
+    struct usage now = {0};
+    if (!self->is_reused)
+        now = family_usage(looks_at_living && !cgroups_suffice(self), &resident);
     if (looks_at_living && (self->running || watch_holds_only(self)) && !self->status.mem)
         note_resident(self, resident);
     struct usage *most = &self->status.usage;

@@ -12,11 +12,12 @@
 #include "agent/spool.h"
 #include "base/log.h"
 
-/* The connection to one shepherd. It closes only when that shepherd has gone. */
+/* The connection to one shepherd. It closes only when that shepherd has gone or is spare. */
 struct leash {
     struct herd *herd;
     uv_poll_t poll;
     int fd;
+    bool is_current;           /* it was forked with the site as that is now */
     struct part_status status; /* the last that it sent */
     struct {
         VEC_FIELDS(struct behest);
@@ -28,7 +29,8 @@ static void on_ready(uv_poll_t *poll, int failure, int events);
 static void on_closed(uv_handle_t *handle)
 {
     struct leash *leash = handle->data;
-    close(leash->fd);
+    if (leash->fd >= 0)
+        close(leash->fd);
     object_free(&part_status_schema, &leash->status);
     VEC_EACH (behest, &leash->unsent)
         object_free(&behest_schema, behest);
@@ -55,8 +57,8 @@ static void flush(struct leash *leash)
     uv_poll_start(&leash->poll, UV_READABLE | (leash->unsent.count ? UV_WRITABLE : 0), on_ready);
 }
 
-/* A result is passed on only now, so that not even the shepherd outlives its job. */
-static void conclude(struct leash *leash)
+/* A result is passed on only now, when the shepherd has no more to do with its job. */
+static void conclude(struct leash *leash, bool is_spare)
 {
     struct part_status *status = &leash->status;
     char *folder = spool_folder(leash->herd->site, status);
@@ -65,6 +67,10 @@ static void conclude(struct leash *leash)
     if (status->note)
         log_line("job %" PRId64 ": %s", status->job_id, status->note);
     drop(leash);
+    if (is_spare && leash->is_current) {
+        spares_keep(&leash->herd->spares, leash->herd->loop, leash->fd);
+        leash->fd = -1;
+    }
     ledger_part_over(leash->herd->ledger, status, finding);
 }
 
@@ -74,13 +80,17 @@ static void on_ready(uv_poll_t *poll, int failure, int events)
     struct part_status news;
     enum channel_result result;
     while ((result = channel_receive(leash->fd, &part_status_schema, &news)) == CHANNEL_MESSAGE) {
+        if (spare_is_offer(&news)) {
+            conclude(leash, true);
+            return;
+        }
         object_free(&part_status_schema, &leash->status);
         leash->status = news;
         if (news.outcome == OUTCOME_NONE)
             ledger_progress(leash->herd->ledger, &news);
     }
     if (result == CHANNEL_CLOSED)
-        conclude(leash);
+        conclude(leash, false);
     else if (failure || events & UV_WRITABLE)
         flush(leash);
 }
@@ -111,24 +121,28 @@ static struct leash *connect_leash(struct herd *herd, const struct part_status *
     return fd >= 0 ? attach(herd, part, fd) : NULL;
 }
 
-static bool fork_shepherd(const struct site *site, const struct record *record,
-                          const struct order *order, int listener)
+static bool find_shepherd(struct herd *herd, const struct record *record, const struct order *order,
+                          int listener)
 {
+    if (order && spares_assign(&herd->spares, &(struct charge){*record, *order}, listener))
+        return true;
     pid_t pid = detach_fork_deaf();
     if (pid == 0)
-        shepherd_run(site, record, order, listener);
+        shepherd_run(herd->site, record, order, listener);
     return pid > 0;
 }
 
-/* The fork comes last, so that after any failure nothing has run. */
+/* The shepherd comes last, so that after any failure nothing has run. */
 static bool start(struct herd *herd, const char *folder, const struct record *record,
                   const struct order *order, struct error *err)
 {
     int listener = spool_listen(folder);
     struct leash *leash = listener >= 0 ? connect_leash(herd, &record->status) : NULL;
-    bool ok = (leash && fork_shepherd(herd->site, record, order, listener)) ||
+    bool ok = (leash && find_shepherd(herd, record, order, listener)) ||
               FAIL_ERRNO(err, "cannot start a shepherd; check the node's disk, memory and limits");
-    if (!ok && leash)
+    if (ok)
+        leash->is_current = true;
+    else if (leash)
         drop(leash);
     if (listener >= 0)
         close(listener);
@@ -199,6 +213,13 @@ void herd_order_step(struct herd *herd, const struct part_status *part,
     tell(herd, part, (struct behest){.is_for_step = true, *step});
 }
 
+void herd_renew(struct herd *herd)
+{
+    spares_dismiss(&herd->spares);
+    VEC_EACH (leash, &herd->leashes)
+        (*leash)->is_current = false;
+}
+
 void herd_discard(const struct herd *herd, const struct job *job)
 {
     if (detach_fork_deaf() != 0)
@@ -237,6 +258,7 @@ bool herd_recover(struct herd *herd, struct error *err)
 
 void herd_release(struct herd *herd)
 {
+    spares_dismiss(&herd->spares);
     VEC_EACH (leash, &herd->leashes)
         uv_close((uv_handle_t *)&(*leash)->poll, on_closed);
     VEC_FREE(&herd->leashes);

@@ -6,6 +6,7 @@
 
 #include "agent/ledger.h"
 #include "agent/site.h"
+#include "agent/spare.h"
 
 struct herd {
     uv_loop_t *loop;
@@ -14,12 +15,16 @@ struct herd {
     struct {
         VEC_FIELDS(struct leash *);
     } leashes;
+    struct spares spares;
 };
 
 /* Gives the ledger every part that an earlier agent left. */
 bool herd_recover(struct herd *herd, struct error *err);
 /* Lets go of the shepherds, which carry on. The loop must then run once more. */
 void herd_release(struct herd *herd);
+
+/* After a change to the hooks: no shepherd that was forked before it takes another part. */
+void herd_renew(struct herd *herd);
 
 /* Removes a job's checkpoints, in the background. */
 void herd_discard(const struct herd *herd, const struct job *job);

@@ -1,6 +1,6 @@
 /* A shepherd marks the part as started, runs its start hooks, starts the script and watches it. It
  * then kills what is left, runs the end hooks, removes the cgroups and temporary folders, and only
- * after that writes the result. It ends in _exit, and frees nothing. */
+ * after that writes the result. It frees little: it soon ends, in _exit. */
 #include "agent/shepherd.h"
 
 #include <errno.h>
@@ -22,13 +22,14 @@
 #include "agent/hook_event.h"
 #include "agent/pmi.h"
 #include "agent/prepare.h"
+#include "agent/spare.h"
 #include "agent/stage.h"
 #include "agent/stage_output.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/units.h"
 
-enum { LONGEST_KILL_PAUSE_MS = 2048 };
+enum { LONGEST_KILL_PAUSE_MS = 2048, MOST_PARTS = 100 };
 
 /* Waits for a child to die, for longer each time. There is no giving up: the part's resources are
  * not free while a process has them. */
@@ -274,31 +275,59 @@ static void hand_in(struct shepherd *self, int mark)
         spool_sync(self->launch.folder);
 }
 
+/* With no order, it sweeps. */
+static void serve(struct shepherd *self, const struct order *order)
+{
+    struct error err;
+    const struct record *record = self->launch.record;
+    self->launch.folder = spool_folder(self->launch.site, &record->status);
+    object_copy(&part_status_schema, &self->status, &record->status);
+    if (order)
+        self->order = *order;
+    yield_init(self);
+    int mark = settle_in(self, &err) ? spool_mark(self->launch.folder, &err) : -1;
+    if (!order)
+        sweep(self);
+    else if (mark >= 0)
+        tend(self);
+    else
+        fail_launch(self, &err);
+    hand_in(self, mark);
+}
+
+/* Only after a plain run: hooks, steps and staging leave state behind in the process. */
+static bool may_serve_again(const struct shepherd *self)
+{
+    const struct site *site = self->launch.site;
+    return self->agent >= 0 && self->status.has_status && !self->has_children &&
+           !site->hooks->order.hooks.count && !self->crew.has_events && !self->order.job.stagein &&
+           !self->order.job.stageout &&
+           (self->is_reused || enclosure_measures_all(&site->containment.cgroups));
+}
+
 _Noreturn void shepherd_run(const struct site *site, const struct record *lent,
                             const struct order *order, int listener)
 {
     /* What was lent points into the order's job, which hooks replace. */
-    struct record record;
-    object_copy(&record_schema, &record, lent);
-    struct shepherd self = {
-        .launch = {site, &self.order, &record, spool_folder(site, &record.status), .capture = {-1}},
-        .listener = listener,
-        .agent = -1,
-        .stop = {.term_at = NEVER, .kill_at = NEVER},
-        .news_at = NEVER,
-    };
-    object_copy(&part_status_schema, &self.status, &record.status);
-    if (order)
-        self.order = *order;
-    struct error err;
-    yield_init(&self);
-    int mark = settle_in(&self, &err) ? spool_mark(self.launch.folder, &err) : -1;
-    if (!order)
-        sweep(&self);
-    else if (mark >= 0)
-        tend(&self);
-    else
-        fail_launch(&self, &err);
-    hand_in(&self, mark);
+    struct charge charge;
+    object_copy(&record_schema, &charge.record, lent);
+    for (int parts = 1; listener >= 0; parts++, order = &charge.order) {
+        struct shepherd self = {
+            .launch = {site, &self.order, &charge.record, .capture = {-1}},
+            .listener = listener,
+            .agent = -1,
+            .is_reused = parts > 1,
+            .stop = {.term_at = NEVER, .kill_at = NEVER},
+            .news_at = NEVER,
+        };
+        serve(&self, order);
+        if (!order || parts == MOST_PARTS || !may_serve_again(&self))
+            break;
+        close(listener);
+        object_free(&order_schema, &self.order);
+        object_free(&context_schema, &self.launch.context);
+        object_free(&record_schema, &charge.record);
+        listener = spare_offer(self.agent, &charge);
+    }
     _exit(EXIT_SUCCESS);
 }

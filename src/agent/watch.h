@@ -26,6 +26,7 @@ struct shepherd {
     int listener;
     int agent; /* -1 while none is connected */
     int signals;
+    bool is_reused;    /* the kernel's sums for its children have earlier jobs in them */
     bool running;      /* the script has started and has not been seen to end */
     bool has_children; /* the job's, as of the last watch_reap() */
     int64_t signalled; /* the last signal_serial that was acted on */
