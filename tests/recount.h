@@ -43,7 +43,9 @@ static inline bool recount_agrees(const struct core *core, const struct limit *l
         (limit->resource != COUNTED_JOBS && limit->resource != RESOURCE_CPUS))
         return true;
     EACH_JOB (job, core)
-        total += recount_includes(job->budget, limit) ? recount_job(job, limit) : 0;
+        total += recount_includes(job->budget, limit)
+                     ? recount_job(job, limit) * (1 + job->followers)
+                     : 0;
     return total == limit->level.used + limit->level.kept && limit->level.relief == 0;
 }
 

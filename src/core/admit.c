@@ -6,6 +6,7 @@
 #include "core/access.h"
 #include "core/accounts.h"
 #include "core/defaults.h"
+#include "core/dormant.h"
 #include "core/jobs.h"
 #include "core/reservations.h"
 #include "core/resolve.h"
@@ -262,26 +263,44 @@ bool admit_nice(const struct call *call, int64_t nice, int64_t before, struct er
 
 void admit_waiting_walltimes(struct core *core)
 {
-    EACH_JOB (live, core) {
-        struct job *job = &live->job;
-        if (job->state != JOB_PENDING || job->walltime || !live->queue)
+    EACH_JOB (first, core) {
+        if (first->job.state != JOB_PENDING || first->job.walltime || !first->queue)
             continue;
-        job->walltime = accounts_walltime(&core->cluster, &live->queue->queue, job);
-        if (job->walltime)
-            core_save(core, RECORD_JOB, job);
+        int64_t walltime = accounts_walltime(&core->cluster, &first->queue->queue, &first->job);
+        EACH_ALIKE (job, core, walltime ? first : NULL) {
+            dormant_leave(core, job);
+            job->job.walltime = walltime;
+            core_save(core, RECORD_JOB, &job->job);
+        }
     }
 }
 
-void admit_waiting_routes(struct core *core)
+static bool is_unrouted(const struct live_job *job)
+{
+    return job->job.state == JOB_PENDING && job->queue->queue.queue_type == QUEUE_ROUTE;
+}
+
+/* True if it has left its queue. */
+static bool route_anew(struct core *core, struct live_job *job)
 {
     struct error ignored;
+    int64_t uid = job->job.owner.uid;
+    struct admission a = {&core->cluster, uid == 0 || uid == core->options.owner, .err = &ignored,
+                          job};
+    bool has_left = settle(&a, &job->job) && !text_equal(job->job.queue, job->queue->queue.name);
+    if (has_left)
+        job_changed(core, job);
+    return has_left;
+}
+
+/* Each that leaves wakes the next that is like it, so that room goes to the earliest. */
+void admit_waiting_routes(struct core *core)
+{
     EACH_JOB (job, core) {
-        if (job->job.state != JOB_PENDING || job->queue->queue.queue_type != QUEUE_ROUTE)
-            continue;
-        int64_t uid = job->job.owner.uid;
-        struct admission a = {&core->cluster, uid == 0 || uid == core->options.owner,
-                              .err = &ignored, job};
-        if (settle(&a, &job->job) && !text_equal(job->job.queue, job->queue->queue.name))
-            job_changed(core, job);
+        struct live_job *next = is_unrouted(job) ? job : NULL;
+        while (next && next->job.id <= job->job.id) {
+            const struct job_entry *behind = cohort_behind(next->entry);
+            next = route_anew(core, next) && behind ? behind->awake : NULL;
+        }
     }
 }

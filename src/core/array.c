@@ -142,7 +142,7 @@ void array_recount(struct core *core, struct live_job *task)
 void array_task_moved(struct core *core, struct live_job *task)
 {
     struct live_job *array = task->array;
-    if (array->dependents.count)
+    if (array->entry->dependents.count)
         *VEC_ADD(&core->news) = array->job.id;
     if (task->job.state == JOB_RUNNING && !array->job.run.started) {
         array->job.run.started = core->now;
@@ -213,7 +213,7 @@ int64_t array_cancel_waiting(struct core *core, struct live_job *array, const st
         transfer(&sets->released, &dropped, &chosen);
     depend_note_released(core, array);
 
-    if (array->dependents.count)
+    if (array->entry->dependents.count)
         *VEC_ADD(&core->news) = array->job.id;
     VEC_FREE(&dropped);
     VEC_FREE(&chosen);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/dormant.h"
 #include "core/hook_state.h"
 #include "core/jobs.h"
 #include "core/receipts.h"
@@ -32,6 +33,18 @@ static void shift_run(struct core *core, struct live_job *job, int64_t seconds)
     shift_dates(&run_schema, &job->job.run, seconds);
     shift(&job->returns, seconds);
     job_changed(core, job);
+}
+
+/* A start time that had passed may be ahead again. One that has come is left to its timer. */
+static void review_begin(struct core *core, struct live_job *first, int64_t seconds)
+{
+    const struct cohort *cohort = first->entry->cohort;
+    if (cohort && (seconds > 0 || !cohort->waiting.has_begin || cohort->waiting.is_early))
+        return;
+    EACH_ALIKE (job, core, first) {
+        dormant_leave(core, job);
+        job_note_eligible(core, job);
+    }
 }
 
 static void shift_rolls(struct core *core, int64_t seconds)
@@ -66,7 +79,7 @@ void clock_jump(struct core *core, int64_t seconds)
             shift_run(core, job, seconds);
         else if (job->job.hooks.next_try)
             job_changed(core, job);
-        job_note_eligible(core, job);
+        review_begin(core, job, seconds);
     }
     jobs_file_all(core);
     shift_rolls(core, seconds);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/configure.h"
+#include "core/dormant.h"
 #include "core/gpus.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
@@ -114,12 +115,14 @@ static bool check_resource(const struct core *core, const void *old, const void 
 /* A job that runs keeps what its parts were given, and asks anew at its next start. */
 static void relevel_jobs(struct core *core, const struct resource_def *def)
 {
-    EACH_JOB (job, core) {
-        if (!job->queue || !demand_find(&job->job.demand, def->name))
+    EACH_JOB (first, core) {
+        if (!first->queue || !demand_find(&first->job.demand, def->name))
             continue;
-        resolve_relevel(&core->cluster, def, &job->job.demand);
-        job_drop_demand_spellings(&job->job);
-        job_changed(core, job);
+        EACH_ALIKE (job, core, first) {
+            resolve_relevel(&core->cluster, def, &job->job.demand);
+            job_drop_demand_spellings(&job->job);
+            job_changed(core, job);
+        }
     }
 }
 

@@ -8,6 +8,7 @@
 #include "core/claim.h"
 #include "core/configure.h"
 #include "core/depend.h"
+#include "core/dormant.h"
 #include "core/hook.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
@@ -109,6 +110,29 @@ struct core *core_new(const struct core_options *options, int64_t now)
     return core;
 }
 
+static struct live_job *load_job(struct core *core, const struct job *stored)
+{
+    struct live_job *job = job_add(core, stored);
+    depend_watch(core, job->entry, &job->job.depend);
+    return run_restore(core, job) ? job : NULL;
+}
+
+bool core_load_job(struct core *core, const void *record, size_t size, struct error *err)
+{
+    struct job stored;
+    if (dormant_load(core, record, size))
+        return true;
+    object_init(&job_schema, &stored);
+    if (!codec_decode(&job_schema, &stored, record, size, err)) {
+        object_free(&job_schema, &stored);
+        return FAIL(err, ERR_STORE, "a job cannot be read");
+    }
+    struct live_job *job = load_job(core, &stored);
+    if (job)
+        dormant_join(core, job);
+    return job || FAIL(err, ERR_STORE, "a job's queue or node is missing");
+}
+
 bool core_load(struct core *core, enum record_kind kind, void *object)
 {
     switch (kind) {
@@ -130,7 +154,7 @@ bool core_load(struct core *core, enum record_kind kind, void *object)
     case RECORD_TOKEN:
     case RECORD_CREDENTIAL: trust_load(core, kind, object); break;
     case RECORD_JOURNAL: *VEC_ADD(&core->journal) = *(struct journal_entry *)object; break;
-    case RECORD_JOB: return run_restore(core, job_add(core, object));
+    case RECORD_JOB: return load_job(core, object);
     default: break;
     }
     return true;
@@ -162,12 +186,14 @@ void core_start(struct core *core, int64_t last_job_id)
     core->last_job_id = MAX_OF(last_job_id, settings->first_job_id - 1);
     cluster_measure_pools(&core->cluster);
     accounts_start(core);
+    depend_watch_later_jobs(core);
     EACH_JOB (job, core) {
-        depend_watch(core, job);
-        /* Its start time may have come while the server was away. */
-        job_note_eligible(core, job);
+        /* Its start time may have come while the server was away. A member's timer sees to that. */
+        if (!job->entry->cohort)
+            job_note_eligible(core, job);
         job_file(core, job);
     }
+    jobs_wake(core);
     steps_start(core);
     hooks_start(core);
     if (core->options.closing)
@@ -240,6 +266,8 @@ static void on_schedule(struct core *core, const struct event *event)
     steps_turn(core);
     jobs_save(core);
     usage_save(core);
+    dormant_shed(core);
+    core->due_taken = 0;
     if (core->now >= core->next_prune || core->next_prune > core->now + PRUNE_EVERY)
         prune(core);
 }
@@ -276,4 +304,9 @@ int64_t core_next_wake(const struct core *core)
     wake = MIN_OF(wake, rolls_next_wake(core));
     wake = MIN_OF(wake, steps_next_wake(core));
     return core->options.keeps_no_history ? wake : MIN_OF(wake, core->next_prune);
+}
+
+bool core_is_behind(const struct core *core)
+{
+    return id_queue_size(&core->due);
 }

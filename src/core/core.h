@@ -146,6 +146,7 @@ struct core_options {
     /* If the rule has no end, appends up to `most` of the starts after those that it has. The core
      * knows no zone. May be NULL. */
     void (*recur)(const struct reservation *reservation, size_t most, struct ints *starts);
+    size_t most_awake; /* of the jobs that could be dormant; 0 for the usual. See core/dormant.h. */
     int64_t feed_from; /* see model/event_feed.h; with 0, no events are kept */
 };
 
@@ -153,6 +154,8 @@ struct core *core_new(const struct core_options *options, int64_t now);
 /* Takes over what a stored object owns. Give the records in the order of their kinds. False if it
  * refers to something that is missing. */
 bool core_load(struct core *core, enum record_kind kind, void *object);
+/* The same for a job as it is stored, which is far quicker. Give them in order of id. */
+bool core_load_job(struct core *core, const void *record, size_t size, struct error *err);
 /* After the last record. With none at all, the cluster gets its first queue. */
 void core_start(struct core *core, int64_t last_job_id);
 void core_free(struct core *core);
@@ -160,3 +163,6 @@ void core_free(struct core *core);
 void core_step(struct core *core, const struct event *event);
 /* When the core wants an EVENT_SCHEDULE even if nothing happens. */
 int64_t core_next_wake(const struct core *core);
+/* Whether it has left work for the next EVENT_SCHEDULE, which should come once other events have
+ * had their turn. */
+bool core_is_behind(const struct core *core);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/array.h"
+#include "core/dormant.h"
 #include "core/jobs.h"
 #include "core/mail.h"
 
@@ -43,29 +44,26 @@ static enum dependency_status judge(enum dependency_kind kind, struct progress o
     return wrong || (must_have_run && !other.started) ? DEPEND_FAILED : DEPEND_MET;
 }
 
-static void watch(struct live_job *other, int64_t id)
+static void watch(struct job_entry *other, int64_t id)
 {
     size_t count = other ? other->dependents.count : 0;
     if (other && (count == 0 || other->dependents.items[count - 1] != id))
         *VEC_ADD(&other->dependents) = id;
 }
 
-bool depend_is_namesake(const struct job *job, const struct job *other)
+bool depend_counts_namesake(const struct job *job, const struct job_entry *other)
 {
     int64_t id = job->array.id ? job->array.id : job->id;
-    return (id == 0 || other->id < id) && other->state != JOB_FINISHED &&
-           other->owner.uid == job->owner.uid && text_equal(other->name, job->name);
+    return (id == 0 || other->stamp.id < id) && dormant_likeness(other)->job.state != JOB_FINISHED;
 }
 
 /* The last one. */
-static struct live_job *namesake(const struct core *core, const struct job *job)
+static struct job_entry *namesake(const struct job_entry *entry)
 {
-    struct live_job *found = NULL;
-    for (struct live_job *other = job_after(core, 0); other && other->job.id < job->id;
-         other = job_next(other))
-        if (depend_is_namesake(job, &other->job))
-            found = other;
-    return found;
+    struct job_entry *other = index_namesake_before(entry);
+    while (other && entry->awake && !depend_counts_namesake(&entry->awake->job, other))
+        other = index_namesake_before(other);
+    return other;
 }
 
 static bool is_by_task(const struct job *job, const struct dependency *dependency,
@@ -94,10 +92,10 @@ static bool update(struct core *core, struct job *job, struct dependency *depend
     return status != DEPEND_UNMET;
 }
 
-static bool update_singleton(struct core *core, struct job *job, struct dependency *dependency)
+static bool update_singleton(const struct live_job *job, struct dependency *dependency)
 {
-    struct live_job *other = namesake(core, job);
-    watch(other, job->id);
+    struct job_entry *other = namesake(job->entry);
+    watch(other, job->job.id);
     dependency->status = other ? DEPEND_UNMET : DEPEND_MET;
     return !other;
 }
@@ -129,7 +127,7 @@ static void react(struct core *core, struct live_job *job, const struct job *oth
         if (dependency->status != DEPEND_UNMET || !dependency_blocks(dependency->kind))
             continue;
         if (dependency->kind == DEPEND_SINGLETON && other->state == JOB_FINISHED)
-            changed |= update_singleton(core, &job->job, dependency);
+            changed |= update_singleton(job, dependency);
         else if (dependency->job == other->id)
             changed |= update(core, &job->job, dependency, other);
     }
@@ -143,15 +141,16 @@ static void judge_singleton(struct core *core, struct live_job *job)
         return;
     VEC_EACH (dependency, &job->job.depend.list)
         if (dependency->kind == DEPEND_SINGLETON && dependency->status == DEPEND_UNMET &&
-            update_singleton(core, &job->job, dependency))
+            update_singleton(job, dependency))
             job_changed(core, job);
 }
 
 void depend_renamed(struct core *core, struct live_job *job)
 {
     judge_singleton(core, job);
-    for (size_t i = 0, count = job->dependents.count; i < count; i++)
-        judge_singleton(core, job_find(core, job->dependents.items[i]));
+    const struct ints *dependents = &job->entry->dependents;
+    for (size_t i = 0, count = dependents->count; i < count; i++)
+        judge_singleton(core, job_find(core, dependents->items[i]));
 }
 
 void depend_settle(struct core *core)
@@ -160,20 +159,36 @@ void depend_settle(struct core *core)
         struct live_job *other = job_find(core, core->news.items[i]);
         if (other)
             cancel_if_doomed(core, other);
-        for (size_t j = 0; other && j < other->dependents.count; j++)
-            react(core, job_find(core, other->dependents.items[j]), &other->job);
+        for (size_t j = 0; other && j < other->entry->dependents.count; j++)
+            react(core, job_find(core, other->entry->dependents.items[j]), &other->job);
     }
     core->news.count = 0;
 }
 
-void depend_watch(struct core *core, const struct live_job *job)
+/* A job that is not loaded yet goes in `late_watches`, followed by the one that waits for it. */
+void depend_watch(struct core *core, const struct job_entry *entry,
+                  const struct dependencies *depend)
 {
-    VEC_EACH (dependency, &job->job.depend.list) {
+    VEC_EACH (dependency, &depend->list) {
         if (dependency->status != DEPEND_UNMET || !dependency_blocks(dependency->kind))
             continue;
         bool by_name = dependency->kind == DEPEND_SINGLETON;
-        watch(by_name ? namesake(core, &job->job) : job_find(core, dependency->job), job->job.id);
+        struct job_entry *other =
+            by_name ? namesake(entry) : index_find(&core->index, dependency->job);
+        watch(other, entry->stamp.id);
+        if (!other && dependency->job > entry->stamp.id) {
+            *VEC_ADD(&core->late_watches) = dependency->job;
+            *VEC_ADD(&core->late_watches) = entry->stamp.id;
+        }
     }
+}
+
+void depend_watch_later_jobs(struct core *core)
+{
+    const struct ints *pairs = &core->late_watches;
+    for (size_t i = 0; i < pairs->count; i += 2)
+        watch(index_find(&core->index, pairs->items[i]), pairs->items[i + 1]);
+    VEC_FREE(&core->late_watches);
 }
 
 /* ---- Task by task ---- */
@@ -182,7 +197,7 @@ void depend_task_ended(struct core *core, const struct live_job *array, int64_t 
 {
     if (spans_contain(&array->job.array.failed, index))
         return;
-    VEC_EACH (id, &array->dependents) {
+    VEC_EACH (id, &array->entry->dependents) {
         struct live_job *job = job_find(core, *id);
         if (!job || !spans_contain(&job->job.array.waiting, index))
             continue;
@@ -242,7 +257,7 @@ void depend_inherit(struct core *core, struct live_job *task)
             *VEC_ADD(&task->job.depend.list) = own;
     }
     task->job.depend.awaited = 0;
-    depend_watch(core, task);
+    depend_watch(core, task->entry, &task->job.depend);
     *VEC_ADD(&core->news) = task->job.id;
 }
 
@@ -290,14 +305,14 @@ static void start_one(const struct call *call, struct live_job *job, size_t at)
     dependency->status = DEPEND_UNMET;
     dependency->on_array = other && job_is_array(other);
     if (dependency->kind == DEPEND_SINGLETON) {
-        update_singleton(core, &job->job, dependency);
+        update_singleton(job, dependency);
     } else if (dependency->kind == DEPEND_RUN_ONE && live) {
         join_rivals(core, job, live);
     } else if (dependency_is_before(dependency->kind) && live) {
         *VEC_ADD(&live->job.depend.list) = (struct dependency){
             dependency->kind - DEPEND_BEFORE + DEPEND_AFTER, job->job.id, UNSET};
         live->job.depend.awaited--;
-        watch(job, live->job.id);
+        watch(job->entry, live->job.id);
         job_changed(core, live);
     } else if (other && dependency_blocks(dependency->kind)) {
         if (is_by_task(&job->job, dependency, other))
@@ -305,7 +320,7 @@ static void start_one(const struct call *call, struct live_job *job, size_t at)
         else if (dependency->kind == DEPEND_AFTER_CORR)
             dependency->kind = DEPEND_AFTER_OK;
         update(core, &job->job, dependency, other);
-        watch(live, job->job.id);
+        watch(live ? live->entry : NULL, job->job.id);
     }
 }
 

@@ -9,13 +9,15 @@
 bool depend_check(const struct call *call, const struct job *job, struct error *err);
 /* After that check: judges each dependency, and gives other jobs theirs. */
 void depend_start(const struct call *call, struct live_job *job);
-/* After a restart. */
-void depend_watch(struct core *core, const struct live_job *job);
+/* As each job is loaded, and once they all are. */
+void depend_watch(struct core *core, const struct job_entry *entry,
+                  const struct dependencies *depend);
+void depend_watch_later_jobs(struct core *core);
 /* Gives a new task what its array still waits for. */
 void depend_inherit(struct core *core, struct live_job *task);
 
-/* Whether `job`, as a singleton, would wait for `other`. */
-bool depend_is_namesake(const struct job *job, const struct job *other);
+/* Whether `job`, as a singleton, would wait for `other`, which has its owner and name. */
+bool depend_counts_namesake(const struct job *job, const struct job_entry *other);
 void depend_renamed(struct core *core, struct live_job *job);
 
 void depend_task_ended(struct core *core, const struct live_job *array, int64_t index);

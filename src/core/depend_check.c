@@ -44,9 +44,11 @@ static void reach_job(struct search *search, const struct live_job *other, int64
 
 static void reach_namesakes(struct search *search, const struct job *job)
 {
-    EACH_JOB (other, search->core)
-        if (depend_is_namesake(job, &other->job))
-            reach_job(search, other, UNSET);
+    const struct job_entry *other =
+        index_last_named(&search->core->index, job->owner.uid, index_name_hash(job->name));
+    for (; other; other = index_namesake_before(other))
+        if (depend_counts_namesake(job, other))
+            reach_job(search, job_find(search->core, other->stamp.id), UNSET);
 }
 
 static void visit(struct search *search, const struct job *job)

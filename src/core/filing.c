@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/claim.h"
+#include "core/dormant.h"
 #include "core/jobs.h"
 #include "core/mail.h"
 #include "core/reservations.h"
@@ -23,8 +24,14 @@ enum { CLAIM_REVIEW = 5 };
 
 static void count(struct core *core, const struct live_job *job, int64_t sign)
 {
-    tally_add(&job->queue->queue.tally, &job->counted, sign);
-    tally_add(&core->cluster.settings.tally, &job->counted, sign);
+    tally_add(&job->queue->queue.tally, &job->counted, sign * (1 + job->followers));
+    tally_add(&core->cluster.settings.tally, &job->counted, sign * (1 + job->followers));
+}
+
+/* A member of a cohort that waits for a time is filed as the others are, until it leaves that. */
+static int64_t time_for(const struct core *core, const struct live_job *job)
+{
+    return dormant_is_early(job) ? MIN_OF(core->now, job->job.begin - 1) : core->now;
 }
 
 static struct tally tally_of(const struct job *job, int64_t now)
@@ -61,6 +68,7 @@ void job_unfile(struct core *core, struct live_job *job)
     VEC_FREE(&job->pool_kept);
     roster_set(&core->yielders, job, false);
     VEC_FREE(&job->pool_uses);
+    cohort_charge(job, -1);
     budget_refund(&core->cluster, job);
     job->budget = NULL;
     reservations_unfile_job(core, job);
@@ -118,11 +126,12 @@ static void file_pending(struct core *core, struct live_job *job)
         file_claimant(core, job);
         return;
     }
-    if (job->job.begin > core->now)
+    int64_t now = time_for(core, job);
+    if (job->job.begin > now)
         job->refile_at = job->job.begin;
     else if (job->job.hooks.next_try > core->now)
         job->refile_at = job->job.hooks.next_try;
-    if (explain_not_ready(&core->cluster, job, core->now, NULL) != REASON_NONE)
+    if (explain_not_ready(&core->cluster, job, now, NULL) != REASON_NONE)
         return;
     job->rank = policy_rank(&core->cluster, job, core->now, &job->refile_at);
     job->rank.urgency = standing_urgency(&core->cluster, job);
@@ -201,7 +210,8 @@ void job_file(struct core *core, struct live_job *job)
     job->grade = accounts_grade(&core->cluster, &job->job);
     budget_assign(&core->cluster, job);
     budget_charge(&core->cluster, job);
-    job->counted = tally_of(&job->job, core->now);
+    cohort_charge(job, 1);
+    job->counted = tally_of(&job->job, time_for(core, job));
     count(core, job, 1);
     job->refile_at = FOREVER;
     if (job->job.state == JOB_PENDING)
@@ -210,6 +220,50 @@ void job_file(struct core *core, struct live_job *job)
         file_started(core, job);
     if (job->refile_at < FOREVER)
         tree_add(&core->timed, &job->timer);
+    dormant_check_order(core, job);
+}
+
+/* Its rank is newer than that of the job before it, but a pass must not find it behind itself. */
+static void line_up_behind(struct core *core, struct live_job *job, const struct live_job *before)
+{
+    job->rank = policy_rank(&core->cluster, job, core->now, &job->refile_at);
+    job->rank.urgency = before->rank.urgency;
+    job->rank.reservation = before->rank.reservation;
+    if (rank_compare(&job->rank, &before->rank) < 0) {
+        job->rank = before->rank;
+        job->rank.position = job->job.position;
+        job->rank.id = job->job.id;
+    }
+    job->shape = before->shape;
+    line_enter(&core->cluster, job);
+}
+
+void job_file_like(struct core *core, struct live_job *job, const struct live_job *before)
+{
+    if (!before->queue)
+        return;
+    job->queue = before->queue;
+    job->grade = before->grade;
+    job->member = before->member;
+    job->budget = before->budget;
+    job->counted = before->counted;
+    VEC_EACH (charge, &before->charges)
+        *VEC_ADD(&job->charges) = *charge;
+    if (before->reservation)
+        reservations_file_job(core, job);
+    job->refile_at = dormant_is_early(job) ? job->job.begin : FOREVER;
+    if (before->shape)
+        line_up_behind(core, job, before);
+    if (job->refile_at < FOREVER)
+        tree_add(&core->timed, &job->timer);
+}
+
+void job_unfile_quietly(struct core *core, struct live_job *job)
+{
+    if (job->shape)
+        line_leave(&core->cluster, job);
+    tree_remove(&core->timed, &job->timer);
+    reservations_unfile_job(core, job);
 }
 
 void jobs_file_all(struct core *core)

@@ -3,13 +3,14 @@
 #include <stdlib.h>
 
 #include "core/array.h"
+#include "core/dormant.h"
 #include "core/mail.h"
 #include "sched/reserved.h"
 
 #define JOB_OF(link, member) CONTAINER_OF(link, struct live_job, member)
 #define TO(state) (1U << (state))
 
-enum { MOST_INCIDENTS = 200 };
+enum { MOST_INCIDENTS = 200, DUE_PER_TURN = 500 };
 
 static const unsigned legal_moves[] = {
     [JOB_PENDING] = TO(JOB_RUNNING) | TO(JOB_FINISHED),
@@ -20,7 +21,7 @@ static const unsigned legal_moves[] = {
 
 static int compare_ids(const struct tree_link *a, const struct tree_link *b)
 {
-    return compare_ints(JOB_OF(a, by_id)->job.id, JOB_OF(b, by_id)->job.id);
+    return compare_ints(JOB_OF(a, by_id)->id, JOB_OF(b, by_id)->id);
 }
 
 static int compare_timers(const struct tree_link *a, const struct tree_link *b)
@@ -36,6 +37,8 @@ static int compare_serials(const struct tree_link *a, const struct tree_link *b)
 
 void jobs_init(struct core *core)
 {
+    index_init(&core->index);
+    dormant_init(core);
     core->jobs.compare = compare_ids;
     core->timed.compare = compare_timers;
     core->unsaved.compare = core->retiring.compare = compare_serials;
@@ -43,32 +46,65 @@ void jobs_init(struct core *core)
 
 void jobs_free(struct core *core)
 {
+    dormant_free(core);
     while (core->jobs.root)
         job_drop(core, JOB_OF(core->jobs.root, by_id));
+    index_free(&core->index);
+    VEC_FREE(&core->due);
+    VEC_FREE(&core->late_watches);
     VEC_FREE(&core->claimants.ids);
     VEC_FREE(&core->yielders.ids);
     VEC_FREE(&core->cluster.strata);
 }
 
+struct live_job *job_attach(struct core *core, struct job_entry *entry)
+{
+    struct live_job *job = entry->awake = mem_alloc(1, sizeof *job);
+    job->entry = entry;
+    job->id = entry->stamp.id;
+    tree_add(&core->jobs, &job->by_id);
+    return job;
+}
+
+void job_detach(struct core *core, struct live_job *job)
+{
+    job->entry->awake = NULL;
+    tree_remove(&core->jobs, &job->by_id);
+    object_free(&job_schema, &job->job);
+    object_free(&estimate_schema, &job->estimate);
+    VEC_FREE(&job->charges);
+    VEC_FREE(&job->waiters);
+    free(job);
+}
+
 struct live_job *job_add(struct core *core, const struct job *job)
 {
-    struct live_job *live = mem_alloc(1, sizeof *live);
+    struct live_job *live = job_attach(
+        core, index_add(&core->index, job->id, job->owner.uid, index_name_hash(job->name)));
     live->job = *job;
-    tree_add(&core->jobs, &live->by_id);
     return live;
 }
 
 struct live_job *job_after(const struct core *core, int64_t id)
 {
-    struct live_job probe = {.job.id = id + 1};
-    struct tree_link *link = tree_seek(&core->jobs, &probe.by_id);
-    return link ? JOB_OF(link, by_id) : NULL;
+    struct live_job *found = NULL;
+    for (const struct tree_link *link = core->jobs.root; link;) {
+        bool is_after = JOB_OF(link, by_id)->id > id;
+        found = is_after ? JOB_OF(link, by_id) : found;
+        link = link->child[!is_after];
+    }
+    return found;
 }
 
 struct live_job *job_find(const struct core *core, int64_t id)
 {
-    struct live_job *job = job_after(core, id - 1);
-    return job && job->job.id == id ? job : NULL;
+    struct job_entry *entry = index_find(&core->index, id);
+    return entry ? dormant_wake((struct core *)core, entry) : NULL;
+}
+
+bool job_is_in_memory(const struct core *core, int64_t id)
+{
+    return index_find(&core->index, id);
 }
 
 struct live_job *job_next(const struct live_job *job)
@@ -95,6 +131,8 @@ static void note_eligibility(struct job *job, int64_t now)
 
 void job_changed(struct core *core, struct live_job *job)
 {
+    dormant_leave(core, job);
+    index_rename(&core->index, job->entry, index_name_hash(job->job.name));
     job->job.modified = core->now;
     note_eligibility(&job->job, core->now);
     job_file(core, job);
@@ -119,7 +157,7 @@ void job_move(struct core *core, struct live_job *job, enum job_state to)
 
     job->job.state = to;
     job_changed(core, job);
-    if (job->dependents.count)
+    if (job->entry->dependents.count)
         *VEC_ADD(&core->news) = job->job.id;
     if (job->array)
         array_task_moved(core, job);
@@ -154,31 +192,58 @@ void job_record(struct core *core, struct live_job *job, struct incident inciden
 
 void job_drop(struct core *core, struct live_job *job)
 {
+    struct job_entry *entry = job->entry;
+    dormant_leave(core, job);
     job_unfile(core, job);
     leave_saves(core, job);
-    tree_remove(&core->jobs, &job->by_id);
-    object_free(&job_schema, &job->job);
-    object_free(&estimate_schema, &job->estimate);
-    VEC_FREE(&job->charges);
-    VEC_FREE(&job->dependents);
-    VEC_FREE(&job->waiters);
-    free(job);
+    job_detach(core, job);
+    index_remove(&core->index, entry);
 }
 
-int64_t jobs_next_wake(const struct core *core)
+static int64_t first_timer(const struct core *core)
 {
     const struct tree_link *first = tree_first(&core->timed);
     return first ? JOB_OF(first, timer)->refile_at : INT64_MAX;
 }
 
+int64_t jobs_next_wake(const struct core *core)
+{
+    return id_queue_size(&core->due) ? MIN_OF(first_timer(core), core->now + 1) : first_timer(core);
+}
+
+static void follow_time(struct core *core, struct live_job *job)
+{
+    mail_warn_of_time(core, job);
+    job_note_eligible(core, job);
+    job_file(core, job);
+}
+
+/* Each that leaves its cohort wakes the next, which may be due too, and so on a million times. */
+static bool take_one_due(struct core *core)
+{
+    if (!id_queue_size(&core->due) || core->due_taken == DUE_PER_TURN)
+        return false;
+    struct live_job *job = job_find(core, id_queue_pop(&core->due));
+    core->due_taken++;
+    if (job && dormant_is_early(job) && job->job.begin <= core->now) {
+        dormant_leave(core, job);
+        follow_time(core, job);
+    }
+    return true;
+}
+
 void jobs_wake(struct core *core)
 {
-    while (jobs_next_wake(core) <= core->now) {
-        struct live_job *job = JOB_OF(tree_first(&core->timed), timer);
-        mail_warn_of_time(core, job);
-        job_note_eligible(core, job);
-        job_file(core, job);
-    }
+    do {
+        while (first_timer(core) <= core->now) {
+            struct live_job *job = JOB_OF(tree_first(&core->timed), timer);
+            tree_remove(&core->timed, &job->timer);
+            if (dormant_is_early(job))
+                id_queue_push(&core->due, job->job.id);
+            else
+                follow_time(core, job);
+        }
+    } while (take_one_due(core));
 }
 
 void jobs_save(struct core *core)
@@ -187,6 +252,7 @@ void jobs_save(struct core *core)
         struct live_job *job = JOB_OF(link, in_save);
         int64_t serial = core_save(core, RECORD_JOB, &job->job);
         leave_saves(core, job);
+        dormant_drowse(core, job);
         if (job->job.state == JOB_FINISHED) {
             job->save_serial = serial;
             tree_add(&core->retiring, link);

@@ -4,6 +4,7 @@
 
 #include "core/state.h"
 
+/* Those that are awake, in order of id: all but some that wait. See core/dormant.h. */
 #define EACH_JOB(live, core) \
     for (struct live_job * (live) = job_after(core, 0); (live); (live) = job_next(live))
 
@@ -13,8 +14,14 @@ void jobs_free(struct core *core);
 /* Takes over what `job` owns. Follow with job_changed(), or job_file() if it is already stored. */
 struct live_job *job_add(struct core *core, const struct job *job);
 void job_drop(struct core *core, struct live_job *job);
+/* For core/dormant.c: an entry gets an empty job, and loses one that is not filed. */
+struct live_job *job_attach(struct core *core, struct job_entry *entry);
+void job_detach(struct core *core, struct live_job *job);
 
+/* Wakes it if it is dormant, which changes nothing that can be seen. */
 struct live_job *job_find(const struct core *core, int64_t id);
+bool job_is_in_memory(const struct core *core, int64_t id);
+/* These two pass over dormant jobs. */
 struct live_job *job_after(const struct core *core, int64_t id);
 struct live_job *job_next(const struct live_job *job);
 
@@ -24,6 +31,10 @@ void job_changed(struct core *core, struct live_job *job);
 /* Files it by its state, and by the settings as they are now. */
 void job_file(struct core *core, struct live_job *job);
 void job_unfile(struct core *core, struct live_job *job);
+/* For a job that wakes, given one before it in its cohort, and for one that falls asleep. It stays
+ * in every count. */
+void job_file_like(struct core *core, struct live_job *job, const struct live_job *before);
+void job_unfile_quietly(struct core *core, struct live_job *job);
 
 /* Tells the driver. */
 void job_announce(struct core *core, const struct live_job *job, enum news news);

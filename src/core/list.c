@@ -5,13 +5,16 @@
 #include "core/account_privacy.h"
 #include "core/accounts.h"
 #include "core/call.h"
+#include "core/dormant.h"
 #include "core/jobs.h"
 #include "sched/explain.h"
 #include "sched/pass.h"
 #include "sched/why.h"
 
 /* A page is bounded by what it holds and by what it looks at, so no listing holds up the loop. */
-enum { PAGE_JOBS = 500, PAGE_PARTS = 50000, PAGE_SCAN = 20000 };
+enum { PAGE_JOBS = 500, PAGE_PARTS = 50000, PAGE_SCAN = 10000 };
+/* For more owners than this, to look at every job is quicker than to merge their lists. */
+enum { MERGED_OWNERS = 16 };
 
 /* A shallow copy has room for no change to its demand, so this makes a deep one. */
 static const struct job *without_hidden(struct call *call, const struct job *job)
@@ -41,7 +44,7 @@ static struct job *add_view(struct call *call, const struct job *job)
     if (job->state == JOB_FINISHED)
         return view;
     const struct live_job *live = CONTAINER_OF(job, const struct live_job, job);
-    view->depend.dependents = live->dependents;
+    view->depend.dependents = live->entry->dependents;
     view->run.yielding.returns = live->returns < FOREVER ? live->returns : 0;
     view->factors = accounts_factors(call->core, live);
     if (job->state != JOB_PENDING)
@@ -80,6 +83,19 @@ static bool has_expired(const struct call *call, const struct job *job)
            job->run.ended + history_life(&call->core->cluster.settings) <= call->core->now;
 }
 
+/* With no entry, `job` is from history. A dormant job is read, but not woken. */
+static void show(struct call *call, const struct job_entry *entry, const struct job *job)
+{
+    struct live_job copy;
+    if (!entry || entry->awake) {
+        call_show(call, job);
+        return;
+    }
+    dormant_peek(entry, &copy);
+    call_show(call, &copy.job);
+    *VEC_ADD(&call->copies) = copy.job;
+}
+
 static void list_targets(struct call *call)
 {
     struct ints ids = {0};
@@ -88,12 +104,25 @@ static void list_targets(struct call *call)
             *VEC_ADD(&ids) = target->id;
     ranges_normalise(&ids);
     for (size_t i = 0; i < ids.count && i < HISTORY_PAGE; i++) {
-        const struct job *job = call_find_job(call, ids.items[i]);
+        const struct job_entry *entry = index_find(&call->core->index, ids.items[i]);
+        const struct job *job =
+            entry ? &dormant_likeness(entry)->job : call_find_job(call, ids.items[i]);
         if (job && !has_expired(call, job) && access_may_see(call, job))
-            call_show(call, job);
+            show(call, entry, job);
     }
     call->reply.next = ids.count > HISTORY_PAGE ? ids.items[HISTORY_PAGE - 1] : 0;
     VEC_FREE(&ids);
+}
+
+/* An array's tasks come after it, and are never dormant. */
+static const struct job_entry *entry_after(const struct core *core, const struct job_filter *filter,
+                                           int64_t id)
+{
+    if (!filter->array_id)
+        return index_after(&core->index, id,
+                           filter->uids.count <= MERGED_OWNERS ? &filter->uids : NULL);
+    const struct live_job *job = job_after(core, MAX_OF(id, filter->array_id));
+    return job ? job->entry : NULL;
 }
 
 /* Merges memory and history by id. A job that is in both is newer in memory. */
@@ -101,28 +130,28 @@ static void list_page(struct call *call)
 {
     const struct job_filter *filter = &call->request->filter;
     const struct history *history = call->event->history;
-    const struct live_job *live = job_after(call->core, filter->after);
+    const struct job_entry *next = entry_after(call->core, filter, filter->after);
     size_t old = 0;
     size_t parts = 0;
     call->reply.next = history->more_after;
-    for (size_t seen = 1;; seen++) {
+    for (size_t seen = 1; next || old < history->jobs.count; seen++) {
         const struct job *job = old < history->jobs.count ? &history->jobs.items[old] : NULL;
-        if (live && (!job || live->job.id <= job->id)) {
-            old += job && job->id == live->job.id;
-            job = &live->job;
-            live = job_next(live);
-        } else {
-            old++;
-        }
-        if (!job || (history->more_after && job->id > history->more_after))
+        const struct job_entry *entry = next && (!job || next->stamp.id <= job->id) ? next : NULL;
+        int64_t id = entry ? entry->stamp.id : job->id;
+        old += job && job->id == id;
+        if (history->more_after && id > history->more_after)
             return;
+        if (entry) {
+            job = &dormant_likeness(entry)->job;
+            next = entry_after(call->core, filter, id);
+        }
         if (job_filter_matches(filter, job) && !has_expired(call, job) &&
             access_may_see(call, job)) {
-            call_show(call, job);
+            show(call, entry, job);
             parts += job->run.parts.count;
         }
         if (call->reply.jobs.count == PAGE_JOBS || parts >= PAGE_PARTS || seen == PAGE_SCAN) {
-            call->reply.next = job->id;
+            call->reply.next = id;
             return;
         }
     }

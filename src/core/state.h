@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/core.h"
+#include "core/job_index.h"
 #include "core/roster.h"
 #include "model/metrics.h"
 #include "model/trust_api.h"
@@ -15,12 +16,17 @@ struct core {
     bool awaits_agents; /* after a restore; see core/silence.h */
 
     int64_t last_job_id;
-    struct tree jobs;     /* by id: those unfinished, and finished ones until they are on disk */
-    struct tree timed;    /* by refile_at */
-    struct tree unsaved;  /* changed since the last EVENT_SCHEDULE */
-    struct tree retiring; /* by save_serial */
-    struct tree agents;   /* nodes by link */
-    struct ints news;     /* see core/depend.h */
+    struct job_index index;      /* the unfinished jobs, and finished ones until they are on disk */
+    struct tree jobs;            /* those of them that are awake, by id */
+    struct dormitory *dormitory; /* see core/dormant.h */
+    struct id_queue due;         /* members of cohorts, whose start time has come, */
+    size_t due_taken;            /* and how many of those this turn has filed */
+    struct ints late_watches;    /* see core/depend.c */
+    struct tree timed;           /* by refile_at */
+    struct tree unsaved;         /* changed since the last EVENT_SCHEDULE */
+    struct tree retiring;        /* by save_serial */
+    struct tree agents;          /* nodes by link */
+    struct ints news;            /* see core/depend.h */
     int64_t last_serial;
     int64_t next_prune;
     struct meter *meter; /* see core/usage.h */

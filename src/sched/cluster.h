@@ -56,7 +56,11 @@ struct rank {
 struct live_job {
     struct job job;
     struct live_queue *queue; /* NULL once it has finished */
+    struct job_entry *entry;  /* see sched/cohort.h */
+    int64_t id;               /* the job's, where a search of the tree has it at hand */
     struct tree_link by_id;
+    int64_t followers; /* the dormant jobs that it is counted for */
+    bool is_drowsy;
 
     struct shape *shape; /* while it is ready: it lacks only room */
     struct rank rank;
@@ -111,8 +115,7 @@ struct live_job {
     uint64_t awaited;     /* the last round in which a claim had it as a victim, */
     bool must_leave;      /* and whether one then needed it gone */
 
-    struct ints dependents; /* jobs that may depend on it */
-    struct ints waiters;    /* connections that wait for it to finish */
+    struct ints waiters; /* connections that wait for it to finish */
 };
 
 struct live_jobs {
@@ -152,7 +155,9 @@ struct cluster {
 
     struct tree shapes; /* see sched/line.h */
     struct tree line;
-    size_t ready;
+    size_t ready; /* of the jobs that are awake */
+    /* The core's. Wakes a dormant job, given one that is before it in its cohort. */
+    void (*wake)(struct cluster *, struct job_entry *, const struct live_job *before);
     /* The last pass started nothing, and all that has changed since is that jobs have joined the
      * line; the first of those, if there are any, is the newcomer. */
     bool is_stuck;

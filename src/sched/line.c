@@ -1,6 +1,7 @@
 #include "sched/line.h"
 
 #include "sched/budget.h"
+#include "sched/cohort.h"
 #include "sched/limits.h"
 #include "sched/policy.h"
 
@@ -149,10 +150,42 @@ void line_bring_back(struct cluster *cluster, struct live_job *job)
     refront(cluster, job->shape);
 }
 
-void line_set_aside(struct cluster *cluster, struct live_job *job)
+static void take_out(struct cluster *cluster, struct live_job *job)
 {
     tree_remove(&job->shape->jobs, &job->in_shape);
     refront(cluster, job->shape);
+}
+
+void line_set_aside(struct cluster *cluster, struct live_job *job)
+{
+    cohort_rouse(cluster, job);
+    take_out(cluster, job);
+}
+
+void line_rerank(struct cluster *cluster, struct live_job *job, const struct rank *rank)
+{
+    take_out(cluster, job);
+    job->rank = *rank;
+    line_bring_back(cluster, job);
+}
+
+void line_enter(struct cluster *cluster, struct live_job *job)
+{
+    job->shape->members++;
+    cluster->ready++;
+    line_bring_back(cluster, job);
+}
+
+void line_leave(struct cluster *cluster, struct live_job *job)
+{
+    struct shape *shape = job->shape;
+    take_out(cluster, job);
+    job->shape = NULL;
+    cluster->ready--;
+    if (--shape->members == 0) {
+        tree_remove(&cluster->shapes, &shape->by_key);
+        shape_free(shape);
+    }
 }
 
 void line_add(struct cluster *cluster, struct live_job *job)
@@ -168,29 +201,20 @@ void line_add(struct cluster *cluster, struct live_job *job)
         job->shape->jobs.compare = compare_jobs;
         tree_add(&cluster->shapes, &job->shape->by_key);
     }
-    job->shape->members++;
-    line_bring_back(cluster, job);
+    line_enter(cluster, job);
     if (!cluster->has_newcomer || rank_compare(&job->rank, &cluster->newcomer) < 0)
         cluster->newcomer = job->rank;
     cluster->has_newcomer = true;
-    cluster->ready++;
     cluster->version++;
 }
 
 void line_remove(struct cluster *cluster, struct live_job *job)
 {
-    struct shape *shape = job->shape;
-    if (!shape)
+    if (!job->shape)
         return;
-    line_set_aside(cluster, job);
-    job->shape = NULL;
+    line_leave(cluster, job);
     cluster->is_stuck = false;
-    cluster->ready--;
     cluster->version++;
-    if (--shape->members == 0) {
-        tree_remove(&cluster->shapes, &shape->by_key);
-        shape_free(shape);
-    }
 }
 
 static struct live_job *front_of(const struct tree_link *link)

@@ -14,6 +14,10 @@ struct shape line_key(const struct cluster *cluster, const struct live_job *live
 void line_add(struct cluster *cluster, struct live_job *job);
 /* Does nothing unless the job is ready. */
 void line_remove(struct cluster *cluster, struct live_job *job);
+/* For a job that wakes or falls asleep, which is no news to the scheduler. It has a shape. */
+void line_enter(struct cluster *cluster, struct live_job *job);
+void line_leave(struct cluster *cluster, struct live_job *job);
+void line_rerank(struct cluster *cluster, struct live_job *job, const struct rank *rank);
 
 /* The first job of the first shape that is not before `from`, which may be NULL. */
 struct live_job *line_seek(const struct cluster *cluster, const struct rank *from);
@@ -39,7 +43,8 @@ struct live_job *line_park(struct cluster *cluster, const struct live_job *job,
                            struct tree *parked);
 void line_unpark(struct cluster *cluster, struct tree *parked);
 
-/* Hides a job, so that the next of its shape comes up, until it is brought back. */
+/* Hides a job until it is brought back, so that the next of its shape comes up. That may wake one.
+ */
 void line_set_aside(struct cluster *cluster, struct live_job *job);
 void line_bring_back(struct cluster *cluster, struct live_job *job);
 

@@ -269,6 +269,7 @@ static void the_indexed_pass_does_what_a_full_one_does(void **state)
         struct rig *rigs[2];
         rig_set_up((void **)&rigs[0]);
         rig_set_up((void **)&rigs[1]);
+        rigs[1]->core->options.most_awake = SIZE_MAX; /* so that the full pass sees every job */
         compare_passes(rigs, seed);
         rig_tear_down((void **)&rigs[0]);
         rig_tear_down((void **)&rigs[1]);

@@ -1,0 +1,225 @@
+#include "core/dormant.h"
+
+#include <stdlib.h>
+
+#include "core/cohorts.h"
+#include "core/depend.h"
+#include "core/jobs.h"
+#include "sched/line.h"
+
+/* So a small cluster packs nothing, nor does a large one pack a job that soon starts. */
+enum { USUAL_AWAKE = 2000 };
+
+struct dormitory {
+    struct cohorts cohorts;
+    struct id_queue drowsy; /* the longest awake first; some may have started or gone */
+    struct ints planned;    /* kept awake for their estimates, */
+    uint64_t planned_in;    /* while this round of them is the last */
+    struct buf record;
+};
+
+static void unpack(const struct job_entry *entry, struct job *job)
+{
+    /* Only a damaged store can make it fail, and the job is better kept than lost. */
+    unpack_job(&entry->cohort->model, entry->packed, &entry->stamp, job);
+}
+
+static void wake_behind(struct cluster *cluster, struct job_entry *entry,
+                        const struct live_job *before)
+{
+    struct core *core = CONTAINER_OF(cluster, struct core, cluster);
+    struct live_job *job = job_attach(core, entry);
+    unpack(entry, &job->job);
+    entry->cohort->leader->followers--;
+    job_file_like(core, job, before);
+    dormant_drowse(core, job);
+}
+
+void dormant_init(struct core *core)
+{
+    core->dormitory = mem_alloc(1, sizeof *core->dormitory);
+    core->cluster.wake = wake_behind;
+    if (!core->options.most_awake)
+        core->options.most_awake = USUAL_AWAKE;
+}
+
+void dormant_free(struct core *core)
+{
+    struct dormitory *dormitory = core->dormitory;
+    for (struct job_entry *entry = index_after(&core->index, 0, NULL), *next; entry; entry = next) {
+        next = index_after(&core->index, entry->stamp.id, NULL);
+        if (entry->cohort)
+            cohorts_part(&dormitory->cohorts, entry);
+        if (!entry->awake)
+            index_remove(&core->index, entry);
+    }
+    cohorts_free(&dormitory->cohorts);
+    VEC_FREE(&dormitory->drowsy);
+    VEC_FREE(&dormitory->planned);
+    buf_free(&dormitory->record);
+    free(dormitory);
+}
+
+struct live_job *dormant_wake(struct core *core, struct job_entry *entry)
+{
+    if (!entry->awake)
+        wake_behind(&core->cluster, entry, entry->cohort->leader);
+    return entry->awake;
+}
+
+void dormant_peek(const struct job_entry *entry, struct live_job *copy)
+{
+    const struct live_job *leader = entry->cohort->leader;
+    *copy = (struct live_job){
+        .entry = (struct job_entry *)entry,
+        .queue = leader->queue,
+        .shape = leader->shape,
+        .grade = leader->grade,
+        .budget = leader->budget,
+        .member = leader->member,
+        .reservation = leader->reservation,
+    };
+    unpack(entry, &copy->job);
+}
+
+const struct live_job *dormant_likeness(const struct job_entry *entry)
+{
+    return entry->awake ? entry->awake : entry->cohort->leader;
+}
+
+/* After a change to who is first. */
+static void elect(struct core *core, struct cohort *cohort)
+{
+    struct live_job *old = cohort->leader;
+    struct live_job *first = dormant_wake(core, cohort_first(cohort));
+    cohort->leader = first;
+    if (!old || old == first)
+        return;
+    first->followers = old->followers;
+    old->followers = 0;
+    dormant_drowse(core, old);
+}
+
+void dormant_leave(struct core *core, struct live_job *job)
+{
+    struct cohort *cohort = job->entry->cohort;
+    if (!cohort)
+        return;
+    bool has_heir = cohort_rouse(&core->cluster, job) && cohort->leader == job;
+    cohorts_part(&core->dormitory->cohorts, job->entry);
+    if (has_heir)
+        elect(core, cohort);
+    dormant_drowse(core, job);
+}
+
+bool dormant_is_early(const struct live_job *job)
+{
+    return job->entry->cohort && job->entry->cohort->waiting.is_early;
+}
+
+void dormant_check_order(struct core *core, struct live_job *job)
+{
+    if (!job->followers || !job->shape || !core->cluster.settings.job_sort_formula)
+        return;
+    struct rank last = cohort_rank(&core->cluster, job, &job->entry->cohort->latest, core->now);
+    if (rank_compare(&last, &job->rank) > 0)
+        return;
+    EACH_ALIKE (other, core, cohort_rouse(&core->cluster, job)) {
+        dormant_leave(core, other);
+        job_file(core, other);
+    }
+}
+
+static bool may_wait_long(const struct live_job *job)
+{
+    return job->job.state == JOB_PENDING && !job_is_array(&job->job) && !job->array;
+}
+
+void dormant_drowse(struct core *core, struct live_job *job)
+{
+    if (job->is_drowsy || !may_wait_long(job))
+        return;
+    job->is_drowsy = true;
+    id_queue_push(&core->dormitory->drowsy, job->job.id);
+}
+
+/* Jobs that are alike are filed alike, so only a formula's order can be against it. */
+static bool may_follow(const struct live_job *job, const struct live_job *leader)
+{
+    return !leader || (job->shape == leader->shape && job->budget == leader->budget &&
+                       (!job->shape || rank_compare(&leader->rank, &job->rank) < 0));
+}
+
+void dormant_join(struct core *core, struct live_job *job)
+{
+    struct cohorts *cohorts = &core->dormitory->cohorts;
+    struct buf *record = &core->dormitory->record;
+    if (!may_wait_long(job))
+        return;
+    buf_clear(record);
+    codec_encode(&job_schema, &job->job, ATTR_DERIVED, record);
+    if (!cohorts_take_up(cohorts, record->data, record->size, core->now))
+        return;
+    struct cohort *cohort = cohorts_find(cohorts, true);
+    if (!cohort || !may_follow(job, cohort->leader))
+        return;
+    cohorts_join(cohorts, cohort, job->entry);
+    elect(core, cohort);
+}
+
+static void lull(struct core *core, struct live_job *job)
+{
+    job->is_drowsy = false;
+    if (job->job.state != JOB_PENDING || job->waiters.count || tree_is_linked(&job->in_save))
+        return;
+    if (job->estimated && job->estimated == core->cluster.estimated) {
+        *VEC_ADD(&core->dormitory->planned) = job->job.id;
+        return;
+    }
+    if (!job->entry->cohort)
+        dormant_join(core, job);
+    struct cohort *cohort = job->entry->cohort;
+    if (!cohort || cohort->leader == job)
+        return;
+    cohort->leader->followers++;
+    job_unfile_quietly(core, job);
+    job_detach(core, job);
+}
+
+void dormant_shed(struct core *core)
+{
+    struct dormitory *dormitory = core->dormitory;
+    struct id_queue *drowsy = &dormitory->drowsy;
+    if (dormitory->planned_in != core->cluster.estimated) {
+        dormitory->planned_in = core->cluster.estimated;
+        VEC_EACH (id, &dormitory->planned)
+            id_queue_push(drowsy, *id);
+        VEC_FREE(&dormitory->planned);
+    }
+    for (size_t left = id_queue_size(drowsy); left > core->options.most_awake; left--) {
+        const struct job_entry *entry = index_find(&core->index, id_queue_pop(drowsy));
+        if (entry && entry->awake)
+            lull(core, entry->awake);
+    }
+}
+
+bool dormant_load(struct core *core, const void *record, size_t size)
+{
+    struct cohorts *cohorts = &core->dormitory->cohorts;
+    bool may_sleep = cohorts_take_up(cohorts, record, size, core->now);
+    struct cohort *cohort = may_sleep ? cohorts_find(cohorts, false) : NULL;
+    if (!cohort)
+        return false;
+    const struct codec_field *name = pieces_name(&cohorts->pieces);
+    struct job_entry *entry =
+        index_add(&core->index, cohorts->pieces.stamp.id, cohort->leader->entry->uid,
+                  bytes_hash(name->text, name->length));
+    cohorts_join(cohorts, cohort, entry);
+    cohort->leader->followers++;
+    depend_watch(core, entry, &cohorts->depend);
+    if (!entry->stamp.eligible) {
+        elect(core, cohort);
+        dormant_shed(core);
+    }
+    return true;
+}
