@@ -92,7 +92,7 @@ static void add_to_load(const struct core *core, const struct live_job *live, st
     const struct job *job = &live->job;
     struct amounts *totals = &core->meter->totals;
     int64_t left = MAX_OF(job->walltime - run_elapsed(&job->run, core->now), 0);
-    load->submitted += job_is_array(job) ? spans_size(&job->array.waiting) : 1;
+    load->submitted += job_is_array(job) ? spans_size(&job->array.waiting) : 1 + live->followers;
     if (job->state == JOB_PENDING)
         return;
     load->jobs++;
