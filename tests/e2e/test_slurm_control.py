@@ -63,7 +63,10 @@ def test_bad_arguments(cluster):
         ("scontrol hold 9", "Invalid job id specified for job 9"),
         ("scontrol hold 1", "Job has already finished for job 1"),
         ("scontrol requeue 2", "Job is pending execution for job 2"),
-        ("scontrol shutdown", "scontrol: error: Berth does not support 'scontrol shutdown'"),
+        (
+            "scontrol write config",
+            "scontrol: error: there is no slurm.conf: use 'berth config export'",
+        ),
         ("scontrol update jobid=2 bogus=1", "Update of this parameter is not supported: bogus=1"),
         ("scontrol update jobid=2 name=x timelimit=1h", "Invalid input: timelimit=1h"),
         ("scontrol update jobid=2 partition=nope", "Invalid partition name specified for job 2"),
@@ -145,7 +148,7 @@ def test_update_a_running_job(cluster, users):
     cluster.out(*update, "timelimit-=10", user=users[0])
     cluster.out(*update, "timelimit=+15")
     assert field(cluster, job, "%l") == "35:00"
-    assert refusal(cluster, *update, "numnodes=2") == (
+    assert refusal(cluster, *update, "numtasks=2") == (
         1,
         "Job is no longer pending execution for job 1",
     )

@@ -33,6 +33,17 @@ void job_array_tasks(const struct row *row, struct buf *out)
     }
 }
 
+int64_t job_task_index(const struct row *row)
+{
+    return row->job->array.id ? row->job->array.index : row->task;
+}
+
+void job_waiting_tasks(const struct row *row, struct buf *out)
+{
+    if (job_task_index(row) == UNSET)
+        job_array_tasks(row, out);
+}
+
 static void add_step(const struct step *step, struct buf *out)
 {
     if (step && step->id == STEP_BATCH)

@@ -244,8 +244,27 @@ int64_t job_wait_status(const struct row *row)
     return status || !run->started ? status : outcomes[outcome_of(row)].signal;
 }
 
+static void style_exit_code(int64_t status, struct buf *out)
+{
+    buf_printf(out, "%" PRId64 ":%" PRId64, status >> 8, status & 0xff);
+}
+
 void job_exit_code(const struct row *row, struct buf *out)
 {
-    int64_t status = job_wait_status(row);
-    buf_printf(out, "%" PRId64 ":%" PRId64, status >> 8, status & 0xff);
+    style_exit_code(job_wait_status(row), out);
+}
+
+int64_t job_derived_status(const struct row *row)
+{
+    int64_t worst = 0;
+    VEC_EACH (step, &row->steps)
+        if (step->id != STEP_BATCH && step_exit_status(step->exit_code, step->exit_signal) >
+                                          step_exit_status(worst >> 8, worst & 0xff))
+            worst = step->exit_code << 8 | step->exit_signal;
+    return worst;
+}
+
+void job_derived_exit_code(const struct row *row, struct buf *out)
+{
+    style_exit_code(job_derived_status(row), out);
 }

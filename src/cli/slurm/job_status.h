@@ -47,6 +47,9 @@ row_text job_state, job_state_short, job_exit_code;
 row_text job_reason, job_reason_in_full;
 /* As wait() gives it. */
 row_number job_wait_status;
+/* The worst of row->steps, both ways. */
+row_number job_derived_status;
+row_text job_derived_exit_code;
 /* With who cancelled it. */
 row_text job_state_in_full;
 /* Its nodes, or in brackets why it has none or failed. */

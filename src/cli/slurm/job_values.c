@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/hostlist.h"
-#include "cli/slurm/gres.h"
+#include "cli/slurm/program.h"
 #include "cli/slurm/setters.h"
 #include "model/pattern.h"
 
@@ -20,6 +20,16 @@ int64_t job_array_limit(const struct row *row)
 void job_title(const struct row *row, struct buf *out)
 {
     buf_add_text(out, row->job->name);
+}
+
+void row_cluster(const struct row *row, struct buf *out)
+{
+    buf_add_text(out, cluster_name(row->reply));
+}
+
+int64_t job_has_script(const struct row *row)
+{
+    return !row->job->no_script;
 }
 
 void job_partition(const struct row *row, struct buf *out)
@@ -85,6 +95,11 @@ int64_t job_rerunnable(const struct row *row)
 int64_t job_restarts(const struct row *row)
 {
     return row->job->run.number - (row->run->started != 0);
+}
+
+int64_t job_deadline(const struct row *row)
+{
+    return unless_zero(row->job->deadline);
 }
 
 int64_t job_submit_time(const struct row *row)
@@ -168,6 +183,14 @@ int64_t job_preempt_time(const struct row *row)
     return unless_zero(when);
 }
 
+int64_t job_shrink_time(const struct row *row)
+{
+    int64_t last = UNSET;
+    VEC_EACH (incident, &row->job->incidents)
+        last = incident->kind == INCIDENT_SHRUNK ? incident->time : last;
+    return last;
+}
+
 int64_t job_suspend_time(const struct row *row)
 {
     const struct yielding *yielding = &row->run->yielding;
@@ -228,114 +251,6 @@ void job_required_nodes(const struct row *row, struct buf *out)
 void job_excluded_nodes(const struct row *row, struct buf *out)
 {
     hostlist_format(&row->job->demand.excluded_hosts, out);
-}
-
-int64_t job_nodes(const struct row *row)
-{
-    struct parts parts = row->run->parts;
-    return parts.count ? (int64_t)parts.count : demand_nodes(&row->job->demand);
-}
-
-/* A waiting job counts the nodes of its estimate, which may be more than it has to ask for. */
-int64_t job_planned_node_count(const struct row *row)
-{
-    size_t planned = row->job->state == JOB_PENDING ? row->job->estimate.parts.count : 0;
-    return planned ? (int64_t)planned : job_nodes(row);
-}
-
-int64_t job_max_nodes(const struct row *row)
-{
-    return row->job->demand.max_nodes;
-}
-
-int64_t job_cpus(const struct row *row)
-{
-    struct parts parts = row->run->parts;
-    int64_t total = 0;
-    VEC_EACH (part, &parts)
-        total += spans_size(&part->slots);
-    return parts.count ? total : demand_cpus(&row->job->demand);
-}
-
-int64_t job_memory(const struct row *row)
-{
-    struct parts parts = row->run->parts;
-    int64_t total = 0;
-    VEC_EACH (part, &parts)
-        total += part->mem;
-    return parts.count ? total : demand_mem(&row->job->demand);
-}
-
-int64_t job_tasks(const struct row *row)
-{
-    int64_t total = 0;
-    VEC_EACH (part, &row->run->parts)
-        total += part_chunks(part);
-    return row->step ? row->step->tasks : total ? total : demand_chunks(&row->job->demand);
-}
-
-int64_t job_cpus_per_task(const struct row *row)
-{
-    int64_t most = 1;
-    VEC_EACH (chunk, &row->job->demand.chunks)
-        most = MAX_OF(most, chunk->cpus);
-    return most;
-}
-
-int64_t job_tasks_per_node(const struct row *row)
-{
-    const struct job *job = row->job;
-    return pairs_get(&job->spellings, "demand.ntasks-per-node") ? job->demand.per_node : 0;
-}
-
-int64_t job_min_cpus(const struct row *row)
-{
-    int64_t for_tasks = job_cpus_per_task(row) * MAX_OF(job_tasks_per_node(row), 1);
-    return MAX_OF(for_tasks, row->job->demand.min_node_cpus);
-}
-
-int64_t job_mem_per_cpu(const struct row *row)
-{
-    return unless_zero(row->job->demand.mem_per_cpu);
-}
-
-/* A PBS job asks by the chunk, and a node needs room for at least the largest. */
-int64_t job_mem_per_node(const struct row *row)
-{
-    const struct demand *demand = &row->job->demand;
-    int64_t most = demand->mem_per_node;
-    VEC_EACH (chunk, &demand->chunks)
-        most = MAX_OF(most, chunk->mem);
-    return demand->mem_per_cpu ? UNSET : most;
-}
-
-int64_t job_min_memory(const struct row *row)
-{
-    return row->job->demand.mem_per_cpu ? job_mem_per_cpu(row) : job_mem_per_node(row);
-}
-
-void tres_format(int64_t cpus, int64_t mem, int64_t nodes, struct buf *out)
-{
-    buf_printf(out, "cpu=%" PRId64, cpus);
-    if (mem) {
-        buf_add_text(out, ",mem=");
-        style_memory(mem, out);
-    }
-    if (nodes)
-        buf_printf(out, ",node=%" PRId64, nodes);
-}
-
-void job_tres(const struct row *row, struct buf *out)
-{
-    tres_format(job_cpus(row), job_memory(row), job_nodes(row), out);
-    int64_t price = row->run->parts.count ? row->run->billing : UNSET;
-    buf_printf(out, ",billing=%" PRId64, price == UNSET ? job_cpus(row) : price / FLOAT_UNIT);
-    job_tres_tail(row, out);
-}
-
-void job_sharing(const struct row *row, struct buf *out)
-{
-    buf_add_text(out, row->job->demand.exclusive ? "NO" : "OK");
 }
 
 static void add_path(const struct row *row, const char *pattern, struct buf *out)

@@ -63,6 +63,10 @@ void layout_parse_letters(struct layout *layout, const struct field_table *table
 void layout_parse_names(struct layout *layout, const struct field_table *table, const char *text)
 {
     struct strings pieces = {0};
+    if (strcasecmp(text, "all") == 0) {
+        add_every_letter(layout, table);
+        return;
+    }
     strings_split(&pieces, text, ",");
     strings_remove(&pieces, "");
     VEC_EACH (piece, &pieces) {
@@ -87,6 +91,14 @@ void layout_free(struct layout *layout)
     VEC_EACH (column, layout)
         free(column->suffix);
     VEC_FREE(layout);
+}
+
+bool layout_has(const struct layout *layout, const char *name)
+{
+    VEC_EACH (column, layout)
+        if (column->field && text_equal(column->field->name, name))
+            return true;
+    return false;
 }
 
 void layout_fit(struct layout *layout, const struct rows *rows)

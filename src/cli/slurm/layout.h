@@ -19,10 +19,12 @@ struct layout {
 /* As in Slurm, these two complain of an unknown field and go on without it. */
 /* -o: text, with %[.][WIDTH]LETTER in it, or %all. A # before the width lets the column grow. */
 void layout_parse_letters(struct layout *layout, const struct field_table *table, const char *text);
-/* -O: NAME[:[.][WIDTH][SUFFIX]], between commas. */
+/* -O: NAME[:[.][WIDTH][SUFFIX]], between commas; or all. */
 void layout_parse_names(struct layout *layout, const struct field_table *table, const char *text);
 void layout_free(struct layout *layout);
 
+/* Whether a column shows the field of that name. */
+bool layout_has(const struct layout *layout, const char *name);
 /* Sets the widths of the columns that grow. */
 void layout_fit(struct layout *layout, const struct rows *rows);
 void layout_print_titles(const struct layout *layout);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "cli/slurm/program.h"
 #include "cli/slurm/times.h"
 
 static bool set_format(struct listing *listing, const char *format, bool by_names)
@@ -46,8 +47,10 @@ void listing_print(const struct listing *listing, struct layout *layout, const s
     layout_fit(layout, rows);
     if (!listing->no_header && (listing->long_form || listing->interval))
         date_print_heading(now);
-    if (!listing->no_header)
+    if (!listing->no_header) {
+        chosen_cluster_print();
         layout_print_titles(layout);
+    }
     layout_print_rows(layout, rows);
 }
 

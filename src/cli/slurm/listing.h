@@ -29,21 +29,18 @@ void listing_free(struct listing *listing);
 // clang-format off
 #define LISTING_ROWS(type, prefix) \
     {'o', "format", OPTION_VALUE, listing_set_letters, offsetof(type, listing), "'%.9P %N'", \
-     "the fields, by letter", prefix "_FORMAT"}, \
-    {'O', "Format", OPTION_VALUE, listing_set_names, offsetof(type, listing), \
-     "partition:9,nodelist", "the fields, by name"}, \
+     "the fields, by letter"}, \
+    {'O', "Format", OPTION_VALUE, listing_set_names, offsetof(type, listing), "partition:9", \
+     "the fields, by name"}, \
     {'i', "iterate", OPTION_VALUE, listing_set_interval, offsetof(type, listing), "5", \
      "list again every so many seconds"}, \
     {'l', "long", OPTION_SETS_FLAG(type, listing.long_form), .help = "show more fields"}, \
     {'h', "noheader", OPTION_SETS_FLAG(type, listing.no_header), .help = "print no titles"}, \
     {'S', "sort", OPTION_SETS_TEXT(type, listing.sort), "P,-t", "the fields to sort by", \
      prefix "_SORT"}, \
-    {'a', "all", OPTION_FLAG, option_already_so}, \
-    {0, "hide", OPTION_FLAG, option_already_so}, \
-    {0, "local", OPTION_FLAG, option_already_so}, \
-    {0, "json", OPTION_FLAG, option_refuse}, \
-    {0, "yaml", OPTION_FLAG, option_refuse}, \
-    {0, "federation", OPTION_FLAG}, \
+    {'a', "all", ALREADY_SO("every partition, as always: none is hidden", prefix "_ALL")}, \
+    {0, "hide", ALREADY_SO("leave out hidden partitions, of which there are none", NULL)}, \
     {0, "noconvert", OPTION_FLAG, option_keep_megabytes, .help = "give memory in megabytes"}, \
-    {'v', "verbose", OPTION_FLAG}
+    FEDERATION_ROWS(prefix), \
+    VERBOSE_ROW
 // clang-format on

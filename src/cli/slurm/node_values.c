@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <pwd.h>
 
-#include "base/hostlist.h"
-#include "base/units.h"
+#include "cli/slurm/gres.h"
+#include "cli/slurm/job_values.h"
 
 static const char *const base_names[][2] = {
     [NODE_DOWN] = {"down", "down"},
@@ -148,253 +148,65 @@ void node_weight(const struct row *row, struct buf *out)
     style_decimal(node_weight_rank(row), out);
 }
 
-int64_t nodes_count(const struct row *row)
+void node_arch(const struct row *row, struct buf *out)
 {
-    return (int64_t)row->nodes.count;
+    buf_add_text(out, row->node->facts.arch);
 }
 
-void nodes_list(const struct row *row, struct buf *out)
+void node_os(const struct row *row, struct buf *out)
 {
-    struct strings hosts = {0};
-    VEC_EACH (node, &row->nodes)
-        strings_add(&hosts, (*node)->name);
-    hostlist_format(&hosts, out);
-    strings_free(&hosts);
+    buf_add_text(out, row->node->facts.os);
 }
 
-struct spread {
-    int64_t least, most;
-};
-
-static struct spread spread_of(const struct row *row, int64_t (*amount)(const struct node *))
+int64_t node_used_cpus(const struct row *row)
 {
-    struct spread spread = {amount(row->node), amount(row->node)};
-    VEC_EACH (node, &row->nodes) {
-        spread.least = MIN_OF(spread.least, amount(*node));
-        spread.most = MAX_OF(spread.most, amount(*node));
-    }
-    return spread;
+    return row->node->used_cpus;
 }
 
-static void add_least(struct spread spread, number_style *style, struct buf *out)
+int64_t node_usable_cpus(const struct row *row)
 {
-    style(spread.least, out);
-    buf_add_text(out, spread.most > spread.least ? "+" : NULL);
+    return node_cpus(row->node);
 }
 
-static void add_range(struct spread spread, number_style *style, struct buf *out)
+int64_t node_kept_memory(const struct row *row)
 {
-    if (spread.most == UNSET)
-        return;
-    style(MAX_OF(spread.least, 0), out);
-    if (spread.most > spread.least) {
-        buf_add_char(out, '-');
-        style(spread.most, out);
-    }
+    return row->node->reserved_mem ? row->node->reserved_mem : UNSET;
 }
 
-int64_t nodes_least_cpus(const struct row *row)
+int64_t node_boot_time(const struct row *row)
 {
-    return spread_of(row, node_total_cpus).least;
+    return row->node->facts.booted ? row->node->facts.booted : UNSET;
 }
 
-int64_t nodes_least_memory(const struct row *row)
+int64_t node_agent_start(const struct row *row)
 {
-    return spread_of(row, node_total_mem).least;
+    return row->node->facts.agent_started ? row->node->facts.agent_started : UNSET;
 }
 
-void nodes_cpus(const struct row *row, struct buf *out)
+void node_partitions(const struct row *row, struct buf *out)
 {
-    add_least(spread_of(row, node_total_cpus), style_decimal, out);
+    size_t start = out->size;
+    VEC_EACH (queue, &row->reply->queues)
+        if (!queue->reservation && queue_uses_node(queue, row->node))
+            buf_printf(out, "%s%s", out->size > start ? "," : "", queue->name);
 }
 
-void nodes_memory(const struct row *row, struct buf *out)
+void node_offered_tres(const struct row *row, struct buf *out)
 {
-    add_least(spread_of(row, node_total_mem), style_megabytes, out);
+    tres_format(node_cpus(row->node), node_total_mem(row->node), 0, out);
+    buf_printf(out, ",billing=%" PRId64, node_cpus(row->node));
+    nodes_tres_tail(&row->nodes, false, out);
 }
 
-static int64_t count_of(const struct node *node, enum tier tier)
+void node_used_tres(const struct row *row, struct buf *out)
 {
-    return topology_count(&node->facts.topology, node_total_cpus(node), tier);
+    if (row->node->used_cpus)
+        tres_format(row->node->used_cpus, row->node->used_mem, 0, out);
+    nodes_tres_tail(&row->nodes, true, out);
 }
 
-static int64_t sockets(const struct node *node)
+/* On a node that was taken out of use, the comment is its reason. */
+void node_comment(const struct row *row, struct buf *out)
 {
-    return count_of(node, TIER_SOCKET);
-}
-
-static int64_t cores_per_socket(const struct node *node)
-{
-    return count_of(node, TIER_CORE) / MAX_OF(sockets(node), 1);
-}
-
-static int64_t threads_per_core(const struct node *node)
-{
-    return MAX_OF(node_total_cpus(node), 1) / MAX_OF(count_of(node, TIER_CORE), 1);
-}
-
-void nodes_sockets(const struct row *row, struct buf *out)
-{
-    add_least(spread_of(row, sockets), style_decimal, out);
-}
-
-void nodes_cores(const struct row *row, struct buf *out)
-{
-    add_least(spread_of(row, cores_per_socket), style_decimal, out);
-}
-
-void nodes_threads(const struct row *row, struct buf *out)
-{
-    add_least(spread_of(row, threads_per_core), style_decimal, out);
-}
-
-void nodes_geometry(const struct row *row, struct buf *out)
-{
-    nodes_sockets(row, out);
-    buf_add_char(out, ':');
-    nodes_cores(row, out);
-    buf_add_char(out, ':');
-    nodes_threads(row, out);
-}
-
-static int64_t free_megabytes(const struct node *node)
-{
-    return node->connected ? node->free_mem / MIB : UNSET;
-}
-
-void nodes_free_memory(const struct row *row, struct buf *out)
-{
-    add_range(spread_of(row, free_megabytes), style_decimal, out);
-}
-
-static int64_t load_percent(const struct node *node)
-{
-    return node->connected ? node->load_percent : UNSET;
-}
-
-static void style_hundredths(int64_t number, struct buf *out)
-{
-    buf_printf(out, "%" PRId64 ".%02" PRId64, number / 100, number % 100);
-}
-
-void nodes_load(const struct row *row, struct buf *out)
-{
-    add_range(spread_of(row, load_percent), style_hundredths, out);
-}
-
-struct census {
-    int64_t allocated, idle, total;
-};
-
-static struct census count_nodes(const struct row *row)
-{
-    struct census census = {.total = nodes_count(row)};
-    VEC_EACH (node, &row->nodes) {
-        census.allocated += (*node)->used_cpus > 0;
-        census.idle += (*node)->used_cpus == 0 && node_takes_jobs(*node);
-    }
-    return census;
-}
-
-static void add_census(struct census census, struct buf *out)
-{
-    buf_printf(out, "%" PRId64 "/%" PRId64 "/%" PRId64 "/%" PRId64, census.allocated, census.idle,
-               census.total - census.allocated - census.idle, census.total);
-}
-
-void nodes_in_use(const struct row *row, struct buf *out)
-{
-    struct census census = count_nodes(row);
-    buf_printf(out, "%" PRId64 "/%" PRId64, census.allocated, census.idle);
-}
-
-void nodes_by_state(const struct row *row, struct buf *out)
-{
-    add_census(count_nodes(row), out);
-}
-
-void nodes_cpus_by_state(const struct row *row, struct buf *out)
-{
-    struct census census = {0};
-    VEC_EACH (each, &row->nodes) {
-        const struct node *node = *each;
-        census.allocated += node->used_cpus;
-        census.idle += node_takes_jobs(node) ? MAX_OF(node_cpus(node) - node->used_cpus, 0) : 0;
-        census.total += MAX_OF(node_total_cpus(node), node->used_cpus);
-    }
-    add_census(census, out);
-}
-
-bool partition_is_default(const struct row *row)
-{
-    return text_equal(row->queue->name, row->reply->settings.default_queue);
-}
-
-void partition_name(const struct row *row, struct buf *out)
-{
-    buf_add_text(out, row->queue->name);
-}
-
-void partition_marked_name(const struct row *row, struct buf *out)
-{
-    partition_name(row, out);
-    buf_add_text(out, partition_is_default(row) ? "*" : NULL);
-}
-
-void partition_state(const struct row *row, struct buf *out)
-{
-    static const char *const names[2][2] = {{"inact", "drain"}, {"down", "up"}};
-    buf_add_text(out, names[row->queue->enabled][row->queue->started]);
-}
-
-void partition_priority(const struct row *row, struct buf *out)
-{
-    const struct queue *queue = row->queue;
-    bool only_priority = queue->preempt_tier == 1 && queue->priority; /* as qmgr may set it */
-    style_decimal(only_priority ? queue->priority : queue->preempt_tier, out);
-}
-
-int64_t partition_order(const struct row *row)
-{
-    return row->queue->number;
-}
-
-static int64_t rule(const struct resources *own, const struct resources *server, const char *name)
-{
-    int64_t amount = resources_get(own, name);
-    return amount == UNSET ? resources_get(server, name) : amount;
-}
-
-#define RULE(row, list, name) \
-    rule(&(row)->queue->rules.list, &(row)->reply->settings.rules.list, name)
-
-int64_t partition_max_time(const struct row *row)
-{
-    return RULE(row, resources_max, "walltime");
-}
-
-int64_t partition_default_time(const struct row *row)
-{
-    return RULE(row, resources_default, "walltime");
-}
-
-int64_t partition_max_nodes(const struct row *row)
-{
-    return RULE(row, resources_max, "nodect");
-}
-
-int64_t partition_min_nodes(const struct row *row)
-{
-    return RULE(row, resources_min, "nodect");
-}
-
-void partition_job_size(const struct row *row, struct buf *out)
-{
-    int64_t least = MAX_OF(partition_min_nodes(row), 1);
-    int64_t most = partition_max_nodes(row);
-    style_decimal(least, out);
-    if (most == UNSET)
-        buf_add_text(out, "-infinite");
-    else if (most != least)
-        buf_printf(out, "-%" PRId64, most);
+    buf_add_text(out, row->node->offline || row->node->halted ? NULL : row->node->comment);
 }

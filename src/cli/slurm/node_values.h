@@ -1,5 +1,5 @@
-/* The values of nodes and partitions as Slurm shows them. Every queue is a partition. A node that
- * is offline is drained; one that is halted or out of reach is down. */
+/* The values of nodes as Slurm shows them. A node that is offline is drained; one that is halted or
+ * out of reach is down. */
 #pragma once
 
 #include "cli/slurm/field.h"
@@ -24,7 +24,9 @@ row_number node_state_rank;
 row_text node_state_short, node_state_long, node_state_flags;
 row_text node_name, node_version, node_reason, node_reason_user, node_reason_user_and_uid;
 row_number node_reason_time, node_used_memory;
-row_text node_features;
+row_text node_features, node_comment, node_arch, node_os, node_partitions;
+row_text node_offered_tres, node_used_tres;
+row_number node_used_cpus, node_usable_cpus, node_kept_memory, node_boot_time, node_agent_start;
 /* Slurm fills the nodes of least weight first. A priority of 0 is its usual weight, of 1. */
 row_text node_weight;
 row_number node_weight_rank;
@@ -37,10 +39,3 @@ row_text nodes_list, nodes_cpus, nodes_memory, nodes_geometry, nodes_free_memory
 row_text nodes_sockets, nodes_cores, nodes_threads;
 /* Allocated/idle, or allocated/idle/other/total. */
 row_text nodes_in_use, nodes_by_state, nodes_cpus_by_state;
-
-/* Of row->queue, with the server's settings behind it. */
-row_text partition_name, partition_marked_name, partition_state, partition_job_size;
-row_text partition_priority;
-row_number partition_order, partition_max_time, partition_default_time;
-row_number partition_max_nodes, partition_min_nodes;
-bool partition_is_default(const struct row *row);

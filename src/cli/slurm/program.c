@@ -204,7 +204,7 @@ void program_print_version(void)
     puts("slurm " SLURM_RELEASE " (Berth " BERTH_VERSION ")");
 }
 
-void program_print_help(const struct program *program)
+static void program_print_help(const struct program *program)
 {
     if (program->manual) {
         manual_print_help(program->manual, NAME, stdout);
@@ -276,8 +276,12 @@ static void add_variables(const struct option_table *table, struct command_line 
     command_line_free(&variables);
 }
 
-int program_start(const struct program *program, char **argv, void *state, struct strings *operands)
+int program_start(const struct manual *manual, char **argv, void *state, struct strings *operands)
 {
+    const struct program *program = &(struct program){.options = *manual->options,
+                                                      .order = OPTIONS_ANYWHERE,
+                                                      .usage_status = 1,
+                                                      .manual = manual};
     struct command_line line = {0};
     int status = program_scan(program, argv, &line);
     add_variables(&program->options, &line);

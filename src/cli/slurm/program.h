@@ -29,9 +29,7 @@ enum { GO_ON = -1 };
 int program_scan(const struct program *program, char **argv, struct command_line *line);
 /* The same, then applies variables and options to `state`. The caller frees `operands`. If that is
  * NULL, the command takes none. */
-int program_start(const struct program *program, char **argv, void *state,
-                  struct strings *operands);
-void program_print_help(const struct program *program);
+int program_start(const struct manual *manual, char **argv, void *state, struct strings *operands);
 void program_print_version(void);
 
 /* Each of these prints to standard error and returns 1, the usual exit status. */

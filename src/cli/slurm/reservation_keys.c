@@ -213,15 +213,31 @@ static const struct {
     {"Comment", read_comment, "give some text"},
 };
 
+static const struct unkept other_keys[] = {
+    {"BurstBuffer Watts", "neither is counted, so leave it out", "(null) n/a"},
+    {"MaxStartDelay", "a job starts there only if it ends in time, so leave it out", "(null) 0"},
+    {"TRES", "give NodeCnt, CoreCnt or Licenses"},
+    {"Skip", "no occurrence can be skipped: make it anew, with a later StartTime"},
+    {0},
+};
+
+void describe_reservation_keys(struct entries *entries)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        entries_add(entries, keys[i].name,
+                    text_or(text_after(keys[i].remedy, "give "), keys[i].remedy), WORKS);
+    unkept_describe(other_keys, entries);
+}
+
 int reservation_words_read(struct reservation_words *words, const struct assignments *changes)
 {
     VEC_EACH (change, changes) {
         size_t i = 0;
         while (i < COUNT_OF(keys) && !word_starts(change->name, keys[i].name))
             i++;
-        if (i == COUNT_OF(keys))
-            return complain_of_name(change);
-        if (!keys[i].read(words, change->value))
+        if (i == COUNT_OF(keys) && answer_other_key(other_keys, change) != GO_ON)
+            return 1;
+        if (i < COUNT_OF(keys) && !keys[i].read(words, change->value))
             return complain_of_value(change, keys[i].remedy);
     }
     return GO_ON;

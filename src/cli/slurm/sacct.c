@@ -1,5 +1,7 @@
 /* sacct: lists jobs, finished or not, with what they used. */
 
+#include "cli/slurm/sacct.h"
+
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
@@ -7,99 +9,11 @@
 #include "cli/shared/client.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/job_status.h"
+#include "cli/slurm/json_rows.h"
 #include "cli/slurm/program.h"
-#include "cli/slurm/sacct_table.h"
-#include "cli/slurm/selection.h"
-#include "cli/slurm/setters.h"
-#include "cli/slurm/step_rows.h"
 #include "cli/slurm/times.h"
 
 #define USUAL_FIELDS "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
-#define BRIEF_FIELDS "JobID,State,ExitCode"
-#define LONG_FIELDS \
-    "JobID,JobIDRaw,JobName,Partition,MaxRSS,MaxRSSNode,MaxRSSTask,AveRSS,MinCPU,AveCPU,NTasks," \
-    "AllocCPUS,Elapsed,State,ExitCode,ReqMem,ReqTRES,AllocTRES"
-
-struct sacct {
-    struct selection selection;
-    struct sacct_table table;
-    unsigned statuses; /* tested against the period, so not part of the selection */
-    int64_t start;     /* the period; UNSET until it is given or settled */
-    int64_t end;
-    bool all_users;
-    bool no_steps;
-    bool duplicates;
-    struct step_listing steps;
-};
-
-static bool add_states(void *statuses, const char *value, struct error *err)
-{
-    return statuses_parse(value, statuses, err) ||
-           FAIL_ABOUT(err, ERR_BAD_VALUE, AS_FATAL, "unrecognized job state value '%s'", err->text);
-}
-
-static bool add_users(void *uids, const char *value, struct error *err)
-{
-    return users_parse(value, uids, err) ||
-           FAIL(err, ERR_BAD_USER, "Invalid user id: %s", err->text);
-}
-
-static bool set_date(void *when, const char *value, struct error *err)
-{
-    return date_parse(value, DATE_TODAY, when) ||
-           FAIL_ABOUT(err, ERR_BAD_VALUE, AS_BARE, "Invalid time specification (pos=0): %.80s",
-                      value);
-}
-
-static bool add_brief(void *fields, const char *value, struct error *err)
-{
-    return option_add_list(fields, BRIEF_FIELDS, err);
-}
-
-static bool add_long(void *fields, const char *value, struct error *err)
-{
-    return option_add_list(fields, LONG_FIELDS, err);
-}
-
-#define OWN(field) offsetof(struct sacct, field)
-#define FLAG(field) OPTION_SETS_FLAG(struct sacct, field), NULL
-#define LIST(field) OPTION_SETS_LIST(struct sacct, field)
-
-static const struct option_def defs[] = {
-    {'A', "accounts", LIST(selection.accounts), "proj", "jobs of these accounts"},
-    {'X', "allocations", FLAG(no_steps), "leave out the steps"},
-    {'a', "allusers", FLAG(all_users), "everyone's jobs"},
-    {'b', "brief", OPTION_FLAG, add_brief, OWN(table.fields), NULL, "show " BRIEF_FIELDS},
-    {'D', "duplicates", FLAG(duplicates), "the earlier runs of requeued jobs too"},
-    {'E', "endtime", OPTION_VALUE, set_date, OWN(end), "now", "the end of the period"},
-    {'j', "jobs", OPTION_VALUE, sacct_add_jobs, OWN(selection.jobs), "12,13.batch", "these jobs"},
-    {'l', "long", OPTION_FLAG, add_long, OWN(table.fields), NULL, "show what the jobs used"},
-    {0, "name", LIST(selection.names), "solver", "jobs with these names"},
-    {'N', "nodelist", OPTION_VALUE, set_hosts, OWN(selection.hosts), "node[1-2]",
-     "jobs that ran on these nodes"},
-    {'r', "partition", LIST(selection.partitions), "workq", "jobs in these partitions"},
-    {'q', "qos", LIST(selection.qos), "normal", "jobs with these QOS"},
-    {'S', "starttime", OPTION_VALUE, set_date, OWN(start), "now-2days", "the start of the period"},
-    {'s', "state", OPTION_VALUE, add_states, OWN(statuses), "F,TO",
-     "jobs in these states during the period"},
-    {'u', "user", OPTION_VALUE, add_users, OWN(selection.uids), "root", "jobs of these users"},
-    {0, "uid", OPTION_VALUE, add_users, OWN(selection.uids), "0"},
-    {'W', "wckeys", LIST(selection.wckeys), "key", "jobs with these keys"},
-    SACCT_TABLE_ROWS(struct sacct),
-    PROGRAM_ROWS('h'),
-    {'L', "allclusters", OPTION_FLAG, option_already_so},
-    {0, "local", OPTION_FLAG, option_already_so},
-    {'B', "batch-script", OPTION_FLAG, option_refuse},
-    {'C', "constraints", OPTION_VALUE, option_refuse},
-    {'g', "group", OPTION_VALUE, option_refuse},
-    {0, "json", OPTION_FLAG, option_refuse},
-    {'I', "ncpus", OPTION_VALUE, option_refuse},
-    {'i', "nnodes", OPTION_VALUE, option_refuse},
-    {'T', "truncate", OPTION_FLAG, option_refuse},
-    {'v', "verbose", OPTION_FLAG},
-};
-
-static const struct program program = {"[OPTION...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
 
 /* With no start, the period is all of history for named jobs, this moment for states, and otherwise
  * today. States and a start alone mean that one moment. */
@@ -148,12 +62,14 @@ static bool is_in_period(const struct sacct *sacct, const struct row *row)
 static void add_run(struct sacct *sacct, struct row row, struct rows *rows)
 {
     const struct selection *selection = &sacct->selection;
-    if (!selection_has(selection, &row) || !is_in_period(sacct, &row))
+    if (!selection_has(selection, &row) || !is_in_period(sacct, &row) ||
+        !sacct_filters_pass(&sacct->filters, &row))
         return;
+    bool only_jobs = sacct->no_steps || sacct->json || sacct->file;
     row.steps = step_listing_of(&sacct->steps, &row);
-    if (sacct->no_steps || job_names_cover(&selection->jobs, row.job, NULL))
-        selection_add_rows(selection, row, false, rows);
-    if (!sacct->no_steps)
+    if (only_jobs || job_names_cover(&selection->jobs, row.job, NULL))
+        selection_add_rows(selection, row, sacct->each_task, rows);
+    if (!only_jobs)
         step_listing_add_rows(&sacct->steps, &row, &selection->jobs, rows);
 }
 
@@ -172,26 +88,52 @@ static void add_job(struct sacct *sacct, struct row row, struct rows *rows)
     add_run(sacct, row, rows);
 }
 
-static bool needs_steps(const struct sacct *sacct, const struct layout *layout)
+static int64_t clamp(const struct sacct *sacct, int64_t when)
 {
-    VEC_EACH (column, layout)
-        if (text_equal(column->field->name, "DerivedExitCode"))
-            return true;
-    return !sacct->no_steps;
+    return when ? MAX_OF(MIN_OF(when, sacct->end), sacct->start) : 0;
+}
+
+/* Gives each row a shallow copy of its run, cut to the period. The caller frees the result. */
+static struct run *truncate_runs(const struct sacct *sacct, struct rows *rows)
+{
+    struct run *runs = mem_alloc(rows->count + 1, sizeof *runs);
+    VEC_EACH (row, rows) {
+        struct run *run = &runs[row - rows->items];
+        bool outlasts = row->run->started && !row->run->ended && sacct->end < row->reply->now;
+        *run = *row->run;
+        run->started = clamp(sacct, run->started);
+        run->ended = outlasts ? sacct->end : clamp(sacct, run->ended);
+        row->run = run;
+    }
+    return runs;
+}
+
+static int print(const struct sacct *sacct, const struct layout *layout, struct rows *rows)
+{
+    if (sacct->file)
+        return sacct_files_print(sacct->file, !sacct->table.no_header, rows);
+    struct run *runs = sacct->truncates ? truncate_runs(sacct, rows) : NULL;
+    if (sacct->json) {
+        json_rows_print("jobs", accounted_job_members, rows);
+    } else {
+        sacct_table_print_titles(&sacct->table, layout);
+        layout_print_rows(layout, rows);
+    }
+    free(runs);
+    return 0;
 }
 
 static int list(struct sacct *sacct, const struct layout *layout)
 {
+    bool needs_steps = !sacct->no_steps || layout_has(layout, "DerivedExitCode");
     struct reply reply;
     struct rows rows = {0};
-    int status = 0;
+    int status;
     if (selection_fetch(&sacct->selection, sacct->start, &reply) &&
-        (!needs_steps(sacct, layout) ||
-         step_listing_fetch(&sacct->steps, &reply.jobs, true, &reply.error))) {
+        (!needs_steps || step_listing_fetch(&sacct->steps, &reply.jobs, true, &reply.error))) {
         VEC_EACH (job, &reply.jobs)
             add_job(sacct, job_row(&reply, job), &rows);
-        sacct_table_print_titles(&sacct->table, layout);
-        layout_print_rows(layout, &rows);
+        status = print(sacct, layout, &rows);
     } else {
         status = complain_of_refusal("sacct: error: ", &reply.error);
     }
@@ -205,8 +147,10 @@ int sacct_main(int argc, char **argv)
 {
     struct sacct sacct = {.start = UNSET, .end = UNSET};
     struct layout layout = {0};
-    int status = program_start(&program, argv, &sacct, NULL);
+    int status = program_start(&sacct_manual, argv, &sacct, NULL);
     const char *usual = text_or(getenv("SACCT_FORMAT"), "");
+    if (status == GO_ON && sacct.file && !sacct.selection.jobs.count)
+        status = complain("--batch-script and --env-vars need -j");
     if (status == GO_ON)
         status = sacct_table_lay_out(&sacct.table, *usual ? usual : USUAL_FIELDS, &layout);
     if (status == GO_ON) {
@@ -215,6 +159,7 @@ int sacct_main(int argc, char **argv)
     }
     layout_free(&layout);
     selection_free(&sacct.selection);
+    sacct_filters_free(&sacct.filters);
     sacct_table_free(&sacct.table);
     return status;
 }

@@ -10,6 +10,7 @@
 #include "cli/slurm/names.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/tables.h"
+#include "cli/slurm/use_values.h"
 
 enum { WIDEST = 10000, NAMES_IN_A_LINE = 4 };
 
@@ -24,7 +25,7 @@ bool sacct_choose_unit(void *state, const char *value, struct error *err)
     if (value && !(*value && strchr("KMGTPkmgtp", *value)))
         return FAIL(err, ERR_BAD_VALUE, "Invalid unit type '%.1s'. Possible options are 'KMGTP'",
                     value);
-    sacct_set_unit((char)(value ? toupper((unsigned char)*value) : UNIT_STORED));
+    use_set_unit((char)(value ? toupper((unsigned char)*value) : UNIT_STORED));
     return true;
 }
 

@@ -20,6 +20,18 @@ void sacct_table_free(struct sacct_table *table);
 bool sacct_add_jobs(void *names, const char *value, struct error *err);
 bool sacct_choose_unit(void *state, const char *value, struct error *err);
 
+/* Parts of sacct's long format, and of sstat's usual one. Scripts count on their order. */
+#define STEP_MEMORY_FIELDS \
+    "MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,MaxRSS,MaxRSSNode,MaxRSSTask,AveRSS," \
+    "MaxPages,MaxPagesNode,MaxPagesTask,AvePages,MinCPU,MinCPUNode,MinCPUTask,AveCPU,NTasks"
+#define FREQUENCY_FIELDS "AveCPUFreq,ReqCPUFreqMin,ReqCPUFreqMax,ReqCPUFreqGov"
+#define DISK_FIELDS \
+    "MaxDiskRead,MaxDiskReadNode,MaxDiskReadTask,AveDiskRead,MaxDiskWrite,MaxDiskWriteNode," \
+    "MaxDiskWriteTask,AveDiskWrite"
+#define USAGE_IN_FIELDS \
+    "TRESUsageInAve,TRESUsageInMax,TRESUsageInMaxNode,TRESUsageInMaxTask,TRESUsageInMin," \
+    "TRESUsageInMinNode,TRESUsageInMinTask,TRESUsageInTot"
+
 /* Rows for a command whose state has a `table`. */
 // clang-format off
 #define SACCT_TABLE_ROWS(type) \
@@ -29,6 +41,7 @@ bool sacct_choose_unit(void *state, const char *value, struct error *err);
      "the fields, each perhaps with a width"}, \
     {0, "fields", OPTION_SETS_LIST(type, table.fields), "JobID,MaxRSS%20"}, \
     {'e', "helpformat", OPTION_SETS_FLAG(type, table.list_fields), .help = "list the fields"}, \
+    {0, "help-fields", OPTION_SETS_FLAG(type, table.list_fields)}, \
     {0, "noconvert", OPTION_FLAG, sacct_choose_unit, \
      .help = "show sizes in the units that Slurm stores"}, \
     {'n', "noheader", OPTION_SETS_FLAG(type, table.no_header), .help = "print no titles"}, \

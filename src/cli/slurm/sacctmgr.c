@@ -18,19 +18,10 @@ static const struct option_def defs[] = {
     {'Q', "quiet", FLAG(quiet), "do not describe changes"},
     {'r', "readonly", FLAG(read_only), "refuse to change anything"},
     PROGRAM_ROWS('h'),
-    {'v', "verbose", OPTION_FLAG},
+    VERBOSE_ROW,
 };
 
-static const struct program program = {
-    "[OPTION...] [COMMAND]\n\n"
-    "  add account|user|qos|coordinator NAMES [SETTING...]\n"
-    "  modify account|user|qos|cluster [where] CONDITION... set SETTING...\n"
-    "  delete account|user|qos|coordinator [where] CONDITION...\n"
-    "  show account|assoc|user|qos|cluster|tres [CONDITION...] [format=FIELDS] [tree] [withassoc]\n"
-    "  dump cluster [file=PATH]\n"
-    "  load PATH [clean]\n\n"
-    "For example: sacctmgr -i modify account physics set GrpTRES=cpu=512,gres/gpu=8",
-    OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
+const struct option_table sacctmgr_options = OPTION_TABLE(defs);
 
 static const struct verb {
     const char *names;
@@ -106,7 +97,7 @@ static int run_command(const struct sacctmgr *options, const struct strings *wor
         if (words_have(verb->names, word, true))
             return run_verb(options, verb, words);
     if (words_have("help", word, true))
-        program_print_help(&program);
+        manual_print_help(&sacctmgr_manual, "sacctmgr", stdout);
     else if (words_have("version", word, true))
         program_print_version();
     else
@@ -144,7 +135,7 @@ int sacctmgr_main(int argc, char **argv)
     struct strings words = {0};
     /* So that poll() tells truly whether an answer is waiting. */
     setvbuf(stdin, NULL, _IONBF, 0);
-    int status = program_start(&program, argv, &options, &words);
+    int status = program_start(&sacctmgr_manual, argv, &options, &words);
     if (status == GO_ON)
         status = words.count ? run_command(&options, &words) : run_input(&options);
     strings_free(&words);

@@ -1,6 +1,7 @@
 /* sacctmgr: one command, as it was written, and the parts that carry it out. */
 #pragma once
 
+#include "cli/slurm/prompt.h"
 #include "cli/slurm/sacct_sheet.h"
 #include "cli/slurm/sacctmgr_terms.h"
 
@@ -54,10 +55,6 @@ bool wish_parse(struct wish *wish, char *const *words, size_t count, enum readin
 void wish_free(struct wish *wish);
 /* Cuts NAME=VALUE in place, and leaves the name. False if it has no value. */
 bool setting_cut(char *word, struct setting *setting);
-/* Splits at any of `separators` that is outside quotes, and drops the quotes. Within them, \xNN is
- * a byte. A # that starts a word begins a comment. */
-bool split_quoted(const char *text, const char *separators, struct strings *words,
-                  struct error *err);
 
 /* Whether the conditions hold of an account or an association; of a user; of a QoS. */
 bool wish_covers(const struct wish *wish, const struct account_def *account);

@@ -9,50 +9,6 @@
 
 #define BLANKS " \t\r"
 
-static bool is_escape(const char *c)
-{
-    return text_after(c, "\\x") && isxdigit((unsigned char)c[2]) && isxdigit((unsigned char)c[3]);
-}
-
-static bool read_quoted(const char **text, struct buf *word, struct error *err)
-{
-    const char *c = *text;
-    for (char quote = *c++; *c != quote; c += is_escape(c) ? 4 : 1) {
-        if (!*c)
-            return FAIL(err, ERR_USAGE, "a quote is not closed: add its partner");
-        buf_add_char(word, (char)(is_escape(c) ? strtol((char[]){c[2], c[3], 0}, NULL, 16) : *c));
-    }
-    *text = c;
-    return true;
-}
-
-bool split_quoted(const char *text, const char *separators, struct strings *words,
-                  struct error *err)
-{
-    struct buf word = {0};
-    size_t firm = 0; /* its size without the blanks at its end */
-    bool ok = true;
-    for (const char *c = text; ok; c++) {
-        bool ends = !*c || (*c == '#' && (!word.size || word.size > firm));
-        if (ends || strchr(separators, *c)) {
-            if (firm)
-                strings_give(words, mem_copy(word.data, firm));
-            buf_clear(&word);
-            firm = 0;
-        } else if (*c == '\'' || *c == '"') {
-            ok = read_quoted(&c, &word, err);
-            firm = word.size;
-        } else if (word.size || !strchr(BLANKS, *c)) {
-            buf_add_char(&word, *c);
-            firm = strchr(BLANKS, *c) ? firm : word.size;
-        }
-        if (ends)
-            break;
-    }
-    buf_free(&word);
-    return ok;
-}
-
 bool setting_cut(char *word, struct setting *setting)
 {
     char *end = strchr(word, '=');

@@ -6,97 +6,16 @@
 
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
-#include "cli/shared/signals.h"
 #include "cli/slurm/arrays.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/program.h"
-#include "cli/slurm/selection.h"
-#include "cli/slurm/setters.h"
+#include "cli/slurm/scancel.h"
 #include "cli/slurm/step_rows.h"
 
 /* The low bytes of Slurm's error numbers. */
 enum { EXIT_DENIED = 210, EXIT_NO_STEP = 225 };
-
-struct scancel {
-    struct selection selection;
-    int64_t signal; /* UNSET: end the jobs */
-    bool script_only;
-    bool everything;
-    bool interactive;
-    bool quiet;
-    bool verbose;
-};
-
-static bool set_signal(void *number, const char *value, struct error *err)
-{
-    return signal_parse(value, number) ||
-           FAIL_ABOUT(err, ERR_BAD_VALUE, AS_BARE, "Unknown job signal: %.80s", value);
-}
-
-static bool add_states(void *statuses, const char *value, struct error *err)
-{
-    return statuses_parse(value, statuses, err) ||
-           FAIL_ABOUT(err, ERR_BAD_VALUE, AS_BARE,
-                      "Invalid job state specified: %s\n"
-                      "Valid job states are PENDING, RUNNING, and SUSPENDED",
-                      err->text);
-}
-
-static bool add_users(void *uids, const char *value, struct error *err)
-{
-    return users_parse(value, uids, err) ||
-           FAIL(err, ERR_BAD_USER, "Invalid user name: %s", err->text);
-}
-
-/* The value is taken whole. An empty one then matches no job, where an empty list would match all.
- */
-static bool add_word(void *list, const char *value, struct error *err)
-{
-    strings_add(list, value);
-    return true;
-}
-
-static bool set_nodes(void *hosts, const char *value, struct error *err)
-{
-    return set_hosts(hosts, value, err) && add_word(hosts, "", err);
-}
-
-#define AT(field) offsetof(struct scancel, selection.field)
-#define FLAG(field) OPTION_SETS_FLAG(struct scancel, field), NULL
-
-static const struct option_def defs[] = {
-    {'A', "account", OPTION_VALUE, add_word, AT(accounts), "proj", "jobs of this account",
-     "SCANCEL_ACCOUNT"},
-    {'b', "batch", FLAG(script_only), "signal only the script's shell"},
-    {'f', "full", FLAG(everything), "signal every process of the job"},
-    {'i', "interactive", FLAG(interactive), "ask about each job"},
-    {0, "me", OPTION_FLAG, option_add_me, AT(uids), NULL, "your own jobs"},
-    {'n', "name", OPTION_VALUE, add_word, AT(names), "solver", "jobs with this name",
-     "SCANCEL_NAME"},
-    {0, "jobname", OPTION_VALUE, add_word, AT(names), "solver"},
-    {'w', "nodelist", OPTION_VALUE, set_nodes, AT(hosts), "node[1-2]", "jobs on these nodes"},
-    {'p', "partition", OPTION_VALUE, add_word, AT(partitions), "workq", "jobs in this partition",
-     "SCANCEL_PARTITION"},
-    {'q', "qos", OPTION_VALUE, add_word, AT(qos), "normal", "jobs with this QOS", "SCANCEL_QOS"},
-    {'Q', "quiet", FLAG(quiet), "say nothing of jobs that have already ended"},
-    {'s', "signal", OPTION_VALUE, set_signal, offsetof(struct scancel, signal), "USR1",
-     "send this to the job's steps instead"},
-    {'t', "state", OPTION_VALUE, add_states, AT(statuses), "PENDING", "jobs in this state",
-     "SCANCEL_STATE"},
-    {'u', "user", OPTION_VALUE, add_users, AT(uids), "root", "jobs of this user", "SCANCEL_USER"},
-    {'v', "verbose", FLAG(verbose), "name each job"},
-    {0, "wckey", OPTION_VALUE, add_word, AT(wckeys), "key", "jobs with this key", "SCANCEL_WCKEY"},
-    PROGRAM_ROWS(0),
-    {0, "ctld", OPTION_FLAG, option_already_so},
-    {'H', "hurry", OPTION_FLAG, option_already_so},
-    {'R', "reservation", OPTION_VALUE, add_word, AT(reservations), "class",
-     "jobs in this reservation"},
-};
-
-static const struct program program = {"[OPTION...] [JOB[.STEP]...]", OPTION_TABLE(defs),
-                                       OPTIONS_ANYWHERE, 1};
 
 static bool has_filters(const struct selection *selection)
 {
@@ -310,7 +229,7 @@ int scancel_main(int argc, char **argv)
 {
     struct scancel scancel = {.signal = UNSET};
     struct strings operands = {0};
-    int status = program_start(&program, argv, &scancel, &operands);
+    int status = program_start(&scancel_manual, argv, &scancel, &operands);
     if (status == GO_ON)
         status = read_jobs(&scancel.selection, &operands);
     if (status == GO_ON)

@@ -1,136 +1,15 @@
-/* scontrol: finds the subcommand, and reads the NAME=VALUE words of those that change something. */
+/* scontrol: its options, and finding the subcommand. */
 
 #include "cli/slurm/scontrol.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "cli/shared/report.h"
 #include "cli/slurm/commands.h"
-#include "cli/slurm/names.h"
+#include "cli/slurm/json_rows.h"
 #include "cli/slurm/program.h"
-#include "cli/slurm/reservation.h"
-
-enum verb { UPDATE, CREATE, DELETE };
-
-static const char *const verbs[] = {"update", "create", "delete"};
-
-/* A name may be shortened, though not so far that it could be one of another's attributes. */
-static const struct {
-    const char *name;
-    size_t shortest;
-    updater *apply[COUNT_OF(verbs)];
-} entities[] = {
-    {"JobId", 3, {update_job}},
-    {"ReservationName", 3, {update_reservation, create_reservation, delete_reservation}},
-    {"NodeName", 4, {update_node}},
-    {"PartitionName", 3, {update_partition, create_partition, delete_partition}},
-};
-
-int complain_of_name(const struct assignment *change)
-{
-    report("Update of this parameter is not supported: %s\nRequest aborted", change->word);
-    return 1;
-}
-
-int complain_of_value(const struct assignment *change, const char *cause)
-{
-    report("Invalid input: %s\nRequest aborted\n%s", change->word, cause);
-    return 1;
-}
-
-/* As in `create reservation ReservationName=course ...`. */
-static bool has_needless_keyword(const struct scontrol *scontrol)
-{
-    const char *first = scontrol->words[0];
-    if (scontrol->count < 2 || !strchr(scontrol->words[1], '=') || strlen(first) < 3 ||
-        !word_starts(first, "ReservationName"))
-        return false;
-    for (size_t i = 1; i < scontrol->count; i++)
-        if (strncasecmp(scontrol->words[i], "res", strlen("res")) == 0)
-            return true;
-    return false;
-}
-
-/* The first word may lack its sign: `update job 12 ...`. A new reservation may lack its name. */
-static int read_assignments(const struct scontrol *scontrol, struct assignments *changes)
-{
-    for (size_t i = has_needless_keyword(scontrol); i < scontrol->count; i++) {
-        const char *word = scontrol->words[i];
-        const char *equals = strchr(word, '=');
-        struct assignment *change = VEC_ADD(changes);
-        change->word = word;
-        if (equals && equals > word) {
-            int sign = strchr("+-", equals[-1]) != NULL;
-            change->name = mem_copy(word, (size_t)(equals - word - sign));
-            change->value = text_format("%.*s%s", sign, equals - 1, equals + 1);
-        } else if (i == 0 && (scontrol->count == 1 || strchr(scontrol->words[1], '=')) &&
-                   strlen(word) > 2 && word_starts(word, "ReservationName")) {
-            change->name = text_copy(word);
-            change->value = text_copy("");
-        } else if (i == 0 && scontrol->count > 1) {
-            change->name = text_copy(word);
-            change->value = text_copy(scontrol->words[++i]);
-        } else {
-            return complain_of_value(change, "write each change as NAME=VALUE");
-        }
-    }
-    return GO_ON;
-}
-
-static int apply_to_entity(enum verb verb, struct assignments *changes)
-{
-    for (size_t i = 0; i < COUNT_OF(entities); i++) {
-        VEC_EACH (change, changes) {
-            if (!entities[i].apply[verb] || strlen(change->name) < entities[i].shortest ||
-                !word_starts(change->name, entities[i].name))
-                continue;
-            struct assignment target = *change;
-            VEC_REMOVE(changes, (size_t)(change - changes->items));
-            int status = entities[i].apply[verb](target.value, changes);
-            *VEC_ADD(changes) = target;
-            return status;
-        }
-    }
-    report("No valid entity in %s command\nBerth can update a JobId, NodeName, PartitionName or "
-           "ReservationName, and create or delete the last two",
-           verbs[verb]);
-    return 1;
-}
-
-static int change(const struct scontrol *scontrol, enum verb verb)
-{
-    struct assignments changes = {0};
-    if (scontrol->count == 0) {
-        report("too few arguments for %s keyword", verbs[verb]);
-        return 1;
-    }
-    int status = read_assignments(scontrol, &changes);
-    if (status == GO_ON)
-        status = apply_to_entity(verb, &changes);
-    VEC_EACH (each, &changes) {
-        free(each->name);
-        free(each->value);
-    }
-    VEC_FREE(&changes);
-    return status;
-}
-
-static int update(const struct scontrol *scontrol)
-{
-    return change(scontrol, UPDATE);
-}
-
-static int create(const struct scontrol *scontrol)
-{
-    return change(scontrol, CREATE);
-}
-
-static int delete_entity(const struct scontrol *scontrol)
-{
-    return change(scontrol, DELETE);
-}
+#include "cli/slurm/prompt.h"
 
 static int version(const struct scontrol *scontrol)
 {
@@ -138,34 +17,86 @@ static int version(const struct scontrol *scontrol)
     return 0;
 }
 
-static subcommand help;
+static int help(const struct scontrol *scontrol)
+{
+    manual_print_help(&scontrol_manual, "scontrol", stdout);
+    return 0;
+}
 
-/* The first that starts with the user's word is meant. Those with no function are refused. */
+static int choose_cluster(const struct scontrol *scontrol)
+{
+    struct error err;
+    return option_check_cluster(NULL, scontrol->words[0], &err) ? 0 : complain_of(&err);
+}
+
+/* The first that starts with the user's word is meant. */
 static const struct {
     const char *name;
     subcommand *run;
     size_t fewest_words;
+    const char *words;
+    const char *help;
 } subcommands[] = {
-    {"show", scontrol_show, 1},
-    {"update", update},
-    {"hold", scontrol_hold, 1},
-    {"uhold", scontrol_uhold, 1},
-    {"release", scontrol_release, 1},
-    {"requeue", scontrol_requeue, 1},
-    {"requeuehold", scontrol_requeuehold, 1},
-    {"top", scontrol_top, 1},
-    {"create", create},
-    {"delete", delete_entity},
-    {"ping", scontrol_ping},
-    {"write", scontrol_write, 2},
-    {"version", version},
-    {"help", help},
-    {"suspend", scontrol_suspend, 1},
-    {"resume", scontrol_resume, 1},
-    {"reconfigure"},
-    {"reboot", scontrol_reboot, 1},
-    {"shutdown"},
+    {"show", scontrol_show, 1, "WHAT [NAME]", "print records"},
+    {"update", scontrol_update, 0, "KEY=VALUE...",
+     "change the jobs of JobId or JobName, or a NodeName, PartitionName or ReservationName"},
+    {"hold", scontrol_hold, 1, "JOBS",
+     "keep them from starting; the owner cannot lift an operator's hold"},
+    {"uhold", scontrol_uhold, 1, "JOBS", "the same, but the owner can lift it"},
+    {"holdu", scontrol_uhold, 1},
+    {"release", scontrol_release, 1, "JOBS", "lift their holds"},
+    {"requeue", scontrol_requeue, 1, "[Incomplete] JOBS",
+     "queue running or finished jobs again; with Incomplete, only those that run"},
+    {"requeuehold", scontrol_requeuehold, 1, "[Incomplete] [State=SpecialExit] JOBS",
+     "the same, with a hold; SpecialExit adds nothing to that"},
+    {"top", scontrol_top, 1, "JOBS",
+     "put each before its owner's other jobs of the same partition and priority"},
+    {"create", scontrol_create, 0, "KEY=VALUE...", "make a PartitionName or a ReservationName"},
+    {"delete", scontrol_delete, 0, "KEY=NAME", "remove one of those, or a NodeName"},
+    {"ping", scontrol_ping, 0, "", "say whether the server answers"},
+    {"write", scontrol_write, 1, "batch_script JOB [FILE]", "save a job's script; - prints it"},
+    {"version", version, 0, "", "print the version"},
+    {"help", help, 0, "", "print a summary"},
+    {"suspend", scontrol_suspend, 1, "JOBS", "freeze them, and free their CPUs"},
+    {"resume", scontrol_resume, 1, "JOBS", "let them go on as soon as they have room"},
+    {"reboot", scontrol_reboot, 1, "[ASAP] [nextstate=RESUME|DOWN] [reason=TEXT] ALL|HOSTS",
+     "start a roll that reboots each node once it is idle"},
+    {"reboot_nodes", scontrol_reboot, 1},
+    {"cancel_reboot", scontrol_cancel_reboot, 1, "ALL|HOSTS",
+     "take nodes out of a roll that is yet to reboot them"},
+    {"completing", scontrol_completing, 0, "", "list the jobs that are ending, with their nodes"},
+    {"wait_job", scontrol_wait_job, 1, "JOB", "wait until it runs; fail if it has ended"},
+    {"listpids", scontrol_listpids, 0, "[JOB[.STEP]]", "list jobs' processes on this host"},
+    {"pidinfo", scontrol_pidinfo, 1, "PID", "name the job that a process on this host is part of"},
+    {"cluster", choose_cluster, 1, "NAME", "check that this is the cluster of that name"},
 };
+
+static const struct unkept others[] = {
+    {"reconfigure",
+     "no file is read, and each change holds at once; for a file, see 'berth config'", ANY_VALUE},
+    {"setdebug setdebugflags schedloglevel", "the logs have no levels", ANY_VALUE},
+    {"fsdampeningfactor", "fair share goes by rank, which needs no damping", ANY_VALUE},
+    {"shutdown abort", "use 'berth down', or stop the service"},
+    {"takeover", "a standby takes over by itself, so stop the leader"},
+    {"notify", "only a job writes to its output, so signal it with scancel"},
+    {"token", "there is no JWT; for the HTTP API, see 'berth help token'"},
+    {"errnumstr", "errors have no numbers, and each says its cause"},
+    {"getaddrs", "agents connect to the server, which keeps no addresses"},
+    {"power", "nodes are not switched off to save power"},
+    {0},
+};
+
+void describe_subcommands(struct entries *entries)
+{
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
+        const char *words = text_or(subcommands[i].words, "");
+        char *term = text_format("%s%s%s", subcommands[i].name, *words ? " " : "", words);
+        if (subcommands[i].help)
+            entries_add(entries, term, subcommands[i].help, WORKS);
+        free(term);
+    }
+    unkept_describe(others, entries);
+}
 
 static const struct option_def defs[] = {
     {'d', "details", OPTION_SETS_FLAG(struct scontrol, style.details),
@@ -173,54 +104,50 @@ static const struct option_def defs[] = {
     {'o', "oneliner", OPTION_SETS_FLAG(struct scontrol, style.one_line),
      .help = "print each record on one line"},
     {'Q', "quiet", OPTION_SETS_FLAG(struct scontrol, quiet), .help = "print no notices"},
+    JSON_ROWS(struct scontrol, json),
     PROGRAM_ROWS('h'),
-    {'a', "all", OPTION_FLAG, option_already_so},
-    {0, "hide", OPTION_FLAG, option_already_so},
-    {0, "local", OPTION_FLAG, option_already_so},
-    {'v', "verbose", OPTION_FLAG},
+    {'a', "all", ALREADY_SO("every partition, as always: none is hidden", "SCONTROL_ALL")},
+    {0, "hide", ALREADY_SO("leave out hidden partitions, of which there are none", NULL)},
+    {'F', "future",
+     ALREADY_SO("nodes that are yet to be set up too: there are none", "SCONTROL_FUTURE")},
+    FEDERATION_ROWS("SCONTROL"),
+    SIBLING_ROW("SCONTROL"),
+    {'u', "uid", OPTION_VALUE,
+     OPTION_REFUSED("the kernel says who is calling, so run the command as that user")},
+    VERBOSE_ROW,
 };
+const struct option_table scontrol_options = OPTION_TABLE(defs);
 
-static const struct program program = {
-    "[OPTION...] COMMAND\n\n"
-    "  show job|node|partition|reservation|licenses [NAME]\n"
-    "  show config\n"
-    "  show assoc_mgr [accounts=NAMES] [users=NAMES] [qos=NAMES] [flags=assoc,qos]\n"
-    "  show hostnames|hostlist|hostlistsorted [HOSTS]\n"
-    "  hold|uhold|release|requeue|requeuehold|top|suspend|resume JOB...\n"
-    "  update JobId=JOB|NodeName=HOSTS|PartitionName=NAME ATTRIBUTE=VALUE...\n"
-    "  create|delete PartitionName=NAME [ATTRIBUTE=VALUE...]\n"
-    "  create|update|delete ReservationName=NAME [ATTRIBUTE=VALUE...]\n"
-    "  reboot [ASAP] [nextstate=RESUME|DOWN] [reason=TEXT] ALL|HOSTS\n"
-    "  write batch_script JOB [FILE]\n"
-    "  ping",
-    OPTION_TABLE(defs),
-    OPTIONS_ANYWHERE,
-    1,
-};
-
-static int help(const struct scontrol *scontrol)
+/* At the prompt, a flag's name is a command that sets it. */
+static bool set_flag(struct scontrol *scontrol, const char *word)
 {
-    program_print_help(&program);
-    return 0;
+    struct error never;
+    for (const struct option_def *def = defs; def < defs + COUNT_OF(defs); def++)
+        if (strcasecmp(def->name, word) == 0 && def->takes == OPTION_FLAG)
+            return !def->apply || def->apply((char *)scontrol + def->offset, NULL, &never);
+    return false;
 }
 
-static int dispatch(struct scontrol *scontrol, const struct strings *operands)
+static int dispatch(void *state, const struct strings *words)
 {
-    const char *word = operands->items[0];
+    struct scontrol *scontrol = state;
+    const char *word = words->items[0];
     struct suggestion near = {.word = word};
-    scontrol->words = operands->items + 1;
-    scontrol->count = operands->count - 1;
+    scontrol->words = words->items + 1;
+    scontrol->count = words->count - 1;
     for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
         suggestion_offer(&near, subcommands[i].name);
         if (!word_starts(word, subcommands[i].name))
             continue;
-        if (!subcommands[i].run)
-            return complain("Berth does not support 'scontrol %s'", subcommands[i].name);
         if (scontrol->count >= subcommands[i].fewest_words)
             return subcommands[i].run(scontrol);
         report("too few arguments for keyword:%s", word);
         return 1;
     }
+    if (unkept_find(others, word))
+        return unkept_answer(unkept_find(others, word), word);
+    if (words->count == 1 && set_flag(scontrol, word))
+        return 0;
     report("invalid keyword: %s%s%s", word, near.best ? "\nDid you mean " : "",
            text_or(near.best, ""));
     return 1;
@@ -230,11 +157,9 @@ int scontrol_main(int argc, char **argv)
 {
     struct scontrol scontrol = {0};
     struct strings operands = {0};
-    int status = program_start(&program, argv, &scontrol, &operands);
-    if (status == GO_ON && operands.count == 0)
-        status = complain("give a command, such as 'scontrol show job'; --help lists them");
+    int status = program_start(&scontrol_manual, argv, &scontrol, &operands);
     if (status == GO_ON)
-        status = dispatch(&scontrol, &operands);
+        status = prompt_run(dispatch, &scontrol, &operands);
     strings_free(&operands);
     return status;
 }

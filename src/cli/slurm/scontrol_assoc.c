@@ -20,14 +20,6 @@ struct sheet {
     struct buf text;
 };
 
-static int64_t figure_of(const struct figure_list *list, const char *name)
-{
-    VEC_EACH (figure, list)
-        if (text_equal(figure->name, name))
-            return figure->amount;
-    return 0;
-}
-
 static void add_limit(struct sheet *sheet, int64_t limit, int64_t used)
 {
     if (limit == UNSET)
@@ -56,7 +48,7 @@ static void add_tres(struct sheet *sheet, const char *label, const struct resour
         tres_add_name(defs, *name, &sheet->text);
         buf_add_char(&sheet->text, '=');
         add_limit(sheet, limit ? limit->amount / unit : UNSET,
-                  figure_of(used, *name) / (in_minutes ? 60 : unit));
+                  figures_get(used, *name) / (in_minutes ? 60 : unit));
     }
     strings_free(&names);
 }
@@ -69,7 +61,7 @@ static void print_record(struct sheet *sheet, const struct caps *caps, const str
     add_limit(sheet, caps->grp_submit_jobs, load->submitted);
     buf_add_text(&sheet->text, " GrpWall=");
     add_limit(sheet, caps->grp_wall == UNSET ? UNSET : caps->grp_wall / 60,
-              figure_of(&load->used_seconds, "walltime") / 60);
+              figures_get(&load->used_seconds, "walltime") / 60);
     add_tres(sheet, "GrpTRES", &caps->grp_tres, &load->tres, false);
     add_tres(sheet, "GrpTRESMins", &caps->grp_tres_mins, &load->used_seconds, true);
     add_tres(sheet, "GrpTRESRunMins", &caps->grp_tres_run_mins, &load->run_seconds, true);
@@ -92,9 +84,9 @@ static void print_associations(struct sheet *sheet, const struct wanted *wanted)
             (user && !allows(&wanted->users, user)))
             continue;
         buf_printf(&sheet->text,
-                   "ClusterName=" CLUSTER_NAME
-                   " Account=%s UserName=%s Partition= Priority=%" PRId64 "%sParentAccount=%s",
-                   account_of(account), text_or(user, ""),
+                   "ClusterName=%s Account=%s UserName=%s Partition= Priority=%" PRId64
+                   "%sParentAccount=%s",
+                   cluster_name(&sheet->directory->cluster), account_of(account), text_or(user, ""),
                    account->priority == UNSET ? 0 : account->priority, sheet->line,
                    user ? "" : text_or(account->parent, ""));
         print_record(sheet, &account->caps, &account->load);

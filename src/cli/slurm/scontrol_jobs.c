@@ -2,24 +2,20 @@
  * operator or a manager is one that the job's owner cannot lift; uhold turns it into one that they
  * can. */
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/tree.h"
 #include "cli/shared/client.h"
 #include "cli/shared/interrupts.h"
 #include "cli/shared/report.h"
 #include "cli/slurm/arrays.h"
 #include "cli/slurm/program.h"
+#include "cli/slurm/sacct_sheet.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
 
 enum { ADMIN_HOLDS = HOLD_OPERATOR | HOLD_SYSTEM };
-
-/* `listed` has the job, or the whole array, as it was just now, and the caller's role. */
-typedef bool job_action(const struct job_ref *job, const struct reply *listed, struct error *err);
 
 bool call_about_jobs(struct request *request, struct error *err)
 {
@@ -79,47 +75,47 @@ static bool release(const struct job_ref *job, const struct reply *listed, struc
 }
 
 /* Tasks are named by their own ids, so that each keeps its id and its earlier runs. */
-static bool add_started_tasks(const struct job_ref *array, struct job_refs *targets,
+static bool add_started_tasks(const struct job_ref *array, bool revives, struct job_refs *targets,
                               struct error *err)
 {
     struct reply listed;
     selection_fetch_one(array, 0, &listed);
     *err = listed.error;
     VEC_EACH (job, &listed.jobs)
-        if (job->array.id && job->state != JOB_PENDING)
+        if (job->array.id && job->state != JOB_PENDING && (revives || job->state == JOB_RUNNING))
             targets_add_listed(targets, job);
     reply_free(&listed);
-    if (err->code == ERR_NONE && targets->count == 0)
+    if (err->code == ERR_NONE && targets->count == 0 && revives)
         targets_add(targets, array);
     return err->code == ERR_NONE;
 }
 
-static bool send_requeue(unsigned holds, const struct job_ref *job, const struct reply *listed,
-                         struct error *err)
+static bool send_requeue(unsigned holds, bool revives, const struct job_ref *job,
+                         const struct reply *listed, struct error *err)
 {
     struct request request;
     bool ok = true;
     request_init(&request, REQUEST_REQUEUE);
     request.holds = holds;
     if (job_is_array(listed->jobs.items))
-        ok = add_started_tasks(job, &request.targets, err);
+        ok = add_started_tasks(job, revives, &request.targets, err);
     else
         targets_add(&request.targets, job);
-    request.revive = true;
-    ok = ok && call_about_jobs(&request, err);
+    request.revive = revives;
+    ok = ok && (!request.targets.count || call_about_jobs(&request, err));
     request_free(&request);
     return ok;
 }
 
-static bool requeue(const struct job_ref *job, const struct reply *listed, struct error *err)
-{
-    return send_requeue(0, job, listed, err);
-}
-
-static bool requeuehold(const struct job_ref *job, const struct reply *listed, struct error *err)
-{
-    return send_requeue(own_hold(listed), job, listed, err);
-}
+#define REQUEUES(name, holds, revives) \
+    static bool name(const struct job_ref *job, const struct reply *listed, struct error *err) \
+    { \
+        return send_requeue(holds, revives, job, listed, err); \
+    }
+REQUEUES(requeue, 0, true)
+REQUEUES(requeue_running, 0, false)
+REQUEUES(requeuehold, own_hold(listed), true)
+REQUEUES(requeuehold_running, own_hold(listed), false)
 
 static bool send_as_keeper(enum request_kind kind, const struct job_ref *job, struct error *err)
 {
@@ -140,61 +136,6 @@ static bool suspend(const struct job_ref *job, const struct reply *listed, struc
 static bool resume(const struct job_ref *job, const struct reply *listed, struct error *err)
 {
     return send_as_keeper(REQUEST_RESUME, job, err);
-}
-
-static int compare_positions(const void *a, const void *b)
-{
-    return compare_ints(((const struct job *)b)->position, ((const struct job *)a)->position);
-}
-
-static bool swap_places(int64_t id, int64_t other, struct error *err)
-{
-    struct request request;
-    request_init(&request, REQUEST_SWAP);
-    VEC_ADD(&request.targets)->id = id;
-    VEC_ADD(&request.targets)->id = other;
-    bool ok = call_about_jobs(&request, err);
-    request_free(&request);
-    return ok;
-}
-
-static bool is_rival(const struct job *job, const struct job *other)
-{
-    return other->state == JOB_PENDING && !array_is_spent(other) &&
-           array_or_job_id(other) != array_or_job_id(job) && text_equal(other->queue, job->queue);
-}
-
-/* It passes the nearest first, so the others keep their order. One may have started meanwhile. */
-static bool pass_rivals(const struct job *job, struct jobs *others, struct error *err)
-{
-    VEC_EACH (other, others)
-        if (is_rival(job, other) && other->priority - other->nice > job->priority - job->nice)
-            return FAIL(err, ERR_BAD_VALUE,
-                        "job %" PRId64 " has a higher priority: raise its Nice first", other->id);
-    if (others->count)
-        qsort(others->items, others->count, sizeof *others->items, compare_positions);
-    VEC_EACH (other, others)
-        if (is_rival(job, other) && other->position < job->position &&
-            !swap_places(job->id, other->id, err) && err->code != ERR_JOB_STATE)
-            return false;
-    return true;
-}
-
-/* The owner's waiting jobs in the partition share out the same places, so nobody else loses. */
-static bool top(const struct job_ref *name, const struct reply *listed, struct error *err)
-{
-    const struct job *job = listed->jobs.items;
-    int64_t uid = job->owner.uid;
-    struct reply others;
-    if (name->tasks)
-        return FAIL(err, ERR_IS_ARRAY, "an array has one place in line: name all of it");
-    if (job->state != JOB_PENDING)
-        return FAIL(err, ERR_JOB_STARTED, "the job is not waiting");
-    selection_fetch(&(struct selection){.uids = {&uid, 1}}, UNSET, &others);
-    *err = others.error;
-    bool ok = err->code == ERR_NONE && pass_rivals(job, &others.jobs, err);
-    reply_free(&others);
-    return ok;
 }
 
 static const char *words_for(job_action *act, const struct reply *listed, const struct error *err,
@@ -232,23 +173,55 @@ static bool act_on_job(job_action *act, const struct job_ref *job, bool repeats)
     return ok;
 }
 
+int hold_or_release(const struct job_ref *job, bool holds)
+{
+    return !act_on_job(holds ? hold : release, job, false);
+}
+
+/* [JobId=]IDS, or JobName=NAME. */
+static int read_jobs(const char *word, struct job_names *names)
+{
+    const char *equals = strchr(word, '=');
+    char *label = mem_copy(word, equals ? (size_t)(equals - word) : 0);
+    bool by_name = words_have("JobName Name", label, false);
+    const char *ids = words_have("JobId Job", label, false) ? equals + 1 : word;
+    struct error err;
+    free(label);
+    if (by_name)
+        return find_named_jobs(equals + 1, NULL, names);
+    return job_names_parse(ids, names, &err) ? GO_ON
+                                             : complain("Invalid job id specified: %s", err.text);
+}
+
 static int act_on_jobs(const struct scontrol *scontrol, job_action *act, bool repeats)
 {
     struct job_names names = {0};
-    struct error err;
-    bool parsed = true;
-    for (size_t i = 0; parsed && i < scontrol->count; i++) {
-        const char *word = scontrol->words[i];
-        bool labelled = strncasecmp(word, "jobid=", 6) == 0 || strncasecmp(word, "job=", 4) == 0;
-        parsed = job_names_parse(labelled ? strchr(word, '=') + 1 : word, &names, &err);
-    }
-    parsed = parsed && (names.count || FAIL(&err, ERR_BAD_VALUE, "the list is empty"));
-    int status = parsed ? 0 : complain("Invalid job id specified: %s", err.text);
+    int status = GO_ON;
+    for (size_t i = 0; status == GO_ON && i < scontrol->count; i++)
+        status = read_jobs(scontrol->words[i], &names);
+    if (status == GO_ON && !names.count)
+        status = complain("Invalid job id specified: the list is empty");
+    bool parsed = status == GO_ON;
     for (size_t i = 0; parsed && i < names.count; i++)
-        if (!act_on_job(act, &names.items[i].ref, repeats))
-            status = 1;
+        status = !act_on_job(act, &names.items[i].ref, repeats) || status == 1;
     job_names_free(&names);
     return status;
+}
+
+static int requeue_jobs(const struct scontrol *scontrol, bool holds)
+{
+    static job_action *const actions[2][2] = {{requeue, requeue_running},
+                                              {requeuehold, requeuehold_running}};
+    struct scontrol rest = *scontrol;
+    bool only_running = false;
+    for (; rest.count > 1; rest.words++, rest.count--) {
+        if (word_starts(rest.words[0], "Incomplete"))
+            only_running = true;
+        else if (!holds || !words_have("State=SpecialExit State=SE", rest.words[0], false))
+            break;
+    }
+    interrupts_outlive_own_job();
+    return act_on_jobs(&rest, actions[holds][only_running], false);
 }
 
 int scontrol_hold(const struct scontrol *scontrol)
@@ -268,19 +241,17 @@ int scontrol_release(const struct scontrol *scontrol)
 
 int scontrol_top(const struct scontrol *scontrol)
 {
-    return act_on_jobs(scontrol, top, false);
+    return act_on_jobs(scontrol, put_on_top, false);
 }
 
 int scontrol_requeue(const struct scontrol *scontrol)
 {
-    interrupts_outlive_own_job();
-    return act_on_jobs(scontrol, requeue, false);
+    return requeue_jobs(scontrol, false);
 }
 
 int scontrol_requeuehold(const struct scontrol *scontrol)
 {
-    interrupts_outlive_own_job();
-    return act_on_jobs(scontrol, requeuehold, false);
+    return requeue_jobs(scontrol, true);
 }
 
 int scontrol_suspend(const struct scontrol *scontrol)

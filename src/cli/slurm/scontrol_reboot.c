@@ -1,5 +1,5 @@
 /* scontrol reboot: a roll whose only step is the site's reboot command, on all its nodes at once.
- */
+ * cancel_reboot takes nodes out of such a roll. */
 
 #include <string.h>
 #include <strings.h>
@@ -8,6 +8,7 @@
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 #include "cli/shared/roll.h"
+#include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
 
 enum { REBOOT_TIME = 1800 };
@@ -63,4 +64,57 @@ int scontrol_reboot(const struct scontrol *scontrol)
     roll_order_free(&order);
     reply_free(&cluster);
     return !ok;
+}
+
+/* Returns how many turns it skipped, or UNSET after an error. */
+static int64_t skip_turns(const struct roll *roll, const struct strings *hosts)
+{
+    struct request request;
+    struct reply reply;
+    request_init(&request, REQUEST_STEER_ROLL);
+    request.roll.id = roll->id;
+    request.roll.state = ROLL_CANCELLED;
+    VEC_EACH (turn, &roll->turns)
+        if (roll->reboot && turn->state <= TURN_BOOKED && hostlist_sorted_has(hosts, turn->node))
+            VEC_ADD(&request.roll.turns)->node = text_copy(turn->node);
+    int64_t count = (int64_t)request.roll.turns.count;
+    if (count && !client_call(&request, &reply))
+        complain_of_refusal("scontrol: error: ", &reply.error);
+    if (count) {
+        count = reply.error.code ? UNSET : count;
+        reply_free(&reply);
+    }
+    request_free(&request);
+    return count;
+}
+
+int cancel_reboots(const struct strings *hosts)
+{
+    struct request request;
+    struct reply reply;
+    int64_t skipped = 0;
+    request_init(&request, REQUEST_LIST_ROLLS);
+    int status =
+        client_call(&request, &reply) ? 0 : complain_of_refusal("scontrol: error: ", &reply.error);
+    for (size_t i = 0; status == 0 && i < reply.rolls.count; i++) {
+        int64_t count = skip_turns(&reply.rolls.items[i], hosts);
+        status = count == UNSET;
+        skipped += count;
+    }
+    if (status == 0 && skipped == 0)
+        status = complain("none of those nodes waits to reboot: see 'berth roll status'");
+    request_free(&request);
+    reply_free(&reply);
+    return status;
+}
+
+int scontrol_cancel_reboot(const struct scontrol *scontrol)
+{
+    struct strings hosts = {0};
+    int status = scontrol->count > 1 ? complain("give one list of nodes, between commas")
+                                     : find_nodes(scontrol->words[0], &hosts);
+    if (status == GO_ON)
+        status = cancel_reboots(&hosts);
+    strings_free(&hosts);
+    return status;
 }

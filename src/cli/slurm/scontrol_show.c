@@ -3,34 +3,30 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/hostlist.h"
-#include "base/ranges.h"
 #include "base/units.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
-#include "cli/slurm/gres.h"
-#include "cli/slurm/job_status.h"
+#include "cli/slurm/json_rows.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/reservation.h"
 #include "cli/slurm/scontrol.h"
-#include "cli/slurm/selection.h"
-#include "cli/slurm/step_rows.h"
 #include "cli/slurm/tables.h"
 #include "cli/slurm/times.h"
 
-enum { HOST_FILE_LIMIT = 16 << 20 };
+#define NO_JSON "--json shows only jobs, nodes and partitions: use --oneliner"
 
-static int say_none(const struct scontrol *scontrol, const char *things)
+int say_none(const struct scontrol *scontrol, const char *things)
 {
-    if (!scontrol->quiet)
+    if (!scontrol->quiet && !scontrol->json)
         printf("No %s in the system\n", things);
     return 0;
 }
 
-static int say_not_found(const char *kind, const char *name)
+int say_not_found(const char *kind, const char *name)
 {
     struct buf safe = {0};
     buf_add_printable(&safe, name);
@@ -39,8 +35,8 @@ static int say_not_found(const char *kind, const char *name)
     return 1;
 }
 
-static void print_record(const struct scontrol *scontrol, const struct field_table *table,
-                         const struct row *row)
+void show_record(const struct scontrol *scontrol, const struct field_table *table,
+                 const struct row *row)
 {
     struct buf text = {0};
     record_format(table, row, scontrol->style, &text);
@@ -48,84 +44,26 @@ static void print_record(const struct scontrol *scontrol, const struct field_tab
     buf_free(&text);
 }
 
-static void print_job(const struct scontrol *scontrol, const struct row *row)
+static void print_and_free(const struct scontrol *scontrol, const struct field_table *table,
+                           struct rows *rows)
 {
-    const char *line = scontrol->style.one_line ? " " : "\n   ";
-    struct buf text = {0};
-    record_format(&job_record, row, scontrol->style, &text);
-    for (size_t i = 0; scontrol->style.details && i < row->run->parts.count; i++) {
-        const struct part *part = &row->run->parts.items[i];
-        if (i == 0) {
-            buf_printf(&text, "%sJOB_GRES=", line);
-            field_value(&(struct field){.text = job_gres, .absent = "(null)"}, row, &text);
-        }
-        buf_printf(&text, "%s  Nodes=%s CPU_IDs=", line, part->node);
-        spans_format(&part->slots, &text);
-        buf_printf(&text, " Mem=%" PRId64 " GRES=", part->mem / MIB);
-        gres_format_part(part, &text);
+    if (scontrol->json && table == &node_record)
+        json_rows_print("nodes", node_members, rows);
+    else if (scontrol->json)
+        json_rows_print("partitions", partition_members, rows);
+    VEC_EACH (row, rows) {
+        if (!scontrol->json)
+            show_record(scontrol, table, row);
+        VEC_FREE(&row->nodes);
     }
-    printf("%s%s\n%s", buf_text(&text), line, scontrol->style.one_line ? "" : "\n");
-    buf_free(&text);
+    VEC_FREE(rows);
 }
 
-static int show_jobs(const struct scontrol *scontrol, const char *name)
+static void add_node(const struct reply *reply, const struct node *node, struct rows *rows)
 {
-    static const struct error unknown = {.code = ERR_UNKNOWN_JOB};
-    struct selection selection = {.with_estimates = true};
-    struct rows rows = {0};
-    struct reply reply;
-    struct error err;
-    if (name && !job_names_parse(name, &selection.jobs, &err)) {
-        selection_free(&selection);
-        return complain_of_refusal("slurm_load_jobs error: ", &unknown);
-    }
-    int status = 0;
-    bool fetched = selection_fetch(&selection, time(NULL) - MIN_JOB_AGE, &reply);
-    for (size_t i = 0; fetched && i < reply.jobs.count; i++)
-        selection_add_rows(&selection, job_row(&reply, &reply.jobs.items[i]), false, &rows);
-    rows_sort(&rows, &squeue_fields, "A");
-    VEC_EACH (row, &rows)
-        print_job(scontrol, row);
-    if (!fetched || (name && !rows.count))
-        status = complain_of_refusal("slurm_load_jobs error: ", fetched ? &unknown : &reply.error);
-    else if (!rows.count)
-        say_none(scontrol, "jobs");
-    VEC_FREE(&rows);
-    reply_free(&reply);
-    selection_free(&selection);
-    return status;
-}
-
-static int show_steps(const struct scontrol *scontrol, const char *name)
-{
-    struct selection selection = {0};
-    struct step_listing steps = {0};
-    struct rows rows = {0};
-    struct reply reply;
-    struct error err;
-    if (name && !job_names_parse(name, &selection.jobs, &err)) {
-        selection_free(&selection);
-        return say_not_found("Job step", name);
-    }
-    int status = 0;
-    if (!step_rows_running(&selection, &reply, &steps, &rows))
-        status = complain_of_refusal("slurm_get_job_steps error: ", &reply.error);
-    else if (!rows.count)
-        status = name ? say_not_found("Job step", name) : say_none(scontrol, "job steps");
-    VEC_EACH (row, &rows)
-        print_record(scontrol, &step_record, row);
-    VEC_FREE(&rows);
-    step_listing_free(&steps);
-    reply_free(&reply);
-    selection_free(&selection);
-    return status;
-}
-
-static void print_node(const struct scontrol *scontrol, const struct reply *reply,
-                       const struct node *node)
-{
-    struct row row = {.reply = reply, .nodes = {&node, 1}, .node = node};
-    print_record(scontrol, &node_record, &row);
+    struct row *row = VEC_ADD(rows);
+    *row = (struct row){.reply = reply, .node = node};
+    *VEC_ADD(&row->nodes) = node;
 }
 
 static int compare_node(const void *name, const void *node)
@@ -133,47 +71,64 @@ static int compare_node(const void *name, const void *node)
     return host_compare(name, ((const struct node *)node)->name);
 }
 
+static const struct node *find_node(const struct nodes *nodes, const char *name)
+{
+    return nodes->count
+               ? bsearch(name, nodes->items, nodes->count, sizeof *nodes->items, compare_node)
+               : NULL;
+}
+
 static int show_nodes(const struct scontrol *scontrol, const struct reply *reply, const char *name)
 {
-    const struct nodes *nodes = &reply->nodes;
     struct strings hosts = {0};
+    struct rows rows = {0};
     struct error err;
     int status = name && !hostlist_expand(name, &hosts, &err) ? complain_of(&err) : 0;
-    if (!name && !nodes->count)
+    if (!name && !reply->nodes.count)
         say_none(scontrol, "nodes");
-    for (size_t i = 0; !name && i < nodes->count; i++)
-        print_node(scontrol, reply, &nodes->items[i]);
-    VEC_EACH (host, &hosts) {
-        const struct node *node =
-            nodes->count ? bsearch(*host, nodes->items, nodes->count, sizeof *node, compare_node)
-                         : NULL;
-        if (node)
-            print_node(scontrol, reply, node);
-        else
+    for (size_t i = 0; !name && i < reply->nodes.count; i++)
+        add_node(reply, &reply->nodes.items[i], &rows);
+    VEC_EACH (host, &hosts)
+        if (find_node(&reply->nodes, *host))
+            add_node(reply, find_node(&reply->nodes, *host), &rows);
+    print_and_free(scontrol, &node_record, &rows);
+    VEC_EACH (host, &hosts)
+        if (!find_node(&reply->nodes, *host))
             status = say_not_found("Node", *host);
-    }
     strings_free(&hosts);
     return status;
+}
+
+/* A node has its host's name. */
+static int show_aliases(const struct scontrol *scontrol, const struct reply *reply,
+                        const char *name)
+{
+    char own[HOST_NAME_LIMIT + 1] = "";
+    if (!name && gethostname(own, HOST_NAME_LIMIT) == 0)
+        own[strcspn(own, ".")] = '\0';
+    const struct node *node = find_node(&reply->nodes, text_or(name, own));
+    if (node)
+        puts(node->name);
+    return 0;
 }
 
 static int show_partitions(const struct scontrol *scontrol, const struct reply *reply,
                            const char *name)
 {
-    struct row row = {.reply = reply};
+    struct rows rows = {0};
     VEC_EACH (queue, &reply->queues) {
         if (queue->reservation || (name && !text_equal(name, queue->name)))
             continue;
-        row.queue = queue;
-        row.nodes.count = 0;
+        struct row *row = VEC_ADD(&rows);
+        *row = (struct row){.reply = reply, .queue = queue};
         VEC_EACH (node, &reply->nodes)
             if (queue_uses_node(queue, node))
-                *VEC_ADD(&row.nodes) = node;
-        print_record(scontrol, &partition_record, &row);
+                *VEC_ADD(&row->nodes) = node;
     }
-    VEC_FREE(&row.nodes);
-    if (row.queue)
-        return 0;
-    return name ? say_not_found("Partition", name) : say_none(scontrol, "partitions");
+    if (!rows.count)
+        return name ? say_not_found("Partition", name) : say_none(scontrol, "partitions");
+    print_and_free(scontrol, &partition_record, &rows);
+    return 0;
 }
 
 /* A pool of a resource that nodes offer, such as GPUs, is a limit and not a licence. */
@@ -203,101 +158,73 @@ static int show_config(const struct scontrol *scontrol, const struct reply *repl
 {
     const struct row row = {.reply = reply};
     struct buf text = {0};
+    struct buf value = {0};
     buf_add_text(&text, "Configuration data as of ");
     date_format(reply->now, &text);
     FIELD_EACH (field, &config_record) {
         buf_printf(&text, "\n%-23s = ", field->name);
-        field_value(field, &row, &text);
+        buf_clear(&value);
+        field_value(field, &row, &value);
+        buf_add_printable(&text, value.data);
     }
     puts(buf_text(&text));
+    buf_free(&value);
     buf_free(&text);
     return 0;
-}
-
-/* A list that begins with a slash names a file. Slurm exits with 0 after these errors, which lets a
- * job go on with no hosts; here they are failures. */
-static bool read_hosts(const char *list, struct strings *hosts)
-{
-    struct buf file = {0};
-    struct error err;
-    if (!list) {
-        complain("host list is empty");
-        return false;
-    }
-    bool in_file = *list == '/';
-    bool ok = (!in_file || file_read(list, HOST_FILE_LIMIT, &file, &err)) &&
-              hostlist_expand(in_file ? buf_text(&file) : list, hosts, &err);
-    if (!ok) {
-        complain_of(&err);
-        report("Invalid hostlist: %s", list);
-    }
-    buf_free(&file);
-    return ok;
-}
-
-static int show_hostnames(const struct scontrol *scontrol, const char *list)
-{
-    struct strings hosts = {0};
-    list = text_or(list, text_or(getenv("SLURM_NODELIST"), getenv("SLURM_JOB_NODELIST")));
-    bool ok = read_hosts(list, &hosts);
-    for (size_t i = 0; ok && i < hosts.count; i++)
-        puts(hosts.items[i]);
-    strings_free(&hosts);
-    return !ok;
-}
-
-static int fold_hosts(const char *list, bool sorted)
-{
-    struct strings hosts = {0};
-    struct buf text = {0};
-    bool ok = read_hosts(list, &hosts);
-    if (sorted)
-        hostlist_sort(&hosts);
-    hostlist_format(&hosts, &text);
-    if (ok)
-        puts(buf_text(&text));
-    strings_free(&hosts);
-    buf_free(&text);
-    return !ok;
-}
-
-static int show_hostlist(const struct scontrol *scontrol, const char *list)
-{
-    return fold_hosts(list, false);
-}
-
-static int show_sorted_hostlist(const struct scontrol *scontrol, const char *list)
-{
-    return fold_hosts(list, true);
 }
 
 /* The first that starts with the user's word is meant. Each has one of the two functions. */
 static const struct subject {
     const char *name;
-    int (*show)(const struct scontrol *scontrol, const char *name);
+    shower *show;
     int (*show_of_cluster)(const struct scontrol *scontrol, const struct reply *reply,
                            const char *name);
+    const char *help;
+    bool has_json;
 } subjects[] = {
-    {"jobs", show_jobs},
-    {"jobid", show_jobs},
-    {"steps", show_steps},
-    {"nodes", NULL, show_nodes},
-    {"nodename", NULL, show_nodes},
-    {"partitions", NULL, show_partitions},
-    {"partitionname", NULL, show_partitions},
-    {"config", NULL, show_config},
-    {"licenses", NULL, show_licenses},
-    {"reservations", reservations_show},
+    {"jobs", show_jobs, NULL, "all that wait, run or have just ended; or the one named", true},
+    {"jobid", show_jobs, .has_json = true},
+    {"steps", show_steps, NULL, "those that run"},
+    {"nodes", NULL, show_nodes, "all, or those of a host list", true},
+    {"nodename", NULL, show_nodes, .has_json = true},
+    {"partitions", NULL, show_partitions, "all, or one", true},
+    {"partitionname", NULL, show_partitions, .has_json = true},
+    {"config", NULL, show_config, "the settings that have a name in slurm.conf"},
+    {"configuration", NULL, show_config},
+    {"licenses", NULL, show_licenses, "each pool, with what is in use"},
+    {"reservations", reservations_show, NULL, "all, or one"},
     {"reservationname", reservations_show},
-    {"hostnames", show_hostnames},
-    {"hostlist", show_hostlist},
-    {"hostlistsorted", show_sorted_hostlist},
+    {"hostnames", show_hostnames, NULL, "each name in a host list, or in the job's own"},
+    {"hostlist", show_hostlist, NULL, "names, or a file of them, folded into a host list"},
+    {"hostlistsorted", show_sorted_hostlist, NULL, "the same, sorted"},
+    {"aliases", NULL, show_aliases, "the node of a host, which has the same name"},
 };
+
+static const struct unkept others[] = {
+    {"federation", "there is one cluster", ANY_VALUE},
+    {"burstbuffer bbstat dwstat", "there are no burst buffers", ANY_VALUE},
+    {"frontend", "each node runs its own jobs", ANY_VALUE},
+    {"topology", "switches are not known; group nodes by a resource, as qsub's place=group does"},
+    {"daemons slurmd", "'berth status' shows the server and each agent"},
+    {0},
+};
+
+void describe_subjects(struct entries *entries)
+{
+    for (size_t i = 0; i < COUNT_OF(subjects); i++)
+        if (subjects[i].help)
+            entries_add(entries, subjects[i].name, subjects[i].help, WORKS);
+    entries_add(entries, "assoc_mgr [accounts=] [users=] [qos=] [flags=assoc,qos]",
+                "the group limits of accounts and QoS, with their use", WORKS);
+    unkept_describe(others, entries);
+}
 
 static int show_subject(const struct scontrol *scontrol, const struct subject *subject,
                         const char *name)
 {
     struct reply reply;
+    if (scontrol->json && !subject->has_json)
+        return complain(NO_JSON);
     if (subject->show)
         return subject->show(scontrol, name);
     int status = client_list_cluster(true, &reply)
@@ -313,7 +240,7 @@ int scontrol_show(const struct scontrol *scontrol)
     char *equals = strchr(word, '=');
     const char *name = scontrol->count > 1 ? scontrol->words[1] : NULL;
     if (word_starts(word, "assoc_mgr"))
-        return scontrol_show_assoc(scontrol);
+        return scontrol->json ? complain(NO_JSON) : scontrol_show_assoc(scontrol);
     if (scontrol->count > (equals ? 1U : 2U)) {
         report("too many arguments for keyword:show");
         return 1;
@@ -325,6 +252,8 @@ int scontrol_show(const struct scontrol *scontrol)
     for (size_t i = 0; i < COUNT_OF(subjects); i++)
         if (word_starts(word, subjects[i].name))
             return show_subject(scontrol, &subjects[i], name);
+    if (unkept_find(others, word))
+        return unkept_answer(unkept_find(others, word), word);
     report("invalid entity:%s for keyword:show \n"
            "Berth shows job, step, node, partition, licenses, config, hostnames and hostlist",
            word);
@@ -353,10 +282,12 @@ static int write_script(const struct buf *script, const char *path)
 
 int scontrol_write(const struct scontrol *scontrol)
 {
-    const char *number = scontrol->words[1];
+    const char *number = scontrol->count > 1 ? scontrol->words[1] : "";
     struct context context;
     struct reply reply;
     int64_t id;
+    if (word_starts(scontrol->words[0], "config"))
+        return complain("there is no slurm.conf: use 'berth config export'");
     if (!word_starts(scontrol->words[0], "batch_script") || !number_scan(&number, &id))
         return complain("give 'scontrol write batch_script JOB [FILE]'");
     char *usual = text_format("slurm-%" PRId64 ".sh", id);

@@ -26,8 +26,25 @@ struct use {
     int64_t asked_mem;
 };
 
-static const struct option_def defs[] = {PROGRAM_ROWS('h')};
-static const struct program program = {"JOB...", OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
+static const struct option_def defs[] = {
+    PROGRAM_ROWS('h'),
+    {'d', NULL, OPTION_FLAG, OPTION_NO_EFFECT("sacct -l shows the figures behind these")},
+};
+static const struct option_table seff_options = OPTION_TABLE(defs);
+
+static const char *const differences[] = {
+    "An array's id gives the totals of its tasks, since no task has that id.",
+    "It adds how much of the time limit was used, since that too delays a job's start.",
+    NULL,
+};
+
+const struct manual seff_manual = {
+    .usage = "JOB...",
+    .about = "Shows how much of its CPUs, memory and time a job used.",
+    .example = "seff 12",
+    .options = &seff_options,
+    .differences = differences,
+};
 
 static void print_value(const char *label, row_text *text, const struct row *row, const char *after)
 {
@@ -97,13 +114,14 @@ static void print_use(const struct use *use, bool is_array)
         puts("WARNING: The job is still running, so these figures will change.");
 }
 
-static void print_owner(const struct job *job)
+static void print_owner(const struct row *row)
 {
+    const struct job *job = row->job;
     struct buf names = {0};
     buf_add_printable(&names, job->owner.user);
     buf_add_char(&names, '/');
     buf_add_printable(&names, job->owner.group);
-    printf("Cluster: " CLUSTER_NAME "\nUser/Group: %s\n", names.data);
+    printf("Cluster: %s\nUser/Group: %s\n", cluster_name(row->reply), names.data);
     buf_free(&names);
 }
 
@@ -113,7 +131,7 @@ static void print_job(const struct row *row)
     printf("Job ID: %" PRId64 "\n", row->job->id);
     if (job_array_number(row) != UNSET)
         print_value("Array Job ID: ", job_id, row, "\n");
-    print_owner(row->job);
+    print_owner(row);
     print_value("State: ", job_state, row, row->run->ended ? "" : "\n");
     if (row->run->ended)
         printf(" (exit code %" PRId64 ")\n", status >> 8);
@@ -130,7 +148,7 @@ static void print_array(const struct rows *rows)
     const struct job *first = rows->items[0].job;
     const char *separator = "Tasks: ";
     printf("Job ID: %" PRId64 "\n", array_or_job_id(first));
-    print_owner(first);
+    print_owner(rows->items);
     for (enum status status = STATUS_PENDING; status <= STATUS_REQUEUED; status++) {
         const struct row *example = NULL;
         int64_t tasks = 0;
@@ -182,7 +200,7 @@ int seff_main(int argc, char **argv)
     struct strings operands = {0};
     struct job_names names = {0};
     struct error err;
-    int status = program_start(&program, argv, &names, &operands);
+    int status = program_start(&seff_manual, argv, &names, &operands);
     VEC_EACH (operand, &operands)
         if (status == GO_ON && !job_names_parse(*operand, &names, &err))
             status = complain("Invalid job id %s: write 12, or 12_3 for an array's task", err.text);

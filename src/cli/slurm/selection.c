@@ -113,6 +113,7 @@ bool selection_has(const struct selection *selection, const struct row *row)
     return !array_is_spent(job) && allows_licenses(&selection->licenses, job) &&
            (!selection->statuses || selection->statuses & STATUS_BIT(row_status(row))) &&
            (!selection->uids.count || uids_contain(&selection->uids, job->owner.uid)) &&
+           !uids_contain(&selection->other_than, job->owner.uid) &&
            allows(&selection->accounts, job->account) && allows(&selection->names, job->name) &&
            allows_partitions(&selection->partitions, row) && allows(&selection->qos, job->qos) &&
            allows(&selection->wckeys, job->wckey) &&
@@ -141,6 +142,7 @@ void selection_free(struct selection *selection)
 {
     job_names_free(&selection->jobs);
     VEC_FREE(&selection->uids);
+    VEC_FREE(&selection->other_than);
     strings_free(&selection->accounts);
     strings_free(&selection->names);
     strings_free(&selection->partitions);

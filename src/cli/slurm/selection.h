@@ -8,6 +8,7 @@
 struct selection {
     struct job_names jobs;
     struct ints uids;
+    struct ints other_than; /* uids too */
     struct strings accounts;
     struct strings names;
     struct strings partitions;

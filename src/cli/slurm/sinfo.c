@@ -7,8 +7,9 @@
 #include "base/tree.h"
 #include "cli/shared/client.h"
 #include "cli/slurm/commands.h"
+#include "cli/slurm/json_rows.h"
 #include "cli/slurm/listing.h"
-#include "cli/slurm/names.h"
+#include "cli/slurm/node_states.h"
 #include "cli/slurm/node_values.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/reservation.h"
@@ -27,60 +28,8 @@ struct sinfo {
     bool dead;
     bool responding;
     bool reservations;
+    bool json;
 };
-
-/* A node is in the state if it has one of the bases and all of the flags. The first name that
- * starts with the user's word is meant. Berth's nodes are never in those with no base. */
-#define BASE(state) (1U << (state))
-static const struct state_name {
-    const char *name;
-    unsigned bases;
-    unsigned flags;
-} state_names[] = {
-    {"down", BASE(NODE_DOWN)},
-    {"idle", BASE(NODE_IDLE)},
-    {"allocated", BASE(NODE_ALLOCATED)},
-    {"mixed", BASE(NODE_MIXED)},
-    {"drain", ~0U, NODE_DRAIN},
-    {"drained", BASE(NODE_IDLE) | BASE(NODE_DOWN), NODE_DRAIN},
-    {"draining", BASE(NODE_ALLOCATED) | BASE(NODE_MIXED), NODE_DRAIN},
-    {"drng", BASE(NODE_ALLOCATED) | BASE(NODE_MIXED), NODE_DRAIN},
-    {"no_respond", ~0U, NODE_SILENT},
-    {"all", ~0U},
-    {"completing"},
-    {"fail"},
-    {"future"},
-    {"maint", ~0U, NODE_MAINTENANCE},
-    {"planned"},
-    {"power_down"},
-    {"powered_down"},
-    {"reboot"},
-    {"reserved", ~0U, NODE_RESERVED},
-    {"resv", ~0U, NODE_RESERVED},
-    {"unknown"},
-};
-
-static const struct state_name *find_state(const char *word)
-{
-    for (size_t i = 0; i < COUNT_OF(state_names); i++)
-        if (word_starts(word, state_names[i].name))
-            return &state_names[i];
-    return NULL;
-}
-
-static bool add_states(void *list, const char *value, struct error *err)
-{
-    struct buf known = {0};
-    bool ok = option_add_list(list, value, err);
-    for (size_t i = 0; i < COUNT_OF(state_names); i++)
-        buf_printf(&known, "%s%s", i ? "," : "", state_names[i].name);
-    VEC_EACH (word, (struct strings *)list)
-        if (!find_state(*word))
-            ok = FAIL(err, ERR_BAD_VALUE, "Bad state string: \"%.80s\"\nvalid states: %s", *word,
-                      known.data);
-    buf_free(&known);
-    return ok;
-}
 
 #define FLAG(field) OPTION_SETS_FLAG(struct sinfo, field), NULL
 
@@ -94,15 +43,18 @@ static const struct option_def defs[] = {
     {'p', "partition", OPTION_SETS_LIST(struct sinfo, partitions), "workq", "these partitions",
      "SINFO_PARTITION"},
     {'r', "responding", FLAG(responding), "nodes that respond"},
-    {'t', "states", OPTION_VALUE, add_states, offsetof(struct sinfo, states), "idle,mix",
+    {'t', "states", OPTION_VALUE, node_states_add, offsetof(struct sinfo, states), "idle,mix",
      "nodes in these states"},
     {'s', "summarize", FLAG(summary), "a line for each partition"},
     LISTING_ROWS(struct sinfo, "SINFO"),
+    JSON_ROWS(struct sinfo, json),
+    {'F', "future", ALREADY_SO("nodes that are yet to be set up too: there are none", NULL),
+     .whole_name = true},
     PROGRAM_ROWS(0),
     {'T', "reservation", FLAG(reservations), "reservations, in place of partitions"},
 };
 
-static const struct program program = {"[OPTION...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
+const struct option_table sinfo_options = OPTION_TABLE(defs);
 
 static const char *usual_format(const struct sinfo *sinfo)
 {
@@ -114,18 +66,10 @@ static const char *usual_format(const struct sinfo *sinfo)
                     : "%#9N %.6D %.#9P %6t";
     if (sinfo->reasons)
         return more ? "%20E %12U %19H %6t %N" : "%20E %9u %19H %N";
+    if (*text_or(getenv("SINFO_FORMAT"), ""))
+        return getenv("SINFO_FORMAT");
     return more ? "%#9P %.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %N"
                 : "%#9P %.5a %.10l %.6D %.6t %N";
-}
-
-static bool is_in_states(const struct strings *words, unsigned state)
-{
-    VEC_EACH (word, words) {
-        const struct state_name *wanted = find_state(*word);
-        if (wanted->bases & BASE(state & NODE_BASE) && (state & wanted->flags) == wanted->flags)
-            return true;
-    }
-    return words->count == 0;
 }
 
 static int compare_host(const void *name, const void *item)
@@ -138,9 +82,15 @@ static bool is_wanted(const struct sinfo *sinfo, const struct node *node)
     const struct strings *hosts = &sinfo->hosts;
     return !(node->connected ? sinfo->dead : sinfo->responding) &&
            !(sinfo->reasons && node_takes_jobs(node) && !node->reserved_note) &&
-           is_in_states(&sinfo->states, node_state_of(node)) &&
+           node_states_have(&sinfo->states, node_state_of(node)) &&
            (!hosts->count ||
             bsearch(node->name, hosts->items, hosts->count, sizeof(char *), compare_host));
+}
+
+static bool is_listed(const struct sinfo *sinfo, const struct queue *queue)
+{
+    return !queue->reservation &&
+           (!sinfo->partitions.count || strings_contain(&sinfo->partitions, queue->name));
 }
 
 /* A node in a partition, and the text that decides which line it goes on. */
@@ -195,14 +145,6 @@ static void merge(struct members *members, const struct reply *reply, struct row
     VEC_FREE(members);
 }
 
-static bool names_partitions(const struct layout *layout)
-{
-    VEC_EACH (column, layout)
-        if (column->field && (column->field->letter == 'P' || column->field->letter == 'R'))
-            return true;
-    return false;
-}
-
 static void gather(const struct sinfo *sinfo, const struct reply *reply,
                    const struct layout *layout, struct rows *rows)
 {
@@ -210,8 +152,7 @@ static void gather(const struct sinfo *sinfo, const struct reply *reply,
     struct members members = {0};
     VEC_EACH (queue, &reply->queues) {
         size_t before = members.count;
-        if (queue->reservation ||
-            (sinfo->partitions.count && !strings_contain(&sinfo->partitions, queue->name)))
+        if (!is_listed(sinfo, queue))
             continue;
         VEC_EACH (node, &reply->nodes) {
             const struct node *alone = node;
@@ -220,10 +161,26 @@ static void gather(const struct sinfo *sinfo, const struct reply *reply,
                 *VEC_ADD(&members) = (struct member){key_of(sinfo, layout, &row), node, queue};
         }
         if (members.count == before && !sinfo->by_node && !sinfo->reasons &&
-            names_partitions(layout))
+            (layout_has(layout, "partition") || layout_has(layout, "partitionname")))
             *VEC_ADD(rows) = (struct row){.reply = reply, .queue = queue, .node = &no_node};
     }
     merge(&members, reply, rows);
+}
+
+static void gather_each_node(const struct sinfo *sinfo, const struct reply *reply,
+                             struct rows *rows)
+{
+    VEC_EACH (node, &reply->nodes) {
+        bool in_partition = !sinfo->partitions.count;
+        VEC_EACH (queue, &reply->queues)
+            in_partition =
+                in_partition || (is_listed(sinfo, queue) && queue_uses_node(queue, node));
+        if (!in_partition || !is_wanted(sinfo, node))
+            continue;
+        struct row *row = VEC_ADD(rows);
+        *row = (struct row){.reply = reply, .node = node};
+        *VEC_ADD(&row->nodes) = node;
+    }
 }
 
 static int list_once(const struct sinfo *sinfo, struct layout *layout)
@@ -232,15 +189,18 @@ static int list_once(const struct sinfo *sinfo, struct layout *layout)
     struct reply reply;
     struct rows rows = {0};
     int status = 0;
-    if (client_list_cluster(true, &reply)) {
+    if (!client_list_cluster(true, &reply)) {
+        status = complain_of_refusal("slurm_load_partitions: ", &reply.error);
+    } else if (sinfo->json) {
+        gather_each_node(sinfo, &reply, &rows);
+        json_rows_print("nodes", node_members, &rows);
+    } else {
         gather(sinfo, &reply, layout, &rows);
         rows_sort(&rows, &sinfo_fields, "#P,n");
         status = !rows_sort(&rows, &sinfo_fields, text_or(sinfo->listing.sort, usual));
-    } else {
-        status = complain_of_refusal("slurm_load_partitions: ", &reply.error);
+        if (status == 0)
+            listing_print(&sinfo->listing, layout, &rows, reply.now);
     }
-    if (status == 0)
-        listing_print(&sinfo->listing, layout, &rows, reply.now);
     VEC_EACH (row, &rows)
         VEC_FREE(&row->nodes);
     VEC_FREE(&rows);
@@ -252,7 +212,9 @@ int sinfo_main(int argc, char **argv)
 {
     struct sinfo sinfo = {0};
     struct layout layout = {0};
-    int status = program_start(&program, argv, &sinfo, NULL);
+    int status = program_start(&sinfo_manual, argv, &sinfo, NULL);
+    if (status == GO_ON && sinfo.json && sinfo.reservations)
+        status = complain("--json lists nodes: for reservations, use scontrol -o show reservation");
     if (status == GO_ON) {
         listing_layout(&sinfo.listing, &sinfo_fields, usual_format(&sinfo), &layout);
         do

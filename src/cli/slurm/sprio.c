@@ -10,6 +10,7 @@
 #include "cli/slurm/listing.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/selection.h"
+#include "cli/slurm/tables.h"
 
 #define USUAL_FORMAT "%.15i %9r %.10Y %.10S %.10A %.10F %.10Q"
 #define LONG_FORMAT "%.15i %9r %.8u %.10Y %.10S %.10A %.10B %.10F %.10J %.10P %.10Q %.11N %.20T"
@@ -81,30 +82,36 @@ static void style_priority_fraction(int64_t points, struct buf *out)
 
 /* Age, size and partition bring no points: they order jobs in other ways. */
 static const struct field fields[] = {
-    {'i', "jobid", "JOBID", .text = show_id, .number = number},
-    {'r', "partition", "PARTITION", .text = show_partition},
-    {'u', "user", "USER", .text = show_user},
-    {'o', "account", "ACCOUNT", .text = show_account},
-    {'n', "qosname", "QOSNAME", .text = show_qos},
-    {'c', "cluster", "CLUSTER", .absent = CLUSTER_NAME},
-    {'Y', "priority", "PRIORITY", .number = priority},
-    {'y', "prioritynorm", "PRIORITY", .number = priority, .style = style_priority_fraction},
-    {'S', "site", "SITE", .text = show_site},
-    {'N', "nice", "NICE", .text = show_nice},
-    {'B', "assoc", "ASSOC", .number = account_points},
-    {'b', "assocnorm", "ASSOC", .number = account_points},
-    {'F', "fairshare", "FAIRSHARE", .number = share_points},
-    {'f', "fairsharenorm", "FAIRSHARE", .number = share_factor, .style = style_factor},
-    {'Q', "qos", "QOS", .number = qos_points},
-    {'q', "qosnorm", "QOS", .number = qos_factor, .style = style_factor},
-    {'A', "age", "AGE", .absent = "0"},
-    {'a', "agenorm", "AGE", .absent = "0.0000000"},
-    {'J', "jobsize", "JOBSIZE", .absent = "0"},
-    {'j', "jobsizenorm", "JOBSIZE", .absent = "0.0000000"},
-    {'P', "partitionprio", "PARTITION", .absent = "0"},
-    {'p', "partitionnorm", "PARTITION", .absent = "0.0000000"},
-    {'T', "tres", "TRES"},
-    {'t', "tresnorm", "TRES"},
+    {'i', "jobid", "JOBID", .text = show_id, .number = number, .help = "the job"},
+    {'r', "partition", "PARTITION", .text = show_partition, .help = "its partition"},
+    {'u', "user", "USER", .text = show_user, .help = "its owner"},
+    {'o', "account", "ACCOUNT", .text = show_account, .help = "its account"},
+    {'n', "qosname", "QOSNAME", .text = show_qos, .help = "its QoS"},
+    {'c', "cluster", "CLUSTER", .text = row_cluster, .help = "the cluster's name"},
+    {'Y', "priority", "PRIORITY", .number = priority, .help = "its priority"},
+    {'y', "prioritynorm", "PRIORITY", .number = priority, .style = style_priority_fraction,
+     .help = "the same, as a fraction of the highest possible"},
+    {'S', "site", "SITE", .text = show_site, .help = "10000, plus its PBS priority"},
+    {'N', "nice", "NICE", .text = show_nice, .help = "what is taken off"},
+    {'B', "assoc", "ASSOC", .number = account_points, .help = "points from its account"},
+    {'b', "assocnorm", "ASSOC", .number = account_points,
+     .help = "the same, since those have no weight"},
+    {'F', "fairshare", "FAIRSHARE", .number = share_points, .help = "points from fair share"},
+    {'f', "fairsharenorm", "FAIRSHARE", .number = share_factor, .style = style_factor,
+     .help = "its fair-share factor"},
+    {'Q', "qos", "QOS", .number = qos_points, .help = "points from its QoS"},
+    {'q', "qosnorm", "QOS", .number = qos_factor, .style = style_factor,
+     .help = "its QoS's priority, as a fraction of the highest"},
+    {'A', "age", "AGE", .absent = "0", .help = "equal jobs go by age, which brings no points"},
+    {'a', "agenorm", "AGE", .absent = "0.0000000", .help = "the same"},
+    {'J', "jobsize", "JOBSIZE", .absent = "0",
+     .help = "the scheduler's size_weight counts size as age"},
+    {'j', "jobsizenorm", "JOBSIZE", .absent = "0.0000000", .help = "the same"},
+    {'P', "partitionprio", "PARTITION", .absent = "0",
+     .help = "a partition's tier goes before all points"},
+    {'p', "partitionnorm", "PARTITION", .absent = "0.0000000", .help = "the same"},
+    {'T', "tres", "TRES", .help = "resources bring no points"},
+    {'t', "tresnorm", "TRES", .help = "the same"},
 };
 static const struct field_table table = {fields, COUNT_OF(fields)};
 
@@ -133,13 +140,39 @@ static const struct option_def defs[] = {
      "jobs in these partitions"},
     {'S', "sort", OPTION_SETS_TEXT(struct sprio, listing.sort), "-Y", "the fields to sort by"},
     {'u', "user", OPTION_VALUE, add_owners, OWN(selection.uids), "root", "jobs of these users"},
+    {0, "users", OPTION_VALUE, add_owners, OWN(selection.uids), "root"},
     {'w', "weights", FLAG(weights), "show the weights"},
     PROGRAM_ROWS(0),
-    {0, "local", OPTION_FLAG, option_already_so},
-    {'v', "verbose", OPTION_FLAG},
+    FEDERATION_ROWS("SPRIO"),
+    SIBLING_ROW("SPRIO"),
+    VERBOSE_ROW,
 };
 
-static const struct program program = {"[OPTION...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
+static const struct option_table sprio_options = OPTION_TABLE(defs);
+
+static void list_fields(struct entries *entries)
+{
+    fields_describe(&table, entries);
+}
+
+static const struct topic topics[] = {
+    {"Fields", "-o takes text with %[.][WIDTH]LETTER in it.", .list = list_fields},
+    {0},
+};
+
+static const char *const differences[] = {
+    "SITE has every job's base of 10000, so that the columns add up to the priority.",
+    NULL,
+};
+
+const struct manual sprio_manual = {
+    .usage = "[OPTION...]",
+    .about = "Shows what the priority of each waiting job is made of.",
+    .example = "sprio -l -S -Y",
+    .options = &sprio_options,
+    .topics = topics,
+    .differences = differences,
+};
 
 static void find_rows(const struct sprio *sprio, const struct reply *reply, struct rows *rows)
 {
@@ -176,7 +209,7 @@ int sprio_main(int argc, char **argv)
 {
     struct sprio sprio = {0};
     struct reply reply;
-    int status = program_start(&program, argv, &sprio, NULL);
+    int status = program_start(&sprio_manual, argv, &sprio, NULL);
     if (status == GO_ON) {
         bool ok = sprio.weights ? client_list_cluster(false, &reply)
                                 : selection_fetch(&sprio.selection, UNSET, &reply);

@@ -1,11 +1,15 @@
 /* squeue: lists the jobs that wait or run, and on request those that have just finished. */
 
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "base/hostlist.h"
 #include "cli/shared/client.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/job_status.h"
+#include "cli/slurm/json_rows.h"
 #include "cli/slurm/listing.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/selection.h"
@@ -21,6 +25,7 @@ struct squeue {
     bool start_times;
     bool only_state;
     bool steps;
+    bool json;
 };
 
 static bool add_jobs(void *names, const char *value, struct error *err)
@@ -59,38 +64,54 @@ static bool add_users(void *uids, const char *value, struct error *err)
     return true;
 }
 
+static bool set_nodes(void *hosts, const char *value, struct error *err)
+{
+    char own[HOST_NAME_LIMIT + 1] = "";
+    if (text_equal(value, "localhost") && gethostname(own, HOST_NAME_LIMIT) == 0)
+        own[strcspn(own, ".")] = '\0';
+    return set_hosts(hosts, *own ? own : value, err);
+}
+
 #define AT(field) offsetof(struct squeue, selection.field)
 #define LIST(field) OPTION_SETS_LIST(struct squeue, selection.field)
 
 static const struct option_def defs[] = {
     {'A', "account", LIST(accounts), "proj", "jobs of these accounts", "SQUEUE_ACCOUNT"},
+    {0, "accounts", LIST(accounts), "proj"},
     {'r', "array", OPTION_SETS_FLAG(struct squeue, each_task), NULL, "a line for each array task",
      "SQUEUE_ARRAY"},
+    {0, "array-unique",
+     ALREADY_SO("a line for each waiting task that was held or changed alone, as always",
+                "SQUEUE_ARRAY_UNIQUE")},
+    {0, "expand-patterns", ALREADY_SO("fill in %j and the like in file names, as always", NULL)},
     {'j', "jobs", OPTION_OPTIONAL_VALUE, add_jobs, AT(jobs), "12,13", "these jobs"},
     {'L', "licenses", LIST(licenses), "matlab", "jobs that ask for these licences",
      "SQUEUE_LICENSES"},
     {0, "me", OPTION_FLAG, option_add_me, AT(uids), NULL, "your own jobs"},
+    {0, "notme", OPTION_FLAG, option_add_me, AT(other_than), NULL, "everyone else's jobs",
+     .whole_name = true},
     {'n', "name", LIST(names), "solver", "jobs with these names", "SQUEUE_NAMES"},
-    {'w', "nodelist", OPTION_VALUE, set_hosts, AT(hosts), "node[1-2]", "jobs on these nodes"},
-    {0, "nodes", OPTION_VALUE, set_hosts, AT(hosts), "node[1-2]"},
+    {'w', "nodelist", OPTION_VALUE, set_nodes, AT(hosts), "node[1-2]", "jobs on these nodes"},
+    {0, "nodes", OPTION_VALUE, set_nodes, AT(hosts), "node[1-2]"},
     {0, "only-job-state", OPTION_SETS_FLAG(struct squeue, only_state), NULL, "only ids and states"},
     {'p', "partition", LIST(partitions), "workq", "jobs in these partitions", "SQUEUE_PARTITION"},
     {0, "partitions", LIST(partitions), "workq"},
     {'P', "priority", OPTION_SETS_FLAG(struct squeue, each_partition), NULL,
-     "a line for each partition that a job waits in"},
+     "a line for each partition that a job waits in", "SQUEUE_PRIORITY"},
     {'q', "qos", LIST(qos), "normal", "jobs with these QOS", "SQUEUE_QOS"},
+    {'R', "reservation", LIST(reservations), "class", "jobs in these reservations"},
     {0, "start", OPTION_SETS_FLAG(struct squeue, start_times), NULL, "pending jobs' start times"},
     {'t', "states", OPTION_VALUE, add_states, AT(statuses), "PD,R", "jobs in these states, or all",
      "SQUEUE_STATES"},
+    {'s', "steps", OPTION_OPTIONAL_VALUE, add_steps, 0, "12.0", "list running steps, or these"},
     {'u', "users", OPTION_VALUE, add_users, AT(uids), "root", "jobs of these users",
      "SQUEUE_USERS"},
     LISTING_ROWS(struct squeue, "SQUEUE"),
+    JSON_ROWS(struct squeue, json),
+    SIBLING_ROW("SQUEUE"),
     PROGRAM_ROWS(0),
-    {'R', "reservation", LIST(reservations), "class", "jobs in these reservations"},
-    {'s', "steps", OPTION_OPTIONAL_VALUE, add_steps, 0, "12.0", "list running steps, or these"},
 };
-
-static const struct program program = {"[OPTION...]", OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
+const struct option_table squeue_options = OPTION_TABLE(defs);
 
 static const char *usual_format(const struct squeue *squeue)
 {
@@ -102,6 +123,19 @@ static const char *usual_format(const struct squeue *squeue)
         return "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
     return squeue->listing.long_form ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
                                      : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
+}
+
+/* The variables stand in for the plain format, and not for one that an option implies. */
+static void read_format_variables(struct squeue *squeue)
+{
+    struct listing *listing = &squeue->listing;
+    const char *letters = text_or(getenv("SQUEUE_FORMAT"), "");
+    const char *names = text_or(getenv("SQUEUE_FORMAT2"), "");
+    if (listing->format || listing->long_form || squeue->steps || squeue->start_times ||
+        squeue->only_state || !(*letters || *names))
+        return;
+    listing->format = text_copy(*letters ? letters : names);
+    listing->by_names = !*letters;
 }
 
 static const char *sort_keys(const struct squeue *squeue)
@@ -116,7 +150,12 @@ static bool needs_estimates(const struct squeue *squeue, const struct layout *la
     VEC_EACH (column, layout)
         if (column->field && column->field->letter && strchr(letters, column->field->letter))
             return true;
-    return strpbrk(sort_keys(squeue), letters);
+    return squeue->json || strpbrk(sort_keys(squeue), letters);
+}
+
+static bool needs_steps(const struct squeue *squeue, const struct layout *layout)
+{
+    return squeue->json || layout_has(layout, "derivedec");
 }
 
 static void add_rows(const struct squeue *squeue, struct row row, struct rows *rows)
@@ -135,17 +174,26 @@ static void add_rows(const struct squeue *squeue, struct row row, struct rows *r
 
 static int print_jobs(const struct squeue *squeue, const struct reply *reply, struct layout *layout)
 {
+    struct step_listing steps = {0};
     struct rows rows = {0};
+    struct error err;
+    int status = 0;
+    if (needs_steps(squeue, layout) && !step_listing_fetch(&steps, &reply->jobs, true, &err))
+        status = complain_of_refusal("slurm_get_job_steps error: ", &err);
     VEC_EACH (job, &reply->jobs) {
         struct row row = job_row(reply, job);
+        row.steps = step_listing_of(&steps, &row);
         if (selection_has(&squeue->selection, &row))
             add_rows(squeue, row, &rows);
     }
-    bool ok = rows_sort(&rows, &squeue_fields, sort_keys(squeue));
-    if (ok)
+    status = status || !rows_sort(&rows, &squeue_fields, sort_keys(squeue));
+    if (status == 0 && squeue->json)
+        json_rows_print("jobs", job_members, &rows);
+    else if (status == 0)
         listing_print(&squeue->listing, layout, &rows, reply->now);
     VEC_FREE(&rows);
-    return !ok;
+    step_listing_free(&steps);
+    return status;
 }
 
 static int list_steps_once(const struct squeue *squeue, struct layout *layout)
@@ -184,9 +232,13 @@ static int list(struct squeue *squeue)
 {
     struct layout layout = {0};
     int status;
+    if (squeue->json && squeue->steps)
+        return complain("--json lists jobs: for steps, use sacct --json");
     if (!squeue->selection.statuses)
-        squeue->selection.statuses =
-            squeue->start_times ? STATUS_BIT(STATUS_PENDING) : STATUSES_ALIVE;
+        squeue->selection.statuses = squeue->start_times ? STATUS_BIT(STATUS_PENDING)
+                                     : squeue->json      ? ~0U
+                                                         : STATUSES_ALIVE;
+    read_format_variables(squeue);
     listing_layout(&squeue->listing, squeue->steps ? &step_fields : &squeue_fields,
                    usual_format(squeue), &layout);
     squeue->selection.with_estimates = !squeue->steps && needs_estimates(squeue, &layout);
@@ -202,7 +254,7 @@ int squeue_main(int argc, char **argv)
     struct squeue squeue = {0};
     struct strings operands = {0};
     struct error err;
-    int status = program_start(&program, argv, &squeue, &operands);
+    int status = program_start(&squeue_manual, argv, &squeue, &operands);
     /* The value of -j is optional, so in `-j 12` the ids arrive as an operand. */
     VEC_EACH (operand, &operands)
         if (status == GO_ON && !add_jobs(&squeue.selection.jobs, *operand, &err))

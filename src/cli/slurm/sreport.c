@@ -48,17 +48,14 @@ static const struct option_def defs[] = {
     {'a', "all_clusters", OPTION_FLAG, option_already_so},
     {0, "local", OPTION_FLAG, option_already_so},
     {'Q', "quiet", OPTION_FLAG, option_already_so},
-    {'v', "verbose", OPTION_FLAG},
+    VERBOSE_ROW,
 };
 
 #define REPORTS \
     "cluster AccountUtilizationByUser, cluster UserUtilizationByAccount, cluster Utilization and " \
     "user TopUsage"
 
-static const struct program program = {
-    "[OPTION...] TYPE REPORT [start=TIME] [end=TIME] [accounts=] [users=] [format=] [tree]\n\n"
-    "The reports are " REPORTS ".\nThe period is yesterday, unless start= and end= give another.",
-    OPTION_TABLE(defs), OPTIONS_ANYWHERE, 1};
+const struct option_table sreport_options = OPTION_TABLE(defs);
 
 static bool set_date(void *when, const char *value, struct error *err)
 {
@@ -239,7 +236,7 @@ int sreport_main(int argc, char **argv)
     struct sreport sreport = {
         .choice = {.since = UNSET, .until = UNSET}, .time = time_forms, .top_count = 10};
     struct strings words = {0};
-    int status = program_start(&program, argv, &sreport, &words);
+    int status = program_start(&sreport_manual, argv, &sreport, &words);
     if (status == GO_ON)
         status = run(&sreport, &words);
     VEC_EACH (figure, &sreport.capacity)

@@ -17,11 +17,22 @@
     "GrpTRESMins,TRESRunMins"
 
 static const struct sheet_field fields[] = {
-    {"Account", -20},    {"Cluster", 10},     {"EffectvUsage", 13},
-    {"FairShare", 10},   {"GrpTRESMins", 30}, {"GrpTRESRaw", 30},
-    {"LevelFS", 10},     {"NormShares", 11},  {"NormUsage", 11},
-    {"Partition", 12},   {"RawShares", 10},   {"RawUsage", 11},
-    {"TRESRunMins", 30}, {"User", 10},        {0},
+    {"Account", -20},
+    {"Cluster", 10},
+    {"EffectvUsage", 13},
+    {"FairShare", 10},
+    {"GrpTRESMins", 30},
+    {"GrpTRESRaw", 30},
+    {"ID", 6},
+    {"LevelFS", 10},
+    {"NormShares", 11},
+    {"NormUsage", 11},
+    {"Partition", 12},
+    {"RawShares", 10},
+    {"RawUsage", 11},
+    {"TRESRunMins", 30},
+    {"User", 10},
+    {0},
 };
 
 struct sshare {
@@ -41,15 +52,49 @@ static const struct option_def options[] = {
     {'e', "helpformat", FLAG(list_fields), "list the fields"},
     {'l', "long", FLAG(long_form), "show more fields"},
     SHEET_ROWS(struct sshare, sheet.style),
-    {'h', NULL, FLAG(sheet.style.no_header)},
+    {'h', NULL, FLAG(sheet.style.no_header), "as -n"},
     {'u', "users", OPTION_SETS_LIST(struct sshare, users), "root", "these users, and not yourself"},
     {'U', "Users", FLAG(only_users), "leave out the accounts' own rows"},
     PROGRAM_ROWS(0),
-    {'m', "partition", OPTION_FLAG},
-    {'v', "verbose", OPTION_FLAG},
+    {'m', "partition", OPTION_FLAG, OPTION_NO_EFFECT("an association holds in every partition")},
+    VERBOSE_ROW,
 };
 
-static const struct program program = {"[OPTION...]", OPTION_TABLE(options), OPTIONS_ANYWHERE, 1};
+static const struct option_table sshare_options = OPTION_TABLE(options);
+
+static const struct entry field_entries[] = {
+    {"Account, User, Cluster", "the association; or with no user, the account"},
+    {"RawShares, NormShares", "its shares, and their fraction of its siblings'"},
+    {"RawUsage", "seconds of billing, decayed"},
+    {"NormUsage, EffectvUsage", "that as a fraction of the cluster's, and of its parent's"},
+    {"LevelFS", "NormShares divided by EffectvUsage"},
+    {"FairShare", "its rank among all associations, from 1 down towards 0"},
+    {"GrpTRESMins, GrpTRESRaw", "its budget in minutes, and what it has used"},
+    {"TRESRunMins", "the minutes that its running jobs have left"},
+    {"ID", "always blank: associations have no numbers", HAS_NO_EFFECT},
+    {"Partition", "always blank: an association holds in every partition", HAS_NO_EFFECT},
+    {0},
+};
+
+static const struct topic topics[] = {
+    {"Fields", "-o takes NAME[%[-]WIDTH] between commas.", field_entries},
+    {0},
+};
+
+static const char *const differences[] = {
+    "Lists of TRES leave out energy, disk, virtual memory and pages, which are not measured.",
+    "A job with no time limit adds nothing to TRESRunMins, where Slurm adds years.",
+    NULL,
+};
+
+const struct manual sshare_manual = {
+    .usage = "[OPTION...]",
+    .about = "Shows the tree of accounts, with shares, usage and fair-share factors.",
+    .example = "sshare -a -A physics",
+    .options = &sshare_options,
+    .topics = topics,
+    .differences = differences,
+};
 
 static void put_fraction(struct sheet *sheet, const char *title, int64_t fraction)
 {
@@ -96,11 +141,12 @@ static void put_shares(struct sheet *sheet, const struct account_def *account)
 }
 
 static void print_row(struct sheet *sheet, const struct account_def *account, size_t indent,
-                      const struct resource_defs *defs)
+                      const struct reply *cluster)
 {
+    const struct resource_defs *defs = &cluster->resources;
     struct buf budget = {0};
     tres_format_list(defs, &account->caps.grp_tres_mins, &budget);
-    sheet_cell(sheet, "Cluster", CLUSTER_NAME);
+    sheet_cell(sheet, "Cluster", "%s", cluster_name(cluster));
     sheet_cell(sheet, "Account", "%*s%s", (int)indent, "", account_of(account));
     sheet_cell(sheet, "User", "%s", text_or(association_user(account->name), ""));
     sheet_cell(sheet, "GrpTRESMins", "%s", buf_text(&budget));
@@ -115,6 +161,8 @@ static void print_row(struct sheet *sheet, const struct account_def *account, si
 static void print_tree(struct sshare *sshare, const struct directory *directory)
 {
     struct ints shown = {0}; /* their depths */
+    if (!sshare->sheet.style.no_header)
+        chosen_cluster_print();
     sheet_print_titles(&sshare->sheet);
     VEC_EACH (branch, &directory->tree) {
         const struct account_def *account = branch->account;
@@ -123,7 +171,7 @@ static void print_tree(struct sshare *sshare, const struct directory *directory)
         if ((sshare->accounts.count && !strings_contain(&sshare->accounts, account_of(account))) ||
             (sshare->only_users && !association_user(account->name)))
             continue;
-        print_row(&sshare->sheet, account, shown.count, &directory->cluster.resources);
+        print_row(&sshare->sheet, account, shown.count, &directory->cluster);
         *VEC_ADD(&shown) = (int64_t)branch->depth;
     }
     VEC_FREE(&shown);
@@ -148,7 +196,7 @@ static int list(struct sshare *sshare)
 int sshare_main(int argc, char **argv)
 {
     struct sshare sshare = {0};
-    int status = program_start(&program, argv, &sshare, NULL);
+    int status = program_start(&sshare_manual, argv, &sshare, NULL);
     if (status == GO_ON && sshare.list_fields) {
         for (const struct sheet_field *field = fields; field->title; field++)
             puts(field->title);

@@ -7,7 +7,10 @@
 #include "cli/slurm/selection.h"
 #include "cli/slurm/step_rows.h"
 
-#define USUAL_FIELDS "JobID,MaxRSS,MaxRSSNode,MaxRSSTask,AveRSS,MinCPU,MinCPUNode,AveCPU,NTasks"
+#define USUAL_FIELDS \
+    "JobID," STEP_MEMORY_FIELDS "," FREQUENCY_FIELDS ",ConsumedEnergy," DISK_FIELDS \
+    "," USAGE_IN_FIELDS ",TRESUsageOutAve,TRESUsageOutMax,TRESUsageOutMaxNode," \
+    "TRESUsageOutMaxTask,TRESUsageOutMin,TRESUsageOutMinNode,TRESUsageOutMinTask,TRESUsageOutTot"
 
 struct sstat {
     struct job_names jobs;
@@ -21,12 +24,26 @@ static const struct option_def defs[] = {
      "these steps, or the first that runs in each of these jobs"},
     SACCT_TABLE_ROWS(struct sstat),
     PROGRAM_ROWS('h'),
-    {'i', "pidformat", OPTION_FLAG, option_refuse},
-    {'v', "verbose", OPTION_FLAG},
+    {'i', "pidformat", OPTION_FLAG,
+     OPTION_REFUSED("nodes do not report their processes, so run 'scontrol listpids' on the node")},
+    VERBOSE_ROW,
 };
 
-static const struct program program = {"[OPTION...] -j JOB[.STEP]", OPTION_TABLE(defs),
-                                       OPTIONS_ANYWHERE, 1};
+static const struct option_table sstat_options = OPTION_TABLE(defs);
+
+static const char *const differences[] = {
+    "It takes all of sacct's fields. Virtual memory, pages, disk and energy are not measured.",
+    "Memory is the peak so far, as each node last reported it to the server.",
+    NULL,
+};
+
+const struct manual sstat_manual = {
+    .usage = "[OPTION...] -j JOB[.STEP]",
+    .about = "Shows what running steps have used so far.",
+    .example = "sstat -a -j 12 -o JobID,AveCPU,MaxRSS,MaxRSSNode",
+    .options = &sstat_options,
+    .differences = differences,
+};
 
 /* Of each job, the lowest numbered step; or its script, which comes first, if it has no other. */
 static void keep_first_steps(struct rows *rows)
@@ -72,7 +89,7 @@ int sstat_main(int argc, char **argv)
     struct strings operands = {0};
     struct layout layout = {0};
     struct error err;
-    int status = program_start(&program, argv, &sstat, &operands);
+    int status = program_start(&sstat_manual, argv, &sstat, &operands);
     VEC_EACH (operand, &operands)
         if (status == GO_ON && !sacct_add_jobs(&sstat.jobs, *operand, &err))
             status = complain_of(&err);

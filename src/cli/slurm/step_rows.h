@@ -35,6 +35,7 @@ bool job_names_cover(const struct job_names *names, const struct job *job, const
 
 /* Sorts a job's script after its other steps. */
 row_number step_order;
+row_text step_distribution;
 
 /* For squeue -s, and for scontrol show step. */
 extern const struct field_table step_fields, step_record;

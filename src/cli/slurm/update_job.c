@@ -1,183 +1,31 @@
 /* scontrol update JobId=: reads the job, edits it, and sends the attributes that were touched. */
 
 #include <string.h>
+#include <unistd.h>
 
-#include "base/units.h"
 #include "cli/shared/client.h"
 #include "cli/slurm/arrays.h"
-#include "cli/slurm/depend.h"
 #include "cli/slurm/gres.h"
-#include "cli/slurm/job_values.h"
+#include "cli/slurm/job_keys.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
-#include "cli/slurm/setters.h"
-#include "cli/slurm/shape.h"
-#include "cli/slurm/times.h"
 
-struct draft {
-    struct job job;
-    struct shape shape;
-    bool is_whole_array;
-};
-
-static bool set_name(void *text, const char *value, struct error *err)
+static bool is_key(const struct assignment *change, const char *name)
 {
-    return *value ? set_text(text, value, err) : FAIL(err, ERR_BAD_VALUE, "it cannot be empty");
+    const struct job_key *key = job_key_find(change->name);
+    return key && text_equal(key->name, name);
 }
 
-static bool set_switch(void *flag, const char *value, struct error *err)
+static bool is_holding(const struct assignment *change)
 {
-    return boolean_parse(value, flag) || FAIL(err, ERR_BAD_VALUE, "give 0 or 1");
+    return is_key(change, "Priority") && text_equal(change->value, "0");
 }
 
-static bool set_number(void *number, const char *value, struct error *err)
+static bool is_shrinking(const struct job *job, const struct assignment *change)
 {
-    return (number_parse(value, number) && *(int64_t *)number >= 0) ||
-           FAIL(err, ERR_BAD_VALUE, "give a whole number");
-}
-
-static bool set_start(void *when, const char *value, struct error *err)
-{
-    return date_parse(value, DATE_NEXT, when) ||
-           FAIL(err, ERR_BAD_VALUE, "give a time such as now+1hour or 2030-01-02T03:04");
-}
-
-/* +15 and -15 are changes to the present limit. */
-static bool change_time_limit(void *seconds, const char *value, struct error *err)
-{
-    int64_t *limit = seconds;
-    int64_t step;
-    if (!*value || !strchr("+-", *value))
-        return set_time_limit(seconds, value, err);
-    if (!set_time_limit(&step, value + 1, err))
-        return false;
-    if (*limit == 0 || step == 0 || (*value == '-' && step >= *limit))
-        return FAIL(err, ERR_BAD_VALUE, "that would leave no limit: give a whole new one");
-    *limit += *value == '-' ? -step : step;
-    return true;
-}
-
-/* The priority that squeue shows counts less the nice value, so that is what changes. */
-static bool set_priority(void *target, const char *value, struct error *err)
-{
-    struct job *job = target;
-    int64_t priority;
-    if (!number_parse(value, &priority) || priority < 1 || priority > INT32_MAX)
-        return FAIL(err, ERR_BAD_VALUE, "give a number from 1 to %d, or use 'scontrol hold'",
-                    INT32_MAX);
-    job->nice = priority_before_nice(job) - priority;
-    return true;
-}
-
-static bool set_total_cpus(void *shape, const char *value, struct error *err)
-{
-    struct shape *counts = shape;
-    int64_t each = MAX_OF(counts->cpus_per_task, 1);
-    if (!set_tasks(shape, value, err))
-        return false;
-    counts->tasks = (counts->tasks + each - 1) / each;
-    return true;
-}
-
-static bool replace_mail_events(void *events, const char *value, struct error *err)
-{
-    *(unsigned *)events = 0;
-    return set_mail_events(events, value, err);
-}
-
-static bool set_folder(void *text, const char *value, struct error *err)
-{
-    return *value == '/' ? set_text(text, value, err)
-                         : FAIL(err, ERR_BAD_VALUE, "give a path that begins with /");
-}
-
-static bool set_file(const struct job *job, char **path, const char *value, struct error *err)
-{
-    const char *folder = text_or(job->workdir, text_or(job->submit_dir, "/"));
-    text_give(path, file_pattern(folder, value));
-    return *value || FAIL(err, ERR_BAD_VALUE, "name a file");
-}
-
-static bool set_stdin(void *job, const char *value, struct error *err)
-{
-    return set_file(job, &((struct job *)job)->input_path, value, err);
-}
-
-/* Streams that were joined stay so. */
-static bool set_stdout(void *target, const char *value, struct error *err)
-{
-    struct job *job = target;
-    if (job->join == JOIN_TO_ERROR)
-        job->join = JOIN_TO_OUTPUT;
-    return set_file(job, &job->output_path, value, err);
-}
-
-static bool set_stderr(void *target, const char *value, struct error *err)
-{
-    struct job *job = target;
-    bool ok = set_file(job, &job->error_path, value, err);
-    job->join = text_equal(job->error_path, job->output_path) ? JOIN_TO_OUTPUT : JOIN_NONE;
-    return ok;
-}
-
-#define JOB(field) offsetof(struct draft, job.field)
-#define WHOLE_JOB offsetof(struct draft, job)
-#define SHAPE offsetof(struct draft, shape)
-
-/* The first that starts with the user's word is meant. */
-static const struct key {
-    const char *name;
-    const char *attribute;
-    bool (*apply)(void *target, const char *value, struct error *err);
-    size_t offset;
-    const char *also; /* another attribute that it sets */
-} keys[] = {
-    {"Account", "account", set_text, JOB(account)},
-    {"ArrayTaskThrottle", "array_limit", set_number, JOB(array_limit)},
-    {"Comment", "comment", set_text, JOB(comment)},
-    {"CPUsPerTask", "demand", set_cpus_per_task, SHAPE},
-    {"Dependency", "depend", set_dependency, WHOLE_JOB, "spellings"},
-    {"EligibleTime", "begin", set_start, JOB(begin)},
-    {"ExcNodeList", "demand", set_hosts, JOB(demand.excluded_hosts)},
-    {"Features", "demand", set_constraint, JOB(demand.constraint)},
-    {"Gres", "demand", set_gres, JOB(demand.node_resources)},
-    {"JobName", "name", set_name, JOB(name)},
-    {"Licenses", "demand", set_licenses, JOB(demand.resources)},
-    {"MailType", "mail_events", replace_mail_events, JOB(mail_events)},
-    {"MailUser", "mail_users", set_text, JOB(mail_users)},
-    {"MinCPUsNode", "demand", set_min_cpus, JOB(demand)},
-    {"MinMemoryNode", "demand", set_mem_per_node, JOB(demand)},
-    {"MinMemoryCPU", "demand", set_mem_per_cpu, JOB(demand)},
-    {"Name", "name", set_name, JOB(name)},
-    {"Nice", "nice", set_nice, JOB(nice)},
-    {"NodeList", "demand", set_hosts, JOB(demand.required_hosts)},
-    {"NumCPUs", "demand", set_total_cpus, SHAPE},
-    {"NumNodes", "demand", set_node_count, SHAPE},
-    {"NumTasks", "demand", set_tasks, SHAPE},
-    {"Partition", "queue", set_partitions, WHOLE_JOB, "queues"},
-    {"Priority", "nice", set_priority, WHOLE_JOB},
-    {"ReservationName", "reservation", set_text, JOB(reservation)},
-    {"QOS", "qos", set_text, JOB(qos)},
-    {"ReqNodeList", "demand", set_hosts, JOB(demand.required_hosts)},
-    {"Requeue", "rerunnable", set_switch, JOB(rerunnable)},
-    {"StartTime", "begin", set_start, JOB(begin)},
-    {"StdErr", "error_path", set_stderr, WHOLE_JOB},
-    {"StdIn", "input_path", set_stdin, WHOLE_JOB},
-    {"StdOut", "output_path", set_stdout, WHOLE_JOB},
-    {"TasksPerNode", "demand", set_tasks_per_node, SHAPE},
-    {"TimeLimit", "walltime", change_time_limit, JOB(walltime)},
-    {"TimeMin", "min_walltime", set_time_min, JOB(min_walltime)},
-    {"WCKey", "wckey", set_text, JOB(wckey)},
-    {"WorkDir", "workdir", set_folder, JOB(workdir)},
-};
-
-static const struct key *find_key(const char *word)
-{
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (word_starts(word, keys[i].name))
-            return &keys[i];
-    return NULL;
+    return job->state == JOB_RUNNING &&
+           (is_key(change, "NumNodes") || is_key(change, "ReqNodes") || is_key(change, "NodeList"));
 }
 
 static void add_once(struct strings *list, const char *text)
@@ -186,13 +34,15 @@ static void add_once(struct strings *list, const char *text)
         strings_add(list, text);
 }
 
-static int edit(struct draft *draft, const struct assignment *change, struct strings *changed)
+static int edit(struct job_edit *draft, const struct assignment *change, struct strings *changed)
 {
-    const struct key *key = find_key(change->name);
+    const struct job_key *key = job_key_find(change->name);
     enum join join = draft->job.join;
     struct error err;
     if (!key)
-        return complain_of_name(change);
+        return answer_other_key(unkept_job_keys, change);
+    if (is_holding(change) || is_shrinking(&draft->job, change))
+        return GO_ON;
     if (text_equal(key->attribute, "demand") && draft->job.demand.chunks.count != 1)
         return complain_of_value(change, "the job has chunks of several kinds: use qalter");
     if (text_equal(key->attribute, "array_limit") && !draft->is_whole_array)
@@ -213,7 +63,8 @@ static int edit(struct draft *draft, const struct assignment *change, struct str
 /* Fills a request that has its target from a job, which it takes over. */
 static int make_request(struct job *job, const struct assignments *changes, struct request *request)
 {
-    struct draft draft = {*job, shape_of(job), job_is_array(job) && !request->targets.items->tasks};
+    struct job_edit draft = {*job, shape_of(job),
+                             job_is_array(job) && !request->targets.items->tasks};
     int status = GO_ON;
     object_init(&job_schema, job);
     for (size_t i = 0; status == GO_ON && i < changes->count; i++)
@@ -239,6 +90,20 @@ static int complain_of_update(const struct job_ref *name, const struct job *job,
     return complain("%s", err->text);
 }
 
+/* Some keys are requests of their own, which follow the change of attributes. */
+static int follow_up(const struct job_ref *name, const struct job *job,
+                     const struct assignments *changes)
+{
+    int status = 0;
+    VEC_EACH (change, changes) {
+        if (status == 0 && is_shrinking(job, change))
+            status = shrink_job(name, job, change);
+        else if (status == 0 && is_key(change, "Priority") && (is_holding(change) || job->holds))
+            status = hold_or_release(name, is_holding(change));
+    }
+    return status;
+}
+
 static int update_listed(const struct job_ref *name, struct job *job,
                          const struct assignments *changes)
 {
@@ -250,8 +115,10 @@ static int update_listed(const struct job_ref *name, struct job *job,
     else
         targets_add(&request.targets, name);
     int status = make_request(job, changes, &request);
+    if (status == GO_ON && request.changed.count && !call_about_jobs(&request, &err))
+        status = complain_of_update(name, &request.job, &err);
     if (status == GO_ON)
-        status = call_about_jobs(&request, &err) ? 0 : complain_of_update(name, &request.job, &err);
+        status = follow_up(request.targets.items, &request.job, changes);
     request_free(&request);
     return status;
 }
@@ -276,18 +143,75 @@ static int update_one(const struct job_ref *name, const struct assignments *chan
     return status == GO_ON ? complain_about_job(name, &none) : status;
 }
 
+static int update_all(const struct job_names *names, const struct assignments *changes)
+{
+    int status = changes->count ? 0 : complain("No changes specified");
+    for (size_t i = 0; changes->count && i < names->count; i++)
+        status |= update_one(&names->items[i].ref, changes);
+    return status;
+}
+
 int update_job(const char *target, const struct assignments *changes)
 {
     struct job_names names = {0};
     struct error err;
-    bool parsed = job_names_parse(target, &names, &err) && names.count;
-    int status = 0;
-    if (!parsed)
-        status = complain("Invalid job id specified: %s", target);
-    else if (!changes->count)
-        status = complain("No changes specified");
-    for (size_t i = 0; parsed && changes->count && i < names.count; i++)
-        status |= update_one(&names.items[i].ref, changes);
+    int status = job_names_parse(target, &names, &err) && names.count
+                     ? update_all(&names, changes)
+                     : complain("Invalid job id specified: %s", target);
+    job_names_free(&names);
+    return status;
+}
+
+/* An array that has the name stands for its tasks. */
+static void add_named(const struct reply *reply, const char *name, bool only_own,
+                      struct job_names *names)
+{
+    struct ints arrays = {0};
+    VEC_EACH (job, &reply->jobs)
+        if (job_is_array(job) && text_equal(job->name, name))
+            *VEC_ADD(&arrays) = job->id;
+    VEC_EACH (job, &reply->jobs)
+        if (text_equal(job->name, name) && !uids_contain(&arrays, job->array.id) &&
+            (!only_own || job->owner.uid == getuid()))
+            VEC_ADD(names)->ref.id = job->id;
+    VEC_FREE(&arrays);
+}
+
+int find_named_jobs(const char *name, const char *user, struct job_names *names)
+{
+    struct selection selection = {0};
+    struct reply reply;
+    size_t before = names->count;
+    if (user && !users_parse(user, &selection.uids, &reply.error)) {
+        selection_free(&selection);
+        return complain("Invalid UserID: %s", user);
+    }
+    int status = GO_ON;
+    if (!selection_fetch(&selection, UNSET, &reply))
+        status = complain_of_refusal("slurm_load_jobs error: ", &reply.error);
+    add_named(&reply, name, !user && reply.role < ROLE_OPERATOR, names);
+    if (status == GO_ON && names->count == before)
+        status = complain("No jobs with name '%.80s'", name);
+    reply_free(&reply);
+    selection_free(&selection);
+    return status;
+}
+
+int update_named_jobs(const char *target, const struct assignments *changes)
+{
+    struct assignments others = {0};
+    struct job_names names = {0};
+    const char *user = NULL;
+    VEC_EACH (change, changes) {
+        if (word_starts(change->name, "UserID"))
+            user = change->value;
+        else
+            *VEC_ADD(&others) = *change;
+    }
+    int status = find_named_jobs(target, user, &names);
+    if (status == GO_ON)
+        status = update_all(&names, &others);
+    VEC_FREE(&others);
     job_names_free(&names);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/units.h"
 #include "cli/shared/client.h"
@@ -22,7 +23,7 @@ static const struct node_move {
 } node_moves[] = {
     {"DRAIN", true, .offline = true},    {"DOWN", true, .halted = true},
     {"UNDRAIN", false, .offline = true}, {"RESUME", false, true, true},
-    {"IDLE", false, true, true},
+    {"IDLE", false, true, true},         {"FAIL", true, .offline = true},
 };
 
 static const struct node_move *find_move(const char *word)
@@ -102,11 +103,37 @@ static bool convert_weight(const char *value, struct edits *edits, struct error 
 static const struct {
     const char *name;
     node_converter *convert;
+    const char *help;
 } node_keys[] = {
-    {"ActiveFeatures", convert_features}, {"AvailableFeatures", convert_features},
-    {"Features", convert_features},       {"Gres", convert_gres},
-    {"Weight", convert_weight},
+    {"ActiveFeatures", convert_features, "as Features, since all are active"},
+    {"AvailableFeatures", convert_features, "as Features"},
+    {"Features", convert_features, "its features; also with += and -="},
+    {"Gres", convert_gres, "NAME:COUNT or gpu:TYPE:COUNT; 0 removes one, and the others stay"},
+    {"Weight", convert_weight, "nodes of less weight are filled first"},
 };
+
+static const struct unkept other_keys[] = {
+    {"CpuBind", "each srun chooses, with --cpu-bind", "none off"},
+    {"Extra", "a node has one note: use Comment"},
+    {"NodeAddr NodeHostname", "agents connect to the server, so it needs no address", ANY_VALUE},
+    {"ResumeAfter", "a node stays out until it is resumed: for a period, make a reservation"},
+    {0},
+};
+
+void describe_node_keys(struct entries *entries)
+{
+    entries_add(entries, "State",
+                "DRAIN, or FAIL, which is the same; DOWN, which takes its jobs off it too; RESUME, "
+                "IDLE or UNDRAIN; or CANCEL_REBOOT",
+                WORKS);
+    entries_add(entries, "Reason, Comment", "its one note, which DRAIN and DOWN need", WORKS);
+    for (size_t i = 0; i < COUNT_OF(node_keys); i++)
+        entries_add(entries, node_keys[i].name, node_keys[i].help, WORKS);
+    entries_add(entries, "State=FUTURE, NoResp, POWER_DOWN, POWER_UP",
+                "a node is up while its agent answers, and is never switched off: use DRAIN",
+                IS_REFUSED);
+    unkept_describe(other_keys, entries);
+}
 
 static int edit_node(const struct assignment *change, struct edits *edits)
 {
@@ -116,7 +143,7 @@ static int edit_node(const struct assignment *change, struct edits *edits)
             return node_keys[i].convert(change->value, edits, &err)
                        ? GO_ON
                        : complain_of_value(change, err.text);
-    return complain_of_name(change);
+    return answer_other_key(other_keys, change);
 }
 
 static int edit_nodes(const struct assignments *changes, struct config_change *config)
@@ -130,7 +157,8 @@ static int edit_nodes(const struct assignments *changes, struct config_change *c
         else if (!word_starts(change->name, "State"))
             status = edit_node(change, &config->edits);
         else if (move = find_move(change->value), !move)
-            status = complain_of_value(change, "Valid states are: DOWN DRAIN IDLE RESUME UNDRAIN");
+            status = complain_of_value(
+                change, "Valid states are: CANCEL_REBOOT DOWN DRAIN FAIL IDLE RESUME UNDRAIN");
         if (status != GO_ON)
             return status;
     }
@@ -139,7 +167,7 @@ static int edit_nodes(const struct assignments *changes, struct config_change *c
         return 1;
     }
     if (!move && !reason)
-        return config->edits.count ? GO_ON : complain("No changes specified");
+        return config->edits.count ? GO_ON : changes->count ? 0 : complain("No changes specified");
     edits_add(&config->edits, "comment", reason ? EDIT_SET : EDIT_UNSET, reason);
     if (move && move->offline)
         edits_set_flag(&config->edits, "offline", move->takes_out);
@@ -148,16 +176,48 @@ static int edit_nodes(const struct assignments *changes, struct config_change *c
     return move && text_equal(move->name, "RESUME") ? check_resume(&config->names) : GO_ON;
 }
 
+int find_nodes(const char *list, struct strings *hosts)
+{
+    struct reply reply;
+    int status = GO_ON;
+    if (strcasecmp(list, "ALL") != 0) {
+        status = set_hosts(hosts, list, &reply.error) ? GO_ON : complain_of(&reply.error);
+    } else {
+        if (!client_list_cluster(true, &reply))
+            status = complain_of_refusal(UPDATE_REFUSED, &reply.error);
+        VEC_EACH (node, &reply.nodes)
+            strings_add(hosts, node->name);
+        reply_free(&reply);
+    }
+    return status == GO_ON && !hosts->count ? complain("Invalid node name specified") : status;
+}
+
+static bool cancels_reboot(const struct assignments *changes)
+{
+    return changes->count == 1 && word_starts(changes->items->name, "State") &&
+           word_starts(changes->items->value, "CANCEL_REBOOT");
+}
+
 int update_node(const char *target, const struct assignments *changes)
 {
     struct request request;
-    struct error err;
     start_change(&request, CONFIG_SET, CONFIG_NODE);
-    int status = set_hosts(&request.change.names, target, &err) ? GO_ON : complain_of(&err);
-    if (status == GO_ON && !request.change.names.count)
-        status = complain("Invalid node name specified");
+    int status = find_nodes(target, &request.change.names);
     if (status == GO_ON)
-        status = edit_nodes(changes, &request.change);
+        status = cancels_reboot(changes) ? cancel_reboots(&request.change.names)
+                                         : edit_nodes(changes, &request.change);
+    if (status == GO_ON)
+        status = send_change(&request);
+    request_free(&request);
+    return status;
+}
+
+int delete_node(const char *target, const struct assignments *changes)
+{
+    struct request request;
+    start_change(&request, CONFIG_DELETE, CONFIG_NODE);
+    int status = changes->count ? complain_of_value(changes->items, "name only the nodes")
+                                : find_nodes(target, &request.change.names);
     if (status == GO_ON)
         status = send_change(&request);
     request_free(&request);

@@ -1,0 +1,24 @@
+/* The keys of scontrol update JobId=. */
+#pragma once
+
+#include "cli/slurm/shape.h"
+#include "cli/slurm/unkept.h"
+
+struct job_edit {
+    struct job job;
+    struct shape shape;
+    bool is_whole_array;
+};
+
+struct job_key {
+    const char *name;
+    const char *attribute;
+    bool (*apply)(void *target, const char *value, struct error *err);
+    size_t offset;    /* in struct job_edit */
+    const char *also; /* another attribute that it sets */
+    const char *help;
+};
+
+/* The first that starts with the user's word, or NULL. */
+const struct job_key *job_key_find(const char *word);
+extern const struct unkept unkept_job_keys[];

@@ -1,0 +1,89 @@
+#include "cli/slurm/prompt.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/slurm/program.h"
+#include "cli/slurm/sacct_sheet.h"
+
+#define BLANKS " \t\r"
+
+static bool is_escape(const char *c)
+{
+    return text_after(c, "\\x") && isxdigit((unsigned char)c[2]) && isxdigit((unsigned char)c[3]);
+}
+
+static bool read_quoted(const char **text, struct buf *word, struct error *err)
+{
+    const char *c = *text;
+    for (char quote = *c++; *c != quote; c += is_escape(c) ? 4 : 1) {
+        if (!*c)
+            return FAIL(err, ERR_USAGE, "a quote is not closed: add its partner");
+        buf_add_char(word, (char)(is_escape(c) ? strtol((char[]){c[2], c[3], 0}, NULL, 16) : *c));
+    }
+    *text = c;
+    return true;
+}
+
+bool split_quoted(const char *text, const char *separators, struct strings *words,
+                  struct error *err)
+{
+    struct buf word = {0};
+    size_t firm = 0; /* its size without the blanks at its end */
+    bool ok = true;
+    for (const char *c = text; ok; c++) {
+        bool ends = !*c || (*c == '#' && (!word.size || word.size > firm));
+        if (ends || strchr(separators, *c)) {
+            if (firm)
+                strings_give(words, mem_copy(word.data, firm));
+            buf_clear(&word);
+            firm = 0;
+        } else if (*c == '\'' || *c == '"') {
+            ok = read_quoted(&c, &word, err);
+            firm = word.size;
+        } else if (word.size || !strchr(BLANKS, *c)) {
+            buf_add_char(&word, *c);
+            firm = strchr(BLANKS, *c) ? firm : word.size;
+        }
+        if (ends)
+            break;
+    }
+    buf_free(&word);
+    return ok;
+}
+
+static bool is_farewell(const char *word)
+{
+    return words_have("quit exit", word, true);
+}
+
+int prompt_run(line_runner *run, void *state, const struct strings *operands)
+{
+    char *line = NULL;
+    char *last = NULL;
+    size_t capacity = 0;
+    int status = operands->count ? run(state, operands) : 0;
+    for (bool done = operands->count; !done;) {
+        struct strings words = {0};
+        struct error err;
+        if (isatty(STDIN_FILENO))
+            printf("%s: ", program_invocation_short_name);
+        if (fflush(stdout) != 0 || getline(&line, &capacity, stdin) < 0)
+            break;
+        if (!text_after(line, "!!"))
+            text_set(&last, line);
+        if (!split_quoted(text_or(last, ""), BLANKS "\n", &words, &err))
+            status = complain_of(&err);
+        else if (words.count && is_farewell(words.items[0]))
+            done = true;
+        else if (words.count && run(state, &words) != 0)
+            status = 1;
+        strings_free(&words);
+    }
+    free(line);
+    free(last);
+    return status;
+}

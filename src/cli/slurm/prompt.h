@@ -1,0 +1,17 @@
+/* Commands read a line at a time, as scontrol, sacctmgr and sreport do when they are given none. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Returns an exit status. There is at least one word. */
+typedef int line_runner(void *state, const struct strings *words);
+
+/* Runs `operands`; or if there are none, each line of standard input until quit or exit, where !!
+ * repeats a line. Fails if any did. */
+int prompt_run(line_runner *run, void *state, const struct strings *operands);
+
+/* Splits at any of `separators` that is outside quotes, and drops the quotes. Within them, \xNN is
+ * a byte. A # that starts a word begins a comment. */
+bool split_quoted(const char *text, const char *separators, struct strings *words,
+                  struct error *err);
