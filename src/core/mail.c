@@ -14,13 +14,14 @@ static bool wants(const struct job *job, unsigned events)
     return job->mail_events & ~job->run.mailed & events;
 }
 
-/* An array speaks for its tasks unless they were asked to. Then one from sbatch is silent. */
+/* An array speaks for its tasks unless they were asked to. Then it is silent, unless it was too. */
 static bool has_voice(const struct job *job)
 {
     bool tasks_speak = job->mail_events & MAIL_ARRAY_TASKS;
     if (job->array.id)
         return tasks_speak;
-    return !job_is_array(job) || !tasks_speak || job->dialect == DIALECT_PBS || !job->run.started;
+    return !job_is_array(job) || !tasks_speak || job->mail_events & MAIL_WHOLE_ARRAY ||
+           !job->run.started;
 }
 
 static bool was_stopped_by_owner(const struct job *job)
@@ -30,7 +31,7 @@ static bool was_stopped_by_owner(const struct job *job)
 
 static unsigned interruption_events(const struct job *job)
 {
-    return job->dialect == DIALECT_PBS ? MAIL_FAIL | MAIL_BAD_EXIT : MAIL_REQUEUE;
+    return MAIL_REQUEUE | (was_stopped_by_owner(job) ? 0U : MAIL_ABORT | MAIL_BAD_EXIT);
 }
 
 static unsigned failure_events(const struct job *job)
@@ -38,9 +39,10 @@ static unsigned failure_events(const struct job *job)
     enum outcome outcome = job->run.outcome;
     if (outcome == OUTCOME_COMPLETED || (outcome == OUTCOME_CANCELLED && was_stopped_by_owner(job)))
         return 0;
-    if (outcome == OUTCOME_FAILED && job->dialect == DIALECT_PBS)
-        return MAIL_BAD_EXIT;
-    return MAIL_FAIL | MAIL_BAD_EXIT | (outcome == OUTCOME_TIMEOUT ? MAIL_TIME_LIMIT : 0U);
+    if (outcome == OUTCOME_FAILED)
+        return MAIL_FAIL | MAIL_BAD_EXIT;
+    return MAIL_FAIL | MAIL_ABORT | MAIL_BAD_EXIT |
+           (outcome == OUTCOME_TIMEOUT ? MAIL_TIME_LIMIT : 0U);
 }
 
 /* A start that hooks refuse is tried many times, and only the first is worth telling. */
@@ -55,10 +57,9 @@ static enum mail_topic of_start(const struct job *job)
 static enum mail_topic of_run_end(const struct job *job)
 {
     const struct run *run = &job->run;
-    bool is_own_doing = job->dialect == DIALECT_PBS && was_stopped_by_owner(job);
     bool is_told =
         run->outcome == OUTCOME_START_FAILED && (job->start_failures || run->copy_failed);
-    if (!run->requeue || is_own_doing || is_told || !wants(job, interruption_events(job)))
+    if (!run->requeue || is_told || !wants(job, interruption_events(job)))
         return MAIL_ABOUT_NOTHING;
     return run->outcome == OUTCOME_PREEMPTED ? MAIL_ABOUT_PREEMPTION : MAIL_ABOUT_REQUEUE;
 }
@@ -66,8 +67,9 @@ static enum mail_topic of_run_end(const struct job *job)
 static enum mail_topic of_finish(const struct job *job)
 {
     unsigned failure = failure_events(job);
-    bool has_end = job->run.started || job->dialect == DIALECT_SLURM;
-    unsigned end = has_end ? MAIL_END | (job->stageout ? MAIL_STAGE_OUT : 0U) : 0;
+    unsigned end = MAIL_END;
+    if (job->run.started)
+        end |= MAIL_RUN_END | (job->stageout ? MAIL_STAGE_OUT : 0U);
     if (job->run.outcome == OUTCOME_PREEMPTED && wants(job, failure | end))
         return MAIL_ABOUT_PREEMPTION;
     if (wants(job, failure))

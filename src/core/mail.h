@@ -27,6 +27,9 @@ void mail_warn_of_time(struct core *core, struct live_job *job);
 void mail_warn_of_dependency(struct core *core, struct live_job *live);
 
 /* For `run.mailed`, so that nothing is sent about the run's end. */
-enum { MAIL_ANY_END = MAIL_END | MAIL_FAIL | MAIL_BAD_EXIT | MAIL_TIME_LIMIT | MAIL_STAGE_OUT };
+enum {
+    MAIL_ANY_END = MAIL_END | MAIL_RUN_END | MAIL_FAIL | MAIL_ABORT | MAIL_BAD_EXIT |
+                   MAIL_TIME_LIMIT | MAIL_STAGE_OUT
+};
 
 bool mail_check_settings(const struct settings *settings, struct error *err);

@@ -31,13 +31,25 @@ static struct part *part_on(const struct run *run, const char *host)
     return NULL;
 }
 
+static bool refuse_stranger(const struct run *run, const char *host, struct error *err)
+{
+    struct strings hosts = {0};
+    struct buf list = {0};
+    run_hosts(run, &hosts);
+    hostlist_format(&hosts, &list);
+    error_set(err, ERR_UNKNOWN_NODE, host, "the job is not on '%.80s': it has %s", host,
+              buf_text(&list));
+    strings_free(&hosts);
+    buf_free(&list);
+    return false;
+}
+
 static bool check_host(const struct core *core, const struct live_job *job, const char *host,
                        struct error *err)
 {
     const struct part *part = part_on(&job->job.run, host);
     if (!part)
-        return FAIL_ABOUT(err, ERR_UNKNOWN_NODE, host,
-                          "the job is not on '%.80s': qstat -n lists its nodes", host);
+        return refuse_stranger(&job->job.run, host, err);
     if (part == job->job.run.parts.items)
         return FAIL(err, ERR_BAD_VALUE, "%s runs the job's script: name only its other nodes",
                     host);

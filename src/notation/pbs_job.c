@@ -5,7 +5,7 @@
 
 #include "base/units.h"
 
-enum { SIGNALLED = 256 };
+enum { SIGNALLED = 256, EXCEEDED_CPUT = -28 };
 
 char *pbs_job_id(const struct job *job, const char *server)
 {
@@ -38,6 +38,22 @@ int64_t pbs_run_status(const struct run *run)
     if (outcome == OUTCOME_CANCELLED) /* even if the script caught TERM and exited 0 */
         return SIGNALLED + (run->has_status ? SIGTERM : SIGKILL);
     return run->exit_code;
+}
+
+bool pbs_ran_out_of_cput(const struct job *job, const struct run *run)
+{
+    const char *written = pairs_get(&job->spellings, SPELT_RESOURCE "cput");
+    int64_t limit;
+    if (run->outcome != OUTCOME_TIMEOUT || !written || !run->parts.count ||
+        !duration_parse(written, &limit))
+        return false;
+    const struct usage *used = &run->parts.items[0].usage;
+    return limit && (used->user_ms + used->system_ms) / 1000 > limit;
+}
+
+int64_t pbs_exit_of(const struct job *job, const struct run *run)
+{
+    return pbs_ran_out_of_cput(job, run) ? EXCEEDED_CPUT : pbs_run_status(run);
 }
 
 static void format_resources(const struct resources *list, struct buf *out)

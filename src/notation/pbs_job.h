@@ -18,6 +18,10 @@ char *pbs_job_id(const struct job *job, const char *server);
 const char *pbs_first_queue(const struct job *job);
 /* Of a run that has ended. It is negative for the ends that the workload manager causes. */
 int64_t pbs_run_status(const struct run *run);
+/* Whether the limit that ended it was cput, and not the walltime. */
+bool pbs_ran_out_of_cput(const struct job *job, const struct run *run);
+/* pbs_run_status(), with that told apart. */
+int64_t pbs_exit_of(const struct job *job, const struct run *run);
 
 /* These describe any demand, Slurm's too, as nearly as the notation allows. */
 void pbs_select(const struct demand *demand, struct buf *out);

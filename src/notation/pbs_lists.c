@@ -36,6 +36,13 @@ static void put_amount(struct resources *list, const char *name, enum resource_t
     resources_set_amount(list, &(struct resource_def){(char *)name, type}, amount);
 }
 
+static void put_kilobytes(struct resources *list, const char *name, int64_t bytes)
+{
+    resources_put(list,
+                  (struct resource){text_copy(name), bytes,
+                                    text_format("%" PRId64 "kb", bytes / KIB), RESOURCE_SIZE});
+}
+
 static void put_copy(struct resources *list, const struct resource *resource)
 {
     struct resource copy;
@@ -76,7 +83,8 @@ static void add_times(struct resources *list, const struct job *job)
 
 static void add_written(struct resources *list, const struct job *job)
 {
-    static const char *const shaping[] = {"nodes", "place", "pmem", "select"};
+    static const char *const shaping[] = {"nodes", "place",   "pmem",         "select",
+                                          "vmem",  "feature", "naccesspolicy"};
     struct buf text = {0};
     pbs_place(&job->demand, &text);
     resources_ask(list, "place", buf_text(&text));
@@ -137,7 +145,7 @@ void pbs_resource_list(const struct job *job, const struct resource_defs *defs,
                        struct resources *list)
 {
     static const char *const sizes[] = {SPELT_DEMAND "select", SPELT_DEMAND "nodes",
-                                        SPELT_DEMAND "mem"};
+                                        SPELT_DEMAND "mem", SPELT_DEMAND "vmem"};
     if (job->run.given_up.count == 0) {
         add_asked(job, defs, list);
         return;
@@ -163,9 +171,8 @@ void pbs_resources_used(const struct job *job, int64_t now, struct resources *li
     int64_t cpu_ms = usage.user_ms + usage.system_ms;
     put_amount(list, "cpupercent", RESOURCE_LONG, elapsed > 0 ? cpu_ms / 10 / elapsed : 0);
     put_amount(list, "cput", RESOURCE_DURATION, cpu_ms / 1000);
-    resources_put(list, (struct resource){text_copy("mem"), usage.peak_mem,
-                                          text_format("%" PRId64 "kb", usage.peak_mem / KIB),
-                                          RESOURCE_SIZE});
+    put_kilobytes(list, "mem", usage.peak_mem);
+    put_kilobytes(list, "vmem", usage.peak_mem); /* memory and swap, of which a job gets none */
     put_amount(list, "ncpus", RESOURCE_LONG, job_amount(job, "ncpus"));
     put_amount(list, "walltime", RESOURCE_DURATION, elapsed);
     struct resources by_hooks = {0};

@@ -163,7 +163,7 @@ static void record_end(const struct scribe *scribe)
     line_number(lines, "end", run->ended);
     line_number(lines, "Exit_status",
                 job_is_array(scribe->job) ? run->outcome != OUTCOME_COMPLETED
-                                          : pbs_run_status(run));
+                                          : pbs_exit_of(scribe->job, run));
     add_used(scribe);
     line_number(lines, "run_count", run->number);
     if (run->outcome == OUTCOME_PREEMPTED) {

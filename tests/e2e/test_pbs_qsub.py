@@ -76,8 +76,8 @@ def test_negative_exit_statuses(node):
 
 
 def test_what_does_nothing_is_recorded(cluster):
-    job = record(cluster, cluster.qsub("true", "-h", "-m", "e", "-l", "cput=10"))
-    assert job["no_effect"] == "-l cput"
+    job = record(cluster, cluster.qsub("true", "-h", "-m", "e", "-l", "nice=10"))
+    assert job["no_effect"] == "-l nice"
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_what_does_nothing_is_recorded(cluster):
         ("-Y", 1, "invalid option -- 'Y'", "For example"),
         ("-l waltime=1", 187, "Unknown resource Resource_List.waltime", "try walltime"),
         ("-l select=1:ncpu=1", 187, "Unknown resource: ncpu", "try ncpus"),
-        ("-l mem=1.5gb", 166, "Illegal attribute or resource value Resource_List.mem", "4gb"),
+        ("-l mem=1xb", 166, "Illegal attribute or resource value Resource_List.mem", "4gb"),
         ("-l nodes=1,select=1", 6, "Cannot be used with select or place: nodes", "either"),
         ("-J 5", 2, "illegal -J value", "#PBS -J 1-100"),
         ("-a 02301200", 2, "illegal -a value", "hhmm"),

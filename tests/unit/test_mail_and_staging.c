@@ -85,7 +85,7 @@ static void an_abort_is_what_the_owner_did_not_ask_for(void **state)
     struct rig *rig = *state;
     const struct identity *const deleters[] = {&as_one, &as_root};
     for (size_t i = 0; i < COUNT_OF(deleters); i++) {
-        int64_t id = rig_submit(rig, mailing(DIALECT_PBS, MAIL_FAIL));
+        int64_t id = rig_submit(rig, mailing(DIALECT_PBS, MAIL_ABORT));
         rig_do(rig, deleters[i], REQUEST_REQUEUE, id);
         rig_end(rig, id, OUTCOME_REQUEUED);
         rig_do(rig, deleters[i], REQUEST_CANCEL, id);
@@ -109,9 +109,9 @@ static void arrays_speak_for_their_tasks_unless_asked(void **state)
     assert_mailed("Job 1_* failed (failed)");
     run_array(*state, DIALECT_SLURM, MAIL_FAIL | MAIL_ARRAY_TASKS);
     assert_mailed("Job 4_2 failed (failed)");
-    run_array(*state, DIALECT_PBS, MAIL_BEGIN | MAIL_FAIL);
+    run_array(*state, DIALECT_PBS, MAIL_BEGIN | MAIL_ABORT);
     assert_mailed("Job 7[].head began");
-    run_array(*state, DIALECT_PBS, MAIL_BEGIN | MAIL_ARRAY_TASKS);
+    run_array(*state, DIALECT_PBS, MAIL_BEGIN | MAIL_ARRAY_TASKS | MAIL_WHOLE_ARRAY);
     assert_mailed("Job 10[].head began; Job 10[1].head began; Job 10[2].head began");
 }
 
@@ -124,7 +124,7 @@ static void fail_start(struct rig *rig, int64_t id, const char *copy_fault)
 static void refused_starts_are_not_each_mailed(void **state)
 {
     struct rig *rig = *state;
-    int64_t id = rig_submit(rig, mailing(DIALECT_PBS, MAIL_BEGIN | MAIL_FAIL));
+    int64_t id = rig_submit(rig, mailing(DIALECT_PBS, MAIL_BEGIN | MAIL_ABORT));
     for (int i = 0; i < 5; i++) {
         fail_start(rig, id, NULL);
         rig_wait(rig, 3600);
@@ -136,7 +136,7 @@ static void refused_starts_are_not_each_mailed(void **state)
 static void a_failed_stage_in_waits_and_then_is_held(void **state)
 {
     struct rig *rig = *state;
-    int64_t id = rig_submit(rig, mailing(DIALECT_PBS, MAIL_FAIL));
+    int64_t id = rig_submit(rig, mailing(DIALECT_PBS, MAIL_ABORT));
     for (int i = 0; i < 3; i++) {
         assert_jobs(rig, "r");
         fail_start(rig, id, "no such file");

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/units.h"
 #include "cli/pbs/usage.h"
 
 bool attr_is_node_state(const struct attr *attr)
@@ -244,13 +245,15 @@ json_t *record_of_node(const struct node *node, const char *server, bool for_jso
     record_number(record, "resources_available.ncpus", node_total_cpus(node));
     record_text(record, "resources_available.vnode", node->name);
     record_attr(record, schema_find(&node_schema, "resources_available"), node);
-    record_size(record, "resources_assigned.mem", node->used_mem);
+    json_object_set_new(record, "resources_assigned.mem",
+                        json_sprintf("%" PRId64 "kb", node->used_mem / KIB));
     record_number(record, "resources_assigned.ncpus", node->used_cpus);
     record_attr(record, schema_find(&node_schema, "resources_assigned"), node);
     add_rows(record, &node_schema, node);
     add_topology(record, node);
     for (size_t i = 0; i < node->devices.count; i++)
         add_gpu(record, node, (int64_t)i, server);
+    record_text(record, "resv_enable", "True");
     record_text(record, "sharing", "default_shared");
     add_maintenance_jobs(record, node, server);
     (for_json ? record_number : record_date)(record, "last_state_change_time", node->state_changed);

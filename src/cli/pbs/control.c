@@ -1,6 +1,8 @@
 /* qdel, qhold, qrls, qsig and qrerun: one request about the jobs that are named. */
 
 #include <signal.h>
+#include <strings.h>
+#include <unistd.h>
 
 #include "cli/pbs/commands.h"
 #include "cli/pbs/depend.h"
@@ -11,8 +13,6 @@
 #include "cli/shared/client.h"
 #include "cli/shared/interrupts.h"
 #include "cli/shared/signals.h"
-
-#define USAGE "[OPTION...] job_identifier..."
 
 /* A dependency shows as a system hold, so lifting that hold drops it. */
 static bool drop_dependencies(struct targets *targets, size_t index)
@@ -57,18 +57,47 @@ static bool needs_care(const struct request *request, const struct targets *targ
     return request->kind == REQUEST_RELEASE && request->holds & HOLD_SYSTEM;
 }
 
-static int control(enum request_kind kind, struct option_table options, int argc, char **argv)
+static void add_if_own(void *operands, const struct job *job, const struct reply *reply)
 {
-    const struct syntax syntax = {USAGE, &options, OPTIONS_ANYWHERE, EXIT_USAGE};
+    if (job->owner.uid == getuid())
+        strings_give(operands, pbs_job_id(job, reply->server));
+}
+
+/* Torque's `qdel all`. False if that leaves nothing to do. */
+static bool expand_all(struct strings *operands, int *status)
+{
+    struct error err;
+    if (operands->count != 1 || strcasecmp(operands->items[0], "all") != 0)
+        return true;
+    strings_free(operands);
+    if (!walk_all(&(struct walk){add_if_own, operands}, &err))
+        *status = pbs_report(&err, NULL);
+    return *status == 0 && operands->count;
+}
+
+/* -t with only a limit names no task, and must not be taken for all of them. */
+static bool deletes_no_task(enum request_kind kind, const struct command_line *line)
+{
+    return kind == REQUEST_CANCEL && *text_or(usage_value(line, 't'), "") == '%';
+}
+
+static int control(enum request_kind kind, const struct manual *manual, int argc, char **argv)
+{
+    const struct syntax syntax = {manual, OPTIONS_ANYWHERE, EXIT_USAGE};
     struct request request;
     struct command_line line = {0};
     struct targets targets = {0};
     request_init(&request, kind);
     request.holds = kind == REQUEST_HOLD || kind == REQUEST_RELEASE ? HOLD_USER : 0;
     request.signal.number = kind == REQUEST_SIGNAL ? SIGTERM : 0;
-    if (usage_parse(&syntax, argc, argv, &request, &line, &targets.status))
-        targets_find(&syntax, &line.operands, &targets);
-    if (needs_care(&request, &targets))
+    bool parsed = usage_parse(&syntax, argc, argv, &request, &line, &targets.status);
+    if (parsed && deletes_no_task(kind, &line))
+        targets.status =
+            usage_fail(&syntax, "name the tasks before the %; qalter -t sets a limit alone");
+    else if (parsed && (kind != REQUEST_CANCEL || expand_all(&line.operands, &targets.status)))
+        targets_find_tasks(&syntax, &line, &targets);
+    /* OpenPBS holds only whole arrays, and Torque's -t some tasks. */
+    if (needs_care(&request, &targets) && (kind != REQUEST_HOLD || !usage_value(&line, 't')))
         send_holds(&request, &targets);
     else if (targets.refs.count)
         targets_send(&request, &targets, 0, targets.refs.count);
@@ -118,50 +147,131 @@ static bool set_signal(void *target, const char *value, struct error *err)
             return true;
         }
     }
+    if (strcasecmp(text_or(text_after(value, "SIG"), value), "NULL") == 0)
+        value = "0";
     return signal_parse(value, &request->signal.number) ||
            FAIL(err, ERR_UNKNOWN_SIGNAL, "'%.80s' is not a signal: kill -l lists them", value);
 }
 
 #define ON(field, function) NULL, OPTION_VALUE, function, offsetof(struct request, field)
 
+#define TASKS(what) \
+    NULL, OPTION_VALUE, option_noted, 0, "1-5%2", \
+        what " only these tasks; after %, set the most that run at once"
+#define AT_ONCE \
+    NULL, OPTION_FLAG, option_noted, 0, NULL, "do not wait for the nodes, which it never does"
+#define USAGE "[OPTION...] job_identifier..."
+
 static const struct option_def delete_defs[] = {
     {'W', NULL, OPTION_VALUE, set_deletion, 0, "force",
      "kill at once, and do not wait for the nodes; or suppress_email=1, to send no mail"},
     {'x', NULL, OPTION_SETS_FLAG(struct request, purge), NULL, "remove it from history too"},
+    {'t', TASKS("delete")},
+    {'p', NULL, OPTION_SETS_FLAG(struct request, force), NULL, "Torque's name for -W force"},
+    {'a', AT_ONCE},
+    {'b', NULL, OPTION_VALUE,
+     OPTION_NO_EFFECT("it waits up to two minutes for a server that is away")},
+    {'m', NULL, OPTION_VALUE,
+     OPTION_NO_EFFECT("mail about a deletion names who asked, and has no room for a message")},
+    {'c', NULL, OPTION_FLAG,
+     OPTION_REFUSED("history expires by itself: qdel -x $(qselect -H) empties it now")},
 };
 static const struct option_def hold_defs[] = {
-    {'h', ON(holds, set_holds), "u", "which holds: any of u (the default), o and s"},
+    {'h', ON(holds, set_holds), "u", "which holds: any of u (the default), o and s",
+     .note = "there is no hold p, since jobs need no password"},
+    {'t', TASKS("take")},
 };
 static const struct option_def signal_defs[] = {
     {'s', NULL, OPTION_VALUE, set_signal, 0, "USR1",
      "the signal (default TERM); or suspend, resume, admin-suspend or admin-resume"},
+    {'a', AT_ONCE},
 };
 static const struct option_def rerun_defs[] = {
     {'W', ON(force, set_force), "force", "even if it is not rerunnable, or its nodes are away"},
+    {'f', NULL, OPTION_SETS_FLAG(struct request, force), NULL, "Torque's name for -W force"},
+};
+static const struct option_table delete_options = OPTION_TABLE(delete_defs);
+static const struct option_table hold_options = OPTION_TABLE(hold_defs);
+static const struct option_table signal_options = OPTION_TABLE(signal_defs);
+static const struct option_table rerun_options = OPTION_TABLE(rerun_defs);
+
+const struct manual qdel_manual = {
+    USAGE "\n[OPTION...] all",
+    "Deletes jobs, arrays or tasks. A running one gets TERM, and KILL after its queue's "
+    "kill_delay.",
+    "qdel 12 '13[1-9]'",
+    &delete_options,
+    .differences = (const char *const[]){"Torque's all means the caller's own jobs, even for a "
+                                         "manager, so that one word cannot empty the cluster.",
+                                         "suppress_email with any number but 0 sends no mail at "
+                                         "all; the server's mail_limit bounds it otherwise.",
+                                         NULL},
+};
+const struct manual qhold_manual = {
+    USAGE,
+    "Keeps jobs from starting until qrls.\n"
+    "An owner may set hold u, an operator o, and a manager s. Only -t holds some tasks of an "
+    "array.",
+    "qhold 12",
+    &hold_options,
+    .differences = (const char *const[]){"A running job runs on with the hold recorded, and is not "
+                                         "checkpointed, so that no work is lost by surprise; "
+                                         "qrerun after qhold stops it.",
+                                         NULL},
+};
+const struct manual qrls_manual = {
+    USAGE,
+    "Lifts holds from jobs.\nA dependency shows as hold s, so a manager's -h s drops it.",
+    "qrls 12",
+    &hold_options,
+};
+const struct manual qsig_manual = {
+    USAGE,
+    "Sends a signal to all of each job's processes, or suspends or resumes it.\n"
+    "Only an operator may suspend. admin-suspend also keeps the job's nodes from starting others, "
+    "until admin-resume.",
+    "qsig -s USR1 12",
+    &signal_options,
+    .differences =
+        (const char *const[]){
+            "An unknown signal is reported once, with no job's id, since no job is asked.",
+            "A suspended job keeps its memory and GPUs, since its processes still have them.",
+            NULL},
+};
+const struct manual qrerun_manual = {
+    USAGE,
+    "Stops running jobs, and queues them again.\nGiven an array, it queues every task again, the "
+    "ended and deleted ones too.",
+    "qrerun 12",
+    &rerun_options,
+    .differences =
+        (const char *const[]){
+            "An owner may rerun their own job, which they could delete and submit again anyway.",
+            NULL},
 };
 
 int qdel_main(int argc, char **argv)
 {
-    return control(REQUEST_CANCEL, (struct option_table)OPTION_TABLE(delete_defs), argc, argv);
+    return control(REQUEST_CANCEL, &qdel_manual, argc, argv);
 }
 
 int qhold_main(int argc, char **argv)
 {
-    return control(REQUEST_HOLD, (struct option_table)OPTION_TABLE(hold_defs), argc, argv);
+    return control(REQUEST_HOLD, &qhold_manual, argc, argv);
 }
 
 int qrls_main(int argc, char **argv)
 {
-    return control(REQUEST_RELEASE, (struct option_table)OPTION_TABLE(hold_defs), argc, argv);
+    return control(REQUEST_RELEASE, &qrls_manual, argc, argv);
 }
 
 int qsig_main(int argc, char **argv)
 {
-    return control(REQUEST_SIGNAL, (struct option_table)OPTION_TABLE(signal_defs), argc, argv);
+    return control(REQUEST_SIGNAL, &qsig_manual, argc, argv);
 }
 
 int qrerun_main(int argc, char **argv)
 {
     interrupts_outlive_own_job();
-    return control(REQUEST_REQUEUE, (struct option_table)OPTION_TABLE(rerun_defs), argc, argv);
+    return control(REQUEST_REQUEUE, &qrerun_manual, argc, argv);
 }

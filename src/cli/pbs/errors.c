@@ -26,6 +26,7 @@ static const struct wording wordings[] = {
     {ERR_TOO_LARGE, 15014, "Illegal attribute or resource value", " "},
     {ERR_DENIED, 15007, "Unauthorized Request "},
     {ERR_BAD_USER, 15023, "Bad UID for job execution"},
+    {ERR_BAD_GROUP, 15024, "Bad GID for job execution"},
     {ERR_BAD_VALUE, 15014, "Illegal attribute or resource value", " "},
     {ERR_BAD_NAME, 15028, "Illegal name"},
     {ERR_READ_ONLY, 15003, "Cannot set attribute, read only or insufficient permission ", " "},
@@ -125,7 +126,8 @@ int pbs_report(const struct error *err, const char *object)
 
 void pbs_name_subject(struct error *err)
 {
-    bool names_resource = err->code == ERR_READ_ONLY && !schema_find(&job_schema, err->subject);
+    const struct attr *attr = schema_find(&job_schema, err->subject);
+    bool names_resource = err->code == ERR_READ_ONLY && !attr;
     char *name = NULL;
     if (text_equal(err->subject, "keeper"))
         err->code = ERR_WRONG_RESUME;
@@ -133,7 +135,12 @@ void pbs_name_subject(struct error *err)
         name = text_copy("Resource_List.select");
     else if (*err->subject && (names_resource || strstr(err->subject, "_walltime")))
         name = text_format("Resource_List.%s", err->subject);
-    if (name)
+    else if (err->code == ERR_JOB_STARTED && attr)
+        name = text_copy(attr_label(attr));
+    if (err->code == ERR_JOB_STARTED && strstr(err->subject, "_path"))
+        error_set(err, err->code, text_or(name, ""),
+                  "the job has that file open: rename it with mv, and the job goes on writing it");
+    else if (name)
         error_set(err, err->code, name, "%s", err->text);
     free(name);
 }

@@ -89,37 +89,95 @@ static bool set_stageout(struct draft *draft, const char *value, struct error *e
     return set_files(&draft->job.stageout, value, err);
 }
 
-/* Of what Torque passes to the Moab scheduler, only the reservation means something here. */
-static bool set_moab_extension(struct draft *draft, const char *value, struct error *err)
+/* It counts as having no effect until qsub has taken the group, which a hook cannot do. */
+static bool set_group(struct draft *draft, const char *value, struct error *err)
 {
-    static const char prefix[] = "advres:";
-    const char *name = strncasecmp(value, prefix, strlen(prefix)) ? "" : value + strlen(prefix);
-    if (*name && !strchr(name, ';') && draft->context)
-        text_set(&draft->job.reservation, name);
-    else
-        no_effect_add(&draft->job.no_effect, "-W", "x");
-    return true;
+    bool varies;
+    text_give(&draft->group, per_host_choose(value, &varies));
+    if (!*value)
+        text_set(&draft->group, NULL);
+    pairs_set(&draft->job.spellings, "group_list", draft->group ? value : NULL);
+    no_effect_add(&draft->job.no_effect, "-W", "group_list");
+    return !varies || FAIL(err, ERR_USAGE, "a job has one group on every node: name just that");
+}
+
+static bool set_interactive(struct draft *draft, const char *value, struct error *err)
+{
+    return boolean_parse(value, &draft->interactive) ||
+           FAIL(err, ERR_USAGE, "interactive is true or false");
+}
+
+static const char *after_word(const char *text, const char *word)
+{
+    return strncasecmp(text, word, strlen(word)) == 0 ? text + strlen(word) : NULL;
+}
+
+/* What Torque passes to the Moab scheduler: KEY:VALUE, between semicolons. */
+static bool set_moab_extensions(struct draft *draft, const char *value, struct error *err)
+{
+    struct strings items = {0};
+    bool ok = true;
+    strings_split(&items, value, ";");
+    VEC_EACH (item, &items) {
+        const char *name = after_word(text_or(after_word(*item, "flags:"), *item), "advres:");
+        const char *policy = after_word(*item, "naccesspolicy:");
+        if (name && *name)
+            text_set(&draft->job.reservation, name);
+        else if (policy)
+            ok = ok && access_policy_parse(policy, &draft->job.demand, err);
+        else
+            no_effect_add(&draft->job.no_effect, "-W", "x");
+    }
+    strings_free(&items);
+    return ok;
 }
 
 static const struct extra {
     const char *name;
-    bool (*set)(struct draft *draft, const char *value, struct error *err); /* NULL: no effect */
-    bool submit_only;
+    bool (*set)(struct draft *draft, const char *value, struct error *err);
+    const char *text; /* what it means; with no function, why it has no effect or is refused */
+    enum { ANY_TIME, SUBMIT_ONLY, NEVER_TAKEN } when;
 } extras[] = {
-    {"block", set_block, true},
-    {"umask", set_umask, true},
-    {"sandbox", set_sandbox, true},
-    {"max_run_subjobs", set_array_limit},
-    {"depend", set_depend},
-    {"suspendable", set_suspendable},
-    {"preempt_signal", set_preempt_signal},
-    {"stagein", set_stagein},
-    {"stageout", set_stageout},
-    {"group_list"},
-    {"release_nodes_on_stageout"},
-    {"tolerate_node_failures", set_tolerance},
-    {"x", set_moab_extension},
+    {"depend", set_depend,
+     "TYPE:ID[:ID...][,TYPE:ID...], of after, afterok, afternotok, afterany, the same with before, "
+     "on:N and runone; Torque's afterokarray and the like mean the same"},
+    {"block", set_block, "true: wait, and exit with the job's status, or with 3 if it never ran",
+     SUBMIT_ONLY},
+    {"group_list", set_group,
+     "another of the submitter's groups, to submit and run as; qsub takes it through sg, and "
+     "qalter and hooks cannot"},
+    {"umask", set_umask, "in octal, for the job and its output", SUBMIT_ONLY},
+    {"sandbox", set_sandbox, "PRIVATE: work in a new folder, which is removed afterwards",
+     SUBMIT_ONLY},
+    {"stagein", set_stagein, "PATH@HOST:PATH[,...], to copy to the node first"},
+    {"stageout", set_stageout, "the same, to copy from the node at the end"},
+    {"max_run_subjobs", set_array_limit, "the most tasks of an array that run at once"},
+    {"suspendable", set_suspendable, "false: never suspend it, lower it or share its cores"},
+    {"preempt_signal", set_preempt_signal, "a signal to send with each notice of preemption"},
+    {"tolerate_node_failures", set_tolerance,
+     "all: run on after losing any node but the first; job_start has no effect"},
+    {"interactive", set_interactive, "true is -I", SUBMIT_ONLY},
+    {"x", set_moab_extensions,
+     "of Moab's extensions, ADVRES:NAME and NACCESSPOLICY:POLICY; the rest have no effect"},
+    {"release_nodes_on_stageout", NULL,
+     "a job's other nodes are always freed before its stage-out"},
+    {"run_count", NULL,
+     "it counts the real runs, and qrls lets a job that failed to start try afresh"},
+    {"topjob_ineligible", NULL, "any blocked job may get a reserved start"},
+    {"no_stdio_sockets", NULL, "the output of tasks always comes through their client"},
+    {"create_resv_from_job", NULL, "run pbs_rsub --job $PBS_JOBID from the script", NEVER_TAKEN},
+    {"pwd", NULL, "jobs need no password: leave it out", NEVER_TAKEN},
+    {"cred", NULL, "no credentials are forwarded: renew them in a hook", NEVER_TAKEN},
 };
+
+void extra_attributes_describe(struct entries *entries)
+{
+    for (const struct extra *extra = extras; extra < extras + COUNT_OF(extras); extra++)
+        entries_add(entries, extra->name, extra->text,
+                    extra->set                   ? WORKS
+                    : extra->when == NEVER_TAKEN ? IS_REFUSED
+                                                 : HAS_NO_EFFECT);
+}
 
 static bool set_one(struct draft *draft, char *pair, struct error *err)
 {
@@ -129,7 +187,9 @@ static bool set_one(struct draft *draft, char *pair, struct error *err)
         suggestion_offer(&near, extra->name);
         if (strcasecmp(extra->name, pair) != 0)
             continue;
-        if (extra->submit_only && !draft->context)
+        if (extra->when == NEVER_TAKEN)
+            return pbs_unsupported(err, extra->name, extra->text);
+        if (extra->when == SUBMIT_ONLY && !draft->context)
             return FAIL_ABOUT(err, ERR_READ_ONLY, pair,
                               "%s is fixed when the job is submitted: submit it again", pair);
         if (!extra->set)
@@ -140,12 +200,12 @@ static bool set_one(struct draft *draft, char *pair, struct error *err)
                       text_or(near.best, "depend, block, umask or sandbox"));
 }
 
-/* The clauses of depend have commas between them too, and so have the files to stage. */
+/* The clauses of depend have commas between them too, and so have groups and the files to stage. */
 static bool continues(const char *pair, const char *next)
 {
-    if (strncasecmp(pair, "stage", strlen("stage")) == 0)
+    if (after_word(pair, "stage"))
         return next[strcspn(next, "=@/")] != '=';
-    return strncasecmp(pair, "depend", strlen("depend")) == 0 && !strchr(next, '=');
+    return (after_word(pair, "depend") || after_word(pair, "group_list")) && !strchr(next, '=');
 }
 
 static void rejoin_lists(struct strings *pairs)

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "cli/shared/manual.h"
 
 /* Applies NAME=VALUE[,NAME=VALUE...] to a struct draft. */
 bool extra_attributes_set(void *draft, const char *text, struct error *err);
+/* For the manual. */
+void extra_attributes_describe(struct entries *entries);

@@ -15,9 +15,12 @@
 #include "cli/pbs/output_path.h"
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/select.h"
+#include "cli/pbs/usage.h"
 #include "cli/pbs/values.h"
 #include "model/mail.h"
 #include "model/value.h"
+
+#define FIXED "that is fixed when the job is submitted: submit it again"
 
 enum { MOST_TASKS = 1000001 };
 
@@ -125,10 +128,24 @@ static bool set_destination(void *target, const char *value, struct error *err)
 static bool set_shell(void *target, const char *value, struct error *err)
 {
     struct draft *draft = target;
-    if (*value != '/' || strpbrk(value, ",@"))
-        return FAIL(err, ERR_USAGE, "give one shell for all hosts, by its whole path");
+    bool varies;
+    text_give(&draft->context->shell, per_host_choose(value, &varies));
+    if (varies)
+        no_effect_add(&draft->job.no_effect, "-S", "path@host");
     pairs_set(&draft->job.spellings, "Shell_Path_List", value);
-    return set_word(&draft->context->shell, value, err);
+    return *draft->context->shell == '/' || FAIL(err, ERR_USAGE, "give the shell's whole path");
+}
+
+static bool set_removal(void *target, const char *value, struct error *err)
+{
+    struct draft *draft = target;
+    bool none = text_equal(value, "n");
+    if (!none && (!*value || value[strspn(value, "oe")]))
+        return FAIL(err, ERR_USAGE, "give any of o (output) and e (error)");
+    draft->context->discard_output = strchr(value, 'o');
+    draft->context->discard_error = strchr(value, 'e');
+    pairs_set(&draft->job.spellings, "Remove_Files", none ? NULL : value);
+    return true;
 }
 
 static bool set_arguments(void *target, const char *value, struct error *err)
@@ -143,9 +160,11 @@ static bool check_user(void *target, const char *value, struct error *err)
     const struct draft *draft = target;
     const struct passwd *self = draft->context ? getpwuid(getuid()) : NULL;
     const char *owner = self ? self->pw_name : text_or(draft->job.owner.user, "");
-    const char *rest = text_after(value, owner);
-    return (rest && (*rest == '\0' || *rest == '@')) ||
-           FAIL(err, ERR_BAD_USER, "a job runs as the user who submits it: remove -u");
+    bool varies;
+    char *user = per_host_choose(value, &varies);
+    bool ok = !varies && text_equal(user, owner);
+    free(user);
+    return ok || FAIL(err, ERR_BAD_USER, "a job runs as the user who submits it: remove -u");
 }
 
 static bool hold(void *holds, const char *value, struct error *err)
@@ -190,22 +209,8 @@ static bool set_task_range(void *target, const char *value, struct error *err)
     return set_task_list(&draft->job, value, err);
 }
 
-static bool refuse_x11(void *target, const char *value, struct error *err)
-{
-    return pbs_unsupported(err, "X11 forwarding", "leave out -X, and use ssh -X to the job's node");
-}
-
-static bool refuse_change(void *target, const char *value, struct error *err)
-{
-    return FAIL(err, ERR_READ_ONLY, "that is fixed when the job is submitted: submit it again");
-}
-
-/* For an option that asks for what happens anyway, or that was acted on before this point. */
-static bool already_so(void *target, const char *value, struct error *err)
-{
-    return true;
-}
-
+#define REFUSED(takes, why) NULL, takes, OPTION_REFUSED(why)
+#define SO_ANYWAY(takes) NULL, takes, option_noted, 0
 #define ON(field, function) NULL, OPTION_VALUE, function, offsetof(struct draft, field)
 #define ON_DRAFT(function) NULL, OPTION_VALUE, function, 0
 #define FLAG(field) NULL, OPTION_SETS_FLAG(struct draft, field), NULL
@@ -214,7 +219,7 @@ static bool already_so(void *target, const char *value, struct error *err)
 #define COMMON_OPTIONS \
     {'N', ON(job.name, set_name), "solver", "the job's name"}, \
     {'l', ON(resources, add_resources), "select=2:ncpus=4:mem=8gb,walltime=01:00:00", \
-     "resources"}, \
+     "resources, for chunks and for the whole job"}, \
     {'o', ON(output, set_word), "run.out", "the file or folder for standard output"}, \
     {'e', ON(error, set_word), "run.err", "the file or folder for standard error"}, \
     {'j', ON(job, set_join), "oe", "join the streams in the output (oe) or error (eo) file"}, \
@@ -227,12 +232,13 @@ static bool already_so(void *target, const char *value, struct error *err)
     {'m', ON(job, set_mail_events), "abe", "mail on abort, begin and end; with j, for each task"}, \
     {'M', ON(job, set_mail_users), "ada@example.org", "whom to mail, if not the owner"}, \
     {'W', ON_DRAFT(extra_attributes_set), "depend=afterok:12", \
-     "depend, block, umask, sandbox, stagein, stageout, max_run_subjobs, suspendable or " \
-     "preempt_signal"}, \
+     "other attributes, such as block, group_list, umask, sandbox, stagein and stageout"}, \
     {'c', ON(job, set_checkpoint), "w=30", \
-     "checkpoint never (n), when preempted (u), or also by minutes of CPU (c=) or walltime (w=)"}, \
-    {'u', ON_DRAFT(check_user)}, \
-    {'R', ON_DRAFT(NULL), "oe"}
+     "checkpoint never (n), when preempted (u), or also by minutes of CPU (c=) or walltime (w=)", \
+     .note = "a bare c or w is 60 minutes; Torque's none, enabled, periodic and interval= work too; " \
+             "s, shutdown, depth= and dir= have no effect, since jobs outlive the server"}, \
+    {'n', FLAG(job.demand.exclusive), "share no node with another job"}, \
+    {'u', ON_DRAFT(check_user), "ada", "the user, who must be the one that submits it"}
 // clang-format on
 
 static const struct option_def qsub_defs[] = {
@@ -243,24 +249,40 @@ static const struct option_def qsub_defs[] = {
     {'t', ON(job, set_task_list), "1,5-9%2", "an array, from any list of indices"},
     {'v', ON(variables, add_variables), "SIZE=10,LANG", "variables for the job"},
     {'V', FLAG(export_all), "give the job all of this shell's variables"},
-    {'S', ON_DRAFT(set_shell), "/bin/bash", "the login shell"},
+    {'S', ON_DRAFT(set_shell), "/bin/bash", "the login shell",
+     .note =
+         "of a list with hosts, the path with no host, or else the first, serves on every node"},
     {'F', ON_DRAFT(set_arguments), "'in.dat 10'", "arguments for the script"},
     {'d', ON(folder, set_word), "/scratch/run", "start in this folder, not the home folder"},
     {'w', ON(folder, set_word), "/scratch/run", "the same as -d"},
-    {'n', FLAG(job.demand.exclusive), "share no node with another job"},
-    {'C', ON_DRAFT(already_so), "'#PBS'", "what starts a directive"},
+    {'R', ON_DRAFT(set_removal), "oe", "remove these streams' files if the job succeeds"},
+    {'C', ON_DRAFT(option_noted), "'#PBS'", "what starts a directive", "PBS_DPREFIX"},
     {'z', FLAG(quiet), "do not print the job's id"},
-    {'f', NULL, OPTION_FLAG, already_so},
-    {'I', NULL, OPTION_FLAG, already_so, .help = "run a shell, or the command, on this terminal"},
-    {'X', NULL, OPTION_FLAG, refuse_x11},
+    {'f', SO_ANYWAY(OPTION_FLAG), NULL, "leave no process behind, which qsub never does"},
+    {'I', FLAG(interactive), "run a shell, or the command, on this terminal"},
+    {'x', SO_ANYWAY(OPTION_FLAG), NULL, "with -I: the operands are a command, as after --"},
+    {'b', NULL, OPTION_VALUE,
+     OPTION_NO_EFFECT("qsub waits up to two minutes for a server that is away")},
+    {'K', NULL, OPTION_VALUE,
+     OPTION_NO_EFFECT("the queue's kill_delay is the time from TERM to KILL")},
+    {'X',
+     REFUSED(OPTION_FLAG, "X11 is not forwarded: leave out -X, and use ssh -X to the job's node")},
+    {'G', REFUSED(OPTION_FLAG, "it is for Windows: use -I alone")},
+    {'D',
+     REFUSED(OPTION_VALUE, "a job cannot change its root folder: run a container from the script")},
+    {'L', REFUSED(OPTION_VALUE, "Torque's NUMA requests are not read: use -l select or -l nodes")},
+    {'T', REFUSED(OPTION_VALUE, "a job cannot name a prologue: call it from the script")},
 };
 const struct option_table qsub_options = OPTION_TABLE(qsub_defs);
 
 static const struct option_def qalter_defs[] = {
     COMMON_OPTIONS,
     {'h', ON_DRAFT(set_holds), "u", "the job's holds: any of u, o and s, or n"},
-    {'S', ON_DRAFT(refuse_change)},
-    {'v', ON_DRAFT(refuse_change)},
+    {'t', SO_ANYWAY(OPTION_VALUE), "1-5%2", "only these tasks; after %, the most that run at once"},
+    {'R', REFUSED(OPTION_VALUE, FIXED)},
+    {'S', REFUSED(OPTION_VALUE, FIXED)},
+    {'v', REFUSED(OPTION_VALUE, FIXED)},
+    {'q', REFUSED(OPTION_VALUE, "qmove gives a job another queue")},
 };
 const struct option_table qalter_options = OPTION_TABLE(qalter_defs);
 
@@ -297,4 +319,5 @@ void draft_free(struct draft *draft)
     free(draft->keep);
     free(draft->server);
     free(draft->folder);
+    free(draft->group);
 }

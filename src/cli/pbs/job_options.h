@@ -17,6 +17,8 @@ struct draft {
     struct strings depend_servers; /* those that the ids in -W depend name */
     char *folder;                  /* -d or -w */
     struct strings variables;      /* NAME=VALUE, or NAME for this process's value */
+    char *group;                   /* see group.h */
+    bool interactive;
     bool export_all;
     bool must_be_rerunnable;
     bool block;
@@ -29,4 +31,6 @@ extern const struct option_table qalter_options;
 
 /* Sets the paths that -o, -e and -k gave, and the default for one that the job lacks. */
 void draft_set_paths(struct draft *draft, const char *folder);
+/* Fills the context's variables. False after a message. */
+bool draft_set_variables(struct draft *draft);
 void draft_free(struct draft *draft);

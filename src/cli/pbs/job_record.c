@@ -3,23 +3,27 @@
 #include "cli/pbs/job_record.h"
 
 #include <inttypes.h>
+#include <pwd.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "cli/pbs/checkpoint.h"
 #include "cli/pbs/depend.h"
+#include "cli/pbs/job_context.h"
 #include "cli/pbs/job_resources.h"
 #include "cli/pbs/job_status.h"
 #include "cli/pbs/output_path.h"
 #include "cli/pbs/reservation.h"
 #include "cli/pbs/values.h"
-#include "cli/shared/client.h"
 
 struct view {
     json_t *record;
     const struct job *job;
     const struct reply *reply;
-    json_t *context; /* what describe_context() made; may be NULL */
+    json_t *context; /* from record_of_context(); may be NULL */
+    json_t *known;   /* what has been looked up for earlier jobs; NULL in a hook's worker */
     struct buf text; /* for put() */
 };
 
@@ -102,6 +106,7 @@ static void show_join(struct view *view, const struct job *job)
         record_text(view->record, "interactive", "True");
     record_text(view->record, "Join_Path", schema_find(&job_schema, "join")->words[job->join]);
     put_spelling(view, "Keep_Files", "n");
+    put_spelling(view, "Remove_Files", NULL);
 }
 
 static void show_mail(struct view *view, const struct job *job)
@@ -145,6 +150,38 @@ static void show_variables(struct view *view, const struct job *job)
     json_object_set_new(view->record, "Variable_List", variables);
 }
 
+/* NULL if this host does not know the owner. */
+static const char *home_of(struct view *view, const struct job *job)
+{
+    char key[32];
+    snprintf(key, sizeof key, "home %" PRId64, job->owner.uid);
+    if (view->known && !json_object_get(view->known, key)) {
+        const struct passwd *owner = getpwuid((uid_t)job->owner.uid);
+        json_object_set_new(view->known, key, owner ? json_from_text(owner->pw_dir) : json_null());
+    }
+    return json_string_value(json_object_get(view->known, key));
+}
+
+static void show_folder(struct view *view, const struct job *job)
+{
+    const char *sandbox = pairs_get(&job->spellings, "sandbox");
+    put_spelling(view, "sandbox", NULL);
+    if (!job->run.parts.count || strcasecmp(text_or(sandbox, ""), "PRIVATE") == 0)
+        return;
+    record_text(view->record, "jobdir", job->workdir ? job->workdir : home_of(view, job));
+}
+
+static void show_identity(struct view *view, const struct job *job)
+{
+    bool is_admin = view->reply->role >= ROLE_OPERATOR;
+    put_spelling(view, "group_list", NULL);
+    put_spelling(view, "umask", NULL);
+    if (is_admin)
+        record_text(view->record, "euser", job->owner.user);
+    if (is_admin || pairs_get(&job->spellings, "group_list"))
+        record_text(view->record, "egroup", job->owner.group);
+}
+
 static void show_progress(struct view *view, const struct job *job)
 {
     int64_t status;
@@ -152,16 +189,18 @@ static void show_progress(struct view *view, const struct job *job)
     record_date(view->record, "obittime", job->run.ended);
     if (job->run.pid)
         record_number(view->record, "session_id", job->run.pid);
+    show_folder(view, job);
     put_spelling(view, "Shell_Path_List", NULL);
     record_number(view->record, "substate", job_substate(job, view->reply->now));
     show_variables(view, job);
+    show_identity(view, job);
     job_comment(job, &view->text);
     put(view, "comment");
     record_date(view->record, "etime", job->eligible);
     if (job->run.number)
         record_number(view->record, "run_count", job->run.number);
     if (job->state == JOB_FINISHED && job->run.parts.count &&
-        (job->stageout || job->run.copy_failed))
+        (job->run.has_status || job->run.copy_failed))
         record_number(view->record, "Stageout_status", !job->run.copy_failed);
     if (job_exit_status(job, &status))
         record_number(view->record, "Exit_status", status);
@@ -230,47 +269,11 @@ static const struct override {
     {0},
 };
 
-static void describe_context(json_t *record, const struct context *context, bool has_script)
-{
-    json_t *variables = json_object();
-    struct buf text = {0};
-    VEC_EACH (pair, &context->env) {
-        size_t size = strcspn(*pair, "=");
-        const char *value = *pair + size + ((*pair)[size] != '\0');
-        json_object_setn_new(variables, *pair, size, json_from_text(value));
-    }
-    json_object_set_new(record, "Variable_List", variables);
-    VEC_EACH (word, &context->args) {
-        bool program = !has_script && word == context->args.items;
-        const char *tag = program ? "jsdl-hpcpa:Executable" : "jsdl-hpcpa:Argument";
-        buf_printf(&text, "<%s>%s</%s>", tag, *word, tag);
-        if (program)
-            record_take(record, "executable", &text);
-    }
-    record_take(record, "argument_list", &text);
-}
-
-static json_t *read_context(const struct job *job, json_t *contexts)
-{
-    json_t *record = json_object_get(contexts, job->context_hash);
-    if (record)
-        return record;
-    struct reply reply;
-    struct context context;
-    record = json_object();
-    if (client_read_files(job->id, &reply, &context))
-        describe_context(record, &context, reply.files.script.size);
-    object_free(&context_schema, &context);
-    reply_free(&reply);
-    json_object_set_new(contexts, job->context_hash, record);
-    return record;
-}
-
 json_t *record_of_job(const struct job *job, const struct reply *reply, json_t *contexts)
 {
-    struct view view = {json_object(), job, reply};
+    struct view view = {json_object(), job, reply, .known = contexts};
     if (job->context_hash)
-        view.context = read_context(job, contexts);
+        view.context = record_of_context(job, contexts);
     ATTR_EACH (attr, &job_schema) {
         const struct override *override = overrides;
         while (override->attr && !text_equal(override->attr, attr->name))

@@ -27,6 +27,9 @@ static const struct ending {
 
 static const struct ending *ending_of(const struct job *job)
 {
+    static const struct ending out_of_cput = {"exceeded resource cput", 93};
+    if (pbs_ran_out_of_cput(job, &job->run))
+        return &out_of_cput;
     return &endings[job->run.outcome < COUNT_OF(endings) ? job->run.outcome : OUTCOME_FAILED];
 }
 
@@ -81,7 +84,7 @@ bool job_exit_status(const struct job *job, int64_t *status)
     bool summary = job_is_array(job) ? run->started != 0 : is_made_up(job);
     if (job->state != JOB_FINISHED || (run->parts.count == 0 && !summary))
         return false;
-    *status = summary ? run->outcome != OUTCOME_COMPLETED : pbs_run_status(run);
+    *status = summary ? run->outcome != OUTCOME_COMPLETED : pbs_exit_of(job, run);
     return true;
 }
 

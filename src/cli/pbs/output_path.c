@@ -78,6 +78,8 @@ static const char *take_folder(const char **path, const char *folder)
     size_t host = host_size(*path);
     if (host)
         *path += host + 1;
+    /* As in scp. */
+    const char *start = host ? text_or(getenv("HOME"), folder) : folder;
     const char *const starts[][2] = {{"HOME", getenv("HOME")}, {"PBS_O_WORKDIR", folder}};
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
         const char *rest = after_variable(*path, starts[i][0]);
@@ -86,7 +88,7 @@ static const char *take_folder(const char **path, const char *folder)
             return starts[i][1];
         }
     }
-    return folder;
+    return start;
 }
 
 static bool names_folder(const char *folder, const char *path)

@@ -55,11 +55,23 @@ static const struct option_def defs[] = {
     {'P', NULL, OPTION_SETS_FLAG(struct attach, with_parent), .help = "attach the parent too"},
     {'s', NULL, OPTION_SETS_FLAG(struct attach, new_session),
      .help = "run the command in a new session"},
-    {'m', NULL, OPTION_VALUE},
+    {'m', NULL, OPTION_VALUE,
+     OPTION_NO_EFFECT("a node is reached by a socket in BERTH_HOME, and has no port")},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {"[-j job_identifier] {-p pid | [-P] [-s] command [args...]}",
-                                     &options, OPTIONS_FIRST, EXIT_USAGE};
+
+const struct manual pbs_attach_manual = {
+    "[-j job_identifier] -p pid\n[-j job_identifier] [-P] [-s] command [args...]",
+    "Puts a process that Berth did not start into a job on this host, so that it is counted, "
+    "limited and ended with the job.",
+    "pbs_attach -j 12 -p 4321",
+    &options,
+    .differences = (const char *const[]){"It takes the process and its descendants, and not its "
+                                         "whole session, since jobs are kept by cgroup.",
+                                         NULL},
+};
+static const struct syntax syntax = {&pbs_attach_manual, OPTIONS_FIRST, EXIT_USAGE,
+                                     .is_local = true};
 
 /* Root may offer anyone's process, and speaks for that user. */
 static bool find_user(struct visit *visit, struct error *err)

@@ -9,6 +9,22 @@
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 
+const struct manual pbs_ralter_manual = {
+    "OPTION... resv_id",
+    "Changes a reservation, or the next occurrence of a standing one. If the change does not fit, "
+    "it stays as it was.",
+    "pbs_ralter -D 03:00:00 R3",
+    &ralter_options,
+    .differences =
+        (const char *const[]){"The answer is CONFIRMED or DENIED at once, never ALTER REQUESTED, "
+                              "since the scheduler is part of the server.",
+                              "-l select may ask for more or for other chunks, and maintenance may "
+                              "be lengthened, where they fit.",
+                              "-W force has no effect, since two reservations never have the same "
+                              "CPUs. Maintenance, by pbs_rsub --hosts, overrides the rest.",
+                              NULL},
+};
+
 /* As reply->reservations.items[0]. Free the reply whatever the result. */
 static bool fetch(const char *id, struct reply *reply)
 {
@@ -59,8 +75,7 @@ static int alter(struct reservation_draft *draft, const char *id)
 
 int pbs_ralter_main(int argc, char **argv)
 {
-    static const struct syntax syntax = {"OPTION... resv_id", &ralter_options, OPTIONS_ANYWHERE,
-                                         EXIT_USAGE};
+    static const struct syntax syntax = {&pbs_ralter_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
     struct reservation_draft draft = {0};
     struct command_line line = {0};
     int status;
@@ -114,18 +129,33 @@ static int delete_all(const struct strings *ids, const char *destination)
     return status;
 }
 
+static const struct option_def rdel_defs[] = {
+    {'q', NULL, OPTION_VALUE, option_set_text, 0, "@head",
+     "the server, which must be this cluster's"},
+};
+static const struct option_table rdel_options = OPTION_TABLE(rdel_defs);
+
+const struct manual pbs_rdel_manual = {
+    "[-q dest] resv_identifier[,resv_identifier...]...",
+    "Deletes reservations, with their queues and their jobs.",
+    "pbs_rdel R3",
+    &rdel_options,
+};
+
 int pbs_rdel_main(int argc, char **argv)
 {
-    static const struct option_def defs[] = {{'q', NULL, OPTION_VALUE, option_set_text}};
-    static const struct option_table options = OPTION_TABLE(defs);
-    static const struct syntax syntax = {"[-q dest] resv_identifier...", &options, OPTIONS_ANYWHERE,
-                                         EXIT_USAGE};
+    static const struct syntax syntax = {&pbs_rdel_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
     struct command_line line = {0};
     char *destination = NULL;
     int status;
-    if (usage_parse(&syntax, argc, argv, &destination, &line, &status))
-        status = line.operands.count ? delete_all(&line.operands, text_or(destination, "default"))
-                                     : usage_fail(&syntax, NULL);
+    struct strings ids = {0};
+    if (usage_parse(&syntax, argc, argv, &destination, &line, &status)) {
+        VEC_EACH (operand, &line.operands)
+            option_add_list(&ids, *operand, NULL);
+        status = ids.count ? delete_all(&ids, text_or(destination, "default"))
+                           : usage_fail(&syntax, NULL);
+    }
+    strings_free(&ids);
     command_line_free(&line);
     free(destination);
     return status;

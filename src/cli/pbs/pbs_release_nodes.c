@@ -8,40 +8,59 @@
 #include "cli/pbs/commands.h"
 #include "cli/pbs/errors.h"
 #include "cli/pbs/job_walk.h"
+#include "cli/pbs/keep_select.h"
+#include "cli/pbs/select.h"
 #include "cli/pbs/targets.h"
 #include "cli/shared/client.h"
+#include "cli/shared/report.h"
 
 enum { FIRST_PAUSE_MS = 2, LONGEST_PAUSE_MS = 500 };
 
 struct wish {
     char *job;
     bool all;
-    int64_t keep; /* how many besides the first; UNSET: not given */
+    int64_t keep;         /* how many besides the first; UNSET: not given */
+    struct demand select; /* or the chunks that they must hold */
 };
 
-static bool set_job(void *job, const char *value, struct error *err)
+static bool set_keep(void *state, const char *value, struct error *err)
 {
-    text_set(job, value);
-    return true;
-}
-
-static bool set_keep(void *keep, const char *value, struct error *err)
-{
-    return (number_parse(value, keep) && *(int64_t *)keep >= 0) ||
-           FAIL(err, ERR_USAGE,
-                "-k takes a number of nodes, and no select: name the nodes to give up instead");
+    struct wish *wish = state;
+    const char *select = text_after(value, "select=");
+    object_free(&demand_schema, &wish->select);
+    wish->keep = 0;
+    if (!select)
+        return (number_parse(value, &wish->keep) && wish->keep >= 0) ||
+               FAIL(err, ERR_USAGE, "give a number of nodes, or select= and the chunks to keep");
+    struct strings no_effect = {0};
+    bool ok = select_parse(select, &wish->select, &no_effect, err);
+    report_no_effect("pbs_release_nodes", &no_effect);
+    strings_free(&no_effect);
+    return ok;
 }
 
 static const struct option_def defs[] = {
-    {'j', NULL, OPTION_VALUE, set_job, offsetof(struct wish, job), "JOB",
+    {'j', NULL, OPTION_SETS_TEXT(struct wish, job), "JOB",
      "which job (default: the one that this runs in)"},
     {'a', NULL, OPTION_SETS_FLAG(struct wish, all), NULL, "give up all nodes but the first"},
-    {'k', NULL, OPTION_VALUE, set_keep, offsetof(struct wish, keep), "N",
-     "keep the first node and the next N"},
+    {'k', NULL, OPTION_VALUE, set_keep, 0, "N",
+     "keep the first node and the next N; or with select=2:bigmem=true, the first node and others "
+     "that hold those chunks"},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {"[-j job_identifier] -a | -k N | host...", &options,
-                                     OPTIONS_ANYWHERE, EXIT_USAGE};
+
+const struct manual pbs_release_nodes_manual = {
+    "[-j job_identifier] {-a | -k N | -k select=... | host...}",
+    "Gives up nodes of a running job, any but its first.\nIt returns once PBS_NODEFILE is "
+    "rewritten.",
+    "pbs_release_nodes -k 1",
+    &options,
+    .differences =
+        (const char *const[]){"A node on which a step still runs is refused, where OpenPBS kills "
+                              "the step, so that no work is lost by a slip.",
+                              NULL},
+};
+static const struct syntax syntax = {&pbs_release_nodes_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
 
 static bool fetch(const struct targets *targets, struct job *job, struct error *err)
 {
@@ -57,6 +76,8 @@ static bool choose_hosts(const struct wish *wish, const struct strings *operands
     VEC_EACH (operand, operands)
         if (!hostlist_expand(*operand, hosts, err))
             return false;
+    if (wish->select.chunks.count)
+        return keep_select(&wish->select, job, hosts, err);
     int64_t to_keep = wish->keep;
     for (size_t i = 1; operands->count == 0 && i < job->run.parts.count; i++) {
         const struct part *part = &job->run.parts.items[i];
@@ -123,6 +144,7 @@ int pbs_release_nodes_main(int argc, char **argv)
     if (targets.refs.count)
         release(&wish, &line.operands, &targets);
     free(wish.job);
+    object_free(&demand_schema, &wish.select);
     targets_free(&targets);
     command_line_free(&line);
     return targets.status;

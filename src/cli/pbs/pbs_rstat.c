@@ -31,8 +31,21 @@ static const struct option_def defs[] = {
     {0, "json", OPTION_SETS_FLAG(struct rstat, is_json), NULL, "the same, as JSON"},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {"[-B | -f | -S | --json] [resv_id...]", &options,
-                                     OPTIONS_ANYWHERE, EXIT_USAGE};
+
+const struct manual pbs_rstat_manual = {
+    "[-B | -f | -S | --json] [resv_id...]",
+    "Lists reservations.",
+    "pbs_rstat -f R3",
+    &options,
+    .differences =
+        (const char *const[]){
+            "A reservation that has ended or is deleted goes at once, and a degraded one moves as "
+            "soon as there is room, so there is no state BD and no reserve_retry.",
+            "-f adds degraded_because, moved_because and running_jobs, and has no partition or "
+            "schedselect, since there is one scheduler.",
+            NULL},
+};
+static const struct syntax syntax = {&pbs_rstat_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
 
 /* The nearer the day, the less is said of it. */
 static void format_briefly(int64_t when, int64_t now, char *text, size_t size)

@@ -13,9 +13,35 @@
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 
-static const struct syntax syntax = {
-    "[OPTION...] {-l resource_list | --hosts host... [--except host...] | --job job_identifier}",
-    &rsub_options, OPTIONS_ANYWHERE, EXIT_USAGE};
+const struct manual pbs_rsub_manual = {
+    "[OPTION...] -l resource_list\n[OPTION...] --hosts host... [--except host...]\n[OPTION...] "
+    "--job job_identifier",
+    "Reserves resources for a time, or hosts for maintenance. Give two of -R, -E and -D.\nJobs run "
+    "in a reservation when they are sent to its queue, whose name is the first part of its id.",
+    "pbs_rsub -R 0900 -D 02:00:00 -l select=2:ncpus=4\npbs_rsub -R 2030-01-02T08:00 -D 04:00:00 "
+    "--hosts node[1-4]",
+    &rsub_options,
+    .common = "R E D l N U r hosts job dry-run",
+    .topics =
+        (const struct topic[]){
+            {"Variables",
+             .rows =
+                 (const struct entry[]){
+                     {"PBS_TZID", "the time zone of -r; without it, that of the command"}, {0}}},
+            {0}},
+    .differences =
+        (const char *const[]){"The answer is CONFIRMED or DENIED at once, never UNCONFIRMED, since "
+                              "the scheduler is part of the server. Without -I, DENIED exits 1.",
+                              "-r needs no PBS_TZID, and takes any rule that ends, since the "
+                              "host's zone and libical serve.",
+                              "Reservations are numbered apart from jobs.",
+                              "A test job in maintenance waits for CPUs that a running job still "
+                              "has, since no node is ever overbooked.",
+                              "Standard error names the jobs and reservations that maintenance "
+                              "hits, so that none is a surprise.",
+                              NULL},
+};
+static const struct syntax syntax = {&pbs_rsub_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
 
 /* PBS_TZID, or else the zone of this command. NULL leaves it to the server. */
 static char *find_zone(void)

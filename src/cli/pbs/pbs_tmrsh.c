@@ -25,8 +25,15 @@ static const struct option_def defs[] = {
      "the user, who must be the job's owner"},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {"[-n] [-l user] host [-n] [-l user] command [arg...]",
-                                     &options, OPTIONS_FIRST, EXIT_NOT_RUN};
+
+const struct manual pbs_tmrsh_manual = {
+    "[-n] [-l user] host [-n] [-l user] command [arg...]",
+    "Inside a job, runs a command line on one of its nodes, for launchers that expect rsh or ssh.",
+    "pbs_tmrsh node2 uptime",
+    &options,
+};
+static const struct syntax syntax = {&pbs_tmrsh_manual, OPTIONS_FIRST, EXIT_NOT_RUN,
+                                     .is_local = true};
 
 /* Launchers add and drop the domain as they please. */
 static const char *find_node(const struct job *job, const char *host)

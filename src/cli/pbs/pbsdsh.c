@@ -48,10 +48,24 @@ static const struct option_def defs[] = {
     {'s', NULL, OPTION_SETS_FLAG(struct pbsdsh, in_turn), NULL, "one after another"},
     {'o', NULL, OPTION_SETS_FLAG(struct pbsdsh, detached), NULL, "do not wait for them to end"},
     {'v', NULL, OPTION_SETS_FLAG(struct pbsdsh, verbose), NULL, "tell of each start and end"},
+    {'E', NULL, OPTION_FLAG, option_noted, 0, NULL,
+     "Torque's: hand on all variables, as by default"},
+    {'e', NULL, OPTION_VALUE,
+     OPTION_REFUSED("tasks get all of the caller's variables: export those, and leave out -e")},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {"[-c copies | -n line] [-s] [-v] [-o] [--] program [arg...]",
-                                     &options, OPTIONS_FIRST, EXIT_FAILURE};
+
+const struct manual pbsdsh_manual = {
+    "[-c copies | -n line] [-s] [-v] [-o] [--] program [arg...]",
+    "Inside a job, runs a program once for each line of PBS_NODEFILE, or on some of those lines.",
+    "pbsdsh -u -- hostname",
+    &options,
+    .differences =
+        (const char *const[]){"Tasks start in the caller's folder with its variables, and it exits "
+                              "with the worst of their statuses, so that a script sees a failure.",
+                              NULL},
+};
+static const struct syntax syntax = {&pbsdsh_manual, OPTIONS_FIRST, EXIT_FAILURE, .is_local = true};
 
 static bool read_lines(struct strings *lines, struct error *err)
 {

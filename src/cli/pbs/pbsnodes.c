@@ -1,26 +1,26 @@
 /* pbsnodes: lists nodes, and takes them out of service and back. */
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/hostlist.h"
-#include "base/units.h"
 #include "cli/pbs/cluster_record.h"
 #include "cli/pbs/commands.h"
 #include "cli/pbs/errors.h"
 #include "cli/pbs/job_id.h"
+#include "cli/pbs/node_summary.h"
 #include "cli/pbs/qmgr_show.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 
 struct pbsnodes {
-    bool all, troubled, summary, jobs, whole, offline, online, by_vnode, names;
+    bool all, troubled, summary, offline, online, by_vnode, names;
+    const struct state_word *state; /* the nodes that -l lists */
     char *comment;
     char *server;
     struct listing listing;
-    bool headed;
+    struct summary lines;
     int status;
 };
 
@@ -29,11 +29,13 @@ struct pbsnodes {
 
 static const struct option_def defs[] = {
     {'a', FLAG(all), "every node"},
-    {'l', FLAG(troubled), "the nodes that are down or offline"},
+    {'l', FLAG(troubled),
+     "the nodes that are down or offline; or, as in Torque, those in the state that follows: all, "
+     "up, free, active, busy, down or offline"},
     {'1', FLAG(names), "only their names, one a line"},
     {'S', FLAG(summary), "one line for each node"},
-    {'j', FLAG(jobs), "with -S: jobs and free resources"},
-    {'L', FLAG(whole), "with -S: cut no name short"},
+    {'j', FLAG(lines.jobs), "with -S: jobs and free resources"},
+    {'L', FLAG(lines.whole), "with -S: cut no name short"},
     {'F', NULL, OPTION_VALUE, listing_set_form, offsetof(struct pbsnodes, listing), "json",
      "json or dsv"},
     {'D', TEXT(listing.delimiter), "';'", "the dsv delimiter"},
@@ -42,14 +44,35 @@ static const struct option_def defs[] = {
     {'c', FLAG(online), "the same as -r"},
     {'C', TEXT(comment), "'bad disk'", "set their comment"},
     {'N', TEXT(comment)},
-    {'s', TEXT(server)},
-    /* A host is one node, so listing by either is the same. */
-    {'v', FLAG(by_vnode)},
-    {'H', FLAG(by_vnode)},
+    {'s', TEXT(server), "head", "the server, which must be this cluster's"},
+    {'v', FLAG(by_vnode), "list by vnode, which is the same, since a host is one node"},
+    {'H', NULL, OPTION_FLAG, option_noted, 0, NULL, "list by host, as by default"},
+    {'n', NULL, OPTION_FLAG, option_noted, 0, NULL, "Torque's: show comments, as by default"},
+    {'q', NULL, OPTION_FLAG,
+     OPTION_NO_EFFECT("errors are always printed: redirect standard error")},
+    {'x', NULL, OPTION_FLAG, OPTION_REFUSED("there is no XML: use -F json")},
+    {'A', NULL, OPTION_VALUE,
+     OPTION_REFUSED("a comment cannot be added to: give the whole of it with -C")},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {"[OPTION...] {-a | -l | -1 | host...}", &options,
-                                     OPTIONS_ANYWHERE, EXIT_FAILURE};
+
+const struct manual pbsnodes_manual = {
+    "[OPTION...] {-a | -l [state] | -1 | host... | :property}",
+    "Lists nodes, or takes them out of service and back.\nA host may be a list such as node[1-4].",
+    "pbsnodes -aSj\npbsnodes -o -C 'bad DIMM' node3",
+    &options,
+    .differences =
+        (const char *const[]){
+            "An exclusive job has every CPU of its node, in jobs and in resources_assigned, since "
+            "no other job can use them.",
+            "A suspended job's memory stays assigned, since its processes still have it.",
+            "There is no Port, license or last_used_time, and resources_assigned has only what "
+            "Berth counts, since nodes open no port and need no licence.",
+            "A node that a running reservation has whole is resv-exclusive, so that it never looks "
+            "free.",
+            NULL},
+};
+static const struct syntax syntax = {&pbsnodes_manual, OPTIONS_ANYWHERE, EXIT_FAILURE};
 
 static void mark(struct pbsnodes *p, const char *name)
 {
@@ -74,145 +97,104 @@ static void mark(struct pbsnodes *p, const char *name)
     reply_free(&reply);
 }
 
-/* Rounded down, to fit a narrow column. */
-static void add_rough_size(int64_t bytes, struct buf *out)
-{
-    int64_t unit = bytes >= GIB ? GIB : MIB;
-    size_format(MAX_OF(bytes, 0) / unit * unit, out);
-}
-
-static int64_t amount_in(const struct resources *list, const char *name)
-{
-    int64_t amount = resources_get(list, name);
-    return MAX_OF(amount, 0);
-}
-
-static void add_free_and_total(json_t *record, const char *key, const struct node *node,
-                               const char *name)
-{
-    int64_t total = amount_in(&node->resources_available, name);
-    int64_t left = total - amount_in(&node->resources_assigned, name);
-    json_object_set_new(record, key, json_sprintf("%" PRId64 "/%" PRId64, MAX_OF(left, 0), total));
-}
-
-static json_t *summarise_host(const struct node *node)
-{
-    json_t *record = json_object();
-    struct buf text = {0};
-    node_state_format(node, &text);
-    record_take(record, "State", &text);
-    record_text(record, "host", node->name);
-    strings_join(&node->queues, ",", &text);
-    record_take(record, "queue", &text);
-    add_rough_size(node_total_mem(node), &text);
-    record_take(record, "Memory", &text);
-    record_number(record, "ncpus", node_total_cpus(node));
-    record_number(record, "nmics", amount_in(&node->resources_available, "nmics"));
-    record_number(record, "ngpus", amount_in(&node->resources_available, "ngpus"));
-    record_text(record, "comment", node->comment ? node->comment : node->reserved_note);
-    return record;
-}
-
-static json_t *summarise_jobs(const struct node *node)
-{
-    json_t *record = json_object();
-    struct buf text = {0};
-    node_state_format(node, &text);
-    record_take(record, "State", &text);
-    int64_t running = 0;
-    int64_t suspended = 0;
-    VEC_EACH (tenant, &node->tenants) {
-        running += tenant_runs(tenant);
-        suspended += tenant->restraint == METHOD_SUSPEND;
-    }
-    record_number(record, "Total Jobs", running + suspended);
-    record_number(record, "Running Jobs", running);
-    record_number(record, "Suspended Jobs", suspended);
-    add_rough_size(node_mem(node) - node->used_mem, &text);
-    buf_add_char(&text, '/');
-    add_rough_size(node_mem(node), &text);
-    record_take(record, "mem f/t", &text);
-    buf_printf(&text, "%" PRId64 "/%" PRId64, MAX_OF(node_cpus(node) - node->used_cpus, 0),
-               node_cpus(node));
-    record_take(record, "ncpus f/t", &text);
-    add_free_and_total(record, "nmics f/t", node, "nmics");
-    add_free_and_total(record, "ngpus f/t", node, "ngpus");
-    VEC_EACH (tenant, &node->tenants) {
-        if (!tenant_runs(tenant))
-            continue;
-        char *id = tenant_id(tenant);
-        buf_separate(&text, ",");
-        buf_add_text(&text, id);
-        free(id);
-    }
-    record_take(record, "jobs", &text);
-    return record;
-}
-
-static json_t *summarise(const struct pbsnodes *p, const struct node *node, const char *server)
-{
-    json_t *record = p->jobs ? summarise_jobs(node) : summarise_host(node);
-    if (p->jobs && p->listing.form == FORM_JSON)
-        json_object_set_new(record, "jobs", node_job_ids(node, server));
-    return record;
-}
-
-static const char *field(json_t *record, const char *name)
-{
-    return text_or(json_string_value(json_object_get(record, name)), "--");
-}
-
-static int count(json_t *record, const char *name)
-{
-    return (int)json_integer_value(json_object_get(record, name));
-}
-
-static void print_summary(struct pbsnodes *p, const struct node *node)
-{
-    json_t *record = p->jobs ? summarise_jobs(node) : summarise_host(node);
-    const char *state = field(record, "State");
-    if (!p->headed && p->jobs)
-        printf("%56smem       ncpus   nmics   ngpus\n"
-               "vnode           state           njobs   run   susp      f/t        f/t     f/t     "
-               "f/t   jobs\n"
-               "--------------- --------------- ------ ----- ------ ------------ ------- ------- "
-               "------- -------\n",
-               "");
-    else if (!p->headed)
-        puts("vnode           state           OS       hardware host            queue        mem   "
-             "  ncpus   nmics   ngpus  comment\n"
-             "--------------- --------------- -------- -------- --------------- ---------- "
-             "-------- ------- ------- ------- ---------");
-    p->headed = true;
-    if (p->whole)
-        printf("%-15s ", node->name);
-    else
-        print_cell(node->name, -15);
-    printf("%-15.*s ", (int)(p->whole ? strlen(state) : strcspn(state, ",")), state);
-    if (p->jobs)
-        printf("%6d %5d %6d %12s %7s %7s %7s ", count(record, "Total Jobs"),
-               count(record, "Running Jobs"), count(record, "Suspended Jobs"),
-               field(record, "mem f/t"), field(record, "ncpus f/t"), field(record, "nmics f/t"),
-               field(record, "ngpus f/t"));
-    else
-        printf("--       --       %-15s %-10s %8s %7" PRId64 " %7" PRId64 " %7" PRId64 " ",
-               node->name, field(record, "queue"), field(record, "Memory"), node_total_cpus(node),
-               amount_in(&node->resources_available, "nmics"),
-               amount_in(&node->resources_available, "ngpus"));
-    print_line("", field(record, p->jobs ? "jobs" : "comment"));
-    json_decref(record);
-}
-
 static bool is_troubled(const struct node *node)
 {
     return node_is_down(node) || node->offline;
 }
 
-static void print_if_troubled(const struct node *node)
+static bool is_any(const struct node *node)
+{
+    return true;
+}
+
+static bool is_up(const struct node *node)
+{
+    return !is_troubled(node);
+}
+
+static bool is_offline(const struct node *node)
+{
+    return node->offline;
+}
+
+static bool is_active(const struct node *node)
+{
+    return node->tenants.count;
+}
+
+static bool is_full(const struct node *node)
+{
+    return is_active(node) && node->used_cpus >= node_cpus(node);
+}
+
+static bool is_free(const struct node *node)
+{
+    return is_up(node) && !is_full(node);
+}
+
+static const struct state_word {
+    const char *word;
+    bool (*fits)(const struct node *node);
+} state_words[] = {
+    {"", is_troubled},          {"all", is_any},        {"up", is_up},
+    {"free", is_free},          {"active", is_active},  {"busy", is_full},
+    {"job-exclusive", is_full}, {"down", node_is_down}, {"offline", is_offline},
+};
+
+/* A node's name wins over a state's. */
+static bool take_state(struct pbsnodes *p, const char *word, const struct reply *cluster)
+{
+    for (size_t i = 1; p->troubled && i < COUNT_OF(state_words); i++) {
+        if (text_equal(word, state_words[i].word) && !node_named(cluster, word)) {
+            p->state = &state_words[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Torque's :PROPERTY. */
+static bool add_having(const char *property, const struct reply *cluster, struct strings *names,
+                       struct error *err)
+{
+    const struct resource feature = {.text = (char *)property, .type = RESOURCE_STRING_ARRAY};
+    size_t before = names->count;
+    VEC_EACH (node, &cluster->nodes) {
+        const struct resource *flag = resources_find(&node->resources_available, property);
+        if ((flag && flag->type == RESOURCE_BOOLEAN && flag->amount) ||
+            resource_satisfies(resources_find(&node->resources_available, "features"), &feature))
+            strings_add(names, node->name);
+    }
+    return names->count > before ||
+           FAIL(err, ERR_UNKNOWN_NODE, "no node has the property '%.80s'", property);
+}
+
+static bool find_names(struct pbsnodes *p, const struct strings *operands, struct reply *cluster,
+                       struct strings *names)
+{
+    bool ok = true;
+    VEC_EACH (operand, operands) {
+        if (**operand == ':')
+            ok = ok && add_having(*operand + 1, cluster, names, &cluster->error);
+        else if (!take_state(p, *operand, cluster))
+            ok = ok && hostlist_expand(*operand, names, &cluster->error);
+    }
+    if (ok && operands->count == (p->state != state_words))
+        config_names(CONFIG_NODE, cluster, names);
+    return ok;
+}
+
+static bool names_property(const struct strings *operands)
+{
+    VEC_EACH (operand, operands)
+        if (**operand == ':')
+            return true;
+    return false;
+}
+
+static void print_state(const struct node *node)
 {
     struct buf state = {0};
-    if (!is_troubled(node))
-        return;
     node_state_format(node, &state);
     printf("%-20s %s", node->name, buf_text(&state));
     if (node_drainer(node))
@@ -232,17 +214,19 @@ static void show(struct pbsnodes *p, const char *name, const struct reply *clust
         report("Node: %s,  Error: Unknown node ", name);
         p->status = EXIT_FAILURE;
     } else if (p->names) {
-        if (!p->troubled || is_troubled(node))
+        if (!p->troubled || p->state->fits(node))
             puts(node->name);
     } else if (p->troubled) {
-        print_if_troubled(node);
+        if (p->state->fits(node))
+            print_state(node);
     } else if (p->summary && p->listing.form == FORM_LINES) {
-        print_summary(p, node);
+        summary_print(&p->lines, node);
     } else {
-        listing_add(&p->listing, name,
-                    p->summary
-                        ? summarise(p, node, cluster->server)
-                        : record_of_node(node, cluster->server, p->listing.form == FORM_JSON));
+        listing_add(
+            &p->listing, name,
+            p->summary
+                ? summary_record(&p->lines, node, cluster->server, p->listing.form == FORM_JSON)
+                : record_of_node(node, cluster->server, p->listing.form == FORM_JSON));
     }
 }
 
@@ -251,19 +235,18 @@ static void run(struct pbsnodes *p, const struct strings *operands)
     struct reply cluster;
     struct strings names = {0};
     bool marks = p->offline || p->online || p->comment;
-    if ((operands->count ? p->all : marks || !(p->all || p->troubled || p->names)) ||
-        (p->offline && p->online) || (p->jobs && !p->summary) ||
+    if ((operands->count ? p->all && !p->troubled && !names_property(operands)
+                         : marks || !(p->all || p->troubled || p->names)) ||
+        (p->offline && p->online) || (marks && p->troubled) || (p->lines.jobs && !p->summary) ||
         (p->names && (marks || p->summary || p->listing.form))) {
-        p->status = usage_fail(&syntax, "name the nodes or give -a; -j needs -S, -o excludes -r, "
-                                        "and -1 goes only with -a or -l");
+        p->status =
+            usage_fail(&syntax, "name the nodes or give -a; -j needs -S, -o excludes -r and -l, "
+                                "and -1 goes only with -a or -l");
         return;
     }
-    bool ok = client_list_cluster(!marks, &cluster) &&
-              server_check(text_or(p->server, "default"), cluster.server, &cluster.error);
-    VEC_EACH (operand, operands)
-        ok = ok && hostlist_expand(*operand, &names, &cluster.error);
-    if (ok && operands->count == 0)
-        config_names(CONFIG_NODE, &cluster, &names);
+    bool ok = client_list_cluster(!marks || names_property(operands), &cluster) &&
+              server_check(text_or(p->server, "default"), cluster.server, &cluster.error) &&
+              find_names(p, operands, &cluster, &names);
     p->listing.title = p->listing.form == FORM_DSV ? "Name=" : "";
     for (size_t i = 0; ok && i < names.count; i++) {
         if (marks)
@@ -281,7 +264,8 @@ static void run(struct pbsnodes *p, const struct strings *operands)
 
 int pbsnodes_main(int argc, char **argv)
 {
-    struct pbsnodes p = {.listing = {.plural = "nodes", .indent = "     ", .unwrapped = true}};
+    struct pbsnodes p = {.state = state_words,
+                         .listing = {.plural = "nodes", .indent = "     ", .unwrapped = true}};
     struct command_line line = {0};
     if (usage_parse(&syntax, argc, argv, &p, &line, &p.status))
         run(&p, &line.operands);

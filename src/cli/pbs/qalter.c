@@ -11,10 +11,10 @@
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/targets.h"
 #include "cli/shared/client.h"
+#include "cli/shared/report.h"
 
 static void name_changes(const struct job *old, const struct job *new, struct strings *changed)
 {
-
     ATTR_EACH (attr, &job_schema)
         if (attr_compare(attr, old, new) != 0)
             strings_add(changed, attr->name);
@@ -40,6 +40,13 @@ static void send_changes(const struct job *old, const struct job *new, struct ta
     request_free(&request);
 }
 
+static void warn_of_new(const struct job *old, const struct job *new)
+{
+    VEC_EACH (option, &new->no_effect)
+        if (!strings_contain(&old->no_effect, *option))
+            report_no_effect("qalter", &(struct strings){option, 1});
+}
+
 static void alter(const struct syntax *syntax, const struct command_line *line,
                   const struct job *job, struct targets *targets, size_t index)
 {
@@ -55,6 +62,7 @@ static void alter(const struct syntax *syntax, const struct command_line *line,
         targets_fail(targets, index, &err);
     } else {
         draft_set_paths(&draft, text_or(folder, text_or(job->submit_dir, "/")));
+        warn_of_new(job, &draft.job);
         send_changes(job, &draft.job, targets, index);
     }
     draft_free(&draft);
@@ -63,12 +71,11 @@ static void alter(const struct syntax *syntax, const struct command_line *line,
 
 int qalter_main(int argc, char **argv)
 {
-    static const struct syntax syntax = {"[OPTION...] job_identifier...", &qalter_options,
-                                         OPTIONS_ANYWHERE, EXIT_USAGE};
+    static const struct syntax syntax = {&qalter_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
     struct command_line line = {0};
     struct targets targets = {0};
     if (usage_scan(&syntax, argc, argv, &line, &targets.status))
-        targets_find(&syntax, &line.operands, &targets);
+        targets_find_tasks(&syntax, &line, &targets);
     for (size_t i = 0; i < targets.refs.count; i++) {
         struct job job;
         struct error err;

@@ -21,45 +21,128 @@ enum treatment {
     REFUSED, /* ignoring it would let through what the site means to stop */
     NODE_STATE,
     QUEUE_TYPE,
-    TORQUE_CPUS,
-    TORQUE_PROPERTIES,
+    RENAMED,
     OF_SERVER,
-    DEFAULT_TARGETS,
 };
+
+#define OFF "false f no n 0"
 
 /* A row that gains a namesake in the model's tables gives way to it, unless it has `first`. */
 static const struct foreign {
     unsigned kinds;
     enum treatment treatment;
     const char *patterns;
+    const char *text;     /* what it means; or why it has no effect, or is refused */
+    const char *harmless; /* values that ask for what happens anyway, and so are not refused */
     bool first;
 } foreigners[] = {
-    {NODE, NODE_STATE, "state"},
-    {NODE, TORQUE_CPUS, "np"},
-    {QUEUE, QUEUE_TYPE, "queue_type", true},
-    {NODE, TORQUE_PROPERTIES, "properties"},
-    {SCHED, OF_SERVER, "scheduling"},
-    {SCHED, NO_EFFECT,
-     "log_* sched_* scheduler_iteration throughput_mode job_run_wait server_dyn_res_alarm state "
-     "partition opt_backfill_fuzzy attr_update_period comment"},
-    {SCHED, REFUSED, "do_not_span_psets only_explicit_psets job_sort_formula_threshold"},
-    {QUEUE, DEFAULT_TARGETS, PBS_DEFAULT_TARGETS, true},
-    {QUEUE, NO_EFFECT, "route_retry_time"},
-    {SERVER | QUEUE, READ_ONLY, "total_jobs state_count server_state server_host license_count"},
-    {SERVER | QUEUE | NODE, READ_ONLY, "resources_assigned* pbs_version pcpus jobs"},
+    {NODE, NODE_STATE, "state", "free, offline or down"},
+    {NODE, RENAMED, "np", "resources_available.ncpus"},
+    {NODE, RENAMED, "properties", "resources_available.features"},
+    {NODE, RENAMED, "note", "comment"},
+    {QUEUE, RENAMED, PBS_DEFAULT_TARGETS, "preempt_targets", .first = true},
+    {SERVER | QUEUE, RENAMED, "max_job_array_size", "max_array_size"},
+    {QUEUE, QUEUE_TYPE, "queue_type", "any start of execution or route", .first = true},
+    {SCHED, OF_SERVER, "scheduling", "the server's attribute of that name"},
+    {SERVER | QUEUE | NODE | SCHED, READ_ONLY,
+     "total_jobs state_count server_state server_host license* FLicenses resources_assigned* "
+     "pbs_version pcpus jobs hasnodes resv maintenance_jobs last_*_time topology_info"},
     {NODE, NO_EFFECT, "resources_available.arch resources_available.host resources_available.vnode",
-     true},
-    {NODE, NO_EFFECT, "mom port ntype resv_enable"},
+     "each agent describes its own node", .first = true},
+    {NODE, NO_EFFECT, "mom port ntype lictype in_multivnode_host vnode_pool pnames",
+     "a host is one node, which calls the server under its own name"},
+    {SERVER | SCHED, NO_EFFECT,
+     "sched_* scheduler_iteration throughput_mode job_run_wait server_dyn_res_alarm state "
+     "opt_backfill_fuzzy attr_update_period comment",
+     "the scheduler is part of the server, and acts on each change"},
+    {SCHED, NO_EFFECT, "partition", "there is one scheduler"},
+    {SERVER | SCHED, NO_EFFECT, "log_*", "logs are kept in BERTH_HOME, and have no levels"},
+    {SERVER, NO_EFFECT, "pbs_license_*", "Berth needs no licence"},
+    {SERVER, NO_EFFECT, "flatuid acl_roots acl_host_moms_enable single_signon*",
+     "any host that has joined may submit, and a user is the same on all"},
+    {SERVER, NO_EFFECT, "eligible_time_enable clear_topjob_estimates_enable est_start_time_freq",
+     "eligible time and estimates are always kept"},
+    {SERVER, NO_EFFECT, "reserve_retry_*",
+     "a degraded reservation is moved as soon as there is room"},
+    {SERVER, NO_EFFECT, "max_job_sequence_id next_job_number",
+     "job ids never wrap; first_job_id sets the next"},
+    {SERVER, NO_EFFECT, "keep_completed", "finished jobs are kept for job_history_duration"},
+    {SERVER, NO_EFFECT, "mail* default_qdel_arguments",
+     "mail has one form, and mail_limit bounds it"},
     {SERVER, NO_EFFECT,
-     "log_* mail* scheduler_iteration pbs_license_* flatuid "
-     "resend_term_delay eligible_time_enable max_concurrent_provision max_job_sequence_id "
-     "clear_topjob_estimates_enable rpp_* python_* power_provisioning sched_* "
-     "throughput_mode job_run_wait server_dyn_res_alarm tcp_timeout node_check_rate "
-     "job_stat_rate poll_jobs mom_job_sync keep_completed next_job_number"},
-    {SERVER | QUEUE | NODE, REFUSED,
-     "max_*run* max_*_res* route_* acl_* node_group_* "
-     "backfill_depth default_qsub_arguments partition sharing"},
+     "resend_term_delay max_concurrent_provision rpp_* python_* tcp_timeout node_check_rate "
+     "job_stat_rate poll_jobs "
+     "mom_job_sync job_requeue_timeout jobscript_max_size resv_post_processing_time "
+     "resources_cost* system_cost "
+     "sync_mom_hookfiles_timeout",
+     "it tunes PBS's own daemons"},
+    {SERVER | NODE, NO_EFFECT,
+     "power_provisioning poweroff_eligible provision_enable current_aoe current_eoe",
+     "Berth does not provision nodes or manage power"},
+    {QUEUE, NO_EFFECT,
+     "route_retry_time route_lifetime route_held_jobs route_waiting_jobs alt_router",
+     "a job is routed as soon as a destination takes it"},
+    {QUEUE, NO_EFFECT, "checkpoint_min", "each job's -c gives its interval"},
+    {QUEUE, REFUSED, "backfill_depth", "set the server's, which holds for every queue"},
+    {QUEUE, REFUSED, "require_cred*", "no credentials are forwarded: renew them in a hook", OFF},
+    {SERVER | QUEUE | SCHED, REFUSED, "node_group_* do_not_span_psets only_explicit_psets",
+     "jobs ask for place=group=RESOURCE, which a queuejob hook can add", OFF},
+    {SERVER, REFUSED, "default_qsub_arguments default_node",
+     "set resources_default, or use a queuejob hook"},
+    {SERVER | QUEUE, REFUSED, "acl_*", "use acl_users, acl_groups, acl_hosts or acl_resv_users",
+     OFF},
+    {SCHED, REFUSED, "job_sort_formula_threshold", "hold such jobs in a hook"},
+    {QUEUE | NODE, REFUSED, "partition",
+     "there is one scheduler: give nodes to queues with a node's queue"},
+    {NODE, REFUSED, "sharing", "jobs ask for place=excl, which a queuejob hook can add",
+     "default_shared"},
+    {NODE, REFUSED, "resv_enable", "give the node to a queue, which keeps reservations off it",
+     "true t yes y 1"},
+    {NODE, REFUSED, "no_multinode_jobs", "give its queue resources_max.nodect = 1", OFF},
+    {SERVER | QUEUE | NODE, REFUSED, "max_*run* max_*_res* max_user_queuable",
+     "set max_run, max_queued and the like on a queue or the server"},
 };
+
+static void describe_row(const struct foreign *row, struct entries *entries)
+{
+    struct buf term = {0};
+    for (enum config_kind kind = CONFIG_SERVER; kind <= CONFIG_SCHED; kind++) {
+        if (row->kinds >> kind & 1) {
+            buf_separate(&term, ", ");
+            buf_add_text(&term, config_schema(kind)->name);
+        }
+    }
+    buf_printf(&term, ": %s", row->patterns);
+    char *text = text_format("%s%s", row->treatment == RENAMED ? "the same as " : "",
+                             text_or(row->text, "the server alone sets them"));
+    entries_add(entries, term.data, text,
+                row->treatment == NO_EFFECT                                ? HAS_NO_EFFECT
+                : row->treatment == REFUSED || row->treatment == READ_ONLY ? IS_REFUSED
+                                                                           : WORKS);
+    free(text);
+    buf_free(&term);
+}
+
+void edit_describe_foreign(struct entries *entries)
+{
+    for (size_t i = 0; i < COUNT_OF(foreigners); i++)
+        describe_row(&foreigners[i], entries);
+}
+
+void edit_describe_native(struct entries *entries)
+{
+    for (enum config_kind kind = CONFIG_SERVER; kind <= CONFIG_QOS; kind++) {
+        struct buf names = {0};
+        ATTR_EACH (attr, config_schema(kind)) {
+            if (attr->setter != ROLE_NONE) {
+                buf_separate(&names, ", ");
+                buf_add_text(&names, attr_label(attr));
+            }
+        }
+        entries_add(entries, config_schema(kind)->name, buf_text(&names), WORKS);
+        buf_free(&names);
+    }
+}
 
 const struct schema *config_schema(enum config_kind kind)
 {
@@ -167,7 +250,10 @@ bool edit_translate(const struct edit *edit, struct config_change *change,
     case READ_ONLY:
         return FAIL_ABOUT(err, ERR_READ_ONLY, edit->name, "%s is set by the server alone",
                           edit->name);
-    case REFUSED: return edit->op == EDIT_UNSET || pbs_unsupported(err, edit->name, "leave it out");
+    case REFUSED:
+        return edit->op == EDIT_UNSET ||
+               matches_any(text_or(row->harmless, ""), text_or(edit->value, "")) ||
+               pbs_unsupported(err, edit->name, row->text);
     case NODE_STATE: return translate_state(edit, &change->edits, err);
     case QUEUE_TYPE:
         edits_add(&change->edits, edit->name, edit->op, whole_type(edit->value));
@@ -176,13 +262,7 @@ bool edit_translate(const struct edit *edit, struct config_change *change,
         change->kind = CONFIG_SERVER;
         edits_add(&change->edits, edit->name, edit->op, edit->value);
         return true;
-    case DEFAULT_TARGETS:
-        edits_add(&change->edits, "preempt_targets", edit->op, edit->value);
-        return true;
-    case TORQUE_PROPERTIES:
-        edits_add(&change->edits, "resources_available.features", edit->op, edit->value);
-        return true;
-    case TORQUE_CPUS: edits_add(&change->edits, "resources_available.ncpus", edit->op, edit->value);
+    case RENAMED: edits_add(&change->edits, row->text, edit->op, edit->value);
     }
     return true;
 }

@@ -18,7 +18,6 @@ enum { EXIT_NOT_RUN = 2 };
 struct qrun {
     struct demand given; /* one chunk for each item of -H */
     bool sized;          /* they name resources, and not only hosts */
-    bool at_once;
 };
 
 /* HOST[:RESOURCE=VALUE...], perhaps in brackets. */
@@ -49,6 +48,9 @@ static bool set_hosts(void *state, const char *value, struct error *err)
     struct strings items = {0};
     object_free(&demand_schema, &qrun->given);
     qrun->sized = false;
+    if (text_equal(value, "-"))
+        return pbs_unsupported(err, "-H -",
+                               "qsig -s resume lets a suspended job go on where it is");
     strings_split(&items, value, "+");
     bool ok = items.count || FAIL(err, ERR_USAGE, "name a node");
     VEC_EACH (item, &items)
@@ -60,25 +62,36 @@ static bool set_hosts(void *state, const char *value, struct error *err)
 static const struct option_def defs[] = {
     {'H', NULL, OPTION_VALUE, set_hosts, 0, "'(node1:ncpus=2)+(node2:ncpus=2)'",
      "run there even if the nodes are busy; bare names keep the job's own chunks"},
-    /* qrun never waits for the nodes. */
-    {'a', NULL, OPTION_SETS_FLAG(struct qrun, at_once)},
+    {'a', NULL, OPTION_FLAG, option_noted, 0, NULL,
+     "do not wait for the nodes, which it never does"},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {"[-a] [-H hosts] job_identifier...", &options,
-                                     OPTIONS_ANYWHERE, EXIT_USAGE};
 
-/* The job's own chunks: all on one host, or one on each. */
+const struct manual qrun_manual = {
+    "[-a] [-H hosts] job_identifier...",
+    "Starts jobs out of their turn, whatever the state of their queues. It is for operators.",
+    "qrun 12\nqrun -H node3+node4 12",
+    &options,
+    .differences =
+        (const char *const[]){
+            "When a job cannot start, the first line is the general error with its id, and the "
+            "next names the resource or the node.",
+            "-H - is refused, and a chunk cannot span hosts, since a host is one node.", NULL},
+};
+static const struct syntax syntax = {&qrun_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
+
+/* The job's own chunks: dealt to the hosts in turn. */
 static bool assign_hosts(const struct demand *own, const struct chunks *hosts, struct chunks *out,
                          struct error *err)
 {
-    if (hosts->count > 1 && (int64_t)hosts->count != demand_chunks(own))
+    if (hosts->count > 1 && (int64_t)hosts->count > demand_chunks(own))
         return FAIL(err, ERR_BAD_VALUE,
-                    "the job has %" PRId64 " chunks: name one node for each, or one for all",
+                    "the job has %" PRId64 " chunks: name no more nodes than that",
                     demand_chunks(own));
     VEC_EACH (chunk, &own->chunks) {
         int64_t count = chunk->count ? chunk->count : demand_chunks(own);
         for (int64_t i = 0; i < (hosts->count > 1 ? count : 1); i++) {
-            const char *host = hosts->items[hosts->count > 1 ? out->count : 0].host;
+            const char *host = hosts->items[out->count % hosts->count].host;
             struct chunk *placed = VEC_ADD(out);
             object_copy(&chunk_schema, placed, chunk);
             placed->count = hosts->count > 1 ? 1 : count;

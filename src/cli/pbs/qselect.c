@@ -24,6 +24,7 @@
 struct condition {
     struct comparison comparison;
     size_t offset;
+    int64_t (*measure)(const struct job *job, int64_t now); /* if not NULL, in place of that */
     int64_t number;
     char *name;
     char *value;
@@ -74,6 +75,20 @@ static bool add_begin(void *state, const char *value, struct error *err)
     return add_date(state, offsetof(struct job, begin), value, err);
 }
 
+static int64_t eligible_time(const struct job *job, int64_t now)
+{
+    int64_t until = job->run.started ? job->run.started : job->run.ended ? job->run.ended : now;
+    return job->eligible ? MAX_OF(until - job->eligible, 0) : 0;
+}
+
+static bool add_eligible_time(struct qselect *q, const char *value, struct error *err)
+{
+    struct condition *condition = add_condition(q, 0, &value);
+    condition->measure = eligible_time;
+    return duration_parse(value, &condition->number) ||
+           FAIL(err, ERR_USAGE, "give a length of time, as in g.gt.01:00:00");
+}
+
 static bool add_time(void *state, const char *value, struct error *err)
 {
     static const struct {
@@ -85,10 +100,12 @@ static bool add_time(void *state, const char *value, struct error *err)
         {'q', offsetof(struct job, submitted)},      {'s', offsetof(struct job, run.started)},
         {'t', offsetof(struct job, estimate.start)},
     };
+    if (*value == 'g')
+        return add_eligible_time(state, value + 1, err);
     for (size_t i = 0; i < COUNT_OF(times); i++)
         if (times[i].letter == *value)
             return add_date(state, times[i].offset, value + 1, err);
-    return FAIL(err, ERR_USAGE, "start with a, c, e, m, q, s or t to say which time");
+    return FAIL(err, ERR_USAGE, "start with a, c, e, g, m, q, s or t to say which time");
 }
 
 static bool add_resource(struct qselect *q, const char *text, struct error *err)
@@ -116,12 +133,18 @@ static bool add_resources(void *state, const char *value, struct error *err)
     return ok;
 }
 
+static int64_t checkpoint_of(const struct job *job, int64_t now)
+{
+    return checkpoint_rank(job);
+}
+
 static bool add_checkpoint(void *state, const char *value, struct error *err)
 {
-    struct condition *condition = add_condition(state, offsetof(struct job, checkpoint), &value);
+    struct condition *condition = add_condition(state, 0, &value);
     struct job like;
     object_init(&job_schema, &like);
     bool ok = checkpoint_parse(value, &like, err);
+    condition->measure = checkpoint_of;
     condition->number = checkpoint_rank(&like);
     object_free(&job_schema, &like);
     return ok;
@@ -167,14 +190,28 @@ static const struct option_def defs[] = {
     {'p', ADDS(add_priority), ".ge.10", "by priority"},
     {'a', ADDS(add_begin), ".lt.12312359", "by the time given to qsub -a"},
     {'t', ADDS(add_time), "s.gt.0900",
-     "by time: created (c), queued (q), eligible (e), modified (m), started (s), estimated (t)"},
+     "by time: created (c), queued (q), eligible (e), modified (m), started (s), estimated (t), or "
+     "how long it was eligible (g)"},
     {'J', FLAG(arrays), "only arrays"},
     {'T', FLAG(tasks), "tasks in place of their arrays"},
     {'x', FLAG(history), "finished jobs too"},
     {'H', FLAG(finished), "only finished jobs"},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {"[OPTION...]", &options, OPTIONS_ANYWHERE, EXIT_USAGE};
+
+const struct manual qselect_manual = {
+    "[OPTION...]",
+    "Prints the ids of the jobs that meet every condition.\nA comparison is .eq., .ne., .lt., "
+    ".le., .gt. or .ge., and with none it is .eq.",
+    "qdel $(qselect -u $USER -s QH)\nqselect -l ncpus.gt.4 -ts.gt.0900",
+    &options,
+    .common = "u s q N A l t J T x H",
+    .differences =
+        (const char *const[]){
+            "The host in -u USER@HOST is not compared, since a user is the same on every host.",
+            NULL},
+};
+static const struct syntax syntax = {&qselect_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
 
 static bool resource_meets(const struct condition *condition, const struct job *job)
 {
@@ -191,13 +228,13 @@ static bool resource_meets(const struct condition *condition, const struct job *
     return met;
 }
 
-static bool meets(const struct condition *condition, const struct job *job)
+static bool meets(const struct condition *condition, const struct job *job, int64_t now)
 {
     if (condition->name)
         return resource_meets(condition, job);
-    if (condition->offset == offsetof(struct job, checkpoint))
+    if (condition->measure)
         return comparison_holds(condition->comparison,
-                                compare_ints(checkpoint_rank(job), condition->number));
+                                compare_ints(condition->measure(job, now), condition->number));
     int64_t number = *(const int64_t *)((const char *)job + condition->offset);
     bool is_set = number || condition->offset == offsetof(struct job, priority);
     return is_set &&
@@ -233,7 +270,7 @@ static void print_if_wanted(void *state, const struct job *job, const struct rep
     const struct qselect *q = state;
     bool wanted = is_wanted(q, job, job_letter(job, reply->now));
     VEC_EACH (condition, &q->conditions)
-        wanted = wanted && meets(condition, job);
+        wanted = wanted && meets(condition, job, reply->now);
     char *id = wanted ? pbs_job_id(job, reply->server) : NULL;
     if (id)
         puts(id);

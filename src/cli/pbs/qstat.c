@@ -34,7 +34,8 @@ static const struct option_def defs[] = {
     {'F', NULL, OPTION_VALUE, listing_set_form, offsetof(struct qstat, listing), "json",
      "with -f: json or dsv"},
     {'D', NULL, OPTION_SETS_TEXT(struct qstat, listing.delimiter), "';'", "the dsv delimiter"},
-    {'x', FLAG(history), "finished jobs too"},
+    {'x', FLAG(history), "finished jobs too",
+     .note = "Torque's -x gives XML, which Berth does not: use -f -F json"},
     {'H', FLAG(finished), "only finished jobs"},
     {'r', FLAG(running), "only running and suspended jobs"},
     {'i', FLAG(idle), "only queued, held and waiting jobs"},
@@ -53,11 +54,76 @@ static const struct option_def defs[] = {
     {'p', FLAG(table.percent), "how much of each job is done"},
     {'G', FLAG(table.gigabytes), "sizes in gigabytes"},
     {'M', FLAG(table.megawords), "sizes in megawords, of 8 bytes"},
-    {'E'},
+    {'E', NULL, OPTION_FLAG, option_noted, 0, NULL,
+     "group the jobs by server, of which there is one"},
+    {'c', NULL, OPTION_FLAG, option_noted, 0, NULL,
+     "Torque's: leave out finished jobs, as by default"},
+    {'R', FLAG(detailed), "Torque's, the same as -a"},
+    {'l', FLAG(table.wide), "Torque's, the same as -w"},
+    {'e', NULL, OPTION_FLAG,
+     OPTION_NO_EFFECT("jobs in routing queues are listed too: name the queues that you want")},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {"[OPTION...] [job_identifier... | destination...]", &options,
-                                     OPTIONS_ANYWHERE, EXIT_USAGE};
+
+static const struct entry fields[] = {
+    {"Exit_status", "0 to 255 as the script exited; 256+N after signal N; -27, -28 or -29 for "
+                    "exceeding mem, cput or walltime; "
+                    "-1 if it could not be started; -20 if it lost a node"},
+    {"resources_used", "cpupercent, cput, mem, ncpus, walltime and what hooks add. vmem equals "
+                       "mem, since a job gets no swap"},
+    {"jobdir", "where it started. It is absent for a sandbox, whose name only the node knows: read "
+               "PBS_JOBDIR in the job"},
+    {"euser, egroup", "shown to operators and managers, and egroup also beside group_list"},
+    {"estimated.start_time, estimated.exec_vnode",
+     "when and where a waiting job is expected to start"},
+    {"exec_gpus", "the GPUs that it has on each node"},
+    {"no_effect", "the options that it was given and that do nothing here"},
+    {"schedselect, eligible_time, queue_rank, hashname, run_version, pset, resources_released",
+     "they are not shown, since they are the workings of PBS's own daemons; berth why tells why a "
+     "job waits",
+     HAS_NO_EFFECT},
+    {0},
+};
+static const struct topic topics[] = {
+    {"Attributes of -f",
+     "A job has those of qsub's options under their names in OpenPBS. These need a word:", fields},
+    {0}};
+
+const struct manual qstat_manual = {
+    "[OPTION...] [job_identifier... | destination...]",
+    "Lists jobs, queues or the server.\nA destination is [QUEUE][@SERVER]. It exits 153 for an "
+    "unknown job, and 35 for a finished one without -x.",
+    "qstat -answ -u $USER\nqstat -fx -F json 12\nqstat -Q",
+    &options,
+    .common = "f F x u a n s t w Q B T",
+    .topics = topics,
+    .differences =
+        (const char *const[]){
+            "Tables never cut an id or a comment, and show a space in a name as _, because "
+            "programs match ids and count words.",
+            "A bare 12 names the array 12[], because programs keep only the digits of an id.",
+            "A comment names the test that the job really failed, and for a finished job who or "
+            "what ended it, so its words differ after the first few.",
+            "Other users' variables and arguments are never shown, since they may hold secrets. So "
+            "query_other_jobs is True by default.",
+            "A requeued job has no Exit_status while it waits, because programs take one for the "
+            "end of the job.",
+            "Exit_status is the script's own, with no shell between: a signal N gives 256+N, and a "
+            "program that cannot be started -1. A task keeps its own status and comment.",
+            "The number after / in exec_host is the chunk's first CPU on that node, so that it "
+            "agrees with pbsnodes.",
+            "Sizes in Resource_List are in the largest exact unit, and a select that Berth made "
+            "has ncpus first, since one demand serves both dialects.",
+            "depend shows before, beforeok and the like only until they are settled, since they "
+            "are worked out from the jobs that still wait.",
+            "An array counts as Queued, and not as Begun, while it has tasks that wait. Finished "
+            "jobs count in no total.",
+            "JSON is indented with spaces. Its keys and types are the same.",
+            "Queues and the server list the attributes that Berth has, and not those that tune the "
+            "daemons and licences of PBS.",
+            NULL},
+};
+static const struct syntax syntax = {&qstat_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
 
 static bool is_detailed(const struct qstat *q)
 {
@@ -196,6 +262,8 @@ static void show_all(struct qstat *q, struct strings *operands)
     q->listing.title = q->queues ? "Queue: " : q->server ? "Server: " : "Job Id: ";
     q->listing.plural = q->queues ? "Queue" : q->server ? "Server" : "Jobs";
     q->listing.unwrapped = q->table.wide || q->table.one_line;
+    VEC_EACH (user, &q->users)
+        *strchrnul(*user, '@') = '\0';
     if (operands->count == 0)
         strings_add(operands, "");
     bool answered = client_list_cluster(false, &cluster);

@@ -158,16 +158,26 @@ void table_add_detailed(struct table *table, const struct job *job, const char *
     buf_free(&mem);
 }
 
+/* The limit on all running jobs together; 0 if there is none. */
+static int64_t most_running(const struct job_rules *rules)
+{
+    VEC_EACH (quota, &rules->quotas)
+        if (quota->scope == QUOTA_ALL && !quota->resource &&
+            (text_equal(quota->name, "max_running") || text_equal(quota->name, "max_run")))
+            return quota->amount;
+    return 0;
+}
+
 void table_add_queue(struct table *table, const struct queue *queue)
 {
     const struct tally *t = &queue->tally;
     if (start(table))
         puts("Queue              Max   Tot Ena Str   Que   Run   Hld   Wat   Trn   Ext Type\n"
              "---------------- ----- ----- --- --- ----- ----- ----- ----- ----- ----- ----");
-    printf("%-16s     0 %5" PRId64 " %3s %3s %5" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64
-           "     0 %5" PRId64 " %s\n",
-           queue->name, tally_jobs(t), queue->enabled ? "yes" : "no", queue->started ? "yes" : "no",
-           t->queued, t->running, t->held, t->waiting, t->ending,
+    printf("%-16s %5" PRId64 " %5" PRId64 " %3s %3s %5" PRId64 " %5" PRId64 " %5" PRId64
+           " %5" PRId64 "     0 %5" PRId64 " %s\n",
+           queue->name, most_running(&queue->rules), tally_jobs(t), queue->enabled ? "yes" : "no",
+           queue->started ? "yes" : "no", t->queued, t->running, t->held, t->waiting, t->ending,
            queue->queue_type == QUEUE_ROUTE ? "Rou*" : "Exe*");
 }
 
@@ -176,10 +186,10 @@ void table_add_server(const struct settings *settings)
     const struct tally *t = &settings->tally;
     printf("Server             Max   Tot   Que   Run   Hld   Wat   Trn   Ext Status\n"
            "---------------- ----- ----- ----- ----- ----- ----- ----- ----- -----------\n"
-           "%-16s     0 %5" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64
+           "%-16s %5" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64 " %5" PRId64
            "     0 %5" PRId64 " %-10s\n",
-           settings->name, tally_jobs(t), t->queued, t->running, t->held, t->waiting, t->ending,
-           server_state(settings));
+           settings->name, most_running(&settings->rules), tally_jobs(t), t->queued, t->running,
+           t->held, t->waiting, t->ending, server_state(settings));
 }
 
 static void print_limit(const struct table *table, const struct queue *queue, const char *name,
@@ -208,8 +218,11 @@ void table_add_limits(struct table *table, const struct queue *queue, const char
     print_limit(table, queue, "cput", 8);
     print_limit(table, queue, "walltime", 8);
     print_limit(table, queue, "nodect", 4);
-    printf("%5" PRId64 " %5" PRId64 "   --   %c %c\n", t->running + t->ending,
-           t->queued + t->held + t->waiting, queue->enabled ? 'E' : 'D',
+    char most[24] = "--";
+    if (most_running(&queue->rules))
+        snprintf(most, sizeof most, "%" PRId64, most_running(&queue->rules));
+    printf("%5" PRId64 " %5" PRId64 " %4s   %c %c\n", t->running + t->ending,
+           t->queued + t->held + t->waiting, most, queue->enabled ? 'E' : 'D',
            queue->started ? 'R' : 'S');
     tally_add(&table->total, t, 1);
 }

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "cli/pbs/commands.h"
 #include "cli/pbs/depend.h"
 #include "cli/pbs/errors.h"
+#include "cli/pbs/group.h"
 #include "cli/pbs/interactive.h"
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/job_options.h"
@@ -25,8 +25,7 @@
 
 enum { EXIT_NEVER_RAN = 3 };
 
-static const struct syntax syntax = {"[OPTION...] [script | -- command [arg1 ...]]", &qsub_options,
-                                     OPTIONS_FIRST, EXIT_USAGE};
+static const struct syntax syntax = {&qsub_manual, OPTIONS_FIRST, EXIT_USAGE};
 
 /* Each step below returns 0 to go on, or the exit status once it has reported a failure. */
 struct qsub {
@@ -34,35 +33,39 @@ struct qsub {
     struct command_line directives;
     const char *path; /* NULL: standard input, or no script */
     const char *prefix;
+    char **argv;
+    struct strings handed_args; /* these two: see group_resume() */
+    struct buf handed_script;
     struct request request;
     struct context context;
     struct draft draft;
 };
 
-static bool has_option(const struct command_line *line, char letter)
-{
-    VEC_EACH (use, &line->uses)
-        if (use->def->letter == letter)
-            return true;
-    return false;
-}
-
+/* It is wanted before the options are applied, since an interactive job has no script to read. */
 static bool is_interactive(const struct qsub *qsub)
 {
-    return has_option(&qsub->line, 'I') || has_option(&qsub->directives, 'I');
+    VEC_EACH (use, &qsub->line.uses)
+        if (use->def->letter == 'W' && strcasestr(use->value, "interactive=t"))
+            return true;
+    return qsub->draft.interactive || usage_value(&qsub->line, 'I');
 }
 
 static int read_script(struct qsub *qsub)
 {
     const struct strings *operands = &qsub->line.operands;
     struct error err;
+    if (usage_value(&qsub->line, 'x') && !is_interactive(qsub))
+        return usage_fail(&syntax, "-x goes with -I");
+    qsub->line.saw_dashes |= operands->count && usage_value(&qsub->line, 'x');
     if (qsub->line.saw_dashes)
         return operands->count ? 0 : usage_fail(&syntax, "name a command after --");
     if (operands->count > 1)
         return usage_fail(&syntax, "options go before the script, and its arguments in -F '...'");
     if (operands->count && !text_equal(operands->items[0], "-"))
         qsub->path = operands->items[0];
-    if ((!qsub->path && is_interactive(qsub)) ||
+    if (qsub->handed_script.size)
+        buf_add(&qsub->request.files.script, qsub->handed_script.data, qsub->handed_script.size);
+    if (qsub->handed_args.count || (!qsub->path && is_interactive(qsub)) ||
         script_read(qsub->path, &qsub->request.files.script, &err))
         return 0;
     if (err.code == ERR_SYSTEM)
@@ -106,10 +109,7 @@ static int refuse_directive(const struct qsub *qsub, int number, const struct er
 
 static int scan_directives(struct qsub *qsub)
 {
-    qsub->prefix = text_or(getenv("PBS_DPREFIX"), "#PBS");
-    VEC_EACH (use, &qsub->line.uses)
-        if (use->def->letter == 'C')
-            qsub->prefix = use->value;
+    qsub->prefix = text_or(usage_value(&qsub->line, 'C'), text_or(getenv("PBS_DPREFIX"), "#PBS"));
     const struct directive_syntax directives = {qsub->prefix, true, &qsub_options};
     struct error err;
     int number;
@@ -135,6 +135,16 @@ static int apply_options(struct qsub *qsub)
 {
     int status = apply(qsub, &qsub->directives);
     return status ? status : apply(qsub, &qsub->line);
+}
+
+static int take_group(struct qsub *qsub)
+{
+    struct draft *draft = &qsub->draft;
+    struct error err;
+    if (draft->group && !group_enter(draft->group, qsub->argv, &qsub->request.files.script, &err))
+        return pbs_report(&err, NULL);
+    strings_remove(&draft->job.no_effect, "-W group_list");
+    return 0;
 }
 
 /* Names the directives that hold a resource which cannot go with the others. */
@@ -193,43 +203,9 @@ static int set_names(struct qsub *qsub)
     return 0;
 }
 
-static void describe_origin(const struct job *job, struct strings *env)
-{
-    static const char *const copied[][2] = {
-        {"PBS_O_HOME", "HOME"}, {"PBS_O_LANG", "LANG"}, {"PBS_O_LOGNAME", "LOGNAME"},
-        {"PBS_O_PATH", "PATH"}, {"PBS_O_MAIL", "MAIL"}, {"PBS_O_SHELL", "SHELL"},
-        {"PBS_O_TZ", "TZ"},
-    };
-    struct utsname system;
-    for (size_t i = 0; i < COUNT_OF(copied); i++)
-        pairs_set(env, copied[i][0], getenv(copied[i][1]));
-    pairs_set(env, "PBS_O_WORKDIR", text_or(job->workdir, job->submit_dir));
-    pairs_set(env, "PBS_O_INITDIR", job->workdir);
-    pairs_set(env, "PBS_O_SYSTEM", uname(&system) == 0 ? system.sysname : NULL);
-}
-
 static int set_environment(struct qsub *qsub)
 {
-    struct strings *env = &qsub->context.env;
-    describe_origin(&qsub->draft.job, env);
-    /* A job that submits another must not hand on its own origin or array index. */
-    for (char **pair = environ; qsub->draft.export_all && *pair; pair++)
-        if (strchr(*pair, '=') && !text_after(*pair, "PBS_O_") && !text_after(*pair, "PBS_ARRAY"))
-            strings_add(env, *pair);
-    VEC_EACH (name, &qsub->draft.variables) {
-        char *equals = strchr(*name, '=');
-        if (equals)
-            *equals = '\0';
-        const char *value = equals ? equals + 1 : getenv(*name);
-        if (!value || !**name) {
-            report("qsub: cannot send environment with the job\n"
-                   "qsub: -v names '%s', which is not set: export it, or write -v NAME=VALUE",
-                   *name);
-            return EXIT_FAILURE;
-        }
-        pairs_set(env, *name, value);
-    }
-    return 0;
+    return draft_set_variables(&qsub->draft) ? 0 : EXIT_FAILURE;
 }
 
 static int check_terminal(struct qsub *qsub)
@@ -349,18 +325,18 @@ static int submit(struct qsub *qsub)
     return status;
 }
 
-static int run_steps(struct qsub *qsub, char **argv)
+static int run_steps(struct qsub *qsub)
 {
     static int (*const steps[])(struct qsub *) = {
-        read_script,     scan_directives, apply_options, set_resources, set_names,
-        set_environment, check_terminal,  check_server,  submit,
+        read_script, scan_directives, apply_options,  take_group,   set_resources,
+        set_names,   set_environment, check_terminal, check_server, submit,
     };
     struct error err;
-    bool started = submission_start(&qsub->request, &qsub->context, DIALECT_PBS, argv, &err);
+    bool started = submission_start(&qsub->request, &qsub->context, DIALECT_PBS, qsub->argv, &err);
     int status = started ? 0 : pbs_report(&err, NULL);
     qsub->draft = (struct draft){qsub->request.job, &qsub->context};
     object_init(&job_schema, &qsub->request.job);
-    qsub->draft.job.mail_events = MAIL_FAIL;
+    qsub->draft.job.mail_events = MAIL_ABORT;
     qsub->context.login = true;
     for (size_t i = 0; status == 0 && i < COUNT_OF(steps); i++)
         status = steps[i](qsub);
@@ -372,10 +348,17 @@ static int run_steps(struct qsub *qsub, char **argv)
 
 int qsub_main(int argc, char **argv)
 {
-    struct qsub qsub = {0};
+    struct qsub qsub = {.argv = argv};
     int status;
-    if (usage_scan(&syntax, argc, argv, &qsub.line, &status))
-        status = run_steps(&qsub, argv);
+    if (group_resume(&qsub.handed_args, &qsub.handed_script)) {
+        argc = (int)qsub.handed_args.count;
+        strings_give(&qsub.handed_args, NULL);
+        qsub.argv = qsub.handed_args.items;
+    }
+    if (usage_scan(&syntax, argc, qsub.argv, &qsub.line, &status))
+        status = run_steps(&qsub);
+    strings_free(&qsub.handed_args);
+    buf_free(&qsub.handed_script);
     command_line_free(&qsub.line);
     command_line_free(&qsub.directives);
     return status;

@@ -9,9 +9,16 @@
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
 
-static const struct option_table no_options;
-static const struct syntax syntax = {"[queue][@server]...", &no_options, OPTIONS_ANYWHERE,
-                                     EXIT_USAGE};
+#define USAGE "[queue][@server]..."
+
+const struct manual qstart_manual = {USAGE, "Lets queues start their jobs.", "qstart workq"};
+const struct manual qstop_manual = {
+    USAGE, "Keeps queues from starting jobs. They still accept them, and running jobs run on.",
+    "qstop workq"};
+const struct manual qenable_manual = {USAGE, "Lets queues accept jobs.", "qenable workq"};
+const struct manual qdisable_manual = {
+    USAGE, "Keeps queues from accepting jobs. Those that they have still run.",
+    "qdisable @default"};
 
 /* A server alone means all its queues. */
 static int set_one(const char *destination, const char *attribute, const char *value,
@@ -49,8 +56,10 @@ static int set_all(const struct strings *destinations, const char *attribute, co
     return status;
 }
 
-static int control(const char *attribute, const char *value, int argc, char **argv)
+static int control(const struct manual *manual, const char *attribute, const char *value, int argc,
+                   char **argv)
 {
+    const struct syntax syntax = {manual, OPTIONS_ANYWHERE, EXIT_USAGE};
     struct command_line line = {0};
     int status;
     if (usage_scan(&syntax, argc, argv, &line, &status))
@@ -62,20 +71,20 @@ static int control(const char *attribute, const char *value, int argc, char **ar
 
 int qstart_main(int argc, char **argv)
 {
-    return control("started", "True", argc, argv);
+    return control(&qstart_manual, "started", "True", argc, argv);
 }
 
 int qstop_main(int argc, char **argv)
 {
-    return control("started", "False", argc, argv);
+    return control(&qstop_manual, "started", "False", argc, argv);
 }
 
 int qenable_main(int argc, char **argv)
 {
-    return control("enabled", "True", argc, argv);
+    return control(&qenable_manual, "enabled", "True", argc, argv);
 }
 
 int qdisable_main(int argc, char **argv)
 {
-    return control("enabled", "False", argc, argv);
+    return control(&qdisable_manual, "enabled", "False", argc, argv);
 }

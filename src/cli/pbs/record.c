@@ -151,7 +151,7 @@ static void print_field(const struct listing *listing, const char *name, json_t 
         printf("%s%s=%s", delimiter, name, buf_text(&escaped));
         buf_free(&escaped);
     } else {
-        int column = printf("\n%s%s = ", text_or(listing->indent, "    "), name);
+        int column = printf("\n%s%s = ", text_or(listing->indent, "    "), name) - 1;
         if (listing->unwrapped)
             fputs(text, stdout);
         else

@@ -9,7 +9,20 @@
 #include "cli/pbs/targets.h"
 #include "cli/shared/client.h"
 
-static const struct option_table no_options;
+const struct manual qmove_manual = {
+    "destination job_identifier...",
+    "Moves waiting jobs or whole arrays to another queue, given as [QUEUE][@SERVER].",
+    "qmove long 12",
+    .differences =
+        (const char *const[]){
+            "A moved job starts at once if it can, since the scheduler acts on each change.",
+            "Jobs do not move to other servers: submit them there.", NULL},
+};
+const struct manual qorder_manual = {
+    "job_identifier job_identifier",
+    "Exchanges the places in line of two waiting jobs.",
+    "qorder 12 15",
+};
 
 /* Altering an array would move its waiting tasks, and leave behind those that run. */
 static bool check_movable(const struct job_ref *ref, struct error *err)
@@ -48,16 +61,11 @@ static void move(const char *destination, struct targets *targets)
 
 int qmove_main(int argc, char **argv)
 {
-    static const struct syntax syntax = {"destination job_identifier...", &no_options,
-                                         OPTIONS_ANYWHERE, EXIT_USAGE};
+    static const struct syntax syntax = {&qmove_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
     struct command_line line = {0};
     struct targets targets = {0};
-    if (usage_scan(&syntax, argc, argv, &line, &targets.status)) {
-        struct strings ids = {0};
-        if (line.operands.count)
-            ids = (struct strings){line.operands.items + 1, line.operands.count - 1};
-        targets_find(&syntax, &ids, &targets);
-    }
+    if (usage_scan(&syntax, argc, argv, &line, &targets.status))
+        targets_find_after_first(&syntax, &line.operands, &targets);
     if (targets.refs.count)
         move(line.operands.items[0], &targets);
     targets_free(&targets);
@@ -83,8 +91,7 @@ static void swap(struct targets *targets)
 
 int qorder_main(int argc, char **argv)
 {
-    static const struct syntax syntax = {"job_identifier job_identifier", &no_options,
-                                         OPTIONS_ANYWHERE, EXIT_USAGE};
+    static const struct syntax syntax = {&qorder_manual, OPTIONS_ANYWHERE, EXIT_USAGE};
     struct command_line line = {0};
     struct targets targets = {0};
     if (usage_scan(&syntax, argc, argv, &line, &targets.status)) {

@@ -186,8 +186,10 @@ static bool set_other(void *draft, char *pair, struct error *err)
         return length_parse(value, &change(draft, "idle_limit")->idle_limit, err);
     if (text_equal(pair, "qmove"))
         return set_job(draft, value, err);
-    if (text_equal(pair, "force"))
-        return pbs_unsupported(err, "forced change", "maintenance (--hosts) overrides the rest");
+    if (text_equal(pair, "force")) {
+        no_effect_add(&((struct reservation_draft *)draft)->no_effect, "-W", "force");
+        return true;
+    }
     return FAIL_ABOUT(err, ERR_UNKNOWN_ATTRIBUTE, pair, "-W takes delete_idle_time and qmove");
 }
 
@@ -212,6 +214,8 @@ static bool add_hosts(void *list, const char *value, struct error *err)
 #define TAKES(apply) OPTION_VALUE, apply, 0
 #define FLAG(field) OPTION_SETS_FLAG(struct reservation_draft, field), NULL
 #define HOSTS(field) OPTION_OPTIONAL_VALUE, add_hosts, offsetof(struct reservation_draft, field)
+#define NO_MAIL \
+    "no mail is sent about reservations: the answer comes at once, and hooks hear of the rest"
 // clang-format off
 #define SHARED_ROWS \
     {'R', NULL, TAKES(set_start), "0930", "the start: [[[[CC]YY]MM]DD]hhmm[.SS], ISO 8601 or now"}, \
@@ -222,13 +226,13 @@ static bool add_hosts(void *list, const char *value, struct error *err)
     {'U', NULL, TAKES(set_users), "ada,bob", "other users who may send it jobs"}, \
     {'G', NULL, TAKES(set_groups), "physics", "the groups that may"}, \
     {'H', NULL, TAKES(set_origins), "login1", "the hosts that jobs may come from"}, \
-    {'W', NULL, TAKES(set_others), "delete_idle_time=600", "end it once it has had no job for so long"}, \
+    {'W', NULL, TAKES(set_others), "delete_idle_time=600", "end it once it has had no job for so long; qmove=JOB reserves for a waiting job"}, \
     {'I', NULL, TAKES(set_wait), "10", "print DENIED without failing"}, \
     {'c', "comment", TAKES(set_comment), "'new firmware'", "say what it is for"}, \
     {0, "running", TAKES(set_running), "requeue", "for maintenance: leave, requeue, preempt, requeue-now or refuse"}, \
     {0, "dry-run", FLAG(request.dry_run), "change nothing, and say what would happen"}, \
-    {'m', NULL, OPTION_VALUE}, \
-    {'M', NULL, OPTION_VALUE}
+    {'m', NULL, OPTION_VALUE, OPTION_NO_EFFECT(NO_MAIL)}, \
+    {'M', NULL, OPTION_VALUE, OPTION_NO_EFFECT(NO_MAIL)}
 // clang-format on
 
 static const struct option_def rsub_defs[] = {
@@ -237,9 +241,9 @@ static const struct option_def rsub_defs[] = {
     {0, "hosts", HOSTS(hosts), "node1", "maintenance, of the hosts that follow"},
     {0, "except", HOSTS(except), "node1", "but not of the hosts that follow this"},
     {0, "job", TAKES(set_job), "12", "reserve what a job has, or asks for, and move it in"},
-    {'q', NULL, TAKES(set_destination), "@server"},
-    {'u', NULL, OPTION_VALUE},
-    {'g', NULL, OPTION_VALUE},
+    {'q', NULL, TAKES(set_destination), "@head", "the server, which must be this cluster's"},
+    {'u', NULL, OPTION_VALUE, OPTION_NO_EFFECT("its owner is whoever makes it: -U admits others")},
+    {'g', NULL, OPTION_VALUE, OPTION_NO_EFFECT("its group is its owner's: -G admits others")},
 };
 const struct option_table rsub_options = OPTION_TABLE(rsub_defs);
 
@@ -267,7 +271,8 @@ bool reservation_draft_resources(struct reservation_draft *draft, const struct r
         ok = FAIL(err, ERR_BAD_TIME, "-D and walltime disagree: give just one");
     if (job.walltime)
         change(draft, "duration")->duration = job.walltime;
-    if (job.min_walltime || job.soft_walltime || job.preempt_targets.count || context.limits.count)
+    if (job.min_walltime || job.soft_walltime || job.preempt_targets.count ||
+        context.limits.count || context.cpu_limit)
         ok = FAIL(err, ERR_BAD_VALUE, "limits and other kinds of walltime are for jobs: drop them");
     if (!old || object_compare(&demand_schema, &job.demand, &old->demand) != 0) {
         object_copy(&demand_schema, &change(draft, "demand")->demand, &job.demand);

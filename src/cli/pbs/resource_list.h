@@ -2,6 +2,7 @@
  * become a demand only when all are known, since the meaning of one depends on the others. */
 #pragma once
 
+#include "cli/shared/manual.h"
 #include "model/context.h"
 #include "notation/pbs_job.h"
 
@@ -10,6 +11,9 @@ bool resource_list_add(struct strings *asked, const char *text, struct error *er
 
 /* Whether -l gives the name a meaning of its own, so that no site can. */
 bool resource_is_built_in(const char *name);
+
+/* For the manual. */
+void resource_list_describe(struct entries *entries);
 
 /* Gives a new job its demand, and the rest of what was asked. */
 bool resource_list_submit(const struct strings *asked, struct job *job, struct context *context,

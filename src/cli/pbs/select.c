@@ -106,8 +106,10 @@ bool chunk_set(struct chunk *chunk, const char *name, const char *value, struct 
     if (form.type == ATTR_TEXT)
         return set_host(chunk, value, err);
     form.name = resource->name;
-    return scalar_parse(&form, value, attr_field(&form, chunk), err) ||
-           FAIL(err, ERR_BAD_VALUE, "%s", err->text);
+    char *whole = form.type == ATTR_SIZE ? size_made_whole(value) : NULL;
+    bool ok = scalar_parse(&form, text_or(whole, value), attr_field(&form, chunk), err);
+    free(whole);
+    return ok || FAIL(err, ERR_BAD_VALUE, "%s", err->text);
 }
 
 /* What is being read, and into which group of chunks. */
@@ -115,10 +117,20 @@ struct reading {
     struct chunk *chunk;
     struct strings *no_effect;
     int64_t cpus_per_process;
+    struct chunk swappable; /* has vmem as its mem */
 };
 
 typedef bool field_reader(struct reading *reading, const char *name, const char *value, bool first,
                           struct error *err);
+
+/* A job gets no swap, so vmem is all the memory that it may have. */
+static void settle_vmem(const struct reading *reading)
+{
+    if (reading->chunk->mem == 0)
+        reading->chunk->mem = reading->swappable.mem;
+    else if (reading->swappable.mem)
+        no_effect_add(reading->no_effect, "-l", "vmem");
+}
 
 /* Both notations are groups between plus signs, made of fields between colons. */
 static bool read_groups(const char *text, field_reader *read, struct demand *demand,
@@ -136,6 +148,7 @@ static bool read_groups(const char *text, field_reader *read, struct demand *dem
             const char *value = pair_cut(fields.items[i]);
             ok = read(&reading, fields.items[i], value, i == 0, err);
         }
+        settle_vmem(&reading);
         strings_free(&fields);
     }
     strings_free(&groups);
@@ -149,7 +162,9 @@ static bool read_select_field(struct reading *reading, const char *name, const c
         return parse_count("the number of chunks", name, MOST_CHUNKS, &reading->chunk->count, err);
     if (!*name)
         return FAIL(err, ERR_BAD_VALUE, "a colon must have NAME=VALUE after it");
-    if (chunk_set(reading->chunk, name, text_or(value, ""), reading->no_effect, err))
+    bool is_vmem = strcasecmp(name, "vmem") == 0;
+    if (chunk_set(is_vmem ? &reading->swappable : reading->chunk, is_vmem ? "mem" : name,
+                  text_or(value, ""), reading->no_effect, err))
         return true;
     if (err->code == ERR_BAD_VALUE)
         snprintf(err->subject, sizeof err->subject, "select.%.80s", name);
@@ -182,6 +197,18 @@ static bool add_property(struct chunk *chunk, const char *name, struct error *er
     return true;
 }
 
+bool properties_parse(const char *text, struct demand *demand, struct error *err)
+{
+    struct strings names = {0};
+    bool ok = true;
+    strings_split(&names, text, ":");
+    VEC_EACH (chunk, &demand->chunks)
+        VEC_EACH (name, &names)
+            ok = ok && add_property(chunk, *name, err);
+    strings_free(&names);
+    return ok;
+}
+
 const char *torque_resource_name(const char *name)
 {
     bool renamed = text_equal(name, "gpus") && !site_resource_has(name, RESOURCE_HOST) &&
@@ -203,12 +230,23 @@ static bool set_node_resource(struct chunk *chunk, const char *name, const char 
     return false;
 }
 
+/* Torque's, after gpus=N. A GPU is given to one job, and left in the mode that the site chose. */
+static bool is_gpu_mode(const char *name)
+{
+    static const char *const modes[] = {
+        "exclusive_process", "exclusive_thread", "exclusive", "shared", "default", "reseterr"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        if (text_equal(name, modes[i]))
+            return !site_has_feature(name);
+    return false;
+}
+
 static bool read_nodes_field(struct reading *reading, const char *name, const char *value,
                              bool first, struct error *err)
 {
     struct chunk *chunk = reading->chunk;
     int64_t number;
-    bool ok;
+    bool ok = true;
     if (first && !value && (number_parse(name, &number) || !*name))
         ok = parse_count("the number of nodes", name, MOST_CHUNKS, &chunk->count, err);
     else if (first && !value)
@@ -219,89 +257,24 @@ static bool read_nodes_field(struct reading *reading, const char *name, const ch
         ok = parse_count(name, text_or(value, ""), MOST_NODE_CPUS, &reading->cpus_per_process, err);
     else if (strcasecmp(name, "mem") == 0)
         ok = chunk_set(chunk, name, text_or(value, ""), NULL, err);
+    else if (!value && is_gpu_mode(name))
+        no_effect_add(reading->no_effect, "-l", name);
     else
         ok = value ? set_node_resource(chunk, name, value, err) : add_property(chunk, name, err);
     chunk->cpus = MAX_OF(chunk->procs, 1) * reading->cpus_per_process;
     return ok;
 }
 
-bool nodes_parse(const char *text, struct demand *demand, struct error *err)
+bool nodes_parse(const char *text, struct demand *demand, struct strings *no_effect,
+                 struct error *err)
 {
     const char *sharing = strchrnul(text, '#');
     if (*sharing && !text_equal(sharing, "#excl") && !text_equal(sharing, "#shared"))
         return FAIL(err, ERR_BAD_VALUE, "only #excl or #shared may end a list of nodes");
     char *groups = mem_copy(text, (size_t)(sharing - text));
-    bool ok = read_groups(groups, read_nodes_field, demand, NULL, err);
+    bool ok = read_groups(groups, read_nodes_field, demand, no_effect, err);
     free(groups);
     demand->per_node = 1;
     demand->exclusive = demand->exclusive || text_equal(sharing, "#excl");
-    return ok;
-}
-
-static const struct placement {
-    const char *word;
-    enum { ARRANGEMENT = 1, SHARING = 2 } aspect;
-    int64_t max_nodes, per_node;
-    bool exclusive;
-} placements[] = {
-    {"free", ARRANGEMENT},
-    {"pack", ARRANGEMENT, .max_nodes = 1},
-    {"scatter", ARRANGEMENT, .per_node = 1},
-    {"vscatter", ARRANGEMENT, .per_node = 1},
-    {"shared", SHARING},
-    {"excl", SHARING, .exclusive = true},
-    {"exclhost", SHARING, .exclusive = true},
-};
-
-static bool set_group(const char *name, struct demand *demand, struct error *err)
-{
-    if (demand->group)
-        return FAIL(err, ERR_BAD_VALUE, "place takes one group: keep one");
-    demand->group = text_copy(name);
-    if (text_equal(name, "host") || text_equal(name, "vnode")) {
-        text_set(&demand->group, NULL);
-        demand->max_nodes = 1;
-        return true;
-    }
-    const struct resource_def *def = site_resource(name, err);
-    if (!def && err->code != ERR_UNKNOWN_RESOURCE)
-        return false;
-    return (def && def->flag & RESOURCE_HOST) ||
-           FAIL(err, ERR_BAD_VALUE,
-                "nodes have no resource '%.80s' to group by: see qmgr -c 'list resource'", name);
-}
-
-static bool read_placement(const char *word, unsigned *seen, struct demand *demand,
-                           struct error *err)
-{
-    if (text_after(word, "group="))
-        return set_group(text_after(word, "group="), demand, err);
-    struct suggestion near = {.word = word};
-    for (size_t i = 0; i < COUNT_OF(placements); i++) {
-        const struct placement *row = &placements[i];
-        suggestion_offer(&near, row->word);
-        if (strcasecmp(row->word, word) != 0)
-            continue;
-        if (*seen & row->aspect)
-            return FAIL(err, ERR_BAD_VALUE, "%s contradicts the word before it: keep one", word);
-        *seen |= row->aspect;
-        demand->max_nodes = MAX_OF(demand->max_nodes, row->max_nodes);
-        demand->per_node = MAX_OF(demand->per_node, row->per_node);
-        demand->exclusive = demand->exclusive || row->exclusive;
-        return true;
-    }
-    return FAIL(err, ERR_BAD_VALUE, "place cannot be '%.80s': try %s", word,
-                text_or(near.best, "free, pack or scatter, and then :excl or :shared"));
-}
-
-bool place_parse(const char *text, struct demand *demand, struct error *err)
-{
-    struct strings words = {0};
-    unsigned seen = 0;
-    strings_split(&words, text, ":");
-    bool ok = words.count || read_placement("", &seen, demand, err);
-    VEC_EACH (word, &words)
-        ok = ok && read_placement(*word, &seen, demand, err);
-    strings_free(&words);
     return ok;
 }

@@ -8,9 +8,14 @@
 bool select_parse(const char *text, struct demand *demand, struct strings *no_effect,
                   struct error *err);
 /* 2:ppn=4+node7 */
-bool nodes_parse(const char *text, struct demand *demand, struct error *err);
+bool nodes_parse(const char *text, struct demand *demand, struct strings *no_effect,
+                 struct error *err);
 /* scatter:excl */
 bool place_parse(const char *text, struct demand *demand, struct error *err);
+/* singlejob */
+bool access_policy_parse(const char *text, struct demand *demand, struct error *err);
+/* ssd:intel, for each of the demand's chunks */
+bool properties_parse(const char *text, struct demand *demand, struct error *err);
 
 /* Whether select takes a resource of this name. */
 bool chunk_takes(const char *name);

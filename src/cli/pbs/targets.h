@@ -15,6 +15,13 @@ struct targets {
 /* Reports the operands that are not ids of this cluster, and drops repeats. */
 void targets_find(const struct syntax *syntax, const struct strings *operands,
                   struct targets *targets);
+/* The same, where the first operand is no job. */
+void targets_find_after_first(const struct syntax *syntax, const struct strings *operands,
+                              struct targets *targets);
+/* The same for the line's operands, with Torque's -t [INDICES][%LIMIT] if it is there: each then
+ * stands for those of its tasks, and its array is given the limit. */
+void targets_find_tasks(const struct syntax *syntax, const struct command_line *line,
+                        struct targets *targets);
 /* Sends the request about `count` targets from `first`, and reports those that failed. */
 bool targets_send(struct request *request, struct targets *targets, size_t first, size_t count);
 /* Reports a failure about one of them. */

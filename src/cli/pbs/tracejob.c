@@ -45,14 +45,27 @@ static const struct option_def defs[] = {
      "the folder that holds accounting/"},
     {'v', FLAG(verbose), "say which files cannot be read"},
     {'w', COUNT(width), "120", "fold lines at this width"},
-    {'c', NULL, OPTION_VALUE},
-    {'f', NULL, OPTION_VALUE},
-    {'z', NULL, OPTION_FLAG},
+    {'z', NULL, OPTION_FLAG, option_noted, 0, NULL, "tell each event once, as by default"},
+    {'q', NULL, OPTION_FLAG, option_noted, 0, NULL,
+     "Torque's: be quiet about missing files, as by default"},
+    {'c', NULL, OPTION_VALUE, OPTION_NO_EFFECT("no line is repeated, so none needs hiding")},
+    {'f', NULL, OPTION_VALUE,
+     OPTION_NO_EFFECT("events have no log classes: -a, -l, -m and -s leave some out")},
 };
 static const struct option_table options = OPTION_TABLE(defs);
-static const struct syntax syntax = {
-    "[-a] [-l] [-m] [-s] [-v] [-n days] [-p path] [-w columns] job_identifier...", &options,
-    OPTIONS_ANYWHERE, EXIT_FAILURE};
+
+const struct manual tracejob_manual = {
+    "[OPTION...] job_identifier...",
+    "Tells what happened to a job, in order of time.",
+    "tracejob 12",
+    &options,
+    .differences =
+        (const char *const[]){
+            "The lines come from the job's record and not from daemons' logs, so it works on any "
+            "host. It has the events of the job's life, and none of the daemons' own talk.",
+            NULL},
+};
+static const struct syntax syntax = {&tracejob_manual, OPTIONS_ANYWHERE, EXIT_FAILURE};
 
 static void add_record(struct story *story, char *line, const char *id)
 {
@@ -116,7 +129,7 @@ static void print_folded(const char *text, int64_t width)
     putchar('\n');
 }
 
-static void print_entry(const struct tracejob *trace, const struct entry *entry)
+static void print_entry(const struct tracejob *trace, const struct story_line *entry)
 {
     struct buf safe = {0};
     struct tm parts;

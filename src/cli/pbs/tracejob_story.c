@@ -17,7 +17,7 @@ void story_add(struct story *story, int64_t time, enum source source, const char
     size_t at = story->count;
     while (at && story->items[at - 1].time > time)
         at--;
-    *VEC_INSERT(story, at) = (struct entry){time, source, buf_take(&text)};
+    *VEC_INSERT(story, at) = (struct story_line){time, source, buf_take(&text)};
 }
 
 void story_free(struct story *story)
@@ -76,7 +76,7 @@ static void add_end(struct story *story, const struct job *job)
     pbs_resources_used(job, run->ended, &used);
     VEC_EACH (resource, &used)
         buf_printf(&text, " resources_used.%s=%s", resource->name, resource->text);
-    story_add(story, run->ended, FROM_SERVER, "Exit_status=%" PRId64 "%s", pbs_run_status(run),
+    story_add(story, run->ended, FROM_SERVER, "Exit_status=%" PRId64 "%s", pbs_exit_of(job, run),
               buf_text(&text));
     pbs_list_free(&used);
     buf_free(&text);

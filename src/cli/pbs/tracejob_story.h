@@ -6,7 +6,7 @@
 /* The letters are those of the logs in which PBS would have had the line. */
 enum source { FROM_SERVER = 'S', FROM_SCHEDULER = 'L', FROM_NODE = 'M', FROM_ACCOUNTING = 'A' };
 
-struct entry {
+struct story_line {
     int64_t time;
     enum source source;
     char *text;
@@ -14,7 +14,7 @@ struct entry {
 
 /* In order of time, and then of adding. */
 struct story {
-    VEC_FIELDS(struct entry);
+    VEC_FIELDS(struct story_line);
 };
 
 PRINTF_LIKE(4)

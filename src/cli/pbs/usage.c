@@ -1,14 +1,34 @@
 #include "cli/pbs/usage.h"
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cli/pbs/errors.h"
+#include "cli/pbs/job_id.h"
+#include "cli/shared/client.h"
 #include "cli/shared/report.h"
+
+bool option_noted(void *state, const char *value, struct error *err)
+{
+    return true;
+}
+
+const char *usage_value(const struct command_line *line, char letter)
+{
+    const char *value = NULL;
+    VEC_EACH (use, &line->uses)
+        if (use->def->letter == letter)
+            value = text_or(use->value, "");
+    return value;
+}
 
 int usage_fail(const struct syntax *syntax, const char *cause)
 {
     const char *program = program_invocation_short_name;
-    report("usage: %s %s\n       %s --help | --version", program, syntax->usage, program);
+    fflush(stdout);
+    manual_print_usage(syntax->manual, program, stderr);
+    report("       %s --help | --version", program);
     if (cause)
         report("%s: %s", program, cause);
     return syntax->bad_status;
@@ -47,22 +67,54 @@ static bool answer_question(const struct syntax *syntax, const char *word)
         return true;
     }
     if (text_equal(word, "--help")) {
-        printf("usage: %s %s\n\n", program_invocation_short_name, syntax->usage);
-        options_print_help(syntax->options, stdout);
+        manual_print_help(syntax->manual, program_invocation_short_name, stdout);
         return true;
     }
     return false;
 }
 
+/* A job is given PBS_SERVER, which needs no asking about. */
+static bool is_of_own_job(const char *server)
+{
+    const char *id = strchr(text_or(getenv("PBS_JOBID"), ""), '.');
+    return id && getenv("BERTH_PART") && text_equal(id + 1, server);
+}
+
+/* What was meant for another cluster must not be done to this one. */
+static int check_default_server(void)
+{
+    const char *variable = *text_or(getenv("PBS_DEFAULT"), "") ? "PBS_DEFAULT" : "PBS_SERVER";
+    const char *name = text_or(getenv(variable), "");
+    if (!*name || is_of_own_job(name))
+        return 0;
+    struct reply reply;
+    bool answered = client_list_cluster(false, &reply);
+    bool ok = answered && (text_equal(name, "localhost") || server_is_named(name, reply.server) ||
+                           server_is_named(name, text_or(reply.settings.leader, "")));
+    if (answered && !ok)
+        error_set(&reply.error, ERR_UNREACHABLE, "",
+                  "%s names '%.80s', but this cluster's server is %s: unset it, or set BERTH_HOME "
+                  "to reach another",
+                  variable, name, reply.server);
+    int status = ok ? 0 : pbs_report(&reply.error, NULL);
+    reply_free(&reply);
+    return status;
+}
+
 bool usage_scan(const struct syntax *syntax, int argc, char **argv, struct command_line *line,
                 int *status)
 {
+    static const struct option_table no_options;
+    const struct option_table *options = syntax->manual->options;
     struct error err;
     *status = 0;
     if (argc > 1 && answer_question(syntax, argv[1]))
         return false;
-    if (options_scan(syntax->options, argv + 1, (size_t)argc - 1, syntax->order, line, &err))
-        return true;
+    if (options_scan(options ? options : &no_options, argv + 1, (size_t)argc - 1, syntax->order,
+                     line, &err)) {
+        *status = syntax->is_local ? 0 : check_default_server();
+        return *status == 0;
+    }
     report("%s: %s", program_invocation_short_name, err.text);
     *status = usage_fail(syntax, NULL);
     return false;

@@ -1,16 +1,22 @@
-/* What every PBS command does with its command line: --help, --version and usage errors. */
+/* What every PBS command does with its command line: --help, --version and usage errors, and the
+ * variables that name a server. */
 #pragma once
 
 #include "base/version.h"
-#include "cli/shared/options.h"
+#include "cli/shared/manual.h"
 #include "notation/pbs_job.h"
 
 struct syntax {
-    const char *usage; /* what follows "usage: PROGRAM " */
-    const struct option_table *options;
+    const struct manual *manual;
     enum option_order order;
     int bad_status; /* the exit status of a usage error */
+    bool is_local;  /* it works on this host's jobs, whatever server the variables name */
 };
+
+/* For a row that asks for what happens anyway, or that its command looks for by itself. */
+bool option_noted(void *state, const char *value, struct error *err);
+/* The value of the last use of the option, "" if it takes none, or NULL if it was not given. */
+const char *usage_value(const struct command_line *line, char letter);
 
 /* Scans the arguments into `line`. False if the command is over, with its exit status: it has
  * answered --help or --version, or reported a mistake. */

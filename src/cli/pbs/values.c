@@ -1,6 +1,8 @@
 #include "cli/pbs/values.h"
 
+#include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -12,14 +14,18 @@
 struct letter {
     char letter;
     unsigned bit;
+    unsigned like; /* what is shown by the same letter */
 };
 
 static const struct letter hold_letters[] = {
     {'u', HOLD_USER}, {'s', HOLD_SYSTEM}, {'o', HOLD_OPERATOR}, {0}};
-/* f is Torque's, for a non-zero exit. */
-static const struct letter mail_letters[] = {{'a', MAIL_FAIL},        {'b', MAIL_BEGIN},
-                                             {'e', MAIL_END},         {'f', MAIL_BAD_EXIT},
-                                             {'j', MAIL_ARRAY_TASKS}, {0}};
+/* f is Torque's, for a non-zero exit. A job from sbatch has the events in the third column. */
+static const struct letter mail_letters[] = {{'a', MAIL_ABORT, MAIL_FAIL},
+                                             {'b', MAIL_BEGIN},
+                                             {'e', MAIL_RUN_END, MAIL_END},
+                                             {'f', MAIL_BAD_EXIT},
+                                             {'j', MAIL_ARRAY_TASKS | MAIL_WHOLE_ARRAY},
+                                             {0}};
 
 static bool letters_parse(const struct letter *letters, const char *text, unsigned *bits)
 {
@@ -41,9 +47,8 @@ static void letters_format(const struct letter *letters, unsigned bits, struct b
 {
     size_t start = out->size;
     for (const struct letter *row = letters; row->letter; row++) {
-        if (bits & row->bit)
+        if (bits & (row->bit | row->like))
             buf_add_char(out, row->letter);
-        bits &= ~row->bit;
     }
     if (out->size == start)
         buf_add_char(out, 'n');
@@ -131,6 +136,53 @@ void pbs_date_format_brief(int64_t when, struct buf *out)
         buf_add(out, text, strftime(text, sizeof text, "%a %b %d at %H:%M", &date));
 }
 
+char *size_made_whole(const char *text)
+{
+    enum { WORD = 8, MOST_SCALE = 1000000 };
+    const char *c = text;
+    int64_t count;
+    int64_t scale = 1;
+    if (!number_scan(&c, &count))
+        return text_copy(text);
+    bool has_fraction = *c == '.' && isdigit((unsigned char)c[1]) && count < INT32_MAX;
+    for (c += has_fraction; has_fraction && isdigit((unsigned char)*c); c++) {
+        count = scale < MOST_SCALE ? count * 10 + *c - '0' : count;
+        scale *= scale < MOST_SCALE ? 10 : 1;
+    }
+    size_t size = strlen(c);
+    bool in_words = size && tolower((unsigned char)c[size - 1]) == 'w';
+    char *one = text_format("1%.*s", (int)(size - in_words), c);
+    int64_t unit;
+    int64_t bytes;
+    struct buf whole = {0};
+    if ((has_fraction || in_words) && size && size_parse(one, 1, &unit) &&
+        !__builtin_mul_overflow(count, unit * (in_words ? WORD : 1), &bytes) &&
+        bytes < INT64_MAX / 2)
+        size_format((bytes + scale * KIB - 1) / (scale * KIB) * KIB, &whole);
+    else
+        buf_add_text(&whole, text);
+    free(one);
+    return buf_take(&whole);
+}
+
+char *per_host_choose(const char *list, bool *varies)
+{
+    struct strings names = {0};
+    const char *chosen = NULL;
+    strings_split(&names, list, ",");
+    VEC_EACH (name, &names) {
+        char *at = strchrnul(*name, '@');
+        chosen = !chosen || !*at ? *name : chosen;
+        *at = '\0';
+    }
+    *varies = false;
+    VEC_EACH (name, &names)
+        *varies |= !text_equal(*name, chosen);
+    char *result = text_copy(text_or(chosen, ""));
+    strings_free(&names);
+    return result;
+}
+
 /* Returns what follows the item, or NULL if a quote stays open. */
 static const char *scan_item(const char *c, const char *separators, struct buf *item)
 {
@@ -184,6 +236,14 @@ char *pair_cut(char *pair)
     *equals = '\0';
     trim_end(pair);
     return equals + 1 + strspn(equals + 1, BLANKS);
+}
+
+void spelling_set(struct strings *spellings, const char *prefix, const char *name,
+                  const char *value)
+{
+    char *key = text_format("%s%s", prefix, name);
+    pairs_set(spellings, key, value);
+    free(key);
 }
 
 struct strings pair_names(const struct strings *pairs, const char *prefix)
