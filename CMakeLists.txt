@@ -18,9 +18,10 @@ add_compile_options(
   -Wno-sign-conversion -Wno-unused-parameter -fno-strict-aliasing -fstack-protector-strong)
 add_link_options(-Wl,-z,relro,-z,now,--as-needed)
 if(BERTH_SANITIZE)
-  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+  # Reports need only line numbers. Static runtimes start sooner, and tests start many programs.
+  add_compile_options(-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  add_link_options(-fsanitize=address,undefined -static-libasan -static-libubsan)
 else()
   add_compile_options(-O2 -D_FORTIFY_SOURCE=2)
 endif()
@@ -47,6 +48,7 @@ layer(sched      USES base model LINKS m PURE)
 layer(core       USES base model sched PURE)
 layer(notation   USES base model PURE)
 layer(wire       USES base model LINKS ${MSGPACK})
+layer(command    USES base)
 layer(values     USES base model wire LINKS ${CRYPTO} ${ZSTD})
 layer(process    USES base model)
 layer(link       USES base model wire LINKS ${UV} ${SSL} ${CRYPTO})
@@ -54,18 +56,17 @@ layer(store      USES base model core wire LINKS ${SQLITE} ${CRYPTO})
 find_path(LIBPQ_HEADERS libpq-fe.h PATH_SUFFIXES postgresql REQUIRED) # loaded only when it is used
 target_include_directories(layer_store SYSTEM PRIVATE ${LIBPQ_HEADERS})
 layer(pam        USES base model)
-layer(cli/shared USES base model wire LINKS ${JANSSON})
-layer(cli/pbs    USES base model notation wire pam cli/shared)
-layer(cli/slurm  USES base model notation wire cli/shared cli/pbs)
-layer(cli/import USES base model notation wire cli/shared cli/pbs cli/slurm)
-layer(cli/manual USES base cli/shared)
-layer(cli/berth  USES base model notation wire cli/shared cli/pbs cli/slurm cli/import cli/manual)
-layer(hooks      USES base model notation wire values process cli/shared cli/pbs LINKS ${UV})
-layer(server     USES base model notation sched core wire values link hooks store LINKS ${ICAL})
-layer(agent      USES base model notation wire values process link hooks LINKS ${HWLOC})
-layer(mock       USES base model wire link agent)
+layer(cli/shared USES base command model wire LINKS ${JANSSON})
+layer(cli/pbs    USES base command model notation wire pam cli/shared)
+layer(cli/slurm  USES base command model notation wire cli/shared cli/pbs)
+layer(cli/import USES base command model notation wire cli/shared cli/pbs cli/slurm)
+layer(cli/berth  USES base command model notation wire cli/shared cli/pbs cli/slurm cli/import)
+layer(hooks      USES base command model notation wire values process cli/shared cli/pbs LINKS ${UV})
+layer(server     USES base command model notation sched core wire values link hooks store LINKS ${ICAL})
+layer(agent      USES base command model notation wire values process link hooks LINKS ${HWLOC})
+layer(mock       USES base command model wire link agent)
 layer(mpi        USES base model wire LINKS PkgConfig::PMIX)
-layer(sim        USES base model notation sched core cli/shared cli/berth cli/pbs LINKS ${ZLIB})
+layer(sim        USES base command model notation sched core cli/shared cli/berth cli/pbs LINKS ${ZLIB})
 
 set(page ${CMAKE_SOURCE_DIR}/src/sim/page.html)
 set_source_files_properties(src/sim/export.c PROPERTIES
@@ -84,7 +85,7 @@ add_custom_command(TARGET berth POST_BUILD VERBATIM
   WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 # Manual pages, completion and the compatibility page, from the commands' own tables.
-program(berth-docs src/docs.c USES cli/berth cli/manual)
+program(berth-docs src/docs.c USES cli/berth)
 set_target_properties(berth-docs PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
 add_custom_command(TARGET berth-docs POST_BUILD VERBATIM
   COMMAND rm -rf share
@@ -97,6 +98,10 @@ target_compile_options(pam_berth PRIVATE -fno-sanitize=all -fvisibility=hidden)
 target_link_options(pam_berth PRIVATE -fno-sanitize=all -Wl,-z,defs)
 target_link_libraries(pam_berth PRIVATE ${PAM})
 set_target_properties(pam_berth PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY lib)
+
+set(BERTH_PROGRAMS berth berthd berth-pmi)
+include(cmake/install.cmake)
+include(cmake/debian.cmake)
 
 if(BERTH_TESTS)
   enable_testing()

@@ -3,13 +3,15 @@
 # Debian's Python, since it is the one that has Debian's pytest.
 PYTHON ?= /usr/bin/python3
 
+PREFIX ?= /usr/local
+
 # $(call compile,FOLDER,CMAKE OPTIONS)
 compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && ninja -C $(1)
 # $(call check,FOLDER)
 check = ctest --test-dir $(1) -j2 --output-on-failure --no-tests=error && \
 	BERTH_TEST_BIN=$(1)/bin $(PYTHON) -m pytest -n 4
 
-.PHONY: all demo test test-clients test-sanitized bench lint format clean
+.PHONY: all demo install deb docs test test-clients test-sanitized bench lint format clean
 
 all:
 	@scripts/install-packages build
@@ -17,6 +19,17 @@ all:
 
 demo: all
 	@scripts/demo
+
+install: all
+	cmake --install build --strip --prefix "$(abspath $(PREFIX))" >/dev/null
+
+deb: all
+	@scripts/install-packages deb
+	rm -f build/berth*.deb
+	cd build && cpack
+
+docs: all
+	cp build/share/compatibility.md docs
 
 test:
 	@scripts/install-packages test

@@ -5,10 +5,10 @@
 
 #include "base/file.h"
 #include "cli/berth/commands.h"
-#include "cli/manual/compatibility.h"
-#include "cli/manual/completion.h"
-#include "cli/manual/lists.h"
-#include "cli/manual/page.h"
+#include "command/compatibility.h"
+#include "command/completion.h"
+#include "command/lists.h"
+#include "command/page.h"
 #include "cli/pbs/commands.h"
 #include "cli/slurm/commands.h"
 

@@ -72,6 +72,10 @@ static bool share_total(const struct cluster *cluster, struct demand *demand, st
                           " GPUs: ask for more GPUs, or for fewer nodes or tasks",
                           nodes, demand->gpus);
     demand->min_nodes = demand->max_nodes = nodes;
+    /* Tasks that share the GPUs equally go where those are. */
+    int64_t tasks = demand->chunks.items[0].count;
+    if (!demand->per_node && tasks % demand->gpus == 0)
+        demand->per_node = tasks / demand->gpus * rounded_up(demand->gpus, nodes);
     VEC_EACH (def, &cluster->resources)
         if (gpu_is_resource(def->name) && resources_find(&demand->node_resources, def->name))
             resources_set_amount(&demand->node_resources, def, demand->gpus / nodes);

@@ -10,9 +10,10 @@ import time
 from pathlib import Path
 
 REPO = Path(__file__).resolve().parents[2]
+BUILD = (REPO / os.environ.get("BERTH_TEST_BIN", "build/bin")).parent
 SHARED = REPO.parent / "shared"
 PEER_COMMANDS = {"sacct", "salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"}
-PEER_COMMANDS |= {"sacctmgr", "sprio", "sreport", "sshare"}
+PEER_COMMANDS |= {"sacctmgr", "sprio", "sreport", "sshare", "sattach", "sbcast", "sdiag", "sstat"}
 PATIENCE = 60  # seconds; only a failing test waits this long
 
 
@@ -23,7 +24,7 @@ def wait_until(condition, what="the condition"):
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(pause)
-        pause = min(2 * pause, 0.1)
+        pause = min(1.5 * pause, 0.25)
     return result
 
 

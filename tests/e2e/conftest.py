@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from cluster import REPO, SHARED, Cluster
+from cluster import BUILD, SHARED, Cluster
 from hosts import Network
 
 
@@ -37,8 +37,7 @@ def hidden_profiles():
 def programs():
     """A copy of the programs, where every user can run them."""
     folder = open_folder("berth-bin.")
-    built = REPO / os.environ.get("BERTH_TEST_BIN", "build/bin")
-    shutil.copytree(built, folder / "bin", symlinks=True)
+    shutil.copytree(BUILD / "bin", folder / "bin", symlinks=True)
     yield folder / "bin"
     shutil.rmtree(folder)
 

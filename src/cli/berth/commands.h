@@ -1,7 +1,7 @@
 /* The `berth` command and its subcommands. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/subcommand.h"
 
 int berth_main(int argc, char **argv);
 
@@ -36,16 +36,3 @@ extern const struct manual berth_sim_manual;
 extern const struct manual berth_value_manual;
 extern const struct manual berth_usage_manual;
 extern const struct manual berth_why_manual;
-
-enum { BERTH_EXIT_USAGE = 2 };
-
-bool berth_is_help(const char *word);
-
-/* Applies a subcommand's options to `state`, and exits on --help or a mistake. With NULL
- * `operands`, there may be none. */
-void berth_parse(const struct manual *manual, int argc, char **argv, void *state,
-                 struct strings *operands);
-/* Runs the one of the manual's commands that argv[1] names, or lists them. */
-int berth_choose(const struct manual *manual, int argc, char **argv);
-/* Prints the error, and returns the exit status for it. */
-int berth_fail(const struct error *err);

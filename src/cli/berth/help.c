@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "cli/berth/commands.h"
-#include "cli/manual/lists.h"
-#include "cli/manual/page.h"
+#include "command/lists.h"
+#include "command/page.h"
 #include "cli/pbs/commands.h"
 #include "cli/slurm/commands.h"
 

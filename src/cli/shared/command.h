@@ -1,9 +1,4 @@
-/* A named entry point: a program that `berth` can be called as, or one of its subcommands. */
+/* Moved. */
 #pragma once
 
-struct command {
-    const char *name;
-    int (*run)(int argc, char **argv);
-    const char *summary;
-    const struct manual *manual;
-};
+#include "command/command.h"

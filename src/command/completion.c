@@ -1,9 +1,9 @@
-#include "cli/manual/completion.h"
+#include "command/completion.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/manual/lists.h"
+#include "command/lists.h"
 
 /* Only the options that do something are offered. */
 static void print_bash_words(const struct manual *manual, FILE *out)

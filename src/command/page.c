@@ -1,12 +1,12 @@
-#include "cli/manual/page.h"
+#include "command/page.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/version.h"
-#include "cli/manual/lists.h"
-#include "cli/shared/wrap.h"
+#include "command/lists.h"
+#include "command/wrap.h"
 
 struct style {
     void (*heading)(const char *title, FILE *out);

@@ -1,4 +1,4 @@
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,34 +1,59 @@
-/* What every subcommand shares. It is apart from their table, which berthd must not link. */
+#include "command/subcommand.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "cli/berth/commands.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
-/* The words that chose the running subcommand. */
-static struct buf called;
+static const char *program = "berth";
+static struct buf called; /* the words that chose the running subcommand */
 
-static const char *called_name(const char *own_word)
+void berth_call_as(const char *name)
 {
-    if (called.size == 0)
-        buf_printf(&called, "berth %s", own_word);
-    return called.data;
+    program = name;
 }
 
-bool berth_is_help(const char *word)
+static const char *secret_in(const char *text)
+{
+    static const char *const signs[] = {"://", "password", "berth1-"};
+    const char *first = NULL;
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        const char *found = strstr(text, signs[i]);
+        first = found && (!first || found < first) ? found : first;
+    }
+    return first;
+}
+
+void berth_hide_secrets(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++)
+        if (secret_in(argv[i]))
+            memset(argv[i], '*', strlen(argv[i]));
+}
+
+void berth_fail_usage(const struct manual *manual, const struct error *err)
+{
+    const char *secret = secret_in(err->text);
+    int size = (int)(secret ? (size_t)(secret - err->text) : strlen(err->text));
+    report("%s: %.*s%s", program, size, err->text, secret ? "..." : "");
+    manual_print_usage(manual, called.data, stderr);
+    exit(BERTH_EXIT_USAGE);
+}
+
+static bool is_help(const char *word)
 {
     return text_equal(word, "--help") || text_equal(word, "-h");
 }
 
 int berth_fail(const struct error *err)
 {
-    report("berth: %s", err->text);
+    report("%s: %s", program, err->text);
     return err->code == ERR_USAGE ? BERTH_EXIT_USAGE : 1;
 }
 
 static bool asks_help(const struct manual *manual, int argc, char **argv)
 {
-    return argc > 1 && berth_is_help(argv[manual->order == OPTIONS_FIRST ? 1 : argc - 1]);
+    return argc > 1 && is_help(argv[manual->order == OPTIONS_FIRST ? 1 : argc - 1]);
 }
 
 void berth_parse(const struct manual *manual, int argc, char **argv, void *state,
@@ -36,7 +61,7 @@ void berth_parse(const struct manual *manual, int argc, char **argv, void *state
 {
     static const struct option_table none;
     if (asks_help(manual, argc, argv)) {
-        manual_print_help(manual, called_name(argv[0]), stdout);
+        manual_print_help(manual, called.data, stdout);
         exit(0);
     }
     struct command_line line = {0};
@@ -51,18 +76,15 @@ void berth_parse(const struct manual *manual, int argc, char **argv, void *state
         line.operands = (struct strings){0};
     }
     command_line_free(&line);
-    if (!ok) {
-        report("berth: %s", err.text);
-        manual_print_usage(manual, called_name(argv[0]), stderr);
-        exit(BERTH_EXIT_USAGE);
-    }
+    if (!ok)
+        berth_fail_usage(manual, &err);
 }
 
 int berth_choose(const struct manual *manual, int argc, char **argv)
 {
     if (called.size == 0)
-        buf_add_text(&called, "berth");
-    if (argc < 2 || berth_is_help(argv[1])) {
+        buf_add_text(&called, program);
+    if (argc < 2 || is_help(argv[1])) {
         manual_print_help(manual, called.data, argc < 2 ? stderr : stdout);
         return argc < 2 ? BERTH_EXIT_USAGE : 0;
     }

@@ -1,4 +1,4 @@
-#include "cli/shared/options.h"
+#include "command/options.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/shared/wrap.h"
+#include "command/wrap.h"
 
 enum { COMMAND_INDENT = 12 };
 

@@ -1,8 +1,8 @@
-#include "cli/manual/compatibility.h"
+#include "command/compatibility.h"
 
 #include <string.h>
 
-#include "cli/manual/lists.h"
+#include "command/lists.h"
 
 static const char opening[] =
     "# Compatibility\n"

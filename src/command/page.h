@@ -1,7 +1,7 @@
 /* A command's whole manual, as plain text or as a page for man. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 /* `name` is all that calls the command, such as "berth roll". */
 void page_print_text(const struct command *command, const char *name, FILE *out);

@@ -1,7 +1,7 @@
 /* A manual's options and topics, as entries that are ready to print. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 /* Each term is like "-t, --time=1:00:00". */
 void list_options(const struct manual *manual, enum support support, struct entries *entries);

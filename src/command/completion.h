@@ -1,7 +1,7 @@
 /* Scripts that complete a command's options and subcommands in a shell. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 void completion_print_bash(const struct command *command, FILE *out);
 void completion_print_zsh(const struct command *command, FILE *out);

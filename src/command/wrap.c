@@ -1,8 +1,8 @@
-#include "cli/shared/wrap.h"
+#include "command/wrap.h"
 
 #include <string.h>
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 void wrap_print(const char *lead, size_t indent, const char *text, size_t size, FILE *out)
 {

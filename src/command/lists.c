@@ -1,4 +1,4 @@
-#include "cli/manual/lists.h"
+#include "command/lists.h"
 
 static bool holds(const struct option_table *table, const struct option_def *def)
 {
