@@ -67,8 +67,10 @@ layer(agent      USES base command model notation wire values process link hooks
 layer(mock       USES base command model wire link agent)
 layer(mpi        USES base model wire LINKS PkgConfig::PMIX)
 layer(sim        USES base command model notation sched core cli/shared cli/berth cli/pbs LINKS ${ZLIB})
+layer(daemon     USES base command model wire values link process hooks store core sched notation
+                      cli/berth server agent mock sim)
 
-set(page ${CMAKE_SOURCE_DIR}/src/sim/page.html)
+set(page  ${CMAKE_SOURCE_DIR}/src/sim/page.html)
 set_source_files_properties(src/sim/export.c PROPERTIES
   OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS PAGE_PATH="${page}")
 
@@ -77,7 +79,7 @@ file(GLOB modules CONFIGURE_DEPENDS ${python}/pbs/*.py)
 set_source_files_properties(src/hooks/python.c PROPERTIES
   OBJECT_DEPENDS "${modules}" COMPILE_DEFINITIONS PYTHON_FOLDER="${python}")
 
-program(berthd src/berthd.c USES server agent mock sim)
+program(berthd src/berthd.c USES daemon)
 program(berth-pmi src/mpi/main.c USES mpi)
 program(berth src/cli/main.c USES cli/berth cli/pbs cli/slurm)
 add_custom_command(TARGET berth POST_BUILD VERBATIM
@@ -85,7 +87,7 @@ add_custom_command(TARGET berth POST_BUILD VERBATIM
   WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 # Manual pages, completion and the compatibility page, from the commands' own tables.
-program(berth-docs src/docs.c USES cli/berth)
+program(berth-docs src/docs.c USES daemon cli/berth)
 set_target_properties(berth-docs PROPERTIES RUNTIME_OUTPUT_DIRECTORY tools)
 add_custom_command(TARGET berth-docs POST_BUILD VERBATIM
   COMMAND rm -rf share

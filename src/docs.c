@@ -5,12 +5,13 @@
 
 #include "base/file.h"
 #include "cli/berth/commands.h"
-#include "command/compatibility.h"
-#include "command/completion.h"
-#include "command/lists.h"
-#include "command/page.h"
 #include "cli/pbs/commands.h"
 #include "cli/slurm/commands.h"
+#include "command/compatibility.h"
+#include "command/completion.h"
+#include "command/help.h"
+#include "command/page.h"
+#include "daemon/commands.h"
 
 static _Noreturn void die(const struct error *err)
 {
@@ -53,8 +54,7 @@ static void write_pages(const char *root, const struct command *command, const c
     finish(out);
     COMMAND_EACH (part, command->manual->commands) {
         char *longer = text_format("%s %s", name, part->name);
-        if (part->manual)
-            write_pages(root, part, longer);
+        write_pages(root, part, longer);
         free(longer);
     }
     free(file);
@@ -76,14 +76,31 @@ static void write_program(const char *root, const struct command *command)
     free(function);
 }
 
+/* With the manuals that only berthd has. */
+static void write_berth(const char *root)
+{
+    struct {
+        VEC_FIELDS(struct command);
+    } commands = {0};
+    COMMAND_EACH (command, berth_manual.commands)
+        *VEC_ADD(&commands) = command->manual
+                                  ? *command
+                                  : *command_find(berthd_handed_manual.commands, command->name);
+    *VEC_ADD(&commands) = (struct command){0};
+    struct manual manual = berth_manual;
+    manual.commands = commands.items;
+    write_program(root, &(struct command){"berth", NULL, BERTH_SUMMARY, &manual});
+    VEC_FREE(&commands);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4) {
         fputs("usage: berth-docs FOLDER FOLDER-FOR-PBS-AND-SLURM COMPATIBILITY-FOLDER\n", stderr);
         return 2;
     }
-    write_program(argv[1], &(struct command){"berth", NULL, "run and inspect a Berth cluster",
-                                             &berth_manual});
+    write_berth(argv[1]);
+    write_program(argv[1], &(struct command){"berthd", NULL, BERTHD_SUMMARY, &berthd_manual});
     COMMAND_EACH (command, pbs_commands)
         write_program(argv[2], command);
     COMMAND_EACH (command, slurm_commands)

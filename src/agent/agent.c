@@ -31,7 +31,6 @@ enum {
     FIRST_RETRY_MS = 5,
     LONGEST_RETRY_MS = 250,
     REPORT_MS = 10000,
-    EXIT_USAGE = 2,
 };
 
 struct agent {
@@ -380,10 +379,8 @@ int agent_main(int argc, char **argv)
     struct agent agent = {0};
     struct error err;
     int status = EXIT_SUCCESS;
-    if (!arguments_parse(argc, argv, &agent.site, &agent.joining, &err)) {
-        fprintf(stderr, "berthd agent: %s\n" AGENT_USAGE "\n", err.text);
-        status = EXIT_USAGE;
-    } else if (!run(&agent, &err)) {
+    arguments_parse(argc, argv, &agent.site, &agent.joining);
+    if (!run(&agent, &err)) {
         log_line("%s cannot %s: %s", agent.site.name, agent.refusal.code ? "join" : "start",
                  err.text);
         status = EXIT_FAILURE;

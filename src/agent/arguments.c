@@ -1,6 +1,5 @@
 #include "agent/arguments.h"
 
-#include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
@@ -8,19 +7,50 @@
 
 #include "base/hostlist.h"
 #include "base/units.h"
+#include "command/subcommand.h"
 #include "link/address.h"
 
-static bool take_count(const char *option, int64_t *count, struct error *err)
+struct arguments {
+    struct site site;
+    struct joining joining;
+};
+
+static bool set_count(const char *option, int64_t *count, const char *value, struct error *err)
 {
-    return (number_parse(optarg, count) && *count >= 0 && *count <= MOST_NODE_CPUS) ||
+    return (number_parse(value, count) && *count >= 0 && *count <= MOST_NODE_CPUS) ||
            FAIL(err, ERR_USAGE, "%s takes a number from 0 to %" PRId64 ", not \"%s\"", option,
-                MOST_NODE_CPUS, optarg);
+                MOST_NODE_CPUS, value);
 }
 
-static bool take_servers(struct strings *servers, struct error *err)
+static bool set_cpus(void *count, const char *value, struct error *err)
 {
+    return set_count("--cpus", count, value, err);
+}
+
+static bool set_first_core(void *count, const char *value, struct error *err)
+{
+    return set_count("--first-core", count, value, err);
+}
+
+static bool set_mem(void *target, const char *value, struct error *err)
+{
+    int64_t *mem = target;
+    return (size_parse(value, 1, mem) && *mem <= MOST_MEM) ||
+           FAIL(err, ERR_USAGE, "--mem takes a size such as 8gb, not \"%s\"", value);
+}
+
+static bool set_name(void *name, const char *value, struct error *err)
+{
+    text_set(name, value);
+    return host_name_is_valid(value) ||
+           FAIL(err, ERR_USAGE, "\"%s\" is not a host name, such as node1", value);
+}
+
+static bool add_servers(void *target, const char *value, struct error *err)
+{
+    struct strings *servers = target;
     int port;
-    strings_split(servers, optarg, ",");
+    strings_split(servers, value, ",");
     VEC_EACH (server, servers) {
         if (!address_split(*server, NULL, &port, err))
             return false;
@@ -30,36 +60,36 @@ static bool take_servers(struct strings *servers, struct error *err)
     return servers->count || FAIL(err, ERR_USAGE, "--server needs a value");
 }
 
-/* Every user can read a command line, and the agent's lasts. */
-static bool take_token(struct joining *joining)
-{
-    text_set(&joining->token, optarg);
-    memset(optarg, '*', strlen(optarg));
-    return true;
-}
+#define AT(field) offsetof(struct arguments, field)
 
-static bool take_option(int letter, const char *word, struct site *site, struct joining *joining,
-                        struct error *err)
-{
-    switch (letter) {
-    case 'n':
-        text_set(&site->name, optarg);
-        return host_name_is_valid(optarg) ||
-               FAIL(err, ERR_USAGE, "\"%s\" is not a host name, such as node1", optarg);
-    case 'm':
-        return (size_parse(optarg, 1, &site->facts.mem) && site->facts.mem <= MOST_MEM) ||
-               FAIL(err, ERR_USAGE, "--mem takes a size such as 8gb, not \"%s\"", optarg);
-    case 'c': return take_count("--cpus", &site->facts.cpus, err);
-    case 'f': return take_count("--first-core", &site->first_core, err);
-    case 'G': return site->no_discovery = true;
-    case 's': return take_servers(&joining->servers, err);
-    case 't': return take_token(joining);
-    case 'T': text_set(&joining->token_file, optarg); return true;
-    case 'l': site->facts.login = true; return true;
-    case ':': return FAIL(err, ERR_USAGE, "%s needs a value", word);
-    default: return FAIL(err, ERR_USAGE, "unknown argument %s", word);
-    }
-}
+static const struct option_def options[] = {
+    {0, "server", OPTION_VALUE, add_servers, AT(joining.servers), "head:7000",
+     "every server, as ADDR:PORT[,ADDR:PORT]"},
+    {0, "token", OPTION_SETS_TEXT(struct arguments, joining.token), "TOKEN",
+     "from 'berth token'; needed to join, and if the certificate is lost"},
+    {0, "token-file", OPTION_SETS_TEXT(struct arguments, joining.token_file), "FILE",
+     "the same from a file, where other users cannot see it"},
+    {0, "name", OPTION_VALUE, set_name, AT(site.name), "n1",
+     "the default is the host's name, up to its first dot"},
+    {0, "login", OPTION_SETS_FLAG(struct arguments, site.facts.login), NULL,
+     "take commands, and run no jobs"},
+    {0, "cpus", OPTION_VALUE, set_cpus, AT(site.facts.cpus), "8", "offer so many CPUs"},
+    {0, "mem", OPTION_VALUE, set_mem, AT(site.facts.mem), "16gb", "offer so much memory"},
+    {0, "first-core", OPTION_VALUE, set_first_core, AT(site.first_core), "4",
+     "the core that its CPUs begin at, where agents share a machine"},
+    {0, "no-gpus", OPTION_SETS_FLAG(struct arguments, site.no_discovery), NULL,
+     "do not look for GPUs"},
+};
+
+const struct manual agent_manual = {
+    .usage = "--server ADDR:PORT [--token-file FILE] [OPTION]...\n--name NAME [OPTION]...",
+    .about =
+        "Runs jobs on this host, and relays its commands. Without --server, it serves the server "
+        "that shares its BERTH_HOME.\n"
+        "It stays in the foreground and logs to standard error. Its jobs run on when it stops.",
+    .example = "berthd agent --server head:7000 --token-file /etc/berth/token",
+    .options = &(const struct option_table)OPTION_TABLE(options),
+};
 
 static bool name_after_host(struct site *site, struct error *err)
 {
@@ -87,21 +117,14 @@ static bool complete(struct site *site, const struct joining *joining, struct er
     return site->name || name_after_host(site, err);
 }
 
-bool arguments_parse(int argc, char **argv, struct site *site, struct joining *joining,
-                     struct error *err)
+void arguments_parse(int argc, char **argv, struct site *site, struct joining *joining)
 {
-    static const struct option options[] = {
-        {"name", required_argument, NULL, 'n'},       {"cpus", required_argument, NULL, 'c'},
-        {"mem", required_argument, NULL, 'm'},        {"first-core", required_argument, NULL, 'f'},
-        {"server", required_argument, NULL, 's'},     {"token", required_argument, NULL, 't'},
-        {"token-file", required_argument, NULL, 'T'}, {"login", no_argument, NULL, 'l'},
-        {"no-gpus", no_argument, NULL, 'G'},          {0},
-    };
-    site->facts.cpus = site->facts.mem = UNSET;
-    for (optind = 1; optind < argc;) {
-        const char *word = argv[optind];
-        if (!take_option(getopt_long(argc, argv, "+:", options, NULL), word, site, joining, err))
-            return false;
-    }
-    return complete(site, joining, err);
+    struct arguments arguments = {.site.facts = {.cpus = UNSET, .mem = UNSET}};
+    struct error err;
+    berth_parse(&agent_manual, argc, argv, &arguments, NULL);
+    berth_hide_secrets(argc, argv);
+    if (!complete(&arguments.site, &arguments.joining, &err))
+        berth_fail_usage(&agent_manual, &err);
+    *site = arguments.site;
+    *joining = arguments.joining;
 }

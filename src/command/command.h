@@ -7,3 +7,7 @@ struct command {
     const char *summary;
     const struct manual *manual;
 };
+
+/* A table ends in a row with no name. */
+#define COMMAND_EACH(item, commands) \
+    for (const struct command *(item) = (commands); (item) && (item)->name; (item)++)

@@ -26,8 +26,7 @@ static void print_bash_cases(const struct manual *manual, const char *path, FILE
 {
     COMMAND_EACH (command, manual->commands) {
         char *longer = text_format("%s%s ", path, command->name);
-        if (command->manual)
-            print_bash_cases(command->manual, longer, out);
+        print_bash_cases(command->manual, longer, out);
         free(longer);
     }
     if (manual->commands) {
@@ -104,8 +103,7 @@ static void print_zsh_function(const struct manual *manual, const char *name, FI
 {
     COMMAND_EACH (command, manual->commands) {
         char *longer = text_format("%s_%s", name, command->name);
-        if (command->manual)
-            print_zsh_function(command->manual, longer, out);
+        print_zsh_function(command->manual, longer, out);
         free(longer);
     }
     fprintf(out, "%s() {\n", name);

@@ -12,5 +12,3 @@ const struct option_def *option_described_by(const struct manual *manual,
 
 #define TOPIC_EACH(item, manual) \
     for (const struct topic *(item) = (manual)->topics; (item) && (item)->title; (item)++)
-#define COMMAND_EACH(item, commands) \
-    for (const struct command *(item) = (commands); (item) && (item)->name; (item)++)

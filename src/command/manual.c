@@ -30,6 +30,11 @@ static void add_options(const struct option_table *table, const char *prefix,
 {
     for (size_t i = 0; table && i < table->count; i++) {
         const struct option_def *def = &table->defs[i];
+        bool is_replaced = false;
+        VEC_EACH (own, options)
+            is_replaced |= def->name && text_equal(own->def->name, def->name);
+        if (is_replaced)
+            continue;
         bool has_variable = def->variable && prefix;
         *VEC_ADD(options) = (struct manual_option){
             def, has_variable ? text_format("%s%s", prefix, def->variable) : NULL};

@@ -132,17 +132,5 @@ static bool back_up(const struct copy_options *options, struct error *err)
 
 int backup_main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"store", required_argument, NULL, 's'},
-        {"replace", no_argument, NULL, 'r'},
-        {"json", no_argument, NULL, 'j'},
-        {0},
-    };
-    static const char usage[] =
-        "usage: berth backup [--store STORE] [--replace] [--json] FILE\n"
-        "Copies one moment of a cluster, which may be running, to a file that only you can read.\n"
-        "  --store    postgresql://..., or sqlite; by default, that of this host's server\n"
-        "  --replace  overwrite FILE\n"
-        "  --json     report as JSON\n";
-    return copy_command_main(&(struct copy_command){usage, options, back_up}, argc, argv);
+    return copy_command_main(&backup_manual, back_up, argc, argv);
 }

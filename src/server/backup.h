@@ -1,9 +1,11 @@
 /* `berth backup` and `berth restore`, which `berth` hands to `berthd` since they need the store. */
 #pragma once
 
-#include <getopt.h>
-
+#include "command/manual.h"
 #include "store/copy.h"
+
+extern const struct manual backup_manual;
+extern const struct manual restore_manual;
 
 int backup_main(int argc, char **argv);
 int restore_main(int argc, char **argv);
@@ -20,12 +22,8 @@ struct copy_options {
 
 enum { COPY_PATIENCE_MS = 3600000 };
 
-struct copy_command {
-    const char *usage;
-    const struct option *options;
-    bool (*run)(const struct copy_options *options, struct error *err);
-};
+typedef bool copy_command(const struct copy_options *options, struct error *err);
 
 /* Returns the exit status. */
-int copy_command_main(const struct copy_command *command, int argc, char **argv);
+int copy_command_main(const struct manual *manual, copy_command *run, int argc, char **argv);
 void copy_print_json(const struct store_summary *summary);

@@ -3,64 +3,79 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/units.h"
+#include "command/subcommand.h"
 #include "server/backup.h"
-#include "server/options.h"
 
 #define LARGEST_ID INT64_C(2000000000)
 
-static bool take_option(int letter, const char *word, struct copy_options *options,
-                        struct error *err)
+static bool set_next_id(void *target, const char *value, struct error *err)
 {
-    switch (letter) {
-    case 's': text_give(&options->store, option_take_secret(optarg)); return true;
-    case 'r': options->replace = true; return true;
-    case 'p': options->pause = true; return true;
-    case 'j': options->json = true; return true;
-    case 'n':
-        return (number_parse(optarg, &options->next_job_id) && options->next_job_id > 0 &&
-                options->next_job_id <= LARGEST_ID) ||
-               FAIL(err, ERR_USAGE, "--next-job-id takes a number from 1 to %" PRId64, LARGEST_ID);
-    case 1:
-        if (options->file || store_is_shared(optarg))
-            return FAIL(err, ERR_USAGE, "name one file; a store's address goes after --store");
-        options->file = optarg;
-        return true;
-    default: return option_refuse(letter, word, err);
-    }
+    int64_t *id = target;
+    return (number_parse(value, id) && *id > 0 && *id <= LARGEST_ID) ||
+           FAIL(err, ERR_USAGE, "--next-job-id takes a number from 1 to %" PRId64, LARGEST_ID);
 }
 
-static bool parse(const struct copy_command *command, int argc, char **argv,
-                  struct copy_options *options, struct error *err)
+#define FLAG(field) OPTION_SETS_FLAG(struct copy_options, field), NULL
+#define STORE \
+    OPTION_SETS_TEXT(struct copy_options, store), "sqlite", \
+        "that, or postgresql://...; by default, that of this host's server"
+
+static const struct option_def backup_options[] = {
+    {0, "store", STORE},
+    {0, "replace", FLAG(replace), "overwrite FILE"},
+    {0, "json", FLAG(json), "report as JSON"},
+};
+
+const struct manual backup_manual = {
+    .usage = "[--store STORE] [--replace] [--json] FILE",
+    .about =
+        "Copies one moment of a cluster, which may be running, to a file that only you can read.",
+    .example = "berth backup nightly.berth",
+    .options = &(const struct option_table)OPTION_TABLE(backup_options),
+};
+
+static const struct option_def restore_options[] = {
+    {0, "store", STORE},
+    {0, "replace", FLAG(replace), "destroy the cluster that the store holds"},
+    {0, "paused", FLAG(pause),
+     "turn scheduling off, so that you can delete jobs that have run since"},
+    {0, "next-job-id", OPTION_VALUE, set_next_id, offsetof(struct copy_options, next_job_id),
+     "5000", "go on from there, instead of skipping the ids that may have been used since"},
+    {0, "json", FLAG(json), "report as JSON"},
+};
+
+const struct manual restore_manual = {
+    .usage = "[--store STORE] [--replace] [--paused] [OPTION]... FILE",
+    .about =
+        "Opens a backup in a store, which this host's server then uses. Stop every server first.",
+    .example = "berth restore --paused nightly.berth",
+    .options = &(const struct option_table)OPTION_TABLE(restore_options),
+};
+
+static bool check_files(const struct strings *files, struct error *err)
 {
-    for (optind = 1; optind < argc;) {
-        const char *word = argv[optind];
-        if (!take_option(getopt_long(argc, argv, "-:", command->options, NULL), word, options, err))
-            return false;
-    }
-    return (options->file && *options->file) || FAIL(err, ERR_USAGE, "name the backup's file");
+    if (files->count == 0 || !*files->items[0])
+        return FAIL(err, ERR_USAGE, "name the backup's file");
+    return (files->count == 1 && !store_is_shared(files->items[0])) ||
+           FAIL(err, ERR_USAGE, "name one file; a store's address goes after --store");
 }
 
-int copy_command_main(const struct copy_command *command, int argc, char **argv)
+int copy_command_main(const struct manual *manual, copy_command *run, int argc, char **argv)
 {
     struct copy_options options = {0};
+    struct strings files = {0};
     struct error err;
-    if (text_equal(argv[argc - 1], "--help") || text_equal(argv[argc - 1], "-h"))
-        return fputs(command->usage, stdout) < 0;
-    bool ok = parse(command, argc, argv, &options, &err) && command->run(&options, &err);
+    berth_parse(manual, argc, argv, &options, &files);
+    berth_hide_secrets(argc, argv);
+    if (!check_files(&files, &err))
+        berth_fail_usage(manual, &err);
+    options.file = files.items[0];
+    bool ok = run(&options, &err);
     free(options.store);
-    if (ok)
-        return 0;
-    struct buf text = {0};
-    buf_add_printable(&text, err.text);
-    fprintf(stderr, "berth: %s\n", buf_text(&text));
-    buf_free(&text);
-    if (err.code != ERR_USAGE)
-        return 1;
-    fprintf(stderr, "%.*s\n", (int)strcspn(command->usage, "\n"), command->usage);
-    return 2;
+    strings_free(&files);
+    return ok ? 0 : berth_fail(&err);
 }
 
 void copy_print_json(const struct store_summary *summary)

@@ -1,64 +1,43 @@
 #include "server/options.h"
 
-#include <getopt.h>
-#include <string.h>
-
-#include "base/text.h"
 #include "base/units.h"
+#include "command/subcommand.h"
 
 enum { USUAL_LEASE = 3, LONGEST_LEASE = 3600 };
 
-char *option_take_secret(char *argument)
-{
-    char *copy = text_copy(argument);
-    if (strchr(argument, '@') || strstr(argument, "password"))
-        memset(argument, '*', strlen(argument));
-    return copy;
-}
-
-static bool take_lease(struct server_options *options, struct error *err)
+static bool set_lease(void *lease_ms, const char *value, struct error *err)
 {
     int64_t seconds;
-    if (!number_parse(optarg, &seconds) || seconds < 1 || seconds > LONGEST_LEASE)
+    if (!number_parse(value, &seconds) || seconds < 1 || seconds > LONGEST_LEASE)
         return FAIL(err, ERR_USAGE, "--lease takes seconds, from 1 to %d", LONGEST_LEASE);
-    options->lease_ms = 1000 * seconds;
+    *(int64_t *)lease_ms = 1000 * seconds;
     return true;
 }
 
-/* A word is quoted only up to where a password could begin. */
-bool option_refuse(int letter, const char *word, struct error *err)
-{
-    if (letter == ':')
-        return FAIL(err, ERR_USAGE, "%s needs a value", word);
-    return FAIL(err, ERR_USAGE, "unknown argument %.*s", (int)strcspn(word, ":="), word);
-}
+#define TEXT(field) OPTION_SETS_TEXT(struct server_options, field)
 
-static bool take_option(int letter, const char *word, struct server_options *options,
-                        struct error *err)
-{
-    switch (letter) {
-    case 'l': options->listen = optarg; return true;
-    case 's': text_give(&options->store, option_take_secret(optarg)); return true;
-    case 'c': options->closing = true; return true;
-    case 't': return take_lease(options, err);
-    default: return option_refuse(letter, word, err);
-    }
-}
+static const struct option_def defs[] = {
+    {0, "listen", TEXT(listen), "0.0.0.0:7000", "take agents from other hosts there"},
+    {0, "store", TEXT(store), "sqlite",
+     "that, or postgresql://...; by default, the one that was used last"},
+    {0, "lease", OPTION_VALUE, set_lease, offsetof(struct server_options, lease_ms), "3",
+     "the seconds that a standby waits for a leader that has gone silent"},
+    {0, "closing", OPTION_SETS_FLAG(struct server_options, closing), NULL,
+     "start no job, and cancel those that run"},
+};
 
-bool server_options_parse(int argc, char **argv, struct server_options *options, struct error *err)
+const struct manual server_manual = {
+    .usage = "[OPTION]...",
+    .about = "Keeps the cluster's jobs and settings in $BERTH_HOME, or in PostgreSQL, and decides "
+             "where and when each job runs.\n"
+             "It stays in the foreground and logs to standard error. Jobs run on when it stops.",
+    .example = "berthd server --listen 0.0.0.0:7000",
+    .options = &(const struct option_table)OPTION_TABLE(defs),
+};
+
+void server_options_parse(int argc, char **argv, struct server_options *options)
 {
-    static const struct option known[] = {
-        {"listen", required_argument, NULL, 'l'},
-        {"store", required_argument, NULL, 's'},
-        {"lease", required_argument, NULL, 't'},
-        {"closing", no_argument, NULL, 'c'},
-        {0},
-    };
     *options = (struct server_options){.lease_ms = INT64_C(1000) * USUAL_LEASE};
-    for (optind = 1; optind < argc;) {
-        const char *word = argv[optind];
-        if (!take_option(getopt_long(argc, argv, "+:", known, NULL), word, options, err))
-            return false;
-    }
-    return true;
+    berth_parse(&server_manual, argc, argv, options, NULL);
+    berth_hide_secrets(argc, argv);
 }

@@ -133,19 +133,5 @@ static bool restore_file(const struct copy_options *options, struct error *err)
 
 int restore_main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"store", required_argument, NULL, 's'}, {"replace", no_argument, NULL, 'r'},
-        {"paused", no_argument, NULL, 'p'},      {"next-job-id", required_argument, NULL, 'n'},
-        {"json", no_argument, NULL, 'j'},        {0},
-    };
-    static const char usage[] =
-        "usage: berth restore [--store STORE] [--replace] [--paused] [--next-job-id N] [--json] "
-        "FILE\n"
-        "Opens a backup in a store, which this host's server then uses. Stop every server first.\n"
-        "  --store        postgresql://..., or sqlite; by default, that of this host's server\n"
-        "  --replace      destroy the cluster that the store holds\n"
-        "  --paused       turn scheduling off, so that you can delete jobs that have run since\n"
-        "  --next-job-id  go on from N, instead of skipping the ids that may have been used since\n"
-        "  --json         report as JSON\n";
-    return copy_command_main(&(struct copy_command){usage, options, restore_file}, argc, argv);
+    return copy_command_main(&restore_manual, restore_file, argc, argv);
 }

@@ -130,10 +130,7 @@ int server_main(int argc, char **argv)
     static struct daemon daemon;
     struct error err;
     struct server_options options;
-    if (!server_options_parse(argc, argv, &options, &err)) {
-        fprintf(stderr, "berthd server: %s\n" SERVER_USAGE, err.text);
-        return 2;
-    }
+    server_options_parse(argc, argv, &options);
     daemon.closing = options.closing;
     daemon.listen = options.listen;
     bool started = start(&daemon, &options, &err);

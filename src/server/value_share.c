@@ -18,7 +18,7 @@ static bool list_files(const struct buf *index, struct strings *hashes, struct e
 
 static bool read_file(void *folder, const char *name, struct buf *file, struct error *err)
 {
-    return value_file_read(folder, name, file, err);
+    return value_file_load(folder, name, file, err);
 }
 
 bool set_to_store(const char *shelf, const char *key, struct store *store, struct error *err)

@@ -34,7 +34,7 @@ static void on_wake(uv_async_t *wake)
             conclude(tasks, i);
 }
 
-void tasks_init(struct tasks *tasks, uv_loop_t *loop)
+void value_tasks_init(struct tasks *tasks, uv_loop_t *loop)
 {
     uv_async_init(loop, &tasks->wake, on_wake);
     tasks->wake.data = tasks;
@@ -59,7 +59,7 @@ void task_start(struct tasks *tasks, struct task *task)
     uv_async_send(&tasks->wake);
 }
 
-void tasks_finish(struct tasks *tasks)
+void value_tasks_finish(struct tasks *tasks)
 {
     VEC_EACH (task, tasks)
         if ((*task)->hurry)

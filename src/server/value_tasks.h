@@ -28,7 +28,7 @@ struct tasks {
     uv_async_t wake;
 };
 
-void tasks_init(struct tasks *tasks, uv_loop_t *loop);
+void value_tasks_init(struct tasks *tasks, uv_loop_t *loop);
 void task_start(struct tasks *tasks, struct task *task);
 /* Blocks until all are done. */
-void tasks_finish(struct tasks *tasks);
+void value_tasks_finish(struct tasks *tasks);

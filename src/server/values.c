@@ -196,7 +196,7 @@ bool values_open(struct daemon *daemon, struct error *err)
     /* Left to adapt, the allocator would keep what each thread has used for a large value. */
     mallopt(M_MMAP_THRESHOLD, OWN_PAGES_FROM);
     mallopt(M_TRIM_THRESHOLD, 4 * OWN_PAGES_FROM);
-    tasks_init(&values->tasks, &daemon->loop);
+    value_tasks_init(&values->tasks, &daemon->loop);
     uv_timer_init(&daemon->loop, &values->timer);
     values->timer.data = values;
     uv_timer_start(&values->timer, on_sweep_due, FIRST_SWEEP_MS, 0);
@@ -207,7 +207,7 @@ bool values_open(struct daemon *daemon, struct error *err)
 void values_close(struct values *values)
 {
     values->stopping = true;
-    tasks_finish(&values->tasks);
+    value_tasks_finish(&values->tasks);
     uv_timer_stop(&values->timer);
     store_close(values->store);
 }

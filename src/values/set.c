@@ -150,7 +150,7 @@ bool value_set_unpack(const struct buf *packed, struct value_set *set, struct er
     return ok || damaged(err);
 }
 
-bool value_file_read(const char *folder, const char *file, struct buf *packed, struct error *err)
+bool value_file_load(const char *folder, const char *file, struct buf *packed, struct error *err)
 {
     char *path = text_format("%s/%s", folder, file);
     bool ok = file_read(path, FILE_LIMIT, packed, err);
@@ -163,7 +163,7 @@ bool value_set_load(const char *folder, struct value_set *set, struct error *err
 {
     struct buf packed = {0};
     bool ok =
-        value_file_read(folder, SET_INDEX, &packed, err) && value_set_unpack(&packed, set, err);
+        value_file_load(folder, SET_INDEX, &packed, err) && value_set_unpack(&packed, set, err);
     buf_free(&packed);
     return ok;
 }
@@ -207,7 +207,7 @@ bool value_read(const char *folder, const struct value_entry *entry, struct buf 
         return true;
     }
     struct buf packed = {0};
-    bool ok = value_file_read(folder, entry->hash, &packed, err) &&
+    bool ok = value_file_load(folder, entry->hash, &packed, err) &&
               value_unpack(&packed, text, err) &&
               (text->size == (size_t)entry->size || damaged(err));
     buf_free(&packed);

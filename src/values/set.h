@@ -50,7 +50,7 @@ bool value_read(const char *folder, const struct value_entry *entry, struct buf 
                 struct error *err);
 
 /* Appends the index or a long value, as its file holds it. */
-bool value_file_read(const char *folder, const char *file, struct buf *packed, struct error *err);
+bool value_file_load(const char *folder, const char *file, struct buf *packed, struct error *err);
 
 /* The file that says why a folder has not come. */
 char *value_set_fault_path(const char *folder);

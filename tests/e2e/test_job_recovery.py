@@ -113,8 +113,8 @@ def test_bad_agent_arguments_are_refused(stopped):
         ((), "needs a name"),
         (("--name", "../x"), "not a host name"),
         (("--name", "n", "--cpus", "many"), "--cpus takes a number"),
-        (("--name", "n", "--mem"), "--mem needs a value"),
-        (("--name", "n", "extra"), "unknown argument extra"),
+        (("--name", "n", "--mem"), "'--mem' requires an argument"),
+        (("--name", "n", "extra"), "unexpected argument 'extra'"),
     ]:
         result = stopped.run("berthd", "agent", *words)
         assert (result.returncode, complaint in result.stderr) == (2, True), result.stderr

@@ -40,7 +40,7 @@ def test_help_prints_a_whole_manual(stopped):
     assert "berth config apply [--json] FILE" in stopped.out("berth", "help", "config", "apply")
     assert "--policy" in stopped.out("berth", "help", "sim")
     wrong = stopped.run("berth", "help", "sbach")
-    assert (wrong.returncode, "no command 'berth sbach'" in wrong.stderr) == (2, True)
+    assert (wrong.returncode, "no command 'sbach'" in wrong.stderr) == (2, True)
 
 
 def test_the_compatibility_page_is_current():

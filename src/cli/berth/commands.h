@@ -3,6 +3,13 @@
 
 #include "command/subcommand.h"
 
+#define BERTH_SUMMARY "run and inspect a Berth cluster"
+/* berthd has these manuals. */
+#define BERTHD_SUMMARY "Berth's server and agent"
+#define SIM_SUMMARY "replay a trace, or this cluster's history, through the scheduler"
+#define BACKUP_SUMMARY "copy a cluster, which may be running, to a file"
+#define RESTORE_SUMMARY "open a backup in SQLite or PostgreSQL"
+
 int berth_main(int argc, char **argv);
 
 int berth_up(int argc, char **argv);
@@ -32,7 +39,7 @@ extern const struct manual berth_hook_test_manual;
 extern const struct manual berth_import_manual;
 extern const struct manual berth_config_manual;
 extern const struct manual berth_config_log_manual;
-extern const struct manual berth_sim_manual;
+
 extern const struct manual berth_value_manual;
 extern const struct manual berth_usage_manual;
 extern const struct manual berth_why_manual;
