@@ -38,7 +38,7 @@ static const struct spelling {
 static bool apply_option(struct draft *draft, char letter, const char *text, struct error *err)
 {
     const struct option_table *table =
-        letter == 'S' && draft->context ? &qsub_options : &qalter_options;
+        strchr("RS", letter) && draft->context ? &qsub_options : &qalter_options;
     struct option_use use = {table->defs, (char *)text};
     while (use.def->letter != letter)
         use.def++;

@@ -150,7 +150,11 @@ static const struct rule rules[] = {
     {"AllocNodes", TRANSLATED, "host", allow_hosts, "ALL"},
     {"RootOnly", TRANSLATED, "user", allow_root, "no 0 false"},
     {"OverSubscribe Shared", NEEDS_HOOK, NULL, oversubscribe, "NO 0 FORCE:1 YES:1"},
-    {"AllowAccounts DenyAccounts AllowQos DenyQos ReqResv", NEEDS_HOOK,
+    {"AllowAccounts", TRANSLATED, NULL, as_scontrol, "ALL"},
+    {"DenyAccounts", TRANSLATED, NULL, as_scontrol, ""},
+    {"AllowQos", TRANSLATED, NULL, as_scontrol, "ALL"},
+    {"DenyQos", TRANSLATED, NULL, as_scontrol, ""},
+    {"ReqResv", NEEDS_HOOK,
      "the queue is OPEN to others, until a queuejob hook refuses them as "
      "examples/hooks/job_submit.py does",
      NULL, "ALL no"},
