@@ -14,6 +14,7 @@
 #include "core/tenants.h"
 #include "core/usage.h"
 #include "core/withhold.h"
+#include "model/deadline.h"
 #include "sched/policy.h"
 
 enum { MOST_NODE_FAILURES = 5, MOST_START_FAILURES = 21, MOST_EARLIER_RUNS = 1000 };
@@ -44,6 +45,7 @@ void run_begin(struct core *core, struct live_job *job, struct parts parts, int6
 {
     struct run *run = &job->job.run;
     job->job.walltime = walltime ? walltime : job->job.walltime;
+    job->job.walltime = deadline_walltime(&job->job, core->now);
     run->number++;
     run->started = core->now;
     run->parts = parts;
