@@ -16,7 +16,7 @@ add_compile_options(
   -g -Werror -Wall -Wextra -Wconversion -Wformat=2 -Wmissing-prototypes -Wshadow
   -Wstrict-prototypes -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers
   -Wno-sign-conversion -Wno-unused-parameter -fno-strict-aliasing -fstack-protector-strong)
-add_link_options(-Wl,-z,relro,-z,now,--as-needed)
+add_link_options(-Wl,-z,relro,-z,now,-z,pack-relative-relocs,--as-needed)
 if(BERTH_SANITIZE)
   # Reports need only line numbers. Static runtimes start sooner, and tests start many programs.
   add_compile_options(-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -82,8 +82,12 @@ set_source_files_properties(src/hooks/python.c PROPERTIES
 program(berthd src/berthd.c USES daemon)
 program(berth-pmi src/mpi/main.c USES mpi)
 program(berth src/cli/main.c USES cli/berth cli/pbs cli/slurm)
+program(berth-submit src/cli/submit.c USES cli/pbs cli/slurm)
+add_dependencies(berth berth-submit)
 add_custom_command(TARGET berth POST_BUILD VERBATIM
   COMMAND sh -ec "for name in $(./berth --command-names); do ln -sf berth $name; done"
+  COMMAND ln -sf berth-submit qsub
+  COMMAND ln -sf berth-submit sbatch
   WORKING_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 # Manual pages, completion and the compatibility page, from the commands' own tables.
@@ -101,7 +105,7 @@ target_link_options(pam_berth PRIVATE -fno-sanitize=all -Wl,-z,defs)
 target_link_libraries(pam_berth PRIVATE ${PAM})
 set_target_properties(pam_berth PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY lib)
 
-set(BERTH_PROGRAMS berth berthd berth-pmi)
+set(BERTH_PROGRAMS berth berth-submit berthd berth-pmi)
 include(cmake/install.cmake)
 include(cmake/debian.cmake)
 

@@ -14,6 +14,7 @@ install(FILES README.md DESTINATION share/doc/berth COMPONENT berth)
 install(DIRECTORY packaging/systemd/ DESTINATION lib/systemd/system COMPONENT berth)
 
 # install_links(COMPONENT FOLDER TARGET NAME...), where the name ALL stands for berth's other names.
+# A target that ends in a slash is a folder, which has each name.
 function(install_links component folder target)
   install(CODE "
     set(names ${ARGN})
@@ -25,10 +26,11 @@ function(install_links component folder target)
     set(folder \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${folder}\")
     file(MAKE_DIRECTORY \"\${folder}\")
     foreach(name \${names})
-      file(CREATE_LINK ${target} \"\${folder}/\${name}\" SYMBOLIC)
+      string(REGEX REPLACE \"/$\" \"/\${name}\" target ${target})
+      file(CREATE_LINK \${target} \"\${folder}/\${name}\" SYMBOLIC)
     endforeach()" COMPONENT ${component})
 endfunction()
 install_links(berth ${programs} berth ALL)
-install_links(berth bin ../${programs}/berth berth)
-install_links(berth bin ../${programs}/berthd berthd)
-install_links(commands bin ../${programs}/berth ALL)
+install_links(berth ${programs} berth-submit qsub sbatch)
+install_links(berth bin ../${programs}/ berth berthd)
+install_links(commands bin ../${programs}/ ALL)

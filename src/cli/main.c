@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "cli/berth/commands.h"
 #include "cli/pbs/commands.h"
+#include "command/report.h"
 #include "cli/slurm/commands.h"
 
 static const struct command *const dialects[] = {pbs_commands, slurm_commands};
@@ -33,12 +33,5 @@ static int run(const char *name, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    const char *name = program_invocation_short_name;
-    int status = run(name, argc, argv);
-    /* A listing that was cut short must not pass for a whole one. */
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "%s: cannot write the output: %s\n", name, strerror(errno));
-        return status ? status : 1;
-    }
-    return status;
+    return report_finish(run(program_invocation_short_name, argc, argv));
 }

@@ -1,5 +1,6 @@
 #include "command/report.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -30,4 +31,13 @@ void report_no_effect(const char *program, const struct strings *options)
 {
     VEC_EACH (option, options)
         report("%s: warning: %s has no effect here", program, *option);
+}
+
+int report_finish(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    fprintf(stderr, "%s: cannot write the output: %s\n", program_invocation_short_name,
+            strerror(errno));
+    return status ? status : 1;
 }

@@ -8,3 +8,6 @@
 PRINTF_LIKE(1) void report(const char *format, ...);
 
 void report_no_effect(const char *program, const struct strings *options);
+
+/* The status to exit with: a listing that was cut short must not pass for a whole one. */
+int report_finish(int status);
