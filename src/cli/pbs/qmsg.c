@@ -35,7 +35,7 @@ const struct manual qmsg_manual = {
     &options,
     .differences =
         (const char *const[]){
-            "The line is written by a short step in the job, so a suspended job takes none.", NULL},
+            "The line is written by a short step in the job, so only its owner or root may send one, and a suspended job takes none.", NULL},
 };
 static const struct syntax syntax = {&qmsg_manual, OPTIONS_FIRST, EXIT_USAGE};
 

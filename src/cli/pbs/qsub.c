@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "cli/pbs/commands.h"
 #include "cli/pbs/depend.h"
 #include "cli/pbs/errors.h"
@@ -44,9 +45,12 @@ struct qsub {
 /* It is wanted before the options are applied, since an interactive job has no script to read. */
 static bool is_interactive(const struct qsub *qsub)
 {
-    VEC_EACH (use, &qsub->line.uses)
-        if (use->def->letter == 'W' && strcasestr(use->value, "interactive=t"))
+    VEC_EACH (use, &qsub->line.uses) {
+        const char *value = use->def->letter == 'W' ? text_after(use->value, "interactive=") : NULL;
+        bool wanted = false;
+        if (value && boolean_parse(value, &wanted) && wanted)
             return true;
+    }
     return qsub->draft.interactive || usage_value(&qsub->line, 'I');
 }
 
