@@ -69,7 +69,7 @@ class NextflowPbsProQueue(NextflowPbsPro):
 
 
 class NextflowPbs(NextflowPbsPro):
-    resources = ["-l nodes=1:ppn=2", "-l mem=2gb"]
+    resources = ["-l nodes=1:ppn=2", "-l mem=1.5gb"]
     listing = "qstat -f -1 workq"
 
 

@@ -34,8 +34,9 @@ const struct manual qmsg_manual = {
     "qmsg 'the file system is slow today' 12",
     &options,
     .differences =
-        (const char *const[]){
-            "The line is written by a short step in the job, so only its owner or root may send one, and a suspended job takes none.", NULL},
+        (const char *const[]){"The line is written by a short step in the job, so only its owner "
+                              "or root may send one, and a suspended job takes none.",
+                              NULL},
 };
 static const struct syntax syntax = {&qmsg_manual, OPTIONS_FIRST, EXIT_USAGE};
 

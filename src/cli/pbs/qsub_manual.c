@@ -75,6 +75,7 @@ const struct manual qsub_manual = {
             "and -e, because Torque scripts rely on it.",
             "Output is written in place, so that it can be followed and no copy can fail. A job "
             "whose output cannot be opened does not run.",
+            "A job that is run again adds to its output, so that nothing of the first run is lost.",
             "A job has the submitter's umask, not 077, so that its files match those made by hand.",
             "Root may submit, since a private cluster has one user.",
             "A dependency on an unknown id is refused, and so is a cycle, where OpenPBS accepts "
@@ -82,6 +83,7 @@ const struct manual qsub_manual = {
             "An array may have a million tasks unless max_array_size is lowered, since waiting "
             "tasks cost nothing. "
             "Each task that starts uses up a job number.",
+            "An error about a job always names it, since a command may be given many.",
             "An unknown attribute of -W is named in the error, where OpenPBS gives only a number.",
             "--version also names Berth, and has the word PBSPro, without which Toil never asks "
             "about finished jobs.",
