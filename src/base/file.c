@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 
-enum { READ_SIZE = 16384 };
+enum { LEAST_READ = 2048 }; /* each page that a short command touches costs it microseconds */
 
 bool fd_write_all(int fd, const void *bytes, size_t size)
 {
@@ -26,7 +26,8 @@ bool fd_write_all(int fd, const void *bytes, size_t size)
 bool fd_read_all(int fd, const char *name, size_t limit, struct buf *out, struct error *err)
 {
     for (size_t start = out->size; out->size - start <= limit;) {
-        ssize_t got = read(fd, buf_reserve(out, READ_SIZE), READ_SIZE);
+        char *end = buf_reserve(out, LEAST_READ);
+        ssize_t got = read(fd, end, out->capacity - out->size - 1);
         buf_resize(out, out->size + (got > 0 ? (size_t)got : 0));
         if (got == 0)
             return true;

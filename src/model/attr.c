@@ -6,63 +6,61 @@
 
 #include "base/tree.h"
 
-/* Threads that race here write the same bytes. */
-static void prepare(const struct schema *schema)
+static void set_defaults(const struct schema *schema, void *object)
 {
-    struct schema_index *index = schema->index;
-    uint8_t owners = 0;
+    ATTR_EACH (attr, schema) {
+        if (attr->initial)
+            attr_set_number(attr, object, attr->initial);
+        else if (attr->type == ATTR_OBJECT)
+            set_defaults(attr->schema, attr_field(attr, object));
+    }
+}
+
+const struct schema_index *schema_make_index(const struct schema *schema)
+{
+    struct schema_index *index = mem_alloc(1, sizeof *index + schema->size);
+    struct schema_index *rival = NULL;
+    set_defaults(schema, index->blank);
     ATTR_EACH (attr, schema) {
         uint8_t row = (uint8_t)(attr - schema->attrs);
         if (attr->tag < INDEXED_TAGS)
             index->row_of_tag[attr->tag] = row + 1;
-        if (attr->initial || attr->type == ATTR_OBJECT)
-            attr_init(attr, schema->blank);
-        if (attr->type == ATTR_OBJECT ? attr->schema->index->owner_count > 0
-                                      : !attr_is_scalar(attr) && attr->type != ATTR_CHARS)
-            index->owners[owners++] = row;
+        if (!attr_is_scalar(attr) && attr->type != ATTR_CHARS)
+            index->owners[index->owner_count++] = row;
     }
-    index->owner_count = owners;
-    __atomic_store_n(&index->ready, true, __ATOMIC_RELEASE);
-}
-
-const struct schema_index *schema_index(const struct schema *schema)
-{
-    if (!__atomic_load_n(&schema->index->ready, __ATOMIC_ACQUIRE))
-        prepare(schema);
-    return schema->index;
-}
-
-static const void *blank_of(const struct schema *schema)
-{
-    schema_index(schema);
-    return schema->blank;
+    if (__atomic_compare_exchange_n(schema->index, &rival, index, false, __ATOMIC_ACQ_REL,
+                                    __ATOMIC_ACQUIRE))
+        return index;
+    free(index); /* another thread was first */
+    return rival;
 }
 
 void object_init(const struct schema *schema, void *object)
 {
-    memcpy(object, blank_of(schema), schema->size);
+    memcpy(object, schema_index(schema)->blank, schema->size);
 }
 
 bool object_is_blank(const struct schema *schema, const void *object)
 {
-    return memcmp(object, blank_of(schema), schema->size) == 0;
+    return memcmp(object, schema_index(schema)->blank, schema->size) == 0;
 }
 
-/* A text's pointer, and a vector's or a buffer's, is at the start of its field. */
-static bool may_own(const struct attr *attr, const void *object)
+static bool field_is_blank(const struct attr *attr, const void *object, const void *blank)
 {
-    const void *field = attr_field(attr, object);
-    return attr->type == ATTR_OBJECT ? !object_is_blank(attr->schema, field)
-                                     : *(void *const *)field != NULL;
+    return memcmp(attr_field(attr, object), attr_field(attr, blank), attr->size) == 0;
 }
 
 static inline void each_owner(const struct schema *schema, void *object,
                               void (*visit)(const struct attr *attr, void *object))
 {
     const struct schema_index *index = schema_index(schema);
-    for (size_t i = 0; i < index->owner_count; i++)
-        if (may_own(&schema->attrs[index->owners[i]], object))
-            visit(&schema->attrs[index->owners[i]], object);
+    for (size_t i = 0; i < index->owner_count; i++) {
+        const struct attr *attr = &schema->attrs[index->owners[i]];
+        /* A text's pointer, and a vector's or a buffer's, is at the start of its field. */
+        if (attr->type == ATTR_OBJECT ? !field_is_blank(attr, object, index->blank)
+                                      : *(void *const *)attr_field(attr, object) != NULL)
+            visit(attr, object);
+    }
 }
 
 void attr_init(const struct attr *attr, void *object)
@@ -224,8 +222,6 @@ void *objects_add(const struct schema *schema, void *vector)
 
 static bool object_is_initial(const struct schema *schema, const void *object)
 {
-    if (object_is_blank(schema, object))
-        return true;
     ATTR_EACH (attr, schema)
         if (!attr_is_initial(attr, object))
             return false;
@@ -248,7 +244,8 @@ static inline bool is_initial(const struct attr *attr, const void *object)
 
 bool attr_is_initial(const struct attr *attr, const void *object)
 {
-    return is_initial(attr, object);
+    return (attr->type == ATTR_OBJECT && object_is_blank(attr->schema, attr_field(attr, object))) ||
+           is_initial(attr, object);
 }
 
 size_t object_present(const struct schema *schema, const void *object, unsigned omit,
@@ -256,9 +253,13 @@ size_t object_present(const struct schema *schema, const void *object, unsigned 
 {
     size_t count = 0;
     const struct attr *end = schema->attrs + schema->count;
-    for (const struct attr *attr = schema->attrs; attr < end; attr++)
+    const void *blank = schema_index(schema)->blank;
+    for (const struct attr *attr = schema->attrs; attr < end; attr++) {
+        if (attr->type == ATTR_OBJECT && field_is_blank(attr, object, blank))
+            continue;
         if (!is_initial(attr, object) && !(attr->flags & omit))
             rows[count++] = attr;
+    }
     return count;
 }
 

@@ -44,18 +44,19 @@ enum attr_flag {
     ATTR_LETTERS = 1 << 5,      /* flags that are written as letters, with no commas */
 };
 
+/* Kept small: every command relocates all the rows as it starts, a page fault for each 4 KB. */
 struct attr {
-    unsigned tag; /* its name on the wire and in the store: never changed, never reused */
-    const char *name;
+    uint16_t tag; /* its name on the wire and in the store: never changed, never reused */
+    uint16_t offset;
+    uint16_t size;
+    uint8_t flags;
+    uint8_t levels; /* which resources a list of them takes: enum resource_level */
     enum attr_type type;
-    size_t offset;
-    size_t size;
+    enum role setter; /* the least role that may set it; with ROLE_NONE only the server does */
+    const char *name;
     const char *label; /* its name in PBS listings, where that differs */
     int64_t initial;   /* the default of a number, enum or boolean */
     int64_t min, max;  /* a number's range, or a text's longest size; with no max, 0 or more */
-    enum role setter;  /* the least role that may set it; with ROLE_NONE only the server does */
-    unsigned flags;
-    unsigned levels;          /* which resources a list of them takes: enum resource_level */
     const char *const *words; /* ends in NULL */
     const struct schema *schema;
 };
@@ -67,10 +68,12 @@ enum {
 
 /* What is worked out from a table on first use, so that no one walks all its rows again. */
 struct schema_index {
-    bool ready;
-    uint8_t owner_count;
-    uint8_t owners[SCHEMA_LIMIT];     /* the rows whose fields can own memory */
     uint8_t row_of_tag[INDEXED_TAGS]; /* plus one; 0: none */
+    uint8_t owners[SCHEMA_LIMIT];     /* the rows whose fields can own memory */
+    size_t owner_count;
+    /* An object with every default. Most of a message is at its defaults, and one comparison with
+     * this is far quicker than a walk over the rows. */
+    max_align_t blank[];
 };
 
 struct schema {
@@ -78,10 +81,7 @@ struct schema {
     size_t size;
     const struct attr *attrs;
     size_t count;
-    /* An object with every default, made with the index. Most of a message is at its defaults, and
-     * one comparison with this is far quicker than a walk over the rows. */
-    void *blank;
-    struct schema_index *index;
+    struct schema_index **index; /* on the heap, where a short command's few share their pages */
 };
 
 /* Opens a row: {ATTR(struct job, 7, name, TEXT), .setter = ROLE_OWNER}. A field of the wrong C type
@@ -112,7 +112,7 @@ struct schema {
 // clang-format off
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define SCHEMA(noun, type, rows) \
-    {noun, sizeof(type), rows, COUNT_OF(rows), (type[1]){0}, (struct schema_index[1]){{0}}}
+    {noun, sizeof(type), rows, COUNT_OF(rows), (struct schema_index *[1]){0}}
 // NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 #define ATTR_EACH(row, of) \
@@ -135,7 +135,14 @@ int object_compare(const struct schema *schema, const void *a, const void *b);
 /* Appends an initialised object to a vector of them. */
 __attribute__((returns_nonnull)) void *objects_add(const struct schema *schema, void *vector);
 
-const struct schema_index *schema_index(const struct schema *schema);
+const struct schema_index *schema_make_index(const struct schema *schema);
+
+static inline const struct schema_index *schema_index(const struct schema *schema)
+{
+    const struct schema_index *index = __atomic_load_n(schema->index, __ATOMIC_ACQUIRE);
+    return index ? index : schema_make_index(schema);
+}
+
 const struct attr *schema_find_tag(const struct schema *schema, int64_t tag);
 /* By name or label, in any case. */
 const struct attr *schema_find(const struct schema *schema, const char *name);

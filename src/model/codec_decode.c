@@ -187,7 +187,7 @@ static inline bool read_field(struct reader *reader, const struct schema *schema
     int64_t tag;
     if (!read_number(reader, &tag))
         return false;
-    size_t row = (uint64_t)tag < INDEXED_TAGS ? schema->index->row_of_tag[tag] : 0;
+    size_t row = (uint64_t)tag < INDEXED_TAGS ? schema_index(schema)->row_of_tag[tag] : 0;
     const struct attr *attr = row ? &schema->attrs[row - 1] : schema_find_tag(schema, tag);
     return attr ? read_value(reader, attr, object) : skip(reader);
 }

@@ -22,7 +22,7 @@ enum {
     QUERY_RETRY_SECONDS = 5,
     ANSWER_SECONDS = 60,
     LONGEST_PAUSE_MS = 200,
-    READ_SIZE = 65536,
+    FIRST_READ = 512,
 };
 
 /* A process talks to one server, and keeps the connection between requests. */
@@ -104,7 +104,9 @@ static bool receive_reply(struct call *call, struct frame *frame)
             return result == FRAME_WHOLE;
         if (!await(POLLIN, call->kind == REQUEST_WAIT ? -1 : ANSWER_SECONDS * 1000))
             return false;
-        ssize_t got = recv(connection, buf_reserve(in, READ_SIZE), READ_SIZE, MSG_DONTWAIT);
+        char *end = buf_reserve(
+            in, in->size < FRAME_HEADER ? FIRST_READ : frame->size + FRAME_HEADER - in->size);
+        ssize_t got = recv(connection, end, in->capacity - in->size - 1, MSG_DONTWAIT);
         if (got == 0)
             errno = ECONNRESET;
         if (got <= 0 && errno != EAGAIN)
