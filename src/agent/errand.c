@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -56,6 +57,17 @@ static bool append(const struct errand *errand)
     account_free(&account);
     int fd = open(errand->path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY);
     return fd >= 0 && fd_write_all(fd, errand->text, strlen(errand->text)) && close(fd) == 0;
+}
+
+static bool remove_file(const struct errand *errand)
+{
+    struct account account = {0};
+    struct error ignored;
+    struct stat found;
+    bool ok = account_become(errand->owner, &account, &ignored);
+    account_free(&account);
+    return ok && lstat(errand->path, &found) == 0 && S_ISREG(found.st_mode) &&
+           unlink(errand->path) == 0;
 }
 
 static bool remove_tree(const struct errand *errand)
@@ -120,6 +132,11 @@ bool errand_compose(const struct launch *launch, struct command *command, struct
 void errand_append(const struct identity *owner, const char *path, const char *text)
 {
     run_errand(&(struct errand){append, BRIEF_SECONDS, owner, .path = path, .text = text});
+}
+
+void errand_remove_file(const struct identity *owner, const char *path)
+{
+    run_errand(&(struct errand){remove_file, BRIEF_SECONDS, owner, .path = path});
 }
 
 /* Most are empty, and rmdir() follows no link. The owner may be able only to empty it. */

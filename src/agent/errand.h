@@ -10,6 +10,9 @@ bool errand_compose(const struct launch *launch, struct command *command, struct
 /* Appends to a file that exists. */
 void errand_append(const struct identity *owner, const char *path, const char *text);
 
+/* Removes a plain file, and nothing else. */
+void errand_remove_file(const struct identity *owner, const char *path);
+
 /* Removes a folder of the owner's, if it is there. */
 void errand_remove_folder(const struct identity *owner, const char *path);
 

@@ -12,6 +12,7 @@
 #include "agent/detach.h"
 #include "agent/enclosure.h"
 #include "agent/environment.h"
+#include "agent/environment_pbs.h"
 #include "agent/notice.h"
 #include "agent/scratch.h"
 #include "agent/stage_output.h"
@@ -246,6 +247,10 @@ static bool write_files(const struct launch *launch, struct error *err)
     if (ok && job->dialect == DIALECT_PBS && launch->order->rank == 0)
         ok = environment_node_file(job, &nodes, err) &&
              spool_give(launch->folder, SPOOL_NODES, &nodes, &job->owner, err);
+    buf_clear(&nodes);
+    if (ok && job->dialect == DIALECT_PBS && launch->order->rank == 0)
+        environment_gpu_file(job, &nodes);
+    ok = ok && (!nodes.size || spool_give(launch->folder, GPU_FILE_NAME, &nodes, &job->owner, err));
     buf_free(&nodes);
     return ok;
 }

@@ -65,8 +65,8 @@ void notice_stopped(const struct job *job, const char *node, const struct stop_n
         slurm_stopped(job, what, node, stop, out);
     } else if (stop->outcome == OUTCOME_TIMEOUT) {
         begin(job, node, out);
-        buf_printf(out, "job killed: walltime %" PRId64 " exceeded limit %" PRId64 "\n",
-                   stop->elapsed, stop->walltime);
+        buf_printf(out, "job killed: %s %" PRId64 " exceeded limit %" PRId64 "\n",
+                   stop->of_cpu ? "cput" : "walltime", stop->elapsed, stop->walltime);
     } else if (stop->outcome == OUTCOME_PREEMPTED) {
         begin(job, node, out);
         buf_add_text(out, "job killed: preempted");

@@ -12,6 +12,7 @@ struct stop_notice {
     int64_t elapsed;
     int64_t walltime;
     int64_t yielded_to; /* a job, or 0 */
+    bool of_cpu;        /* `elapsed` and `walltime` are CPU time and its limit */
 };
 
 /* The text of $BERTH_NOTICE, or nothing if there is no notice. `saving` says that a checkpoint is

@@ -182,6 +182,8 @@ static void wind_up(struct shepherd *self, bool had_started, bool sandbox)
     while (self->hooks.call)
         watch_turn(self);
     await_hooks(self, first);
+    if (status->outcome == OUTCOME_COMPLETED)
+        stage_output_discard(&self->launch);
     bool is_copied = stage_out(self, !is_aborted && is_last_run(self));
     clear_away(self, sandbox && is_copied);
     await_hooks(self, HOOK_EXECJOB_END);

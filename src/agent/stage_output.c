@@ -9,6 +9,7 @@
 
 #include "agent/copy.h"
 #include "agent/environment.h"
+#include "agent/errand.h"
 #include "agent/scratch.h"
 
 static const char *host_of(const struct job *job, int stream)
@@ -122,6 +123,22 @@ void stage_output_copies(const struct launch *launch, struct copies *copies)
         if (spool)
             *VEC_ADD(copies) = (struct copy){spool, text_copy(host_of(&order->job, stream)),
                                              environment_stream_path(order, stream)};
+    }
+}
+
+void stage_output_discard(const struct launch *launch)
+{
+    const struct context *context = &launch->context;
+    const struct job *job = &launch->order->job;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        bool is_error =
+            job->join == JOIN_NONE ? stream == STDERR_FILENO : job->join == JOIN_TO_ERROR;
+        if (launch->order->rank != 0 ||
+            !(is_error ? context->discard_error : context->discard_output))
+            continue;
+        char *path = stage_output_path(launch, stream);
+        errand_remove_file(&job->owner, path);
+        free(path);
     }
 }
 

@@ -14,3 +14,5 @@ char *stage_output_path(const struct launch *launch, int stream);
 void stage_output_copies(const struct launch *launch, struct copies *copies);
 /* Whether the run's output follows what is in its file already. */
 bool stage_output_appends(const struct order *order);
+/* After a success: removes the files that the job asked to be rid of. */
+void stage_output_discard(const struct launch *launch);

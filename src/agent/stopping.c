@@ -104,6 +104,19 @@ static int64_t warning_time(const struct shepherd *self)
     return MAX_OF(end_time(self) - watch_ms(job->warning_lead), self->started_at + watch_ms(1));
 }
 
+/* Its use is as last measured, so a job can overrun by a few seconds. */
+static void check_cpu_time(struct shepherd *self)
+{
+    int64_t limit = self->launch.context.cpu_limit;
+    int64_t used = (self->status.usage.user_ms + self->status.usage.system_ms) / 1000;
+    if (!limit || used <= limit || !watch_is_at_work(self) || stopping_has_begun(&self->stop))
+        return;
+    stopping_begin(self, OUTCOME_TIMEOUT);
+    self->stop.notice.of_cpu = true;
+    self->stop.notice.elapsed = used;
+    self->stop.notice.walltime = limit;
+}
+
 int64_t stopping_advance(struct shepherd *self, int64_t now)
 {
     struct stopping *stop = &self->stop;
@@ -114,6 +127,7 @@ int64_t stopping_advance(struct shepherd *self, int64_t now)
     /* Every part warns its own tasks, but the first decides for all. */
     if (self->order.rank == 0 && now >= end_time(self))
         stopping_begin(self, OUTCOME_TIMEOUT);
+    check_cpu_time(self);
     run_preterm(self);
     now = clock_steady_ms();
     if (now >= stop->term_at)
