@@ -39,6 +39,13 @@ struct call {
     struct error away; /* if the last try was turned away, why */
 };
 
+void client_hang_up(void)
+{
+    if (connection >= 0)
+        close(connection);
+    connection = -1;
+}
+
 static char *new_key(void)
 {
     uint64_t nonce = (uint64_t)getpid();
@@ -138,9 +145,7 @@ static bool try_once(struct call *call, struct frame *frame)
     if (connection >= 0 && converse(call, frame))
         return true;
     call->cause = errno;
-    if (connection >= 0)
-        close(connection);
-    connection = -1;
+    client_hang_up();
     return false;
 }
 

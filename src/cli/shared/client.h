@@ -15,6 +15,9 @@ void reply_free(struct reply *reply);
 
 bool client_call(struct request *request, struct reply *reply);
 
+/* The next call makes a new connection, on which the kernel names the caller afresh. */
+void client_hang_up(void);
+
 /* Whether the server answers one attempt. */
 bool client_ping(void);
 
