@@ -4,6 +4,7 @@
 
 #include "base/ranges.h"
 #include "core/access.h"
+#include "core/account_access.h"
 #include "core/accounts.h"
 #include "core/defaults.h"
 #include "core/dormant.h"
@@ -168,6 +169,9 @@ static bool route(struct admission a, const struct queue *queue, struct job *job
 /* The job is in its queue; now it is routed on, or takes that queue's defaults. */
 static bool settle(const struct admission *a, struct job *job)
 {
+    if (!a->past_lists && !job->intrudes &&
+        !account_access_allows(a->cluster, job, a->before, a->err))
+        return false;
     const struct queue *queue = &cluster_queue(a->cluster, job->queue)->queue;
     return queue->queue_type == QUEUE_ROUTE ? route(*a, queue, job) : settle_in(a, queue, job);
 }

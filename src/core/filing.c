@@ -10,6 +10,7 @@
 #include "core/reservations.h"
 #include "core/tenants.h"
 #include "core/yield.h"
+#include "model/deadline.h"
 #include "model/shrunk.h"
 #include "sched/accounts.h"
 #include "sched/budget.h"
@@ -218,6 +219,7 @@ void job_file(struct core *core, struct live_job *job)
         file_pending(core, job);
     else
         file_started(core, job);
+    job->refile_at = MIN_OF(job->refile_at, deadline_expiry(&job->job));
     if (job->refile_at < FOREVER)
         tree_add(&core->timed, &job->timer);
     dormant_check_order(core, job);
@@ -254,6 +256,7 @@ void job_file_like(struct core *core, struct live_job *job, const struct live_jo
     job->refile_at = dormant_is_early(job) ? job->job.begin : FOREVER;
     if (before->shape)
         line_up_behind(core, job, before);
+    job->refile_at = MIN_OF(job->refile_at, deadline_expiry(&job->job));
     if (job->refile_at < FOREVER)
         tree_add(&core->timed, &job->timer);
 }

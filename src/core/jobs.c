@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "core/array.h"
+#include "core/call.h"
 #include "core/dormant.h"
 #include "core/mail.h"
+#include "model/deadline.h"
 #include "sched/reserved.h"
 
 #define JOB_OF(link, member) CONTAINER_OF(link, struct live_job, member)
@@ -218,6 +220,12 @@ static void follow_time(struct core *core, struct live_job *job)
     job_file(core, job);
 }
 
+static void drop_too_late(struct core *core, struct live_job *job)
+{
+    text_set(&job->job.run.note, DEADLINE_NOTE);
+    cancel_waiting(core, job, NULL);
+}
+
 /* Each that leaves its cohort wakes the next, which may be due too, and so on a million times. */
 static bool take_one_due(struct core *core)
 {
@@ -238,7 +246,9 @@ void jobs_wake(struct core *core)
         while (first_timer(core) <= core->now) {
             struct live_job *job = JOB_OF(tree_first(&core->timed), timer);
             tree_remove(&core->timed, &job->timer);
-            if (dormant_is_early(job))
+            if (deadline_expiry(&job->job) <= core->now)
+                drop_too_late(core, job);
+            else if (dormant_is_early(job))
                 id_queue_push(&core->due, job->job.id);
             else
                 follow_time(core, job);
