@@ -64,14 +64,13 @@ static bool check_group(const struct identity *owner, struct error *err)
 }
 
 /* Like initgroups(), it drops those that the kernel has no room for. */
-static void find_groups(const struct identity *owner, struct account *account)
+static void find_groups(const char *user, gid_t login_group, struct account *account)
 {
     int count = USUAL_GROUPS;
     int found = 0;
     do
         VEC_RESERVE(&account->groups, (size_t)count);
-    while ((found = getgrouplist(owner->user, (gid_t)owner->gid, account->groups.items, &count)) <
-               0 &&
+    while ((found = getgrouplist(user, login_group, account->groups.items, &count)) < 0 &&
            (size_t)count > account->groups.capacity);
     account->groups.count = (size_t)MIN_OF(MAX_OF(found, 0), NGROUPS_MAX);
 }
@@ -92,7 +91,7 @@ static bool look_up(const struct identity *owner, struct account *account, struc
     text_set(&account->home, entry->pw_dir);
     text_set(&account->shell, entry->pw_shell);
     if (geteuid() == 0)
-        find_groups(owner, account);
+        find_groups(user, entry->pw_gid, account); /* it stays, as after newgrp(1) */
     return check_group(owner, err);
 }
 

@@ -34,8 +34,7 @@ static bool is_foreign(int64_t pid, const char *our_folder)
     if (!known)
         return !exiting;
     const char *name = text_after(program, our_folder);
-    return !text_equal(name, "/berth") && !text_equal(name, "/berthd") &&
-           !text_equal(name, "/berthd (deleted)");
+    return !name || !text_after(name, "/berth") || strchr(name + 1, '/');
 }
 
 /* Moves all of the processes or, if any is not Berth's, none. */
