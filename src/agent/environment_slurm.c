@@ -21,25 +21,25 @@ void environment_add_slurm(const struct setting *setting, struct strings *env)
         {"SLURM_TOPOLOGY_ADDR_PATTERN", "node"},
     };
     slurm_job_variables(&setting->order->job, env);
+    slurm_cluster_variable(setting->order->cluster, env);
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         pairs_set(env, pairs[i][0], pairs[i][1]);
     environment_set_number(env, "SLURM_CPUS_ON_NODE",
                            spans_size(&order_part(setting->order)->slots));
     environment_set_number(env, "SLURM_TASK_PID", setting->pid);
+    /* Profiles test this to tell a script from a person. */
+    if (setting->order->job.no_script)
+        pairs_set(env, "ENVIRONMENT", NULL);
 }
 
-static void add_streams_and_times(const struct order *order, struct strings *env)
+static void add_streams(const struct order *order, struct strings *env)
 {
-    const struct job *job = &order->job;
     static const char *const names[] = {"SLURM_JOB_STDIN", "SLURM_JOB_STDOUT", "SLURM_JOB_STDERR"};
     for (int stream = 0; stream < (int)COUNT_OF(names); stream++) {
         char *path = environment_stream_path(order, stream);
         pairs_set(env, names[stream], path);
         free(path);
     }
-    environment_set_number(env, "SLURM_JOB_START_TIME", job->run.started);
-    if (job->walltime)
-        environment_set_number(env, "SLURM_JOB_END_TIME", job->run.started + job->walltime);
 }
 
 void environment_add_slurm_script(const struct setting *setting, bool is_epilog,
@@ -55,11 +55,10 @@ void environment_add_slurm_script(const struct setting *setting, bool is_epilog,
     pairs_set(env, "SLURM_SCRIPT_CONTEXT", is_epilog ? "epilog_slurmd" : "prolog_slurmd");
     pairs_set(env, "SLURM_JOB_COMMENT", job->comment);
     pairs_set(env, "SLURM_JOB_GROUP", job->owner.group);
-    pairs_set(env, "SLURM_JOB_RESERVATION", job->reservation);
     pairs_set(env, "SLURM_JOB_WORK_DIR", job->workdir);
     environment_set_number(env, "SLURM_JOB_RESTART_COUNT", setting->order->run - 1);
     environment_set_number(env, "SLURM_UID", job->owner.uid);
-    add_streams_and_times(setting->order, env);
+    add_streams(setting->order, env);
     if (!is_epilog || !job->run.has_status)
         return;
     /* The first is a wait status. */

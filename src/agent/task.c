@@ -153,7 +153,11 @@ static bool choose_program(struct child *child, struct error *err)
 static bool complete_command(struct child *child, struct error *err)
 {
     const struct task_start *start = child->start;
-    task_add_variables(start, &child->command.env);
+    struct spans gpus = {0};
+    if (!task_gpus(start, &gpus, err))
+        return false;
+    task_add_variables(start, &gpus, &child->command.env);
+    VEC_FREE(&gpus);
     pmi_enter_task(start->pmi, (size_t)start->index, &child->command.env);
     return choose_program(child, err);
 }
@@ -184,6 +188,7 @@ static bool compose(struct child *child, struct error *err)
     if (!complete_command(child, err))
         return false;
     command_take_given(&child->command, &child->given);
+    task_show_gpus(child->start, &child->command.env);
     return true;
 }
 

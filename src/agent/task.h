@@ -27,6 +27,14 @@ _Noreturn void task_become(const struct task_start *start);
 bool task_open_files(const struct task_start *start, struct error *err);
 /* agent/task_binding.c */
 bool task_bind(const struct task_start *start, struct error *err);
+/* Fills the empty `own` with those of the step's slots that it is bound to, but for a list. */
+void task_slots(const struct task_start *start, struct spans *own);
+
+/* agent/task_gpus.c */
+/* Fills the empty `own` with those of the part's GPUs that it sees, counting from 0. */
+bool task_gpus(const struct task_start *start, struct spans *own, struct error *err);
+/* Says which, if the plan asks for that. */
+void task_show_gpus(const struct task_start *start, const struct strings *env);
 
 /* agent/task_wrapper.c */
 /* Runs the task prolog, and applies what it prints: "export NAME=VALUE", "unset NAME" and "print

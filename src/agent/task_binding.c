@@ -11,7 +11,7 @@
 #include "base/ranges.h"
 #include "model/topology.h"
 
-static void deal(const struct task_start *start, struct ints *cpus)
+void task_slots(const struct task_start *start, struct spans *own)
 {
     static const enum tier tiers[BIND_LIST + 1] = {
         [BIND_CORES] = TIER_CORE, [BIND_SOCKETS] = TIER_SOCKET, [BIND_NUMA] = TIER_NUMA};
@@ -20,14 +20,21 @@ static void deal(const struct task_start *start, struct ints *cpus)
     enum cpu_binding binding = start->plan->binding;
     int64_t tasks = spans_size(&start->order->part.tasks);
     int64_t each = MAX_OF(start->order->cpus_per_task, 1);
-    struct spans own = {0};
     bool is_loose = binding == BIND_NONE || binding == BIND_LIST || !all->count ||
                     (binding == BIND_AUTO && tasks * each != spans_size(all));
-    if (!is_loose) {
-        topology_deal(all, start->index, tasks, each, &own);
-        topology_widen(&site->facts.topology, tiers[binding], all, &own);
+    if (is_loose) {
+        spans_unite(own, all);
+        return;
     }
-    site_cores(site, is_loose ? all : &own, cpus);
+    topology_deal(all, start->index, tasks, each, own);
+    topology_widen(&site->facts.topology, tiers[binding], all, own);
+}
+
+static void deal(const struct task_start *start, struct ints *cpus)
+{
+    struct spans own = {0};
+    task_slots(start, &own);
+    site_cores(start->launch->site, &own, cpus);
     ranges_normalise(cpus);
     VEC_FREE(&own);
 }

@@ -111,17 +111,6 @@ static void keep_chosen_tmpdir(const struct strings *given, struct strings *env)
         pairs_set(env, "TMPDIR", tmpdir);
 }
 
-static void add_gpus(const struct task_start *start, struct strings *env)
-{
-    const struct step_part *part = &start->order->part;
-    int64_t each = start->order->gpus_per_task;
-    struct spans own = {0};
-    if (each)
-        topology_deal(&part->gpus, start->index, spans_size(&part->tasks), each, &own);
-    gpu_environment(start->launch->site, start->launch->order, each ? &own : &part->gpus, env);
-    VEC_FREE(&own);
-}
-
 /* The script is a PBS job's task 1, and no two tasks of its steps have the same number. */
 static void add_pbs(const struct task_start *start, struct strings *env)
 {
@@ -131,7 +120,8 @@ static void add_pbs(const struct task_start *start, struct strings *env)
                            2 + start->order->id * MOST_STEP_TASKS + start->number);
 }
 
-void task_add_variables(const struct task_start *start, struct strings *env)
+void task_add_variables(const struct task_start *start, const struct spans *gpus,
+                        struct strings *env)
 {
     const struct job *job = &start->launch->order->job;
     char *mark = task_mark(start->launch->record->token, start->order->id);
@@ -141,7 +131,7 @@ void task_add_variables(const struct task_start *start, struct strings *env)
     if (job->dialect == DIALECT_PBS)
         add_pbs(start, env);
     set_each(&start->plan->variables, env);
-    add_gpus(start, env);
+    gpu_environment(start->launch->site, start->launch->order, gpus, env);
     if (job->dialect != DIALECT_SLURM && !pairs_get(&start->plan->variables, "SLURM_JOB_NODELIST"))
         return;
     set_each(start->variables, env);

@@ -12,4 +12,5 @@ char *task_mark(const char *token, int64_t step);
 bool task_step_variables(const struct step_plan *plan, const struct step_order *order,
                          struct strings *variables, struct error *err);
 /* Over the job's. */
-void task_add_variables(const struct task_start *start, struct strings *env);
+void task_add_variables(const struct task_start *start, const struct spans *gpus,
+                        struct strings *env);

@@ -28,7 +28,7 @@ enum {
     LIMIT_MEASURE_MS = 500,
 };
 
-enum { ON_SHEPHERD, ON_SIGNALS, ON_LINE, ON_BELL, ON_STREAMS };
+enum { ON_SHEPHERD, ON_SIGNALS, ON_LINE, ON_BELL, ON_DOOR, ON_STREAMS };
 
 static const struct attr wish_attrs[] = {
     {ATTR(struct usher_wish, 1, stop, ENUM), .words = outcome_words},
@@ -228,6 +228,7 @@ static void note_exit(struct usher *self, struct task *task, int how)
         status->exit_signal = exit.signal;
     }
     put(self, MESSAGE_EXIT, exit);
+    usher_watchers_tell(self, (struct attach_header){MESSAGE_EXIT, (int32_t)worst, exit.task}, "");
 }
 
 /* After a stop, a task's children keep the rest of kill_delay, since they may be saving its work.
@@ -332,6 +333,7 @@ static bool take_turn(struct usher *self, struct pollfds *fds)
     *VEC_ADD(fds) =
         (struct pollfd){self->line.fd, POLLIN | (self->line.unwritten.size ? POLLOUT : 0)};
     *VEC_ADD(fds) = (struct pollfd){self->running ? self->pmi.bell : -1, POLLIN};
+    *VEC_ADD(fds) = (struct pollfd){self->watch_door, POLLIN};
     usher_streams_watch(self, fds);
     poll(fds->items, fds->count, (int)MIN_OF(MAX_OF(MIN_OF(next, speak_at) - now, 0), INT32_MAX));
     usher_streams_read(self, &fds->items[ON_STREAMS]);
@@ -339,6 +341,8 @@ static bool take_turn(struct usher *self, struct pollfds *fds)
         hear_shepherd(self);
     if (fds->items[ON_BELL].revents)
         pmi_wake(&self->pmi);
+    if (fds->items[ON_DOOR].revents)
+        usher_watchers_admit(self);
     if (fds->items[ON_SIGNALS].revents)
         reap(self);
     if (fds->items[ON_LINE].revents & ~POLLOUT)
@@ -390,6 +394,7 @@ _Noreturn void usher_run(const struct launch *launch, const struct step_order *o
     struct error err;
     bool is_settled = settle_in(&self, &err);
     usher_line_open(&self);
+    usher_watchers_open(&self);
     if (!is_settled)
         fail(&self, &err);
     while (take_turn(&self, &fds))

@@ -6,6 +6,7 @@
 
 #include "agent/pmi.h"
 #include "agent/usher.h"
+#include "model/step_attach.h"
 #include "wire/stream.h"
 
 struct task {
@@ -32,6 +33,15 @@ struct usher_line {
     int64_t retry_ms;
 };
 
+struct watcher {
+    int fd;
+    bool has_missed;
+};
+
+struct watchers {
+    VEC_FIELDS(struct watcher);
+};
+
 struct usher {
     const struct launch *launch;
     const struct step_order *order;
@@ -55,6 +65,10 @@ struct usher {
     bool has_children;
     struct buf input; /* from before what the slowest task has yet to take */
     bool input_has_ended;
+
+    int watch_door; /* -1 if it could not be opened */
+    struct watchers watchers;
+    struct buf recent; /* the last packets for them */
 
     enum outcome stop;
     bool is_stopped_by_client;
@@ -87,6 +101,12 @@ void usher_streams_drain(struct usher *self, struct task *task);
 /* Once no process is left: closes the streams that are empty. False while any is open. */
 bool usher_streams_close(struct usher *self);
 void usher_streams_resize(const struct usher *self, int64_t rows, int64_t columns);
+
+/* agent/usher_watchers.c */
+void usher_watchers_open(struct usher *self);
+/* When the door is ready. */
+void usher_watchers_admit(struct usher *self);
+void usher_watchers_tell(struct usher *self, struct attach_header header, const char *data);
 
 /* agent/usher_start.c */
 /* Forks the tasks. After a failure some may be running. */

@@ -36,6 +36,8 @@ static bool read_piece(struct usher *self, int *fd, enum message_kind kind, int6
 {
     char bytes[STREAM_PIECE];
     ssize_t size = *fd >= 0 ? read(*fd, bytes, sizeof bytes) : 0;
+    if (size > 0 && kind != MESSAGE_PMI)
+        usher_watchers_tell(self, (struct attach_header){kind, 0, task, (int32_t)size}, bytes);
     if (size > 0 && !self->is_deserted)
         stream_put_data(&self->stream, kind, task, bytes, (size_t)size);
     else if (size == 0 || (size < 0 && errno != EAGAIN))

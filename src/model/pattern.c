@@ -29,6 +29,8 @@ static int64_t number_for(char letter, const struct job *job)
         return job->id;
     if (letter == 'a' && job->array.id)
         return job->array.index;
+    if (letter == 'b')
+        return (job->array.id ? job->array.index : NO_ARRAY_INDEX) % 10;
     if (letter && strchr("nt", letter))
         return 0;
     return letter == 'a' ? NO_ARRAY_INDEX : UNSET;

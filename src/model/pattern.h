@@ -3,6 +3,7 @@
  *   %j %J     the job's id         %x  its name        %u  its owner       %N  its first node
  *   %a        its array index     %n %t  0            %s  "batch"         %%  a percent sign
  *   %A        its array's id, or else its own         %{server}  the server's name
+ *   %b        the last digit of its array index
  *
  * Digits after the % pad a number with zeros. Anything else stands for itself. */
 #pragma once

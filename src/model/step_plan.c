@@ -13,6 +13,18 @@ static const char *const route_words[] = {"client", "none", "file", NULL};
 static const char *const binding_words[] = {"auto",    "none", "threads", "cores",
                                             "sockets", "numa", "list",    NULL};
 
+static const char *const gpu_way_words[] = {"as_asked", "all",    "closest", "each",
+                                            "shared",   "listed", NULL};
+
+static const struct attr gpu_binding_attrs[] = {
+    {ATTR(struct gpu_binding, 1, way, ENUM), .words = gpu_way_words},
+    {ATTR(struct gpu_binding, 2, count, INT), .max = MOST_NODE_TASKS},
+    {ATTR(struct gpu_binding, 3, lists, STRINGS)},
+    {ATTR(struct gpu_binding, 4, show, BOOL)},
+};
+static const struct schema gpu_binding_schema =
+    SCHEMA("gpu_binding", struct gpu_binding, gpu_binding_attrs);
+
 static const struct attr route_attrs[] = {
     {ATTR(struct route, 1, kind, ENUM), .words = route_words},
     {ATTR(struct route, 2, pattern, TEXT)},
@@ -57,6 +69,7 @@ static const struct attr plan_attrs[] = {
     {ATTR(struct step_plan, 22, mpi_key, TEXT)},
     {ATTR(struct step_plan, 23, unbuffered, BOOL)},
     {ATTR(struct step_plan, 24, preserve_env, BOOL)},
+    {ATTR(struct step_plan, 25, gpu_binding, OBJECT), .schema = &gpu_binding_schema},
     {ATTR(struct step_plan, 20, hosts, TEXT)},
     {ATTR(struct step_plan, 21, blocks, OBJECTS), .schema = &block_schema},
 };

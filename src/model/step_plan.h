@@ -29,6 +29,23 @@ enum cpu_binding {
     BIND_LIST, /* `cpu_lists` */
 };
 
+/* Which of its step's GPUs on a node each task sees. */
+enum gpu_way {
+    GPUS_AS_ASKED, /* its own, if the step has some for each task; else as ALL */
+    GPUS_ALL,
+    GPUS_CLOSEST, /* to its CPUs */
+    GPUS_EACH,    /* `count` of them */
+    GPUS_SHARED,  /* one for each `count` tasks */
+    GPUS_LISTED,
+};
+
+struct gpu_binding {
+    enum gpu_way way;
+    int64_t count;
+    struct strings lists; /* as `cpu_lists`, counting those GPUs from 0 */
+    bool show;
+};
+
 /* For --multi-prog. In `args`, %t is the task and %o its place among `tasks`. */
 struct step_program {
     struct spans tasks;
@@ -79,6 +96,7 @@ struct step_plan {
     enum cpu_binding binding;
     struct strings cpu_lists; /* as in base/ranges.h: one for each task of a node, used in turn */
     bool show_binding;
+    struct gpu_binding gpu_binding;
 
     enum pmi_kind mpi;
     char *mpi_key;

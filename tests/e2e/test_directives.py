@@ -16,7 +16,7 @@ import pytest
 )
 def test_a_refused_directive_is_named_by_its_line(cluster, command, bad, example):
     cluster.qmgr("set queue workq resources_max.walltime=1:00:00")
-    result = cluster.run(command, input=f"#!/bin/sh\n#PBS -l mem=1mb\n{bad}\ntrue\n")
+    result = cluster.run(command, input=f"#!/bin/sh\n#PBS -N named\n{bad}\ntrue\n")
     assert result.returncode != 0
     assert f"In line 3 of the script: {bad}\nFor example: {example}" in result.stderr
     assert cluster.out("qstat", "-x") == ""

@@ -169,3 +169,27 @@ def test_gpus_are_discovered(stopped):
     assert "gpu" not in stopped.out("pbsnodes", "node2")
     assert detail(stopped, running(stopped, "--gres=gpu:a100")) == [("2", "gpu:a100:1(IDX:0)")]
     assert output(stopped, VISIBLE, "--gres=gpu") == "0|0|1\n"
+
+
+def test_tasks_are_counted_by_gpus_and_bound_to_them(stopped):
+    stopped.out("berth", "up", "--nodes", 2, "--mem", "8gb", env=MACHINE)
+    stopped.qmgr('set node node[1-2] gpus = "Count=1 Cores=0-3; Count=1 Cores=4-7"')
+    seen = "sh -c 'echo $SLURM_PROCID $SLURM_NODEID:$SLURM_STEP_GPUS' | sort -n | cut -d' ' -f2"
+    for of_job, of_step, expected in (
+        ("--gpus=4 --ntasks-per-gpu=2", "", "0:0 0:0 0:1 0:1 1:0 1:0 1:1 1:1"),
+        ("-n4 --ntasks-per-gpu=2", "", "0:0 0:0 0:1 0:1"),
+        ("-N2 --gres=gpu:1 --ntasks-per-gpu=2", "", "0:0 0:0 1:0 1:0"),
+        ("--gres=gpu:2 -c4", "--gpus=2 --ntasks-per-gpu=2", "0:0 0:0 0:1 0:1"),
+        ("-n1 --gpus-per-socket=1 --sockets-per-node=2", "", "0:0,1"),
+        ("-n2 --tres-per-task=cpu=2,gres/gpu=1", "", "0:0 0:1"),
+        ("-n2 --gpus-per-task=1 --gpu-bind=none", "", "0:0,1 0:0,1"),
+        ("-n3 --gres=gpu:2", "--gpu-bind=map_gpu:1*2,0", "0:1 0:1 0:0"),
+        ("-n2 --gres=gpu:2", "--tres-bind=gres/gpu:mask_gpu:2,3", "0:1 0:0,1"),
+        ("-n2 --gres=gpu:2 --exclusive", "-c8 --gpu-bind=closest", "0:0 0:1"),
+    ):
+        assert (
+            output(stopped, f"srun {of_step} {seen}", *of_job.split()).split() == expected.split()
+        )
+    beyond = stopped.run("srun", "--gpus=1", "--gpu-bind=map_gpu:1", "true")
+    assert beyond.returncode == 1 and "the step has 1 on this node" in beyond.stderr
+    assert refusal(stopped, "sbatch", "--wrap=:", "-n3", "--ntasks-per-gpu=2") == (1, BAD_GRES)

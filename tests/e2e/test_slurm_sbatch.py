@@ -116,13 +116,13 @@ def test_the_warning_signal_reaches_the_shell(cluster):
 
 
 def test_options_with_no_effect_are_recorded_and_told_to_a_terminal(cluster):
-    script = "#!/bin/sh\n#SBATCH --hint=nomultithread --mail-type=END\n#PBS -N other\ntrue\n"
+    script = "#!/bin/sh\n#SBATCH --hint=nomultithread --mail-type=END\n#BSUB -J other\ntrue\n"
     reader, terminal = pty.openpty()
     cluster.run("sbatch", "-H", input=script, stderr=terminal)
     assert "--hint has no effect" in os.read(reader, 4096).decode()
     os.close(reader)
     os.close(terminal)
-    assert show(cluster, "job", 1)["NoEffect"] == "--hint,#PBS"
+    assert show(cluster, "job", 1)["NoEffect"] == "--hint,#BSUB"
     job = cluster.sbatch(script, "-H", "--ignore-pbs")
     assert show(cluster, "job", job)["NoEffect"] == "--hint"
 
@@ -147,7 +147,7 @@ def test_refusals_leave_nothing_behind(cluster):
         ("-w node9", 1, FAILED + "Invalid node name specified"),
         ("-w node1 -x node1", 1, FAILED + "Invalid node name specified"),
         ("--gres=gpu:1", 1, ERROR + "Invalid generic resource (gres) specification"),
-        ("--uid=1", 1, ERROR + "Berth does not support --uid=1: leave it out"),
+        ("--uid=no-such-user", 255, ERROR + "Invalid --uid specification"),
         ("job.sh", 1, ERROR + "Script arguments not permitted with --wrap option"),
     ]:
         assert refusal(cluster, "sbatch", "--wrap=true", *options.split()) == (status, first)
@@ -185,7 +185,7 @@ def test_only_an_admin_may_raise_a_priority(cluster, users):
 @pytest.mark.parametrize("command", ["sbatch", "squeue", "scancel", "sinfo", "sacct", "scontrol"])
 def test_help_and_version_need_no_server(stopped, command):
     assert stopped.out(command, "--version").startswith("slurm 22.05.8 (Berth ")
-    assert stopped.out(command, "--help").startswith(f"Usage: {command} ")
+    assert stopped.out(command, "--help").startswith(f"usage: {command} ")
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,7 @@ bool allocation_submit(struct allocation *allocation, struct request *request,
     if (ok) {
         allocation->id = VEC_ADD(&allocation->tie.request.targets)->id = reply.job_id;
         allocation->server = text_copy(reply.server);
+        allocation->cluster = text_copy(reply.cluster);
         allocation->state = ALLOCATION_WAITING;
     }
     if (ok && request->job.attended)
@@ -125,4 +126,5 @@ void allocation_free(struct allocation *allocation)
     tie_free(&allocation->tie);
     object_free(&job_schema, &allocation->job);
     free(allocation->server);
+    free(allocation->cluster);
 }

@@ -11,6 +11,7 @@ struct allocation {
     struct tie tie;
     int64_t id;
     char *server;
+    char *cluster;
     enum allocation_state state;
     struct job job;     /* as it started, or later as it ended */
     struct error error; /* why it was refused, or contact was given up */

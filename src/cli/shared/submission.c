@@ -17,6 +17,14 @@ static int64_t limit_value(rlim_t value)
     return value > INT64_MAX ? UNSET : (int64_t)value;
 }
 
+void submission_add_limit(struct process_limits *limits, int resource)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0)
+        *VEC_ADD(limits) = (struct process_limit){resource, limit_value(limit.rlim_cur),
+                                                  limit_value(limit.rlim_max)};
+}
+
 /* Locked memory is left out: a job gets all that its node allows. */
 static void capture_limits(struct process_limits *limits)
 {
@@ -24,12 +32,8 @@ static void capture_limits(struct process_limits *limits)
         RLIMIT_AS,     RLIMIT_CORE,  RLIMIT_CPU, RLIMIT_DATA,  RLIMIT_FSIZE,
         RLIMIT_NOFILE, RLIMIT_NPROC, RLIMIT_RSS, RLIMIT_STACK,
     };
-    for (size_t i = 0; i < COUNT_OF(resources); i++) {
-        struct rlimit limit;
-        if (getrlimit(resources[i], &limit) == 0)
-            *VEC_ADD(limits) = (struct process_limit){resources[i], limit_value(limit.rlim_cur),
-                                                      limit_value(limit.rlim_max)};
-    }
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
+        submission_add_limit(limits, resources[i]);
 }
 
 static char *join_arguments(char *const *words)

@@ -11,6 +11,9 @@ bool submission_start(struct request *request, struct context *context, enum dia
 /* Starts just the context. */
 void submission_context(struct context *context);
 
+/* Adds one of this process's RLIMIT_* limits. */
+void submission_add_limit(struct process_limits *limits, int resource);
+
 /* Encodes the context and submits. As client_call(). */
 bool submission_send(struct request *request, const struct context *context, struct reply *reply);
 

@@ -27,32 +27,19 @@ int chosen_status(const char *variable, int usual)
 int allocation_settle(struct job_draft *draft)
 {
     struct job *job = &draft->request.job;
-    struct shape asked = draft->shape;
     text_give(&job->workdir, path_absolute(job->submit_dir, text_or(job->workdir, ".")));
     if (!draft->quiet)
-        job_draft_warn_of_nodes(&asked);
-    if (draft->overcommit) {
-        int64_t tasks = asked.tasks ? asked.tasks : INT64_MAX;
-        int64_t nodes = asked.tasks && asked.tasks_per_node
-                            ? (asked.tasks + asked.tasks_per_node - 1) / asked.tasks_per_node
-                            : 0;
-        draft->shape = (struct shape){
-            .min_nodes = MIN_OF(asked.min_nodes ? asked.min_nodes : nodes, tasks),
-            .max_nodes = MIN_OF(asked.min_nodes ? asked.max_nodes : nodes, tasks),
-            .cpus_per_task = asked.cpus_per_task,
-        };
-    }
-    int status = job_draft_settle(draft);
-    draft->shape = asked;
-    return status;
+        job_draft_warn_of_nodes(&draft->shape);
+    return job_draft_settle(draft);
 }
 
-static int give_up(struct allocation *allocation, int signal_number)
+static int give_up(struct allocation *allocation, int signal_number, bool is_salloc)
 {
     allocation_cancel(allocation);
     if (!signal_number)
         complain(UNALLOCATED "Requested nodes are busy");
-    inform("Job allocation %" PRId64 " has been revoked.", allocation->id);
+    if (signal_number || is_salloc)
+        inform("Job allocation %" PRId64 " has been revoked.", allocation->id);
     if (signal_number)
         inform("Job aborted due to signal");
     return chosen_status(signal_number ? EXIT_ERROR : EXIT_IMMEDIATE, 1);
@@ -67,13 +54,14 @@ static int complain_of_end(const struct allocation *allocation)
     } else {
         if (run->outcome == OUTCOME_CANCELLED)
             inform("Job has been cancelled");
-        complain(UNALLOCATED "Job/step already completing or completed\n%s",
-                 text_or(run->note, ""));
+        complain(UNALLOCATED "Job/step already completing or completed");
+        if (run->note)
+            complain("%s", run->note);
     }
     return chosen_status(EXIT_ERROR, 1);
 }
 
-int allocation_request(struct allocation *allocation, struct job_draft *draft, bool says_pending)
+int allocation_request(struct allocation *allocation, struct job_draft *draft, bool is_salloc)
 {
     step_catch_signals();
     if (!allocation_submit(allocation, &draft->request, &draft->context))
@@ -82,7 +70,7 @@ int allocation_request(struct allocation *allocation, struct job_draft *draft, b
     int number = allocation_await(allocation, began + QUIET_WAIT_MS);
     bool tells =
         !number && !draft->quiet && draft->immediate != 1 && allocation_is_queued(allocation);
-    if (tells && says_pending)
+    if (tells && is_salloc)
         inform("Pending job allocation %" PRId64, allocation->id);
     if (tells)
         inform("job %" PRId64 " queued and waiting for resources", allocation->id);
@@ -90,7 +78,7 @@ int allocation_request(struct allocation *allocation, struct job_draft *draft, b
         number = allocation_await(allocation,
                                   draft->immediate ? began + 1000 * draft->immediate : NEVER);
     if (number || allocation->state == ALLOCATION_WAITING)
-        return give_up(allocation, number);
+        return give_up(allocation, number, is_salloc);
     if (allocation->state == ALLOCATION_OVER)
         return complain_of_end(allocation);
     if (tells)

@@ -4,15 +4,15 @@
 #include "cli/shared/allocation.h"
 #include "cli/slurm/job_draft.h"
 
-/* Completes the draft. With --overcommit, the job gets one task's CPUs on each node. */
+/* Completes the draft. */
 int allocation_settle(struct job_draft *draft);
 /* Submits it and waits. GO_ON once it runs; else it has been cancelled. Free the allocation
- * whatever the result. `says_pending` adds salloc's line. */
-int allocation_request(struct allocation *allocation, struct job_draft *draft, bool says_pending);
+ * whatever the result. salloc says a little more than srun. */
+int allocation_request(struct allocation *allocation, struct job_draft *draft, bool is_salloc);
 /* "exceeded its time limit" and the like, if there is more to say than that it was revoked. */
 const char *allocation_end_cause(const struct allocation *allocation);
 
-/* A script may choose the status of srun's and salloc's own failures, by these variables. */
+/* A script may choose the status of these commands' own failures, by these variables. */
 #define EXIT_ERROR "SLURM_EXIT_ERROR"
 #define EXIT_IMMEDIATE "SLURM_EXIT_IMMEDIATE"
 int chosen_status(const char *variable, int usual);

@@ -41,16 +41,26 @@ static void add_item(char *item, struct strings *env)
         pairs_set(env, item, value);
 }
 
-void export_variables(const char *list, struct context *context)
+static void add_variables(const struct strings *instead, bool all, struct strings *env)
+{
+    for (char **pair = environ; *pair; pair++)
+        if (strchr(*pair, '=') && ((all && !instead) || text_after(*pair, "SLURM_")))
+            strings_add(env, *pair);
+    for (size_t i = 0; all && instead && i < instead->count; i++) {
+        char *item = text_copy(instead->items[i]);
+        add_item(item, env);
+        free(item);
+    }
+}
+
+void export_variables(const char *list, const struct strings *instead, struct context *context)
 {
     struct strings items = {0};
     split_items(text_or(list, "ALL"), &items);
     bool all = has_word(&items, "ALL");
     bool plain = all && items.count == 1;
     context->login = context->login || !(all || has_word(&items, "NIL"));
-    for (char **pair = environ; *pair; pair++)
-        if (strchr(*pair, '=') && (all || text_after(*pair, "SLURM_")))
-            strings_add(&context->env, *pair);
+    add_variables(instead, all, &context->env);
     VEC_EACH (item, &items)
         add_item(*item, &context->env);
     if (!plain)

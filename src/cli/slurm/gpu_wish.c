@@ -20,8 +20,8 @@ bool set_gpu_count(void *gpu_count, const char *value, struct error *err)
            (colon != value && size <= GPU_TYPE_LIMIT &&
             number_parse(colon ? colon + 1 : value, &gpus->count) && gpus->count >= 0 &&
             gpus->count <= MOST_CHUNKS) ||
-           FAIL(err, ERR_BAD_VALUE, INVALID_GRES "\n'%.80s' is not [TYPE:]COUNT, such as a100:2",
-                value);
+           FAIL(err, ERR_BAD_VALUE, INVALID_GRES "\n'%.80s' is not [TYPE:]COUNT, such as a100:2%s",
+                value, strchr(value, ',') ? "; for several types, use --gres" : "");
 }
 
 bool set_cpus_per_gpu(void *demand, const char *value, struct error *err)

@@ -10,17 +10,23 @@ struct gpu_count {
     char type[GPU_TYPE_LIMIT + 1];
 };
 
-/* --gpus, --gpus-per-node and --gpus-per-task. */
+/* --gpus, --gpus-per-node and so on. */
 struct gpu_wish {
     struct gpu_count total;
     struct gpu_count per_node;
     struct gpu_count per_task;
+    struct gpu_count per_socket; /* job_draft_counts.c turns these two into other counts */
+    int64_t tasks_per_gpu;
 };
 
 /* Options' `apply` functions. */
 bool set_gpu_count(void *gpu_count, const char *value, struct error *err);
 bool set_cpus_per_gpu(void *demand, const char *value, struct error *err);
 bool set_mem_per_gpu(void *demand, const char *value, struct error *err);
+/* gpu_wish_binding.c: for a struct gpu_binding. It also takes --tres-bind's form. */
+bool set_gpu_bind(void *binding, const char *value, struct error *err);
+/* Only refuses what that would: a job's steps get the text in a variable. */
+bool check_gpu_bind(void *state, const char *value, struct error *err);
 
 /* In place of shape_apply(): the counts of GPUs may settle those of tasks and nodes. */
 bool gpu_wish_apply(const struct gpu_wish *wish, struct shape shape, struct job *job,

@@ -10,6 +10,7 @@
 #include "cli/shared/report.h"
 #include "cli/shared/submission.h"
 #include "cli/slurm/gres.h"
+#include "cli/slurm/job_values.h"
 #include "cli/slurm/limit_words.h"
 
 enum { EXIT_USAGE = 255 };
@@ -29,15 +30,16 @@ static bool has_row(const struct option_table *table, const char *name)
 
 static void gather_options(struct job_draft *draft)
 {
-    const struct draft_command *command = draft->command;
-    for (size_t i = 0; i < command->own.count; i++)
-        *VEC_ADD(&draft->rows) = command->own.defs[i];
+    const struct manual *manual = draft->command->manual;
+    for (size_t i = 0; i < manual->options->count; i++)
+        *VEC_ADD(&draft->rows) = manual->options->defs[i];
     for (size_t i = 0; i < job_draft_options.count; i++) {
         struct option_def row = job_draft_options.defs[i];
-        if (has_row(&command->own, row.name))
+        if (has_row(manual->options, row.name))
             continue;
         if (row.variable) {
-            strings_give(&draft->variables, text_format("%s%s", command->prefix, row.variable));
+            strings_give(&draft->variables,
+                         text_format("%s%s", manual->variable_prefix, row.variable));
             row.variable = draft->variables.items[draft->variables.count - 1];
         }
         *VEC_ADD(&draft->rows) = row;
@@ -46,10 +48,10 @@ static void gather_options(struct job_draft *draft)
     if (rows)
         qsort(rows, draft->rows.count, sizeof *rows, compare_rows);
     draft->program = (struct program){
-        .usage = command->usage,
         .options = {rows, draft->rows.count, job_draft_options.other_names},
         .order = OPTIONS_FIRST,
         .usage_status = EXIT_USAGE,
+        .manual = manual,
     };
 }
 
@@ -66,6 +68,41 @@ static int take_umask(struct job_draft *draft)
     return GO_ON;
 }
 
+static int list_gres(void)
+{
+    struct reply reply;
+    int status = client_list_cluster(false, &reply) ? 0 : complain_of(&reply.error);
+    if (status == 0)
+        puts("Valid gres options are:");
+    VEC_EACH (def, &reply.resources)
+        if (text_equal(def->name, GPUS))
+            puts("gpu[[:type]:count]");
+        else if (!def->built_in && def->flag & RESOURCE_EACH_NODE && !gpu_is_resource(def->name))
+            printf("%s[:count]\n", def->name);
+    reply_free(&reply);
+    return status;
+}
+
+/* Whoever asks what an option takes does not mean to submit a job. */
+static int explain_options(const struct command_line *line)
+{
+    VEC_EACH (use, &line->uses) {
+        if (!text_equal(use->value, "help"))
+            continue;
+        if (text_equal(use->def->name, "gres"))
+            return list_gres();
+        if (option_support(use->def) == HAS_NO_EFFECT)
+            return printf("--%s has no effect here: %s\n", use->def->name, use->def->note) < 0;
+    }
+    return GO_ON;
+}
+
+/* A second component follows a colon where the command would stand. */
+static bool is_heterogeneous(const struct strings *operands)
+{
+    return operands->count > 1 && text_equal(operands->items[0], ":");
+}
+
 int job_draft_start(struct job_draft *draft, const struct draft_command *command, char **argv)
 {
     struct error err;
@@ -75,6 +112,9 @@ int job_draft_start(struct job_draft *draft, const struct draft_command *command
         return complain_of(&err);
     draft->request.refuse_unfit = draft->request.wait_over_limit = true;
     int status = program_scan(&draft->program, argv, &draft->line);
+    if (status == GO_ON && is_heterogeneous(&draft->line.operands))
+        return complain("Berth does not support heterogeneous jobs: " NO_HETEROGENEOUS);
+    status = status == GO_ON ? explain_options(&draft->line) : status;
     return status == GO_ON ? take_umask(draft) : status;
 }
 
@@ -85,6 +125,15 @@ void job_draft_free(struct job_draft *draft)
     object_free(&context_schema, &draft->context);
     VEC_FREE(&draft->rows);
     strings_free(&draft->variables);
+    strings_free(&draft->given);
+    free(draft->user);
+    free(draft->group);
+}
+
+void draft_note_no_effect(struct job_draft *draft, const char *what)
+{
+    if (!strings_contain(&draft->request.job.no_effect, what))
+        strings_add(&draft->request.job.no_effect, what);
 }
 
 const struct option_use *find_use(const struct command_line *line, const char *name)
@@ -126,6 +175,8 @@ int job_draft_apply(struct job_draft *draft, const struct command_line *line, in
                   "keep one of them");
         complain_of(&err);
     } else {
+        VEC_EACH (use, &line->uses)
+            pairs_set(&draft->given, use->def->name, text_or(use->value, "set"));
         return GO_ON;
     }
     if (bad_line)
@@ -162,9 +213,14 @@ int job_draft_apply_all(struct job_draft *draft)
             VEC_REMOVE(&line.uses, i);
     int status = job_draft_apply(draft, &line, NULL);
     if (status != GO_ON)
-        report("That option came from an %s* variable in the environment.", draft->command->prefix);
+        report("That option came from an %s* variable in the environment.",
+               draft->command->manual->variable_prefix);
     command_line_free(&line);
-    return status == GO_ON ? job_draft_apply(draft, &draft->line, NULL) : status;
+    status = status == GO_ON ? job_draft_apply(draft, &draft->line, NULL) : status;
+    if (status == GO_ON && draft->verbose)
+        VEC_EACH (option, &draft->given)
+            inform("option --%.200s", *option);
+    return status == GO_ON ? job_draft_become(draft) : status;
 }
 
 void variable_set_count(struct strings *env, const char *name, int64_t count)
@@ -178,14 +234,6 @@ void job_draft_step_variables(const struct job_draft *draft, struct strings *env
 {
     pairs_set(env, "SLURM_DISTRIBUTION", distribution_words[draft->distribution]);
     variable_set_count(env, "SLURM_DIST_PLANESIZE", draft->plane);
-}
-
-int job_draft_settle(struct job_draft *draft)
-{
-    struct error err;
-    return gpu_wish_apply(&draft->gpus, draft->shape, &draft->request.job, &err)
-               ? GO_ON
-               : complain("%s", err.text);
 }
 
 void job_draft_warn_of_nodes(const struct shape *shape)
@@ -202,9 +250,15 @@ int job_draft_refused(const struct job_draft *draft, const struct error *err)
     bool sizes_nodes = draft->shape.cpus_per_task > 1 || draft->shape.tasks_per_node > 1 ||
                        job->demand.min_node_cpus;
     const char *words = demand_refusal_words(&job->demand, err);
+    if (err->code == ERR_UNKNOWN_RESOURCE && text_equal(err->subject, GPUS))
+        return complain(INVALID_GRES "\nno node has a GPU: ask for none, or have them declared");
     if (words)
         return complain("%s%s\n%s", text_equal(words, INVALID_GRES) ? "" : draft->command->refused,
                         words, err->text);
+    if (text_equal(err->subject, "nice") && pairs_get(&draft->given, "priority"))
+        return complain("%sAccess/permission denied\nonly an operator or a manager may give a "
+                        "--priority above %d",
+                        draft->command->refused, USUAL_PRIORITY);
     if (err->code == ERR_ACCOUNT_LIMIT) {
         struct buf word = {0};
         limit_word_format(err->subject, &word);

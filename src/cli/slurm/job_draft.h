@@ -12,6 +12,20 @@
 
 #define ROW_FLAG(offset) OPTION_FLAG, option_set_flag, offset
 #define ROW_VALUE(apply, offset) OPTION_VALUE, apply, offset
+#define ROW_WAIT_ALL_NODES \
+    ROW_VALUE(option_already_so, 0), "1", "wait until every node is ready, as a job always does"
+/* For an option that Slurm 22.05 lacks. */
+#define WHOLE_NAME .whole_name = true
+
+/* Words that several tables have. */
+#define NO_PORTS "MPI starts through PMIx or PMI-1, which need no reserved ports"
+#define PROPAGATE_HELP "the resource limits to pass on: ALL, NONE or a list"
+#define PROPAGATE_NOTE "ALL leaves out MEMLOCK, so that MPI may lock all that its node allows"
+#define NO_CONTAINERS "no container is started for a job: run your container tool in it"
+#define NO_DEBUGGERS "there is no interface for parallel debuggers: start them through mpirun"
+#define NO_X11 "X11 is not forwarded: use ssh -X to a node of the job"
+#define NO_HETEROGENEOUS \
+    "a job has one kind of task: ask for the largest, and use several steps or srun --multi-prog"
 
 /* A second variable for an option. */
 struct other_variable {
@@ -20,11 +34,13 @@ struct other_variable {
     bool outranks; /* else it counts only if the usual one is not set */
 };
 
+/* Those that sbatch and salloc take from srun. */
+extern const struct other_variable site_variables[];
+
 struct draft_command {
-    const char *usage;
-    /* Each replaces a shared row of the same name. Their state must begin with the draft. */
-    struct option_table own;
-    const char *prefix;                           /* of the shared options' variables */
+    /* Each of its own options replaces a shared one of the same name. Their state must begin with
+     * the draft. */
+    const struct manual *manual;
     const struct other_variable *other_variables; /* ends in {NULL}; may be NULL */
     const char *refused;                          /* what comes before the cause of a refusal */
 };
@@ -33,16 +49,30 @@ struct option_rows {
     VEC_FIELDS(struct option_def);
 };
 
+/* --sockets-per-node, --cores-per-socket and --threads-per-core. 0: not given. */
+struct node_form {
+    int64_t sockets;
+    int64_t cores;
+    int64_t threads;
+};
+
 struct job_draft {
     struct request request; /* its folder and file names are as given, until all options are in */
     struct context context;
     struct shape shape;
+    struct node_form form;
     struct gpu_wish gpus;
+    bool overcommit;
+    bool spread;
+    bool fewest_nodes;
     enum distribution distribution; /* these two are for its steps */
     int64_t plane;
+    char *user; /* whom root submits it as */
+    char *group;
     bool quiet;
-    bool overcommit;   /* these two are only for srun and salloc */
-    int64_t immediate; /* seconds; 0: it waits for as long as it takes */
+    bool verbose;
+    int64_t immediate;    /* for srun and salloc, in seconds; 0: it waits for as long as it takes */
+    struct strings given; /* NAME=VALUE: the last word on each option, from any source */
 
     const struct draft_command *command;
     struct command_line line;
@@ -52,6 +82,8 @@ struct job_draft {
 };
 
 extern const struct option_table job_draft_options;
+/* job_draft_manual.c: lists that several manuals have. */
+extern const struct entry file_patterns[], job_variables[];
 
 /* Scans the arguments into the zeroed draft's `line`. Free the draft whatever the result. */
 int job_draft_start(struct job_draft *draft, const struct draft_command *command, char **argv);
@@ -59,11 +91,13 @@ void job_draft_free(struct job_draft *draft);
 
 /* `bad_line`, unless NULL, gets the line in the script of an option that fails. */
 int job_draft_apply(struct job_draft *draft, const struct command_line *line, int *bad_line);
-/* The variables, then the command line. */
+/* The variables, then the command line. From then on this process is the user that they name. */
 int job_draft_apply_all(struct job_draft *draft);
 /* Adds those that tell srun what the job's options ask of its steps. */
 void job_draft_step_variables(const struct job_draft *draft, struct strings *env);
-/* Makes the demand from the counts. */
+/* job_draft_identity.c: acts on --uid and --gid. */
+int job_draft_become(const struct job_draft *draft);
+/* job_draft_counts.c: makes the demand from the counts. */
 int job_draft_settle(struct job_draft *draft);
 
 /* Says when the job would start, and submits nothing. Returns the exit status. */
@@ -73,15 +107,11 @@ int job_draft_refused(const struct job_draft *draft, const struct error *err);
 /* If there are more nodes than tasks. */
 void job_draft_warn_of_nodes(const struct shape *shape);
 
+/* Has the job's record name an option, or a part of one, once. */
+void draft_note_no_effect(struct job_draft *draft, const char *what);
+
 const struct option_use *find_use(const struct command_line *line, const char *name);
 /* A count of 0 removes it. */
 void variable_set_count(struct strings *env, const char *name, int64_t count);
 /* A line on standard error, after the command's name. */
 PRINTF_LIKE(1) void inform(const char *format, ...);
-
-/* Options' `apply` functions, for the commands' own rows. */
-bool clear_flag(void *flag, const char *value, struct error *err);
-bool set_immediate(void *seconds, const char *value, struct error *err);
-bool set_exclusive(void *flag, const char *value, struct error *err);
-bool set_open_mode(void *mode, const char *value, struct error *err);
-bool set_propagate(void *limits, const char *value, struct error *err);

@@ -16,6 +16,7 @@
 #include "cli/shared/terminal.h"
 #include "cli/slurm/allocation_request.h"
 #include "cli/slurm/commands.h"
+#include "cli/slurm/job_draft_values.h"
 #include "notation/slurm_variables.h"
 
 enum { LONG_WAIT_MS = 10000 };
@@ -49,17 +50,55 @@ static const struct option_def defs[] = {
     {0, "no-bell", ROW_FLAG(OWN(no_bell)), NULL, "do not ring it, even after a long wait",
      "SALLOC_NO_BELL"},
     {0, "no-shell", ROW_FLAG(OWN(no_shell)), NULL, "run nothing, and leave the job for scancel"},
-    {'O', "overcommit", ROW_FLAG(OWN(draft.overcommit)), NULL,
-     "let tasks share one task's CPUs on each node", "SALLOC_OVERCOMMIT"},
-    {0, "x11", OPTION_OPTIONAL_VALUE, option_refuse},
-    {0, "get-user-env", OPTION_OPTIONAL_VALUE},
-    {0, "wait-all-nodes", OPTION_VALUE, .variable = "SALLOC_WAIT_ALL_NODES"},
+    {0, "wait-all-nodes", ROW_WAIT_ALL_NODES, "SALLOC_WAIT_ALL_NODES"},
+    {0, "x11", OPTION_OPTIONAL_VALUE, OPTION_REFUSED(NO_X11)},
+    {0, "get-user-env", OPTION_OPTIONAL_VALUE,
+     OPTION_NO_EFFECT("the command runs on this host, with this shell's variables")},
+};
+
+static const struct option_table options = OPTION_TABLE(defs);
+
+static const struct entry input_variables[] = {
+    {"SLURM_CLUSTERS, SLURM_HINT", "as SALLOC_CLUSTERS and SALLOC_HINT, if those are not set"},
+    {"SLURM_EXIT_ERROR", "the exit status of salloc's own failures"},
+    {"SLURM_EXIT_IMMEDIATE", "the exit status when --immediate gives up"},
+    {"SALLOC_WAIT4SWITCH", "the scheduler knows nothing of the network", HAS_NO_EFFECT},
+    {"SLURM_CONF, SLURM_DEBUG_FLAGS", "BERTH_HOME names the cluster", HAS_NO_EFFECT},
+    {0},
+};
+
+const struct manual salloc_manual = {
+    .usage = "[OPTION...] [COMMAND [ARGUMENT...]]",
+    .about = "Holds a job while a command, or your shell, runs on this host.\n"
+             "The command has the job's variables, so srun within it starts steps on the job's "
+             "nodes. The job ends with the command, and salloc exits with its status.\n"
+             "TERM is passed on to the command, and HUP ends the job. If the job is cancelled or "
+             "runs out of time, the command goes on unless -K was given.",
+    .example = "salloc -N 2 -t 30 sh -c 'srun ./prepare && srun ./solve'\n"
+               "salloc --no-shell -J kept --exclusive",
+    .options = &options,
+    .shared_options = &job_draft_options,
+    .variable_prefix = "SALLOC_",
+    .common = "account cpus-per-task gpus immediate job-name mem no-shell nodes ntasks partition "
+              "time",
+    .topics =
+        (const struct topic[]){
+            {"Other input variables", NULL, input_variables},
+            {"Variables of the job", NULL, job_variables},
+            {0},
+        },
+    .differences =
+        (const char *const[]){
+            "The line about a revoked allocation is printed only if the job ended before the "
+            "command did. Slurm also prints it now and then after a normal end.",
+            "Heterogeneous jobs are refused: " NO_HETEROGENEOUS ".",
+            NULL,
+        },
 };
 
 static const struct draft_command salloc_command = {
-    .usage = "[OPTION...] [COMMAND [ARGUMENT...]]",
-    .own = OPTION_TABLE(defs),
-    .prefix = "SALLOC_",
+    .manual = &salloc_manual,
+    .other_variables = site_variables,
     .refused = "Job submit/allocate failed: ",
 };
 
@@ -78,9 +117,9 @@ static int prepare(struct salloc *salloc)
     strings_join(words, " ", &command);
     job->command = buf_take(&command);
     job->attended = !salloc->no_shell;
+    int status = allocation_settle(draft);
     if (!draft->quiet)
         report_no_effect("salloc", &job->no_effect);
-    int status = allocation_settle(draft);
     if (status == GO_ON && chdir(job->workdir) != 0)
         return complain("chdir(%s): %s", job->workdir, strerror(errno));
     return status;
@@ -93,15 +132,10 @@ static void gather_variables(const struct salloc *salloc, struct strings *env)
         if (!job_variable_is_stale(*pair))
             strings_add(env, *pair);
     slurm_job_variables(&salloc->allocation.job, env);
+    slurm_cluster_variable(salloc->allocation.cluster, env);
     pairs_set(env, "PWD", draft->request.job.workdir);
     if (draft->distribution != DISTRIBUTE_BLOCK)
         job_draft_step_variables(draft, env);
-    if (!draft->overcommit)
-        return;
-    variable_set_count(env, "SLURM_OVERCOMMIT", 1);
-    variable_set_count(env, "SLURM_NTASKS", draft->shape.tasks);
-    variable_set_count(env, "SLURM_NPROCS", draft->shape.tasks);
-    variable_set_count(env, "SLURM_NTASKS_PER_NODE", draft->shape.tasks_per_node);
 }
 
 static void tell_of_revoking(const struct allocation *allocation)

@@ -1,16 +1,18 @@
-/* sbatch: submits a script. Its directives are applied first, then SBATCH_* variables, then the
- * command line, so that each overrides those before it. */
+/* sbatch: submits a script. Its #SBATCH lines are applied first, then its #PBS lines, then SBATCH_*
+ * variables, then the command line, so that each overrides those before it. */
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "cli/shared/blame.h"
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
 #include "cli/shared/script.h"
 #include "cli/shared/submission.h"
+#include "cli/slurm/allocation_request.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/export.h"
 #include "cli/slurm/sbatch_options.h"
@@ -18,6 +20,29 @@
 #include "model/mail.h"
 
 enum { EXIT_USAGE = 255 };
+
+/* One that is not here may be in the folder that -D names, or on the PATH. */
+static char *find_script(const struct job_draft *draft, const char *name)
+{
+    const struct option_use *folder = find_use(&draft->line, "chdir");
+    struct strings folders = {0};
+    char *path = NULL;
+    if (access(name, F_OK) == 0)
+        return text_copy(name);
+    if (folder)
+        strings_add(&folders, folder->value);
+    if (!strchr(name, '/'))
+        strings_split(&folders, text_or(getenv("PATH"), ""), ":");
+    for (size_t i = 0; !path && i < folders.count; i++) {
+        char *whole = path_absolute(draft->request.job.submit_dir, folders.items[i]);
+        path = path_absolute(whole, name);
+        if (access(path, F_OK) != 0)
+            text_set(&path, NULL);
+        free(whole);
+    }
+    strings_free(&folders);
+    return path ? path : text_copy(name);
+}
 
 static int read_script(const char *path, struct buf *script)
 {
@@ -37,7 +62,7 @@ static int read_script(const char *path, struct buf *script)
     return GO_ON;
 }
 
-static void point_at_line(const struct sbatch *sbatch, int number)
+void sbatch_point_at_line(const struct sbatch *sbatch, int number)
 {
     struct buf text = {0};
     script_line(&sbatch->draft.request.files.script, number, &text);
@@ -50,7 +75,7 @@ static int apply_options(struct sbatch *sbatch, const struct command_line *line)
     int bad_line = 0;
     int status = job_draft_apply(&sbatch->draft, line, &bad_line);
     if (bad_line)
-        point_at_line(sbatch, bad_line);
+        sbatch_point_at_line(sbatch, bad_line);
     return status;
 }
 
@@ -58,17 +83,20 @@ static int complain_of_directive(const struct sbatch *sbatch, const char *path, 
                                  const struct error *err)
 {
     bool open_quote = text_equal(err->subject, "quote");
+    bool is_component = text_equal(err->text, "hetjob") || text_equal(err->text, "packjob");
     if (open_quote)
         report("sbatch: fatal: %s: line %d: Unmatched quote", text_or(path, "stdin"), number);
+    else if (is_component)
+        complain("Berth does not support heterogeneous jobs: " NO_HETEROGENEOUS);
     else if (text_equal(err->subject, "operand"))
         complain("Invalid directive found in batch script: %s\nthat word belongs to no option: "
                  "begin an option with --, and quote a value that has spaces",
                  err->text);
     else
         complain_of_scan(err);
-    if (*err->subject)
+    if (*err->subject && !is_component)
         report("For example: #SBATCH --job-name=\"two words\"");
-    point_at_line(sbatch, number);
+    sbatch_point_at_line(sbatch, number);
     return open_quote ? 1 : EXIT_USAGE;
 }
 
@@ -91,10 +119,10 @@ static int apply_directives(struct sbatch *sbatch, const char *path)
 }
 
 /* With no options to know, a scan fails at the first directive. */
-static bool has_pbs_directives(const struct sbatch *sbatch)
+static bool has_lsf_directives(const struct sbatch *sbatch)
 {
     const struct option_table none = {sbatch->draft.program.options.defs, 0};
-    const struct directive_syntax syntax = {"#PBS", false, &none};
+    const struct directive_syntax syntax = {"#BSUB", false, &none};
     struct command_line line = {0};
     struct error err;
     int number;
@@ -108,8 +136,8 @@ static void note_no_effect(struct sbatch *sbatch)
     struct job *job = &sbatch->draft.request.job;
     if (!mail_list_is_plain(job->mail_users))
         strings_add(&job->no_effect, "--mail-user");
-    if (!sbatch->ignore_pbs && has_pbs_directives(sbatch))
-        strings_add(&job->no_effect, "#PBS");
+    if (!sbatch->ignore_pbs && has_lsf_directives(sbatch))
+        strings_add(&job->no_effect, "#BSUB");
 }
 
 static void describe_command(struct sbatch *sbatch, const struct strings *operands)
@@ -141,22 +169,37 @@ static void settle_paths(struct job *job)
     job->join = text_equal(job->error_path, job->output_path) ? JOIN_TO_OUTPUT : JOIN_NONE;
 }
 
+static bool ignores_pbs(const struct sbatch *sbatch)
+{
+    const char *variable = getenv("SBATCH_IGNORE_PBS");
+    bool on = true;
+    return sbatch->ignore_pbs || find_use(&sbatch->draft.line, "ignore-pbs") ||
+           (variable && (!boolean_parse(variable, &on) || on));
+}
+
+static int apply_script(struct sbatch *sbatch, char **path)
+{
+    if (path)
+        text_give(path, find_script(&sbatch->draft, *path));
+    int status = read_script(path ? *path : NULL, &sbatch->draft.request.files.script);
+    status = status == GO_ON ? apply_directives(sbatch, path ? *path : NULL) : status;
+    return status == GO_ON && !ignores_pbs(sbatch) ? sbatch_apply_pbs(sbatch) : status;
+}
+
 static int prepare(struct sbatch *sbatch, const struct command_line *line)
 {
-    const char *path = line->operands.count ? line->operands.items[0] : NULL;
     int status = GO_ON;
-    if (!find_use(line, "wrap")) {
-        status = read_script(path, &sbatch->draft.request.files.script);
-        status = status == GO_ON ? apply_directives(sbatch, path) : status;
-    } else if (path) {
+    if (!find_use(line, "wrap"))
+        status = apply_script(sbatch, line->operands.count ? line->operands.items : NULL);
+    else if (line->operands.count)
         status = complain("Script arguments not permitted with --wrap option");
-    }
     status = status == GO_ON ? job_draft_apply_all(&sbatch->draft) : status;
     if (status != GO_ON)
         return status;
     describe_command(sbatch, &line->operands);
     settle_paths(&sbatch->draft.request.job);
-    export_variables(sbatch->export, &sbatch->draft.context);
+    export_variables(sbatch->export, sbatch->has_export_file ? &sbatch->exported : NULL,
+                     &sbatch->draft.context);
     if (sbatch->draft.distribution != DISTRIBUTE_BLOCK)
         job_draft_step_variables(&sbatch->draft, &sbatch->draft.context.env);
     note_no_effect(sbatch);
@@ -168,6 +211,14 @@ static void warn(const struct sbatch *sbatch)
     if (isatty(STDERR_FILENO))
         job_draft_warn_of_nodes(&sbatch->draft.shape);
     submission_warn("sbatch", &sbatch->draft.request.job.no_effect);
+}
+
+static void print_id(const struct sbatch *sbatch, int64_t id)
+{
+    printf("%s%" PRId64, sbatch->parsable ? "" : "Submitted batch job ", id);
+    if (chosen_cluster())
+        printf("%s%s", sbatch->parsable ? ";" : " on cluster ", chosen_cluster());
+    putchar('\n');
 }
 
 static int await_job(int64_t id)
@@ -216,7 +267,8 @@ static void blame(const struct sbatch *sbatch, const struct command_line *line,
         {0},
     };
     const struct directive_syntax syntax = {"#SBATCH", false, &sbatch->draft.program.options};
-    blame_directive(&sbatch->draft.request.files.script, &syntax, line, suspects, refusal);
+    if (!sbatch_blame_pbs(sbatch, refusal))
+        blame_directive(&sbatch->draft.request.files.script, &syntax, line, suspects, refusal);
 }
 
 static int submit(struct sbatch *sbatch, const struct command_line *line)
@@ -224,11 +276,11 @@ static int submit(struct sbatch *sbatch, const struct command_line *line)
     struct reply reply;
     int status = 0;
     if (!submission_send(&sbatch->draft.request, &sbatch->draft.context, &reply)) {
-        status = job_draft_refused(&sbatch->draft, &reply.error);
+        status = chosen_status(EXIT_ERROR, job_draft_refused(&sbatch->draft, &reply.error));
         blame(sbatch, line, &reply.error);
     } else if (!sbatch->draft.quiet) {
         warn(sbatch);
-        printf("%s%" PRId64 "\n", sbatch->parsable ? "" : "Submitted batch job ", reply.job_id);
+        print_id(sbatch, reply.job_id);
     }
     if (status == 0 && sbatch->wait)
         status = await_job(reply.job_id);
@@ -245,6 +297,9 @@ int sbatch_main(int argc, char **argv)
         status = prepare(&sbatch, line);
     if (status == GO_ON)
         status = sbatch.test_only ? job_draft_try(&sbatch.draft) : submit(&sbatch, line);
+    else if (status)
+        status = chosen_status(EXIT_ERROR, status);
+    strings_free(&sbatch.exported);
     job_draft_free(&sbatch.draft);
     free(sbatch.export);
     return status;

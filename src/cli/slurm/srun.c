@@ -17,16 +17,42 @@
 #include "cli/shared/terminal.h"
 #include "cli/slurm/allocation_request.h"
 #include "cli/slurm/commands.h"
+#include "cli/slurm/srun_binding.h"
 #include "notation/slurm_variables.h"
 
 #define UNCREATED "Unable to create step for job %" PRId64 ": "
 
 /* These choose a job, so a step in one that exists has no use for them. */
 static const char *const only_for_jobs[] = {
-    "account",     "begin",       "comment",  "constraint", "cpus-per-gpu",
-    "dependency",  "hold",        "licenses", "mail-type",  "mail-user",
-    "mem-per-gpu", "mincpus",     "nice",     "no-suspend", "partition",
-    "qos",         "reservation", "signal",   "time-min",   "wckey",
+    "account",
+    "begin",
+    "comment",
+    "constraint",
+    "cores-per-socket",
+    "cpus-per-gpu",
+    "deadline",
+    "dependency",
+    "extra-node-info",
+    "gpus-per-socket",
+    "hold",
+    "licenses",
+    "mail-type",
+    "mail-user",
+    "mem-per-gpu",
+    "mincpus",
+    "nice",
+    "no-suspend",
+    "partition",
+    "priority",
+    "qos",
+    "reservation",
+    "signal",
+    "sockets-per-node",
+    "spread-job",
+    "threads-per-core",
+    "time-min",
+    "use-min-nodes",
+    "wckey",
 };
 
 static int answer_questions(const struct srun *srun)
@@ -47,7 +73,9 @@ static int check(const struct srun *srun)
     if (!words->count)
         fault = "No command given to execute.";
     else if (strings_contain(words, ":"))
-        fault = "Berth does not support heterogeneous jobs: use --multi-prog, or several steps";
+        fault = "Berth does not support heterogeneous jobs: " NO_HETEROGENEOUS;
+    else if (srun->bcast && srun->multi_prog)
+        fault = "--bcast copies one program: with --multi-prog, copy each with sbcast";
     else if (srun->relative != UNSET && !srun->job_id)
         fault = "--relative option invalid for job allocation request";
     else if (srun->relative != UNSET && (srun->hosts.count || srun_was_given(srun, "exclude")))
@@ -97,9 +125,20 @@ static int prepare(struct srun *srun)
     for (size_t i = 0; srun->job_id && !srun->test_only && i < COUNT_OF(only_for_jobs); i++)
         if (srun_was_given(srun, only_for_jobs[i]))
             strings_give(&job->no_effect, text_format("--%s", only_for_jobs[i]));
-    if (!draft->quiet)
-        report_no_effect("srun", &job->no_effect);
     return settle_arbitrary(srun);
+}
+
+/* A step has no record to name them in. But a variable that a site sets for all must not add a line
+ * to the output of every step. */
+static void warn(const struct srun *srun)
+{
+    const struct strings *options = &srun->draft.request.job.no_effect;
+    for (size_t i = 0; !srun->draft.quiet && i < options->count; i++) {
+        const char *name = options->items[i] + strlen("--");
+        bool is_inherited = pairs_get(&srun->draft.given, name) && !srun_was_given(srun, name);
+        if (!is_inherited || (!srun->job_id && isatty(STDERR_FILENO)))
+            report_no_effect("srun", &(struct strings){&options->items[i], 1});
+    }
 }
 
 static const char *step_refusal_words(const struct error *err)
@@ -148,6 +187,9 @@ static int place(const struct srun *srun, struct step_client *client)
                         client->error.text);
     if (waits && !draft->quiet)
         inform("Step created for job %" PRId64, id);
+    for (size_t i = 0; draft->verbose && i < client->step.parts.count; i++)
+        inform("StepId=%" PRId64 ".%" PRId64 " has %" PRId64 " tasks on %s", id, client->step.id,
+               spans_size(&client->step.parts.items[i].tasks), client->step.parts.items[i].node);
     return GO_ON;
 }
 
@@ -194,6 +236,7 @@ static int run_step(const struct srun *srun, const struct job *job, struct alloc
     int status = srun_shape_step(srun, job, &client.step);
     status = status == GO_ON ? place(srun, &client) : status;
     status = status == GO_ON ? srun_plan_step(srun, job, &client) : status;
+    status = status == GO_ON ? srun_broadcast(srun, job, &client) : status;
     if (status == GO_ON) {
         run_here(srun->prolog, srun, &client.plan);
         step_client_launch(&client);
@@ -220,12 +263,14 @@ static int run_alone(struct srun *srun)
     hostlist_sort_unique(required);
     job->attended = true;
     int status = allocation_settle(draft);
+    warn(srun);
     if (status != GO_ON || srun->test_only)
         return status == GO_ON ? job_draft_try(draft) : status;
     status = allocation_request(&allocation, draft, false);
     if (status == GO_ON) {
         /* The allocation's own record changes when the job ends. */
         struct job granted;
+        text_set(&srun->cluster, allocation.cluster);
         object_copy(&job_schema, &granted, &allocation.job);
         status = run_step(srun, &granted, &allocation);
         object_free(&job_schema, &granted);
@@ -234,7 +279,7 @@ static int run_alone(struct srun *srun)
     return status;
 }
 
-static int run_in_job(const struct srun *srun)
+static int run_in_job(struct srun *srun)
 {
     struct reply reply;
     int64_t id = srun->job_id;
@@ -243,7 +288,9 @@ static int run_in_job(const struct srun *srun)
     /* The server must know of a step that a requeue has cost the script. */
     bool asks =
         job && (job->state == JOB_RUNNING || (job->state == JOB_ENDING && job->run.requeue));
+    warn(srun);
     if (asks) {
+        text_set(&srun->cluster, reply.cluster);
         status = run_step(srun, job, NULL);
     } else if (job && job->state != JOB_PENDING) {
         complain("Slurm job %" PRId64 " has expired", id);
@@ -266,6 +313,8 @@ static void srun_free(struct srun *srun)
     strings_free(&srun->hosts);
     for (size_t i = 0; i < COUNT_OF(srun->streams); i++)
         free(srun->streams[i]);
+    free(srun->cluster);
+    free(srun->bcast);
     free(srun->export);
     free(srun->prolog);
     free(srun->epilog);

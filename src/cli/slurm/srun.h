@@ -8,9 +8,11 @@
 struct srun {
     struct job_draft draft;
     int64_t job_id; /* 0: it asks for a job of its own */
+    char *cluster;  /* the name of that job's */
     int64_t relative;
     struct strings hosts; /* in the order given, with repeats */
     bool exact;
+    bool whole; /* even with -c */
     bool overlap;
     bool test_only;
 
@@ -20,6 +22,7 @@ struct srun {
     bool unbuffered;
     bool pty;
     bool multi_prog;
+    char *bcast;           /* where the program is copied to; empty for the usual place */
     struct step_plan plan; /* what options set in it directly */
 
     char *prolog;
@@ -30,14 +33,11 @@ struct srun {
     bool quit_on_interrupt;
 };
 
+extern const struct option_table srun_options;
 extern const struct draft_command srun_command;
 
 /* Whether the command line has the option, as against a variable. */
 bool srun_was_given(const struct srun *srun, const char *name);
-
-/* An option's `apply` function. */
-bool set_cpu_bind(void *plan, const char *value, struct error *err);
-extern const char cpu_bind_help[];
 
 /* Reads --multi-prog's file, the first of `words`. The rest follow each program's own. */
 bool srun_read_programs(const struct strings *words, struct step_programs *programs,
@@ -45,6 +45,8 @@ bool srun_read_programs(const struct strings *words, struct step_programs *progr
 /* Gives '*' its tasks, and checks that each task has one program. */
 bool srun_assign_programs(struct step_programs *programs, int64_t tasks, struct error *err);
 
+/* Under --bcast, copies the program to the placed step's nodes, and has the plan run the copy. */
+int srun_broadcast(const struct srun *srun, const struct job *job, struct step_client *client);
 /* Under SLURM_TEST_EXEC, refuses a program that could not be run on this host. */
 int srun_test_programs(const struct srun *srun);
 

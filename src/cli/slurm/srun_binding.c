@@ -1,4 +1,4 @@
-/* srun --cpu-bind. */
+#include "cli/slurm/srun_binding.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -8,7 +8,7 @@
 
 #include "base/ranges.h"
 #include "base/units.h"
-#include "cli/slurm/srun.h"
+#include "model/step_plan.h"
 
 enum { HIGHEST_CPU = 65535, BITS_PER_DIGIT = 4 };
 
@@ -57,8 +57,7 @@ static bool read_cpu(const char *text, struct ints *cpus)
     return isdigit((unsigned char)*text) && !*end && cpu <= HIGHEST_CPU;
 }
 
-/* CPU[*REPEATS], or a mask likewise. */
-static bool add_entry(struct step_plan *plan, char *entry, bool is_mask)
+bool binding_add_entry(struct strings *lists, char *entry, bool is_mask)
 {
     struct ints cpus = {0};
     struct buf list = {0};
@@ -68,10 +67,10 @@ static bool add_entry(struct step_plan *plan, char *entry, bool is_mask)
         *star = '\0';
     bool ok = (is_mask ? read_mask(entry, &cpus) : read_cpu(entry, &cpus)) &&
               (!star || (number_parse(star + 1, &repeats) && repeats > 0)) &&
-              repeats <= MOST_NODE_TASKS - (int64_t)plan->cpu_lists.count;
+              repeats <= MOST_NODE_TASKS - (int64_t)lists->count;
     ranges_format(&cpus, &list);
     while (ok && repeats-- > 0)
-        strings_add(&plan->cpu_lists, buf_text(&list));
+        strings_add(lists, buf_text(&list));
     buf_free(&list);
     VEC_FREE(&cpus);
     return ok;
@@ -101,7 +100,7 @@ static bool take_word(struct step_plan *plan, char *word, bool *is_mask)
         entry = strchr(word, ':') + 1;
     }
     return text_equal(word, "help") ||
-           (plan->binding == BIND_LIST && add_entry(plan, entry, *is_mask));
+           (plan->binding == BIND_LIST && binding_add_entry(&plan->cpu_lists, entry, *is_mask));
 }
 
 bool set_cpu_bind(void *plan, const char *value, struct error *err)
@@ -111,7 +110,8 @@ bool set_cpu_bind(void *plan, const char *value, struct error *err)
     bool is_mask = false;
     bool ok = true;
     if (strstr(value, "map_ldom") || strstr(value, "mask_ldom"))
-        return option_refuse(plan, value, err);
+        return FAIL(err, ERR_UNSUPPORTED,
+                    "tasks are not bound to NUMA nodes by number: use ldoms, or mask_cpu");
     asked->binding = BIND_AUTO;
     strings_free(&asked->cpu_lists);
     strings_split(&words, value, ",");

@@ -7,8 +7,12 @@
 #include "base/file.h"
 #include "base/hostlist.h"
 #include "base/units.h"
+#include "cli/slurm/commands.h"
+#include "cli/slurm/job_draft_values.h"
+#include "cli/slurm/sbcast_copy.h"
 #include "cli/slurm/setters.h"
 #include "cli/slurm/srun.h"
+#include "cli/slurm/srun_binding.h"
 
 enum { HOST_FILE_LIMIT = 16 << 20 };
 
@@ -79,14 +83,25 @@ static bool set_node_file(void *state, const char *value, struct error *err)
     return ok;
 }
 
+static bool set_bcast(void *path, const char *value, struct error *err)
+{
+    text_set(path, text_or(value, ""));
+    return true;
+}
+
 #define OWN(field) offsetof(struct srun, field)
 #define JOB(field) OWN(draft.request.job.field)
 
 static const struct option_def defs[] = {
+    {0, "bcast", OPTION_OPTIONAL_VALUE, set_bcast, OWN(bcast), "/tmp/solver",
+     "copy the program to each node, to this file or folder/, and run the copy", "SLURM_BCAST",
+     "the copy is made by a step of its own, and by default is slurm_bcast_JOB.STEP in the working "
+     "folder"},
     {'D', "chdir", ROW_VALUE(set_text, JOB(workdir)), "run1", "the folder to work in",
      "SLURM_WORKING_DIR"},
     {0, "cpu-bind", ROW_VALUE(set_cpu_bind, OWN(plan)), "cores",
-     "bind each task to CPUs; 'help' lists the ways", "SLURM_CPU_BIND"},
+     "bind each task to CPUs; 'help' lists the ways", "SLURM_CPU_BIND",
+     "map_ldom and mask_ldom are refused, since a task is bound only within its step's CPUs"},
     {0, "cpu_bind", ROW_VALUE(set_cpu_bind, OWN(plan)), "cores"},
     {'c', "cpus-per-task", ROW_VALUE(set_cpus_per_task, OWN(draft.shape)), "4",
      "CPUs for each task; implies --exact", "SRUN_CPUS_PER_TASK"},
@@ -97,10 +112,16 @@ static const struct option_def defs[] = {
     {'e', "error", ROW_VALUE(set_text, OWN(streams[2])), "%j-%t.err",
      "where standard error goes, as --output", "SLURM_STDERRMODE"},
     {0, "exact", ROW_FLAG(OWN(exact)), NULL, "take only the tasks' own CPUs", "SLURM_EXACT"},
-    {0, "exclusive", OPTION_OPTIONAL_VALUE, set_exclusive, JOB(demand.exclusive), NULL,
-     "share no node with another job; in a job, --exact", "SLURM_EXCLUSIVE"},
+    {0, "exclusive", OPTION_OPTIONAL_VALUE, set_exclusive, 0, NULL,
+     "share no node with another job; in a job, --exact", "SLURM_EXCLUSIVE",
+     "with =user or =mcs the job has its nodes whole as well"},
     {0, "export", ROW_VALUE(set_text, OWN(export)), "ALL,A=1", "variables to pass on, or NONE",
      "SLURM_EXPORT_ENV"},
+    {0, "gpu-bind", ROW_VALUE(set_gpu_bind, OWN(plan.gpu_binding)), "closest",
+     "which of the step's GPUs each task sees", "SLURM_GPU_BIND",
+     "it sets the tasks' variables, and only the job is denied other GPUs"},
+    {0, "tres-bind", ROW_VALUE(set_gpu_bind, OWN(plan.gpu_binding)), "gres/gpu:closest",
+     "the newer form of --gpu-bind", "SLURM_TRES_BIND", WHOLE_NAME},
     {'I', "immediate", OPTION_OPTIONAL_VALUE, set_immediate, OWN(draft.immediate), "60",
      "give up unless it starts within so many seconds", "SLURM_IMMEDIATE"},
     {'i', "input", ROW_VALUE(set_text, OWN(streams[0])), "none",
@@ -129,12 +150,15 @@ static const struct option_def defs[] = {
      "SLURM_OVERCOMMIT"},
     {0, "overlap", ROW_FLAG(OWN(overlap)), NULL, "share CPUs and memory with other steps",
      "SLURM_OVERLAP"},
+    {0, "interactive", ROW_FLAG(OWN(overlap))},
+    {0, "external-launcher", ROW_FLAG(OWN(overlap)), .variable = "SLURM_EXTERNAL_LAUNCHER",
+     WHOLE_NAME},
     {'E', "preserve-env", ROW_FLAG(OWN(plan.preserve_env)), NULL,
      "leave the variables that count nodes and tasks as they are"},
     {0, "prolog", ROW_VALUE(set_script, OWN(prolog)), "check.sh", "run this here before the step",
      "SLURM_PROLOG"},
-    {0, "propagate", OPTION_OPTIONAL_VALUE, set_propagate, OWN(draft.context.limits), "NONE",
-     "pass on ALL resource limits, or NONE"},
+    {0, "propagate", OPTION_OPTIONAL_VALUE, set_propagate, OWN(draft.context.limits),
+     "STACK,NOFILE", PROPAGATE_HELP, .note = PROPAGATE_NOTE},
     {0, "pty", ROW_FLAG(OWN(pty)), NULL, "give task 0 a terminal"},
     {0, "quit-on-interrupt", ROW_FLAG(OWN(quit_on_interrupt)), NULL, "end the step at one Ctrl-C"},
     {'r', "relative", ROW_VALUE(set_relative, OWN(relative)), "1",
@@ -148,23 +172,39 @@ static const struct option_def defs[] = {
      "SLURM_UNBUFFEREDIO"},
     {'W', "wait", ROW_VALUE(set_wait, OWN(wait)), "60",
      "end the step so many seconds after its first task", "SLURM_WAIT"},
+    {0, "whole", ROW_FLAG(OWN(whole)), NULL, "take all the job's CPUs on each node, even with -c",
+     "SLURM_WHOLE"},
 
-    {0, "bcast", OPTION_OPTIONAL_VALUE, option_refuse, .variable = "SLURM_BCAST"},
-    {0, "container", OPTION_VALUE, option_refuse, .variable = "SRUN_CONTAINER"},
-    {0, "het-group", OPTION_VALUE, option_refuse},
-    {'Z', "no-allocate", OPTION_FLAG, option_refuse},
-    {0, "x11", OPTION_OPTIONAL_VALUE, option_refuse},
+    {0, "container", OPTION_VALUE, .variable = "SRUN_CONTAINER", OPTION_REFUSED(NO_CONTAINERS)},
+    {0, "debugger-test", OPTION_FLAG, OPTION_REFUSED(NO_DEBUGGERS)},
+    {0, "het-group", OPTION_VALUE, OPTION_REFUSED(NO_HETEROGENEOUS)},
+    {0, "pack-group", OPTION_VALUE, OPTION_REFUSED(NO_HETEROGENEOUS)},
+    {'Z', "no-allocate", OPTION_FLAG,
+     OPTION_REFUSED(
+         "every task belongs to a job: use 'berth each' to run a command on busy nodes")},
+    {0, "x11", OPTION_OPTIONAL_VALUE, OPTION_REFUSED(NO_X11)},
 
-    {0, "accel-bind", OPTION_VALUE},
-    {0, "bcast-exclude", OPTION_VALUE, .variable = "SLURM_BCAST_EXCLUDE"},
-    {0, "compress", OPTION_OPTIONAL_VALUE, .variable = "SLURM_COMPRESS"},
-    {0, "mem_bind", OPTION_VALUE},
-    {0, "msg-timeout", OPTION_VALUE},
-    {0, "resv-ports", OPTION_OPTIONAL_VALUE, .variable = "SLURM_RESV_PORTS"},
-    {0, "send-libs", OPTION_OPTIONAL_VALUE, .variable = "SLURM_SEND_LIBS"},
-    {0, "slurmd-debug", OPTION_VALUE, .variable = "SLURMD_DEBUG"},
-    {'T', "threads", OPTION_VALUE, .variable = "SLURM_THREADS"},
+    {0, "accel-bind", OPTION_VALUE,
+     OPTION_NO_EFFECT("only GPUs are bound: use --gpu-bind=closest")},
+    {0, "bcast-exclude", OPTION_VALUE, .variable = "SLURM_BCAST_EXCLUDE",
+     OPTION_NO_EFFECT(NO_LIBRARIES)},
+    {0, "compress", OPTION_OPTIONAL_VALUE, .variable = "SLURM_COMPRESS",
+     OPTION_NO_EFFECT(NO_COMPRESSION)},
+    {0, "msg-timeout", OPTION_VALUE,
+     OPTION_NO_EFFECT("BERTH_RETRY_SECONDS says how long to wait for the server")},
+    {0, "resv-ports", OPTION_OPTIONAL_VALUE, .variable = "SLURM_RESV_PORTS",
+     OPTION_NO_EFFECT(NO_PORTS)},
+    {0, "send-libs", OPTION_OPTIONAL_VALUE, .variable = "SLURM_SEND_LIBS",
+     OPTION_NO_EFFECT(NO_LIBRARIES)},
+    {0, "slurmd-debug", OPTION_VALUE, .variable = "SLURMD_DEBUG",
+     OPTION_NO_EFFECT("a node's errors always reach srun")},
+    {'T', "threads", OPTION_VALUE, .variable = "SLURM_THREADS",
+     OPTION_NO_EFFECT("srun reaches all nodes at once, through the server")},
+    {0, "wait-for-children", OPTION_FLAG,
+     OPTION_NO_EFFECT("a step ends with its tasks: have each wait for its children"), WHOLE_NAME},
 };
+
+const struct option_table srun_options = OPTION_TABLE(defs);
 
 /* Older names, and those that outrank their options' usual variables. */
 static const struct other_variable other_variables[] = {
@@ -180,9 +220,7 @@ static const struct other_variable other_variables[] = {
 };
 
 const struct draft_command srun_command = {
-    .usage = "[OPTION...] COMMAND [ARGUMENT...]",
-    .own = OPTION_TABLE(defs),
-    .prefix = "SLURM_",
+    .manual = &srun_manual,
     .other_variables = other_variables,
     .refused = "Unable to allocate resources: ",
 };

@@ -116,9 +116,10 @@ static void set_variables(const struct srun *srun, const struct job *job,
 {
     struct step_plan *plan = &client->plan;
     int64_t per_node = client->step.demand.per_node;
-    export_variables(srun->export, &plan->context);
+    export_variables(srun->export, NULL, &plan->context);
     plan->context.login = false;
     slurm_job_variables(job, &plan->variables);
+    slurm_cluster_variable(srun->cluster, &plan->variables);
     job_draft_step_variables(&srun->draft, &plan->variables);
     set_own_address(&plan->variables);
     if (per_node)
@@ -141,6 +142,11 @@ int srun_plan_step(const struct srun *srun, const struct job *job, struct step_c
         strings_add(&plan->context.args, *word);
     plan->workdir = path_absolute(asked->submit_dir, text_or(asked->workdir, "."));
     plan->mpi = srun->pty && plan->mpi == PMI_AUTO ? PMI_NONE : plan->mpi;
+    if (plan->gpu_binding.way == GPUS_AS_ASKED && srun->draft.gpus.tasks_per_gpu &&
+        !client->step.demand.gpus_per_task) {
+        plan->gpu_binding.way = GPUS_SHARED;
+        plan->gpu_binding.count = srun->draft.gpus.tasks_per_gpu;
+    }
     plan->append = asked->open_mode == OPEN_APPEND;
     plan->label = client->label = srun->label;
     plan->unbuffered = client->unbuffered = srun->unbuffered;

@@ -1,4 +1,5 @@
-/* srun --multi-prog: a file with a line for each program, "TASKS PROGRAM [ARGUMENT...]". */
+/* srun's programs: finding them, --bcast, and --multi-prog, whose file has a line for each program,
+ * "TASKS PROGRAM [ARGUMENT...]". */
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include "base/ranges.h"
 #include "cli/shared/report.h"
 #include "cli/shared/submission.h"
+#include "cli/slurm/sbcast_copy.h"
 #include "cli/slurm/srun.h"
 
 enum { FILE_LIMIT = 16 << 20 };
@@ -124,34 +126,60 @@ bool srun_assign_programs(struct step_programs *programs, int64_t tasks, struct 
     return ok;
 }
 
-static bool is_program(const char *workdir, const char *folder, const char *name)
+static char *program_in(const char *workdir, const char *folder, const char *name)
 {
     char *place = path_absolute(workdir, folder);
     char *path = path_absolute(place, name);
     struct stat file;
-    bool ok = stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
-    free(path);
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || access(path, X_OK) != 0)
+        text_set(&path, NULL);
     free(place);
-    return ok;
+    return path;
 }
 
-/* It looks where a node will. */
-static int test_program(const struct job *job, const char *name)
+/* It looks where a node will. NULL if there is none. */
+static char *find_program(const struct job *job, const char *name)
 {
     char *workdir = path_absolute(job->submit_dir, text_or(job->workdir, "."));
     struct strings folders = {0};
-    bool found = is_program(workdir, ".", name);
+    char *found = NULL;
     if (!strchr(name, '/'))
         strings_split(&folders, text_or(getenv("PATH"), "/bin:/usr/bin"), ":");
-    VEC_EACH (folder, &folders)
-        found = found || is_program(workdir, *folder, name);
+    strings_add(&folders, ".");
+    for (size_t i = 0; !found && i < folders.count; i++)
+        found = program_in(workdir, folders.items[i], name);
     strings_free(&folders);
     free(workdir);
+    return found;
+}
+
+static int test_program(const struct job *job, const char *name)
+{
+    char *found = find_program(job, name);
+    int status = found ? GO_ON : 1;
     if (!found)
         report("srun: fatal: Can not execute %s\n"
                "srun: if only the nodes have it, unset SLURM_TEST_EXEC",
                name);
-    return found ? GO_ON : 1;
+    free(found);
+    return status;
+}
+
+int srun_broadcast(const struct srun *srun, const struct job *job, struct step_client *client)
+{
+    char **program = client->plan.context.args.items;
+    if (!srun->bcast)
+        return GO_ON;
+    char *usual = text_format("slurm_bcast_%" PRId64 ".%" PRId64, job->id, client->step.id);
+    struct broadcast copy = {find_program(&srun->draft.request.job, *program), .force = true};
+    copy.target = path_absolute(client->plan.workdir, *srun->bcast ? srun->bcast : usual);
+    step_hosts(&client->step, &copy.hosts);
+    int status = copy.source ? broadcast_send(&copy, job)
+                             : complain("cannot copy %s: this host has no such program", *program);
+    text_set(program, copy.target);
+    broadcast_free(&copy);
+    free(usual);
+    return status ? 1 : GO_ON;
 }
 
 int srun_test_programs(const struct srun *srun)

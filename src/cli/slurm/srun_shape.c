@@ -158,13 +158,29 @@ static void ask_for_gpus(const struct srun *srun, struct step_demand *demand)
     if (srun_was_given(srun, "gpus"))
         demand->gpus = wish->total.count;
     gives_any = gives_any || srun_was_given(srun, "gpus-per-node") || srun_was_given(srun, "gpus");
-    if (srun_was_given(srun, "gpus-per-task") || (inherits(srun) && !gives_any))
+    if (srun_was_given(srun, "gpus-per-task") || srun_was_given(srun, "tres-per-task") ||
+        (inherits(srun) && !gives_any))
         demand->gpus_per_task = wish->per_task.count;
     demand->no_gpus =
         gives_any && !demand->gpus && !demand->gpus_per_node && !demand->gpus_per_task;
     VEC_EACH (resource, gres)
         if (!gpu_is_resource(resource->name) && srun_was_given(srun, "gres") && !srun->draft.quiet)
             inform("warning: %s in --gres has no effect here: steps share it", resource->name);
+}
+
+/* Either count gives the other. */
+static void count_by_gpus(const struct srun *srun, struct step_demand *demand)
+{
+    int64_t each = srun->draft.gpus.tasks_per_gpu;
+    bool gives_tasks = srun_was_given(srun, "ntasks") || gives_per_node(srun);
+    if (!srun_was_given(srun, "ntasks-per-gpu") || demand->distribution == DISTRIBUTE_ARBITRARY)
+        return;
+    if (!demand->gpus && !demand->gpus_per_node) {
+        demand->gpus = (demand->tasks + each - 1) / each;
+    } else if (!gives_tasks) {
+        demand->tasks = demand->gpus * each;
+        demand->per_node = demand->gpus_per_node * each;
+    }
 }
 
 static int shape_in_job(const struct srun *srun, const struct job *job, struct step *step)
@@ -178,7 +194,8 @@ static int shape_in_job(const struct srun *srun, const struct job *job, struct s
         srun->draft.shape.min_nodes > (int64_t)job->run.parts.count)
         return complain("Only allocated %zu nodes asked for %" PRId64, job->run.parts.count,
                         srun->draft.shape.min_nodes);
-    demand->exact = srun->exact || asked->demand.exclusive || demand->cpus_per_task;
+    demand->exact =
+        srun->exact || (!srun->whole && (asked->demand.exclusive || demand->cpus_per_task));
     demand->overlap = srun->overlap && !exclusive;
     demand->relative = srun->relative;
     VEC_EACH (host, &asked->demand.excluded_hosts)
@@ -187,6 +204,7 @@ static int shape_in_job(const struct srun *srun, const struct job *job, struct s
         count_in_job(srun, job, demand);
     ask_for_memory(srun, demand);
     ask_for_gpus(srun, demand);
+    count_by_gpus(srun, demand);
     if (!ask_for_types(srun, demand))
         return complain(INVALID_GRES "\na step may name only one type of GPU: name one, or ask for "
                                      "no GPUs to have all the job's");
