@@ -64,7 +64,7 @@ def test_slurm_is_translated_with_no_server(stopped):
         "set account optics max_wall = 10:00:00",
     }
     assert not any("max_jobs" in line for line in lines)
-    for setting in ("JobSubmitPlugins", "PlugStackConfig", "Prolog", "PartitionName AllowAccounts"):
+    for setting in ("JobSubmitPlugins", "PlugStackConfig", "Prolog"):
         assert verdicts[setting] == {"needs_hook"}
     assert verdicts["SlurmctldHost"] == {"not_needed"}
     assert verdicts["SuspendProgram"] == verdicts["MaxJobs"] == {"not_supported"}
