@@ -84,3 +84,9 @@ int64_t job_family_number(const struct row *row)
 {
     return array_or_job_id(row->job);
 }
+
+int64_t job_id_order(const struct row *row)
+{
+    int64_t index = job_task_index(row);
+    return job_family_number(row) * (MOST_CHUNKS + 2) + (index == UNSET ? MOST_CHUNKS + 1 : index);
+}

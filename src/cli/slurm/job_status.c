@@ -8,6 +8,7 @@
 #include "cli/shared/yielding.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/limit_words.h"
+#include "model/deadline.h"
 
 static const struct {
     const char *name;
@@ -139,6 +140,8 @@ static bool is_over(const struct row *row)
 static enum status final_status(const struct row *row)
 {
     enum outcome outcome = outcome_of(row);
+    if (!row->earlier && !row->step && deadline_was_missed(row->job))
+        return STATUS_DEADLINE;
     bool by_itself = outcome == OUTCOME_COMPLETED || outcome == OUTCOME_OUT_OF_MEMORY ||
                      outcome == OUTCOME_LAUNCH_FAILED ||
                      (outcome == OUTCOME_FAILED && !row->run->exit_signal);
@@ -186,6 +189,8 @@ static const char *reason_to_wait(const struct job *job)
 static const char *reason_of(const struct row *row)
 {
     const struct job *job = row->job;
+    if (!row->earlier && deadline_was_missed(job))
+        return "DeadLine";
     if (job->holds && !row->run->started)
         return job->holds == HOLD_USER ? "JobHeldUser" : "JobHeldAdmin";
     if (is_over(row) && !row->run->started && dependencies_status(&job->depend) == DEPEND_FAILED)

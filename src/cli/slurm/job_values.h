@@ -17,6 +17,8 @@ row_text job_waiting_tasks;
 row_number job_number, job_array_number, job_array_limit;
 /* Its array's id, or else its own. */
 row_number job_family_number;
+/* For sorting by that and then by index, with the tasks that wait last. */
+row_number job_id_order;
 row_text job_title;
 /* Of any row that has a reply. */
 row_text row_cluster;

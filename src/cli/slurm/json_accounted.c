@@ -201,7 +201,7 @@ const struct json_member accounted_job_members[] = {
     {"required.memory", .number = job_min_memory, .unit = MIB},
     {"reservation.name", JOB_TEXT(reservation), .absent = "0"},
     {"state.current", .text = job_state},
-    {"state.reason", .text = job_reason},
+    {"state.reason", .text = sacct_reason},
     {"time.eligible", OR_0(job_eligible_time)},
     {"time.limit", .number = job_time_limit, .unit = 60},
     {"time.submission", .number = sacct_submit_time},

@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "cli/slurm/program.h"
+#include "cli/slurm/times.h"
 
 enum { NAMED_WIDTH = 20, WIDEST = 10000, FLUSH_SIZE = 65536 };
 
@@ -162,6 +163,7 @@ void layout_print_titles(const struct layout *layout)
     buf_free(&line);
 }
 
+/* A span is never cut, since it would read as another. */
 void layout_print_rows(const struct layout *layout, const struct rows *rows)
 {
     struct buf value = {0};
@@ -171,7 +173,10 @@ void layout_print_rows(const struct layout *layout, const struct rows *rows)
             buf_clear(&value);
             if (column->field)
                 field_value(column->field, row, &value);
-            add_cell(column, buf_text(&value), layout->marks_cuts, &lines);
+            struct column fitted = *column;
+            if (column->field && column->field->style == span_format_short)
+                fitted.width = column->width ? MAX_OF(column->width, value.size) : 0;
+            add_cell(&fitted, buf_text(&value), layout->marks_cuts, &lines);
         }
         buf_add_char(&lines, '\n');
         if (lines.size >= FLUSH_SIZE || row == &rows->items[rows->count - 1]) {

@@ -8,6 +8,7 @@
 
 #include "cli/slurm/program.h"
 #include "cli/slurm/sacct_sheet.h"
+#include "cli/slurm/times.h"
 
 #define BLANKS " \t\r"
 
@@ -86,4 +87,47 @@ int prompt_run(line_runner *run, void *state, const struct strings *operands)
     free(line);
     free(last);
     return status;
+}
+
+bool prompt_set_flag(const struct option_table *options, void *state, const struct strings *words)
+{
+    struct error refused;
+    for (const struct option_def *def = options->defs; def < options->defs + options->count; def++)
+        if (words->count == 1 && def->takes == OPTION_FLAG &&
+            words_have(def->name, words->items[0], false))
+            return !def->apply || def->apply((char *)state + def->offset, "", &refused);
+    return false;
+}
+
+static const struct option_def *find_condition(const struct option_table *table, const char *word)
+{
+    const char *equals = strchrnul(word, '=');
+    char *name = mem_copy(word, (size_t)(equals - word));
+    const struct option_def *def = table->defs;
+    while (def < table->defs + table->count &&
+           !(words_have(def->name, name, true) && (def->takes == OPTION_VALUE) == (*equals == '=')))
+        def++;
+    free(name);
+    return def < table->defs + table->count ? def : NULL;
+}
+
+bool prompt_read_conditions(const struct option_table *conditions, void *state, char *const *words,
+                            size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct option_def *def = find_condition(conditions, words[i]);
+        const char *equals = strchr(words[i], '=');
+        if (!def)
+            return FAIL(err, ERR_USAGE, "Unknown condition: %.80s\nSee berth help %s", words[i],
+                        program_invocation_short_name);
+        if (!def->apply((char *)state + def->offset, equals ? equals + 1 : NULL, err))
+            return false;
+    }
+    return true;
+}
+
+bool prompt_set_date(void *when, const char *value, struct error *err)
+{
+    return date_parse(value, DATE_TODAY, when) ||
+           FAIL(err, ERR_BAD_VALUE, "Invalid time specification: %.80s", value);
 }

@@ -121,4 +121,4 @@ static const struct field job_fields[] = {
     {0, "MailType", .text = job_mail_types, IF_SET},
     {0, "NoEffect", .text = job_no_effect, LINE_IF_SET},
 };
-const struct field_table job_record = {job_fields, COUNT_OF(job_fields)};
+const struct field_table scontrol_job_record = {job_fields, COUNT_OF(job_fields)};

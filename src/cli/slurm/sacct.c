@@ -49,7 +49,8 @@ static bool is_in_period(const struct sacct *sacct, const struct row *row)
         return overlaps(sacct, row->job->submitted, run->ended);
     if (overlaps(sacct, row->job->submitted, run->started ? run->started : run->ended))
         met |= STATUS_BIT(STATUS_PENDING);
-    if (overlaps(sacct, run->started, run->ended))
+    bool is_frozen = row_status(row) == STATUS_SUSPENDED;
+    if (overlaps(sacct, run->started, is_frozen ? run->yielding.restrained_at : run->ended))
         met |= STATUS_BIT(STATUS_RUNNING);
     if (overlaps(sacct, run->started, run->ended) && run->yielding.suspended)
         met |= STATUS_BIT(STATUS_SUSPENDED);

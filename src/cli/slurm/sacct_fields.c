@@ -95,7 +95,7 @@ static const struct field fields[] = {
     {0, "Priority", NULL, 10, .number = job_priority, OF_JOB, .help = "its priority"},
     {0, "QOS", NULL, 10, JOB_TEXT(qos), OF_JOB, .help = "its QoS"},
     {0, "QOSRAW", NULL, 6, .help = NO_NUMBERS},
-    {0, "Reason", NULL, 22, .text = job_reason, OF_JOB, .help = "why it waits or failed"},
+    {0, "Reason", NULL, 22, .text = sacct_reason, OF_JOB, .help = "why it waits, or never started"},
     {0, "ReqCPUFreq", NULL, 10, .absent = "Unknown", .help = NOT_ASKED},
     {0, "ReqCPUFreqGov", NULL, 13, .absent = "Unknown", .help = NOT_ASKED},
     {0, "ReqCPUFreqMax", NULL, 13, .absent = "Unknown", .help = NOT_ASKED},

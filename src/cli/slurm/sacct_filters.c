@@ -4,9 +4,9 @@
 #include <strings.h>
 
 #include "base/units.h"
-#include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/names.h"
+#include "cli/slurm/sacct_values.h"
 
 bool sacct_add_groups(void *gids, const char *value, struct error *err)
 {
@@ -63,7 +63,7 @@ static bool has_reason(const struct strings *reasons, const struct row *row)
     struct buf own = {0};
     bool found = reasons->count == 0;
     if (!found)
-        job_reason(row, &own);
+        sacct_reason(row, &own);
     VEC_EACH (reason, reasons)
         found = found || strcasecmp(*reason, buf_text(&own)) == 0;
     buf_free(&own);

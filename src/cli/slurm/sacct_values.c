@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/slurm/gres.h"
+#include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
 
 int64_t sacct_cpu_seconds_held(const struct row *row)
@@ -81,4 +82,12 @@ void sacct_submit_line(const struct row *row, struct buf *out)
 int64_t sacct_cpu_seconds_queued(const struct row *row)
 {
     return sacct_asked_cpus(row) * job_time_queued(row);
+}
+
+void sacct_reason(const struct row *row, struct buf *out)
+{
+    if (row->run->started)
+        buf_add_text(out, "None");
+    else
+        job_reason(row, out);
 }

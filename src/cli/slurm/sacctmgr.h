@@ -1,6 +1,7 @@
 /* sacctmgr: one command, as it was written, and the parts that carry it out. */
 #pragma once
 
+#include "cli/shared/manual.h"
 #include "cli/slurm/prompt.h"
 #include "cli/slurm/sacct_sheet.h"
 #include "cli/slurm/sacctmgr_terms.h"
@@ -52,6 +53,8 @@ enum reading { READ_CONDITIONS, READ_SETTINGS, READ_EITHER };
 
 bool wish_parse(struct wish *wish, char *const *words, size_t count, enum reading reading,
                 struct error *err);
+/* Once the directory is read. */
+bool wish_check_clusters(const struct wish *wish, struct error *err);
 void wish_free(struct wish *wish);
 /* Cuts NAME=VALUE in place, and leaves the name. False if it has no value. */
 bool setting_cut(char *word, struct setting *setting);
@@ -85,3 +88,9 @@ void proposal_free(struct proposal *proposal);
 typedef int verb_function(const struct wish *wish);
 verb_function sacctmgr_add, sacctmgr_modify, sacctmgr_delete, sacctmgr_show, sacctmgr_dump,
     sacctmgr_load;
+/* `words` follow "show transactions". */
+int sacctmgr_show_transactions(struct sheet_style style, char *const *words, size_t count);
+
+/* For the manual. */
+void sacctmgr_describe_others(struct entries *entries);
+void sacctmgr_describe_fields(struct entries *entries);

@@ -6,11 +6,10 @@
 #include "cli/slurm/program.h"
 #include "cli/slurm/sacctmgr.h"
 
-#define CLUSTER_CELL "C = " CLUSTER_NAME "   "
-
 struct draft {
     const struct wish *wish;
     const struct directory *directory;
+    const char *cluster;
     struct proposal proposal;
     struct error err;
 };
@@ -67,11 +66,12 @@ static bool need(struct draft *draft, const struct strings *names, const char *w
 
 static bool check_account(struct draft *draft, const char *name, const char *role)
 {
+    bool is_parent = text_equal(role, "Parent");
     return (!association_user(name) && directory_account(draft->directory, name)) ||
            FAIL(&draft->err, ERR_UNKNOWN_ACCOUNT,
-                "%s account '%.80s' doesn't exist.\n        Add it first, with: sacctmgr add "
+                "%s account '%.80s' doesn't exist%s%s\n        Add it first, with: sacctmgr add "
                 "account",
-                role, name);
+                role, name, is_parent ? " on cluster " : ".", is_parent ? draft->cluster : "");
 }
 
 static bool add_accounts(struct draft *draft)
@@ -94,7 +94,7 @@ static bool add_accounts(struct draft *draft)
         value_set(wish, "Description", "Account Name"),
         value_set(wish, "Organization", "Parent/Account Name"));
     VEC_EACH (change, &draft->proposal.changes)
-        SAY(draft, "  A = %-10s " CLUSTER_CELL "\n", change->names.items[0]);
+        SAY(draft, "  A = %-10s C = %-10s\n", change->names.items[0], draft->cluster);
     SAY(draft, " Settings\n");
     say_settings(draft, "", OF_ASSOCIATION, 13);
     SAY(draft, "  Parent        = %s\n", value_set(wish, "Parent", ROOT_ACCOUNT));
@@ -110,7 +110,7 @@ static bool add_user(struct draft *draft, const char *user, const struct strings
         ok = ok && check_account(draft, *account, "This");
         if (ok && !directory_account(draft->directory, name)) {
             ok = propose(draft, CONFIG_CREATE, CONFIG_ACCOUNT, name, OF_ASSOCIATION);
-            SAY(draft, "  U = %-9s A = %-10s " CLUSTER_CELL "\n", user, *account);
+            SAY(draft, "  U = %-9s A = %-10s C = %-10s\n", user, *account, draft->cluster);
         }
         free(name);
     }
@@ -140,7 +140,8 @@ static bool add_users(struct draft *draft)
     VEC_EACH (user, &wish->users)
         if (!add_user(draft, *user, accounts))
             return false;
-    say_settings(draft, " Non Default Settings\n", OF_ASSOCIATION, 13);
+    SAY(draft, " Non Default Settings\n");
+    say_settings(draft, "", OF_ASSOCIATION, 13);
     return true;
 }
 
@@ -209,15 +210,16 @@ static bool modify_accounts(struct draft *draft)
             continue;
         if (!propose(draft, CONFIG_SET, CONFIG_ACCOUNT, account->name, OF_ACCOUNT | OF_ASSOCIATION))
             return false;
-        SAY(draft, "  " CLUSTER_CELL " A = %s%s%s\n", account->name, account->parent ? " of " : "",
-            text_or(account->parent, ""));
+        SAY(draft, "  C = %-10s A = %s%s%s\n", draft->cluster, account->name,
+            account->parent ? " of " : "", text_or(account->parent, ""));
     }
     return true;
 }
 
 static bool modify_cluster(struct draft *draft)
 {
-    SAY(draft, " Modified cluster defaults for associations...\n  " CLUSTER_CELL " A = root\n");
+    SAY(draft, " Modified cluster defaults for associations...\n  C = %-10s A = root\n",
+        draft->cluster);
     return propose(draft, CONFIG_SET, CONFIG_ACCOUNT, ROOT_ACCOUNT, OF_ASSOCIATION);
 }
 
@@ -230,7 +232,7 @@ static bool each_association(struct draft *draft, enum config_verb verb, const c
         if (!propose(draft, verb, CONFIG_ACCOUNT, account->name, OF_ASSOCIATION))
             return false;
         say_once(draft, &heading);
-        SAY(draft, "  " CLUSTER_CELL " A = %-*s U = %-9s\n", verb == CONFIG_SET ? 20 : 10,
+        SAY(draft, "  C = %-10s A = %-*s U = %-9s\n", draft->cluster, verb == CONFIG_SET ? 20 : 10,
             account->parent, association_user(account->name));
     }
     return true;
@@ -316,7 +318,7 @@ static bool change_qos(struct draft *draft)
 static int carry_out(const struct wish *wish, drafter *draft_changes, const char *doing,
                      const char *nothing)
 {
-    struct draft draft = {wish, &wish->directory};
+    struct draft draft = {wish, &wish->directory, cluster_name(&wish->directory.cluster)};
     int status = 1;
     if (!draft_changes)
         return complain("that cannot be done to this entity: see sacctmgr --help");
@@ -355,7 +357,8 @@ int sacctmgr_modify(const struct wish *wish)
     if (!wish->set.count)
         return complain("You didn't give me anything to set: write set NAME=VALUE");
     if (!has_conditions(wish) && wish->entity != ENTITY_CLUSTER)
-        return complain("Say which to modify; for all, write where cluster=" CLUSTER_NAME);
+        return complain("Say which to modify; for all, write where cluster=%s",
+                        cluster_name(&wish->directory.cluster));
     return carry_out(wish, drafters[wish->entity], "modifying", " Nothing modified");
 }
 

@@ -1,6 +1,7 @@
 /* sacctmgr dump: the tree as a file that `load` reads. */
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 
 #include "cli/shared/report.h"
@@ -96,7 +97,7 @@ static void write_tree(const struct dumper *dumper, const struct account_def *ro
     VEC_EACH (account, &dumper->directory->all.accounts)
         if (account->coordinators.count)
             *VEC_ADD(&coordinated) = *account;
-    fputs(HEADING "Cluster - '" CLUSTER_NAME "'", dumper->out);
+    fprintf(dumper->out, HEADING "Cluster - '%s'", cluster_name(&dumper->directory->cluster));
     write_terms(dumper, OF_ASSOCIATION, root);
     fputc('\n', dumper->out);
     VEC_EACH (branch, &dumper->directory->tree)
@@ -107,10 +108,13 @@ static void write_tree(const struct dumper *dumper, const struct account_def *ro
 int sacctmgr_dump(const struct wish *wish)
 {
     const struct account_def *root = directory_account(&wish->directory, ROOT_ACCOUNT);
-    const char *path = text_or(wish->file, "./" CLUSTER_NAME ".cfg");
-    if (wish->operand && !text_equal(wish->operand, CLUSTER_NAME))
-        return complain("Cluster %s doesn't exist: write dump " CLUSTER_NAME " file=PATH",
-                        wish->operand);
+    const char *cluster = cluster_name(&wish->directory.cluster);
+    char usual[NAME_MAX];
+    snprintf(usual, sizeof usual, "./%s.cfg", cluster);
+    const char *path = text_or(wish->file, usual);
+    if (wish->operand && !text_equal(wish->operand, cluster))
+        return complain("Cluster %s doesn't exist: write dump %s file=PATH", wish->operand,
+                        cluster);
     if (wish->directory.cluster.role < ROLE_OPERATOR || !root)
         return complain("Access/permission denied: only an operator or a manager may dump");
     if (!wish->file)

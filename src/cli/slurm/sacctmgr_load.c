@@ -100,7 +100,7 @@ static bool put_account(struct loader *loader, const char *name, const char *par
 
 static bool load_cluster(struct loader *loader, const struct dump_line *entry)
 {
-    if (!text_equal(entry->name, CLUSTER_NAME))
+    if (!text_equal(entry->name, cluster_name(&loader->wish->directory.cluster)))
         buf_printf(&loader->proposal.summary, " Loading cluster %s into this one\n", entry->name);
     return put_account(loader, ROOT_ACCOUNT, NULL, entry);
 }

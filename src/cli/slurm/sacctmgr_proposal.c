@@ -7,6 +7,7 @@
 
 #include "cli/shared/client.h"
 #include "cli/shared/report.h"
+#include "cli/slurm/program.h"
 #include "cli/slurm/sacctmgr.h"
 
 enum { SECONDS_TO_DECIDE = 30 };
@@ -117,8 +118,8 @@ static bool report_active_jobs(const struct config_change *change)
             continue;
         if (!any)
             report(" Error with request: Job(s) active, cancel job(s) before remove");
-        report("  JobID = %-10" PRId64 " C = %-10s A = %-10s U = %-9s", job->id, CLUSTER_NAME,
-               text_or(job->account, ""), job->owner.user);
+        report("  JobID = %-10" PRId64 " C = %-10s A = %-10s U = %-9s", job->id,
+               cluster_name(&reply), text_or(job->account, ""), job->owner.user);
         any = true;
     }
     request_free(&request);
@@ -133,10 +134,13 @@ int proposal_settle(const struct wish *wish, struct proposal *proposal, const ch
     struct reply reply;
     VEC_EACH (setting, &wish->set)
         if (setting->term->form == FORM_NO_EFFECT)
-            report("sacctmgr: warning: %s has no effect in Berth", setting->term->name);
+            report("sacctmgr: warning: %s has no effect in Berth: %s", setting->term->name,
+                   setting->term->help);
     bool ok = proposal_commit(wish, proposal, &reply);
     const struct error *err = &reply.error;
     bool busy = err->code == ERR_BUSY && (size_t)reply.failed_change < proposal->changes.count;
+    if (err->code == ERR_UNKNOWN_QOS && *err->subject)
+        complain("You gave a bad qos '%s'.", err->subject);
     if (!ok && !(busy && report_active_jobs(&proposal->changes.items[reply.failed_change])))
         report(" Problem %s %s: %s%s%s%s", doing, plurals[wish->entity],
                err->code == ERR_DENIED || err->code == ERR_READ_ONLY ? "Access/permission denied\n "

@@ -36,7 +36,11 @@ static const struct sheet_field fields[] = {
     {"Partition", 10}, {"ParentName", 10}, {"Priority", 10}, {"Preempt", 10}, {"PreemptMode", 11},
     {"PreemptExemptTime", 19}, {"QOS", 20, "QosLevel"}, {"RPC", 5}, {"Type", 8},
     {"User", 10, "Users"}, {"UsageFactor", 11}, {"UsageThres", 10, "UsageThreshold"},
-    {"GrpJobsAccrue", 13}, {"MaxJobsAccrue", 13}, {0},
+    {"GrpJobsAccrue", 13}, {"MaxJobsAccrue", 13},
+    {"MaxJobsAccruePU", 15, "MaxJobsAccruePerUser"},
+    {"MaxJobsAccruePA", 15, "MaxJobsAccruePerAccount"}, {"MinPrioThres", 12, "MinPrioThreshold"},
+    {"LimitFactor", 11}, {"Par ID", 6, "ParentID"}, {"LFT", 6}, {"RGT", 6}, {"WCKeys", 10},
+    {"Class", 9, "Classification"}, {"Federation", 10}, {"Features", 20}, {"FedState", 12}, {0},
 };
 // clang-format on
 
@@ -116,7 +120,7 @@ static void put_association(struct view *view, const struct account_def *account
         shown.usable_qos = (struct strings){0};
     }
     put_terms(view, OF_ASSOCIATION, &account_schema, &shown);
-    sheet_cell(&view->sheet, "Cluster", CLUSTER_NAME);
+    sheet_cell(&view->sheet, "Cluster", "%s", cluster_name(&view->directory->cluster));
     sheet_cell(&view->sheet, "Account", "%*s%s", keywords & AS_TREE ? (int)depth : 0, "",
                account_of(account));
     sheet_cell(&view->sheet, "User", "%s", text_or(user, ""));
@@ -237,7 +241,7 @@ static void show_cluster(struct view *view)
     const struct account_def *root = directory_account(view->directory, ROOT_ACCOUNT);
     if (root)
         put_association(view, root, 0);
-    sheet_cell(&view->sheet, "Cluster", CLUSTER_NAME);
+    sheet_cell(&view->sheet, "Cluster", "%s", cluster_name(&view->directory->cluster));
     sheet_cell(&view->sheet, "ControlHost", "%s", view->directory->cluster.server);
     sheet_cell(&view->sheet, "ControlPort", "0");
     sheet_cell(&view->sheet, "RPC", "%d", PROTOCOL);
@@ -316,4 +320,23 @@ int sacctmgr_show(const struct wish *wish)
     }
     sheet_free(&view.sheet);
     return !ok;
+}
+
+void sacctmgr_describe_fields(struct entries *entries)
+{
+    static const char blank[] = "Partition UsageThres GrpJobsAccrue MaxJobsAccrue MaxJobsAccruePU "
+                                "MaxJobsAccruePA MinPrioThres LimitFactor ParentID LFT RGT WCKeys "
+                                "DefaultWCKey Class Federation Features FedState";
+    struct buf names[2] = {0};
+    for (const struct sheet_field *field = fields; field->title; field++) {
+        const char *name = strchr(field->title, ' ') ? field->aliases : field->title;
+        bool is_blank = words_have(blank, name, false);
+        buf_separate(&names[is_blank], ", ");
+        buf_add_text(&names[is_blank], name);
+    }
+    entries_add(entries, names[0].data, "as the settings of those names; only a QoS has an ID",
+                WORKS);
+    entries_add(entries, names[1].data, "always blank: Berth keeps none of them", HAS_NO_EFFECT);
+    buf_free(&names[0]);
+    buf_free(&names[1]);
 }

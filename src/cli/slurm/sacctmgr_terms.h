@@ -36,6 +36,7 @@ struct term {
     enum form form;
     const char *attribute; /* the model's */
     const char *title;     /* of its column; NULL if it has none */
+    const char *help;      /* or with no attribute, why it is not kept */
 };
 
 /* Ends in {0}, and is in the order of a dump. */

@@ -120,9 +120,7 @@ static bool add_edits(const struct setting *setting, struct edits *edits, struct
 {
     const struct term *term = setting->term;
     if (term->form == FORM_REFUSED)
-        return FAIL(err, ERR_UNSUPPORTED, "Berth does not have it: %s",
-                    text_equal(term->name, "Partition") ? "give the partition a QOS instead"
-                                                        : "leave it out");
+        return FAIL(err, ERR_UNSUPPORTED, "Berth does not have it: %s", term->help);
     if (setting->op != EDIT_SET && term->form != FORM_LIST && term->form != FORM_FLAGS)
         return bad(err, "only lists take += and -=");
     if (term->form == FORM_TRES)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "cli/slurm/program.h"
 #include "cli/slurm/sacctmgr.h"
 
 #define BLANKS " \t\r"
@@ -143,14 +144,15 @@ static bool take_word(struct wish *wish, const char *word, bool sets, bool selec
     return true;
 }
 
-static bool check_clusters(const struct wish *wish, struct error *err)
+bool wish_check_clusters(const struct wish *wish, struct error *err)
 {
+    const char *own = cluster_name(&wish->directory.cluster);
     VEC_EACH (name, &wish->clusters)
-        if (wish->entity != ENTITY_FILE && strcasecmp(*name, CLUSTER_NAME) != 0)
+        if (wish->entity != ENTITY_FILE && strcasecmp(*name, own) != 0)
             return FAIL(err, ERR_BAD_VALUE,
-                        "This cluster '%.80s' doesn't exist.\n There is one, which is called "
-                        "'" CLUSTER_NAME "' and needs no adding.",
-                        *name);
+                        "This cluster '%.80s' doesn't exist.\n There is one, which is called '%s': "
+                        "qmgr's cluster_name renames it.",
+                        *name, own);
     return true;
 }
 
@@ -175,7 +177,7 @@ bool wish_parse(struct wish *wish, char *const *words, size_t count, enum readin
         if (!condition->term->attribute && *condition->value)
             return FAIL(err, ERR_UNSUPPORTED, "Berth keeps no %s to choose by: leave it out",
                         condition->term->name);
-    return check_clusters(wish, err);
+    return true;
 }
 
 void wish_free(struct wish *wish)

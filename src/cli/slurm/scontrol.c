@@ -3,7 +3,6 @@
 #include "cli/slurm/scontrol.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #include "cli/shared/report.h"
 #include "cli/slurm/commands.h"
@@ -118,16 +117,6 @@ static const struct option_def defs[] = {
 };
 const struct option_table scontrol_options = OPTION_TABLE(defs);
 
-/* At the prompt, a flag's name is a command that sets it. */
-static bool set_flag(struct scontrol *scontrol, const char *word)
-{
-    struct error never;
-    for (const struct option_def *def = defs; def < defs + COUNT_OF(defs); def++)
-        if (strcasecmp(def->name, word) == 0 && def->takes == OPTION_FLAG)
-            return !def->apply || def->apply((char *)scontrol + def->offset, NULL, &never);
-    return false;
-}
-
 static int dispatch(void *state, const struct strings *words)
 {
     struct scontrol *scontrol = state;
@@ -146,7 +135,7 @@ static int dispatch(void *state, const struct strings *words)
     }
     if (unkept_find(others, word))
         return unkept_answer(unkept_find(others, word), word);
-    if (words->count == 1 && set_flag(scontrol, word))
+    if (prompt_set_flag(&scontrol_options, scontrol, words))
         return 0;
     report("invalid keyword: %s%s%s", word, near.best ? "\nDid you mean " : "",
            text_or(near.best, ""));

@@ -38,7 +38,8 @@ static const char *const differences[] = {
     "and the Sid is 0, since Berth keeps none of them. It adds SystemComment and NoEffect.",
     "show config has only the settings that mean something here. KillWait is the default "
     "partition's, and PreemptType names both ways, since both hold.",
-    "show hostnames fails on a bad or missing list, since a job should not go on with no hosts.",
+    "show hostnames fails on a bad or missing list, since a job should not go on with no hosts. "
+    "With none given, SLURM_JOB_NODELIST will do as well as SLURM_NODELIST.",
     "listpids gives no task numbers, and lists every node's processes where several share a host: "
     "it reads only /proc.",
     "cancel_reboot fails if no such node waits to reboot, since one that has begun cannot be "

@@ -23,7 +23,7 @@ static void print_job(const struct scontrol *scontrol, const struct row *row)
 {
     const char *line = scontrol->style.one_line ? " " : "\n   ";
     struct buf text = {0};
-    record_format(&job_record, row, scontrol->style, &text);
+    record_format(&scontrol_job_record, row, scontrol->style, &text);
     for (size_t i = 0; scontrol->style.details && i < row->run->parts.count; i++) {
         const struct part *part = &row->run->parts.items[i];
         if (i == 0) {

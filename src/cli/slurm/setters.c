@@ -136,6 +136,8 @@ bool set_mail_events(void *events, const char *value, struct error *err)
 void mail_events_format(int64_t events, struct buf *out)
 {
     const char *separator = "";
+    /* qsub's nearest to these two. */
+    events |= (events & MAIL_ABORT ? MAIL_FAIL : 0) | (events & MAIL_RUN_END ? MAIL_END : 0);
     for (size_t i = 0; i < COUNT_OF(mail_types); i++) {
         if (events & mail_types[i].event) {
             buf_printf(out, "%s%s", separator, mail_types[i].name);

@@ -49,7 +49,7 @@ static const struct field fields[] = {
     {'G', "groupid", "GROUP", .number = job_gid, .help = "the number of the group that it runs as"},
     {'g', "groupname", "GROUP", JOB_TEXT(owner.group), .help = "that group's name"},
     {'A', "jobid", "JOBID", .number = job_number, .help = "its own number"},
-    {'i', "jobarrayid", "JOBID", .text = job_id, .number = job_family_number,
+    {'i', "jobarrayid", "JOBID", .text = job_id, .number = job_id_order,
      .help = "its id, with any array index"},
     {'W', "licenses", "LICENSES", .text = job_licenses, NONE, .help = "the licences that it needs"},
     {0, "maxnodes", "MAX_NODES", .number = job_max_nodes,

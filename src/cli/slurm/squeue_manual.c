@@ -34,6 +34,8 @@ static const char *const differences[] = {
     "other state for its end. If it is held, its reason is JobHeldUser or JobHeldAdmin.",
     "%r is always one word, since programs split lines at spaces. The nodes that a job lacks are "
     "named in system_comment, and not after ReqNodeNotAvail.",
+    "The reason is the test that really failed: Priority only if the job would fit but for one "
+    "ahead of it, and otherwise Resources.",
     "Priority is 10000, plus the PBS priority and the points from fair share, QoS and account, "
     "less the nice value, because both dialects share one order. Equal jobs go by id.",
     "No task has its array's id, so that 12 always means the whole array. Tasks that were "
@@ -41,6 +43,7 @@ static const char *const differences[] = {
     "A task that was held alone has a line of its own, so that each line has one reason.",
     "Every waiting job that can start has an estimate, since planning has no depth to run out of.",
     "-j finds a finished job for as long as history keeps it, and not for just 300 seconds.",
+    "An array has an EligibleTime while its throttle holds it back, and a task keeps that time.",
     "Control characters in users' text are shown as \\xNN, so that a job stays on one line.",
     NULL,
 };

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/tree.h"
+#include "cli/slurm/program.h"
 #include "cli/slurm/sacct_tres.h"
 #include "cli/slurm/sreport.h"
 
@@ -19,6 +20,7 @@ const struct sheet_field sreport_fields[] = {
     {"Login", 9, "User"},
     {"Proper Name", 15, "ProperName"},
     {"PLND Down", 10, "PlannedDown"},
+    {"Over Comm", 10, "OverCommitted"},
     {"Planned", 10, "Reserved"},
     {"Reported", 12},
     {"TRES Name", 14, "TresName"},
@@ -33,11 +35,9 @@ static int64_t reported(const struct sreport *sreport, const char *resource)
            (sreport->choice.until - sreport->choice.since);
 }
 
-static void put_time(struct sreport *sreport, const char *title, int64_t seconds,
-                     const char *resource)
+void sreport_put_time(struct sreport *sreport, const char *title, int64_t seconds, int64_t whole)
 {
     const struct time_form *form = sreport->time;
-    int64_t whole = reported(sreport, resource);
     double percent = whole ? 100.0 * (double)seconds / (double)whole : 0;
     double amount = (double)seconds / (double)MAX_OF(form->seconds, 1);
     if (!form->seconds)
@@ -48,11 +48,17 @@ static void put_time(struct sreport *sreport, const char *title, int64_t seconds
         sheet_cell(&sreport->sheet, title, "%.0f", amount);
 }
 
+static void put_time(struct sreport *sreport, const char *title, int64_t seconds,
+                     const char *resource)
+{
+    sreport_put_time(sreport, title, seconds, reported(sreport, resource));
+}
+
 static void put_resource(struct sreport *sreport, const char *resource)
 {
     struct buf name = {0};
     tres_add_name(&sreport->directory.cluster.resources, resource, &name);
-    sheet_cell(&sreport->sheet, "Cluster", CLUSTER_NAME);
+    sheet_cell(&sreport->sheet, "Cluster", "%s", cluster_name(&sreport->directory.cluster));
     sheet_cell(&sreport->sheet, "TRES Name", "%s", name.data);
     sheet_cell(&sreport->sheet, "TRES Count", "%" PRId64,
                figures_get(&sreport->capacity, resource));
@@ -88,7 +94,7 @@ static struct usage_rows *by_association(struct sreport *sreport)
 }
 
 /* An account that has been deleted, or was only a label, counts as a child of the root. */
-static const char *parent_of(const struct directory *directory, const char *name)
+const char *sreport_parent_of(const struct directory *directory, const char *name)
 {
     const struct account_def *account = directory_account(directory, name);
     return account ? account->parent : text_equal(name, ROOT_ACCOUNT) ? NULL : ROOT_ACCOUNT;
@@ -102,7 +108,7 @@ static void add_totals(struct sreport *sreport, struct usage_rows *rows)
     for (size_t i = 0, count = rows->count; i < count; i++) {
         struct usage_row like = rows->items[i];
         like.user = NULL;
-        for (; like.account; like.account = (char *)parent_of(directory, like.account)) {
+        for (; like.account; like.account = (char *)sreport_parent_of(directory, like.account)) {
             if (!chosen->count || strings_contain(chosen, like.account) ||
                 directory_is_within(directory, directory_account(directory, like.account), chosen))
                 object_copy(&usage_row_schema, VEC_ADD(rows), &like);
@@ -206,7 +212,7 @@ static void print_top(struct sreport *sreport)
 /* Berth keeps no history of its nodes' states, so all that was not allocated counts as idle. */
 static void print_utilization(struct sreport *sreport)
 {
-    static const char *const unmeasured[] = {"Down", "PLND Down", "Planned"};
+    static const char *const unmeasured[] = {"Down", "PLND Down", "Planned", "Over Comm"};
     struct usage_rows *rows = &sreport->directory.all.usage;
     usage_add_up(rows, 0);
     VEC_EACH (resource, &sreport->resources) {
@@ -224,11 +230,20 @@ static void print_utilization(struct sreport *sreport)
 
 const struct report_kind report_kinds[] = {
     {"cluster", "AccountUtilizationByUser AU", "Cluster/Account/User Utilization",
-     "Cluster,Account,Login,Proper", "Used", print_by_account},
+     "Cluster,Account,Login,Proper", "Used", print_by_account,
+     "each account with all beneath it, then its users"},
     {"cluster", "Utilization", "Cluster Utilization", "Cluster",
-     "Allocated,Down,PlannedDown,Idle,Planned,Reported", print_utilization},
+     "Allocated,Down,PlannedDown,Idle,Planned,Reported", print_utilization,
+     "how much of the cluster was allocated"},
     {"cluster", "UserUtilizationByAccount UA", "Cluster/User/Account Utilization",
-     "Cluster,Login,Proper,Account", "Used", print_by_user},
-    {"user", "TopUsage", NULL, "Cluster,Login,Proper,Account", "Used", print_top},
+     "Cluster,Login,Proper,Account", "Used", print_by_user,
+     "each user in each account, the largest first"},
+    {"user", "TopUsage", NULL, "Cluster,Login,Proper,Account", "Used", print_top,
+     "the largest few of those"},
+    {"job", "SizesByAccount", .help = "accounts' CPU time, by the size of their jobs",
+     .sizes_by = SIZES_BY_ACCOUNT},
+    {"job", "SizesByWckey", .help = "the same for workload keys", .sizes_by = SIZES_BY_WCKEY},
+    {"job", "SizesByAccountAndWckey", .help = "the same for each pair",
+     .sizes_by = SIZES_BY_ACCOUNT | SIZES_BY_WCKEY},
     {0},
 };

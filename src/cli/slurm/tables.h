@@ -8,7 +8,7 @@ extern const struct field_table squeue_fields;
 extern const struct field_table sinfo_fields;
 extern const struct field_table sacct_fields;
 
-extern const struct field_table job_record;
+extern const struct field_table scontrol_job_record;
 extern const struct field_table node_record;
 extern const struct field_table partition_record;
 extern const struct field_table config_record;
