@@ -56,6 +56,7 @@ struct core {
     struct tree receipts_by_key;
     struct tree receipts_by_number;
     int64_t last_receipt;
+    struct receipts *receipts; /* see core/receipts.h */
 };
 
 void core_emit(struct core *core, struct effect effect);
