@@ -75,7 +75,7 @@ struct feed_query {
 
 struct feed_page {
     struct feed_items items;
-    int64_t last; /* the `after` of the next query */
+    int64_t last; /* the `after` of the next query; 0 after a wait: the same again */
     bool more;    /* which would not wait */
 };
 

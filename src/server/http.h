@@ -1,0 +1,21 @@
+/* The server's part in HTTP: it keeps berth-web running, which does the rest (see web/main.c). */
+#pragma once
+
+#include "model/request.h"
+
+struct daemon;
+
+struct http_options {
+    const char *address; /* NULL: HTTP is off */
+    const char *certificate;
+    const char *key;
+};
+
+/* Call before leaving the folder that its paths start from. */
+bool http_configure(const struct http_options *options, struct error *err);
+/* Returns once HTTP is being served. The server's socket must be there. */
+bool http_open(struct daemon *daemon, struct error *err);
+void http_close(void);
+
+/* Replaces the secrets of API tokens by their hashes, which is all that the core may see. */
+void http_hash_secrets(struct request *request);
