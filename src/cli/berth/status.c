@@ -29,17 +29,7 @@ const struct manual berth_status_manual = {
 
 static const char *node_state(const struct node *node)
 {
-    if (node_is_down(node))
-        return "down";
-    if (node->facts.login)
-        return "login";
-    if (node->offline)
-        return "offline";
-    if (node->in_maintenance || node->reserved == RESERVED_MAINTENANCE)
-        return "maintenance";
-    if (node->used_cpus == 0)
-        return "idle";
-    return node->used_cpus < node_cpus(node) ? "mixed" : "full";
+    return node_condition_words[node_condition(node)];
 }
 
 static void print_json(const struct reply *reply, const char *home)

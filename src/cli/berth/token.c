@@ -19,7 +19,7 @@ struct choices {
     bool json;
 };
 
-static bool set_life(void *life, const char *value, struct error *err)
+bool option_set_span(void *life, const char *value, struct error *err)
 {
     static const struct {
         const char *suffix;
@@ -44,7 +44,7 @@ static bool set_count(void *count, const char *value, struct error *err)
 }
 
 static const struct option_def options[] = {
-    {0, "expires", OPTION_VALUE, set_life, offsetof(struct choices, ask.life), "7d",
+    {0, "expires", OPTION_VALUE, option_set_span, offsetof(struct choices, ask.life), "7d",
      "after this long; the default is one day"},
     {0, "uses", OPTION_VALUE, set_count, offsetof(struct choices, ask.token.most_uses), "16",
      "let only this many hosts join by it"},

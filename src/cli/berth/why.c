@@ -1,5 +1,7 @@
 /* `berth why JOB`. */
 
+#include "cli/berth/why.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -199,7 +201,7 @@ static void print_text(const struct reply *reply)
     free(name);
 }
 
-static void print_json(const struct reply *reply)
+json_t *why_json(const struct reply *reply)
 {
     static const char *const of_the_job[] = {"id",          "state",        "reason",
                                              "reason_text", "reason_limit", "estimate"};
@@ -210,7 +212,16 @@ static void print_json(const struct reply *reply)
     json_object_update_new(answer, json_from_object(&why_schema, &reply->why));
     why_add_preemption(reply->jobs.items, answer);
     json_decref(job);
-    json_print(answer);
+    return answer;
+}
+
+void why_complete(struct reply *reply)
+{
+    struct job *job = reply->jobs.items;
+    /* Estimates assume that the scheduler runs. */
+    if (job->reason == REASON_SCHEDULING_OFF)
+        object_free(&estimate_schema, &job->estimate);
+    advice_spell(job, &reply->why);
 }
 
 int berth_why(int argc, char **argv)
@@ -226,15 +237,12 @@ int berth_why(int argc, char **argv)
         (words.count == 1 || FAIL(&reply.error, ERR_USAGE, "name one job, as in: berth why 12")) &&
         job_name_resolve(words.items[0], &VEC_ADD(&request.targets)->id, &reply.error) &&
         client_call(&request, &reply);
-    /* Estimates assume that the scheduler runs. */
-    if (ok && reply.jobs.items->reason == REASON_SCHEDULING_OFF) {
-        object_free(&estimate_schema, &reply.jobs.items->estimate);
-        object_init(&estimate_schema, &reply.jobs.items->estimate);
-    }
-    if (ok) {
-        advice_spell(reply.jobs.items, &reply.why);
-        (json ? print_json : print_text)(&reply);
-    }
+    if (ok)
+        why_complete(&reply);
+    if (ok && json)
+        json_print(why_json(&reply));
+    else if (ok)
+        print_text(&reply);
     int status = ok ? 0 : berth_fail(&reply.error);
     reply_free(&reply);
     request_free(&request);

@@ -10,6 +10,9 @@ json_t *json_from_text(const char *text)
 {
     if (!text)
         return json_null();
+    json_t *plain = json_string(text);
+    if (plain)
+        return plain;
     struct buf valid = {0};
     while (*text) {
         size_t size = text_utf8_size(text);
@@ -40,11 +43,20 @@ static json_t *from_scalar(const struct attr *attr, int64_t number)
     return value ? value : json_null();
 }
 
+static json_t *from_resource(const struct resource *resource)
+{
+    if (resource->type == RESOURCE_FLOAT)
+        return json_real((double)resource->amount / FLOAT_UNIT);
+    bool is_text = resource->type == RESOURCE_STRING || resource->type == RESOURCE_STRING_ARRAY;
+    return is_text && resource->text ? json_from_text(resource->text)
+                                     : json_integer(resource->amount);
+}
+
 static json_t *from_resources(const struct resources *resources)
 {
     json_t *object = json_object();
     VEC_EACH (resource, resources)
-        json_object_set_new(object, resource->name, json_integer(resource->amount));
+        json_object_set_new(object, resource->name, from_resource(resource));
     return object;
 }
 
@@ -57,7 +69,7 @@ static json_t *from_item(const struct attr *attr, const struct vec *list, size_t
     return json_from_object(attr->schema, (char *)list->items + i * attr->schema->size);
 }
 
-static json_t *from_attr(const struct attr *attr, const void *object)
+json_t *json_from_attr(const struct attr *attr, const void *object)
 {
     const void *field = attr_field(attr, object);
     if (attr_is_scalar(attr))
@@ -81,7 +93,7 @@ json_t *json_from_object(const struct schema *schema, const void *object)
 {
     json_t *result = json_object();
     ATTR_EACH (attr, schema)
-        json_object_set_new(result, attr->name, from_attr(attr, object));
+        json_object_set_new(result, attr->name, json_from_attr(attr, object));
     return result;
 }
 
@@ -90,4 +102,25 @@ void json_print(json_t *value)
     json_dumpf(value, stdout, JSON_REAL_PRECISION(15) | JSON_INDENT(2));
     putchar('\n');
     json_decref(value);
+}
+
+static int add_to_buf(const char *bytes, size_t size, void *out)
+{
+    buf_add(out, bytes, size);
+    return 0;
+}
+
+void json_append(json_t *value, struct buf *out)
+{
+    json_dump_callback(value, add_to_buf, out,
+                       JSON_REAL_PRECISION(15) | JSON_COMPACT | JSON_ENCODE_ANY);
+    json_decref(value);
+}
+
+void json_print_line(json_t *value)
+{
+    struct buf line = {0};
+    json_append(value, &line);
+    puts(buf_text(&line));
+    buf_free(&line);
 }

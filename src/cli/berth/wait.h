@@ -1,0 +1,8 @@
+/* `berth wait JOB...`. */
+#pragma once
+
+#include "cli/shared/manual.h"
+
+extern const struct manual berth_wait_manual;
+
+int berth_wait(int argc, char **argv);
