@@ -1,0 +1,54 @@
+/* berth-web ADDR:PORT [CERT KEY]: serves HTTP for the server that starts it.
+ *
+ * It is a program of its own so that no HTTP client can hold up the server's loop, and a server
+ * without --http never loads an HTTP or TLS library for it. It has no rights: it passes each
+ * caller's token on, and the core decides what that user sees.
+ *
+ * It runs in the cluster's folder. Standard input is a socket to the server: one line goes out on
+ * it, which is empty once HTTP is being served, and its end is the order to exit. */
+
+#include <grp.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "web/http.h"
+#include "web/upstream.h"
+
+enum { USUAL_NOBODY = 65534 };
+
+/* In a user namespace there may be nobody else to become. */
+static void give_up_root(void)
+{
+    const struct passwd *nobody = geteuid() == 0 ? getpwnam("nobody") : NULL;
+    uid_t uid = nobody ? nobody->pw_uid : USUAL_NOBODY;
+    gid_t gid = nobody ? nobody->pw_gid : USUAL_NOBODY;
+    if (geteuid() == 0 && (setgroups(0, NULL) != 0 || setgid(gid) != 0 || setuid(uid) != 0))
+        log_line("berth-web cannot become nobody, and so runs as root: %m");
+    prctl(PR_SET_DUMPABLE, 0);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 2 && argc != 4) {
+        fputs("berth-web is started by 'berthd server --http' and 'berth up --http'.\n", stderr);
+        return 2;
+    }
+    static struct port port;
+    struct error err;
+    signal(SIGPIPE, SIG_IGN);
+    bool ok =
+        port_open(&port, argv[1], argv[2], argc == 4 ? argv[3] : NULL, &err) && upstream_open(&err);
+    if (ok)
+        give_up_root();
+    ok = ok && http_start(&port, &err);
+    dprintf(STDIN_FILENO, "%s\n", ok ? "" : err.text);
+    for (char ignored; ok && read(STDIN_FILENO, &ignored, 1) > 0;)
+        continue;
+    _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE);
+}
