@@ -18,6 +18,7 @@
 enum { START_MS = 60000, CHECK_MS = 500, SHORTEST_REST = 1, LONGEST_REST = 120 };
 
 static struct {
+    struct http_options options;
     struct strings words; /* its command line; empty if HTTP is off */
     pid_t pid;
     int fd; /* it writes one line here, and exits when this closes */
@@ -36,6 +37,7 @@ static bool add_path(const char *path, struct error *err)
 
 bool http_configure(const struct http_options *options, struct error *err)
 {
+    helper.options = *options;
     if (!options->certificate != !options->key || (options->key && !options->address))
         return FAIL(err, ERR_USAGE, "--http-cert and --http-key go together, and with --http");
     if (!options->address)
@@ -117,7 +119,7 @@ bool http_open(struct daemon *daemon, struct error *err)
         http_close();
         return false;
     }
-    log_line("serving HTTP on %s", helper.words.items[1]);
+    log_line("serving HTTP on %s", helper.options.address);
     uv_timer_init(&daemon->loop, &helper.watch);
     uv_timer_start(&helper.watch, on_check, CHECK_MS, CHECK_MS);
     return true;

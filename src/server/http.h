@@ -6,12 +6,12 @@
 struct daemon;
 
 struct http_options {
-    const char *address; /* NULL: HTTP is off */
-    const char *certificate;
-    const char *key;
+    char *address; /* NULL: HTTP is off */
+    char *certificate;
+    char *key;
 };
 
-/* Call before leaving the folder that its paths start from. */
+/* Call before leaving the folder that its paths start from. It takes over the texts. */
 bool http_configure(const struct http_options *options, struct error *err);
 /* Returns once HTTP is being served. The server's socket must be there. */
 bool http_open(struct daemon *daemon, struct error *err);

@@ -1,7 +1,7 @@
 /* `berth events`, and waiting for events in place of polling. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 #include "model/job.h"
 
 extern const struct manual berth_events_manual;

@@ -17,7 +17,7 @@
 #include "cli/berth/logs_far.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 #include "model/pattern.h"
 
 enum { SHORTEST_PAUSE_MS = 20, LONGEST_PAUSE_MS = 500, CLOCK_SLACK = 2, PIECE = 65536 };

@@ -1,7 +1,7 @@
 /* `berth logs JOB`: a job's output, from its file if that is here, and else from its first node. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 extern const struct manual berth_logs_manual;
 

@@ -1,7 +1,7 @@
 /* `berth wait JOB...`. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 extern const struct manual berth_wait_manual;
 

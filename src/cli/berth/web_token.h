@@ -1,7 +1,7 @@
 /* `berth api-token`: a user's tokens for the page and the API. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 extern const struct manual berth_api_token_manual;
 
