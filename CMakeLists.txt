@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(berth C)
 
 option(BERTH_SANITIZE "Build with ASan and UBSan" OFF)
+option(BERTH_FUZZ "Build for libFuzzer, with clang" OFF)
 option(BERTH_TESTS "Build the C tests" OFF)
 
 set(CMAKE_C_STANDARD 17)
@@ -17,7 +18,11 @@ add_compile_options(
   -Wstrict-prototypes -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers
   -Wno-sign-conversion -Wno-unused-parameter -fno-strict-aliasing -fstack-protector-strong)
 add_link_options(-Wl,-z,relro,-z,now,-z,pack-relative-relocs,--as-needed)
-if(BERTH_SANITIZE)
+if(BERTH_FUZZ)
+  add_compile_options(-O1 -g1 -Wno-error -fsanitize=fuzzer-no-link,address,undefined
+                      -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+elseif(BERTH_SANITIZE)
   # Reports need only line numbers. Static runtimes start sooner, and tests start many programs.
   add_compile_options(-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

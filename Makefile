@@ -4,6 +4,8 @@
 PYTHON ?= /usr/bin/python3
 
 PREFIX ?= /usr/local
+# For each target.
+FUZZ_SECONDS ?= 600
 
 # $(call compile,FOLDER,CMAKE OPTIONS)
 compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && ninja -C $(1)
@@ -11,7 +13,7 @@ compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && nin
 check = ctest --test-dir $(1) -j2 --output-on-failure --no-tests=error && \
 	BERTH_TEST_BIN=$(1)/bin $(PYTHON) -m pytest -n 4
 
-.PHONY: all demo install deb docs test test-clients test-sanitized bench lint format clean
+.PHONY: all demo install deb docs test test-clients test-sanitized fuzz bench lint format clean
 
 all:
 	@scripts/install-packages build
@@ -45,6 +47,11 @@ test-sanitized:
 	@scripts/install-packages test
 	@$(call compile,build/sanitized,-DBERTH_TESTS=ON -DBERTH_SANITIZE=ON)
 	$(call check,build/sanitized)
+
+fuzz:
+	@scripts/install-packages fuzz
+	@CC=clang $(call compile,build/fuzz,-DBERTH_TESTS=ON -DBERTH_FUZZ=ON) fuzzer
+	$(PYTHON) tests/fuzz/run.py build/fuzz/tests/fuzzer $(FUZZ_SECONDS)
 
 bench: all
 	@bench/run

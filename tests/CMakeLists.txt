@@ -15,6 +15,15 @@ file(GLOB simulation CONFIGURE_DEPENDS sim/*.c)
 program(fault_sim ${simulation} USES ${layers})
 add_test(NAME fault_sim COMMAND fault_sim)
 
+# Any compiler replays the corpora; `make fuzz` builds the same targets for libFuzzer.
+file(GLOB fuzzed CONFIGURE_DEPENDS fuzz/*.c)
+list(FILTER fuzzed EXCLUDE REGEX "/(replay|libfuzzer)\\.c$")
+program(fuzz_replay fuzz/replay.c ${fuzzed} USES ${layers})
+add_test(NAME fuzz_replay COMMAND fuzz_replay ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus)
+program(fuzzer fuzz/libfuzzer.c ${fuzzed} USES ${layers})
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+set_target_properties(fuzzer PROPERTIES EXCLUDE_FROM_ALL ON)
+
 # Benchmarks of the core alone, built on request: ninja bench_NAME.
 file(GLOB benchmarks CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/bench/*.c)
 foreach(source ${benchmarks})

@@ -140,6 +140,7 @@ static const struct attr settings_attrs[] = {
     {SERVER(171, cluster_name, TEXT), .setter = ROLE_MANAGER, .max = 64},
     {SERVER(7, comment, TEXT), .setter = ROLE_OPERATOR},
     {SERVER(8, job_history_enable, BOOL), .setter = ROLE_MANAGER, .initial = true},
+    {SERVER(190, job_history_size, INT), .setter = ROLE_MANAGER},
     {SERVER(9, job_history_duration, DURATION), .setter = ROLE_MANAGER,
      .initial = INT64_C(30) * DAY, .max = MOST_SECONDS},
     {SERVER(10, version, TEXT), .flags = ATTR_DERIVED},

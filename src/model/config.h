@@ -138,6 +138,7 @@ struct settings {
     char *comment;
     bool job_history_enable;
     int64_t job_history_duration;
+    int64_t job_history_size; /* the most finished jobs that are kept; 0: no limit */
     char *version;
     char *leader; /* the host of the server that answers */
     int64_t started;
