@@ -191,7 +191,7 @@ static void add_present(struct stage *stage, json_t *view, const struct job *job
         if (input->values_path && text_equal(resource->text, ""))
             json_object_set_new(json_object_get(view, RESOURCE_LIST), resource->name, json_null());
     if (stage_is(stage, END_EVENTS))
-        record_number(view, "Exit_status", input->rank ? 0 : pbs_run_status(&job->run));
+        record_number(view, "Exit_status", input->rank ? 0 : pbs_exit_of(job, &job->run));
     if (job->run.checkpointed)
         json_object_set_new(view, "checkpointed", json_true());
 }

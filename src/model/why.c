@@ -32,5 +32,6 @@ static const struct attr why_attrs[] = {
     {ATTR(struct why, 5, remedies, OBJECTS), .schema = &remedy_schema},
     {ATTR(struct why, 20, bindings, OBJECTS), .schema = &binding_schema},
     {ATTR(struct why, 21, outranks, BOOL)},
+    {ATTR(struct why, 22, more_ahead, BOOL)},
 };
 const struct schema why_schema = SCHEMA("why", struct why, why_attrs);

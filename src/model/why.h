@@ -34,6 +34,7 @@ struct why {
     } blockages;
     int64_t fitting_nodes;   /* that could hold some of it now */
     int64_t ahead;           /* how many ready jobs go before it */
+    bool more_ahead;         /* it stopped counting there */
     struct ints first_ahead; /* the ids of the first few */
     struct {
         VEC_FIELDS(struct remedy);
