@@ -43,6 +43,7 @@ find_library(ZSTD zstd REQUIRED)
 find_library(ICAL ical REQUIRED)
 find_library(HWLOC hwloc REQUIRED)
 find_library(PAM pam REQUIRED)
+find_library(MICROHTTPD microhttpd REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PMIX REQUIRED IMPORTED_TARGET pmix)
 
@@ -67,9 +68,10 @@ layer(cli/slurm  USES base command model notation wire cli/shared cli/pbs)
 layer(cli/import USES base command model notation wire cli/shared cli/pbs cli/slurm)
 layer(cli/berth  USES base command model notation wire cli/shared cli/pbs cli/slurm cli/import)
 layer(hooks      USES base command model notation wire values process cli/shared cli/pbs LINKS ${UV})
+layer(web        USES base command model wire link cli/shared cli/berth LINKS ${MICROHTTPD})
 layer(server     USES base command model notation sched core wire values link hooks store LINKS ${ICAL})
 layer(agent      USES base command model notation wire values process link hooks LINKS ${HWLOC})
-layer(mock       USES base command model wire link agent)
+layer(mock       USES base command model wire values link agent)
 layer(mpi        USES base model wire LINKS PkgConfig::PMIX)
 layer(sim        USES base command model notation sched core cli/shared cli/berth cli/pbs LINKS ${ZLIB})
 layer(daemon     USES base command model wire values link process hooks store core sched notation
@@ -79,12 +81,18 @@ set(page  ${CMAKE_SOURCE_DIR}/src/sim/page.html)
 set_source_files_properties(src/sim/export.c PROPERTIES
   OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS PAGE_PATH="${page}")
 
+file(GLOB assets CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/web/page/*)
+set_source_files_properties(src/web/assets.c PROPERTIES
+  OBJECT_DEPENDS "${assets}" COMPILE_DEFINITIONS PAGE_FOLDER="${CMAKE_SOURCE_DIR}/src/web/page")
+
 set(python ${CMAKE_SOURCE_DIR}/src/hooks/python)
 file(GLOB modules CONFIGURE_DEPENDS ${python}/pbs/*.py)
 set_source_files_properties(src/hooks/python.c PROPERTIES
   OBJECT_DEPENDS "${modules}" COMPILE_DEFINITIONS PYTHON_FOLDER="${python}")
 
 program(berthd src/berthd.c USES daemon)
+program(berth-web src/web/main.c USES web)
+add_dependencies(berthd berth-web)
 program(berth-pmi src/mpi/main.c USES mpi)
 program(berth src/cli/main.c USES cli/berth cli/pbs cli/slurm)
 program(berth-submit src/cli/submit.c USES cli/pbs cli/slurm)
@@ -110,7 +118,7 @@ target_link_options(pam_berth PRIVATE -fno-sanitize=all -Wl,-z,defs)
 target_link_libraries(pam_berth PRIVATE ${PAM})
 set_target_properties(pam_berth PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY lib)
 
-set(BERTH_PROGRAMS berth berth-submit berthd berth-pmi)
+set(BERTH_PROGRAMS berth berth-submit berthd berth-pmi berth-web)
 include(cmake/install.cmake)
 include(cmake/debian.cmake)
 

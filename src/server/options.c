@@ -1,5 +1,7 @@
 #include "server/options.h"
 
+#include <stdlib.h>
+
 #include "base/units.h"
 #include "command/subcommand.h"
 
@@ -20,6 +22,10 @@ static const struct option_def defs[] = {
     {0, "listen", TEXT(listen), "0.0.0.0:7000", "take agents from other hosts there"},
     {0, "store", TEXT(store), "sqlite",
      "that, or postgresql://...; by default, the one that was used last"},
+    {0, "http", TEXT(http.address), "127.0.0.1:8080", "serve the page, the API and /metrics there"},
+    {0, "http-cert", TEXT(http.certificate), "cert.pem",
+     "with TLS, which any address but loopback needs"},
+    {0, "http-key", TEXT(http.key), "key.pem", "that certificate's private key"},
     {0, "lease", OPTION_VALUE, set_lease, offsetof(struct server_options, lease_ms), "3",
      "the seconds that a standby waits for a leader that has gone silent"},
     {0, "closing", OPTION_SETS_FLAG(struct server_options, closing), NULL,
@@ -40,4 +46,7 @@ void server_options_parse(int argc, char **argv, struct server_options *options)
     *options = (struct server_options){.lease_ms = INT64_C(1000) * USUAL_LEASE};
     berth_parse(&server_manual, argc, argv, options, NULL);
     berth_hide_secrets(argc, argv);
+    struct error err;
+    if (!http_configure(&options->http, &err))
+        exit(berth_fail(&err));
 }

@@ -4,12 +4,14 @@
 #include <stdint.h>
 
 #include "command/manual.h"
+#include "server/http.h"
 
 struct server_options {
     char *listen;
     char *store;
     int64_t lease_ms;
     bool closing;
+    struct http_options http;
 };
 
 extern const struct manual server_manual;

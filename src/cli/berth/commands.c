@@ -4,8 +4,12 @@
 
 #include "base/version.h"
 #include "cli/berth/config.h"
+#include "cli/berth/events.h"
 #include "cli/berth/hook.h"
+#include "cli/berth/logs.h"
 #include "cli/berth/token.h"
+#include "cli/berth/wait.h"
+#include "cli/berth/web_token.h"
 #include "cli/shared/report.h"
 
 static const struct command subcommands[] = {
@@ -31,6 +35,11 @@ static const struct command subcommands[] = {
     {"value", berth_value, "print the whole of a job's custom resource", &berth_value_manual},
     {"usage", berth_usage, "show what was used, by account, user and period", &berth_usage_manual},
     {"why", berth_why, "say why a job is waiting, and what would start it", &berth_why_manual},
+    {"wait", berth_wait, "wait until jobs have finished", &berth_wait_manual},
+    {"logs", berth_logs, "print or follow a job's output", &berth_logs_manual},
+    {"events", berth_events, "show or follow what happens to jobs and nodes", &berth_events_manual},
+    {"api-token", berth_api_token, "print a token for the page and the API",
+     &berth_api_token_manual},
     {"help", berth_help, "print the whole manual of any command", &berth_help_manual},
     {0},
 };
