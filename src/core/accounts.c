@@ -6,10 +6,13 @@
 #include "core/usage.h"
 #include "sched/fair_share.h"
 #include "sched/line.h"
+#include "sched/planning.h"
 #include "sched/policy.h"
 
 /* Work that looks at every job waits a second for each this many. */
 enum { JOBS_PER_SECOND = 1000 };
+/* See sched/planning.h. */
+enum { STEP_WORK = 2, RANK_WORK = 10, MOVE_WORK = 50, SWEEP_SLICES = 2, CATCH_UP_SLICES = 8 };
 
 void accounts_open(struct core *core)
 {
@@ -54,30 +57,48 @@ void accounts_close(struct core *core)
     accounts_free(core->cluster.accounts);
 }
 
-static void rank_anew(struct core *core)
+/* Returns the work that it took. */
+static int64_t rank_anew(struct core *core, struct live_job *job)
 {
     struct cluster *cluster = &core->cluster;
-    EACH_JOB (job, core) {
-        int64_t until;
-        if (!job->shape)
-            continue;
-        struct rank rank = policy_rank(cluster, job, core->now, &until);
-        rank.urgency = job->rank.urgency;
-        if (rank_compare(&rank, &job->rank) == 0)
-            continue;
-        line_set_aside(cluster, job);
-        job->rank = rank;
-        line_bring_back(cluster, job);
-        cluster->is_stuck = false;
-        cluster->version++;
-        core->needs_pass = true;
-    }
+    int64_t until;
+    if (!job->shape)
+        return STEP_WORK;
+    struct rank rank = policy_rank(cluster, job, core->now, &until);
+    rank.urgency = job->rank.urgency;
+    rank.reservation = job->rank.reservation;
+    if (rank_compare(&rank, &job->rank) == 0)
+        return RANK_WORK;
+    line_rerank(cluster, job, &rank);
+    cluster->accounts->ranks_moved = true;
+    cluster->version++;
+    return MOVE_WORK;
 }
 
+/* A server ranks a slice of the jobs each turn. */
 static void turn_fair_share(struct core *core)
 {
-    if (fair_share_turn(&core->cluster, core->now) && core->cluster.ready)
-        rank_anew(core);
+    struct cluster *cluster = &core->cluster;
+    struct accounts *accounts = cluster->accounts;
+    int64_t work = cluster->planning->slice ? cluster->planning->slice : UNLIMITED;
+    if (!accounts->ranked_to && !(fair_share_turn(cluster, core->now) && cluster->ready))
+        return;
+    struct live_job *job = job_after(core, accounts->ranked_to);
+    for (; job && work > 0; job = job_next(job)) {
+        work -= rank_anew(core, job);
+        accounts->ranked_to = job->job.id;
+    }
+    if (job)
+        return;
+    cluster->is_stuck &= !accounts->ranks_moved;
+    core->needs_pass |= accounts->ranks_moved;
+    accounts->ranks_moved = false;
+    accounts->ranked_to = 0;
+}
+
+bool accounts_are_busy(const struct core *core)
+{
+    return core->cluster.accounts->ranked_to;
 }
 
 /* A job stays in its routing queue while its destinations are full. */
@@ -101,13 +122,13 @@ static void reroute(struct core *core)
 void accounts_turn(struct core *core)
 {
     reroute(core);
-    usage_sweep(core, METER_PERIOD);
+    usage_sweep(core, METER_PERIOD, SWEEP_SLICES);
     turn_fair_share(core);
 }
 
 void accounts_catch_up(struct core *core)
 {
-    usage_sweep(core, 1 + core->cluster.settings.tally.running / JOBS_PER_SECOND);
+    usage_sweep(core, 1 + core->cluster.settings.tally.running / JOBS_PER_SECOND, CATCH_UP_SLICES);
     turn_fair_share(core);
 }
 

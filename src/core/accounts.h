@@ -12,6 +12,8 @@ void accounts_start(struct core *core);
 void accounts_close(struct core *core);
 /* Before a pass: charges running jobs and ranks waiting ones anew, each when it is due. */
 void accounts_turn(struct core *core);
+/* The ranking is not finished. */
+bool accounts_are_busy(const struct core *core);
 /* Charges running jobs now, unless there are so many that it was worth waiting. */
 void accounts_catch_up(struct core *core);
 

@@ -25,7 +25,7 @@
 #include "core/usage.h"
 #include "core/yield.h"
 #include "sched/pass.h"
-#include "sched/policy.h"
+#include "sched/planning.h"
 
 #define FIRST_QUEUE "workq"
 
@@ -99,7 +99,7 @@ struct core *core_new(const struct core_options *options, int64_t now)
     core->options = *options;
     core->now = now;
     core->next_prune = now;
-    cluster_init(&core->cluster);
+    cluster_init(&core->cluster, options->slice);
     jobs_init(core);
     nodes_init(core);
     receipts_init(core);
@@ -224,7 +224,7 @@ void core_free(struct core *core)
         object_free(&journal_entry_schema, entry);
     VEC_FREE(&core->journal);
     stock_free(&core->cluster.pool);
-    policy_forget(&core->cluster);
+    cluster_end(&core->cluster);
     object_free(&settings_schema, &core->cluster.settings);
     free(core);
 }
@@ -241,12 +241,15 @@ static void prune(struct core *core)
 static void on_schedule(struct core *core, const struct event *event)
 {
     const struct settings *settings = &core->cluster.settings;
+    struct planning *planning = core->cluster.planning;
+    planning->turn_began = planning->work;
     steps_expire(core);
     hooks_settle(core);
     accounts_turn(core);
     rolls_follow(core);
     reservations_review(core);
     shuns_review(core);
+    core->needs_pass |= pass_next_due(&core->cluster, core->now) <= core->now;
     /* A start can meet another job's dependency, and a claim can be ready at once. */
     while (core->needs_pass) {
         uint64_t claims_made = core->claims_made;
@@ -255,6 +258,8 @@ static void on_schedule(struct core *core, const struct event *event)
         restore_foresee(core);
         if (settings->scheduling && !settings->closing && !core->awaits_agents)
             pass_run(&core->cluster, core->now, run_start, claim_make, core);
+        else
+            pass_forgo(&core->cluster);
         core->needs_pass = core->claims_made != claims_made || core->gpus_taken;
         core->gpus_taken = false;
         restore_settle(core);
@@ -303,10 +308,13 @@ int64_t core_next_wake(const struct core *core)
     wake = MIN_OF(wake, reservations_next_wake(core));
     wake = MIN_OF(wake, rolls_next_wake(core));
     wake = MIN_OF(wake, steps_next_wake(core));
+    wake = MIN_OF(wake, usage_next_wake(core));
+    wake = MIN_OF(wake, MAX_OF(pass_next_due(&core->cluster, core->now), core->now + 1));
     return core->options.keeps_no_history ? wake : MIN_OF(wake, core->next_prune);
 }
 
 bool core_is_behind(const struct core *core)
 {
-    return id_queue_size(&core->due);
+    return id_queue_size(&core->due) || core->cluster.planning->is_paused ||
+           accounts_are_busy(core);
 }

@@ -136,6 +136,9 @@ struct effect {
     const struct reservation *reservation; /* of a job's news: the one that it is in, or NULL */
 };
 
+/* About 2 ms; see sched/planning.h. */
+enum { SERVER_SLICE = 20000 };
+
 struct core_options {
     const char *host;      /* names the server, unless its store already does */
     int64_t owner;         /* the uid that the daemons run as */
@@ -148,6 +151,7 @@ struct core_options {
     void (*recur)(const struct reservation *reservation, size_t most, struct ints *starts);
     size_t most_awake; /* of the jobs that could be dormant; 0 for the usual. See core/dormant.h. */
     int64_t feed_from; /* see model/event_feed.h; with 0, no events are kept */
+    int64_t slice;     /* the work of one turn; 0 for no bound, so that it is never busy */
 };
 
 struct core *core_new(const struct core_options *options, int64_t now);

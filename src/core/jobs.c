@@ -131,17 +131,22 @@ static void note_eligibility(struct job *job, int64_t now)
         job->eligible = now;
 }
 
+void job_touch(struct core *core, struct live_job *job)
+{
+    job->job.modified = core->now;
+    leave_saves(core, job);
+    tree_add(&core->unsaved, &job->in_save);
+}
+
 void job_changed(struct core *core, struct live_job *job)
 {
     dormant_leave(core, job);
     index_rename(&core->index, job->entry, index_name_hash(job->job.name));
-    job->job.modified = core->now;
     note_eligibility(&job->job, core->now);
     job_file(core, job);
     if (job->array)
         array_recount(core, job);
-    leave_saves(core, job);
-    tree_add(&core->unsaved, &job->in_save);
+    job_touch(core, job);
 }
 
 void job_note_eligible(struct core *core, struct live_job *job)

@@ -28,6 +28,8 @@ struct live_job *job_next(const struct live_job *job);
 /* The one place where a state changes. A move that is not in its table is a bug, and aborts. */
 void job_move(struct core *core, struct live_job *job, enum job_state to);
 void job_changed(struct core *core, struct live_job *job);
+/* For a change to a run that has no bearing on how it is filed. */
+void job_touch(struct core *core, struct live_job *job);
 /* Files it by its state, and by the settings as they are now. */
 void job_file(struct core *core, struct live_job *job);
 void job_unfile(struct core *core, struct live_job *job);

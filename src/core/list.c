@@ -50,13 +50,15 @@ static struct job *add_view(struct call *call, const struct job *job)
     if (job->state != JOB_PENDING)
         return view;
     struct buf text = {0};
+    if (call->request->kind != REQUEST_LIST_JOBS || call->request->targets.count == 1)
+        explain_allow(cluster);
     view->reason = explain(cluster, live, call->core->now, &text);
     if (view->reason == REASON_LIMIT)
         view->reason_limit = explain_limit(cluster, live, call->core->now, &text);
     view->reason_text = buf_take(&text);
     view->array.live = (int64_t)live->tasks.count;
     view->array.started = live->started_tasks;
-    if (live->estimated == cluster->version)
+    if (pass_has_estimate(cluster, live, call->core->now))
         view->estimate = live->estimate;
     return view;
 }

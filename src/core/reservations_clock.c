@@ -1,5 +1,6 @@
 /* Reservations over time: their occurrences open and end, and take their jobs with them. */
 
+#include "core/dormant.h"
 #include "core/jobs.h"
 #include "core/reserv_maintenance.h"
 #include "core/run.h"
@@ -43,8 +44,9 @@ static void end_jobs(struct core *core, const struct live_reservation *live,
         struct live_job *job = job_find(core, *id);
         if (job->job.state == JOB_RUNNING)
             stop(core, job, &live->reservation, by);
-        else if (job->job.state != JOB_FINISHED && live->reservation.state == RESERVATION_CLOSING)
-            turn_out(core, job, &live->reservation, by);
+        else if (job->reservation && live->reservation.state == RESERVATION_CLOSING)
+            EACH_ALIKE (each, core, job)
+                turn_out(core, each, &live->reservation, by);
     }
     VEC_FREE(&jobs);
 }

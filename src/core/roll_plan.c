@@ -73,7 +73,7 @@ bool roll_take_drained(struct core *core, struct roll *roll)
 static bool is_wanted_before(const struct core *core, const struct turn *turn, int64_t end)
 {
     VEC_EACH (booking, &cluster_node(&core->cluster, turn->node)->stock.bookings)
-        if (turn->state == TURN_WAITING && (*booking)->start < end)
+        if (turn->state == TURN_WAITING && (*booking)->start < end && !use_is_shelved(*booking))
             return true;
     return false;
 }

@@ -84,14 +84,40 @@ bool run_restore(struct core *core, struct live_job *job)
     return true;
 }
 
+static bool is_on(const struct part *part, const struct live_node *node)
+{
+    return !part->released && text_equal(part->node, node->node.name);
+}
+
 struct part *run_part(const struct live_job *job, int64_t run, const struct live_node *node)
 {
     if (!job || job->job.run.number != run)
         return NULL;
-    VEC_EACH (part, &job->job.run.parts)
-        if (!part->released && text_equal(part->node, node->node.name))
-            return part;
+    const struct parts *parts = &job->job.run.parts;
+    size_t index = parts->count > 1 ? lodgers_find(node, job->job.id, run) : SIZE_MAX;
+    size_t unused = 0;
+    size_t *at = index == SIZE_MAX ? &unused : &node->lodgers.items[index].part;
+    if (*at < parts->count && is_on(&parts->items[*at], node))
+        return &parts->items[*at];
+    for (*at = 0; *at < parts->count; ++*at)
+        if (is_on(&parts->items[*at], node))
+            return &parts->items[*at];
     return NULL;
+}
+
+static bool is_awaited(const struct parts *parts, size_t at, int64_t serial)
+{
+    return at < parts->count && !parts->items[at].released && parts->items[at].yielded < serial;
+}
+
+bool run_awaits_part(const struct run *run, const struct part *near, int64_t serial)
+{
+    size_t from = (size_t)(near - run->parts.items);
+    for (size_t step = 0; step <= from || from + step < run->parts.count; step++)
+        if (is_awaited(&run->parts, from + step, serial) ||
+            (step <= from && is_awaited(&run->parts, from - step, serial)))
+            return true;
+    return false;
 }
 
 static struct order order_for(const struct core *core, enum order_kind kind,
@@ -288,12 +314,10 @@ void run_finish(struct core *core, struct live_job *job)
     waiters_answer(core, job);
 }
 
-static void end_if_released(struct core *core, struct live_job *job)
+/* Once every part is released. */
+static void end(struct core *core, struct live_job *job)
 {
     struct run *run = &job->job.run;
-    VEC_EACH (part, &run->parts)
-        if (!part->released)
-            return;
     if (!run->ended)
         run->ended = MAX_OF(core->now, run->started);
     if (hooks_end_run(core, job)) {
@@ -312,8 +336,10 @@ void run_release(struct core *core, struct live_job *job, struct part *part)
     part->released = true;
     steps_lose_part(core, job, part);
     node_vacate(core, node_of(core, part), job->job.id, job->job.run.number);
-    job_changed(core, job);
-    end_if_released(core, job);
+    bool is_last = !run_awaits_part(&job->job.run, part, INT64_MAX);
+    (is_last || job->job.state == JOB_RUNNING ? job_changed : job_touch)(core, job);
+    if (is_last)
+        end(core, job);
 }
 
 void run_disown(struct core *core, const struct live_job *job, struct part *part)
@@ -332,5 +358,5 @@ void run_abandon(struct core *core, struct live_job *job)
     VEC_EACH (part, &job->job.run.parts)
         if (!part->released)
             run_disown(core, job, part);
-    end_if_released(core, job);
+    end(core, job);
 }

@@ -19,6 +19,10 @@ bool run_restore(struct core *core, struct live_job *job);
 
 /* The part of that run on that node, if it is still to be released; else NULL. */
 struct part *run_part(const struct live_job *job, int64_t run, const struct live_node *node);
+/* Whether any part that is not released has yet to obey that yield order; with INT64_MAX, whether
+ * there is any. It looks outward from `near`, so asking after each part's answer is not quadratic.
+ */
+bool run_awaits_part(const struct run *run, const struct part *near, int64_t serial);
 void run_order_launch(struct core *core, const struct live_job *job, const struct part *part);
 void run_order_steering(struct core *core, const struct live_job *job, const struct part *part);
 /* To every part that is still there. */

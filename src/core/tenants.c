@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "sched/vacancy.h"
+
 static void keep_within_node(struct live_node *node)
 {
     struct span outside[] = {{-1, node->node.reserved_cpus - 1, 1},
@@ -207,7 +209,11 @@ void node_admit_part(struct core *core, struct live_job *job, int64_t run, const
         .layer = job->job.run.yielding.layer,
         .gpus = part->gpus,
     };
-    node_admit(core, cluster_node(&core->cluster, part->node), &tenant, job, end);
+    struct live_node *node = cluster_node(&core->cluster, part->node);
+    node_admit(core, node, &tenant, job, end);
+    if (run)
+        node->lodgers.items[node->lodgers.count - 1].part =
+            (size_t)(part - job->job.run.parts.items);
 }
 
 struct tenant *node_tenant(const struct live_node *node, int64_t job, int64_t run)
@@ -270,8 +276,10 @@ static void update(struct core *core, struct live_node *node, const struct live_
     lodger->exposure = job->exposure;
     lodgers_changed(node);
     lodger->idle_until = yielding->obeyed == METHOD_SUSPEND ? job->returns : 0;
-    if (lodger->use->end != job->expected_end)
+    if (lodger->use->end != job->expected_end) {
         calendar_move_end(&core->cluster.calendar, lodger->use, job->expected_end);
+        vacancy_update(&core->cluster, node);
+    }
     if (!lodger->is_tangled && (!is_active(tenant) || tenant->keeper))
         entangle(node, index);
     if (lodger->is_tangled)

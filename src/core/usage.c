@@ -7,9 +7,13 @@
 #include "core/jobs.h"
 #include "sched/budget.h"
 #include "sched/fair_share.h"
+#include "sched/planning.h"
 
 #define ROW_OF(link) CONTAINER_OF(link, struct open_row, by_labels)
 #define MOST_FIGURE 4e18
+
+/* See sched/planning.h. */
+enum { CHARGE_WORK = 80, STEP_WORK = 2 };
 
 struct open_row {
     struct usage_row row;
@@ -213,22 +217,43 @@ void usage_charge(struct core *core, struct live_job *job)
         recharge(core, job);
 }
 
-void usage_sweep(struct core *core, int64_t seconds)
+/* Returns the work that it took. */
+static int64_t sweep_job(struct core *core, struct live_job *job)
+{
+    int64_t before = job->job.run.charged;
+    if (job->job.state == JOB_RUNNING || job->job.state == JOB_ENDING)
+        usage_charge(core, job);
+    if (job->job.run.charged == before)
+        return STEP_WORK;
+    core_save(core, RECORD_JOB, &job->job);
+    return CHARGE_WORK + STEP_WORK * (int64_t)job->job.run.parts.count;
+}
+
+void usage_sweep(struct core *core, int64_t seconds, int64_t slices)
 {
     struct meter *meter = core->meter;
-    if (!is_metered(core) || (core->now >= meter->swept && core->now < meter->swept + seconds))
+    int64_t slice = core->cluster.planning->slice;
+    bool is_due = core->now < meter->swept || core->now >= meter->swept + seconds;
+    if (!is_metered(core) || (meter->swept_to ? core->now == meter->paused_at : !is_due))
         return;
-    meter->swept = core->now;
-    EACH_JOB (job, core) {
-        int64_t before = job->job.run.charged;
-        if (job->job.state == JOB_RUNNING || job->job.state == JOB_ENDING)
-            usage_charge(core, job);
-        if (job->job.run.charged != before)
-            core_save(core, RECORD_JOB, &job->job);
+    meter->swept = meter->swept_to ? meter->swept : core->now;
+    meter->paused_at = core->now;
+    struct live_job *job = job_after(core, meter->swept_to);
+    for (int64_t work = slice ? slices * slice : UNLIMITED; job && work > 0; job = job_next(job)) {
+        work -= sweep_job(core, job);
+        meter->swept_to = job->job.id;
     }
+    if (job)
+        return;
+    meter->swept_to = 0;
     balances_advance(core);
     if (budgets_remeasure(&core->cluster))
         note_room(core);
+}
+
+int64_t usage_next_wake(const struct core *core)
+{
+    return core->meter->swept_to ? core->now + 1 : INT64_MAX;
 }
 
 void usage_save(struct core *core)

@@ -17,8 +17,10 @@ void usage_save(struct core *core);
 /* All up to `serial` is on disk. */
 void usage_stored(struct core *core, int64_t serial);
 
-/* Charges every running job, unless that was done less than `seconds` ago. */
-void usage_sweep(struct core *core, int64_t seconds);
+/* Charges every running job, unless that was begun less than `seconds` ago. A server does that many
+ * slices of it at once, and the rest over the next seconds, which spreads the writes too. */
+void usage_sweep(struct core *core, int64_t seconds, int64_t slices);
+int64_t usage_next_wake(const struct core *core);
 /* Merges the stored rows with those that are newer in memory. */
 void usage_list(const struct core *core, const struct account_query *query,
                 const struct usage_rows *stored, struct account_page *page);
@@ -54,4 +56,6 @@ struct meter {
     struct figure_list figures;
     struct spending charge;
     int64_t swept;
+    int64_t swept_to;  /* the last job's id, while a sweep is under way, */
+    int64_t paused_at; /* and when that was reached */
 };

@@ -198,14 +198,6 @@ void yield_pardon(struct core *core, struct live_job *job)
     job_changed(core, job);
 }
 
-static bool all_have_obeyed(const struct run *run)
-{
-    VEC_EACH (part, &run->parts)
-        if (!part->released && part->yielded < run->yielding.serial)
-            return false;
-    return true;
-}
-
 /* A node may refuse to resume a run, as when a hook objects. It is then for an operator to. */
 static void hear_fault(struct core *core, struct live_job *job, const char *why)
 {
@@ -236,9 +228,9 @@ void yield_hear(struct core *core, struct live_job *job, struct part *part,
         evict(core, job, METHOD_CHECKPOINT);
     } else if (part->yielded < yielding->serial && yielding->obeyed != yielding->restraint) {
         part->yielded = yielding->serial;
-        if (all_have_obeyed(run))
+        if (!run_awaits_part(run, part, yielding->serial))
             yielding->obeyed = yielding->restraint;
-        job_changed(core, job);
+        (yielding->obeyed == yielding->restraint ? job_changed : job_touch)(core, job);
     }
 }
 

@@ -95,6 +95,8 @@ struct accounts {
     uint64_t generation;
     bool has_intake_room; /* a job may have left room under a limit on what is submitted */
     int64_t rerouted;
+    int64_t ranked_to; /* the last job's id, while they are being ranked anew */
+    bool ranks_moved;
 
     /* sched/fair_share.c's own. */
     double scale;

@@ -155,6 +155,10 @@ static void charge_intake(struct cluster *cluster, struct live_job *live, struct
 static void charge_run(struct cluster *cluster, struct live_job *live, const struct ask *ask)
 {
     const struct yielding *yielding = &live->job.run.yielding;
+    struct live_job **list = &((struct budget *)live->budget)->started;
+    if ((live->next_charged = *list))
+        live->next_charged->charged_from = &live->next_charged;
+    *(live->charged_from = list) = live;
     VEC_RESERVE(&live->charges, live->charges.count + live->budget->count);
     VEC_EACH (limit, live->budget) {
         int64_t charge = (*limit)->per_job ? 0 : limit_need(*limit, ask);
@@ -236,6 +240,9 @@ void budget_refund(struct cluster *cluster, struct live_job *job)
         cluster->accounts->has_intake_room |= charge && limit->counting != COUNTING_STARTED;
     }
     job->charges.count = 0;
+    if (job->charged_from && (*job->charged_from = job->next_charged))
+        job->next_charged->charged_from = job->charged_from;
+    job->charged_from = NULL;
 }
 
 int64_t limit_held(const struct limit *limit, const struct live_job *job)
@@ -244,6 +251,20 @@ int64_t limit_held(const struct limit *limit, const struct live_job *job)
         if (charged_limit(job->budget, i) == limit)
             return MAX_OF(job->charges.items[i], -job->charges.items[i]);
     return 0;
+}
+
+void limit_holders(const struct cluster *cluster, const struct limit *limit,
+                   struct live_jobs *holders)
+{
+    for (const struct tree_link *link = tree_first(&budgets_of(cluster->accounts)->by_limits); link;
+         link = tree_next(link)) {
+        const struct budget *budget = CONTAINER_OF(link, struct budget, by_limits);
+        VEC_EACH (own, budget)
+            for (struct live_job *job = *own == limit ? budget->started : NULL; job;
+                 job = job->next_charged)
+                if (limit_held(limit, job))
+                    *VEC_ADD(holders) = job;
+    }
 }
 
 struct limit *budget_resume_blocker(const struct live_job *job)

@@ -46,7 +46,8 @@ struct budget {
     struct limits intake; /* those on how much may be submitted */
     const struct prices *prices;
     double usage_factor;
-    bool is_timed; /* one of its limits is */
+    bool is_timed;            /* one of its limits is */
+    struct live_job *started; /* a list of the runs and claims that are charged to it */
     struct tree_link by_limits;
 };
 
@@ -99,6 +100,9 @@ void budget_refund(struct cluster *cluster, struct live_job *job);
 int64_t limit_need(const struct limit *limit, const struct ask *ask);
 /* What a job counts for, kept or used; 0 if the limit is not in its budget. */
 int64_t limit_held(const struct limit *limit, const struct live_job *job);
+/* Adds the runs and claims that count against it. */
+void limit_holders(const struct cluster *cluster, const struct limit *limit,
+                   struct live_jobs *holders);
 /* Whether a suspension that releases these, besides CPUs, relieves it. */
 bool limit_is_released(const struct cluster *cluster, const struct limit *limit,
                        const struct strings *released);

@@ -48,13 +48,6 @@ int64_t stock_capacity(const struct stock *stock, int64_t resource)
                                                    : stock->unset;
 }
 
-void stock_free(struct stock *stock)
-{
-    VEC_FREE(&stock->levels);
-    VEC_FREE(&stock->bookings);
-    VEC_FREE(&stock->holdings);
-}
-
 static struct amount *amount_of(const struct use *use, int64_t resource)
 {
     for (size_t i = 0; i < use->count; i++)
@@ -69,6 +62,30 @@ int64_t use_amount(const struct use *use, int64_t resource)
     return amount ? amount->quantity : 0;
 }
 
+/* Takes from the other bookings that start while it lasts; a negative quantity gives back. */
+static void take_from_bookings(const struct use *use, int64_t resource, int64_t quantity)
+{
+    VEC_EACH (booking, &use->stock->bookings) {
+        struct amount *booked = amount_of(*booking, resource);
+        if (booked && use->start <= (*booking)->start && (*booking)->start < use->end)
+            booked->left -= quantity;
+    }
+}
+
+static void enter(struct calendar *calendar, struct use *use)
+{
+    for (size_t i = 0; use->stock->bookings.count && i < use->count; i++)
+        take_from_bookings(use, use->amounts[i].resource, use->amounts[i].quantity);
+    tree_add(&calendar->uses, &use->by_end);
+}
+
+static void leave(struct calendar *calendar, struct use *use)
+{
+    for (size_t i = 0; use->stock->bookings.count && i < use->count; i++)
+        take_from_bookings(use, use->amounts[i].resource, -use->amounts[i].quantity);
+    tree_remove(&calendar->uses, &use->by_end);
+}
+
 static struct use *add(struct calendar *calendar, struct stock *stock,
                        const struct amounts *amounts, int64_t start, int64_t end)
 {
@@ -77,16 +94,10 @@ static struct use *add(struct calendar *calendar, struct stock *stock,
     if (use->next)
         use->next->previous = use;
     stock->uses = use;
-    VEC_EACH (amount, amounts) {
+    VEC_EACH (amount, amounts)
         if (amount->quantity)
             use->amounts[use->count++] = *amount;
-        VEC_EACH (booking, &stock->bookings) {
-            struct amount *booked = amount_of(*booking, amount->resource);
-            if (booked && start <= (*booking)->start && (*booking)->start < end)
-                booked->left -= amount->quantity;
-        }
-    }
-    tree_add(&calendar->uses, &use->by_end);
+    enter(calendar, use);
     return use;
 }
 
@@ -100,37 +111,59 @@ struct use *calendar_use(struct calendar *calendar, struct stock *stock,
 
 void calendar_move_end(struct calendar *calendar, struct use *use, int64_t end)
 {
-    tree_remove(&calendar->uses, &use->by_end);
+    leave(calendar, use);
     use->end = end;
-    tree_add(&calendar->uses, &use->by_end);
+    enter(calendar, use);
 }
 
-static void give_to_bookings(const struct use *use, int64_t resource, int64_t quantity)
+/* From the newest, which is the likeliest. */
+static void unlist(struct uses *uses, const struct use *use)
 {
-    VEC_EACH (booking, &use->stock->bookings) {
-        struct amount *booked = amount_of(*booking, resource);
-        if (booked && (*booking)->start < use->end)
-            booked->left += quantity;
-    }
+    size_t at = uses->count - 1;
+    while (uses->items[at] != use)
+        at--;
+    VEC_REMOVE(uses, at);
 }
 
 void calendar_drop(struct calendar *calendar, struct use *use)
 {
-    for (size_t i = 0; use->start == 0 && i < use->count; i++) {
+    if (use->start)
+        unlist(&use->stock->bookings, use);
+    for (size_t i = 0; use->start == 0 && i < use->count; i++)
         stock_level(use->stock, use->amounts[i].resource)->used -= use->amounts[i].quantity;
-        give_to_bookings(use, use->amounts[i].resource, use->amounts[i].quantity);
-    }
     *(use->previous ? &use->previous->next : &use->stock->uses) = use->next;
     if (use->next)
         use->next->previous = use->previous;
-    tree_remove(&calendar->uses, &use->by_end);
+    leave(calendar, use);
     free(use);
+}
+
+void stock_free(struct stock *stock)
+{
+    while (stock->bookings.count) {
+        struct use *kept = stock->bookings.items[stock->bookings.count - 1];
+        unlist(&kept->sheaf->uses, kept);
+        calendar_drop(kept->sheaf->calendar, kept);
+    }
+    VEC_FREE(&stock->levels);
+    VEC_FREE(&stock->bookings);
+    VEC_FREE(&stock->holdings);
 }
 
 void calendar_suppose(const struct use *use, int64_t resource, int64_t quantity)
 {
     stock_level(use->stock, resource)->relief += quantity;
-    give_to_bookings(use, resource, quantity);
+    take_from_bookings(use, resource, -quantity);
+}
+
+/* A booking's `left` is less by this than it would be without the shelved ones. */
+static int64_t shelved_at(const struct stock *stock, int64_t resource, int64_t time)
+{
+    int64_t quantity = 0;
+    VEC_EACH (booking, &stock->bookings)
+        if (use_is_shelved(*booking) && (*booking)->start <= time && time < (*booking)->end)
+            quantity += use_amount(*booking, resource);
+    return quantity;
 }
 
 struct use *calendar_book(const struct sweep *sweep, struct stock *stock,
@@ -139,7 +172,8 @@ struct use *calendar_book(const struct sweep *sweep, struct stock *stock,
     struct use *use = add(sweep->calendar, stock, amounts, sweep->time, end);
     for (size_t i = 0; i < use->count; i++) {
         struct amount *amount = &use->amounts[i];
-        amount->left = calendar_room(stock, amount->resource, sweep, 0) - amount->quantity;
+        amount->left = calendar_room(stock, amount->resource, sweep, 0) - amount->quantity -
+                       shelved_at(stock, amount->resource, sweep->time);
     }
     *VEC_ADD(&stock->bookings) = use;
     return *VEC_ADD(&sweep->calendar->bookings) = use;
@@ -147,11 +181,44 @@ struct use *calendar_book(const struct sweep *sweep, struct stock *stock,
 
 void calendar_drop_bookings(struct calendar *calendar)
 {
-    VEC_EACH (booking, &calendar->bookings) {
-        (*booking)->stock->bookings.count = 0;
-        calendar_drop(calendar, *booking);
-    }
+    while (calendar->bookings.count)
+        calendar_drop(calendar, calendar->bookings.items[--calendar->bookings.count]);
     VEC_FREE(&calendar->bookings);
+    VEC_EACH (sheaf, &calendar->sheaves)
+        (*sheaf)->is_shelved = true;
+    calendar->shelved = calendar->sheaves.count;
+}
+
+void calendar_keep(struct calendar *calendar, size_t first, struct sheaf *sheaf)
+{
+    sheaf->calendar = calendar;
+    for (size_t i = first; i < calendar->bookings.count; i++)
+        (*VEC_ADD(&sheaf->uses) = calendar->bookings.items[i])->sheaf = sheaf;
+    calendar->bookings.count = first;
+    *VEC_ADD(&calendar->sheaves) = sheaf;
+}
+
+void calendar_unshelve(struct sheaf *sheaf)
+{
+    sheaf->calendar->shelved -= sheaf->is_shelved;
+    sheaf->is_shelved = false;
+}
+
+struct stock *calendar_drop_from(struct sheaf *sheaf)
+{
+    struct calendar *calendar = sheaf->calendar;
+    if (sheaf->uses.count) {
+        struct use *use = sheaf->uses.items[--sheaf->uses.count];
+        struct stock *stock = use->stock;
+        calendar_drop(calendar, use);
+        return stock;
+    }
+    calendar_unshelve(sheaf);
+    VEC_FREE(&sheaf->uses);
+    for (size_t i = calendar->sheaves.count; i-- > 0;)
+        if (calendar->sheaves.items[i] == sheaf)
+            VEC_REMOVE(&calendar->sheaves, i);
+    return NULL;
 }
 
 struct sweep sweep_start(struct calendar *calendar, int64_t now)
@@ -172,6 +239,7 @@ static void pass_end(struct sweep *sweep, const struct use *use)
         if (amount->resource == RESOURCE_CPUS && use->stock->gives_cpus)
             sweep->freed_cpus += amount->quantity;
     }
+    sweep->hear_end(sweep, use);
 }
 
 /* What should have ended already is taken to end in the next second. */
@@ -186,23 +254,40 @@ bool sweep_advance(struct sweep *sweep)
     return true;
 }
 
+static int64_t unbooked_room(const struct stock *stock, int64_t resource, const struct sweep *sweep,
+                             int64_t end)
+{
+    if (resource >= (int64_t)stock->levels.count)
+        return stock->unset;
+    const struct level *level = &stock->levels.items[resource];
+    bool swept = sweep && level->sweep == sweep->calendar->sweeps;
+    return level_room(level, sweep ? 0 : end) + (swept ? level->freed : 0);
+}
+
+int64_t sweep_cpus(const struct sweep *sweep, const struct stock *stock)
+{
+    return unbooked_room(stock, RESOURCE_CPUS, sweep, 0);
+}
+
 int64_t calendar_room(const struct stock *stock, int64_t resource, const struct sweep *sweep,
                       int64_t end)
 {
     int64_t start = sweep ? sweep->time : 0;
-    int64_t opening = stock->unset;
+    int64_t opening = unbooked_room(stock, resource, sweep, end);
     int64_t later = UNLIMITED;
-    if (resource < (int64_t)stock->levels.count) {
-        const struct level *level = &stock->levels.items[resource];
-        bool swept = sweep && level->sweep == sweep->calendar->sweeps;
-        opening = level_room(level, sweep ? 0 : end) + (swept ? level->freed : 0);
-    }
+    bool has_shelved = false;
+    VEC_EACH (booking, &stock->bookings)
+        has_shelved |= use_is_shelved(*booking);
     VEC_EACH (booking, &stock->bookings) {
-        const struct amount *booked = amount_of(*booking, resource);
-        if (booked && (*booking)->start <= start && start < (*booking)->end)
+        const struct use *use = *booking;
+        const struct amount *booked = use_is_shelved(use) ? NULL : amount_of(use, resource);
+        if (booked && use->start <= start && start < use->end) {
             opening -= booked->quantity;
-        else if (booked && start < (*booking)->start && (*booking)->start < end)
-            later = MIN_OF(later, booked->left);
+        } else if (booked && start < use->start && use->start < end) {
+            int64_t left =
+                booked->left + (has_shelved ? shelved_at(stock, resource, use->start) : 0);
+            later = MIN_OF(later, left);
+        }
     }
     return MIN_OF(opening, later);
 }

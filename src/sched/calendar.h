@@ -2,7 +2,7 @@
  *
  * A stock is anything with counted resources: a node, or the pool of a queue or the server. A use
  * takes amounts from one stock until an expected end. A booking is a use that starts in the future,
- * and lasts only while one pass or one question is being worked out.
+ * and lasts only while one pass or one question is being worked out, unless it is kept in a sheaf.
  *
  * What is free of a resource falls only when a booking starts. So each booking keeps what is left
  * at its start, and the least that is free over any period is the least of those and of what is
@@ -55,6 +55,13 @@ struct stock {
     struct holdings holdings; /* see sched/reserved.h */
 };
 
+/* Bookings that are kept. While it is shelved, nothing goes by them. */
+struct sheaf {
+    struct calendar *calendar;
+    struct uses uses;
+    bool is_shelved;
+};
+
 struct use {
     struct tree_link by_end;
     struct use *previous, *next; /* on its stock */
@@ -63,13 +70,18 @@ struct use {
     int64_t end;
     const struct live_job *job; /* NULL for a booking or a stray */
     int64_t reservation;        /* of a booking: the one that its job is in, or 0 */
+    struct sheaf *sheaf;
     size_t count;
     struct amount amounts[];
 };
 
 struct calendar {
-    struct tree uses; /* by end, bookings too */
-    struct uses bookings;
+    struct tree uses;     /* by end, bookings too */
+    struct uses bookings; /* but for those in */
+    struct {
+        VEC_FIELDS(struct sheaf *);
+    } sheaves;
+    size_t shelved; /* so many of those are */
     uint64_t sweeps;
 };
 
@@ -79,6 +91,7 @@ struct sweep {
     struct tree_link *next;
     int64_t time;
     int64_t freed_cpus;
+    void (*hear_end)(struct sweep *sweep, const struct use *use); /* once it has been passed */
 };
 
 void calendar_init(struct calendar *calendar);
@@ -107,12 +120,27 @@ int64_t use_amount(const struct use *use, int64_t resource);
 /* From the time that the sweep has reached. */
 struct use *calendar_book(const struct sweep *sweep, struct stock *stock,
                           const struct amounts *amounts, int64_t end);
+/* And shelves every sheaf. */
 void calendar_drop_bookings(struct calendar *calendar);
+
+/* Moves the bookings from that index on into the empty sheaf. */
+void calendar_keep(struct calendar *calendar, size_t first, struct sheaf *sheaf);
+void calendar_unshelve(struct sheaf *sheaf);
+/* Drops one of its bookings and returns that one's stock. With none left, forgets the sheaf. */
+struct stock *calendar_drop_from(struct sheaf *sheaf);
+
+static inline bool use_is_shelved(const struct use *use)
+{
+    return use->sheaf && use->sheaf->is_shelved;
+}
 
 /* Starts one second after `now`, with nothing freed. */
 struct sweep sweep_start(struct calendar *calendar, int64_t now);
 /* Moves past the next end, and all others at that time. False if there is none. */
 bool sweep_advance(struct sweep *sweep);
+
+/* The CPUs that are free at its time, bookings aside. */
+int64_t sweep_cpus(const struct sweep *sweep, const struct stock *stock);
 
 /* The least that is free from the sweep's time, or with no sweep from now, until `end`. */
 int64_t calendar_room(const struct stock *stock, int64_t resource, const struct sweep *sweep,

@@ -9,8 +9,25 @@
 #include "sched/calendar.h"
 #include "sched/lodger.h"
 
+/* See sched/vacancy.h. */
+struct vacancy {
+    int64_t cpus;
+    int64_t until;        /* a job that ends after this can have only */
+    int64_t lasting_cpus; /* so many, */
+    int64_t closes;       /* and none if it ends after this */
+};
+
+/* See sched/forecast.h. */
+struct foreseen {
+    uint64_t sweep;
+    int64_t at;
+    int64_t holds;
+    bool has_changed;
+};
+
 struct live_node {
     struct node node;
+    struct foreseen foreseen;
     struct stock stock;
     struct lodgers lodgers; /* one for each tenant, in the same order */
     struct bundles bundles;
@@ -20,7 +37,10 @@ struct live_node {
     struct spot *spot; /* see sched/scene.h */
     int64_t priority;  /* the keys of `by_fill` */
     int64_t free_cpus; /* with the idle ones; 0 unless it takes jobs */
+    int64_t ordinal;   /* rises with its name */
     struct tree_link by_fill;
+    struct vacancy vacancy;
+    struct vacancy best_vacancy; /* of it and the nodes beneath it there */
 
     int64_t link; /* its agent's connection, or 0 */
     int64_t newest_link;
@@ -65,7 +85,7 @@ struct live_job {
     struct shape *shape; /* while it is ready: it lacks only room */
     struct rank rank;
     struct tree_link in_shape;
-    struct estimate estimate; /* good while `estimated` is the cluster's version */
+    struct estimate estimate; /* good only while `estimated` is the cluster's */
     uint64_t estimated;
     const struct strings *shunned; /* if not NULL, in place of its excluded hosts */
 
@@ -89,7 +109,8 @@ struct live_job {
     const struct grade *grade;   /* see sched/accounts.h */
     const struct budget *budget; /* in its queue, or that of its claim */
     struct member *member;       /* its association */
-    struct ints charges;         /* sched/budget.c's own */
+    struct ints charges;         /* these three are sched/budget.c's own */
+    struct live_job *next_charged, **charged_from;
 
     struct live_reservation *reservation; /* that it is in; see sched/reserved.h */
     struct tree_link in_reservation;
@@ -144,6 +165,8 @@ struct cluster {
      * ones stay whole for wide jobs. */
     struct tree by_fill;
     int64_t free_cpus;
+    int64_t smallest_node, largest_node; /* bounds on any node's CPUs */
+    struct ints node_hints;              /* by a name's hash: where it was last found */
     struct calendar calendar;
     int64_t endless_runs;
 
@@ -166,15 +189,18 @@ struct cluster {
     struct learning *learning; /* see sched/learning.h */
     struct accounts *accounts; /* see sched/accounts.h */
     struct reservations *reservations;
-    int64_t over_soft; /* how many soft limits are exceeded */
+    struct planning *planning; /* see sched/planning.h */
+    int64_t over_soft;         /* how many soft limits are exceeded */
 
     uint64_t version;   /* rises with any change that could alter a plan */
     uint64_t layout;    /* rises when what an empty cluster could run may have changed */
-    uint64_t estimated; /* the version for which estimates were last made, and when */
-    int64_t estimated_at;
+    uint64_t estimated; /* rises with each round of estimates */
 };
 
-void cluster_init(struct cluster *cluster);
+/* For `slice`, see sched/planning.h. */
+void cluster_init(struct cluster *cluster, int64_t slice);
+/* Frees what only the scheduler has, once the jobs and nodes have gone. */
+void cluster_end(struct cluster *cluster);
 
 struct live_queue *cluster_queue(const struct cluster *cluster, const char *name);
 struct live_node *cluster_node(const struct cluster *cluster, const char *name);

@@ -6,10 +6,15 @@
 #include "model/value.h"
 #include "sched/budget.h"
 #include "sched/explain_shortage.h"
+#include "sched/form.h"
 #include "sched/limits.h"
 #include "sched/line.h"
 #include "sched/plan.h"
 #include "sched/reserved_explain.h"
+
+/* Listings may spend this many slices on reasons at once, and then so many each second. */
+enum { EXPLAIN_BURST = 4, EXPLAIN_RATE = 2 };
+enum { MOST_LENGTHS = 32 }; /* that a form keeps a reason for */
 
 static enum reason say(enum reason reason, const char *words, struct buf *text)
 {
@@ -38,9 +43,6 @@ static enum reason judge_in(const struct cluster *cluster, const struct shape *s
     trial.view = VIEW_CALENDAR;
     trial.end = FOREVER; /* so what is kept for suspended jobs is not free */
     trial.past_limits = shape->budgets.count;
-    enum reason reserved = nodes_are_up ? reserved_explain(&trial, text) : REASON_NONE;
-    if (reserved)
-        return reserved;
     trial.only_open_reservations = true;
     if (nodes_are_up && explain_short_pool(&trial, text))
         return REASON_POOL;
@@ -55,22 +57,95 @@ static bool is_hopeless(enum reason reason)
     return reason == REASON_TOO_LARGE || reason == REASON_TOO_FEW_NODES;
 }
 
-/* Of several queues, the first in which it has a chance. */
-static enum reason judge(const struct cluster *cluster, struct shape *shape, struct buf *text)
+void explain_allow(const struct cluster *cluster)
 {
-    /* The walltime that would run before a reservation shrinks by the second. */
-    bool is_stale = shape->reason >= REASON_RESERVED && shape->reason <= REASON_MAINTENANCE &&
-                    shape->explained_at != cluster->reservations->now;
-    if (shape->explained != cluster->version || is_stale) {
-        shape->explained_at = cluster->reservations->now;
-        shape->explained = cluster->version;
-        shape->reason = REASON_TOO_LARGE;
-        for (size_t i = 0; i < shape->queues.count && is_hopeless(shape->reason); i++) {
-            buf_clear(&shape->reason_text);
-            shape->reason = judge_in(cluster, shape, shape->queues.items[i], &shape->reason_text);
-        }
+    cluster->planning->must_explain = true;
+}
+
+/* Whether it is stale, and there is work to spare for it. */
+static bool is_to_be_judged(const struct cluster *cluster, bool stands)
+{
+    struct planning *planning = cluster->planning;
+    int64_t now = cluster->reservations->now;
+    int64_t seconds = MIN_OF(llabs(now - planning->topped_up), LONGEST_MEMO);
+    planning->may_explain = MIN_OF(planning->may_explain + seconds * EXPLAIN_RATE * planning->slice,
+                                   EXPLAIN_BURST * planning->slice);
+    planning->topped_up = now;
+    return !stands && (planning->may_explain > 0 || planning->must_explain || !planning->slice);
+}
+
+static void settle(const struct cluster *cluster, struct verdict_of_room *verdict, int64_t began)
+{
+    verdict->memo = memo_make(cluster, began, cluster->reservations->now);
+    if (!cluster->planning->must_explain)
+        cluster->planning->may_explain -= cluster->planning->work - began;
+}
+
+/* Of several queues, the first in which it has a chance. */
+static void judge_form(const struct cluster *cluster, struct form *form)
+{
+    struct verdict_of_room *verdict = &form->room;
+    int64_t began = cluster->planning->work;
+    if (!is_to_be_judged(cluster, memo_stands(cluster, &verdict->memo, cluster->reservations->now)))
+        return;
+    verdict->reason = REASON_TOO_LARGE;
+    for (size_t i = 0; i < form->like->queues.count && is_hopeless(verdict->reason); i++) {
+        buf_clear(&verdict->text);
+        form->judged_in = form->like->queues.items[i];
+        verdict->reason = judge_in(cluster, form->like, form->judged_in, &verdict->text);
     }
-    return say(shape->reason, buf_text(&shape->reason_text), text);
+    settle(cluster, verdict, began);
+}
+
+static struct verdict_of_room *verdict_for_length(const struct shape *shape)
+{
+    struct form *form = shape->form;
+    int64_t duration = shape->min_duration ? -shape->min_duration : shape->duration;
+    VEC_EACH (kept, &form->reserved)
+        if (kept->duration == duration && kept->limit == shape->limit)
+            return kept;
+    if (form->reserved.count == MOST_LENGTHS) {
+        buf_free(&form->reserved.items[0].text);
+        VEC_REMOVE(&form->reserved, 0);
+    }
+    struct verdict_of_room *verdict = VEC_ADD(&form->reserved);
+    *verdict = (struct verdict_of_room){.duration = duration, .limit = shape->limit};
+    return verdict;
+}
+
+static const struct verdict_of_room *judge_length(const struct cluster *cluster,
+                                                  const struct shape *shape)
+{
+    struct verdict_of_room *verdict = verdict_for_length(shape);
+    int64_t now = cluster->reservations->now;
+    int64_t began = cluster->planning->work;
+    /* The walltime that would run before a reservation shrinks by the second. */
+    bool is_old =
+        verdict->reason && verdict->memo.made != now && !memo_is_young(&verdict->memo, now);
+    if (!is_to_be_judged(cluster, memo_stands(cluster, &verdict->memo, now) && !is_old))
+        return verdict;
+    struct trial trial = {cluster,       shape,          shape->form->judged_in,
+                          VIEW_CALENDAR, .end = FOREVER, .past_limits = shape->budgets.count};
+    buf_clear(&verdict->text);
+    verdict->reason = reserved_explain(&trial, &verdict->text);
+    settle(cluster, verdict, began);
+    return verdict;
+}
+
+static enum reason judge(const struct cluster *cluster, const struct shape *shape, struct buf *text)
+{
+    const struct verdict_of_room *verdict = &shape->form->room;
+    judge_form(cluster, shape->form);
+    if (!verdict->reason)
+        return say(REASON_PRIORITY, "Other jobs are ahead of it", text);
+    bool nodes_are_up = verdict->reason == REASON_POOL || verdict->reason == REASON_PRIORITY ||
+                        verdict->reason == REASON_RESOURCES;
+    if (nodes_are_up && cluster->reservations->count) {
+        const struct verdict_of_room *reserved = judge_length(cluster, shape);
+        verdict = reserved->reason ? reserved : verdict;
+    }
+    cluster->planning->must_explain = false;
+    return say(verdict->reason, buf_text(&verdict->text), text);
 }
 
 enum reason explain_room(const struct cluster *cluster, const struct live_job *job,
@@ -80,9 +155,14 @@ enum reason explain_room(const struct cluster *cluster, const struct live_job *j
         return judge(cluster, job->shape, text);
     struct shape key = line_key(cluster, job, true);
     struct shape *shape = shape_new(cluster, &key);
-    enum reason reason = shape ? judge(cluster, shape, text) : REASON_TOO_LARGE;
-    shape_free(shape);
     shape_free_key(&key);
+    if (!shape)
+        return REASON_TOO_LARGE;
+    explain_allow(cluster);
+    form_join(cluster, shape);
+    enum reason reason = judge(cluster, shape, text);
+    form_leave(cluster, shape);
+    shape_free(shape);
     return reason;
 }
 

@@ -19,3 +19,7 @@ enum reason explain_room(const struct cluster *cluster, const struct live_job *j
 /* ERR_UNFIT if the demand is too large for the nodes, so that more of them would not help. */
 bool explain_fits_nodes(const struct cluster *cluster, const struct shape *shape,
                         struct error *err);
+
+/* A server bounds the work that listings spend on reasons. Past that, a job keeps its last one, or
+ * is said to wait its turn. This makes sure that the next is worked out, for a query of one job. */
+void explain_allow(const struct cluster *cluster);

@@ -2,6 +2,7 @@
 
 #include "model/value.h"
 #include "sched/explain.h"
+#include "sched/planning.h"
 #include "sched/survey.h"
 
 #define SHORT_OF "Insufficient amount of resource: "
@@ -13,7 +14,16 @@ struct supply {
     int64_t nodes;
 };
 
-static struct supply measure(const struct trial *trial)
+static bool covers(const struct shape *shape, const struct room *have, const struct room *need)
+{
+    for (size_t i = 0; i < shape->dimensions; i++)
+        if (have->of[i] < need->of[i])
+            return false;
+    return true;
+}
+
+/* With `enough`, it stops once the largest cover that. */
+static struct supply measure(const struct trial *trial, const struct room *enough)
 {
     struct supply supply = {0};
     struct obstacle why;
@@ -27,6 +37,9 @@ static struct supply measure(const struct trial *trial)
             supply.total.of[i] = MIN_OF(supply.total.of[i] + MAX_OF(have, 0), UNLIMITED);
             supply.largest.of[i] = MAX_OF(supply.largest.of[i], have);
         }
+        planning_spend(trial->cluster, 1);
+        if (enough && covers(trial->shape, &supply.largest, enough))
+            break;
     }
     return supply;
 }
@@ -130,8 +143,9 @@ bool explain_misfit(const struct trial *trial, struct buf *text)
     VEC_EACH (chunk, &demand->chunks)
         if (lacks_host(trial, chunk->host, text))
             return false;
-    struct supply have = measure(trial);
-    struct supply whole = measure(&(struct trial){trial->cluster, shape, trial->queue, VIEW_WHOLE});
+    struct supply have = measure(trial, NULL);
+    struct supply whole =
+        measure(&(struct trial){trial->cluster, shape, trial->queue, VIEW_WHOLE}, NULL);
     bool too_few = demand_nodes(demand) > whole.nodes;
     bool named =
         !too_few && (is_short(trial, need_in_all(shape), &have.total, &whole.total, "", text) ||
@@ -151,7 +165,7 @@ bool explain_fits_nodes(const struct cluster *cluster, const struct shape *shape
     struct room need = shape_need_on_one_node(shape, true);
     struct room largest = {{0}};
     VEC_EACH (queue, &shape->queues) {
-        struct supply supply = measure(&(struct trial){cluster, shape, *queue, VIEW_WHOLE});
+        struct supply supply = measure(&(struct trial){cluster, shape, *queue, VIEW_WHOLE}, &need);
         for (size_t i = 0; i < shape->dimensions; i++)
             largest.of[i] = MAX_OF(largest.of[i], supply.largest.of[i]);
     }

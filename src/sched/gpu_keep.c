@@ -36,7 +36,8 @@ static int64_t free_at(const struct stock *stock, int64_t resource, int64_t time
 {
     int64_t left = stock_capacity(stock, resource);
     for (const struct use *use = stock->uses; use; use = use->next)
-        if (use->start <= time && time < use->end && !(use->job && use->job->supposed == LEAVES))
+        if (use->start <= time && time < use->end && !use_is_shelved(use) &&
+            !(use->job && use->job->supposed == LEAVES))
             left -= use_amount(use, resource);
     return left;
 }
@@ -60,7 +61,8 @@ static int64_t withheld(const struct keeping *k)
     }
     VEC_EACH (booking, &stock->bookings) {
         int64_t time = (*booking)->start;
-        if (time <= start || time >= trial->end || (k->own && use_amount(*booking, k->gpus)))
+        if (time <= start || time >= trial->end || use_is_shelved(*booking) ||
+            (k->own && use_amount(*booking, k->gpus)))
             continue;
         int64_t then =
             free_at(stock, k->resource, time) - kept_for(k, free_at(stock, k->gpus, time));

@@ -2,6 +2,7 @@
 
 #include "sched/budget.h"
 #include "sched/cohort.h"
+#include "sched/form.h"
 #include "sched/limits.h"
 #include "sched/policy.h"
 
@@ -43,30 +44,10 @@ static int compare_keys(const struct tree_link *a, const struct tree_link *b)
     return shape_compare(SHAPE_OF(a, by_key), SHAPE_OF(b, by_key));
 }
 
-static int64_t shortest_run(const struct shape *shape)
-{
-    int64_t seconds = shape->min_duration ? shape->min_duration : shape->duration;
-    return shape->likely_duration ? MIN_OF(seconds, shape->likely_duration) : seconds;
-}
-
-static void summarise(struct tree_link *link)
-{
-    struct shape *shape = SHAPE_OF(link, in_line);
-    shape->fewest_cpus = shape->cpus;
-    shape->shortest = shortest_run(shape);
-    for (size_t side = 0; side < 2; side++) {
-        const struct shape *child =
-            link->child[side] ? SHAPE_OF(link->child[side], in_line) : shape;
-        shape->fewest_cpus = MIN_OF(shape->fewest_cpus, child->fewest_cpus);
-        shape->shortest = MIN_OF(shape->shortest, child->shortest);
-    }
-}
-
 void line_init(struct cluster *cluster)
 {
     cluster->shapes.compare = compare_keys;
     cluster->line.compare = compare_fronts;
-    cluster->line.summarise = summarise;
 }
 
 static void add_budgets(const struct cluster *cluster, const struct live_job *live,
@@ -115,9 +96,12 @@ static void refront(struct cluster *cluster, struct shape *shape)
         return;
     struct tree *line = shape->parked_in ? shape->parked_in : &cluster->line;
     tree_remove(line, &shape->in_line);
+    form_unlist(shape);
     if (first) {
         shape->rank = JOB_OF(first)->rank;
         tree_add(line, &shape->in_line);
+        if (!shape->parked_in)
+            form_list(shape);
     } else {
         shape->parked_in = NULL;
     }
@@ -127,6 +111,7 @@ struct live_job *line_park(struct cluster *cluster, const struct live_job *job, 
 {
     struct live_job *next = line_next_shape(job);
     tree_remove(&cluster->line, &job->shape->in_line);
+    form_unlist(job->shape);
     parked->compare = compare_fronts;
     job->shape->parked_in = parked;
     tree_add(parked, &job->shape->in_line);
@@ -141,6 +126,7 @@ void line_unpark(struct cluster *cluster, struct tree *parked)
         tree_remove(parked, &shape->in_line);
         shape->parked_in = NULL;
         tree_add(&cluster->line, &shape->in_line);
+        form_list(shape);
     }
 }
 
@@ -184,6 +170,7 @@ void line_leave(struct cluster *cluster, struct live_job *job)
     cluster->ready--;
     if (--shape->members == 0) {
         tree_remove(&cluster->shapes, &shape->by_key);
+        form_leave(cluster, shape);
         shape_free(shape);
     }
 }
@@ -200,8 +187,10 @@ void line_add(struct cluster *cluster, struct live_job *job)
     if (!found) {
         job->shape->jobs.compare = compare_jobs;
         tree_add(&cluster->shapes, &job->shape->by_key);
+        form_join(cluster, job->shape);
     }
     line_enter(cluster, job);
+    form_offer(cluster, job->shape->form, &job->rank);
     if (!cluster->has_newcomer || rank_compare(&job->rank, &cluster->newcomer) < 0)
         cluster->newcomer = job->rank;
     cluster->has_newcomer = true;
@@ -240,26 +229,4 @@ struct live_job *line_front(const struct cluster *cluster, int64_t reservation)
 struct live_job *line_next_shape(const struct live_job *job)
 {
     return front_of(tree_next(&job->shape->in_line));
-}
-
-static bool fits(const struct opening *opening, int64_t cpus, int64_t seconds)
-{
-    return cpus <= (seconds <= opening->seconds ? opening->cpus : opening->lasting_cpus);
-}
-
-static bool may_hold_a_fit(const struct tree_link *link, const void *opening)
-{
-    const struct shape *shape = SHAPE_OF(link, in_line);
-    return fits(opening, shape->fewest_cpus, shape->shortest);
-}
-
-struct live_job *line_next_within(const struct live_job *job, const struct opening *opening)
-{
-    const struct tree_link *link = &job->shape->in_line;
-    while ((link = tree_next_where(link, may_hold_a_fit, opening))) {
-        const struct shape *shape = SHAPE_OF(link, in_line);
-        if (fits(opening, shape->cpus, shortest_run(shape)))
-            break;
-    }
-    return front_of(link);
 }

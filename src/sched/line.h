@@ -27,16 +27,6 @@ struct live_job *line_front(const struct cluster *cluster, int64_t reservation);
 /* The first job of the shape after this job's, which passes over the rest of its own. */
 struct live_job *line_next_shape(const struct live_job *job);
 
-/* The most that a job could take and still start now. */
-struct opening {
-    int64_t cpus;
-    int64_t lasting_cpus; /* for a job that runs longer than */
-    int64_t seconds;
-};
-
-/* As line_next_shape(), passing over the shapes that cannot fit the opening. */
-struct live_job *line_next_within(const struct live_job *job, const struct opening *opening);
-
 /* Takes the job's shape out of the line and into a limit's tree, until that has more room. Returns
  * the first job of the next shape. */
 struct live_job *line_park(struct cluster *cluster, const struct live_job *job,

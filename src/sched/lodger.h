@@ -35,6 +35,7 @@ struct exposure {
 struct lodger {
     struct use *use;
     struct live_job *job; /* NULL for a stray */
+    size_t part;          /* where it was last found among its run's */
     int64_t cpus;         /* 0 while it has no call on its slots */
     int64_t mem;
     int64_t measured_mem; /* if it asked for none */

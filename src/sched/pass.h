@@ -5,17 +5,13 @@
  * on that limit, and books nothing.
  *
  * Its cost follows what could start, and not the length of the line. It ends when no CPU is free;
- * a job that fails takes the rest of its shape with it; stretches of shapes that are too wide or
- * too long are passed over; after mere arrivals, only they are tried; and nothing is booked until a
- * later job could otherwise start.
+ * a job that fails takes the rest of its shape with it; once the bookings are taken it goes by
+ * forms (sched/backfill.h); and nothing is booked until a later job could otherwise start.
  *
  * Each open reservation's jobs have a pass of their own, so that none waits for a job outside. */
 #pragma once
 
-#include "sched/plan.h"
-
-/* Bookings that wait for a job with no walltime, one a shape, that are made beyond the depth. */
-enum { MOST_ENDLESS = 8 };
+#include "sched/blocked.h"
 
 /* Must charge the plan to its nodes and pools, and file the job anew. It may take other jobs
  * out of the line, or file them anew, but not free them. */
@@ -24,8 +20,14 @@ typedef void start_fn(void *context, struct live_job *job, const struct plan *pl
 /* The same for a claim, whose contents it takes over. */
 typedef void claim_fn(void *context, struct live_job *job, struct claim *claim);
 
+/* It may pause, and is then due again at once. */
 void pass_run(struct cluster *cluster, int64_t now, start_fn *start, claim_fn *claim,
               void *context);
+
+/* In place of a pass, while nothing may start. */
+void pass_forgo(struct cluster *cluster);
+/* When another is needed though nothing happens; INT64_MAX if never. */
+int64_t pass_next_due(const struct cluster *cluster, int64_t now);
 
 /* Fills the empty `claim` with the one that a pass would make for a ready job, if any. */
 void pass_foresee_claim(struct cluster *cluster, const struct live_job *job, int64_t now,
@@ -38,7 +40,9 @@ void pass_book_ahead(struct cluster *cluster, const struct rank *rank, int64_t n
  * amount of work allows. Does nothing if they are still good. */
 void pass_estimate(struct cluster *cluster, int64_t now);
 
-/* The same, but if the next pass would start the job, that is its estimate. */
+bool pass_has_estimate(const struct cluster *cluster, const struct live_job *job, int64_t now);
+
+/* As pass_estimate(), but if the next pass would start the job, that is its estimate. */
 void pass_estimate_newcomer(struct cluster *cluster, struct live_job *job, int64_t now);
 
 /* How many blocked jobs are booked. With 0, the first of them ends the pass. */

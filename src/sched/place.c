@@ -3,49 +3,47 @@
 #include <stdlib.h>
 
 #include "base/hostlist.h"
+#include "sched/forecast.h"
 #include "sched/gpu_room.h"
 #include "sched/layout.h"
 #include "sched/limits.h"
 #include "sched/scene.h"
 
-/* The next node in order, from `link` on. For a start now, the index skips those that are too full
- * to take a chunk of `cpus`. */
-static struct live_node *node_from(const struct trial *t, struct tree_link *link, int64_t cpus)
+/* A job on fewer nodes is tried sooner than the nodes are counted. */
+enum { FEW_NODES = 8 };
+
+static bool is_indexed(const struct trial *t)
 {
-    while (link) {
-        struct live_node *node = CONTAINER_OF(link, struct live_node, by_fill);
-        if (t->view != VIEW_CALENDAR || t->sweep || node->free_cpus >= cpus)
-            return node;
-        struct live_node probe = {
-            .node.name = (char *)"", .priority = node->priority, .free_cpus = cpus};
-        link = tree_seek(&t->cluster->by_fill, &probe.by_fill);
+    return t->view == VIEW_CALENDAR && !t->sweep && !t->only;
+}
+
+/* The node to try after `node`, or with NULL the first. */
+static struct live_node *next_node(const struct trial *t, const struct live_node *node,
+                                   size_t group)
+{
+    const char *host = t->shape->demand.chunks.items[group].host;
+    if (host)
+        return node ? NULL : cluster_node(t->cluster, host);
+    if (t->only) {
+        size_t index = node ? node->spot->index + 1 : 0;
+        return index < t->only->count ? t->only->items[index] : NULL;
+    }
+    if (is_indexed(t)) {
+        struct wish wish = vacancy_wish(t, group);
+        return vacancy_next(t->cluster, node, &wish);
+    }
+    struct tree_link *link = node ? tree_next(&node->by_fill) : tree_first(&t->cluster->by_fill);
+    for (; link; link = tree_next(link)) {
+        struct live_node *next = CONTAINER_OF(link, struct live_node, by_fill);
+        if (!t->sweep || t->shape->demand.group || forecast_has(t->sweep, next))
+            return next;
     }
     return NULL;
 }
 
-static struct live_node *listed_node(const struct trial *t, size_t index)
-{
-    return index < t->only->count ? t->only->items[index] : NULL;
-}
-
 static struct live_node *first_node(const struct trial *t, size_t group)
 {
-    const struct chunk *chunk = &t->shape->demand.chunks.items[group];
-    if (chunk->host)
-        return cluster_node(t->cluster, chunk->host);
-    if (t->only)
-        return listed_node(t, 0);
-    return node_from(t, tree_first(&t->cluster->by_fill), chunk->cpus);
-}
-
-static struct live_node *next_node(const struct trial *t, const struct live_node *node,
-                                   size_t group)
-{
-    const struct chunk *chunk = &t->shape->demand.chunks.items[group];
-    if (chunk->host)
-        return NULL;
-    return t->only ? listed_node(t, node->spot->index + 1)
-                   : node_from(t, tree_next(&node->by_fill), chunk->cpus);
+    return next_node(t, NULL, group);
 }
 
 /* Adds an empty share if the node holds a chunk of the group, and says how many it holds. */
@@ -175,14 +173,23 @@ static bool choose_nodes(const struct trial *t, struct placement *shares)
 
 static int compare_nodes(const void *a, const void *b)
 {
-    return host_compare(((const struct share *)a)->node->node.name,
-                        ((const struct share *)b)->node->node.name);
+    return compare_ints(((const struct share *)a)->node->ordinal,
+                        ((const struct share *)b)->node->ordinal);
+}
+
+static bool may_have_nodes_enough(const struct trial *t)
+{
+    const struct demand *demand = &t->shape->demand;
+    if (!is_indexed(t) || demand_chunks(demand) < FEW_NODES || t->shape->intrudes)
+        return true;
+    struct wish wish = vacancy_wish(t, 0);
+    return supply_meets(vacancy_count(t->cluster, &wish, demand), demand);
 }
 
 static bool place_one_group(const struct trial *t, struct placement *shares)
 {
     const struct demand *demand = &t->shape->demand;
-    if (!choose_nodes(t, shares) || !shares->items)
+    if (!may_have_nodes_enough(t) || !choose_nodes(t, shares) || !shares->items)
         return false;
     int64_t nodes_left = (int64_t)shares->count;
     int64_t count = demand->chunks.items[0].count;

@@ -1,12 +1,26 @@
 #include "sched/plan.h"
 
-#include "sched/reserved_sweep.h"
+#include "sched/forecast.h"
+#include "sched/form.h"
 
-/* A job ends with its reservation. */
-static int64_t end_of(const struct shape *shape, int64_t start, int64_t duration)
+enum { BOOKING_WORK = 4 };
+
+int64_t plan_end(const struct shape *shape, int64_t start, int64_t duration)
 {
     return shape->inside ? MIN_OF(start + duration, shape->inside->reservation.end)
                          : start + duration;
+}
+
+void plan_list_parts(const struct cluster *cluster, const struct plan *plan, struct parts *parts)
+{
+    VEC_EACH (share, &plan->placement)
+        share_part(cluster, share, plan->shape, objects_add(&part_schema, parts));
+}
+
+/* The shape that keeps the answers for this one. */
+static struct shape *stand_in(struct shape *shape)
+{
+    return shape->form ? shape->form->like : shape;
 }
 
 static bool fits_when_empty(const struct cluster *cluster, struct shape *shape,
@@ -25,6 +39,7 @@ static bool fits_when_empty(const struct cluster *cluster, struct shape *shape,
 
 bool plan_is_possible(const struct cluster *cluster, struct shape *shape)
 {
+    shape = stand_in(shape);
     if (shape->judged != cluster->layout) {
         shape->judged = cluster->layout;
         shape->can_run = false;
@@ -38,7 +53,8 @@ bool plan_is_possible(const struct cluster *cluster, struct shape *shape)
 const struct amounts *plan_totals(const struct cluster *cluster, struct shape *shape)
 {
     bool takes_whole = shape->demand.exclusive || shape->demand.all_mem;
-    return takes_whole && plan_is_possible(cluster, shape) ? &shape->given : &shape->totals;
+    return takes_whole && plan_is_possible(cluster, shape) ? &stand_in(shape)->given
+                                                           : &shape->totals;
 }
 
 struct trial plan_trial(const struct cluster *cluster, const struct shape *shape,
@@ -49,7 +65,7 @@ struct trial plan_trial(const struct cluster *cluster, const struct shape *shape
                           shape,
                           queue,
                           VIEW_CALENDAR,
-                          .end = end_of(shape, now, duration),
+                          .end = plan_end(shape, now, duration),
                           .duration = duration};
 }
 
@@ -74,7 +90,7 @@ static bool try_queues(const struct cluster *cluster, const struct sweep *sweep,
                               *queue,
                               VIEW_CALENDAR,
                               sweep,
-                              end_of(plan->shape, plan->start, plan->duration),
+                              plan_end(plan->shape, plan->start, plan->duration),
                               .duration = plan->shape->min_duration ? plan->duration
                                                                     : plan->shape->duration};
         plan->queue = *queue;
@@ -85,6 +101,12 @@ static bool try_queues(const struct cluster *cluster, const struct sweep *sweep,
     return false;
 }
 
+static int64_t gap_before(const struct use *booking, const struct plan *plan)
+{
+    int64_t gap = booking->start - plan->start;
+    return gap < plan->duration && gap <= MOST_SECONDS && !use_is_shelved(booking) ? gap : 0;
+}
+
 /* The longest that is shorter than the plan's and ends as a booking or a reservation starts; else
  * 0. */
 static int64_t next_shorter(const struct cluster *cluster, const struct plan *plan)
@@ -92,11 +114,11 @@ static int64_t next_shorter(const struct cluster *cluster, const struct plan *pl
     int64_t reserved =
         reserved_start_before(cluster, plan->start + MIN_OF(plan->duration, MOST_SECONDS));
     int64_t best = reserved ? reserved - plan->start : 0;
-    VEC_EACH (booking, &cluster->calendar.bookings) {
-        int64_t gap = (*booking)->start - plan->start;
-        if (gap < plan->duration && gap <= MOST_SECONDS)
-            best = MAX_OF(best, gap);
-    }
+    VEC_EACH (booking, &cluster->calendar.bookings)
+        best = MAX_OF(best, gap_before(*booking, plan));
+    VEC_EACH (sheaf, &cluster->calendar.sheaves)
+        if ((*sheaf)->uses.count)
+            best = MAX_OF(best, gap_before((*sheaf)->uses.items[0], plan));
     return best;
 }
 
@@ -119,10 +141,10 @@ bool plan_now(const struct cluster *cluster, const struct shape *shape, int64_t 
     if (shape->min_duration && cluster->reservations->count && !fits_at_its_shortest(cluster, plan))
         return false;
     if (shape->min_duration)
-        plan->duration = MAX_OF(end_of(shape, now, plan->duration) - now, shape->min_duration);
+        plan->duration = MAX_OF(plan_end(shape, now, plan->duration) - now, shape->min_duration);
     while (!try_queues(cluster, NULL, plan)) {
-        plan->duration = next_shorter(cluster, plan);
-        if (!shape->min_duration || plan->duration < shape->min_duration)
+        if (!shape->min_duration ||
+            (plan->duration = next_shorter(cluster, plan)) < shape->min_duration)
             return false;
     }
     return true;
@@ -146,14 +168,15 @@ bool plan_now_at_risk(const struct cluster *cluster, const struct shape *shape, 
 
 static void book(struct cluster *cluster, const struct sweep *sweep, const struct plan *plan)
 {
-    int64_t end = end_of(plan->shape, plan->start, plan->duration);
+    int64_t end = plan_end(plan->shape, plan->start, plan->duration);
     int64_t reservation = shape_reservation(plan->shape);
     VEC_EACH (share, &plan->placement) {
-        struct amounts amounts = {0};
+        struct amount items[MOST_DIMENSIONS];
+        struct amounts amounts = {items, 0, COUNT_OF(items)};
         share_amounts(share, plan->shape, &amounts);
         calendar_book(sweep, &share->node->stock, &amounts, end)->reservation = reservation;
-        VEC_FREE(&amounts);
     }
+    planning_spend(cluster, BOOKING_WORK * (int64_t)plan->placement.count);
     if (plan->queue->queue.rules.resources_available.count)
         calendar_book(sweep, &plan->queue->pool, &plan->shape->totals, end);
     if (cluster->settings.rules.resources_available.count)
@@ -163,24 +186,23 @@ static void book(struct cluster *cluster, const struct sweep *sweep, const struc
 bool plan_and_book(struct cluster *cluster, const struct shape *shape, int64_t now, int64_t *work,
                    struct plan *plan)
 {
-    struct sweep sweep = sweep_start(&cluster->calendar, now);
+    const struct planning *planning = cluster->planning;
+    int64_t give_up_at = planning->work + *work;
+    struct forecast forecast;
+    struct sweep *sweep = &forecast.sweep;
+    bool found = false;
     *plan = (struct plan){shape,
                           .duration = shape->min_duration ? shape->min_duration : shape->duration};
-    struct sweep_guide guide = {0};
-    bool found = false;
+    forecast_begin(&forecast, cluster, shape, now, plan->duration);
     do {
-        if (shape->inside && sweep.time >= shape->inside->reservation.end)
+        if (shape->inside && sweep->time >= shape->inside->reservation.end)
             break;
-        if (cluster->free_cpus + sweep.freed_cpus < shape->cpus ||
-            !reserved_stop_is_worth_trying(cluster, shape, &sweep, sweep.time + plan->duration,
-                                           &guide))
-            continue;
-        plan->start = sweep.time;
-        *work -= (int64_t)(cluster->nodes.count + cluster->calendar.bookings.count);
-        found = try_queues(cluster, &sweep, plan);
-    } while (!found && --*work > 0 && sweep_advance(&sweep));
+        plan->start = sweep->time;
+        found = forecast_is_fair(&forecast) && try_queues(cluster, sweep, plan);
+    } while (!found && planning->work < give_up_at && sweep_advance(sweep));
     if (found)
-        book(cluster, &sweep, plan);
-    VEC_FREE(&guide.walls);
+        book(cluster, sweep, plan);
+    forecast_end(&forecast);
+    *work = give_up_at - planning->work;
     return found;
 }

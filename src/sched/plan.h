@@ -11,6 +11,10 @@ struct plan {
     struct placement placement;
 };
 
+/* A job ends with its reservation. */
+int64_t plan_end(const struct shape *shape, int64_t start, int64_t duration);
+void plan_list_parts(const struct cluster *cluster, const struct plan *plan, struct parts *parts);
+
 /* Whether it would fit if no job ran. If not, there is nothing to wait for. */
 bool plan_is_possible(const struct cluster *cluster, struct shape *shape);
 
@@ -30,7 +34,7 @@ bool plan_now(const struct cluster *cluster, const struct shape *shape, int64_t 
 bool plan_now_at_risk(const struct cluster *cluster, const struct shape *shape, int64_t now,
                       struct plan *plan);
 
-/* Finds the earliest start after now that delays no booking, and books it. Each node and each end
- * that it looks at is taken from *work, and it gives up when that runs out. */
+/* Finds the earliest start after now that delays no booking, and books it. What that costs is taken
+ * from *work, and it gives up when that runs out. */
 bool plan_and_book(struct cluster *cluster, const struct shape *shape, int64_t now, int64_t *work,
                    struct plan *plan);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "sched/vacancy.h"
+
 /* How many of the later occurrences start before `time`. */
 static size_t later_before(const struct reservation *reservation, int64_t time)
 {
@@ -151,13 +153,18 @@ void reserved_hold(struct cluster *cluster, struct live_reservation *live)
         holding->part = (size_t)(part - reservation->parts.items);
         holding->whole = reservation->demand.exclusive;
         reserved_part_amounts(cluster, part, &holding->amounts);
+        if (node)
+            vacancy_update(cluster, node);
     }
     reserved_pool_amounts(cluster, &reservation->demand, &pooled);
     if (pooled.count)
         hold(live, &cluster->pool)->amounts = pooled;
-    while (reserved_period(reservation, period.end, &period))
-        *VEC_ADD(&live->stops) = calendar_use(&cluster->calendar, &cluster->reservations->nothing,
-                                              &(struct amounts){0}, period.end);
+    while (reserved_period(reservation, period.end, &period)) {
+        struct use *stop = calendar_use(&cluster->calendar, &cluster->reservations->nothing,
+                                        &(struct amounts){0}, period.end);
+        stop->reservation = reservation->id;
+        *VEC_ADD(&live->stops) = stop;
+    }
 }
 
 void reserved_let_go(struct cluster *cluster, struct live_reservation *live)
@@ -167,6 +174,8 @@ void reserved_let_go(struct cluster *cluster, struct live_reservation *live)
         for (size_t i = stock ? stock->holdings.count : 0; i-- > 0;)
             if (stock->holdings.items[i] == *holding)
                 VEC_REMOVE(&stock->holdings, i);
+        if ((*holding)->node)
+            vacancy_update(cluster, (*holding)->node);
         VEC_FREE(&(*holding)->amounts);
         free(*holding);
     }

@@ -25,7 +25,7 @@ static bool lasts(const struct viewpoint *view, const struct use *use, int64_t t
     bool may_overrun = job && job->job.soft_walltime && job->job.state == JOB_RUNNING;
     int64_t limit = may_overrun ? reserved_job_limit(job, view->now) : 0;
     int64_t end = MAX_OF(use->end, limit);
-    return use->start <= time && time < MAX_OF(end, view->now + 1);
+    return use->start <= time && time < MAX_OF(end, view->now + 1) && !use_is_shelved(use);
 }
 
 static int64_t used_by(const struct viewpoint *view, int64_t reservation, int64_t time)

@@ -4,7 +4,10 @@
 #include "sched/budget.h"
 #include "sched/constraint.h"
 #include "sched/gpu_room.h"
+#include "sched/planning.h"
 #include "sched/reserved_room.h"
+
+enum { BOOKINGS_A_TEST = 4 };
 
 static bool stop(struct obstacle *why, enum obstacle_kind kind, const char *resource)
 {
@@ -115,6 +118,7 @@ bool room_on(const struct trial *trial, const struct live_node *node, bool is_fi
 {
     const struct shape *shape = trial->shape;
     const struct demand *demand = &shape->demand;
+    planning_spend(trial->cluster, 1 + (int64_t)node->stock.bookings.count / BOOKINGS_A_TEST);
     if (!room_is_within_reach(trial, node, why) || !may_use(trial, &node->node, why))
         return false;
     for (size_t i = 0; i < shape->dimensions; i++) {

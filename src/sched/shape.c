@@ -98,7 +98,6 @@ void shape_free(struct shape *shape)
     VEC_FREE(&shape->given);
 
     object_free(&estimate_schema, &shape->booked);
-    buf_free(&shape->reason_text);
     free(shape);
 }
 

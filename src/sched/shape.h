@@ -12,15 +12,17 @@ struct room {
     int64_t of[MOST_DIMENSIONS];
 };
 
+struct budget_list {
+    VEC_FIELDS(const struct budget *);
+};
+
 struct shape {
     struct demand demand;
     int64_t duration;        /* as planned */
     int64_t min_duration;    /* 0 unless it may shrink */
     int64_t likely_duration; /* 0 unless it is predicted to be shorter */
     struct live_queues queues;
-    struct {
-        VEC_FIELDS(const struct budget *);
-    } budgets; /* one for each queue, or none if no limit applies in any */
+    struct budget_list budgets; /* one for each queue, or none if no limit applies in any */
     /* Whom it may preempt. */
     const struct grade *grade;
     struct strings targets;
@@ -47,19 +49,18 @@ struct shape {
     struct rank rank;
     struct tree_link in_line;
     struct tree *parked_in; /* in place of the line */
-    int64_t fewest_cpus;    /* of it and the shapes beneath it in the line's tree */
-    int64_t shortest;
+
+    /* See sched/form.h. */
+    struct form *form;
+    struct tree_link in_form;
+    int64_t shortest; /* of it and the shapes beneath it there */
 
     struct estimate booked; /* see sched/layout.h */
 
-    /* Answers that are kept while the cluster's layout, or its version, stays the same. */
+    /* Answers that are kept while the cluster's layout stays the same. */
     uint64_t judged;
     bool can_run;
     struct amounts given; /* its totals, with all that it gets of whole nodes */
-    uint64_t explained;
-    int64_t explained_at;
-    enum reason reason;
-    struct buf reason_text;
 };
 
 /* Copies the key of `like`, and compiles it. NULL if it has too many dimensions. */

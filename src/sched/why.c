@@ -1,5 +1,6 @@
 #include "sched/why.h"
 
+#include "sched/cohort.h"
 #include "sched/explain.h"
 #include "sched/line.h"
 #include "sched/pass.h"
@@ -10,15 +11,19 @@
 #include "sched/standing.h"
 #include "sched/survey.h"
 
-enum { SHOWN_AHEAD = 5 };
+enum { SHOWN_AHEAD = 5, MOST_COUNTED = 5000, COHORT_STEPS = 10 };
 
-static void count_ahead(struct cluster *cluster, const struct rank *rank, struct why *why)
+static void count_ahead(struct cluster *cluster, const struct rank *rank, int64_t now,
+                        struct why *why)
 {
     struct {
         VEC_FIELDS(const struct live_job *);
     } first = {0};
+    int64_t steps = 0;
     for (const struct live_job *front = line_front(cluster, rank->reservation);
          front && rank_compare(&front->rank, rank) < 0; front = line_next_shape(front)) {
+        if (steps++ >= INT32_MAX)
+            break;
         if (!plan_is_possible(cluster, front->shape))
             continue;
         for (const struct tree_link *link = &front->in_shape; link; link = tree_next(link)) {
@@ -26,9 +31,13 @@ static void count_ahead(struct cluster *cluster, const struct rank *rank, struct
             size_t at = first.count;
             if (rank_compare(&other->rank, rank) >= 0)
                 break;
-            why->ahead++;
             while (at > 0 && rank_compare(&other->rank, &first.items[at - 1]->rank) < 0)
                 at--;
+            if (at < SHOWN_AHEAD)
+                cohort_rouse(cluster, other);
+            int64_t behind = cohort_count_ahead(cluster, other, rank, now);
+            why->ahead += 1 + behind;
+            steps += 1 + MIN_OF(behind, COHORT_STEPS);
             *VEC_INSERT(&first, at) = other;
             first.count = MIN_OF(first.count, SHOWN_AHEAD);
         }
@@ -76,10 +85,11 @@ static void work_out(struct cluster *cluster, const struct live_job *job, const 
     const char *caveat = other_wait(cluster, job, now);
     if (why->never) {
         struct buf text = {0};
+        explain_allow(cluster);
         explain_room(cluster, job, &text);
         why->never_text = buf_take(&text);
     } else {
-        count_ahead(cluster, rank, why);
+        count_ahead(cluster, rank, now, why);
     }
     why->outranks = !shape->inside && cluster->strata.count &&
                     worth_urgency(cluster->strata.items[0].worth) < standing_urgency(cluster, job);
