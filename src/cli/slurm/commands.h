@@ -7,8 +7,8 @@
 extern const struct command slurm_commands[];
 
 extern const struct manual sacct_manual, sacctmgr_manual, scancel_manual, scontrol_manual,
-    seff_manual, sinfo_manual, sprio_manual, squeue_manual, sreport_manual, sshare_manual,
-    sstat_manual;
+    sdiag_manual, seff_manual, sinfo_manual, sprio_manual, squeue_manual, sreport_manual,
+    sshare_manual, sstat_manual;
 extern const struct manual salloc_manual, sattach_manual, sbatch_manual, sbcast_manual, srun_manual;
 /* For the manuals that have a file of their own. */
 extern const struct option_table sacct_options, sacctmgr_options, scontrol_options, sinfo_options,
@@ -26,6 +26,7 @@ int sreport_main(int argc, char **argv);
 int sshare_main(int argc, char **argv);
 int scancel_main(int argc, char **argv);
 int scontrol_main(int argc, char **argv);
+int sdiag_main(int argc, char **argv);
 int seff_main(int argc, char **argv);
 int sstat_main(int argc, char **argv);
 int sinfo_main(int argc, char **argv);

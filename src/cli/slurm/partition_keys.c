@@ -197,7 +197,8 @@ static const struct partition_key {
 } keys[] = {
     {"AllocNodes", "acl_host", convert_submit_hosts, A_LIST, "the hosts that may submit, or ALL"},
     {"AllowAccounts", "acl_accounts", convert_allowed, A_LIST,
-     "the accounts that may use it, with those beneath them; or ALL"},
+     "the accounts that may use it, with those beneath them; or ALL. Without the server's "
+     "require_association, a user with no account may name any"},
     {"AllowGroups", "acl_group", convert_access, A_LIST,
      "the groups that a job may run as, or ALL"},
     {"AllowQos", "acl_qos", convert_allowed, A_LIST, "the QoS that may use it, or ALL"},

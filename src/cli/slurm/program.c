@@ -157,12 +157,6 @@ bool option_already_so(void *state, const char *value, struct error *err)
     return true;
 }
 
-bool option_refuse(void *state, const char *value, struct error *err)
-{
-    *err = (struct error){.code = ERR_UNSUPPORTED};
-    return false;
-}
-
 const char *cluster_name(const struct reply *reply)
 {
     return text_or(reply->cluster, CLUSTER_NAME);
@@ -204,16 +198,6 @@ void program_print_version(void)
     puts("slurm " SLURM_RELEASE " (Berth " BERTH_VERSION ")");
 }
 
-static void program_print_help(const struct program *program)
-{
-    if (program->manual) {
-        manual_print_help(program->manual, NAME, stdout);
-        return;
-    }
-    printf("Usage: %s %s\n\n", NAME, program->usage);
-    options_print_help(&program->options, stdout);
-}
-
 static int answer_questions(const struct program *program, const struct command_line *line)
 {
     VEC_EACH (use, &line->uses) {
@@ -222,7 +206,7 @@ static int answer_questions(const struct program *program, const struct command_
             return 0;
         }
         if (text_equal(use->def->name, "help") || text_equal(use->def->name, "usage")) {
-            program_print_help(program);
+            manual_print_help(program->manual, NAME, stdout);
             return 0;
         }
     }

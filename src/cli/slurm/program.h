@@ -15,7 +15,6 @@
 #define AS_BARE "bare"   /* nothing */
 
 struct program {
-    const char *usage; /* what follows the name in --help */
     struct option_table options;
     enum option_order order;
     int usage_status; /* the exit status after an unknown option */
@@ -46,8 +45,6 @@ void refusal_explain(const struct error *err);
 
 /* For an option that asks for what Berth always does. */
 bool option_already_so(void *state, const char *value, struct error *err);
-/* For one that it would be wrong to pass over. */
-bool option_refuse(void *state, const char *value, struct error *err);
 /* Asks the server whether the list names this cluster alone. */
 bool option_check_cluster(void *state, const char *value, struct error *err);
 /* The cluster's name if -M was given; else NULL. */

@@ -81,6 +81,7 @@ static const struct option_def defs[] = {
     {0, "uid", OPTION_VALUE, add_users, OWN(selection.uids), "0"},
     {'W', "wckeys", LIST(selection.wckeys), "key", "jobs with these keys"},
     SACCT_TABLE_ROWS(struct sacct),
+    {UNITS_ROW},
     PROGRAM_ROWS('h'),
     JSON_ROWS(struct sacct, json),
     {0, "array", FLAG(each_task), "a line for each array task that waits", .whole_name = true},

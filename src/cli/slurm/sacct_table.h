@@ -48,6 +48,6 @@ bool sacct_choose_unit(void *state, const char *value, struct error *err);
     {'p', "parsable", OPTION_SETS_FLAG(type, table.parsable_to_end), \
      .help = "end each field with |"}, \
     {'P', "parsable2", OPTION_SETS_FLAG(type, table.parsable), \
-     .help = "put | between the fields"}, \
-    {0, "units", OPTION_VALUE, sacct_choose_unit, 0, "G", "show sizes in this unit"}
+     .help = "put | between the fields"}
+#define UNITS_ROW 0, "units", OPTION_VALUE, sacct_choose_unit, 0, "G", "show sizes in this unit"
 // clang-format on

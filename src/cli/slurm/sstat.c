@@ -23,6 +23,7 @@ static const struct option_def defs[] = {
     {'j', "jobs", OPTION_VALUE, sacct_add_jobs, offsetof(struct sstat, jobs), "12.0,13.batch",
      "these steps, or the first that runs in each of these jobs"},
     SACCT_TABLE_ROWS(struct sstat),
+    {UNITS_ROW, .whole_name = true},
     PROGRAM_ROWS('h'),
     {'i', "pidformat", OPTION_FLAG,
      OPTION_REFUSED("nodes do not report their processes, so run 'scontrol listpids' on the node")},
