@@ -100,7 +100,7 @@ static struct run *truncate_runs(const struct sacct *sacct, struct rows *rows)
     struct run *runs = mem_alloc(rows->count + 1, sizeof *runs);
     VEC_EACH (row, rows) {
         struct run *run = &runs[row - rows->items];
-        bool outlasts = row->run->started && !row->run->ended && sacct->end < row->reply->now;
+        bool outlasts = row->run->started && !row->run->ended && sacct->end <= row->reply->now;
         *run = *row->run;
         run->started = clamp(sacct, run->started);
         run->ended = outlasts ? sacct->end : clamp(sacct, run->ended);

@@ -34,7 +34,8 @@ static const char *const differences[] = {
     "itself when it was told.",
     "A job that gave up nodes keeps its one row, with the nodes that are left: there is no "
     "RESIZING record.",
-    "A step's SubmitLine is blank, since its command is never stored.",
+    "A step's SubmitLine is blank, since its command is never stored. That of a job from srun or "
+    "salloc has only the arguments.",
     "-K holds without -k, where Slurm ignores it.",
     "History goes back as far as the server's job_history_duration. sreport's hourly totals are "
     "kept apart from it.",

@@ -135,11 +135,11 @@ static int run_verb(const struct sacctmgr *options, const struct verb *verb,
     if (!verb->of_file && !find_entity(words->count > 1 ? words->items[1] : "", &wish.entity))
         return run_other_entity(options, verb->run == sacctmgr_show, words);
     wish.keywords = options->with_associations ? WITH_ASSOCIATIONS : 0;
-    if (!wish_parse(&wish, words->items + first, words->count - first, verb->reading, &err))
-        report(" %s", err.text);
-    else if (!read_what_matters(&wish))
+    bool parsed =
+        wish_parse(&wish, words->items + first, words->count - first, verb->reading, &err);
+    if (parsed && !read_what_matters(&wish))
         complain_of_refusal("sacctmgr: error: ", &wish.directory.cluster.error);
-    else if (!wish_check_clusters(&wish, &err))
+    else if (!parsed || !wish_check_clusters(&wish, &err))
         report(" %s", err.text);
     else
         status = verb->run(&wish);

@@ -91,6 +91,9 @@ verb_function sacctmgr_add, sacctmgr_modify, sacctmgr_delete, sacctmgr_show, sac
 /* `words` follow "show transactions". */
 int sacctmgr_show_transactions(struct sheet_style style, char *const *words, size_t count);
 
+/* Ends in {0}. */
+extern const struct sheet_field sacctmgr_fields[];
+
 /* For the manual. */
 void sacctmgr_describe_others(struct entries *entries);
 void sacctmgr_describe_fields(struct entries *entries);

@@ -28,8 +28,8 @@ static const struct topic topics[] = {
 };
 
 static const char *const differences[] = {
-    "Usage is current, since it is added up as jobs run and not once an hour. A period that starts "
-    "today ends at the next midnight, where Slurm's would be empty.",
+    "Usage is current, since it is added up as jobs run and not once an hour.",
+    "A period that starts today ends at the next midnight, where Slurm's would be empty.",
     "Reported goes by the nodes that there are now, since past ones are not kept.",
     "A reservation's idle time is charged to nobody.",
     "The job reports go back only as far as job_history_duration, since they read each job.",

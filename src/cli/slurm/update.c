@@ -84,7 +84,16 @@ static bool has_needless_keyword(const struct scontrol *scontrol)
     return false;
 }
 
-/* The first word may lack its sign: `update job 12 ...`. A new reservation may lack its name. */
+/* A new reservation may lack its name. */
+static bool needs_no_value(const struct scontrol *scontrol, size_t i)
+{
+    const char *word = scontrol->words[i];
+    return words_have("Nice ResetAccrueTime", word, false) ||
+           (i == 0 && (scontrol->count == 1 || strchr(scontrol->words[1], '=')) &&
+            strlen(word) > 2 && word_starts(word, "ReservationName"));
+}
+
+/* The first word may lack its sign: `update job 12 ...`. */
 static int read_assignments(const struct scontrol *scontrol, struct assignments *changes)
 {
     for (size_t i = has_needless_keyword(scontrol); i < scontrol->count; i++) {
@@ -96,16 +105,12 @@ static int read_assignments(const struct scontrol *scontrol, struct assignments 
             int sign = strchr("+-", equals[-1]) != NULL;
             change->name = mem_copy(word, (size_t)(equals - word - sign));
             change->value = text_format("%.*s%s", sign, equals - 1, equals + 1);
-        } else if (i == 0 && (scontrol->count == 1 || strchr(scontrol->words[1], '=')) &&
-                   strlen(word) > 2 && word_starts(word, "ReservationName")) {
+        } else if (needs_no_value(scontrol, i)) {
             change->name = text_copy(word);
             change->value = text_copy("");
         } else if (i == 0 && scontrol->count > 1) {
             change->name = text_copy(word);
             change->value = text_copy(scontrol->words[++i]);
-        } else if (words_have("Nice ResetAccrueTime", word, false)) {
-            change->name = text_copy(word);
-            change->value = text_copy("");
         } else {
             return complain_of_value(change, "write each change as NAME=VALUE");
         }
