@@ -10,18 +10,29 @@
 
 enum { SHOWN_HOLDERS = 10 };
 
-static void add_holders(const struct call *call, const struct live_job *waiting,
-                        const struct limit *limit, struct binding *binding)
+static bool holds_more(const struct limit *limit, const struct live_job *a,
+                       const struct live_job *b)
+{
+    int order = compare_ints(limit_held(limit, a), limit_held(limit, b));
+    return order ? order > 0 : a->job.id < b->job.id;
+}
+
+/* Returns whether the caller may see them all. */
+static bool add_holders(const struct call *call, const struct limit *limit, struct binding *binding)
 {
     const struct live_job *largest[SHOWN_HOLDERS + 1];
     size_t count = 0;
-    EACH_JOB (job, call->core) {
-        int64_t held = job == waiting ? 0 : limit_held(limit, job);
+    struct live_jobs holders = {0};
+    bool sees_all = true;
+    limit_holders(&call->core->cluster, limit, &holders);
+    VEC_EACH (each, &holders) {
+        const struct live_job *job = *each;
         size_t at = count;
-        binding->others += held > 0;
-        if (held == 0 || !access_may_see(call, &job->job))
+        if (!access_may_see(call, &job->job)) {
+            sees_all = false;
             continue;
-        for (; at > 0 && limit_held(limit, largest[at - 1]) < held; at--)
+        }
+        for (; at > 0 && holds_more(limit, job, largest[at - 1]); at--)
             largest[at] = largest[at - 1];
         largest[at] = job;
         count += count < SHOWN_HOLDERS;
@@ -33,12 +44,14 @@ static void add_holders(const struct call *call, const struct live_job *waiting,
             (struct holder){job->job.id, text_copy(job->job.owner.user), text_copy(account),
                             limit_format(limit, limit_held(limit, job))};
     }
-    binding->others -= (int64_t)count;
+    binding->others = (int64_t)(holders.count - count);
+    VEC_FREE(&holders);
+    return sees_all;
 }
 
 /* Past usage has no holders, so it goes by whose limit it is. */
 static bool sees_use(const struct call *call, const struct live_job *waiting,
-                     const struct limit *limit)
+                     const struct limit *limit, bool sees_holders)
 {
     if (privacy_sees_all(call))
         return true;
@@ -48,10 +61,7 @@ static bool sees_use(const struct call *call, const struct live_job *waiting,
             member = member->parent;
         return member && (member->person || member_is_coordinated(member, call->caller->user));
     }
-    EACH_JOB (job, call->core)
-        if (limit_held(limit, job) && !access_may_see(call, &job->job))
-            return false;
-    return true;
+    return sees_holders;
 }
 
 static void add_bindings(const struct call *call, const struct live_job *job, struct why *why)
@@ -70,8 +80,7 @@ static void add_bindings(const struct call *call, const struct live_job *job, st
             continue;
         struct binding *binding = VEC_ADD(&why->bindings);
         limit_bind(cluster, limit, &ask, binding);
-        add_holders(call, job, limit, binding);
-        if (!sees_use(call, job, limit)) {
+        if (!sees_use(call, job, limit, add_holders(call, limit, binding))) {
             text_set(&binding->used, NULL);
             binding->others = 0;
         }
