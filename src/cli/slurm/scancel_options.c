@@ -80,8 +80,7 @@ static const struct option_def defs[] = {
 static const struct option_table options = OPTION_TABLE(defs);
 
 static const char *const differences[] = {
-    "An empty name, user or id ends nothing, since an unset shell variable must not widen a "
-    "filter.",
+    "An empty name, user or id ends nothing, so that an unset variable cannot widen a filter.",
     "A signal to a job that waits fails at once, where Slurm waits for the job to start.",
     "A bad value gets Slurm's message and then an example, as it does in every command here.",
     "KILL with neither -b nor -f ends the job in the usual way, with TERM first.",
