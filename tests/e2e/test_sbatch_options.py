@@ -83,6 +83,19 @@ def test_a_file_of_variables_replaces_the_shells(site):
     ]
 
 
+def test_a_job_is_dropped_or_cut_short_for_its_deadline(site):
+    late = held(site, "--deadline=now+62", "-t", 1)
+    start, end = printed(
+        site, "echo $SLURM_JOB_START_TIME $SLURM_JOB_END_TIME", "--deadline=now+600"
+    )
+    assert 500 < int(end) - int(start) <= 600
+    assert "deadline" in site.finish(late)["run"]["note"]
+    assert field(site, late, "%T") == "DEADLINE"
+    assert (
+        "time limit is invalid" in refusal(site, "sbatch", "--deadline=2020-01-01", "--wrap=:")[1]
+    )
+
+
 def test_root_may_submit_as_another_user(site, users):
     options = "-M", "cluster", f"--uid={users[0]}", f"--gid={users[1]}"
     assert printed(site, "id -un; id -gn", *options) == list(users)

@@ -163,6 +163,8 @@ static bool count_nodes(struct job_draft *draft, struct error *err)
         shape->min_nodes = 1;
         shape->max_nodes = shape->tasks;
     }
+    if (draft->spread && draft->gpus.total.count && !shape->max_nodes)
+        draft_note_no_effect(draft, "--spread-job");
     if (!draft->fewest_nodes || shape->min_nodes == shape->max_nodes)
         return true;
     if (shape->tasks && !shape->tasks_per_node && shape->tasks > shape->min_nodes)

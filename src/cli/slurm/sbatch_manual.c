@@ -64,6 +64,8 @@ static const char *const differences[] = {
     "Tasks fill the job's first nodes and leave at least one for each of the others, even under a "
     "range of nodes. SLURM_TASKS_PER_NODE adds up to the count of tasks, which in Slurm it may "
     "not.",
+    "A job for more nodes than its partition has is accepted and waits, as under Slurm's default "
+    "of EnforcePartLimits=NO, because nodes may be added.",
     "TMPDIR is a folder of the job's own, which is removed when it ends.",
     "A waiting job shows the fewest nodes that its options allow, since how many it gets depends "
     "on which are free.",

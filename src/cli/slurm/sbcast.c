@@ -7,7 +7,6 @@
 #include "cli/shared/report.h"
 #include "cli/shared/step_client.h"
 #include "cli/shared/step_helper.h"
-#include "cli/shared/submission.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/sbcast_copy.h"
@@ -89,7 +88,7 @@ static int broadcast(struct sbcast *sbcast, const struct strings *operands)
         return complain("Need a job id to run this command.\nrun it in a job, or give --jobid");
     char *here = get_current_dir_name();
     text_set(&sbcast->copy.source, operands->items[0]);
-    sbcast->copy.target = path_absolute(text_or(here, "/"), operands->items[1]);
+    broadcast_aim(&sbcast->copy, text_or(here, "/"), operands->items[1]);
     int status = step_helper_find(sbcast->job, &reply) ? send_file(sbcast, &reply)
                                                        : complain_of(&reply.error);
     reply_free(&reply);

@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "cli/shared/step_helper.h"
+#include "cli/shared/submission.h"
 #include "cli/slurm/program.h"
 
 /* A task's arguments are these numbers, and then the target. */
@@ -37,6 +38,14 @@ static void describe(const struct broadcast *copy, struct stat *file, struct str
     strings_add(words, copy->target);
 }
 
+void broadcast_aim(struct broadcast *copy, const char *folder, const char *name)
+{
+    bool is_folder = !*name || name[strlen(name) - 1] == '/';
+    char *whole = text_format("%s%s", name, is_folder ? basename(copy->source) : "");
+    text_give(&copy->target, path_absolute(folder, whole));
+    free(whole);
+}
+
 int broadcast_send(struct broadcast *copy, const struct job *job)
 {
     struct strings words = {0};
@@ -48,8 +57,6 @@ int broadcast_send(struct broadcast *copy, const struct job *job)
         close(fd);
         return complain("%s is not a plain file: pack a folder with tar first", copy->source);
     }
-    if (copy->target[strlen(copy->target) - 1] == '/')
-        text_give(&copy->target, text_format("%s%s", copy->target, basename(copy->source)));
     describe(copy, &file, &words);
     int status = step_helper_run(job, &copy->hosts, &words, fd);
     strings_free(&words);
@@ -91,7 +98,10 @@ static bool put_in_place(const char *target, bool force, struct error *err)
 {
     struct stat old;
     struct stat new;
-    if (!force && lstat(target, &old) == 0 &&
+    bool exists = lstat(target, &old) == 0;
+    if (exists && S_ISDIR(old.st_mode))
+        return FAIL(err, ERR_EXISTS, "it is a folder: add a slash, or a file's name");
+    if (exists && !force &&
         (stat(unfinished, &new) != 0 || old.st_size != new.st_size ||
          memcmp(&old.st_mtim, &new.st_mtim, sizeof old.st_mtim) != 0))
         return FAIL(err, ERR_EXISTS, "File exists; give --force to replace it");

@@ -10,12 +10,15 @@
 
 struct broadcast {
     char *source;
-    char *target; /* absolute; if it ends in a slash, the source's name is added */
+    char *target;
     struct strings hosts;
     bool force;
     bool preserve; /* its times */
 };
 
+/* Sets the target to `name` as seen from `folder`. If it ends in a slash, the source's name is
+ * added. */
+void broadcast_aim(struct broadcast *copy, const char *folder, const char *name);
 /* Returns the exit status, after any message. */
 int broadcast_send(struct broadcast *copy, const struct job *job);
 void broadcast_free(struct broadcast *copy);

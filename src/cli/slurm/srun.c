@@ -125,6 +125,8 @@ static int prepare(struct srun *srun)
     for (size_t i = 0; srun->job_id && !srun->test_only && i < COUNT_OF(only_for_jobs); i++)
         if (srun_was_given(srun, only_for_jobs[i]))
             strings_give(&job->no_effect, text_format("--%s", only_for_jobs[i]));
+    if (srun->job_id && job->demand.chunks.items[0].resources.count)
+        draft_note_no_effect(draft, "--tres-per-task's gres, but for GPUs,");
     return settle_arbitrary(srun);
 }
 

@@ -70,7 +70,7 @@ static const struct topic topics[] = {
 
 static const char *const differences[] = {
     "--ntasks-per-node on the command line outranks the job's SLURM_NTASKS. So does a smaller -N, "
-    "in a job that has --ntasks-per-node. Slurm warns and starts the wrong number of tasks.",
+    "in a job that has --ntasks-per-node. What is typed should win over what is inherited.",
     "TERM and HUP let the tasks tidy up, where Slurm kills them at once.",
     "The shell of a lone srun --pty holds nothing, so that srun and mpirun work in it without "
     "--overlap.",

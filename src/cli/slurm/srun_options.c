@@ -168,6 +168,11 @@ static const struct option_def defs[] = {
     {0, "task-prolog", ROW_VALUE(set_script, OWN(plan.task_prolog)), "set-up.sh",
      "run this before each task", "SLURM_TASK_PROLOG"},
     {0, "test-only", ROW_FLAG(OWN(test_only)), NULL, "say when a job would start, and run nothing"},
+    {0, "tres-per-task", ROW_VALUE(set_tres_per_task, 0), "cpu=4,gres/gpu=1",
+     "CPUs and GPUs for each task",
+     .note = "as with -c, a step does not take the CPUs from its job, so that mpirun's helpers may "
+             "use them all",
+     WHOLE_NAME},
     {'u', "unbuffered", ROW_FLAG(OWN(unbuffered)), NULL, "print output as it comes",
      "SLURM_UNBUFFEREDIO"},
     {'W', "wait", ROW_VALUE(set_wait, OWN(wait)), "60",

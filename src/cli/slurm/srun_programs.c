@@ -170,12 +170,13 @@ int srun_broadcast(const struct srun *srun, const struct job *job, struct step_c
     char **program = client->plan.context.args.items;
     if (!srun->bcast)
         return GO_ON;
-    char *usual = text_format("slurm_bcast_%" PRId64 ".%" PRId64, job->id, client->step.id);
     struct broadcast copy = {find_program(&srun->draft.request.job, *program), .force = true};
-    copy.target = path_absolute(client->plan.workdir, *srun->bcast ? srun->bcast : usual);
+    if (!copy.source)
+        return complain("cannot copy %s: this host has no such program", *program);
+    char *usual = text_format("slurm_bcast_%" PRId64 ".%" PRId64, job->id, client->step.id);
+    broadcast_aim(&copy, client->plan.workdir, *srun->bcast ? srun->bcast : usual);
     step_hosts(&client->step, &copy.hosts);
-    int status = copy.source ? broadcast_send(&copy, job)
-                             : complain("cannot copy %s: this host has no such program", *program);
+    int status = broadcast_send(&copy, job);
     text_set(program, copy.target);
     broadcast_free(&copy);
     free(usual);
