@@ -15,7 +15,7 @@
 #include "cli/slurm/allocation_request.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/export.h"
-#include "cli/slurm/sbatch_options.h"
+#include "cli/slurm/sbatch_pbs.h"
 #include "cli/slurm/setters.h"
 #include "model/mail.h"
 

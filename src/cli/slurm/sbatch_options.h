@@ -19,9 +19,5 @@ struct sbatch {
 extern const struct option_table sbatch_options;
 extern const struct draft_command sbatch_command;
 
-/* sbatch_pbs.c: applies the script's #PBS lines. */
-int sbatch_apply_pbs(struct sbatch *sbatch);
-/* False unless a #PBS line is the cause of the refusal; it has then said so. */
-bool sbatch_blame_pbs(const struct sbatch *sbatch, const struct error *refusal);
 /* Says where in the script an error lies. */
 void sbatch_point_at_line(const struct sbatch *sbatch, int number);

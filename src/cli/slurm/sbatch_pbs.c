@@ -1,31 +1,13 @@
-/* #PBS lines in a script for sbatch. They are read by qsub's own parsers, and each is then said
- * again as options of sbatch, so that variables and the command line override it as usual. What
- * has no such option is named as having no effect: a script may be written for both systems. */
+#include "cli/slurm/sbatch_pbs.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
-#include "base/units.h"
-#include "cli/pbs/job_options.h"
-#include "cli/pbs/resource_list.h"
-#include "cli/pbs/select.h"
 #include "cli/pbs/values.h"
 #include "cli/shared/report.h"
 #include "cli/shared/script.h"
-#include "cli/slurm/sbatch_options.h"
-#include "cli/slurm/setters.h"
 
-struct translation {
-    struct sbatch *sbatch;
-    const char *value;  /* of the present option, */
-    struct draft pbs;   /* and what qsub made of those so far */
-    struct error fault; /* the first */
-    bool is_joined;
-};
-
-PRINTF_LIKE(3) static void say(struct translation *t, const char *name, const char *format, ...)
+void pbs_say(struct translation *t, const char *name, const char *format, ...)
 {
     struct job_draft *draft = &t->sbatch->draft;
     struct buf value = {0};
@@ -40,137 +22,11 @@ PRINTF_LIKE(3) static void say(struct translation *t, const char *name, const ch
     buf_free(&value);
 }
 
-static void say_count(struct translation *t, const char *name, int64_t count)
-{
-    if (count > 0)
-        say(t, name, "%" PRId64, count);
-}
-
-static void say_flag(struct translation *t, const char *name)
-{
-    say(t, name, "%s", "");
-}
-
-static void say_size(struct translation *t, const char *name, int64_t bytes)
-{
-    say_count(t, name, (bytes + MIB - 1) / MIB);
-}
-
-static void pass_over(struct translation *t, char letter, const char *part)
+void pbs_pass_over(struct translation *t, char letter, const char *part)
 {
     char *what = text_format("#PBS -%c%s%s", letter, *part ? " " : "", part);
     draft_note_no_effect(&t->sbatch->draft, what);
     free(what);
-}
-
-static int64_t gpus_of(struct translation *t, const struct chunk *chunk)
-{
-    VEC_EACH (resource, &chunk->resources)
-        if (!gpu_is_resource(resource->name))
-            pass_over(t, 'l', resource->name);
-    return gres_gpus(&chunk->resources);
-}
-
-/* Each chunk becomes a node, as large as the largest. */
-static void say_nodes(struct translation *t, const struct demand *demand)
-{
-    struct chunk largest = {0};
-    struct buf hosts = {0};
-    int64_t tasks = 0;
-    int64_t gpus = 0;
-    VEC_EACH (chunk, &demand->chunks) {
-        int64_t own_gpus = gpus_of(t, chunk);
-        gpus = MAX_OF(gpus, own_gpus);
-        largest.cpus = MAX_OF(largest.cpus, chunk->cpus);
-        largest.procs = MAX_OF(largest.procs, chunk->procs);
-        largest.mem = MAX_OF(largest.mem, chunk->mem);
-        tasks += chunk->count * MAX_OF(chunk->procs, 1);
-        if (chunk->host) {
-            buf_separate(&hosts, ",");
-            buf_add_text(&hosts, chunk->host);
-        }
-    }
-    say_count(t, "nodes", demand_chunks(demand));
-    say_count(t, "ntasks", largest.procs ? tasks : 0);
-    say_count(t, "ntasks-per-node", largest.procs);
-    if (largest.procs && largest.cpus > largest.procs && largest.cpus % largest.procs == 0)
-        say_count(t, "cpus-per-task", largest.cpus / largest.procs);
-    else if (largest.cpus != largest.procs)
-        say_count(t, "mincpus", largest.cpus);
-    say_size(t, "mem", largest.mem);
-    say_count(t, "gpus-per-node", gpus);
-    if (hosts.size)
-        say(t, "nodelist", "%s", hosts.data);
-    if (demand->constraint)
-        say(t, "constraint", "%s", demand->constraint);
-    if (demand->exclusive)
-        say_flag(t, "exclusive");
-    buf_free(&hosts);
-}
-
-static void say_place(struct translation *t, const char *value)
-{
-    struct demand demand = {0};
-    if (place_parse(value, &demand, &t->fault) && (demand.max_nodes || demand.group))
-        pass_over(t, 'l', "place");
-    if (demand.exclusive)
-        say_flag(t, "exclusive");
-    object_free(&demand_schema, &demand);
-}
-
-static void say_amount(struct translation *t, const char *name, const struct job *job)
-{
-    const struct demand *demand = &job->demand;
-    say_count(t, "time", (job->walltime + 59) / 60);
-    if (job->qos)
-        say(t, "qos", "%s", job->qos);
-    if (!strcasecmp(name, "select") || !strcasecmp(name, "nodes"))
-        say_nodes(t, demand);
-    else if (!strcasecmp(name, "procs"))
-        say_count(t, "ntasks", demand_cpus(demand));
-    else if (!strcasecmp(name, "ncpus"))
-        say_count(t, "mincpus", demand_cpus(demand));
-    else
-        say_size(t, demand->mem_per_cpu ? "mem-per-cpu" : "mem", demand_mem(demand));
-}
-
-/* Each resource is read alone, as a job of its own. */
-static void say_resource(struct translation *t, char *pair)
-{
-    static const char *const known[] = {"select", "nodes", "procs",    "ncpus",
-                                        "mem",    "pmem",  "walltime", "qos"};
-    char *whole = text_copy(pair);
-    const char *value = text_or(pair_cut(pair), "");
-    struct strings asked = {0};
-    struct job job;
-    bool is_known = false;
-    object_init(&job_schema, &job);
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        is_known |= !strcasecmp(pair, known[i]);
-    if (!strcasecmp(pair, "place"))
-        say_place(t, value);
-    else if (*value && (!strcasecmp(pair, "ngpus") || !strcasecmp(pair, "gpus")))
-        say(t, "gpus-per-node", "%s", value);
-    else if (!is_known)
-        pass_over(t, 'l', pair);
-    else if (resource_list_add(&asked, whole, &t->fault) &&
-             resource_list_submit(&asked, &job, t->pbs.context, &t->fault))
-        say_amount(t, pair, &job);
-    VEC_EACH (part, &job.no_effect)
-        pass_over(t, 'l', text_or(text_after(*part, "-l "), *part));
-    object_free(&job_schema, &job);
-    strings_free(&asked);
-    free(whole);
-}
-
-static void say_resources(struct translation *t)
-{
-    struct strings pairs = {0};
-    list_split(t->value, ",", &pairs, &t->fault);
-    VEC_EACH (pair, &pairs)
-        if (!t->fault.code)
-            say_resource(t, *pair);
-    strings_free(&pairs);
 }
 
 /* [HOST:]PATH, where the path may be a folder. */
@@ -179,7 +35,7 @@ static void say_path(struct translation *t, const char *name, const char *suffix
     size_t host = strcspn(t->value, ":/");
     const char *path = t->value + (t->value[host] == ':' ? host + 1 : 0);
     bool is_folder = !*path || path[strlen(path) - 1] == '/';
-    say(t, name, "%s%s%s", path, is_folder ? "slurm-%j." : "", is_folder ? suffix : "");
+    pbs_say(t, name, "%s%s%s", path, is_folder ? "slurm-%j." : "", is_folder ? suffix : "");
 }
 
 static void say_output(struct translation *t)
@@ -196,28 +52,28 @@ static void say_join(struct translation *t)
 {
     t->is_joined = t->pbs.job.join == JOIN_TO_OUTPUT;
     if (t->pbs.job.join == JOIN_TO_ERROR)
-        pass_over(t, 'j', t->value);
+        pbs_pass_over(t, 'j', t->value);
 }
 
 static void say_queue(struct translation *t)
 {
     if (t->pbs.job.queue)
-        say(t, "partition", "%s", t->pbs.job.queue);
+        pbs_say(t, "partition", "%s", t->pbs.job.queue);
 }
 
 static void say_mail(struct translation *t)
 {
     static const char *const types[][2] = {
         {"a", "FAIL"}, {"b", "BEGIN"}, {"e", "END"}, {"j", "ARRAY_TASKS"}};
-    say(t, "mail-type", "NONE");
+    pbs_say(t, "mail-type", "NONE");
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (strstr(t->value, types[i][0]))
-            say(t, "mail-type", "%s", types[i][1]);
+            pbs_say(t, "mail-type", "%s", types[i][1]);
 }
 
 static void say_variables(struct translation *t)
 {
-    say(t, "export", "%s,%s", text_or(t->sbatch->export, "ALL"), t->value);
+    pbs_say(t, "export", "%s,%s", text_or(t->sbatch->export, "ALL"), t->value);
 }
 
 static void say_attributes(struct translation *t)
@@ -232,7 +88,7 @@ static void say_attributes(struct translation *t)
         else if (value && text_equal(*pair, "umask"))
             t->sbatch->draft.context.umask = t->pbs.context->umask;
         else if (value)
-            pass_over(t, 'W', *pair);
+            pbs_pass_over(t, 'W', *pair);
     }
     strings_free(&pairs);
 }
@@ -257,7 +113,7 @@ static const struct meaning {
     {'e', false, .say = say_error},
     {'h', false, "hold"},
     {'j', true, .say = say_join},
-    {'l', false, .say = say_resources},
+    {'l', false, .say = pbs_say_resources},
     {'m', true, .say = say_mail},
     {'n', false, "exclusive"},
     {'o', false, .say = say_output},
@@ -279,14 +135,14 @@ static void translate(struct translation *t, const struct option_use *use)
     /* Of the attributes that -W has, only these two are worth refusing a job for. */
     bool is_read = def->letter != 'W' || strstr(t->value, "depend=") || strstr(t->value, "umask=");
     if (meaning == meanings + COUNT_OF(meanings))
-        pass_over(t, def->letter, "");
+        pbs_pass_over(t, def->letter, "");
     else if (use->value && !*use->value)
         error_set(&t->fault, ERR_USAGE, "", "-%c needs a value", def->letter);
     else if (meaning->is_parsed && is_read &&
              !def->apply((char *)&t->pbs + def->offset, use->value, &t->fault))
         return;
     else if (meaning->option)
-        say(t, meaning->option, "%s", t->value);
+        pbs_say(t, meaning->option, "%s", t->value);
     else if (meaning->attribute)
         attr_copy(schema_find(&job_schema, meaning->attribute), &t->sbatch->draft.request.job,
                   &t->pbs.job);
