@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import ExitStack
 
 from cluster import wait_until
 from slurm import refusal
@@ -49,8 +50,10 @@ def test_srun_runs_the_copy_that_it_broadcasts(site):
 
 def test_sattach_shows_a_steps_output_and_leaves_it_running(site, users):
     job, inside = allocate(site, "-N2", "-n3")
-    script = "echo early; until [ -e go ]; do sleep 0.05; done; echo late; exit $SLURM_PROCID"
-    with site.start("srun", "sh", "-c", script, env=inside) as srun:
+    script = "echo early; for i in $(seq 600); do [ -e go ] || sleep 0.1; done; echo late"
+    script += "; exit $SLURM_PROCID"
+    with site.start("srun", "sh", "-c", script, env=inside) as srun, ExitStack() as last:
+        last.callback(srun.kill)
         assert [srun.stdout.readline() for _ in range(3)] == ["early\n"] * 3
         step = site.out("squeue", "-h", "-s", "-o", "%i").split()[0]
         assert "3 tasks, 2 nodes" in site.out("sattach", "--layout", step)
