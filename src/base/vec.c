@@ -18,7 +18,8 @@ void *vec_insert(struct vec *vec, size_t index, size_t item_size)
     if (vec->count == vec->capacity)
         vec_reserve(vec, vec->capacity ? 2 * vec->capacity : 1, item_size);
     char *slot = (char *)vec->items + index * item_size;
-    memmove(slot + item_size, slot, (vec->count - index) * item_size);
+    if (index < vec->count)
+        memmove(slot + item_size, slot, (vec->count - index) * item_size);
     vec->count++;
     return memset(slot, 0, item_size);
 }

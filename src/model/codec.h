@@ -25,5 +25,11 @@ struct codec_field {
 /* Allocates nothing. False if the bytes are not an object, or have too many attributes. */
 bool codec_split(const void *bytes, size_t size, struct codec_field fields[SCHEMA_LIMIT],
                  size_t *count);
+/* The first of some fields' bytes. If there is none, its tag is 0. */
+bool codec_read_field(const void *bytes, size_t size, struct codec_field *field);
 /* As codec_decode(), from any fields' bytes laid end to end. */
 bool codec_decode_fields(const struct schema *schema, void *object, const void *bytes, size_t size);
+/* Reads a field that is a list of objects through one initialised `object`, which is freed after
+ * each visit. */
+bool codec_decode_each(const struct schema *schema, void *object, const struct codec_field *list,
+                       void (*visit)(void *state, void *object), void *state);

@@ -249,6 +249,12 @@ static bool split_field(struct reader *reader, struct codec_field *field)
     return true;
 }
 
+bool codec_read_field(const void *bytes, size_t size, struct codec_field *field)
+{
+    struct reader reader = reader_of(bytes, size);
+    return split_field(&reader, field);
+}
+
 bool codec_split(const void *bytes, size_t size, struct codec_field fields[SCHEMA_LIMIT],
                  size_t *count)
 {
@@ -257,4 +263,20 @@ bool codec_split(const void *bytes, size_t size, struct codec_field fields[SCHEM
     for (size_t i = 0; ok && i < *count; i++)
         ok = split_field(&reader, &fields[i]);
     return ok && left(&reader) == 0;
+}
+
+bool codec_decode_each(const struct schema *schema, void *object, const struct codec_field *list,
+                       void (*visit)(void *state, void *object), void *state)
+{
+    struct reader reader = reader_of(list->bytes, list->size);
+    int64_t tag;
+    size_t count = 0;
+    bool ok = read_number(&reader, &tag) && read_count(&reader, LIST, &count);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = read_object(&reader, schema, object);
+        if (ok)
+            visit(state, object);
+        object_free(schema, object);
+    }
+    return ok;
 }
