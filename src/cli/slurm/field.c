@@ -60,14 +60,11 @@ void field_suggest(const struct field_table *table, const char *name)
 }
 
 /* One sort key, worked out once for every row. */
-struct key {
+struct sort_key {
+    const struct field *field;
     bool descending;
-    int64_t *numbers; /* the values, or for a text field, offsets into `texts` */
+    struct ints values; /* for a text field, offsets into `texts` */
     struct buf texts;
-};
-
-struct keys {
-    VEC_FIELDS(struct key);
 };
 
 /* Slurm reads only the first letter, though its manual has "cluster". */
@@ -79,34 +76,63 @@ static const struct field *sort_field(const struct field_table *table, const cha
     return field_by_letter(table, *word);
 }
 
-static void fill_key(struct key *key, const struct field *field, const struct rows *rows)
+bool ranking_start(struct ranking *ranking, const struct field_table *table, const char *keys)
 {
-    key->numbers = mem_alloc(rows->count + 1, sizeof *key->numbers);
-    for (size_t i = 0; i < rows->count; i++) {
-        if (field->number) {
-            key->numbers[i] = field->number(&rows->items[i]);
+    struct strings words = {0};
+    bool ok = true;
+    *ranking = (struct ranking){0};
+    strings_split(&words, keys, ",");
+    strings_remove(&words, "");
+    VEC_EACH (word, &words) {
+        const struct field *field = sort_field(table, *word + strspn(*word, "+-"));
+        if (field) {
+            *VEC_ADD(&ranking->keys) = (struct sort_key){field, **word == '-'};
         } else {
-            key->numbers[i] = (int64_t)key->texts.size;
-            field_value(field, &rows->items[i], &key->texts);
-            buf_add_char(&key->texts, '\0');
+            complain("Invalid sort specification: %s\nsort by the letters of --format", *word);
+            ok = false;
         }
     }
+    strings_free(&words);
+    return ok;
 }
 
-static int compare_by_key(const struct key *key, size_t a, size_t b)
+/* A text that repeats the last is not kept twice. */
+static int64_t keep_text(struct sort_key *key, const struct row *row)
 {
-    if (!key->texts.size)
-        return compare_ints(key->numbers[a], key->numbers[b]);
-    const char *first = key->texts.data + key->numbers[a];
-    const char *second = key->texts.data + key->numbers[b];
+    size_t start = key->texts.size;
+    int64_t last = key->values.count ? key->values.items[key->values.count - 1] : 0;
+    field_value(key->field, row, &key->texts);
+    buf_add_char(&key->texts, '\0');
+    if (start == 0 || strcmp(key->texts.data + last, key->texts.data + start) != 0)
+        return (int64_t)start;
+    buf_resize(&key->texts, start);
+    return last;
+}
+
+void ranking_add(struct ranking *ranking, const struct row *row)
+{
+    VEC_EACH (key, &ranking->keys) {
+        int64_t value = key->field->number ? key->field->number(row) : keep_text(key, row);
+        *VEC_ADD(&key->values) = value;
+    }
+    ranking->count++;
+}
+
+static int compare_by_key(const struct sort_key *key, size_t a, size_t b)
+{
+    const int64_t *values = key->values.items;
+    if (key->field->number || values[a] == values[b])
+        return compare_ints(values[a], values[b]);
+    const char *first = key->texts.data + values[a];
+    const char *second = key->texts.data + values[b];
     return strcmp(first, second) == 0 ? 0 : host_compare(first, second);
 }
 
-static int compare_positions(const void *first, const void *second, void *keys)
+static int compare_positions(const void *first, const void *second, void *ranking)
 {
     size_t a = *(const size_t *)first;
     size_t b = *(const size_t *)second;
-    VEC_EACH (key, (const struct keys *)keys) {
+    VEC_EACH (key, &((const struct ranking *)ranking)->keys) {
         int order = compare_by_key(key, a, b);
         if (order)
             return key->descending ? -order : order;
@@ -114,52 +140,49 @@ static int compare_positions(const void *first, const void *second, void *keys)
     return a < b ? -1 : a > b;
 }
 
-static void sort_by_keys(struct rows *rows, struct keys *keys)
+size_t *ranking_order(struct ranking *ranking)
 {
-    size_t *order = mem_alloc(rows->count + 1, sizeof *order);
-    struct row *sorted = mem_alloc(rows->count + 1, sizeof *sorted);
-    for (size_t i = 0; i < rows->count; i++)
+    size_t *order = mem_alloc(ranking->count, sizeof *order);
+    bool is_sorted = true;
+    for (size_t i = 1; i < ranking->count; i++) {
         order[i] = i;
-    qsort_r(order, rows->count, sizeof *order, compare_positions, keys);
-    for (size_t i = 0; i < rows->count; i++)
-        sorted[i] = rows->items[order[i]];
-    free(rows->items);
-    free(order);
-    rows->items = sorted;
-    rows->capacity = rows->count + 1;
+        is_sorted = is_sorted && compare_positions(&order[i - 1], &order[i], ranking) < 0;
+    }
+    if (!is_sorted)
+        qsort_r(order, ranking->count, sizeof *order, compare_positions, ranking);
+    return order;
+}
+
+void ranking_free(struct ranking *ranking)
+{
+    VEC_EACH (key, &ranking->keys) {
+        VEC_FREE(&key->values);
+        buf_free(&key->texts);
+    }
+    VEC_FREE(&ranking->keys);
 }
 
 bool rows_sort(struct rows *rows, const struct field_table *table, const char *keys)
 {
-    struct strings words = {0};
-    struct keys parsed = {0};
-    bool ok = true;
-    strings_split(&words, keys, ",");
-    strings_remove(&words, "");
-    VEC_EACH (word, &words) {
-        const struct field *field = sort_field(table, *word + strspn(*word, "+-"));
-        if (field) {
-            struct key *key = VEC_ADD(&parsed);
-            key->descending = **word == '-';
-            fill_key(key, field, rows);
-        } else {
-            complain("Invalid sort specification: %s\nsort by the letters of --format", *word);
-            ok = false;
-        }
-    }
-    sort_by_keys(rows, &parsed);
-    VEC_EACH (key, &parsed) {
-        free(key->numbers);
-        buf_free(&key->texts);
-    }
-    VEC_FREE(&parsed);
-    strings_free(&words);
+    struct ranking ranking;
+    struct rows sorted = {0};
+    bool ok = ranking_start(&ranking, table, keys);
+    VEC_EACH (row, rows)
+        ranking_add(&ranking, row);
+    size_t *order = ranking_order(&ranking);
+    VEC_RESERVE(&sorted, rows->count);
+    for (size_t i = 0; i < rows->count; i++)
+        *VEC_ADD(&sorted) = rows->items[order[i]];
+    VEC_FREE(rows);
+    *rows = sorted;
+    free(order);
+    ranking_free(&ranking);
     return ok;
 }
 
 void style_decimal(int64_t number, struct buf *out)
 {
-    buf_printf(out, "%" PRId64, number);
+    buf_add_number(out, number);
 }
 
 /* A larger unit is used while the size is a multiple of half of it. */

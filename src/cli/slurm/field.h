@@ -83,6 +83,21 @@ void field_suggest(const struct field_table *table, const char *name);
 /* `keys` is letters between commas, each perhaps after + or -. Equal rows keep their order. */
 bool rows_sort(struct rows *rows, const struct field_table *table, const char *keys);
 
+/* The same order, for rows that do not last: it keeps only their keys. */
+struct ranking {
+    struct {
+        VEC_FIELDS(struct sort_key);
+    } keys;
+    size_t count;
+};
+
+/* Complains of a bad key. Free it whatever the result. */
+bool ranking_start(struct ranking *ranking, const struct field_table *table, const char *keys);
+void ranking_add(struct ranking *ranking, const struct row *row);
+/* The numbers of the rows that were added, in order. The caller frees them. */
+size_t *ranking_order(struct ranking *ranking);
+void ranking_free(struct ranking *ranking);
+
 void style_decimal(int64_t number, struct buf *out);
 /* 100M, 2G or 1.50G. */
 void style_memory(int64_t bytes, struct buf *out);

@@ -142,13 +142,30 @@ static void fit_cell(const struct column *column, bool marks_cuts, size_t start,
     insert_spaces(out, column->right ? start : out->size, column->width - characters);
 }
 
+/* The usual cell, in one step: plain ASCII that needs no cut. */
+static bool add_plain(const struct column *column, const char *text, struct buf *out)
+{
+    size_t size = 0;
+    while (text[size] >= ' ' && text[size] <= '~')
+        size++;
+    size_t width = column->field && column->width ? column->width : size;
+    if (text[size] || size > width)
+        return false;
+    char *cell = memset(buf_reserve(out, width), ' ', width);
+    memcpy(cell + (column->right ? width - size : 0), text, size);
+    buf_resize(out, out->size + width);
+    return true;
+}
+
 static void add_cell(const struct column *column, const char *text, bool marks_cuts,
                      struct buf *out)
 {
     size_t start = out->size;
-    buf_add_printable(out, text);
-    if (column->field && column->width)
-        fit_cell(column, marks_cuts, start, out);
+    if (!add_plain(column, text, out)) {
+        buf_add_printable(out, text);
+        if (column->field && column->width)
+            fit_cell(column, marks_cuts, start, out);
+    }
     buf_add_text(out, column->suffix);
 }
 
@@ -164,21 +181,27 @@ void layout_print_titles(const struct layout *layout)
 }
 
 /* A span is never cut, since it would read as another. */
+void layout_format_row(const struct layout *layout, const struct row *row, struct buf *scratch,
+                       struct buf *out)
+{
+    VEC_EACH (column, layout) {
+        buf_clear(scratch);
+        if (column->field)
+            field_value(column->field, row, scratch);
+        struct column fitted = *column;
+        if (column->field && column->field->style == span_format_short)
+            fitted.width = column->width ? MAX_OF(column->width, scratch->size) : 0;
+        add_cell(&fitted, buf_text(scratch), layout->marks_cuts, out);
+    }
+    buf_add_char(out, '\n');
+}
+
 void layout_print_rows(const struct layout *layout, const struct rows *rows)
 {
     struct buf value = {0};
     struct buf lines = {0};
     VEC_EACH (row, rows) {
-        VEC_EACH (column, layout) {
-            buf_clear(&value);
-            if (column->field)
-                field_value(column->field, row, &value);
-            struct column fitted = *column;
-            if (column->field && column->field->style == span_format_short)
-                fitted.width = column->width ? MAX_OF(column->width, value.size) : 0;
-            add_cell(&fitted, buf_text(&value), layout->marks_cuts, &lines);
-        }
-        buf_add_char(&lines, '\n');
+        layout_format_row(layout, row, &value, &lines);
         if (lines.size >= FLUSH_SIZE || row == &rows->items[rows->count - 1]) {
             fputs(lines.data, stdout);
             buf_clear(&lines);
