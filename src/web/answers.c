@@ -1,6 +1,7 @@
 #include "web/answers.h"
 
 #include <inttypes.h>
+#include <pwd.h>
 
 #include "base/units.h"
 #include "cli/berth/why.h"
@@ -9,6 +10,8 @@
 
 /* A listing of jobs stops at either, and says where to go on. */
 enum { MOST_PAGES = 40, MOST_BYTES = 8 << 20 };
+
+enum { PASSWD_SIZE = 16384 };
 
 static bool show(struct exchange *exchange, const void *object)
 {
@@ -72,6 +75,19 @@ static bool job_is_wanted(const struct query *query, unsigned states, const stru
            (!query->account || text_equal(query->account, job->account));
 }
 
+/* The server can find one user's jobs by number without looking at the rest. */
+static void narrow_to_user(const char *name, struct job_filter *filter)
+{
+    char area[PASSWD_SIZE];
+    struct passwd user;
+    struct passwd *found = NULL;
+    turn_give_up();
+    getpwnam_r(name, &user, area, sizeof area, &found);
+    turn_take();
+    if (found)
+        *VEC_ADD(&filter->uids) = user.pw_uid;
+}
+
 /* Returns where to go on, or 0. */
 static int64_t add_jobs(struct exchange *exchange, unsigned states, int64_t *room)
 {
@@ -99,6 +115,8 @@ bool answer_jobs(struct exchange *exchange, struct error *err)
         return false;
     bool names_finished = query->states.count && states >> JOB_FINISHED & 1;
     filter->finished_since = MAX_OF(query->finished_since, names_finished ? 0 : UNSET);
+    if (query->user)
+        narrow_to_user(query->user, filter);
     filter->array_id = query->array;
     exchange->request.with_estimates = query->estimates;
     list_begin(exchange);

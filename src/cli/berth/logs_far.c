@@ -64,6 +64,7 @@ static bool carry(struct step_client *client, const struct far_reading *reading,
     if (client->error.code)
         return judge(client, err);
     step_client_launch(client);
+    client->printer.sinks[SINK_NOTES] = client->printer.sinks[SINK_ERROR];
     while (step_client_next(client, clock_steady_ms() + TAKE_EVERY_MS, &event)) {
         if (event.kind == EVENT_INTERRUPT && ends_us(event.signal))
             *signal_number = (int)event.signal;
