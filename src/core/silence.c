@@ -8,6 +8,7 @@
 #include "core/health.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
+#include "core/receipts.h"
 #include "core/run.h"
 
 enum { MOST_FENCES = 16, FENCE_PAUSE = 30, TIME_TO_REDIAL = 5 };
@@ -174,6 +175,7 @@ void on_tick(struct core *core, const struct event *event)
         clock_jump(core, event->jump);
     health_follow_settings(core);
     count_second(core);
+    receipts_keep_up(core);
     silence_review_restore(core);
 }
 
