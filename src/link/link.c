@@ -13,6 +13,10 @@ struct pending_write {
     struct buf bytes;
 };
 
+static struct {
+    VEC_FIELDS(struct link *);
+} with_queues;
+
 static uv_stream_t *stream_of(struct link *link)
 {
     return (uv_stream_t *)&link->pipe;
@@ -67,6 +71,7 @@ static void on_closed(uv_handle_t *handle)
 {
     struct link *link = handle->data;
     count_hoarded(link, 0);
+    links_flush(); /* so that no list names it */
     if (link->handler)
         link->handler->on_close(link);
     tls_free(link->tls);
@@ -127,16 +132,21 @@ static void on_written(uv_write_t *request, int status)
     free(write);
 }
 
+/* Most writes are taken whole, and then need no request and no callback. */
 static void write_out(struct link *link, struct buf *bytes)
 {
-    if (link_is_closing(link) || bytes->size == 0) {
+    uv_buf_t area = uv_buf_init(bytes->data, (unsigned)bytes->size);
+    int taken = link_is_closing(link) || !area.len ? (int)area.len
+                                                   : uv_try_write(stream_of(link), &area, 1);
+    if (taken > 0)
+        area = uv_buf_init(area.base + taken, (unsigned)(area.len - (size_t)taken));
+    if (area.len == 0) {
         buf_free(bytes);
         return;
     }
     struct pending_write *write = mem_alloc(1, sizeof *write);
     write->bytes = *bytes;
     *bytes = (struct buf){0};
-    uv_buf_t area = uv_buf_init(write->bytes.data, (unsigned)write->bytes.size);
     if (uv_write(&write->request, stream_of(link), &area, 1, on_written) != 0) {
         buf_free(&write->bytes);
         free(write);
@@ -196,13 +206,44 @@ void link_resume(struct link *link)
         deliver(link);
 }
 
-void link_send(struct link *link, struct buf *frames)
+static void seal_and_write(struct link *link, struct buf *frames)
 {
     struct buf sealed = {0};
     if (link->tls && !link_is_closing(link) && !tls_seal(link->tls, frames, &sealed))
         link_close(link);
     write_out(link, link->tls ? &sealed : frames);
     buf_free(frames);
+}
+
+static void flush(struct link *link)
+{
+    if (link->queued.size)
+        seal_and_write(link, &link->queued);
+}
+
+void link_send(struct link *link, struct buf *frames)
+{
+    flush(link);
+    seal_and_write(link, frames);
+}
+
+void link_queue(struct link *link, struct buf *frames)
+{
+    if (link->queued.size) {
+        buf_add(&link->queued, frames->data, frames->size);
+    } else if (frames->size && !link_is_closing(link)) {
+        *VEC_ADD(&with_queues) = link;
+        link->queued = *frames;
+        *frames = (struct buf){0};
+    }
+    buf_free(frames);
+}
+
+void links_flush(void)
+{
+    VEC_EACH (link, &with_queues)
+        flush(*link);
+    with_queues.count = 0;
 }
 
 void link_send_message(struct link *link, enum frame_type type, const void *message)

@@ -35,6 +35,7 @@ struct link {
         *hoard; /* if any, the link that overfills it closes; it must last until on_close */
     size_t hoarded;
     struct buf input;
+    struct buf queued;
     bool paused;
     bool delivering;
 };
@@ -60,6 +61,10 @@ void link_resume(struct link *link);
 /* Takes the contents of `frames`. On a link that is closing, they are dropped. */
 void link_send(struct link *link, struct buf *frames);
 void link_send_message(struct link *link, enum frame_type type, const void *message);
+/* As link_send(), but the frames may wait for links_flush(), so that many share one write. */
+void link_queue(struct link *link, struct buf *frames);
+/* Call it before the loop sleeps. */
+void links_flush(void);
 /* Bytes that the other side has not taken yet. */
 size_t link_backlog(const struct link *link);
 
