@@ -7,6 +7,7 @@
 
 #include "link/names.h"
 #include "server/engine.h"
+#include "server/lane.h"
 
 struct daemon {
     char *home;
@@ -34,6 +35,7 @@ struct daemon {
     struct exchange *exchange; /* see server/copy_pairs.h */
     struct tree peers;         /* by id */
     int64_t last_peer;
+    struct lane lane;
 };
 
 int64_t daemon_now(void);
@@ -43,6 +45,8 @@ bool daemon_disk_is_full(const struct daemon *daemon, size_t needed);
 bool peers_listen(struct daemon *daemon, struct error *err);
 /* An engine_driver's `send`. */
 void peers_send(void *daemon, int64_t link, struct buf *frame);
+/* Serves a page if one is due, and returns the milliseconds until the next is. */
+int64_t peers_serve_listing(struct daemon *daemon);
 /* Reads on from a command that was paused, if it is still there. */
 void peers_resume(struct daemon *daemon, int64_t link);
 void peers_close_all(struct daemon *daemon);

@@ -21,6 +21,7 @@ struct parcel {
 struct engine {
     struct engine_driver driver;
     struct core *core;
+    struct blobs *blobs;
     int64_t epoch;
     int64_t last_job_id; /* as loaded */
     struct parcel open;
@@ -37,7 +38,8 @@ static void keep_files(struct engine *engine, const struct job *job, const struc
 
 static void post(struct engine *engine, const struct effect *effect)
 {
-    *VEC_ADD(&engine->open.letters) = letter_write(effect, engine->epoch, &engine->open.batch);
+    *VEC_ADD(&engine->open.letters) =
+        letter_write(effect, engine->epoch, engine->blobs, &engine->open.batch);
 }
 
 static void raise_event(struct engine *engine, const struct occasion *occasion)
@@ -87,7 +89,7 @@ struct engine *engine_load(struct core_options options, const struct engine_driv
     options.emit = on_effect;
     options.context = engine;
     options.recur = recur_more;
-    *engine = (struct engine){*driver, core_new(&options, now), .needs_turn = true};
+    *engine = (struct engine){*driver, core_new(&options, now), blobs_new(), .needs_turn = true};
     if (store_load(store, engine->core, &engine->last_job_id, err))
         return engine;
     engine_close(engine);
@@ -123,6 +125,7 @@ void engine_close(struct engine *engine)
     if (!engine)
         return;
     core_free(engine->core);
+    blobs_free(engine->blobs);
     parcel_free(&engine->open);
     parcel_free(&engine->writing);
     free(engine);
@@ -202,8 +205,10 @@ void engine_request(struct engine *engine, struct event event, struct request *r
         put_off(engine, event.link);
         return;
     }
-    text_give(&request->job.script_hash, blob_hash(&request->files.script));
-    text_give(&request->job.context_hash, blob_hash(&request->files.context));
+    text_give(&request->job.script_hash,
+              blobs_name(engine->blobs, &request->files.script, event.now));
+    text_give(&request->job.context_hash,
+              blobs_name(engine->blobs, &request->files.context, event.now));
     event.kind = EVENT_REQUEST;
     event.request = request;
     if (recur_expand(&request->reservation, &err))
@@ -235,6 +240,8 @@ void engine_written(struct engine *engine, int64_t now)
                                            .more_to_prune = done.batch.more_to_prune});
     VEC_EACH (parked, &done.parked)
         resume(engine, *parked, now);
+    VEC_EACH (blob, &done.batch.wanted)
+        blobs_remember(engine->blobs, blob->hash, &blob->bytes);
     letters_complete(&done.letters, &done.batch);
     engine->needs_turn = true;
     letters_send(&done.letters, &engine->driver);
@@ -248,6 +255,7 @@ static void dispatch(struct engine *engine)
     bool busy = engine->is_writing;
     if (has_work && !busy) {
         engine->is_writing = true;
+        open->batch.history_size = engine->core->cluster.settings.job_history_size;
         engine->writing = *open;
         *open = (struct parcel){0};
         engine->driver.write(engine->driver.context, &engine->writing.batch);
@@ -262,12 +270,13 @@ static void dispatch(struct engine *engine)
 
 int64_t engine_turn(struct engine *engine, int64_t now)
 {
+    engine->needs_turn |= core_is_behind(engine->core);
     while (engine->needs_turn || now >= core_next_wake(engine->core)) {
         engine->needs_turn = false;
         core_step(engine->core, &(struct event){EVENT_SCHEDULE, now});
         dispatch(engine);
     }
-    return core_next_wake(engine->core);
+    return core_is_behind(engine->core) ? now : core_next_wake(engine->core);
 }
 
 const struct core *engine_core(const struct engine *engine)

@@ -52,7 +52,8 @@ void engine_reply(struct engine *engine, int64_t link, const struct reply *reply
 /* The batch is on disk. After a write that failed, close the engine instead, and open another. */
 void engine_written(struct engine *engine, int64_t now);
 
-/* Call after the events that were ready, and by the time that it returns. It may send. */
+/* Call after the events that were ready, and by the time that it returns, which is `now` if work is
+ * left. It may send. */
 int64_t engine_turn(struct engine *engine, int64_t now);
 
 /* For checking invariants. */

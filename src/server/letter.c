@@ -6,6 +6,8 @@
 
 #define NO_BLOB SIZE_MAX
 
+enum { USUAL_SIZE = 600 }; /* of an order with a job, less its files */
+
 union message {
     struct reply reply;
     struct order order;
@@ -23,19 +25,21 @@ static struct job_files *files_in(enum frame_type type, union message *message)
     return type == FRAME_REPLY ? &message->reply.files : &message->order.files;
 }
 
-/* Lends it a blob that is in the open batch; or else has that read it. */
-static size_t find_blob(struct batch *open, const char *hash, struct buf *bytes)
+/* Lends it a blob that is remembered; or else has the open batch read it. */
+static size_t find_blob(const struct blobs *blobs, struct batch *open, const char *name,
+                        struct buf *bytes)
 {
-    if (!hash)
+    if (!name)
         return NO_BLOB;
-    const struct buf *unwritten = batch_blob(open, hash);
-    if (!unwritten)
-        return batch_want_blob(open, hash);
-    *bytes = *unwritten;
+    const struct buf *known = blobs_find(blobs, name);
+    if (!known)
+        return batch_want_blob(open, name);
+    *bytes = *known;
     return NO_BLOB;
 }
 
-struct letter letter_write(const struct effect *effect, int64_t epoch, struct batch *open)
+struct letter letter_write(const struct effect *effect, int64_t epoch, const struct blobs *blobs,
+                           struct batch *open)
 {
     const struct job *job = effect->files_of;
     struct letter letter = {LETTER_FRAME, effect->link};
@@ -48,9 +52,10 @@ struct letter letter_write(const struct effect *effect, int64_t epoch, struct ba
         lent.message.order.epoch = epoch;
     }
     *files = (struct job_files){0};
-    lent.script = find_blob(open, job ? job->script_hash : NULL, &files->script);
-    lent.context = find_blob(open, job ? job->context_hash : NULL, &files->context);
+    lent.script = find_blob(blobs, open, job ? job->script_hash : NULL, &files->script);
+    lent.context = find_blob(blobs, open, job ? job->context_hash : NULL, &files->context);
     if (lent.script == NO_BLOB && lent.context == NO_BLOB) {
+        buf_reserve(&letter.frame, job ? USUAL_SIZE + files->script.size + files->context.size : 0);
         frame_encode(lent.type, &lent.message, &letter.frame);
     } else {
         letter.draft = mem_copy(&lent, sizeof lent);

@@ -1,6 +1,7 @@
 /* What the engine has to tell once a batch is stored. */
 #pragma once
 
+#include "server/blobs.h"
 #include "server/engine.h"
 
 enum letter_kind {
@@ -22,8 +23,9 @@ struct letters {
     VEC_FIELDS(struct letter);
 };
 
-/* For an EFFECT_REPLY or EFFECT_ORDER. A file that `open` is not to write, it will read. */
-struct letter letter_write(const struct effect *effect, int64_t epoch, struct batch *open);
+/* For an EFFECT_REPLY or EFFECT_ORDER. A file that is not in `blobs`, `open` will read. */
+struct letter letter_write(const struct effect *effect, int64_t epoch, const struct blobs *blobs,
+                           struct batch *open);
 /* Gives the drafts what their batch has read. */
 void letters_complete(struct letters *letters, const struct batch *batch);
 void letters_send(struct letters *letters, const struct engine_driver *driver);

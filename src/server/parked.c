@@ -63,7 +63,7 @@ bool parked_is_needed(const struct core *core, const struct event *event)
     plan(event, &lookup);
     bool needed = lookup.filter || lookup.usage || lookup.most_steps || lookup.with_arrays;
     VEC_EACH (id, &lookup.ids)
-        needed = needed || (*id && !job_find(core, *id));
+        needed = needed || (*id && !job_is_in_memory(core, *id));
     lookup_free(&lookup);
     return needed;
 }

@@ -17,6 +17,7 @@
 
 /* Kept free for the ends of running jobs, deletions and pruning. */
 #define DISK_RESERVE (32 * MIB)
+#define AMPLE_ROOM (8 * GIB)
 
 static int compare_ids(const struct tree_link *a, const struct tree_link *b)
 {
@@ -35,11 +36,16 @@ static struct event event_from(const struct peer *peer, enum event_kind kind)
     return (struct event){kind, daemon_now(), peer->id, &peer->identity};
 }
 
+/* A disk that had ample room is not asked again in the same second. */
 bool daemon_disk_is_full(const struct daemon *daemon, size_t needed)
 {
+    static int64_t ample_at;
     struct statvfs disk;
-    return statvfs(daemon->store_folder, &disk) == 0 &&
-           disk.f_bavail * disk.f_frsize < DISK_RESERVE + 2 * needed;
+    if (ample_at == daemon_now() || statvfs(daemon->store_folder, &disk) != 0)
+        return false;
+    if (disk.f_bavail * disk.f_frsize > AMPLE_ROOM)
+        ample_at = daemon_now();
+    return disk.f_bavail * disk.f_frsize < DISK_RESERVE + 2 * needed;
 }
 
 /* A request whose values are being stored. Its peer may go meanwhile. */
@@ -79,6 +85,32 @@ static void on_admitted(void *context, struct request *request, const struct err
     }
 }
 
+static void admit(const struct peer *peer, struct request *request, size_t size)
+{
+    struct arrival arrival = {peer->daemon, peer->id, size};
+    values_admit(peer->daemon->values, peer->id, &peer->identity, request, on_admitted,
+                 mem_copy(&arrival, sizeof arrival));
+}
+
+static int64_t steady_us(void)
+{
+    return (int64_t)(uv_hrtime() / 1000);
+}
+
+int64_t peers_serve_listing(struct daemon *daemon)
+{
+    struct lane *lane = &daemon->lane;
+    int64_t began = steady_us();
+    if (lane_next_time(lane) <= began) {
+        struct lane_entry *entry = lane_take(lane);
+        const struct peer *peer = peer_find(daemon, entry->peer);
+        if (peer)
+            admit(peer, &entry->request, 0);
+        lane_served(lane, entry, began, steady_us());
+    }
+    return lane->count ? MAX_OF(lane_next_time(lane) - steady_us() + 999, 0) / 1000 : INT64_MAX;
+}
+
 static bool take_request(struct peer *peer, const struct frame *frame, struct error *err)
 {
     struct request request;
@@ -86,11 +118,10 @@ static bool take_request(struct peer *peer, const struct frame *frame, struct er
     if (ok && link_backlog(peer->link))
         ok = FAIL(err, ERR_PROTOCOL, "it asks again without reading its last answer");
     if (ok) {
-        struct arrival arrival = {peer->daemon, peer->id, frame->size};
         peer->may_be_tied |= stream_switch_may_tie(request.kind);
         link_pause(peer->link);
-        values_admit(peer->daemon->values, peer->id, &peer->identity, &request, on_admitted,
-                     mem_copy(&arrival, sizeof arrival));
+        if (!lane_offer(&peer->daemon->lane, peer->id, &request, steady_us()))
+            admit(peer, &request, frame->size);
     }
     object_free(&request_schema, &request);
     return ok;
@@ -256,9 +287,12 @@ void peers_send(void *daemon, int64_t link, struct buf *frame)
         buf_free(frame);
         return;
     }
-    link_send(peer->link, frame);
-    if (!peer->is_agent)
+    if (peer->is_agent) {
+        link_queue(peer->link, frame);
+    } else {
+        link_send(peer->link, frame);
         link_resume(peer->link);
+    }
 }
 
 void peers_resume(struct daemon *daemon, int64_t link)
@@ -270,6 +304,7 @@ void peers_resume(struct daemon *daemon, int64_t link)
 
 void peers_close_all(struct daemon *daemon)
 {
+    lane_free(&daemon->lane);
     for (struct tree_link *link = tree_first(&daemon->peers); link; link = tree_next(link))
         link_close(PEER_OF(link)->link);
 }

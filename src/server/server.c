@@ -1,5 +1,6 @@
 #include "server/server.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 #include "base/home.h"
 #include "base/log.h"
 #include "base/version.h"
+#include "link/link.h"
 #include "server/clock.h"
 #include "server/copy_pairs.h"
 #include "server/daemon.h"
@@ -37,9 +39,11 @@ static void on_turn(uv_prepare_t *turn)
     term_check(daemon->term);
     if (!daemon->engine)
         return;
+    int64_t rest_ms = MIN_OF(peers_serve_listing(daemon), LONGEST_SLEEP_MS);
     int64_t now_ms = daemon_now_ms();
-    int64_t sleep_ms = 1000 * engine_turn(daemon->engine, now_ms / 1000) - now_ms;
-    uv_timer_start(&daemon->wake, on_wake, (uint64_t)MIN_OF(sleep_ms, LONGEST_SLEEP_MS), 0);
+    int64_t sleep_ms = MAX_OF(1000 * engine_turn(daemon->engine, now_ms / 1000) - now_ms, 0);
+    links_flush();
+    uv_timer_start(&daemon->wake, on_wake, (uint64_t)MIN_OF(sleep_ms, rest_ms), 0);
 }
 
 static void on_signal(uv_signal_t *signal, int number)
@@ -89,6 +93,8 @@ static void prepare_process(struct daemon *daemon)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    /* Fast bins are merged whenever a large block is wanted, which here is for every job. */
+    mallopt(M_MXFAST, 0);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     gethostname(daemon->host, sizeof daemon->host - 1);

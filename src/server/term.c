@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/home.h"
 #include "base/log.h"
+#include "link/link.h"
 #include "server/fence.h"
 #include "server/hooks.h"
 #include "server/listen.h"
@@ -80,6 +81,7 @@ static void on_written(void *context)
         end(term, failure.text);
     else
         engine_written(term->engine, daemon_now());
+    links_flush();
 }
 
 static void start_write(void *daemon, struct batch *batch)

@@ -6,7 +6,7 @@
 
 #include "wire/codec.h"
 
-enum { RECENT_BLOBS = 32 };
+enum { RECENT_BLOBS = 32, USUAL_JOB_SIZE = 600 };
 
 /* An object is known by its name, or else by its first attribute. There is one set of settings. */
 static char *key_of(enum record_kind kind, const void *object)
@@ -65,23 +65,26 @@ void batch_add(struct batch *batch, const struct effect *effect)
     change->record = effect->record;
     describe(change, effect->object);
     if (effect->kind == EFFECT_SAVE) {
+        buf_reserve(&change->body, effect->record == RECORD_JOB ? USUAL_JOB_SIZE : 0);
         codec_encode(record_schemas[effect->record], effect->object, ATTR_DERIVED, &change->body);
         batch->serial = effect->serial;
     }
 }
 
-const struct buf *batch_blob(const struct batch *batch, const char *hash)
+/* To keep one twice does no harm. */
+static bool has_just_kept(const struct batch *batch, const char *hash)
 {
-    VEC_EACH (change, batch)
-        if (change->kind == CHANGE_KEEP_BLOB && text_equal(change->name, hash))
-            return &change->body;
-    return NULL;
+    for (size_t back = 1; back <= MIN_OF(batch->kept.count, RECENT_BLOBS); back++)
+        if (text_equal(batch->items[batch->kept.items[batch->kept.count - back]].name, hash))
+            return true;
+    return false;
 }
 
 void batch_keep_blob(struct batch *batch, const char *hash, const struct buf *bytes)
 {
-    if (!hash || bytes->size == 0 || batch_blob(batch, hash))
+    if (!hash || bytes->size == 0 || has_just_kept(batch, hash))
         return;
+    *VEC_ADD(&batch->kept) = (int64_t)batch->count;
     struct change *change = VEC_ADD(batch);
     *change = (struct change){.kind = CHANGE_KEEP_BLOB, .name = text_copy(hash)};
     buf_add(&change->body, bytes->data, bytes->size);
@@ -110,6 +113,7 @@ void batch_free(struct batch *batch)
         buf_free(&blob->bytes);
     }
     VEC_FREE(&batch->wanted);
+    VEC_FREE(&batch->kept);
     VEC_FREE(&batch->lookups);
     VEC_EACH (change, batch) {
         free(change->name);
@@ -125,12 +129,15 @@ void batch_free(struct batch *batch)
 
 char *blob_hash(const struct buf *bytes)
 {
+    static _Thread_local EVP_MD *sha256; /* to look it up takes as long as to use it */
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned char text[2 * EVP_MAX_MD_SIZE];
     unsigned size;
     if (bytes->size == 0)
         return NULL;
-    if (!EVP_Digest(bytes->data, bytes->size, digest, &size, EVP_sha256(), NULL))
+    if (!sha256)
+        sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
+    if (!EVP_Digest(bytes->data, bytes->size, digest, &size, sha256, NULL))
         abort();
     return mem_copy(text, (size_t)EVP_EncodeBlock(text, digest, (int)size));
 }

@@ -41,12 +41,14 @@ struct wanted_blob {
 
 struct batch {
     VEC_FIELDS(struct change);
-    int64_t serial;   /* of its last save */
-    struct buf lines; /* accounting records that are true once it is stored */
+    int64_t serial;       /* of its last save */
+    struct ints kept;     /* the places of its blobs among the changes */
+    int64_t history_size; /* if not 0, the oldest finished jobs beyond this many go */
+    struct buf lines;     /* accounting records that are true once it is stored */
 
     struct {
         VEC_FIELDS(struct wanted_blob);
-    } wanted; /* read before the changes */
+    } wanted; /* they may be among the changes */
     struct {
         VEC_FIELDS(struct lookup *);
     } lookups; /* lent; answered after them */
@@ -60,8 +62,6 @@ struct batch {
 void batch_add(struct batch *batch, const struct effect *effect);
 /* A blob lasts as long as a stored job names it. A NULL hash adds nothing. */
 void batch_keep_blob(struct batch *batch, const char *hash, const struct buf *bytes);
-/* NULL if it is not in the batch. */
-const struct buf *batch_blob(const struct batch *batch, const char *hash);
 /* The blob's place in `wanted`. */
 size_t batch_want_blob(struct batch *batch, const char *hash);
 /* Whether there is nothing to write or to read. */

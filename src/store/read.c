@@ -25,6 +25,14 @@ static void load_record(void *context, const struct sql_value *row)
                  "the store is damaged: a job's queue or node is missing; restore a backup");
 }
 
+static void load_job(void *context, const struct sql_value *row)
+{
+    const struct loader *loader = context;
+    struct error why;
+    if (!core_load_job(loader->core, row->data, row->size, &why))
+        sql_fail(loader->store, ERR_STORE, "the store is damaged: %s; restore a backup", why.text);
+}
+
 static void load(struct store *store, struct core *core, enum record_kind kind,
                  enum statement statement)
 {
@@ -39,7 +47,7 @@ bool store_load(struct store *store, struct core *core, int64_t *last_job_id, st
     for (enum record_kind kind = RECORD_SETTINGS; kind <= last_kind; kind++)
         if (kind != RECORD_USAGE)
             load(store, core, kind, SQL_LOAD_OBJECTS);
-    load(store, core, RECORD_JOB, SQL_LOAD_JOBS);
+    SQL_ROWS(store, SQL_LOAD_JOBS, load_job, (&(struct loader){store, core}), sql_int(RECORD_JOB));
     load(store, core, RECORD_STEP, SQL_LOAD_STEPS);
     load(store, core, RECORD_RECEIPT, SQL_LOAD_RECEIPTS);
     *last_job_id = SQL_NUMBER(store, SQL_LAST_JOB_ID);

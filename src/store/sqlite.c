@@ -1,10 +1,12 @@
 /* The store in a file, for one server. */
 
+#include <pthread.h>
 #include <sqlite3.h>
 
 #include "store/sql.h"
 
 #define APPLICATION_ID 0x42525448 /* "BRTH" */
+#define CACHE_KIB 32768           /* so that a large batch does not write its pages twice */
 #define PRAGMA(name, number) "PRAGMA " name " = " SQL_SPELL(number) ";"
 #define SQLITE_OF(pointer) CONTAINER_OF(pointer, struct sqlite, store)
 
@@ -38,8 +40,9 @@ struct sqlite {
 // clang-format off
 static const char schema[] =
     "BEGIN;"
-    "CREATE TABLE about (last_id INTEGER NOT NULL, copied INTEGER NOT NULL);"
-    "INSERT INTO about VALUES (0, 0);"
+    "CREATE TABLE about (last_id INTEGER NOT NULL, copied INTEGER NOT NULL,"
+    "  finished INTEGER NOT NULL);"
+    "INSERT INTO about VALUES (0, 0, 0);"
     "CREATE TABLE lease (epoch INTEGER NOT NULL);"
     "INSERT INTO lease VALUES (CAST((julianday() - 2440587.5) * 86400000 AS INTEGER));"
     "CREATE TABLE objects (kind INTEGER, name BLOB, body BLOB NOT NULL, PRIMARY KEY (kind, name));"
@@ -62,8 +65,11 @@ static const char schema[] =
     COUNT_USES("jobs")
     COUNT_USES("history")
     "CREATE TRIGGER forget_job AFTER DELETE ON history BEGIN"
-    "  UPDATE about SET last_id = old.id WHERE last_id < old.id;"
+    "  UPDATE about SET last_id = max(last_id, old.id), finished = finished - 1;"
     "  DELETE FROM steps WHERE job = old.id AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = old.id);"
+    "END;"
+    "CREATE TRIGGER replace_job AFTER UPDATE ON history BEGIN"
+    "  UPDATE about SET finished = finished - 1;"
     "END;"
     "CREATE TABLE lines (id INTEGER PRIMARY KEY, file TEXT NOT NULL, at INTEGER NOT NULL,"
     "  body BLOB NOT NULL);"
@@ -176,17 +182,26 @@ static void set_up(struct sqlite *self)
     execute(self, "PRAGMA temp_store = MEMORY; PRAGMA synchronous = FULL");
     /* The checkpoint syncs whatever a killed server had written but not yet synced. */
     if (access == STORE_WRITE)
-        execute(self, "PRAGMA journal_mode = WAL; PRAGMA wal_checkpoint");
+        execute(self, "PRAGMA journal_mode = WAL; PRAGMA wal_checkpoint;"
+                      "PRAGMA cache_size = -" SQL_SPELL(CACHE_KIB));
     if (is_new)
         execute(self, schema);
 }
 
+/* Its count of memory takes a lock for each allocation. */
+static void configure(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static void open_file(struct store *store)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct sqlite *self = SQLITE_OF(store);
     int flags = store->options.access == STORE_READ ? SQLITE_OPEN_READONLY
                                                     : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
     store->name = text_copy(store->options.location);
+    pthread_once(&once, configure);
     if (sqlite3_open_v2(store->name, &self->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
         fail(self);
         return;

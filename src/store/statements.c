@@ -30,6 +30,9 @@ const char *const sql_texts[SQL_STATEMENTS] = {
     [SQL_PRUNE] = "DELETE FROM history WHERE id IN"
                   " (SELECT id FROM history WHERE ended < ?1 ORDER BY ended LIMIT ?2)",
     [SQL_HAS_OLDER] = "SELECT 1 FROM history WHERE ended < ?1 ORDER BY ended LIMIT 1",
+    /* By each save. Triggers take off those that replace a row, and each deletion. */
+    [SQL_GROW_HISTORY] = "UPDATE about SET finished = finished + ?1",
+    [SQL_HISTORY_SIZE] = "SELECT finished FROM about",
     [SQL_SAVE_BLOB] = "INSERT INTO blobs VALUES (?1, ?2) ON CONFLICT DO NOTHING",
     /* The epoch keeps the numbers rising across a restore. */
     [SQL_KEEP_LINES] = "INSERT INTO lines SELECT"
@@ -81,6 +84,7 @@ const char *const sql_texts[SQL_STATEMENTS] = {
     [SQL_READ_EPOCH] = "SELECT epoch FROM lease",
     [SQL_RAISE_EPOCH] = "UPDATE lease SET epoch = ?1",
     [SQL_READ_COPIED] = "SELECT copied FROM about",
-    [SQL_MARK_COPY] = "UPDATE about SET last_id = ?1, copied = ?2",
+    [SQL_MARK_COPY] = "UPDATE about SET last_id = ?1, copied = ?2,"
+                      " finished = (SELECT count(*) FROM history)",
 };
 // clang-format on

@@ -36,7 +36,7 @@ void store_close(struct store *store);
 /* For people: it holds no password. */
 const char *store_name(const struct store *store);
 
-/* Reads the batch's wanted blobs, writes its changes, and answers its lookups.
+/* Writes the batch's changes, reads its wanted blobs, and answers its lookups.
  *
  * The changes are stored together or not at all, and are synced if it returns true. Otherwise
  * batch->error is set and which of the two happened is unknown: close the store, take the lease

@@ -140,6 +140,44 @@ static int64_t count_matches(struct store *store, struct job_filter filter)
     return count;
 }
 
+static void history_keeps_to_its_size(void **state)
+{
+    struct batch batch = {0};
+    struct job revived = {.id = 3000};
+    for (int64_t id = 1; id <= 3000; id++)
+        add_finished(&batch, id, id == 1 ? "first" : NULL);
+    add_finished(&batch, 2999, NULL);
+    batch_add(&batch, &(struct effect){EFFECT_SAVE, RECORD_JOB, &revived});
+    batch_add(&batch, &(struct effect){EFFECT_DELETE, RECORD_JOB, &(struct job){.id = 2998}});
+    write_batch(*state, &batch);
+    for (int slices = 1; slices <= 3; slices++) {
+        batch.history_size = 100;
+        batch_add(&batch, &(struct effect){EFFECT_PRUNE});
+        assert_int_equal(write_batch(*state, &batch), slices < 3);
+    }
+    assert_int_equal(count_matches(*state, (struct job_filter){0}), 100);
+    assert_false(has_blob(*state, "first"));
+
+    batch.history_size = 100;
+    for (int64_t id = 3001; id <= 5000; id++)
+        add_finished(&batch, id, NULL);
+    assert_false(write_batch(*state, &batch));
+    assert_int_equal(count_matches(*state, (struct job_filter){0}), 100);
+    assert_int_equal(count_matches(*state, (struct job_filter){.after = 4900}), 100);
+}
+
+static void a_batch_reads_a_blob_that_it_brings_or_lets_go(void **state)
+{
+    struct batch batch = {0};
+    add_finished(&batch, 1, "brief");
+    batch_add(&batch, &(struct effect){EFFECT_PRUNE, .before = 2});
+    batch_want_blob(&batch, "brief");
+    assert_true(store_write(*state, &batch));
+    assert_string_equal(buf_text(&batch.wanted.items->bytes), "script");
+    assert_false(has_blob(*state, "brief"));
+    batch_free(&batch);
+}
+
 static void each_way_of_paging_gives_every_match_once(void **state)
 {
     struct batch batch = {0};
@@ -352,6 +390,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(a_blob_goes_with_the_last_job_that_names_it),
         TEST(pruning_is_done_in_slices_and_frees_no_id),
+        TEST(history_keeps_to_its_size),
+        TEST(a_batch_reads_a_blob_that_it_brings_or_lets_go),
         TEST(each_way_of_paging_gives_every_match_once),
         TEST(steps_are_paged_and_last_as_long_as_their_job),
         TEST(a_batch_that_fails_leaves_nothing),
