@@ -1,9 +1,8 @@
 #include "mock/mock.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -14,11 +13,11 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/version.h"
-#include "mock/node.h"
+#include "mock/courier.h"
+#include "mock/options.h"
+#include "mock/remote.h"
 #include "model/mock.h"
 #include "wire/socket.h"
-
-#define MOCK_USAGE "usage: berthd mock --nodes N [--cpus N] [--mem SIZE]\n"
 
 enum { REDIAL_MS = 50, DIALS_AT_ONCE = 256 };
 
@@ -26,9 +25,11 @@ struct mock {
     struct mock_site site;
     int64_t count;
     struct mock_node *nodes;
+    struct remotes *remotes; /* NULL if the server is on this host */
     struct {
         VEC_FIELDS(struct mock_node *);
     } unconnected;
+    uv_prepare_t turn;
     uv_timer_t dial;
     int dial_fault; /* the errno of the last try */
     uv_signal_t signals[2];
@@ -78,6 +79,11 @@ static void on_dial(uv_timer_t *timer)
         dial_in(mock, mock->dial_fault ? REDIAL_MS : 1);
 }
 
+static void on_turn(uv_prepare_t *turn)
+{
+    links_flush();
+}
+
 static void on_signal(uv_signal_t *signal, int number)
 {
     uv_stop(signal->loop);
@@ -112,8 +118,13 @@ static void open_nodes(struct mock *mock)
     mock->nodes = mem_alloc((size_t)mock->count, sizeof *mock->nodes);
     for (int64_t i = mock->count; i-- > 0;) {
         mock_node_open(&mock->nodes[i], &mock->site, i + 1);
-        *VEC_ADD(&mock->unconnected) = &mock->nodes[i];
+        if (mock->remotes)
+            remotes_add(mock->remotes, &mock->nodes[i]);
+        else
+            *VEC_ADD(&mock->unconnected) = &mock->nodes[i];
     }
+    uv_prepare_init(loop, &mock->turn);
+    uv_prepare_start(&mock->turn, on_turn);
     uv_timer_init(loop, &mock->dial);
     dial_in(mock, 0);
 }
@@ -126,6 +137,9 @@ static void close_handle(uv_handle_t *handle, void *unused)
 
 static void close_nodes(struct mock *mock)
 {
+    mock_stop_fetching();
+    if (mock->remotes)
+        remotes_stop(mock->remotes);
     for (int64_t i = 0; i < mock->count; i++) {
         if (mock->nodes[i].link)
             link_abandon(mock->nodes[i].link);
@@ -145,6 +159,7 @@ static bool serve(struct mock *mock, struct error *err)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+    mallopt(M_MXFAST, 0); /* as in the server */
     signal(SIGPIPE, SIG_IGN);
     mock->site.home = home_make(err);
     if (!mock->site.home)
@@ -161,51 +176,26 @@ static bool serve(struct mock *mock, struct error *err)
     uv_run(&mock->site.loop, UV_RUN_DEFAULT);
     close_nodes(mock);
     log_line("stopped");
-    return true;
-}
-
-static bool take_count(int64_t most, int64_t *count)
-{
-    return number_parse(optarg, count) && *count >= 1 && *count <= most;
-}
-
-static bool take_option(struct mock *mock, int letter)
-{
-    struct host_facts *facts = &mock->site.facts;
-    switch (letter) {
-    case 'n': return take_count(MOST_MOCK_NODES, &mock->count);
-    case 'c': return take_count(MOST_NODE_CPUS, &facts->cpus);
-    case 'm': return size_parse(optarg, 1, &facts->mem) && facts->mem <= MOST_MEM;
-    default: return false;
-    }
-}
-
-static bool parse(struct mock *mock, int argc, char **argv, struct error *err)
-{
-    static const struct option options[] = {{"nodes", required_argument, NULL, 'n'},
-                                            {"cpus", required_argument, NULL, 'c'},
-                                            {"mem", required_argument, NULL, 'm'},
-                                            {0}};
-    for (optind = 1; optind < argc;) {
-        const char *word = argv[optind];
-        if (!take_option(mock, getopt_long(argc, argv, "+:", options, NULL)))
-            return FAIL(err, ERR_USAGE, "%s is unknown, or lacks a valid value", word);
-    }
-    return mock->count || FAIL(err, ERR_USAGE, "say how many nodes, with --nodes");
+    return !mock->remotes || remotes_free(mock->remotes, err);
 }
 
 int mock_main(int argc, char **argv)
 {
     static struct mock mock;
+    struct mock_options options;
     struct error err;
-    if (!parse(&mock, argc, argv, &err)) {
-        fprintf(stderr, "berthd mock: %s\n" MOCK_USAGE, err.text);
-        return 2;
-    }
-    bool ok = serve(&mock, &err);
+    mock_options_parse(argc, argv, &options);
+    mock.count = options.count;
+    mock.site.facts = (struct host_facts){options.cpus, options.mem};
+    mock.site.is_remote = options.server;
+    if (options.server)
+        mock.remotes = remotes_new(options.server, options.token_file, &err);
+    bool ok = (!options.server || mock.remotes) && serve(&mock, &err);
     if (!ok)
         log_line("%s", err.text);
     object_free(&host_facts_schema, &mock.site.facts);
     free(mock.site.home);
+    free(options.server);
+    free(options.token_file);
     return !ok;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "mock/courier.h"
 #include "model/mock.h"
 
 /* The ledger asks only about a run that it has launched. */
@@ -18,6 +19,11 @@ static size_t find_actor(const struct mock_node *node, const struct part_status 
 static bool act_launch(void *driver, const struct order *order, struct error *err)
 {
     struct mock_node *node = driver;
+    const struct stored_values *values = &order->job.values;
+    if (values->set && !node->site->is_remote && !text_equal(values->set, node->values)) {
+        text_set(&node->values, values->set);
+        mock_fetch_values(&node->site->loop, node->site->home, values);
+    }
     *VEC_ADD(&node->actors) = actor_start(&node->site->loop, &node->ledger, order);
     return true;
 }
@@ -57,6 +63,7 @@ static void act_send(void *driver, struct report *report)
     struct mock_node *node = driver;
     const struct host_facts *facts = &node->site->facts;
     struct report whole = *report;
+    struct buf frame = {0};
     if (report->kind == REPORT_HELLO) {
         whole.node = node->name;
         whole.facts = *facts;
@@ -65,7 +72,8 @@ static void act_send(void *driver, struct report *report)
     whole.free_mem = facts->mem;
     whole.vitals = (struct vitals){(int64_t)uv_now(&node->site->loop), facts->mem,
                                    node->checkup.program != NULL, .checkup = node->checkup};
-    link_send_message(node->link, FRAME_REPORT, &whole);
+    frame_encode(FRAME_REPORT, &whole, &frame);
+    link_queue(node->link, &frame);
 }
 
 static void act_hang_up(void *driver)
@@ -160,5 +168,6 @@ void mock_node_close(struct mock_node *node)
     ledger_free(&node->ledger);
     object_free(&checkup_schema, &node->checkup);
     free(node->hooks_hash);
+    free(node->values);
     free(node->name);
 }

@@ -8,6 +8,7 @@
 struct mock_site {
     uv_loop_t loop;
     char *home;
+    bool is_remote; /* then no values are fetched */
     struct host_facts facts;
 };
 
@@ -21,6 +22,7 @@ struct mock_node {
     uv_timer_t beat;
     struct checkup checkup;
     char *hooks_hash;
+    char *values;  /* the set that it fetched last */
     bool has_left; /* the server told it to */
 };
 
