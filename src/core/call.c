@@ -6,15 +6,18 @@
 #include "core/access.h"
 #include "core/accounts.h"
 #include "core/configure_batch.h"
+#include "core/event_feed.h"
 #include "core/hook.h"
 #include "core/jobs.h"
 #include "core/journal.h"
+#include "core/metrics.h"
 #include "core/receipts.h"
 #include "core/reservations.h"
 #include "core/roll.h"
 #include "core/steps.h"
 #include "core/targets.h"
 #include "core/trust.h"
+#include "core/web_tokens.h"
 #include "model/value.h"
 
 static const struct handler handlers[] = {
@@ -59,6 +62,9 @@ static const struct handler handlers[] = {
     [REQUEST_RUN] = {NULL, on_run, refuse_finished, ARRAY_NAMED_TASKS},
     [REQUEST_CHANGE_HOOK] = {on_change_hook},
     [REQUEST_READ_HOOKS] = {on_read_hooks},
+    [REQUEST_READ_FEED] = {on_read_feed},
+    [REQUEST_READ_METRICS] = {on_read_metrics},
+    [REQUEST_API_TOKEN] = {on_api_token},
 };
 
 static int compare_id(const void *id, const void *job)
@@ -132,7 +138,8 @@ void on_request(struct core *core, const struct event *event)
     struct reply *reply = &call.reply;
     object_init(&reply_schema, reply);
     reply->role = call.role;
-    answer(&call);
+    if (api_token_admit(&call, &reply->error))
+        answer(&call);
     if (!call.deferred)
         core_reply(core, event->link, reply, call.files_of);
     VEC_EACH (job, &reply->jobs) {

@@ -9,8 +9,10 @@
 #include "core/configure.h"
 #include "core/depend.h"
 #include "core/dormant.h"
+#include "core/event_feed.h"
 #include "core/hook.h"
 #include "core/jobs.h"
+#include "core/metrics.h"
 #include "core/nodes.h"
 #include "core/receipts.h"
 #include "core/reports.h"
@@ -23,6 +25,7 @@
 #include "core/steps.h"
 #include "core/trust.h"
 #include "core/usage.h"
+#include "core/web_tokens.h"
 #include "core/yield.h"
 #include "sched/pass.h"
 #include "sched/planning.h"
@@ -57,6 +60,8 @@ const struct schema *const record_schemas[] = {
 
 void core_emit(struct core *core, struct effect effect)
 {
+    feed_note(core, &effect);
+    metrics_note(core, &effect);
     core->options.emit(core->options.context, &effect);
 }
 
@@ -153,6 +158,7 @@ bool core_load(struct core *core, enum record_kind kind, void *object)
     case RECORD_AUTHORITY:
     case RECORD_TOKEN:
     case RECORD_CREDENTIAL: trust_load(core, kind, object); break;
+    case RECORD_API_TOKEN: api_tokens_load(core, object); break;
     case RECORD_JOURNAL: *VEC_ADD(&core->journal) = *(struct journal_entry *)object; break;
     case RECORD_JOB: return load_job(core, object);
     default: break;
@@ -212,6 +218,9 @@ void core_free(struct core *core)
     nodes_free(core);
     receipts_free(core);
     trust_free(core);
+    api_tokens_free(core);
+    feed_free(core);
+    metrics_free(core);
     accounts_close(core);
     while (core->cluster.queues.count)
         queue_drop(core, core->cluster.queues.items[0]);
@@ -235,6 +244,7 @@ static void prune(struct core *core)
     core_emit(core, (struct effect){EFFECT_PRUNE, .before = core->now - life});
     receipts_expire(core);
     trust_prune(core);
+    api_tokens_prune(core);
     core->next_prune = core->now + PRUNE_EVERY;
 }
 
@@ -273,6 +283,7 @@ static void on_schedule(struct core *core, const struct event *event)
     usage_save(core);
     dormant_shed(core);
     core->due_taken = 0;
+    feed_turn(core);
     if (core->now >= core->next_prune || core->next_prune > core->now + PRUNE_EVERY)
         prune(core);
 }
@@ -282,6 +293,7 @@ static void on_stored(struct core *core, const struct event *event)
     steps_retire(core, event->serial);
     jobs_retire(core, event->serial);
     usage_stored(core, event->serial);
+    metrics_note_write(core, event->micros);
     if (event->more_to_prune)
         core->next_prune = core->now;
 }

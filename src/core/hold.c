@@ -2,6 +2,7 @@
  * again. */
 
 #include "core/call.h"
+#include "core/event_feed.h"
 #include "core/jobs.h"
 
 bool holds_permitted(unsigned holds, enum role role, struct error *err)
@@ -28,6 +29,7 @@ bool on_hold(struct call *call, struct live_job *job, struct error *err)
     if (!holds_permitted(call->request->holds, call->role, err))
         return false;
     holds_add(call, &job->job, call->request->holds);
+    feed_note_job(call->core, &job->job, FEED_JOB_HELD);
     job_changed(call->core, job);
     return true;
 }
@@ -36,6 +38,8 @@ bool on_release(struct call *call, struct live_job *job, struct error *err)
 {
     if (!holds_permitted(call->request->holds & job->job.holds, call->role, err))
         return false;
+    if (job->job.holds && !(job->job.holds & ~call->request->holds))
+        feed_note_job(call->core, &job->job, FEED_JOB_RELEASED);
     job->job.holds &= ~call->request->holds;
     if (job->job.holds == 0) {
         text_set(&job->job.held_by, NULL);
