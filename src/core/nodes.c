@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/claim.h"
+#include "core/event_feed.h"
 #include "core/hook.h"
 #include "core/shun.h"
 #include "core/silence.h"
@@ -107,6 +108,7 @@ void node_set_link(struct core *core, struct live_node *node, int64_t link)
     if (link)
         tree_add(&core->agents, &node->by_link);
     node_measure(core, node);
+    feed_note_node(core, &node->node);
 }
 
 void node_order(struct core *core, const struct live_node *node, struct order *order,

@@ -237,7 +237,8 @@ void engine_written(struct engine *engine, int64_t now)
     engine->is_writing = false;
     if (done.batch.count)
         engine_step(engine, (struct event){EVENT_STORED, now, .serial = done.batch.serial,
-                                           .more_to_prune = done.batch.more_to_prune});
+                                           .more_to_prune = done.batch.more_to_prune,
+                                           .micros = done.batch.micros});
     VEC_EACH (parked, &done.parked)
         resume(engine, *parked, now);
     VEC_EACH (blob, &done.batch.wanted)

@@ -10,6 +10,7 @@
 #include "link/door.h"
 #include "server/copy_pairs.h"
 #include "server/hooks.h"
+#include "server/http.h"
 #include "server/join.h"
 #include "server/peers_share.h"
 #include "server/stream_switch.h"
@@ -118,6 +119,7 @@ static bool take_request(struct peer *peer, const struct frame *frame, struct er
     if (ok && link_backlog(peer->link))
         ok = FAIL(err, ERR_PROTOCOL, "it asks again without reading its last answer");
     if (ok) {
+        http_hash_secrets(&request);
         peer->may_be_tied |= stream_switch_may_tie(request.kind);
         link_pause(peer->link);
         if (!lane_offer(&peer->daemon->lane, peer->id, &request, steady_us()))

@@ -73,6 +73,7 @@ static void close_handle(uv_handle_t *handle, void *unused)
 
 static void stop(struct daemon *daemon)
 {
+    http_close();
     unlink(HOME_SOCKET);
     term_close(daemon->term);
     server_hooks_close(daemon);
@@ -124,8 +125,9 @@ static bool start(struct daemon *daemon, const struct server_options *options, s
     copies_open(daemon);
     location_warn(daemon->store_folder, daemon->location);
     /* Listening comes first, so that commands wait while a large store loads. */
-    if (peers_listen(daemon, err) && folder_make(daemon->store_folder, 0700, err) &&
-        values_open(daemon, err) && term_open(daemon, options->lease_ms, err))
+    if (peers_listen(daemon, err) && http_open(daemon, err) &&
+        folder_make(daemon->store_folder, 0700, err) && values_open(daemon, err) &&
+        term_open(daemon, options->lease_ms, err))
         return true;
     unlink(HOME_SOCKET);
     return false;

@@ -67,7 +67,9 @@ static void end(struct term *term, const char *cause)
 static void write_batch(void *context)
 {
     struct term *term = context;
+    uint64_t began = uv_hrtime();
     accounting_log_write(&term->accounting, term->store, term->batch);
+    term->batch->micros = (int64_t)(uv_hrtime() - began) / 1000;
 }
 
 static void on_written(void *context)
@@ -110,7 +112,8 @@ static void load(void *context)
         .fence = fence_start,
         .mail = mail_post,
     };
-    struct core_options options = {daemon->host, geteuid(), daemon->closing};
+    struct core_options options = {daemon->host, geteuid(), daemon->closing,
+                                   .feed_from = 1000 * clock_wall_ms(), .slice = SERVER_SLICE};
     struct store_options how = {daemon->location, STORE_WRITE, term->epoch, 0, &term->give_up};
     term->store = store_connect(&how, &term->error);
     if (term->store &&

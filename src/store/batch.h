@@ -56,6 +56,7 @@ struct batch {
     /* The result of writing it. */
     struct error error;
     bool more_to_prune;
+    int64_t micros; /* that it took */
 };
 
 /* Takes an EFFECT_SAVE, EFFECT_DELETE or EFFECT_PRUNE. */

@@ -16,6 +16,7 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "cli/berth/local_daemon.h"
+#include "cli/berth/web_wish.h"
 #include "cli/shared/client.h"
 
 #define SIZE_FILE "size"
@@ -190,6 +191,8 @@ bool local_start_server(struct local *local, bool closing, struct error *err)
             continue;
         struct strings args = {0};
         strings_split(&args, closing ? "server --closing" : "server", " ");
+        if (!closing)
+            web_wish_add_kept(&args);
         if (!daemon_spawn(&args, HOME_SERVER_LOG, &local->server_started, err))
             return false;
     }

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "cli/berth/commands.h"
 #include "cli/berth/local.h"
+#include "cli/berth/web_wish.h"
 #include "cli/shared/client.h"
 #include "model/mock.h"
 
@@ -18,6 +19,7 @@ struct wish {
     int64_t cpus;
     int64_t mem;
     int64_t mock_nodes; /* here, UNSET does */
+    struct web_wish web;
 };
 
 static bool read_count(const char *option, int64_t most, const char *value, int64_t *count,
@@ -61,10 +63,16 @@ static const struct option_def options[] = {
     {0, "mem", OPTION_VALUE, set_mem, 0, "16G", "memory that each declares; a bare number is MiB"},
     {0, "mock-nodes", OPTION_VALUE, set_mock_nodes, 0, "1000",
      "also have nodes mock1 to mockN, which run nothing; 0 removes them"},
+    {0, "http", OPTION_SETS_TEXT(struct wish, web.address), "127.0.0.1:8080",
+     "serve the page, the API and /metrics there, until --http off"},
+    {0, "http-cert", OPTION_VALUE, web_wish_set_file, offsetof(struct wish, web.certificate),
+     "cert.pem", "with TLS, which any address but loopback needs"},
+    {0, "http-key", OPTION_VALUE, web_wish_set_file, offsetof(struct wish, web.key), "key.pem",
+     "that certificate's private key"},
 };
 
 const struct manual berth_up_manual = {
-    .usage = "[--nodes N] [--cpus N] [--mem SIZE] [--mock-nodes N]",
+    .usage = "[--nodes N] [--cpus N] [--mem SIZE] [--mock-nodes N] [--http ADDR:PORT]",
     .about = "Starts a cluster in $BERTH_HOME. Run again, it restarts whatever has died, and keeps "
              "every job.",
     .example = "berth up --nodes 4 --cpus 2",
@@ -171,7 +179,7 @@ static bool all_are_up(const struct local *local, const struct reply *reply)
 
 static bool bring_up(struct local *local, const struct wish *wish, struct error *err)
 {
-    if (!start_open_server(local, err))
+    if (!web_wish_grant(&wish->web, local, err) || !start_open_server(local, err))
         return false;
     int64_t count = wish->nodes || local->nodes.count ? wish->nodes : 1;
     return add_nodes(local, count, err) && resize_nodes(local, wish, err) &&
@@ -189,6 +197,7 @@ static void announce(const struct local *local)
         printf(" and %" PRId64 " mock node%s", local->mocks.count,
                local->mocks.count == 1 ? "" : "s");
     puts(".");
+    web_wish_announce();
 }
 
 int berth_up(int argc, char **argv)
@@ -201,6 +210,7 @@ int berth_up(int argc, char **argv)
     bool ok = home && local_open(&local, home, &err) && bring_up(&local, &wish, &err);
     if (ok)
         announce(&local);
+    web_wish_free(&wish.web);
     local_free(&local);
     return ok ? 0 : berth_fail(&err);
 }
