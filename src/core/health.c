@@ -130,6 +130,8 @@ void health_take_vitals(struct core *core, struct live_node *live, const struct 
     const char *fault = wanted.program && has_verdict ? vitals->fault : NULL;
     if (object_compare(&checkup_schema, &wanted, &vitals->checkup) != 0)
         brief(core, live, false);
+    node->seen.clock_skew = vitals->date > 0 ? vitals->date - core->now : 0;
+    node->seen.free_disk = vitals->free_disk;
     learn_hardware(core, node, vitals);
     char *missing = find_missing(node, vitals);
     if (!missing && text_equal(wanted.gpus, vitals->checkup.gpus))

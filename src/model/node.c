@@ -57,6 +57,8 @@ static const struct attr vitals_attrs[] = {
     {ATTR(struct vitals, 4, checkup, OBJECT), .schema = &checkup_schema},
     {ATTR(struct vitals, 5, clock_ms, INT)},
     {ATTR(struct vitals, 6, gpu_fault, TEXT), .max = 8192},
+    {ATTR(struct vitals, 7, date, TIME)},
+    {ATTR(struct vitals, 8, free_disk, SIZE)},
 };
 const struct schema vitals_schema = SCHEMA("vitals", struct vitals, vitals_attrs);
 
@@ -72,6 +74,8 @@ static const struct attr sighting_attrs[] = {
     {ATTR(struct sighting, 4, fence_after, INT)},
     {ATTR(struct sighting, 5, unproven, BOOL)},
     {ATTR(struct sighting, 6, launch_failures, INT)},
+    {ATTR(struct sighting, 7, clock_skew, INT), .min = INT64_MIN, .max = INT64_MAX},
+    {ATTR(struct sighting, 8, free_disk, SIZE)},
 };
 static const struct schema sighting_schema = SCHEMA("sighting", struct sighting, sighting_attrs);
 

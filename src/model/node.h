@@ -115,6 +115,8 @@ struct vitals {
     char *fault;            /* which is this, or NULL for a pass */
     char *gpu_fault;        /* a device that has gone */
     struct checkup checkup; /* what the agent goes by */
+    int64_t date;           /* these two are for `berth doctor` */
+    int64_t free_disk;      /* in its state folder; 0 if that is not known */
 };
 
 /* Which of the server's own checks took a node offline. */
@@ -130,6 +132,8 @@ struct sighting {
     int64_t fence_after;     /* the `silence` at which one that failed is tried again */
     bool unproven;           /* its checks fail, or have yet to pass */
     int64_t launch_failures; /* in a row, by its own fault */
+    int64_t clock_skew;      /* the seconds by which its date is ahead */
+    int64_t free_disk;
 };
 
 struct node {

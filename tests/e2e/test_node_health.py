@@ -134,11 +134,12 @@ def restart(cluster, pid, date):
 
 
 def test_dates_that_differ_and_jump_change_no_walltime_or_grace(node):
-    if b"libasan" in (Path(node.env["PATH"].split(os.pathsep)[0]) / "berthd").read_bytes():
+    if b"__asan_init" in (Path(node.env["PATH"].split(os.pathsep)[0]) / "berthd").read_bytes():
         pytest.skip("libfaketime cannot be loaded beside the sanitizer")
     of_server, of_node = Date(node.work / "server", -40000), Date(node.work / "node", 90000)
     configure(node, "R", "set queue workq preempt_grace=600")
     restart(node, node.agent_pid("node1"), of_node)
+    assert "s ahead of the server's" in node.run("berth", "doctor").stdout
     before = time.monotonic()
     low = running(node, "low", "-c", 4, "-t", 10, prelude='echo "$BERTH_NOTICE" >notice')
     after = time.monotonic()

@@ -4,6 +4,7 @@
 
 #include "base/version.h"
 #include "cli/berth/config.h"
+#include "cli/berth/doctor.h"
 #include "cli/berth/events.h"
 #include "cli/berth/hook.h"
 #include "cli/berth/logs.h"
@@ -19,6 +20,8 @@ static const struct command subcommands[] = {
     {"cert", berth_cert, "show or revoke the certificates of the hosts that have joined",
      &berth_cert_manual},
     {"status", berth_status, "show the server, its queues and its nodes", &berth_status_manual},
+    {"doctor", berth_doctor, "check this host and the cluster, and say what to mend",
+     &berth_doctor_manual},
     {"jobs", berth_jobs, "show jobs, whichever command submitted them", &berth_jobs_manual},
     {"each", berth_each, "run a command on every node at once, however busy", &berth_each_manual},
     {"roll", berth_roll, "do maintenance on a few nodes at a time, as each falls free",
