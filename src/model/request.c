@@ -140,6 +140,14 @@ static const struct attr failure_attrs[] = {
 };
 const struct schema failure_schema = SCHEMA("failure", struct failure, failure_attrs);
 
+static const struct attr echo_attrs[] = {
+    {ATTR(struct echo, 1, id, INT)},
+    {ATTR(struct echo, 2, position, INT)},
+    {ATTR(struct echo, 3, name, TEXT)},
+    {ATTR(struct echo, 4, after, INT)},
+};
+static const struct schema echo_schema = SCHEMA("echo", struct echo, echo_attrs);
+
 #define REPLY(number, field, kind) ATTR(struct reply, number, field, kind)
 
 static const struct attr reply_attrs[] = {
@@ -152,6 +160,7 @@ static const struct attr reply_attrs[] = {
     {REPLY(6, job_id, INT)},
     {REPLY(7, failures, OBJECTS), .schema = &failure_schema},
     {REPLY(8, jobs, OBJECTS), .schema = &job_schema},
+    {REPLY(140, echoes, OBJECTS), .schema = &echo_schema},
     {REPLY(9, next, INT)},
     {REPLY(10, files, OBJECT), .schema = &job_files_schema},
     {REPLY(11, settings, OBJECT), .schema = &settings_schema},

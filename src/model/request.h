@@ -95,7 +95,7 @@ struct job_filter {
     struct ints uids;       /* empty: everyone's */
     int64_t finished_since; /* also those that finished at or after this time; UNSET: none */
     int64_t array_id;       /* if not 0, only the tasks of that array that are jobs */
-    bool brief; /* leave out paths, hashes, sentences and all else that no table shows */
+    bool brief; /* leave out what no table shows (see core/list_brief.c), and allow echoes */
 };
 
 enum config_verb { CONFIG_SET, CONFIG_CREATE, CONFIG_DELETE };
@@ -184,6 +184,19 @@ struct failures {
     VEC_FIELDS(struct failure);
 };
 
+/* In a brief listing, a job that is the same as the one before it, but for these. A long queue is
+ * mostly of such jobs. */
+struct echo {
+    int64_t id;
+    int64_t position;
+    char *name;
+    int64_t after; /* the id of the last job that is given in full */
+};
+
+struct echoes {
+    VEC_FIELDS(struct echo);
+};
+
 struct reply {
     struct error error; /* the whole request was refused */
     char *object;       /* which of a change's names it was refused for */
@@ -194,6 +207,7 @@ struct reply {
     int64_t job_id;
     struct failures failures; /* the other targets succeeded */
     struct jobs jobs;
+    struct echoes echoes;
     int64_t next; /* 0 on the last page */
     struct job_files files;
     struct settings settings;
