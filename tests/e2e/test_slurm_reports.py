@@ -53,6 +53,13 @@ def test_json_and_the_clusters_name(cluster):
     assert lines(cluster, "squeue", "-h", "--notme") == []
     assert lines(cluster, "squeue", "-hr", "-j", array, "-S", "-i", "-o", "%K") == ["3", "2", "1"]
 
+    counts = dict(line.split(":") for line in lines(cluster, "sdiag") if line.startswith("Jobs"))
+    assert [int(counts[f"Jobs {what}"]) for what in ("started", "completed", "running")] == [
+        2,
+        1,
+        1,
+    ]
+
 
 def test_history_by_size_and_by_what_was_asked(cluster):
     cluster.out("scontrol", "update", "node=ALL", "features=fast,ib")

@@ -78,7 +78,7 @@ static const struct unkept others[] = {
     {"shutdown abort", "use 'berth down', or stop the service"},
     {"takeover", "a standby takes over by itself, so stop the leader"},
     {"notify", "only a job writes to its output, so signal it with scancel"},
-    {"token", "there is no JWT; for the HTTP API, see 'berth help token'"},
+    {"token", "there is no JWT; for the HTTP API, use 'berth api-token'"},
     {"errnumstr", "errors have no numbers, and each says its cause"},
     {"getaddrs", "agents connect to the server, which keeps no addresses"},
     {"power", "nodes are not switched off to save power"},
