@@ -17,6 +17,8 @@
 /* The low bytes of Slurm's error numbers. */
 enum { EXIT_DENIED = 210, EXIT_NO_STEP = 225 };
 
+enum { JOBS_AT_ONCE = 250 };
+
 static bool has_filters(const struct selection *selection)
 {
     return selection->uids.count || selection->accounts.count || selection->names.count ||
@@ -92,7 +94,8 @@ static int report_failure(const struct scancel *scancel, const struct request *r
     return harmless ? 0 : err->code == ERR_DENIED ? EXIT_DENIED : 1;
 }
 
-static int send_request(const struct scancel *scancel, struct request *request)
+/* Sets `refused` if the whole request was. */
+static int send_request(const struct scancel *scancel, struct request *request, bool *refused)
 {
     struct reply reply;
     int status = 0;
@@ -100,13 +103,31 @@ static int send_request(const struct scancel *scancel, struct request *request)
         report("scancel: %s job %" PRId64,
                request->kind == REQUEST_CANCEL ? "Terminating" : "Signalling",
                request->targets.items[i].id);
-    if (!client_call(request, &reply))
+    *refused = !client_call(request, &reply);
+    if (*refused)
         status = complain_of_refusal("scancel: error: ", &reply.error);
     VEC_EACH (failure, &reply.failures) {
         int own = report_failure(scancel, request, failure);
         status = MAX_OF(status, own);
     }
     reply_free(&reply);
+    return status;
+}
+
+/* The server answers one request at a time, so it gets a million jobs in many. The newest go first,
+ * or they would start in the place of those that ran. */
+static int send_in_parts(const struct scancel *scancel, struct request *request)
+{
+    const struct job_refs all = request->targets;
+    bool refused = false;
+    int status = 0;
+    for (size_t left = all.count; left > 0 && !refused; left -= request->targets.count) {
+        request->targets.count = MIN_OF(left, JOBS_AT_ONCE);
+        request->targets.items = all.items + left - request->targets.count;
+        int own = send_request(scancel, request, &refused);
+        status = MAX_OF(status, own);
+    }
+    request->targets = all;
     return status;
 }
 
@@ -125,7 +146,7 @@ static int act(const struct scancel *scancel)
     }
     int status = choose_targets(scancel, &request);
     if (status == GO_ON)
-        status = request.targets.count ? send_request(scancel, &request) : 0;
+        status = send_in_parts(scancel, &request);
     request_free(&request);
     return status;
 }
@@ -154,7 +175,7 @@ static int act_on_step(const struct scancel *scancel, const struct step *step)
     int status = 0;
     if (step->id == STEP_BATCH) {
         VEC_ADD(&request.targets)->id = step->job;
-        status = send_request(scancel, &request);
+        status = send_in_parts(scancel, &request);
     } else if (scancel->signal != 0) { /* which only asks whether the step is there */
         request.step.job = step->job;
         request.step.id = step->id;
