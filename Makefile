@@ -13,7 +13,7 @@ compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && nin
 check = ctest --test-dir $(1) -j2 --output-on-failure --no-tests=error && \
 	BERTH_TEST_BIN=$(1)/bin $(PYTHON) -m pytest -n 4
 
-.PHONY: all demo install deb docs test test-clients test-sanitized fuzz bench lint format clean
+.PHONY: all demo install deb docs test test-clients test-sanitized soak fuzz bench lint format clean
 
 all:
 	@scripts/install-packages build
@@ -47,6 +47,11 @@ test-sanitized:
 	@scripts/install-packages test
 	@$(call compile,build/sanitized,-DBERTH_TESTS=ON -DBERTH_SANITIZE=ON)
 	$(call check,build/sanitized)
+
+soak:
+	@scripts/install-packages test
+	@$(call compile,build,-DBERTH_TESTS=ON)
+	scripts/soak
 
 fuzz:
 	@scripts/install-packages fuzz

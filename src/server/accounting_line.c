@@ -1,6 +1,5 @@
 #include "server/accounting_line.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
@@ -14,7 +13,8 @@ static void add_escaped(struct buf *lines, const char *text, const char *special
     const char *plain = text;
     for (; *text; text++) {
         unsigned char c = (unsigned char)*text;
-        if (c > ' ' && c <= '~' && !strchr(special, c))
+        bool is_usual = (c >= 'a' && c <= '~') || (c >= '(' && c <= ':');
+        if (is_usual || (c > ' ' && c <= '~' && !strchr(special, c)))
             continue;
         buf_add(lines, plain, (size_t)(text - plain));
         buf_printf(lines, "\\x%02x", c);
@@ -25,10 +25,13 @@ static void add_escaped(struct buf *lines, const char *text, const char *special
 
 void line_begin(struct buf *lines, int64_t now, char type, const char *id)
 {
+    static _Thread_local char stamp[32];
+    static _Thread_local int64_t stamped;
     struct tm parts;
-    char stamp[32];
-    localtime_r(&(time_t){now}, &parts);
-    buf_add(lines, stamp, strftime(stamp, sizeof stamp, "%m/%d/%Y %H:%M:%S;", &parts));
+    if (now != stamped || !*stamp)
+        strftime(stamp, sizeof stamp, "%m/%d/%Y %H:%M:%S;", localtime_r(&(time_t){now}, &parts));
+    stamped = now;
+    buf_add_text(lines, stamp);
     buf_add(lines, (char[]){type, ';'}, 2);
     add_escaped(lines, id, SPECIAL);
     buf_add_char(lines, ';');
@@ -77,7 +80,7 @@ void line_notation(struct buf *lines, const char *name, struct buf *text)
 void line_number(struct buf *lines, const char *name, int64_t number)
 {
     add_word(lines, name, '=');
-    buf_printf(lines, "%" PRId64, number);
+    buf_add_number(lines, number);
 }
 
 void line_identity(struct buf *lines, const char *name, const char *user, const char *host)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 REPO = Path(__file__).resolve().parents[2]
 BUILD = (REPO / os.environ.get("BERTH_TEST_BIN", "build/bin")).parent
+IS_SANITIZED = "BERTH_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 SHARED = REPO.parent / "shared"
 PEER_COMMANDS = {"sacct", "salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"}
 PEER_COMMANDS |= {"sacctmgr", "sprio", "sreport", "sshare", "sattach", "sbcast", "sdiag", "sstat"}

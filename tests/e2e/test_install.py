@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from cluster import BUILD, REPO, Cluster
+from cluster import BUILD, IS_SANITIZED, REPO, Cluster
 
 HOOK = "import pbs\npbs.event().job.Job_Name = 'hooked'\n"
 
@@ -14,7 +14,7 @@ def call(*command, **options):
 
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
-    if "BERTH_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text():
+    if IS_SANITIZED:
         pytest.skip("a sanitized build is not packaged")
     folder = tmp_path_factory.mktemp("packages")
     call("cpack", "-B", folder, cwd=BUILD)

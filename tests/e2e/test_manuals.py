@@ -61,7 +61,7 @@ def test_the_compatibility_page_is_current():
 def test_bash_completes(line, offered):
     words = line.split()
     script = next(SHARE.glob(f"*/bash-completion/completions/{words[0]}"))
-    ask = f'. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _berth_$1; echo "${{COMPREPLY[@]}}"'
+    ask = '. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _berth_$1; echo "${COMPREPLY[@]}"'
     assert (
         subprocess.check_output(["bash", "-c", ask, script, *words], text=True).split() == offered
     )

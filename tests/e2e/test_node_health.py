@@ -1,11 +1,10 @@
 """The site's health check, starts that fail by a node's fault, and clocks that are set."""
 
-import os
 import time
 from pathlib import Path
 
 import pytest
-from cluster import is_alive, wait_until
+from cluster import IS_SANITIZED, is_alive, wait_until
 from jobs import GATE
 from preempt import add_hook, configure, running, urgent
 
@@ -134,7 +133,7 @@ def restart(cluster, pid, date):
 
 
 def test_dates_that_differ_and_jump_change_no_walltime_or_grace(node):
-    if b"__asan_init" in (Path(node.env["PATH"].split(os.pathsep)[0]) / "berthd").read_bytes():
+    if IS_SANITIZED:
         pytest.skip("libfaketime cannot be loaded beside the sanitizer")
     of_server, of_node = Date(node.work / "server", -40000), Date(node.work / "node", 90000)
     configure(node, "R", "set queue workq preempt_grace=600")

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cluster import is_alive, wait_until
+from cluster import IS_SANITIZED, is_alive, wait_until
 from preempt import configure, is_lowered
 from slurm import lines, running, wrap
 
@@ -103,8 +103,7 @@ def test_a_flood_waits_for_its_reader_and_swells_no_daemon(node):
         taken += len(srun.stdout.buffer.read())
     assert (srun.returncode, taken) == (0, total)
     # A sanitizer holds on to what is freed.
-    is_sanitized = "libasan" in Path(f"/proc/{carriers[0]}/maps").read_text()
-    assert is_sanitized or max(grown) < 16 << 10
+    assert IS_SANITIZED or max(grown) < 16 << 10
 
 
 def status_written(pid):
