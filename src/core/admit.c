@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "base/ranges.h"
 #include "core/access.h"
 #include "core/account_access.h"
 #include "core/accounts.h"
+#include "core/array.h"
 #include "core/defaults.h"
 #include "core/dormant.h"
 #include "core/jobs.h"
@@ -204,13 +204,7 @@ static bool resolve(const struct call *call, struct demand *demand, const struct
 
 static bool read_indices(struct job *job, struct error *err)
 {
-    struct ints indices = {0};
-    bool ok = !job_is_array(job) || ranges_parse(job->array_indices, MOST_CHUNKS, &indices, err);
-    if (ok) {
-        spans_set(&job->array.all, &indices);
-        spans_set(&job->array.waiting, &indices);
-    }
-    VEC_FREE(&indices);
+    bool ok = !job_is_array(job) || array_read_indices(job->array_indices, &job->array, err);
     return ok || FAIL_ABOUT(err, err->code == ERR_TOO_LARGE ? ERR_ARRAY_TOO_LARGE : err->code,
                             "array_indices", "%s", err->text);
 }
@@ -300,7 +294,11 @@ static bool route_anew(struct core *core, struct live_job *job)
 /* Each that leaves wakes the next that is like it, so that room goes to the earliest. */
 void admit_waiting_routes(struct core *core)
 {
-    EACH_JOB (job, core) {
+    int64_t unrouted = 0;
+    VEC_EACH (live, &core->cluster.queues)
+        if ((*live)->queue.queue_type == QUEUE_ROUTE)
+            unrouted += tally_jobs(&(*live)->queue.tally);
+    for (struct live_job *job = unrouted ? job_after(core, 0) : NULL; job; job = job_next(job)) {
         struct live_job *next = is_unrouted(job) ? job : NULL;
         while (next && next->job.id <= job->job.id) {
             const struct job_entry *behind = cohort_behind(next->entry);

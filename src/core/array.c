@@ -1,6 +1,7 @@
 #include "core/array.h"
 
 #include "base/ranges.h"
+#include "base/units.h"
 #include "core/depend.h"
 #include "core/jobs.h"
 #include "core/run.h"
@@ -15,6 +16,39 @@ static int compare_indices(const struct tree_link *a, const struct tree_link *b)
 static struct live_job *task_at(const struct tree_link *link)
 {
     return link ? TASK_OF(link) : NULL;
+}
+
+/* The usual FIRST-LAST or FIRST-LAST:STEP, which need not be counted out. */
+static bool read_one_range(const char *text, struct spans *set)
+{
+    struct span run = {.step = 1};
+    if (!number_scan(&text, &run.first) || *text++ != '-' || !number_scan(&text, &run.last))
+        return false;
+    if (*text == ':' && (text++, !number_scan(&text, &run.step)))
+        return false;
+    int64_t steps = run.step > 0 && run.last > run.first ? (run.last - run.first) / run.step : 0;
+    if (*text || steps < 2 || steps >= MOST_CHUNKS)
+        return false;
+    run.last = run.first + steps * run.step;
+    *VEC_ADD(set) = run;
+    return true;
+}
+
+static void add_runs(struct spans *to, const struct spans *from)
+{
+    VEC_EACH (run, from)
+        *VEC_ADD(to) = *run;
+}
+
+bool array_read_indices(const char *text, struct array *sets, struct error *err)
+{
+    struct ints indices = {0};
+    bool ok = read_one_range(text, &sets->all) || ranges_parse(text, MOST_CHUNKS, &indices, err);
+    if (ok && indices.count)
+        spans_set(&sets->all, &indices);
+    add_runs(&sets->waiting, &sets->all);
+    VEC_FREE(&indices);
+    return ok;
 }
 
 struct live_job *array_first_task(const struct live_job *array)
@@ -199,7 +233,12 @@ struct ints array_ended_among(const struct live_job *array, const struct ints *i
     return choose(array, indices, false);
 }
 
-int64_t array_cancel_waiting(struct core *core, struct live_job *array, const struct ints *indices)
+static bool lies_before(const struct spans *set, const struct spans *other)
+{
+    return !set->count || !other->count || set->items[set->count - 1].last < other->items->first;
+}
+
+static int64_t drop_chosen(struct live_job *array, const struct ints *indices)
 {
     struct array *sets = &array->job.array;
     struct ints chosen = choose(array, indices, true);
@@ -207,16 +246,38 @@ int64_t array_cancel_waiting(struct core *core, struct live_job *array, const st
     int64_t count = (int64_t)chosen.count;
     transfer(&sets->waiting, &sets->failed, &chosen);
     transfer(&dropped, &sets->cancelled, &chosen);
-    if (count)
-        sets->cancelled_at = core->now;
     if (sets->released.count)
         transfer(&sets->released, &dropped, &chosen);
+    VEC_FREE(&dropped);
+    VEC_FREE(&chosen);
+    return count;
+}
+
+/* Tasks start in order, so those that wait are usually the last, and move as whole runs. */
+static int64_t drop_waiting(struct live_job *array, const struct ints *indices)
+{
+    struct array *sets = &array->job.array;
+    int64_t count = spans_size(&sets->waiting);
+    if (indices || !lies_before(&sets->failed, &sets->waiting) ||
+        !lies_before(&sets->cancelled, &sets->waiting))
+        return drop_chosen(array, indices);
+    add_runs(&sets->failed, &sets->waiting);
+    add_runs(&sets->cancelled, &sets->waiting);
+    VEC_FREE(&sets->waiting);
+    VEC_FREE(&sets->released);
+    return count;
+}
+
+int64_t array_cancel_waiting(struct core *core, struct live_job *array, const struct ints *indices)
+{
+    struct array *sets = &array->job.array;
+    int64_t count = drop_waiting(array, indices);
+    if (count)
+        sets->cancelled_at = core->now;
     depend_note_released(core, array);
 
     if (array->entry->dependents.count)
         *VEC_ADD(&core->news) = array->job.id;
-    VEC_FREE(&dropped);
-    VEC_FREE(&chosen);
     finish_if_done(core, array);
     return count;
 }

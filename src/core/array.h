@@ -6,6 +6,9 @@
 #define EACH_TASK(task, array) \
     for (struct live_job * (task) = array_first_task(array); (task); (task) = array_next_task(task))
 
+/* Sets `all` and `waiting`, which are empty. */
+bool array_read_indices(const char *text, struct array *sets, struct error *err);
+
 struct live_job *array_first_task(const struct live_job *array);
 struct live_job *array_next_task(const struct live_job *task);
 /* NULL unless that index is an unfinished job. */
