@@ -23,9 +23,11 @@ void config_replace(const struct schema *schema, void *old, const void *draft)
 
 void config_took_effect(struct core *core)
 {
-    struct budgets *old = budgets_renew(&core->cluster);
     balances_advance(core);
     cluster_measure_pools(&core->cluster);
+    if (core->is_amid_changes)
+        return;
+    struct budgets *old = budgets_renew(&core->cluster);
     admit_waiting_walltimes(core);
     jobs_file_all(core);
     budgets_free(old);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/accounts.h"
+#include "core/configure.h"
 #include "core/jobs.h"
 #include "core/reservations.h"
 #include "sched/account_tree.h"
@@ -72,9 +73,23 @@ static void load_accounts(struct core *stage, const struct accounts *accounts)
     object_free(&account_page_schema, &page);
 }
 
-/* With the jobs, since they can stand in a change's way. */
-static struct core *stage_copy(const struct core *core)
+static bool jobs_may_forbid(const struct config_change *change)
 {
+    VEC_EACH (edit, &change->edits)
+        if (change->kind == CONFIG_QUEUE &&
+            schema_find(&queue_schema, edit->name) == schema_find(&queue_schema, "queue_type"))
+            return true;
+    return change->verb == CONFIG_DELETE || change->kind == CONFIG_RESOURCE ||
+           change->kind == CONFIG_NODE;
+}
+
+/* With the jobs only if they can stand in the way, since they are most of the work. One that is
+ * dormant can no more than its leader. */
+static struct core *stage_copy(const struct core *core, const struct request *request)
+{
+    bool with_jobs = request->windows.count;
+    VEC_EACH (change, &request->changes)
+        with_jobs = with_jobs || jobs_may_forbid(change);
     const struct cluster *cluster = &core->cluster;
     struct core *stage = stage_new(core, &cluster->settings);
     VEC_EACH (def, &cluster->resources)
@@ -87,7 +102,7 @@ static struct core *stage_copy(const struct core *core)
     load_accounts(stage, cluster->accounts);
     VEC_EACH (live, cluster->reservations)
         load_copy(stage, RECORD_RESERVATION, &(*live)->reservation);
-    EACH_JOB (job, core)
+    for (struct live_job *job = with_jobs ? job_after(core, 0) : NULL; job; job = job_next(job))
         if (job->job.state != JOB_FINISHED)
             load_copy(stage, RECORD_JOB, &job->job);
     core_start(stage, core->last_job_id);
@@ -130,12 +145,15 @@ static bool make_all(struct call *call, struct core *core, struct error *err)
     bool ok = true;
     object_init(&request_schema, &part);
     part.lenient = true;
+    core->is_amid_changes = true;
     for (size_t i = 0; ok && i < changes->count; i += MAX_OF(part.changes.count, 1)) {
         part.change = changes->items[i];
         part.changes = (struct config_changes){&changes->items[i], count_of_accounts(changes, i)};
         part.kind = part.changes.count ? REQUEST_CONFIGURE_ACCOUNTS : REQUEST_CONFIGURE;
         ok = make_part(call, core, &part, i, err);
     }
+    core->is_amid_changes = false;
+    config_took_effect(core);
     part.kind = REQUEST_RESERVE;
     for (size_t i = 0; ok && i < request->windows.count; i++) {
         part.reservation = request->windows.items[i];
@@ -151,7 +169,7 @@ bool on_configure_all(struct call *call, struct error *err)
     VEC_EACH (window, &call->request->windows)
         if (!window->maintenance || !window->all_hosts || window->rule || window->from_job)
             return FAIL(err, ERR_UNSUPPORTED, "a window is maintenance of every node, made once");
-    struct core *stage = stage_copy(call->core);
+    struct core *stage = stage_copy(call->core, call->request);
     bool ok = make_all(call, stage, err);
     core_free(stage);
     if (!ok || call->request->dry_run || make_all(call, call->core, err))

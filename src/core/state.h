@@ -13,7 +13,8 @@ struct core {
     int64_t now;
     struct cluster cluster;
     bool needs_pass;
-    bool awaits_agents; /* after a restore; see core/silence.h */
+    bool is_amid_changes; /* of the configuration: the jobs are filed anew after the last */
+    bool awaits_agents;   /* after a restore; see core/silence.h */
 
     int64_t last_job_id;
     struct job_index index;      /* the unfinished jobs, and finished ones until they are on disk */
