@@ -41,7 +41,17 @@ static int compare_fronts(const struct tree_link *a, const struct tree_link *b)
 
 static int compare_keys(const struct tree_link *a, const struct tree_link *b)
 {
-    return shape_compare(SHAPE_OF(a, by_key), SHAPE_OF(b, by_key));
+    int order =
+        compare_ints((int64_t)SHAPE_OF(a, by_key)->hash, (int64_t)SHAPE_OF(b, by_key)->hash);
+    return order ? order : shape_compare(SHAPE_OF(a, by_key), SHAPE_OF(b, by_key));
+}
+
+static uint64_t hash_of(const struct shape *key)
+{
+    const int64_t parts[] = {key->budgets.count ? (intptr_t)key->budgets.items[0] : 0, key->limit,
+                             demand_chunks(&key->demand), demand_cpus(&key->demand),
+                             demand_mem(&key->demand)};
+    return bytes_hash((const char *)parts, sizeof parts);
 }
 
 void line_init(struct cluster *cluster)
@@ -178,6 +188,7 @@ void line_leave(struct cluster *cluster, struct live_job *job)
 void line_add(struct cluster *cluster, struct live_job *job)
 {
     struct shape key = line_key(cluster, job, true);
+    key.hash = hash_of(&key);
     struct tree_link *found = tree_find(&cluster->shapes, &key.by_key);
     job->rank.reservation = shape_reservation(&key);
     job->shape = found ? SHAPE_OF(found, by_key) : shape_new(cluster, &key);
@@ -185,6 +196,7 @@ void line_add(struct cluster *cluster, struct live_job *job)
     if (!job->shape)
         return;
     if (!found) {
+        job->shape->hash = key.hash;
         job->shape->jobs.compare = compare_jobs;
         tree_add(&cluster->shapes, &job->shape->by_key);
         form_join(cluster, job->shape);

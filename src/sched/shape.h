@@ -43,6 +43,7 @@ struct shape {
     int64_t cpus;
 
     /* See sched/line.h. */
+    uint64_t hash; /* of part of the key: a search mostly reads only this and the link */
     struct tree_link by_key;
     struct tree jobs;
     size_t members;
