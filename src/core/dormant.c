@@ -8,7 +8,7 @@
 #include "sched/line.h"
 
 /* So a small cluster packs nothing, nor does a large one pack a job that soon starts. */
-enum { USUAL_AWAKE = 2000 };
+enum { USUAL_AWAKE = 200 };
 
 struct dormitory {
     struct cohorts cohorts;

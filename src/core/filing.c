@@ -197,6 +197,13 @@ static void file_started(struct core *core, struct live_job *job)
     }
 }
 
+/* Its start time is still to be noted, even if it is filed for another reason as that comes. */
+static bool awaits_only_its_time(const struct job *job)
+{
+    return job->state == JOB_PENDING && job->begin && !job->eligible && !job->holds &&
+           dependencies_status(&job->depend) == DEPEND_MET;
+}
+
 void job_file(struct core *core, struct live_job *job)
 {
     job_unfile(core, job);
@@ -219,6 +226,8 @@ void job_file(struct core *core, struct live_job *job)
         file_pending(core, job);
     else
         file_started(core, job);
+    if (awaits_only_its_time(&job->job))
+        job->refile_at = MIN_OF(job->refile_at, job->job.begin);
     job->refile_at = MIN_OF(job->refile_at, deadline_expiry(&job->job));
     if (job->refile_at < FOREVER)
         tree_add(&core->timed, &job->timer);

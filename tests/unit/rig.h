@@ -205,12 +205,14 @@ static inline const struct job *rig_look(struct rig *rig, const struct identity 
         assert_built(&where, expected); \
     } while (0)
 
-/* Nodes n1 to n4, of 4 CPUs and 8 GiB. */
+/* Nodes n1 to n4, of 4 CPUs and 8 GiB. Waiting jobs fall asleep at once, so a pointer to one is
+ * good only until the next step. */
 static inline int rig_set_up(void **state)
 {
     static const char *const names[] = {"n1", "n2", "n3", "n4"};
     struct rig *rig = *state = mem_alloc(1, sizeof *rig);
-    struct core_options options = {"head", .emit = rig_take_effect, .context = rig};
+    struct core_options options = {"head", .emit = rig_take_effect, .context = rig,
+                                   .most_awake = 1};
     rig->now = 1000000;
     rig->core = core_new(&options, rig->now);
     object_init(&reply_schema, &rig->reply);
