@@ -11,7 +11,7 @@
 #include <math.h>
 
 enum { CPUS = 64, ACCOUNTS = 1000, ORGS = 10, RUNNING_EACH = 10, WIDEST = 4096, DEPTH = 4 };
-enum { MINUTE = 60, HOUR = 3600, DAY = 24 * HOUR };
+enum { AT_ONCE = 1000, MINUTE = 60, HOUR = 3600, DAY = 24 * HOUR };
 static const int64_t small_sizes[] = {1, 1, 2, 4, 4, 8, 8, 12, 16};
 static const int64_t minutes[] = {10, 20, 30, 60, 90, 120, 240, 360, 480, 720, 1440, 2880};
 
@@ -175,11 +175,14 @@ static void busy(void)
     configure("set server backfill_depth=%d", DEPTH);
     plant_accounts();
     reserve();
-    for (int64_t i = 0; i < nodes * RUNNING_EACH; i++)
-        submit(small_job());
-    settle();
-    for (int64_t i = 0; i < queued; i++)
-        submit_any();
+    for (int64_t i = 0; i < nodes * RUNNING_EACH + queued; i++) {
+        if (i < nodes * RUNNING_EACH)
+            submit(small_job());
+        else
+            submit_any();
+        if (i % AT_ONCE == 0)
+            settle();
+    }
     settle();
     print_state();
     fflush(stdout);

@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "core/jobs.h"
+#include "core/restore.h"
 #include "core/run.h"
 #include "core/tenants.h"
 #include "core/yield.h"
@@ -107,6 +108,7 @@ static void mark_victims(struct core *core, struct live_job *job)
         live->must_leave =
             (live->awaited == core->round && live->must_leave) || method_evicts(victim->method);
         live->awaited = core->round;
+        restore_rouse(core, live);
     }
 }
 

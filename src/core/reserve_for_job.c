@@ -44,16 +44,17 @@ static void take_parts(const struct run *run, struct reservation *draft)
 static bool place_soonest(const struct core *core, struct reservation *draft, struct error *err)
 {
     const struct cluster *cluster = &core->cluster;
-    const struct tree_link *link = tree_first(&cluster->calendar.uses);
+    struct mark mark = {0};
     for (int64_t work = 0; draft->start < FOREVER; work += 3 * (int64_t)cluster->nodes.count + 1) {
         draft->end = draft->start + draft->duration;
         if (reserved_place(cluster, draft, err))
             return true;
-        while (link && CONTAINER_OF(link, struct use, by_end)->end <= draft->start)
-            link = tree_next(link);
-        if (!link || *err->subject || work > MOST_WORK)
+        const struct moment *next;
+        while ((next = timeline_step(&cluster->calendar.uses, &mark)) && next->end <= draft->start)
+            continue;
+        if (!next || *err->subject || work > MOST_WORK)
             break;
-        draft->start = CONTAINER_OF(link, struct use, by_end)->end;
+        draft->start = next->end;
     }
     draft->start = core->now;
     draft->end = draft->start + draft->duration;

@@ -152,6 +152,16 @@ static void take_back_slots(struct core *core, struct live_job *job)
     VEC_FREE(&others);
 }
 
+/* It lies beneath the job that it yielded to, so nothing bears on it until its nodes change. */
+static bool may_rest(const struct core *core, const struct live_job *job, int64_t covered)
+{
+    const struct yielding *yielding = &job->job.run.yielding;
+    const struct live_job *urgent = yielding->job ? job_find(core, yielding->job) : NULL;
+    return urgent && urgent->job.state == JOB_RUNNING && urgent->expected_end == covered &&
+           job->returns == (covered < FOREVER ? covered : 0) &&
+           yielding->restraint == yielding->obeyed && !yielding->eviction && !yielding->banished;
+}
+
 static void settle(struct core *core, struct live_job *job)
 {
     const struct yielding *yielding = &job->job.run.yielding;
@@ -160,11 +170,19 @@ static void settle(struct core *core, struct live_job *job)
         yield_spare(core, job);
     if (!yielding->restraint || yielding->keeper || is_awaited)
         return;
-    bool is_covered = covered_until(core, &job->job);
-    if (!is_covered && has_room(core, job))
+    int64_t covered = covered_until(core, &job->job);
+    if (!covered && has_room(core, job))
         yield_restore(core, job);
-    else if (is_covered && !yielding->job && has_room(core, job))
+    else if (covered && !yielding->job && has_room(core, job))
         take_back_slots(core, job);
+    else if (covered && may_rest(core, job, covered))
+        roster_set(&core->yielders, job, false);
+}
+
+void restore_rouse(struct core *core, const struct live_job *job)
+{
+    if (job && job->job.state == JOB_RUNNING && job->job.run.yielding.restraint)
+        roster_set(&core->yielders, job, true);
 }
 
 void restore_settle(struct core *core)

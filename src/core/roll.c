@@ -76,8 +76,15 @@ static void step_all(struct core *core, bool (*step)(struct core *, struct roll 
     }
 }
 
+/* Most turns bring only a heartbeat or a query, and a roll may have thousands of nodes. */
 void rolls_follow(struct core *core)
 {
+    struct reservations *all = core->cluster.reservations;
+    if (all->followed == core->cluster.version && all->followed_at == core->now &&
+        !core->needs_pass)
+        return;
+    all->followed = core->cluster.version;
+    all->followed_at = core->now;
     step_all(core, follow);
     VEC_EACH (roll, &core->rolls)
         core->needs_pass |= takes_nodes(core, roll) && roll_books_from(roll) <= core->now;

@@ -141,6 +141,14 @@ static struct order order_for(const struct core *core, enum order_kind kind,
     return order;
 }
 
+static bool job_has_custom_resources(const struct resource_defs *defs, const struct job *job)
+{
+    VEC_EACH (def, defs)
+        if (!def->built_in && demand_find(&job->demand, def->name))
+            return true;
+    return !object_is_blank(&stored_values_schema, &job->values);
+}
+
 void run_order_launch(struct core *core, const struct live_job *job, const struct part *part)
 {
     struct order order = order_for(core, ORDER_LAUNCH, job, part);
@@ -158,9 +166,12 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
     bool whole = order.rank == 0 || hooks_run_on_nodes(core);
     if (!whole)
         order.job.run.parts = (struct parts){.items = (struct part *)part, .count = 1};
-    order.job = job_for_node(&core->cluster.resources, &order.job);
+    bool is_copied = job_has_custom_resources(&core->cluster.resources, &order.job);
+    if (is_copied)
+        order.job = job_for_node(&core->cluster.resources, &order.job);
     node_order(core, node_of(core, part), &order, whole ? &job->job : NULL);
-    object_free(&job_schema, &order.job);
+    if (is_copied)
+        object_free(&job_schema, &order.job);
     steps_remind(core, job, part);
 }
 

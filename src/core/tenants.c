@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/restore.h"
 #include "sched/vacancy.h"
 
 static void keep_within_node(struct live_node *node)
@@ -151,6 +152,8 @@ static void recount(struct core *core, struct live_node *node, bool tangles)
     bool was_in_maintenance = node->node.in_maintenance;
     lodgers_changed(node);
     if (tangles) {
+        VEC_EACH (index, &node->tangled)
+            restore_rouse(core, node->lodgers.items[*index].job);
         recharge(&core->cluster, node);
         untangle(node);
     }

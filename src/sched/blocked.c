@@ -43,9 +43,17 @@ static int64_t book_anew(struct cluster *cluster, const struct blocked *blocked,
     struct memo memo = memo_make(cluster, began, now);
     *is_kept = memo.life && !job->rank.reservation;
     if (*is_kept)
-        promise_make(cluster, job, &plan, first, memo);
+        promise_make(cluster, job, &plan, first, memo)->is_heeded = blocked->is_of_pass;
     placement_free(&plan.placement);
     return plan.start;
+}
+
+static bool has_work_to_spare(const struct cluster *cluster, const struct blocked *blocked)
+{
+    const struct planning *planning = cluster->planning;
+    if (blocked->is_of_pass)
+        return !planning_is_spent(cluster);
+    return !planning->slice || planning->work - blocked->began < planning->slice;
 }
 
 /* A promise that is due waits for a turn that has work to spare. Only a new one makes the pass
@@ -53,14 +61,18 @@ static int64_t book_anew(struct cluster *cluster, const struct blocked *blocked,
 static void book_next(struct cluster *cluster, struct blocked *blocked, int64_t now)
 {
     struct promise *promise = promise_find(cluster, blocked->items[blocked->booked]);
+    bool may_work = has_work_to_spare(cluster, blocked);
     bool is_new = !promise;
     bool is_kept;
-    if (promise &&
-        !(blocked->is_of_pass && promise_is_due(promise, now) && !planning_is_spent(cluster))) {
-        calendar_unshelve(&promise->sheaf);
+    if (promise && !(may_work && promise_is_due(promise, now) &&
+                     (blocked->is_of_pass || !promise->is_heeded))) {
+        promise->sheaf.is_shelved = false;
+        promise->is_heeded |= blocked->is_of_pass;
         blocked->last_start = promise->estimate.start;
         return;
     }
+    if (!may_work && !blocked->is_of_pass)
+        return;
     promise_drop(cluster, promise);
     blocked->last_start = book_anew(cluster, blocked, now, &is_kept);
     cluster->planning->all_are_due |= is_kept || !is_new;
@@ -105,7 +117,7 @@ bool blocked_may_be_booked(const struct cluster *cluster, const struct live_job 
 
 void blocked_book_ahead(struct cluster *cluster, const struct rank *rank, size_t depth, int64_t now)
 {
-    struct blocked blocked = {0};
+    struct blocked blocked = {.began = cluster->planning->work};
     struct live_job *job = line_front(cluster, rank->reservation);
     while (job && blocked.count < depth + blocked.endless && rank_compare(&job->rank, rank) < 0)
         job = blocked_may_be_booked(cluster, job, now) ? blocked_add(cluster, &blocked, job, now)

@@ -10,6 +10,7 @@ enum { MOST_ENDLESS = 8 };
 struct blocked {
     VEC_FIELDS(struct live_job *);
     bool is_of_pass; /* and not of a question, so it renews promises, and may pause */
+    int64_t began;   /* the work done before a question */
     size_t booked;
     int64_t last_start;
     bool has_no_walltime;
@@ -28,6 +29,7 @@ void blocked_bring_back(struct cluster *cluster, struct blocked *blocked);
 
 /* Whether a ready job that does not fit is given a booking. */
 bool blocked_may_be_booked(const struct cluster *cluster, const struct live_job *job, int64_t now);
-/* Books the first `depth` of those that are before `rank`. The caller drops the bookings. */
+/* Books the first `depth` of those that are before `rank`. The caller drops the bookings. Once that
+ * has taken a slice, it leaves out those that have no promise. */
 void blocked_book_ahead(struct cluster *cluster, const struct rank *rank, size_t depth,
                         int64_t now);

@@ -4,17 +4,7 @@
 
 #include "model/resource.h"
 
-#define USE_OF(link) CONTAINER_OF(link, struct use, by_end)
-
-static int compare_ends(const struct tree_link *a, const struct tree_link *b)
-{
-    return compare_ints(USE_OF(a)->end, USE_OF(b)->end);
-}
-
-void calendar_init(struct calendar *calendar)
-{
-    *calendar = (struct calendar){.uses.compare = compare_ends};
-}
+enum { CACHE_LINE = 64, FETCH_AHEAD = 8 };
 
 int64_t level_room(const struct level *level, int64_t end)
 {
@@ -76,14 +66,14 @@ static void enter(struct calendar *calendar, struct use *use)
 {
     for (size_t i = 0; use->stock->bookings.count && i < use->count; i++)
         take_from_bookings(use, use->amounts[i].resource, use->amounts[i].quantity);
-    tree_add(&calendar->uses, &use->by_end);
+    timeline_add(&calendar->uses, (struct moment){use->end, use});
 }
 
 static void leave(struct calendar *calendar, struct use *use)
 {
     for (size_t i = 0; use->stock->bookings.count && i < use->count; i++)
         take_from_bookings(use, use->amounts[i].resource, -use->amounts[i].quantity);
-    tree_remove(&calendar->uses, &use->by_end);
+    timeline_remove(&calendar->uses, (struct moment){use->end, use});
 }
 
 static struct use *add(struct calendar *calendar, struct stock *stock,
@@ -186,7 +176,6 @@ void calendar_drop_bookings(struct calendar *calendar)
     VEC_FREE(&calendar->bookings);
     VEC_EACH (sheaf, &calendar->sheaves)
         (*sheaf)->is_shelved = true;
-    calendar->shelved = calendar->sheaves.count;
 }
 
 void calendar_keep(struct calendar *calendar, size_t first, struct sheaf *sheaf)
@@ -198,12 +187,6 @@ void calendar_keep(struct calendar *calendar, size_t first, struct sheaf *sheaf)
     *VEC_ADD(&calendar->sheaves) = sheaf;
 }
 
-void calendar_unshelve(struct sheaf *sheaf)
-{
-    sheaf->calendar->shelved -= sheaf->is_shelved;
-    sheaf->is_shelved = false;
-}
-
 struct stock *calendar_drop_from(struct sheaf *sheaf)
 {
     struct calendar *calendar = sheaf->calendar;
@@ -213,7 +196,6 @@ struct stock *calendar_drop_from(struct sheaf *sheaf)
         calendar_drop(calendar, use);
         return stock;
     }
-    calendar_unshelve(sheaf);
     VEC_FREE(&sheaf->uses);
     for (size_t i = calendar->sheaves.count; i-- > 0;)
         if (calendar->sheaves.items[i] == sheaf)
@@ -224,7 +206,27 @@ struct stock *calendar_drop_from(struct sheaf *sheaf)
 struct sweep sweep_start(struct calendar *calendar, int64_t now)
 {
     calendar->sweeps++;
-    return (struct sweep){calendar, tree_first(&calendar->uses), now + 1};
+    struct sweep sweep = {calendar, .time = now + 1};
+    for (size_t i = 0; i < COUNT_OF(sweep.fetched); i++)
+        for (size_t ahead = FETCH_AHEAD * (COUNT_OF(sweep.fetched) - i); ahead > 0; ahead--)
+            timeline_step(&calendar->uses, &sweep.fetched[i]);
+    return sweep;
+}
+
+/* A sweep would otherwise spend most of its time waiting for memory. */
+static void fetch_ahead(struct sweep *sweep)
+{
+    const struct timeline *uses = &sweep->calendar->uses;
+    const struct moment *moment;
+    if ((moment = timeline_step(uses, &sweep->fetched[0])))
+        for (size_t i = 0; i < 3; i++)
+            __builtin_prefetch((const char *)moment->use + i * CACHE_LINE);
+    if ((moment = timeline_step(uses, &sweep->fetched[1])))
+        for (size_t i = 0; i < 2; i++)
+            __builtin_prefetch((const char *)moment->use->stock + i * CACHE_LINE);
+    if ((moment = timeline_step(uses, &sweep->fetched[2])) && moment->use->count)
+        for (size_t i = 0; i < 2; i++)
+            __builtin_prefetch((const char *)moment->use->stock->levels.items + i * CACHE_LINE);
 }
 
 static void pass_end(struct sweep *sweep, const struct use *use)
@@ -245,13 +247,21 @@ static void pass_end(struct sweep *sweep, const struct use *use)
 /* What should have ended already is taken to end in the next second. */
 bool sweep_advance(struct sweep *sweep)
 {
-    if (!sweep->next)
+    const struct timeline *uses = &sweep->calendar->uses;
+    const struct moment *next = timeline_at(uses, sweep->next);
+    if (!next)
         return false;
-    sweep->time = MAX_OF(sweep->time, USE_OF(sweep->next)->end);
-    for (; sweep->next && USE_OF(sweep->next)->end <= sweep->time;
-         sweep->next = tree_next(sweep->next))
-        pass_end(sweep, USE_OF(sweep->next));
+    sweep->time = MAX_OF(sweep->time, next->end);
+    for (; next && next->end <= sweep->time; next = timeline_at(uses, sweep->next)) {
+        fetch_ahead(sweep);
+        pass_end(sweep, timeline_step(uses, &sweep->next)->use);
+    }
     return true;
+}
+
+bool sweep_is_at_last(const struct sweep *sweep)
+{
+    return !timeline_at(&sweep->calendar->uses, sweep->next);
 }
 
 static int64_t unbooked_room(const struct stock *stock, int64_t resource, const struct sweep *sweep,
@@ -294,8 +304,5 @@ int64_t calendar_room(const struct stock *stock, int64_t resource, const struct 
 
 int64_t calendar_last_end(const struct calendar *calendar)
 {
-    const struct tree_link *link = calendar->uses.root;
-    while (link && link->child[1])
-        link = link->child[1];
-    return link ? CONTAINER_OF(link, struct use, by_end)->end : 0;
+    return calendar->uses.count ? calendar->uses.items[calendar->uses.count - 1].last.end : 0;
 }

@@ -11,6 +11,7 @@
 
 #include "base/tree.h"
 #include "base/vec.h"
+#include "sched/timeline.h"
 
 /* Later than any real time. Jobs with no walltime end after it, in the order that they started. */
 #define FOREVER (INT64_C(1) << 48)
@@ -60,10 +61,10 @@ struct sheaf {
     struct calendar *calendar;
     struct uses uses;
     bool is_shelved;
+    bool is_indexed; /* see sched/vacancy.h */
 };
 
 struct use {
-    struct tree_link by_end;
     struct use *previous, *next; /* on its stock */
     struct stock *stock;
     int64_t start; /* 0 unless it is a booking */
@@ -76,25 +77,23 @@ struct use {
 };
 
 struct calendar {
-    struct tree uses;     /* by end, bookings too */
+    struct timeline uses; /* by end, bookings too */
     struct uses bookings; /* but for those in */
     struct {
         VEC_FIELDS(struct sheaf *);
     } sheaves;
-    size_t shelved; /* so many of those are */
     uint64_t sweeps;
 };
 
 /* A walk into the future, from one end to the next. Only one may be under way. */
 struct sweep {
     struct calendar *calendar;
-    struct tree_link *next;
+    struct mark next;
     int64_t time;
+    struct mark fetched[3]; /* how far the uses, their stocks and their levels have been */
     int64_t freed_cpus;
     void (*hear_end)(struct sweep *sweep, const struct use *use); /* once it has been passed */
 };
-
-void calendar_init(struct calendar *calendar);
 
 /* What is free from now until `end`, bookings aside. With an end of 0, what is kept counts too. */
 int64_t level_room(const struct level *level, int64_t end);
@@ -125,7 +124,6 @@ void calendar_drop_bookings(struct calendar *calendar);
 
 /* Moves the bookings from that index on into the empty sheaf. */
 void calendar_keep(struct calendar *calendar, size_t first, struct sheaf *sheaf);
-void calendar_unshelve(struct sheaf *sheaf);
 /* Drops one of its bookings and returns that one's stock. With none left, forgets the sheaf. */
 struct stock *calendar_drop_from(struct sheaf *sheaf);
 
@@ -138,6 +136,7 @@ static inline bool use_is_shelved(const struct use *use)
 struct sweep sweep_start(struct calendar *calendar, int64_t now);
 /* Moves past the next end, and all others at that time. False if there is none. */
 bool sweep_advance(struct sweep *sweep);
+bool sweep_is_at_last(const struct sweep *sweep);
 
 /* The CPUs that are free at its time, bookings aside. */
 int64_t sweep_cpus(const struct sweep *sweep, const struct stock *stock);

@@ -34,7 +34,6 @@ void cluster_init(struct cluster *cluster, int64_t slice)
     object_init(&settings_schema, &cluster->settings);
     resource_defs_add_built_in(&cluster->resources);
     cluster->next_resource = (int64_t)cluster->resources.count;
-    calendar_init(&cluster->calendar);
     line_init(cluster);
     cluster->reservations = mem_alloc(1, sizeof *cluster->reservations);
     cluster->planning = mem_alloc(1, sizeof *cluster->planning);
@@ -45,10 +44,12 @@ void cluster_init(struct cluster *cluster, int64_t slice)
 
 void cluster_end(struct cluster *cluster)
 {
-    promises_drop_shelved(cluster, false, 0);
+    promises_drop_all(cluster);
     policy_forget(cluster);
     VEC_FREE(&cluster->calendar.sheaves);
+    VEC_FREE(&cluster->calendar.uses);
     VEC_FREE(&cluster->node_hints);
+    VEC_FREE(&cluster->planning->setbacks);
     free(cluster->planning);
 }
 

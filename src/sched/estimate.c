@@ -29,7 +29,7 @@ static int64_t follow_promise(struct cluster *cluster, struct live_job *job, int
     if (!promise || promise->estimate.parts.count == 0)
         return UNSET;
     int64_t start = MAX_OF(promise->estimate.start, now);
-    calendar_unshelve(&promise->sheaf);
+    promise->sheaf.is_shelved = false;
     record(cluster, job, start);
     VEC_EACH (part, &promise->estimate.parts)
         if (start < FOREVER)

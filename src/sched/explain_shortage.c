@@ -28,6 +28,7 @@ static struct supply measure(const struct trial *trial, const struct room *enoug
     struct supply supply = {0};
     struct obstacle why;
     VEC_EACH (node, &trial->cluster->nodes) {
+        room_fetch_ahead(&trial->cluster->nodes, (size_t)(node - trial->cluster->nodes.items));
         if (!room_is_within_reach(trial, *node, &why) ||
             (trial->view != VIEW_WHOLE && !node_takes_jobs(&(*node)->node)))
             continue;

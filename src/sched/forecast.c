@@ -120,7 +120,8 @@ static void test_again(struct forecast *forecast)
 {
     VEC_EACH (each, &forecast->watched) {
         struct live_node *node = *each;
-        if ((node->foreseen.holds || !forecast->sweep.next) &&
+        room_fetch_ahead(&forecast->watched, (size_t)(each - forecast->watched.items));
+        if ((node->foreseen.holds || sweep_is_at_last(&forecast->sweep)) &&
             node->foreseen.at != forecast->sweep.time &&
             node->stock.bookings.count + node->stock.holdings.count)
             test(forecast, node);
@@ -174,13 +175,15 @@ static void count_try(struct forecast *forecast)
 
 bool forecast_is_fair(struct forecast *forecast)
 {
-    bool is_last = !forecast->sweep.next;
+    bool is_last = sweep_is_at_last(&forecast->sweep);
     if (forecast->cluster->free_cpus + forecast->sweep.freed_cpus < forecast->shape->cpus ||
         meets_a_wall(forecast) || (!is_last && forecast->passed++ < forecast->stride) ||
         !pools_have_enough(forecast))
         return false;
-    VEC_EACH (node, &forecast->changed)
-        test(forecast, *node);
+    for (size_t i = 0; i < forecast->changed.count; i++) {
+        room_fetch_ahead(&forecast->changed, i);
+        test(forecast, forecast->changed.items[i]);
+    }
     forecast->changed.count = 0;
     if (!is_last && !has_enough(forecast))
         return false;

@@ -5,6 +5,7 @@
 #include "sched/line.h"
 #include "sched/policy.h"
 #include "sched/promise.h"
+#include "sched/setback.h"
 #include "sched/standing.h"
 #include "sched/victims.h"
 
@@ -73,21 +74,26 @@ static bool can_claim(struct section *s, const struct live_job *job, struct clai
 {
     struct cluster *cluster = s->cluster;
     bool is_new = cluster->has_newcomer && rank_compare(&job->rank, &cluster->newcomer) >= 0;
-    if (!is_urgent(cluster, job) || (s->is_quiet && !is_new))
+    if (!is_urgent(cluster, job) || (s->is_quiet && !is_new) ||
+        setback_puts_off(cluster, job, s->now) || !blocked_book(cluster, &s->blocked, s->now))
         return false;
+    int64_t began = cluster->planning->work;
     *claim = (struct claim){0};
-    return blocked_book(cluster, &s->blocked, s->now) &&
-           victims_choose(cluster, job, job->shape, s->now, claim);
+    if (victims_choose(cluster, job, job->shape, s->now, claim))
+        return true;
+    if (setback_note(cluster, job, memo_make(cluster, began, s->now)))
+        make_progress(cluster, 0);
+    return false;
 }
 
 /* Promises cost nothing to book, and once they all are, the index of nodes can go by them. */
 static struct live_job *next_to_backfill(struct section *s, const struct live_job *job)
 {
     struct cluster *cluster = s->cluster;
-    if (cluster->calendar.shelved && !job->rank.reservation) {
+    if (cluster->calendar.sheaves.count && !job->rank.reservation) {
         if (!blocked_book(cluster, &s->blocked, s->now))
             return NULL;
-        promises_drop_shelved(cluster, false, s->now);
+        promises_index(cluster, s->now);
     }
     return backfill_next(cluster, &s->backfill, &job->rank, s->now);
 }
@@ -144,8 +150,6 @@ static void run_section(struct section s, struct live_job *job)
     while (job && job->rank.reservation == reservation && !cluster->planning->is_paused &&
            (cluster->free_cpus > 0 || is_urgent(cluster, job)))
         job = try_job(&s, job);
-    if (!reservation && !cluster->planning->is_paused)
-        promises_drop_shelved(cluster, true, s.now);
     blocked_bring_back(cluster, &s.blocked);
     calendar_drop_bookings(&cluster->calendar);
     VEC_FREE(&s.backfill.counts);
@@ -158,14 +162,12 @@ void pass_run(struct cluster *cluster, int64_t now, start_fn *start, claim_fn *c
     struct section section = {cluster, now, start, claim, context, .blocked.is_of_pass = true};
     uint64_t version = cluster->version;
     bool was_paused = planning->is_paused;
+    setbacks_review(cluster, now);
     section.is_quiet = cluster->is_stuck && !was_paused;
     planning->all_are_due |= !cluster->is_stuck;
     planning->is_paused = false;
-    if (planning->passed != version)
-        promises_grow_stale(cluster);
+    promises_review(cluster, planning->passed != version, now);
     struct live_job *job = line_seek(cluster, NULL);
-    if (!line_front(cluster, 0))
-        promises_drop_shelved(cluster, false, now);
     while (job && !planning->is_paused) {
         int64_t reservation = job->rank.reservation;
         run_section(section, job);
@@ -184,14 +186,18 @@ void pass_run(struct cluster *cluster, int64_t now, start_fn *start, claim_fn *c
 void pass_forgo(struct cluster *cluster)
 {
     struct planning *planning = cluster->planning;
-    cluster->is_stuck &= !planning->is_paused && cluster->calendar.sheaves.count == 0;
+    cluster->is_stuck &=
+        !planning->is_paused && cluster->calendar.sheaves.count + planning->setbacks.count == 0;
     planning->is_paused = planning->is_midway = false;
-    promises_drop_shelved(cluster, false, 0);
+    planning->setbacks.count = 0;
+    promises_drop_all(cluster);
 }
 
 int64_t pass_next_due(const struct cluster *cluster, int64_t now)
 {
-    return cluster->planning->is_paused ? now : promises_next_due(cluster, now);
+    int64_t promise = promises_next_due(cluster, now);
+    int64_t setback = setbacks_next_due(cluster, now);
+    return cluster->planning->is_paused ? now : MIN_OF(promise, setback);
 }
 
 void pass_book_ahead(struct cluster *cluster, const struct rank *rank, int64_t now)

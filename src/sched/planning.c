@@ -20,7 +20,7 @@ struct memo memo_make(const struct cluster *cluster, int64_t began, int64_t now)
     int64_t cost = cluster->planning->work - began;
     bool is_dear = slice && cost * SLICE_PARTS >= slice;
     return (struct memo){cluster->version, cluster->layout, now,
-                         is_dear ? MIN_OF(1 + cost / slice, LONGEST_MEMO) : 0};
+                         is_dear ? MIN_OF(1 + 2 * cost / slice, LONGEST_MEMO) : 0};
 }
 
 bool memo_is_young(const struct memo *memo, int64_t now)

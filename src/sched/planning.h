@@ -7,7 +7,7 @@
 
 #include "sched/cluster.h"
 
-enum { LONGEST_MEMO = 10 }; /* seconds */
+enum { LONGEST_MEMO = 15 }; /* seconds */
 
 /* When an answer was worked out. All zeros is never. */
 struct memo {
@@ -15,6 +15,14 @@ struct memo {
     uint64_t layout;
     int64_t made;
     int64_t life;
+};
+
+/* See sched/setback.h. */
+struct setback {
+    int64_t job;
+    int64_t modified;
+    struct memo memo;
+    bool is_owed;
 };
 
 struct planning {
@@ -30,6 +38,10 @@ struct planning {
     struct tree to_try;
     bool all_are_due; /* room may have grown since they were last all tried */
     bool is_midway;   /* the pass paused while trying them */
+
+    struct {
+        VEC_FIELDS(struct setback);
+    } setbacks;
 
     struct memo estimates;
     int64_t may_explain; /* the work that listings may still spend on reasons, */

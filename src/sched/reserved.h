@@ -37,6 +37,8 @@ struct reservations {
     int64_t work_at;     /* the second in which */
     int64_t work;        /* that many nodes were tested for degraded ones, */
     int64_t last_mended; /* and the last of those */
+    uint64_t followed;   /* the cluster's version when the rolls last were, */
+    int64_t followed_at; /* and the time */
 };
 
 struct period {

@@ -10,6 +10,7 @@ struct viewpoint {
     bool past_maintenance;
     bool past_others;
     bool past_jobs;
+    bool is_sweep; /* so none is as good an answer as less */
     int64_t share; /* what a job's own reservation holds of it */
 };
 
@@ -75,11 +76,14 @@ static int64_t left_at(const struct viewpoint *view, int64_t time)
             continue;
         if (other->maintenance)
             return 0;
-        int64_t unused = holding_amount(*holding, view->resource) - used_by(view, other->id, time);
+        int64_t unused = holding_amount(*holding, view->resource) -
+                         ((*holding)->of->jobs.count ? used_by(view, other->id, time) : 0);
         held += MAX_OF(unused, 0);
     }
     if (view->share)
         return view->share - used_by(view, own_id(view), time);
+    if (view->is_sweep && held && held >= stock_capacity(view->stock, view->resource))
+        return 0;
     return held || view->is_placing ? free_at(view, time) - held : UNLIMITED;
 }
 
@@ -141,6 +145,7 @@ int64_t reserved_room(const struct trial *trial, const struct stock *stock, int6
         .past_maintenance = inside && inside->reservation.maintenance,
         .past_others = trial->past_reservations,
         .past_jobs = trial->view != VIEW_CALENDAR,
+        .is_sweep = trial->sweep && trial->sweep->calendar,
         .share = own ? holding_amount(own, resource) : 0,
     };
     if (trial->view == VIEW_WHOLE || (trial->view == VIEW_EMPTY && !trial->end))

@@ -7,7 +7,26 @@
 #include "sched/planning.h"
 #include "sched/reserved_room.h"
 
-enum { BOOKINGS_A_TEST = 4 };
+enum { BOOKINGS_A_TEST = 4, CACHE_LINE = 64 };
+
+static void fetch(const void *start, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)start + offset);
+}
+
+void room_fetch_ahead(const struct live_nodes *nodes, size_t at)
+{
+    if (at + 4 >= nodes->count)
+        return;
+    const struct stock *later = &nodes->items[at + 2]->stock;
+    fetch(nodes->items[at + 4], sizeof(struct live_node));
+    fetch(later->levels.items, 2 * sizeof(struct level));
+    __builtin_prefetch(later->holdings.items);
+    __builtin_prefetch(later->bookings.items);
+    VEC_EACH (holding, &nodes->items[at + 1]->stock.holdings)
+        __builtin_prefetch(*holding);
+}
 
 static bool stop(struct obstacle *why, enum obstacle_kind kind, const char *resource)
 {
@@ -113,6 +132,11 @@ static bool is_taken_whole(const struct trial *trial, const struct live_node *no
            !lodger_gives_way(node->lodgers.items, trial->end);
 }
 
+static bool asks_only_by_chunk(const struct shape *shape)
+{
+    return shape->dimensions == RESOURCE_MEM + 1 && !shape->node_need.of[RESOURCE_MEM];
+}
+
 bool room_on(const struct trial *trial, const struct live_node *node, bool is_first,
              struct room *room, struct obstacle *why)
 {
@@ -122,6 +146,9 @@ bool room_on(const struct trial *trial, const struct live_node *node, bool is_fi
     if (!room_is_within_reach(trial, node, why) || !may_use(trial, &node->node, why))
         return false;
     for (size_t i = 0; i < shape->dimensions; i++) {
+        /* Most nodes of a busy cluster end here. */
+        if (i == RESOURCE_MEM && room->of[RESOURCE_CPUS] == 0 && asks_only_by_chunk(shape))
+            return fall_short(why, RESOURCE_CPUS, 0);
         int64_t have = room_of_node(trial, node, shape->resource[i]);
         /* A search for victims reckons this for itself. */
         if (i == RESOURCE_MEM && node->tangled.count && !trial->only && is_now(trial))

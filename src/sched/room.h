@@ -55,6 +55,10 @@ struct obstacle {
     int64_t have;
 };
 
+/* For a walk over the nodes that is at that index. It would otherwise spend most of its time
+ * waiting for memory. */
+void room_fetch_ahead(const struct live_nodes *nodes, size_t at);
+
 /* Whether the node is one of those of the job's queue, or of its reservation. */
 bool room_is_within_reach(const struct trial *trial, const struct live_node *node,
                           struct obstacle *why);

@@ -157,6 +157,7 @@ void survey(const struct trial *trial, struct why *why)
     struct findings findings = {0};
     size_t group = hardest_group(trial);
     VEC_EACH (node, &trial->cluster->nodes) {
+        room_fetch_ahead(&trial->cluster->nodes, (size_t)(node - trial->cluster->nodes.items));
         struct finding finding = examine(trial, *node, group);
         if (finding.obstacle.kind)
             note(&findings, &finding);

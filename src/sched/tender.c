@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "sched/accounts.h"
+#include "sched/budget.h"
+#include "sched/planning.h"
 #include "sched/reserved.h"
 
 #define DEAR 1e30
@@ -222,21 +224,50 @@ static void appraise_holder(const struct hunt *hunt, struct offer offer,
     *VEC_ADD(&tender->holders) = offer;
 }
 
+/* Each job is offered once, on the first of its nodes that comes up. */
+static void meet_holder(const struct hunt *hunt, struct offer offer, int64_t *covered,
+                        struct tender *tender)
+{
+    const struct lodger *lodger = &offer.node->lodgers.items[offer.lodger];
+    struct prospect prospect;
+    planning_spend(hunt->cluster, 1);
+    if (!is_within(hunt, lodger, &prospect, tender) || lodger->job->hunted == hunt->cluster->scenes)
+        return;
+    lodger->job->hunted = hunt->cluster->scenes;
+    appraise_holder(hunt, offer, &prospect, covered, tender);
+}
+
+static void meet_holders_of(const struct hunt *hunt, const struct limit *limit, int64_t *covered,
+                            struct tender *tender)
+{
+    struct live_jobs holders = {0};
+    limit_holders(hunt->cluster, limit, &holders);
+    VEC_EACH (holder, &holders) {
+        const struct job *job = &(*holder)->job;
+        const struct part *part = job->run.parts.items;
+        while (part && part < job->run.parts.items + job->run.parts.count && part->released)
+            part++;
+        if (!part || part == job->run.parts.items + job->run.parts.count)
+            continue;
+        struct live_node *node = cluster_node(hunt->cluster, part->node);
+        meet_holder(hunt, (struct offer){node, lodgers_find(node, job->id, job->run.number)},
+                    covered, tender);
+    }
+    VEC_FREE(&holders);
+}
+
 static bool gather_holders(const struct hunt *hunt, struct tender *tender)
 {
     int64_t *covered = mem_alloc(hunt->gaps.count, sizeof *covered);
-    uint64_t visit = ++hunt->cluster->scenes;
-    struct prospect prospect;
+    bool lacks_pool = hunt->gaps.items[0].pool;
     bool enough = true;
-    VEC_EACH (node, &hunt->cluster->nodes) {
-        for (size_t i = 0; i < (*node)->lodgers.count; i++) {
-            const struct lodger *lodger = &(*node)->lodgers.items[i];
-            if (!is_within(hunt, lodger, &prospect, tender) || lodger->job->hunted == visit)
-                continue;
-            lodger->job->hunted = visit;
-            appraise_holder(hunt, (struct offer){*node, i}, &prospect, covered, tender);
-        }
-    }
+    hunt->cluster->scenes++;
+    VEC_EACH (node, &hunt->cluster->nodes)
+        for (size_t i = 0; lacks_pool && i < (*node)->lodgers.count; i++)
+            meet_holder(hunt, (struct offer){*node, i}, covered, tender);
+    VEC_EACH (gap, &hunt->gaps)
+        if (!lacks_pool)
+            meet_holders_of(hunt, gap->limit, covered, tender);
     for (size_t i = 0; i < hunt->gaps.count; i++)
         enough = enough && covered[i] == hunt->gaps.items[i].lacking;
     free(covered);

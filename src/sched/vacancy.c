@@ -23,11 +23,16 @@ void vacancy_summarise(struct tree_link *link)
     NODE_OF(link)->best_vacancy = best;
 }
 
+static bool is_indexed(const struct use *booking)
+{
+    return booking->sheaf && booking->sheaf->is_indexed;
+}
+
 static int64_t unused_at(const struct stock *stock, int64_t time)
 {
     int64_t cpus = stock_capacity(stock, RESOURCE_CPUS);
     for (const struct use *use = stock->uses; use; use = use->next)
-        if ((use->start == 0 || use->sheaf) && use->start <= time && time < use->end)
+        if ((use->start == 0 || is_indexed(use)) && use->start <= time && time < use->end)
             cpus -= use_amount(use, RESOURCE_CPUS);
     return cpus;
 }
@@ -51,7 +56,7 @@ void vacancy_measure(const struct cluster *cluster, struct live_node *node)
     if (!node->free_cpus || node->tangled.count)
         return;
     VEC_EACH (booking, &stock->bookings)
-        if ((*booking)->sheaf)
+        if (is_indexed(*booking))
             cut(&node->vacancy, (*booking)->start, unused_at(stock, (*booking)->start));
     VEC_EACH (holding, &stock->holdings)
         if (reserved_period(&(*holding)->of->reservation, cluster->reservations->now, &next))
@@ -83,6 +88,15 @@ int64_t vacancy_least_cpus(const struct cluster *cluster, const struct shape *sh
     return demand->exclusive ? MAX_OF(cpus, cluster->smallest_node) : cpus;
 }
 
+/* Whether all the bookings that it goes by count at present. */
+static bool holds_now(const struct calendar *calendar)
+{
+    VEC_EACH (sheaf, &calendar->sheaves)
+        if ((*sheaf)->is_indexed && (*sheaf)->is_shelved)
+            return false;
+    return true;
+}
+
 struct wish vacancy_wish(const struct trial *trial, size_t group)
 {
     const struct shape *shape = trial->shape;
@@ -93,7 +107,7 @@ struct wish vacancy_wish(const struct trial *trial, size_t group)
         return wish;
     wish.cpus = vacancy_least_cpus(trial->cluster, shape, group);
     if (!shape->inside && !shape->intrudes && !trial->past_reservations &&
-        !trial->only_open_reservations && trial->cluster->calendar.shelved == 0)
+        !trial->only_open_reservations && holds_now(&trial->cluster->calendar))
         wish.end = trial->end;
     return wish;
 }

@@ -132,6 +132,14 @@ static bool try_worths(struct hunt *hunt, struct claim *claim)
     return false;
 }
 
+static bool is_over_a_whole_limit(const struct hunt *hunt)
+{
+    VEC_EACH (gap, &hunt->gaps)
+        if (gap->limit && gap->lacking > gap->level->used + gap->level->kept)
+            return true;
+    return false;
+}
+
 static bool try_queues(struct hunt base, struct shape *shape, int64_t duration, struct claim *claim)
 {
     bool found = false;
@@ -141,7 +149,7 @@ static bool try_queues(struct hunt base, struct shape *shape, int64_t duration, 
         hunt.trial.duration = duration;
         hunt.trial.end = base.now + duration;
         hunt_begin(&hunt);
-        found = try_worths(&hunt, claim);
+        found = !is_over_a_whole_limit(&hunt) && try_worths(&hunt, claim);
         hunt_end(&hunt);
     }
     return found;

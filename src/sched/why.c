@@ -11,7 +11,7 @@
 #include "sched/standing.h"
 #include "sched/survey.h"
 
-enum { SHOWN_AHEAD = 5, MOST_COUNTED = 5000, COHORT_STEPS = 10 };
+enum { SHOWN_AHEAD = 5, MOST_COUNTED = 3000, COHORT_STEPS = 10 };
 
 static void count_ahead(struct cluster *cluster, const struct rank *rank, int64_t now,
                         struct why *why)
@@ -22,7 +22,7 @@ static void count_ahead(struct cluster *cluster, const struct rank *rank, int64_
     int64_t steps = 0;
     for (const struct live_job *front = line_front(cluster, rank->reservation);
          front && rank_compare(&front->rank, rank) < 0; front = line_next_shape(front)) {
-        if (steps++ >= INT32_MAX)
+        if ((why->more_ahead = steps++ >= MOST_COUNTED))
             break;
         if (!plan_is_possible(cluster, front->shape))
             continue;
