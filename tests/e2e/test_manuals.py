@@ -16,10 +16,11 @@ def pages():
 
 def test_every_command_has_a_page_and_a_short_help_with_an_example(stopped):
     names = stopped.out("berth", "--command-names").split()
-    names += [f"berth-{word}" for word in re.findall(r"(?m)^  (\w+) ", stopped.out("berth", "-h"))]
+    names += [f"berth-{word}" for word in re.findall(r"(?m)^  ([\w-]+) ", stopped.out("berth", "-h"))]
     assert {*names, "berth", "berthd"} <= {page.stem for page in pages()}
     for page in pages():
-        lines = stopped.out(*page.stem.split("-", 2), "--help").splitlines()
+        words = page.stem.replace("-", " ").replace("api token", "api-token").split()
+        lines = stopped.out(*words, "--help").splitlines()
         assert len(lines) <= 40, page.stem
         assert max(map(len, lines)) <= 80, page.stem
         assert any(line.startswith("Example: ") for line in lines), page.stem
