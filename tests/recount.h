@@ -49,17 +49,30 @@ static inline bool recount_agrees(const struct core *core, const struct limit *l
     return total == limit->level.used + limit->level.kept && limit->level.relief == 0;
 }
 
+static inline void recount_gather(struct limit *const *limits, size_t count, struct limits *all)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t at = 0;
+        while (at < all->count && all->items[at] != limits[i])
+            at++;
+        if (at == all->count)
+            *VEC_ADD(all) = limits[i];
+    }
+}
+
 /* The first limit on jobs or CPUs whose counter is wrong; NULL if there is none. */
 static inline const struct limit *recount_limits(const struct core *core)
 {
+    const struct limit *wrong = NULL;
+    struct limits all = {0};
     EACH_JOB (job, core) {
-        const struct budget *budget = job->budget;
-        for (size_t i = 0; budget && i < budget->count + budget->intake.count; i++) {
-            const struct limit *limit =
-                i < budget->count ? budget->items[i] : budget->intake.items[i - budget->count];
-            if (!recount_agrees(core, limit))
-                return limit;
-        }
+        if (!job->budget)
+            continue;
+        recount_gather(job->budget->items, job->budget->count, &all);
+        recount_gather(job->budget->intake.items, job->budget->intake.count, &all);
     }
-    return NULL;
+    for (size_t i = 0; !wrong && i < all.count; i++)
+        wrong = recount_agrees(core, all.items[i]) ? NULL : all.items[i];
+    VEC_FREE(&all);
+    return wrong;
 }

@@ -151,8 +151,10 @@ void hooks_take_verdict(struct core *core, const struct hook_result *result)
                    job->job.run.hooks.vetting;
     if (awaited && result->ending == ENDING_ACCEPTED) {
         hook_edit_job(core, result, job, &result->edits);
-        if (job->array)
+        if (job->array && job->array->job.hooks.refusals) {
             job->array->job.hooks.refusals = 0;
+            job_changed(core, job->array);
+        }
         launch(core, job);
     } else if (awaited) {
         take_back(core, job, result);

@@ -1,142 +1,248 @@
-/* The invariants. Others are checked where they could break: at a launch, a start and a reply. */
+/* The invariants of what is stored and told. Others are checked where they could break: at a start,
+ * a launch, a shepherd's effects and a reply. */
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
-#include "core/array.h"
+#include "core/dormant.h"
 #include "core/jobs.h"
-#include "core/reservations.h"
-#include "core/tenants.h"
-#include "sched/explain.h"
+#include "core/receipts.h"
+#include "sched/reserved.h"
 #include "wire/codec.h"
 #include "world.h"
 
-static void check_job(struct world *world, const struct core *core, const struct job *job)
-{
-    bool started = job->state == JOB_RUNNING || job->state == JOB_ENDING;
-    int64_t holding = 0;
-    VEC_EACH (part, &job->run.parts) {
-        const struct live_node *node = cluster_node(&core->cluster, part->node);
-        CHECK(world, part->released || node_tenant(node, job->id, job->run.number));
-        holding += !part->released;
-    }
-    CHECK(world, started == (holding > 0));
-    CHECK(world, (job->state <= JOB_RUNNING) == (job->run.outcome == OUTCOME_NONE));
-}
-
-static void check_array(struct world *world, const struct live_job *array)
-{
-    int64_t started = 0;
-    EACH_TASK (task, array) {
-        CHECK(world, !spans_contain(&array->job.array.waiting, task->job.array.index));
-        CHECK(world, array_task(array, task->job.array.index) == task);
-        started += task->job.state == JOB_PENDING ? task->has_claim : !job_is_suspended(&task->job);
-    }
-    CHECK(world, started == array->started_tasks);
-}
-
-static bool holds_licence(const struct job *job)
-{
-    const struct yielding *yielding = &job->run.yielding;
-    return job->run.parts.count && job->state != JOB_FINISHED && !job->intrudes &&
-           !(yielding->obeyed == METHOD_SUSPEND && strings_contain(&yielding->released, "licence"));
-}
-
-static void check_core(struct world *world, const struct core *core)
-{
-    const struct tally *tally = &core->cluster.settings.tally;
-    int64_t states[JOB_FINISHED + 1] = {0};
-    size_t ready = 0;
-    int64_t licences = 0;
-    int64_t claimed = 0;
-    EACH_JOB (live, core) {
-        const struct job *job = &live->job;
-        bool may_start = job->state == JOB_PENDING &&
-                         explain_not_ready(&core->cluster, live, core->now, NULL) == REASON_NONE;
-        check_job(world, core, job);
-        check_array(world, live);
-        check_claim(world, core, live);
-        CHECK(world, may_start == (live->shape != NULL));
-        states[job->state]++;
-        ready += may_start;
-        licences += holds_licence(job) ? job_amount(job, "licence") : 0;
-        claimed += job->state == JOB_PENDING && live->has_claim && !job->intrudes
-                       ? job_amount(job, "licence")
-                       : 0;
-    }
-    CHECK(world,
-          states[JOB_PENDING] == tally->queued + tally->held + tally->waiting + tally->begun);
-    CHECK(world, states[JOB_RUNNING] == tally->running && states[JOB_ENDING] == tally->ending);
-    CHECK(world, core->cluster.ready == ready);
-    CHECK(world, licences <= LICENCES);
-    CHECK(world, licences == 0 || licences + claimed ==
-                                      LICENCES - calendar_room(&core->cluster.pool,
-                                                               RESOURCE_FEATURES + 1, NULL, 0));
-    CHECK(world, core->cluster.calendar.bookings.count == 0);
-    VEC_EACH (node, &core->cluster.nodes)
-        check_node_counts(world, *node);
-}
-
 void check_always(struct world *world)
 {
-    if (!world->engine)
+    const struct core *core = world->is_unchecked ? world_core(world) : NULL;
+    if (!core)
         return;
-    check_core(world, engine_core(world->engine));
-    check_sharing(world, engine_core(world->engine));
-    check_steps(world, engine_core(world->engine));
+    world->is_unchecked = false;
+    CHECK(world, PROGRESS, core->last_job_id < MOST_JOBS);
+    for (int64_t id = 1; id <= world->last_id; id++)
+        CHECK(world, KEPT,
+              world->jobs[id].stored.state == JOB_FINISHED || job_is_in_memory(core, id) ||
+                  world_excuses(world, id) & PURGED);
+    check_counts(world, core);
+    check_starts(world, core);
+    check_steps(world, core);
+    check_rolls(world, core);
 }
 
-static void describe(const struct core *core, struct buf *out)
+/* The status that a run is recorded with is its script's. */
+static void check_result(struct world *world, const struct truth *job, const struct run *run)
+{
+    bool is_known = (size_t)run->number < job->scripts.count;
+    struct script script = is_known ? job->scripts.items[run->number] : (struct script){0};
+    if (run->has_status)
+        CHECK(world, TRUE_RESULT,
+              script.has_ended && script.how == W_EXITCODE(run->exit_code, run->exit_signal));
+    if (run->outcome == OUTCOME_COMPLETED)
+        CHECK(world, TRUE_RESULT, script.has_ended && script.how == 0);
+}
+
+void check_stored_job(struct world *world, const struct change *change)
+{
+    CHECK(world, PROGRESS, change->id > 0 && change->id < MOST_JOBS);
+    struct truth *job = &world->jobs[change->id];
+    struct job *stored = &job->stored;
+    struct error err;
+    world->last_id = MAX_OF(world->last_id, change->id);
+    job->purged = change->kind == CHANGE_DELETE;
+    if (job->purged) {
+        CHECK(world, KEPT, world_excuses(world, change->id) & PURGED);
+        return;
+    }
+    object_free(&job_schema, stored);
+    CHECK(world, STORED,
+          codec_decode(&job_schema, stored, change->body.data, change->body.size, &err));
+    job->had_dependencies |= stored->depend.cancel_on_failure;
+    job->finishes += stored->state == JOB_FINISHED;
+    int64_t *made = &world->job_of[user_command(stored->comment)];
+    if (stored->comment && !stored->array.id) {
+        CHECK(world, ONCE, !*made || *made == stored->id);
+        *made = stored->id;
+    }
+    if (stored->state == JOB_FINISHED && !job_is_array(stored))
+        check_result(world, job, &stored->run);
+}
+
+/* It tells only what is stored, and of each end once. Its address is its job's key. */
+void check_mail(void *server, struct mail *mail)
+{
+    struct world *world = ((struct server *)server)->world;
+    struct truth *job = &world->jobs[world->job_of[user_command(mail->to)]];
+    CHECK(world, STORED, job->stored.id);
+    if (job->stored.mail_events == MAIL_END && !job->stored.stagein && !job->stored.stageout)
+        CHECK(world, ONCE, ++job->mails <= job->finishes);
+    mail_free(mail);
+}
+
+/* These are not worth a write of their own, since agents tell a new server of them. */
+static void drop_hearsay(struct run *run)
+{
+    run->pid = run->listed_nodes = 0;
+    run->hooks.vetting = run->hooks.asked = run->hooks.unsent = false;
+    VEC_EACH (part, &run->parts)
+        part->hooks.prepared = false;
+}
+
+static void describe_job(const struct job_entry *entry, struct buf *out)
+{
+    struct live_job copy;
+    if (entry->awake)
+        object_copy(&job_schema, &copy.job, &entry->awake->job);
+    else
+        dormant_peek(entry, &copy);
+    drop_hearsay(&copy.job.run);
+    VEC_EACH (run, &copy.job.earlier_runs)
+        drop_hearsay(run);
+    codec_encode(&job_schema, &copy.job, ATTR_DERIVED, out);
+    object_free(&job_schema, &copy.job);
+}
+
+static void describe_jobs(const struct core *core, struct buf *out)
+{
+    for (const struct job_entry *entry = index_after(&core->index, 0, NULL); entry;
+         entry = index_after(&core->index, entry->stamp.id, NULL))
+        describe_job(entry, out);
+    buf_printf(out, "%zu %d", receipts_count(core), (int)core->last_job_id);
+}
+
+static void describe_site(const struct core *core, struct buf *out)
 {
     codec_encode(&settings_schema, &core->cluster.settings, ATTR_DERIVED, out);
+    VEC_EACH (def, &core->cluster.resources)
+        codec_encode(&resource_def_schema, def, ATTR_DERIVED, out);
     VEC_EACH (queue, &core->cluster.queues)
         codec_encode(&queue_schema, &(*queue)->queue, 0, out);
+    VEC_EACH (hook, core_hooks(core))
+        codec_encode(&hook_schema, hook, ATTR_DERIVED, out);
+}
+
+static void describe_nodes(const struct core *core, struct buf *out)
+{
     VEC_EACH (node, &core->cluster.nodes)
         codec_encode(&node_schema, &(*node)->node, ATTR_DERIVED, out);
+}
+
+static void describe_windows(const struct core *core, struct buf *out)
+{
     VEC_EACH (held, core->cluster.reservations)
         codec_encode(&reservation_schema, &(*held)->reservation, ATTR_DERIVED, out);
-    EACH_JOB (live, core)
-        codec_encode(&job_schema, &live->job, ATTR_DERIVED, out);
-    steps_describe(core, out);
-    buf_printf(out, "%zu %d", core->receipts_by_key.count, (int)core->last_job_id);
+    VEC_EACH (roll, &core->rolls)
+        codec_encode(&roll_schema, roll, ATTR_DERIVED, out);
+}
+
+static bool agree(const struct core *memory, const struct core *disk,
+                  void (*describe)(const struct core *, struct buf *))
+{
+    struct buf a = {0};
+    struct buf b = {0};
+    describe(memory, &a);
+    describe(disk, &b);
+    bool same = a.size == b.size && memcmp(buf_text(&a), buf_text(&b), a.size) == 0;
+    buf_free(&a);
+    buf_free(&b);
+    return same;
+}
+
+static void tell_differences(const struct world *world, const struct schema *schema, const void *a,
+                             const void *b, const char *path)
+{
+    ATTR_EACH (attr, schema) {
+        if (attr->flags & ATTR_DERIVED || attr_compare(attr, a, b) == 0)
+            continue;
+        char *name = text_format("%s.%s", path, attr->name);
+        const struct vec *left = attr_field(attr, a);
+        const struct vec *right = attr_field(attr, b);
+        if (attr->type == ATTR_OBJECT)
+            tell_differences(world, attr->schema, left, right, name);
+        else if (attr->type != ATTR_OBJECTS || left->count != right->count)
+            world_say(world, "memory and the store differ in %s", name);
+        else
+            for (size_t at = 0; at < left->count * attr->schema->size; at += attr->schema->size)
+                tell_differences(world, attr->schema, (char *)left->items + at,
+                                 (char *)right->items + at, name);
+        free(name);
+    }
+}
+
+static void ignore_line(void *context, const char *line)
+{
+}
+
+static bool ignore_occasion(void *context, const struct occasion *occasion)
+{
+    return false;
 }
 
 void check_store_matches_memory(struct world *world)
 {
-    step_turn(world);
-    if (!world->engine || world->writing)
+    server_turn(world->leader);
+    const struct core *memory = world_core(world);
+    if (!memory || world->leader->writing || world->leader->turn_due)
         return;
-    struct engine *rebuilt = server_rebuild(world, &(struct engine_driver){0});
-    struct buf memory = {0};
-    struct buf disk = {0};
-    describe(engine_core(world->engine), &memory);
-    describe(engine_core(rebuilt), &disk);
-    CHECK(world, memory.size == disk.size && memcmp(memory.data, disk.data, disk.size) == 0);
-    buf_free(&memory);
-    buf_free(&disk);
+    struct engine *rebuilt = server_rebuild(
+        world, &(struct engine_driver){.log = ignore_line, .raise = ignore_occasion});
+    engine_start(rebuilt, world->epoch);
+    const struct core *disk = engine_core(rebuilt);
+    for (int64_t id = 1; world->verbose && id <= world->last_id; id++) {
+        const struct job_entry *entry = index_find(&memory->index, id);
+        const struct live_job *loaded = job_find(disk, id);
+        if (entry && entry->awake && loaded)
+            tell_differences(world, &job_schema, &entry->awake->job, &loaded->job, "job");
+    }
+    for (size_t i = 0; world->verbose && i < MIN_OF(memory->rolls.count, disk->rolls.count); i++)
+        tell_differences(world, &roll_schema, &memory->rolls.items[i], &disk->rolls.items[i],
+                         "roll");
+    VEC_EACH (held, memory->cluster.reservations) {
+        const struct live_reservation *loaded =
+            reserved_by_id(&disk->cluster, (*held)->reservation.id);
+        if (world->verbose && loaded)
+            tell_differences(world, &reservation_schema, &(*held)->reservation,
+                             &loaded->reservation, "reservation");
+    }
+    CHECK(world, STORED, agree(memory, disk, describe_site));
+    CHECK(world, STORED, agree(memory, disk, describe_nodes));
+    CHECK(world, STORED, agree(memory, disk, describe_windows));
+    CHECK(world, STORED, agree(memory, disk, describe_jobs));
+    CHECK(world, STORED, agree(memory, disk, steps_describe));
     engine_close(rebuilt);
 }
 
 bool world_is_settled(const struct world *world)
 {
-    if (!world->engine || world->writing || world->turn_due ||
-        engine_core(world->engine)->jobs.count ||
-        engine_core(world->engine)->cluster.reservations->count)
+    const struct core *core = world_core(world);
+    if (!core || world->leader->writing || world->leader->turn_due || world->leader->hooks.count ||
+        core->jobs.count || core->cluster.reservations->count)
         return false;
+    VEC_EACH (roll, &core->rolls)
+        if (!roll->ended)
+            return false;
     for (size_t i = 0; i < USERS; i++)
         if (world->users[i].request.kind != REQUEST_NONE)
             return false;
     for (size_t i = 0; i < NODES; i++)
-        if (world->hosts[i].shepherds.count)
+        if (world->hosts[i].folders.count)
             return false;
     return true;
+}
+
+static bool was_evicted(const struct job *job)
+{
+    VEC_EACH (run, &job->earlier_runs)
+        if (run->outcome == OUTCOME_PREEMPTED)
+            return true;
+    return job->run.outcome == OUTCOME_PREEMPTED;
 }
 
 /* Whether nothing gave it cause to run other than once. */
 static bool was_left_alone(const struct world *world, const struct truth *job)
 {
-    const struct truth *array = &world->jobs[job->stored.array.id];
     bool doomed = job->had_dependencies && job->stored.run.number == 0;
-    return !job->disturbed && !array->disturbed && !doomed && !yielding_lost_a_run(&job->stored);
+    return !(world_excuses(world, job->stored.id) & DISTURBED) && !doomed &&
+           !was_evicted(&job->stored) && !job->stored.capture;
 }
 
 static void check_tasks(struct world *world, const struct job *array)
@@ -145,33 +251,34 @@ static void check_tasks(struct world *world, const struct job *array)
     for (int64_t id = array->id; id <= world->last_id; id++)
         if (world->jobs[id].stored.array.id == array->id)
             tasks[world->jobs[id].stored.array.index]++;
-    for (size_t index = 0; index < ARRAY_TASKS; index++)
-        CHECK(world, tasks[index] == 1);
+    for (int64_t index = 0; index < ARRAY_TASKS; index++)
+        CHECK(world, ONCE, tasks[index] == 1);
+}
+
+static void check_single_run(struct world *world, const struct truth *job)
+{
+    const struct run *run = &job->stored.run;
+    enum outcome own = run->exit_code ? OUTCOME_FAILED : OUTCOME_COMPLETED;
+    CHECK(world, ONCE, run->number == 1);
+    CHECK(world, KEPT, job->scripts.count == 2 && job->scripts.items[1].has_started);
+    CHECK(world, TRUE_RESULT, run->has_status && run->ended - run->started >= job->lasted);
+    CHECK(world, TRUE_RESULT, run->outcome == own || run->outcome == OUTCOME_TIMEOUT);
 }
 
 void check_at_end(struct world *world)
 {
-    int64_t submitted = 0;
-    const struct core *core = engine_core(world->engine);
-    CHECK(world, core->cluster.calendar.uses.count + core->cluster.strata.count == 0);
-    CHECK(world, core->claimants.ids.count + core->yielders.ids.count == 0);
-    CHECK(world, core->last_job_id == world->last_id);
+    const struct core *core = world_core(world);
+    CHECK(world, CONSISTENT, core->cluster.calendar.uses.count + core->cluster.strata.count == 0);
+    CHECK(world, PROGRESS, core->claimants.ids.count + core->yielders.ids.count == 0);
+    CHECK(world, STORED, core->last_job_id == world->last_id);
     for (int64_t id = 1; id <= world->last_id; id++) {
         const struct truth *job = &world->jobs[id];
-        const struct run *run = &job->stored.run;
-        CHECK(world,
-              job->acknowledged == !job->stored.array.id && job->stored.state == JOB_FINISHED);
-        submitted += job->acknowledged;
-        if (!was_left_alone(world, job))
-            continue;
-        if (job_is_array(&job->stored)) {
+        CHECK(world, KEPT, job->stored.state == JOB_FINISHED || job->purged);
+        VEC_EACH (incident, &job->stored.incidents)
+            world->met[MET_YIELD] += incident->kind == INCIDENT_YIELDED;
+        if (was_left_alone(world, job) && job_is_array(&job->stored))
             check_tasks(world, &job->stored);
-            continue;
-        }
-        CHECK(world, run->number == 1 && job->starts[1] == 1);
-        CHECK(world, run->has_status && run->exit_code == job->exit_code);
-        CHECK(world, run->ended - run->started == job->lasted);
-        CHECK(world, run->outcome == (job->exit_code ? OUTCOME_FAILED : OUTCOME_COMPLETED));
+        else if (was_left_alone(world, job))
+            check_single_run(world, job);
     }
-    CHECK(world, submitted == world->submits);
 }

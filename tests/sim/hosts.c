@@ -1,81 +1,60 @@
-/* Nodes: the agent's real ledger, over shepherds and part folders that are only records. */
+/* Nodes: the agent's real ledger and its real test of epochs, joined to the network and to the
+ * parts' folders as agent.c and herd.c join them. */
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "world.h"
+#include "folder.h"
 
-static struct shepherd *find(struct host *host, int64_t job, int64_t run)
+static struct folder *folder_of(void *host, const struct part_status *part)
 {
-    VEC_EACH (shepherd, &host->shepherds)
-        if (shepherd->status.job_id == job && shepherd->status.run == run)
-            return shepherd;
-    return NULL;
+    return folder_find(host, part->job_id, part->run);
 }
 
 static bool launch(void *driver, const struct order *order, struct error *err)
 {
-    struct host *host = driver;
-    struct world *world = host->world;
-    const struct part *part = order_part(order);
-    struct part_status status = {order->job_id, order->run, part->slots, part->mem};
-    CHECK(world, !find(host, order->job_id, order->run));
-    CHECK(world, world->jobs[order->job_id].stored.run.number >= order->run);
-    CHECK(world, order->rank != 0 || text_equal(buf_text(&order->files.script), order->job.name));
-    struct shepherd *shepherd = VEC_ADD(&host->shepherds);
-    object_copy(&part_status_schema, &shepherd->status, &status);
-    object_copy(&steering_schema, &shepherd->steering, &order->steering);
-    shepherd->leads = order->rank == 0;
-    shepherd->alive = true;
+    check_launch(driver, order);
+    folder_start_shepherd(folder_create(driver, order), false);
     return true;
+}
+
+static void post(struct folder *folder, struct behest behest)
+{
+    if (!folder || !folder->is_leashed)
+        return;
+    struct posted *posted = VEC_ADD(&folder->behests);
+    posted->leash = folder->leashes;
+    object_copy(&behest_schema, &posted->behest, &behest);
 }
 
 static void steer(void *driver, const struct part_status *part, const struct steering *steering)
 {
-    struct shepherd *shepherd = find(driver, part->job_id, part->run);
-    if (!shepherd || shepherd->steering.stop != OUTCOME_NONE)
-        return;
-
-    object_free(&steering_schema, &shepherd->steering);
-    object_copy(&steering_schema, &shepherd->steering, steering);
+    post(folder_of(driver, part), (struct behest){*steering});
 }
 
 static void order_step(void *driver, const struct part_status *part, const struct step_order *step)
 {
-    struct shepherd *shepherd = find(driver, part->job_id, part->run);
-    if (shepherd)
-        ushers_obey(((struct host *)driver)->world, shepherd, step);
+    post(folder_of(driver, part), (struct behest){.is_for_step = true, *step});
 }
 
 static bool sweep(void *driver, const struct part_status *part, struct error *err)
 {
-    struct shepherd *shepherd = find(driver, part->job_id, part->run);
-    shepherd->alive = shepherd->sweeping = true;
-    shepherd->noticed = false;
+    struct folder *folder = folder_of(driver, part);
+    CHECK(folder->host->world, ONCE, !folder->fiber);
+    folder_start_shepherd(folder, true);
     return true;
 }
 
 static void sync_result(void *driver, const struct part_status *part)
 {
-    CHECK(((struct host *)driver)->world, find(driver, part->job_id, part->run));
-}
-
-static void free_shepherd(struct shepherd *shepherd)
-{
-    ushers_free(shepherd);
-    object_free(&part_status_schema, &shepherd->status);
-    object_free(&steering_schema, &shepherd->steering);
+    folder_of(driver, part)->is_synced = true;
 }
 
 static void erase(void *driver, const struct part_status *part)
 {
-    struct host *host = driver;
-    struct shepherd *shepherd = find(host, part->job_id, part->run);
-    if (!shepherd)
-        return;
-    CHECK(host->world, !shepherd->alive);
-    free_shepherd(shepherd);
-    VEC_REMOVE(&host->shepherds, (size_t)(shepherd - host->shepherds.items));
+    struct folder *folder = folder_of(driver, part);
+    CHECK(folder->host->world, EXCLUSIVE, !folder->fiber);
+    folder_erase(folder);
 }
 
 static void send_report(void *driver, struct report *report)
@@ -83,19 +62,27 @@ static void send_report(void *driver, struct report *report)
     struct host *host = driver;
     struct report whole = *report;
     char incarnation[24];
-    snprintf(incarnation, sizeof incarnation, "%" PRId64, host->boots);
-    whole.node = host->name;
-    whole.facts = (struct host_facts){NODE_CPUS, NODE_MEM, .abilities = ABILITY_LOWER,
-                                      .incarnation = incarnation};
+    if (report->kind == REPORT_HELLO) {
+        snprintf(incarnation, sizeof incarnation, "%" PRId64, host->boots);
+        whole.node = host->name;
+        whole.facts = host->site.facts;
+        whole.facts.incarnation = incarnation;
+        whole.hooks_hash = host->hooks.order.hooks_hash;
+    }
     whole.vitals = (struct vitals){1000 * host->world->steady, .checkup = host->checkup};
     network_send(host->connection, FRAME_REPORT, &whole);
 }
 
+/* Nothing more is read from a link that its own side has closed. */
 static void hang_up(void *driver)
 {
-    struct host *host = driver;
-    if (host->connection)
-        host->connection->cut = true;
+    struct connection *connection = ((struct host *)driver)->connection;
+    if (!connection)
+        return;
+    connection->cut = true;
+    VEC_EACH (frame, &connection->from_server)
+        buf_free(frame);
+    connection->from_server.count = 0;
 }
 
 static const struct ledger_actions actions = {
@@ -105,8 +92,13 @@ static const struct ledger_actions actions = {
 void hosts_init(struct world *world)
 {
     for (int i = 0; i < NODES; i++) {
-        world->hosts[i].world = world;
-        snprintf(world->hosts[i].name, sizeof world->hosts[i].name, "n%c", '1' + i);
+        struct host *host = &world->hosts[i];
+        host->world = world;
+        snprintf(host->name, sizeof host->name, "n%c", '1' + i);
+        host->site =
+            (struct site){host->name, .folder = (char *)"/dev/null", .hooks = &host->hooks};
+        host->site.facts = (struct host_facts){NODE_CPUS, NODE_MEM, .abilities = ABILITY_LOWER};
+        host->date_ahead = world->now / 2 + world_pick(world, world->now);
     }
 }
 
@@ -114,14 +106,18 @@ static void kill_agent(struct host *host)
 {
     ledger_free(&host->ledger);
     network_hang_up(&host->connection);
+    VEC_EACH (folder, &host->folders)
+        folder_unleash(*folder);
     host->agent_alive = false;
+    host->checkup.timeout = 0;
 }
 
 static void wipe(struct host *host)
 {
-    VEC_EACH (shepherd, &host->shepherds)
-        free_shepherd(shepherd);
-    VEC_FREE(&host->shepherds);
+    while (host->folders.count)
+        folder_erase(host->folders.items[0]);
+    VEC_FREE(&host->folders);
+    object_free(&order_schema, &host->hooks.order);
 }
 
 void hosts_free(struct world *world)
@@ -132,15 +128,49 @@ void hosts_free(struct world *world)
     }
 }
 
+/* Its folder goes if no part is live, and the next agent makes the node anew. */
+static void leave(struct host *host, const struct order *order)
+{
+    bool is_empty = !ledger_live(&host->ledger);
+    CHECK(host->world, CONSISTENT, text_equal(order->text, "the node was deleted"));
+    kill_agent(host);
+    if (is_empty) {
+        wipe(host);
+        host->boots++;
+        host->world->excuses |= DISTURBED;
+    }
+}
+
+static void obey(struct host *host, const struct order *order)
+{
+    if (order->job_id)
+        world_say(host->world, "%s gets order %d of epoch %d for %d.%d: stop %d, yield %d %d/%d",
+                  host->name, order->kind, (int)order->epoch, (int)order->job_id, (int)order->run,
+                  order->steering.stop, (int)order->steering.yield.serial,
+                  order->steering.yield.restraint, order->steering.yield.eviction);
+    if (order->kind == ORDER_LEAVE) {
+        leave(host, order);
+    } else if (order->kind == ORDER_HOOKS) {
+        object_free(&order_schema, &host->hooks.order);
+        object_copy(&order_schema, &host->hooks.order, order);
+    } else if (order->kind == ORDER_CHECKUP) {
+        host->checkup.timeout = order->checkup.timeout;
+    } else {
+        ledger_obey(&host->ledger, order);
+    }
+}
+
 void host_receive(struct host *host, const struct frame *frame)
 {
     struct order order;
     struct error err;
-    CHECK(host->world, frame_decode(frame, FRAME_ORDER, &order, &err));
-    CHECK(host->world, order.kind != ORDER_LEAVE);
-    if (order.kind == ORDER_CHECKUP)
-        host->checkup.timeout = order.checkup.timeout;
-    ledger_obey(&host->ledger, &order);
+    CHECK(host->world, CONSISTENT, frame_decode(frame, FRAME_ORDER, &order, &err));
+    if (epoch_accept(&host->epoch, &host->site, order.epoch)) {
+        obey(host, &order);
+    } else {
+        host->world->met[MET_STALE_ORDER]++;
+        hang_up(host);
+    }
     object_free(&order_schema, &order);
 }
 
@@ -150,135 +180,116 @@ void host_lost_server(struct host *host)
     ledger_disconnect(&host->ledger);
 }
 
-static enum finding look_at(const struct shepherd *shepherd)
-{
-    if (shepherd->alive)
-        return FOUND_LIVE;
-    if (shepherd->has_result)
-        return FOUND_ENDED;
-    return shepherd->marked ? FOUND_ABANDONED : FOUND_UNSTARTED;
-}
-
-/* The ledger may erase the shepherd's record, so it is given a copy. */
-static void tell(struct host *host, struct shepherd *shepherd,
+/* The ledger may erase the folder, so it is given a copy of the status. */
+static void tell(struct folder *folder, const struct part_status *known,
                  void (*news)(struct ledger *, const struct part_status *, enum finding))
 {
+    const struct part_status *result = known->outcome ? known : &folder->result;
+    enum finding finding = folder->fiber       ? FOUND_LIVE
+                           : result->outcome   ? FOUND_ENDED
+                           : folder->is_marked ? FOUND_ABANDONED
+                                               : FOUND_UNSTARTED;
     struct part_status status;
-    object_copy(&part_status_schema, &status, &shepherd->status);
-    shepherd->noticed = !shepherd->alive;
-    news(&host->ledger, &status, look_at(shepherd));
+    object_copy(&part_status_schema, &status, finding == FOUND_ENDED ? result : known);
+    (folder->fiber ? folder_leash : folder_unleash)(folder);
+    news(&folder->host->ledger, &status, finding);
     object_free(&part_status_schema, &status);
 }
 
-static struct host *pick_host(struct world *world)
+static void start_agent(struct host *host)
 {
-    return &world->hosts[world_pick(world, NODES)];
+    world_say(host->world, "the agent of %s starts", host->name);
+    host->ledger = (struct ledger){&actions, host};
+    host->agent_alive = true;
+    for (size_t i = host->folders.count; i-- > 0;)
+        tell(host->folders.items[i], &host->folders.items[i]->record.status, ledger_recover);
 }
 
-static struct shepherd *pick_shepherd(struct host *host)
+/* It may find a server that no longer leads. */
+static void dial(struct host *host)
 {
-    int64_t count = (int64_t)host->shepherds.count;
-    return count ? &host->shepherds.items[world_pick(host->world, count)] : NULL;
+    struct world *world = host->world;
+    struct server *server = world_mishap(world, 3) ? server_deposed(world) : world->leader;
+    if (!server->engine || host_is_cut_off(host))
+        return;
+    world_say(world, "%s dials%s", host->name, server == world->leader ? "" : " a stale leader");
+    host->connection = network_connect(server);
+    host->connection->host = host;
+    ledger_connect(&host->ledger);
+}
+
+/* False if its channel had nothing. */
+static bool hear(struct folder *folder)
+{
+    if (!folder->is_leashed || (!folder->news.count && folder->fiber))
+        return false;
+    if (!folder->news.count) {
+        tell(folder, &folder->told, ledger_part_over);
+        return true;
+    }
+    object_free(&part_status_schema, &folder->told);
+    folder->told = folder->news.items[0];
+    VEC_REMOVE(&folder->news, 0);
+    if (folder->told.outcome == OUTCOME_NONE)
+        ledger_progress(&folder->host->ledger, &folder->told);
+    return true;
 }
 
 void step_agent(struct world *world)
 {
-    struct host *host = pick_host(world);
-    struct shepherd *shepherd = pick_shepherd(host);
+    struct host *host = world_pick_host(world);
+    size_t count = host->folders.count;
+    size_t first = (size_t)world_pick(world, (int64_t)count);
     if (!host->agent_alive) {
-        host->ledger = (struct ledger){&actions, host};
-        host->agent_alive = true;
-        for (size_t i = host->shepherds.count; i-- > 0;)
-            tell(host, &host->shepherds.items[i], ledger_recover);
-    } else if (!host->connection && world->engine && !host_is_cut_off(host)) {
-        host->connection = network_connect(world);
-        host->connection->host = host;
-        ledger_connect(&host->ledger);
-    } else if (shepherd && !shepherd->alive && !shepherd->noticed) {
-        tell(host, shepherd, ledger_part_over);
-    } else if (shepherd && shepherd->alive && !shepherd->sweeping &&
-               !ushers_advance(host, shepherd)) {
-        ledger_progress(&host->ledger, &shepherd->status);
-    }
-}
-
-static void end(struct world *world, struct shepherd *shepherd, enum outcome outcome)
-{
-    shepherd->status.outcome = outcome;
-    shepherd->status.ended = 1 + world_pick(world, 2 * world->now); /* a node's date is its own */
-    if (shepherd->status.began_ms && !shepherd->sweeping)
-        shepherd->status.lasted_ms = MAX_OF(1000 * world->steady - shepherd->status.began_ms, 1);
-    shepherd->has_result = true;
-    shepherd->alive = false;
-}
-
-static void start(struct world *world, struct shepherd *shepherd)
-{
-    const struct part_status *status = &shepherd->status;
-    shepherd->marked = true;
-    shepherd->status.began_ms = 1000 * world->steady;
-    CHECK(world, status->run < MOST_RUNS);
-    if (shepherd->leads)
-        CHECK(world, ++world->jobs[status->job_id].starts[status->run] == 1);
-}
-
-void step_shepherd(struct world *world)
-{
-    struct host *host = pick_host(world);
-    struct shepherd *shepherd = pick_shepherd(host);
-    if (!shepherd || !shepherd->alive)
-        return;
-    struct part_status *status = &shepherd->status;
-    if (shepherd->sweeping) {
-        end(world, shepherd, OUTCOME_NODE_FAILED);
-    } else if (!shepherd->marked && world->is_stormy && world_pick(world, 20) == 0) {
-        world->jobs[status->job_id].disturbed = shepherd->marked = true;
-        end(world, shepherd, OUTCOME_START_FAILED);
-    } else if (!shepherd->marked) {
-        if (shepherd->steering.stop == OUTCOME_NONE)
-            check_slots_are_free(world, host, shepherd);
-        start(world, shepherd);
-    } else if (shepherd->steering.stop != OUTCOME_NONE) {
-        end(world, shepherd, shepherd->steering.stop);
-    } else if (!yielding_obey(world, shepherd) && shepherd->restraint != METHOD_SUSPEND &&
-               shepherd->leads && world_pick(world, 8) == 0) {
-        status->has_status = true;
-        status->exit_code = world->jobs[status->job_id].exit_code = world_pick(world, 3);
-        end(world, shepherd, status->exit_code ? OUTCOME_FAILED : OUTCOME_COMPLETED);
-        world->jobs[status->job_id].lasted = status->lasted_ms / 1000;
+        start_agent(host);
+    } else if (server_deposed(world)->engine && world_mishap(world, 12)) {
+        hang_up(host);
+    } else if (!host->connection && world_pick(world, 2)) {
+        dial(host);
+    } else {
+        for (size_t i = first; i < first + count && !hear(host->folders.items[i % count]);)
+            i++;
     }
 }
 
 /* An agent that dies just after making a part's folder leaves it with no shepherd. */
 void fault_kill_agent(struct world *world)
 {
-    struct host *host = pick_host(world);
-    struct shepherd *shepherd = pick_shepherd(host);
-    if (host->agent_alive && shepherd && !shepherd->marked)
-        shepherd->alive = false;
+    struct host *host = world_pick_host(world);
+    struct folder *folder = folder_pick(host);
+    world_say(world, "that of %s", host->name);
+    if (host->agent_alive && folder && !folder->is_marked && !folder->accepted)
+        folder_lose_shepherd(folder);
     kill_agent(host);
 }
 
-void fault_kill_shepherd(struct world *world)
+/* What was not synced may be lost: a whole folder, or its result, or its mark too. */
+static void cut_power(struct folder *folder)
 {
-    struct shepherd *shepherd = pick_shepherd(pick_host(world));
-    if (shepherd && shepherd->alive) {
-        shepherd->alive = false;
-        world->jobs[shepherd->status.job_id].disturbed = true;
+    enum { NOTHING, RESULT, MARK, FOLDER };
+    int64_t loss = folder->is_synced ? NOTHING : world_pick(folder->host->world, FOLDER + 1);
+    folder_lose_shepherd(folder);
+    folder->processes.count = 0;
+    if (loss >= RESULT) {
+        object_free(&part_status_schema, &folder->result);
+        object_free(&part_status_schema, &folder->outcome);
     }
+    folder->is_marked &= loss < MARK;
+    if (loss == FOLDER)
+        folder_erase(folder);
 }
 
-/* Nothing on a node is synced, so a reboot may lose all of it. */
 void host_reboot(struct host *host)
 {
+    world_say(host->world, "%s reboots", host->name);
     kill_agent(host);
-    wipe(host);
+    for (size_t i = host->folders.count; i-- > 0;)
+        cut_power(host->folders.items[i]);
     host->boots++;
-    for (size_t id = 0; id < MOST_JOBS; id++)
-        host->world->jobs[id].disturbed = true;
+    host->world->excuses |= DISTURBED;
 }
 
 void fault_reboot(struct world *world)
 {
-    host_reboot(pick_host(world));
+    host_reboot(world_pick_host(world));
 }

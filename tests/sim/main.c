@@ -1,146 +1,118 @@
-/* usage: fault_sim [FIRST_SEED [COUNT]]
+/* usage: fault_sim [--seconds N] [FIRST_SEED [COUNT]]
  *
- * With a single seed it prints every step. */
+ * With a single seed it prints every step. With --seconds, it starts no seed after that long. */
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "base/units.h"
 #include "world.h"
 
-enum { STORMY_STEPS = 6000, CALM_STEPS = 200000, DEFAULT_SEEDS = 50 };
+enum { USUAL_SEEDS = 100, MOST_FAILURES = 20, SEED_CPU_SECONDS = 120 };
 
-/* Each seed turns on some of the optional kinds of step, so that rare mixes get their turn. */
-enum when { ALWAYS, STORMY, SOMETIMES, CALM };
-
-static const struct move {
-    const char *name;
-    void (*take)(struct world *);
-    int64_t weight;
-    enum when when;
-} steps[] = {
-    {"deliver", step_deliver, 1200, ALWAYS},
-    {"turn", step_turn, 300, ALWAYS},
-    {"finish a write", step_finish_write, 200, ALWAYS},
-    {"start the server", step_start_server, 60, ALWAYS},
-    {"agent", step_agent, 400, ALWAYS},
-    {"shepherd", step_shepherd, 500, ALWAYS},
-    {"send a request", step_retry, 200, ALWAYS},
-    {"clock", step_clock, 30, ALWAYS},
-    {"fence", step_fence, 60, ALWAYS},
-    {"compare the store", check_store_matches_memory, 5, ALWAYS},
-    {"submit", step_submit, 30, STORMY},
-    {"start a step", step_start_step, 150, STORMY},
-    {"lose a step's client", fault_lose_step_client, 20, SOMETIMES},
-    {"list", step_list, 5, STORMY},
-    {"change how jobs yield", step_reorder_methods, 6, STORMY},
-    {"change a limit", step_limit, 4, SOMETIMES},
-    {"reserve", step_reserve, 3, SOMETIMES},
-    {"meddle", step_meddle, 25, SOMETIMES},
-    {"cut a connection", fault_cut, 15, SOMETIMES},
-    {"kill the server", fault_kill_server, 10, SOMETIMES},
-    {"kill an agent", fault_kill_agent, 15, SOMETIMES},
-    {"kill a shepherd", fault_kill_shepherd, 10, SOMETIMES},
-    {"reboot a node", fault_reboot, 2, SOMETIMES},
-    {"cut a node off", fault_partition, 2, STORMY},
-    {"set the date", fault_set_date, 2, SOMETIMES},
-    {"clear the way", step_clear_the_way, 10, CALM},
-};
-
-void world_fail(const struct world *world, const char *what, const char *file, int line)
-{
-    fflush(stdout);
-    fprintf(stderr, "%s:%d: not true at step %" PRId64 ": %s\nTo replay: fault_sim %" PRIu64 "\n",
-            file, line, world->steps, what, world->seed);
-    abort();
-}
-
-int64_t world_pick(struct world *world, int64_t bound)
-{
-    return random_below(&world->random, bound);
-}
-
-static void take_a_step(struct world *world, const bool enabled[])
-{
-    int64_t total = 0;
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        total += enabled[i] * steps[i].weight;
-    int64_t draw = world_pick(world, total);
-    size_t i = 0;
-    while (i + 1 < COUNT_OF(steps) && (draw -= enabled[i] * steps[i].weight) >= 0)
-        i++;
-    world->steps++;
-    if (world->verbose)
-        printf("%" PRId64 " %s\n", world->steps, steps[i].name);
-    steps[i].take(world);
-    check_always(world);
-}
-
-static void live_through(struct world *world)
-{
-    bool enabled[COUNT_OF(steps)];
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        enabled[i] = steps[i].when == SOMETIMES ? world_pick(world, 2) : steps[i].when != CALM;
-    world->is_stormy = true;
-    while (world->steps < STORMY_STEPS)
-        take_a_step(world, enabled);
-    world->is_stormy = false;
-    for (size_t i = 0; i < COUNT_OF(steps); i++)
-        enabled[i] = steps[i].when == ALWAYS || steps[i].when == CALM;
-    while (!world_is_settled(world)) {
-        CHECK(world, world->steps < STORMY_STEPS + CALM_STEPS);
-        take_a_step(world, enabled);
-    }
-    check_at_end(world);
-}
-
-struct totals {
-    int64_t jobs;
-    int64_t runs_given_up;
-};
-
-static void run_seed(uint64_t seed, bool verbose, struct totals *totals)
+static void run_seed(uint64_t seed, bool verbose, int64_t met[])
 {
     struct world *world = mem_alloc(1, sizeof *world);
     struct error err;
     world->seed = world->random = seed;
     world->verbose = verbose;
+    world->met = met;
     world->now = 1000000;
     world->steady = 1;
-    world->patience = (enum patience)world_pick(world, FENCING + 1);
+    world->servers[0].world = world->servers[1].world = world;
+    world->leader = world->servers;
     world->disk = store_open(":memory:", STORE_WRITE, &err);
-    CHECK(world, world->disk);
+    CHECK(world, STORED, world->disk);
     hosts_init(world);
     users_init(world);
-    live_through(world);
+    world_live(world);
 
-    totals->jobs += world->submits;
-    totals->runs_given_up += world->runs_given_up;
-    engine_close(world->engine);
+    server_kill(&world->servers[0]);
+    server_kill(&world->servers[1]);
     store_close(world->disk);
     hosts_free(world);
     users_free(world);
     network_free(world);
-    for (size_t id = 0; id < MOST_JOBS; id++)
+    for (size_t id = 0; id < MOST_JOBS; id++) {
         object_free(&job_schema, &world->jobs[id].stored);
+        VEC_FREE(&world->jobs[id].scripts);
+    }
     free(world);
+}
+
+/* In a process of its own, so that nothing of one seed reaches the next, and a crash or an endless
+ * loop is put down to its seed. */
+static bool seed_passes(int64_t seed, int64_t met[])
+{
+    int how = -1;
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_CPU, &(struct rlimit){SEED_CPU_SECONDS, SEED_CPU_SECONDS});
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        run_seed((uint64_t)seed, false, met);
+        exit(EXIT_SUCCESS);
+    }
+    if (child > 0 && waitpid(child, &how, 0) == child && how == 0)
+        return true;
+    fprintf(stderr, "seed %" PRId64 " failed. To replay: fault_sim %" PRId64 "\n", seed, seed);
+    return false;
+}
+
+static void summarize(int64_t seeds, int64_t failures, const int64_t met[])
+{
+    static const char *const nouns[TALLY_KINDS] = {
+        [MET_JOB] = "jobs",
+        [MET_REFUSAL] = "refused jobs",
+        [MET_SCRIPT] = "scripts",
+        [MET_YIELD] = "yields",
+        [MET_HOOK] = "hook runs",
+        [MET_DORMANT] = "checks with dormant jobs",
+        [MET_LOST_RUN] = "runs on lost nodes",
+        [MET_RESTART] = "server starts",
+        [MET_STALE_ORDER] = "stale leaders refused",
+    };
+    printf("%" PRId64 " seeds, %" PRId64 " failed", seeds, failures);
+    for (size_t i = 0; i < TALLY_KINDS; i++)
+        printf("%s %" PRId64 " %s", i ? "," : ":", met[i], nouns[i]);
+    printf("\n");
+}
+
+static int run_many(int64_t first, int64_t count, int64_t seconds, int64_t met[])
+{
+    time_t began = time(NULL);
+    int64_t seeds = 0;
+    int64_t failures = 0;
+    while (seeds < count && failures < MOST_FAILURES && time(NULL) - began < seconds)
+        failures += !seed_passes(first + seeds++, met);
+    summarize(seeds, failures, met);
+    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
 {
+    bool is_timed = argc > 2 && text_equal(argv[1], "--seconds");
+    char **words = argv + (is_timed ? 3 : 1);
+    int64_t seconds = INT64_MAX;
     int64_t first = 1;
-    int64_t count = argc > 1 ? 1 : DEFAULT_SEEDS;
-    struct totals totals = {0};
-    if ((argc > 1 && !number_parse(argv[1], &first)) ||
-        (argc > 2 && !number_parse(argv[2], &count))) {
-        fputs("usage: fault_sim [FIRST_SEED [COUNT]]\n", stderr);
+    int64_t count = is_timed ? INT64_MAX : USUAL_SEEDS;
+    int64_t *met = mmap(NULL, TALLY_KINDS * sizeof *met, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (met == MAP_FAILED || (is_timed && !number_parse(argv[2], &seconds)) ||
+        (words[0] && !number_parse(words[0], &first)) ||
+        (words[0] && words[1] && (!number_parse(words[1], &count) || words[2]))) {
+        fputs("usage: fault_sim [--seconds N] [FIRST_SEED [COUNT]]\n", stderr);
         return 2;
     }
-    for (int64_t i = 0; i < count; i++)
-        run_seed((uint64_t)(first + i), count == 1, &totals);
-    printf("%" PRId64 " seeds, %" PRId64 " jobs and %" PRId64
-           " runs on lost nodes: every invariant held\n",
-           count, totals.jobs, totals.runs_given_up);
-    return 0;
+    if (is_timed || !words[0] || words[1])
+        return run_many(first, count, seconds, met);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    run_seed((uint64_t)first, true, met);
+    summarize(1, 0, met);
+    return EXIT_SUCCESS;
 }

@@ -1,181 +1,206 @@
-/* The server's driver. Its disk is a store in memory: a batch is on it once it has been written,
- * and a crash may come before that, or after it and before the engine is told. */
+/* The servers' driver. Their disk is a store in memory: a batch is on it once it has been written,
+ * and a crash may come before that, or after it and before the engine is told.
+ *
+ * After a failover the old leader goes on as if it led, until a write of its own is refused. It is
+ * the simulation that refuses it, as PostgreSQL would by the epoch. */
 
-#include <assert.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "core/state.h"
-#include "wire/codec.h"
 #include "world.h"
-
-static const struct identity root = {0, 0, (char *)"root", (char *)"root", (char *)"head"};
 
 static void start_write(void *context, struct batch *batch)
 {
-    struct world *world = context;
-    CHECK(world, !world->writing);
+    struct server *server = context;
+    CHECK(server->world, STORED, !server->writing);
     /* Another thread would have it now, so the engine must not look at it. */
-    world->writing = batch;
-    world->taken = *batch;
+    server->writing = batch;
+    server->taken = *batch;
     memset(batch, 0xff, sizeof *batch);
 }
 
-static void log_line(void *context, const char *line)
+static void log_for_core(void *context, const char *line)
 {
-    if (((struct world *)context)->verbose)
-        printf("    log: %s\n", line);
+    const struct server *server = context;
+    world_say(server->world, "%s: %s", server == server->world->leader ? "log" : "stale log", line);
 }
 
 struct engine *server_rebuild(struct world *world, const struct engine_driver *driver)
 {
     struct error err;
-    struct engine *engine =
-        engine_open((struct core_options){.host = "head"}, driver, world->disk, world->now, &err);
-    CHECK(world, engine);
+    struct core_options options = {
+        .host = "head", .most_awake = world->most_awake, .slice = world->slice};
+    struct engine *engine = engine_load(options, driver, world->disk, world->now, &err);
+    CHECK(world, STORED, engine);
     return engine;
 }
 
-/* `edits` is like "type=long flag=q". */
-static void configure(struct world *world, enum config_verb verb, enum config_kind kind,
-                      const char *name, const char *edits)
+struct server *server_deposed(struct world *world)
 {
-    struct request request;
-    struct strings words = {0};
-    object_init(&request_schema, &request);
-    request.kind = REQUEST_CONFIGURE;
-    request.change = (struct config_change){verb, kind};
-    strings_add(&request.change.names, name);
-    strings_split(&words, edits, " ");
-    VEC_EACH (word, &words) {
-        char *equals = strchr(*word, '=');
-        *equals = '\0';
-        edits_add(&request.change.edits, *word, EDIT_SET, equals + 1);
-    }
-    engine_request(world->engine,
-                   (struct event){.now = world->now, .link = INT64_MAX, .caller = &root}, &request);
-    object_free(&request_schema, &request);
-    strings_free(&words);
+    return &world->servers[world->leader == world->servers];
 }
 
-/* These go into the first batch together, so no job can come between them. */
-static void set_up_site(struct world *world)
+static void stir(struct server *server)
 {
-    static const char *const policies[] = {
-        [PATIENT] = "node_fail_requeue=0",
-        [IMPATIENT] = "node_timeout=2 node_fail_requeue=4",
-        [FENCING] = ("node_timeout=2 node_fail_requeue=4 node_fence_program=/off "
-                     "node_fence_required=true"),
-    };
-    static_assert(LICENCES == 2, "it is spelt out below");
-    configure(world, CONFIG_CREATE, CONFIG_RESOURCE, "licence", "type=long flag=q");
-    configure(world, CONFIG_SET, CONFIG_SERVER, "", "resources_available.licence=2");
-    configure(world, CONFIG_SET, CONFIG_SCHED, "",
-              "checkpoint_action=signal preempt_timeout=L=3,S=3,G=3,C=3,R=9 "
-              "preempt_prio=express_queue,normal_jobs,server_softlimits");
-    static_assert(FAIL_REQUEUE == 4, "so is this");
-    configure(world, CONFIG_SET, CONFIG_SERVER, "", policies[world->patience]);
-    configure(world, CONFIG_CREATE, CONFIG_QUEUE, "middle",
-              "queue_type=execution enabled=1 started=1 preempt_tier=2");
-    configure(world, CONFIG_CREATE, CONFIG_QUEUE, "express",
-              "queue_type=execution enabled=1 started=1 preempt_tier=2 priority=150");
+    server->turn_due = true;
+    server->world->is_unchecked |= server == server->world->leader;
+}
+
+void server_step(struct server *server, struct event event)
+{
+    engine_step(server->engine, event);
+    stir(server);
+}
+
+void server_request(struct server *server, struct event event, struct request *request)
+{
+    engine_request(server->engine, event, request);
+    stir(server);
 }
 
 void step_start_server(struct world *world)
 {
-    struct engine_driver driver = {world, network_from_server, start_write, log_line,
-                                   .fence = fence_asked};
-    if (world->engine)
+    struct server *server = world->leader;
+    if (server->engine)
         return;
-    world->engine = server_rebuild(world, &driver);
+    const struct engine_driver driver = {
+        .context = server,
+        .send = network_from_server,
+        .write = start_write,
+        .log = log_for_core,
+        .raise = hooking_raise,
+        .raise_stored = hooking_raise_stored,
+        .fence = fence_asked,
+        .mail = check_mail,
+    };
+    world_say(world, "a server starts");
+    world->epoch++;
+    world->met[MET_RESTART]++;
+    server->engine = server_rebuild(world, &driver);
+    engine_start(server->engine, world->epoch);
     for (size_t i = 0; i < NODES; i++)
         world->hosts[i].unheard = 0;
-    world->turn_due = true;
-    if (!resource_def_named(&engine_core(world->engine)->cluster.resources, "licence"))
-        set_up_site(world);
+    stir(server);
+    starts_take_as_read(world, world_core(world));
+    if (!world_core(world)->cluster.settings.sched.checkpoint_action)
+        admins_set_up(world);
 }
 
-void server_receive(struct world *world, const struct connection *from, const struct frame *frame)
+static void receive_report(const struct connection *from, const struct frame *frame)
 {
-    struct event event = {EVENT_REPORT, world->now, from->id, &root};
+    struct server *server = from->server;
+    struct world *world = server->world;
+    struct report report;
     struct error err;
-    world->turn_due = true;
-    if (from->host) {
-        struct report report;
-        CHECK(world, frame_decode(frame, FRAME_REPORT, &report, &err));
-        event.report = &report;
-        engine_step(world->engine, event);
-        const struct live_node *node =
-            cluster_node(&engine_core(world->engine)->cluster, from->host->name);
-        if (node && node->link == from->id)
-            from->host->unheard = 0;
-        object_free(&report_schema, &report);
-    } else {
-        struct request request;
-        CHECK(world, frame_decode(frame, FRAME_REQUEST, &request, &err));
-        engine_request(world->engine, event, &request);
-        object_free(&request_schema, &request);
-    }
+    CHECK(world, CONSISTENT, frame_decode(frame, FRAME_REPORT, &report, &err));
+    VEC_EACH (part, &report.parts)
+        world_say(world, "%s reports %d.%d: outcome %d, yielded %d%s", from->host->name,
+                  (int)part->job_id, (int)part->run, part->outcome, (int)part->yielded,
+                  part->yield_fault ? " in vain" : "");
+    server_step(server, (struct event){EVENT_REPORT, world->now, from->id, from->caller,
+                                       .report = &report});
+    const struct live_node *node =
+        cluster_node(&engine_core(server->engine)->cluster, from->host->name);
+    if (server == world->leader && node && node->link == from->id)
+        from->host->unheard = 0;
+    object_free(&report_schema, &report);
 }
 
-void server_hang_up(struct world *world, const struct connection *from)
+void server_receive(const struct connection *from, const struct frame *frame)
 {
-    if (from->host)
-        engine_step(world->engine, (struct event){EVENT_HANGUP, world->now, from->id});
-    world->turn_due = true;
+    struct world *world = from->server->world;
+    struct event event = {EVENT_REQUEST, world->now, from->id, from->caller};
+    struct request request;
+    struct error err;
+    if (from->host) {
+        receive_report(from, frame);
+        return;
+    }
+    CHECK(world, CONSISTENT, frame_decode(frame, FRAME_REQUEST, &request, &err));
+    world_say(world, "%s arrives", request.key);
+    if (!hooking_hold(from->server, &event, &request))
+        server_request(from->server, event, &request);
+    object_free(&request_schema, &request);
+}
+
+/* As the real loop does, it turns only after an event or at the time that the core asked for. */
+void server_turn(struct server *server)
+{
+    int64_t now = server->world->now;
+    if (!server->engine || (!server->turn_due && now < core_next_wake(engine_core(server->engine))))
+        return;
+    int64_t wake = engine_turn(server->engine, now);
+    stir(server);
+    server->turn_due = wake <= now;
+}
+
+static struct server *pick_server(struct world *world)
+{
+    struct server *deposed = server_deposed(world);
+    return deposed->engine && world_pick(world, 4) == 0 ? deposed : world->leader;
 }
 
 void step_turn(struct world *world)
 {
-    if (!world->engine)
-        return;
-    engine_turn(world->engine, world->now);
-    /* Changes made during a write are still to be handed over. */
-    world->turn_due = world->writing != NULL;
+    server_turn(pick_server(world));
 }
 
-static void write_to_disk(struct world *world)
+static void write_to_disk(struct server *server)
 {
-    CHECK(world, store_write(world->disk, world->writing));
-    VEC_EACH (change, world->writing) {
-        if (change->record != RECORD_JOB)
-            continue;
-        CHECK(world, change->id > 0 && change->id < MOST_JOBS);
-        struct truth *job = &world->jobs[change->id];
-        world->last_id = MAX_OF(world->last_id, change->id);
-        struct error err;
-        job->purged = change->kind == CHANGE_DELETE;
-        if (job->purged)
-            continue;
-        object_free(&job_schema, &job->stored);
-        CHECK(world,
-              codec_decode(&job_schema, &job->stored, change->body.data, change->body.size, &err));
-        job->had_dependencies |= job->stored.depend.cancel_on_failure;
-    }
+    struct world *world = server->world;
+    *server->writing = server->taken;
+    CHECK(world, STORED, store_write(world->disk, server->writing));
+    server->taken = *server->writing;
+    VEC_EACH (change, server->writing)
+        if (change->record == RECORD_JOB)
+            check_stored_job(world, change);
+}
+
+void server_kill(struct server *server)
+{
+    if (server->writing)
+        *server->writing = server->taken;
+    engine_close(server->engine);
+    server->engine = NULL;
+    server->writing = NULL;
+    hooking_drop(server);
+    network_server_died(server);
 }
 
 void step_finish_write(struct world *world)
 {
-    if (!world->writing)
+    struct server *server = pick_server(world);
+    if (server != world->leader &&
+        (!world->is_stormy || (server->writing && world_mishap(world, 8))))
+        server_kill(server);
+    if (server != world->leader || !server->writing)
         return;
-    *world->writing = world->taken;
-    write_to_disk(world);
-    world->writing = NULL;
-    engine_written(world->engine, world->now);
-    world->turn_due = true;
+    write_to_disk(server);
+    server->writing = NULL;
+    engine_written(server->engine, world->now);
+    stir(server);
+}
+
+/* Whether its last write reached the disk, it will never know. */
+static void end_term(struct world *world)
+{
+    if (world->leader->writing && world_pick(world, 2))
+        write_to_disk(world->leader);
+    for (size_t i = 0; i < NODES; i++)
+        world->hosts[i].fence = FENCING_NONE;
 }
 
 /* A commit that fails has the same sequel, so this stands for that too. */
 void fault_kill_server(struct world *world)
 {
-    if (world->writing)
-        *world->writing = world->taken;
-    if (world->writing && world_pick(world, 2))
-        write_to_disk(world);
-    engine_close(world->engine);
-    world->engine = NULL;
-    for (size_t i = 0; i < NODES; i++)
-        world->hosts[i].fence = FENCING_NONE;
-    world->writing = NULL;
-    network_server_died(world);
+    end_term(world);
+    server_kill(world->leader);
+}
+
+void fault_fail_over(struct world *world)
+{
+    end_term(world);
+    world->leader = server_deposed(world);
+    server_kill(world->leader);
+    step_start_server(world);
 }

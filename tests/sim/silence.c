@@ -1,28 +1,21 @@
 /* Time, partitions and fences, and what must hold when the server gives a node up. */
 
 #include "core/jobs.h"
-#include "world.h"
+#include "folder.h"
 
 static const struct live_node *node_of(const struct host *host)
 {
-    return cluster_node(&engine_core(host->world->engine)->cluster, host->name);
-}
-
-static bool is_alive_on(const struct host *host, const struct tenant *tenant)
-{
-    VEC_EACH (shepherd, &host->shepherds)
-        if (shepherd->status.job_id == tenant->job && shepherd->status.run == tenant->run)
-            return shepherd->alive;
-    return false;
+    return cluster_node(&world_core(host->world)->cluster, host->name);
 }
 
 static void check_loss(struct world *world, const struct host *host, const struct tenant *tenant)
 {
-    struct truth *job = &world->jobs[tenant->job];
-    job->disturbed = true;
-    CHECK(world, world->patience != PATIENT && host->unheard >= FAIL_REQUEUE);
-    if (world->patience == FENCING && job->stored.id && !job->stored.intrudes)
-        CHECK(world, !is_alive_on(host, tenant));
+    const struct job *job = &world->jobs[tenant->job].stored;
+    const struct folder *folder = folder_find(host, tenant->job, tenant->run);
+    world_excuse(world, tenant->job, DISTURBED);
+    CHECK(world, KEPT, world->patience != PATIENT && host->unheard >= FAIL_REQUEUE);
+    if (world->patience == FENCING && job->id && !job->intrudes)
+        CHECK(world, ONCE, !folder || !folder_has_script(folder));
 }
 
 /* Nothing but giving a node up takes a run off it during these events. Returns how many. */
@@ -35,8 +28,7 @@ static int64_t step_and_check(struct world *world, struct event event)
             VEC_EACH (tenant, &node_of(&world->hosts[i])->node.tenants)
                 if (tenant->run)
                     *VEC_ADD(&before[i]) = (struct tenant){tenant->job, tenant->run};
-    engine_step(world->engine, event);
-    world->turn_due = true;
+    server_step(world->leader, event);
     for (size_t i = 0; i < NODES; i++) {
         VEC_EACH (tenant, &before[i]) {
             if (lodgers_find(node_of(&world->hosts[i]), tenant->job, tenant->run) != SIZE_MAX)
@@ -46,7 +38,7 @@ static int64_t step_and_check(struct world *world, struct event event)
         }
         VEC_FREE(&before[i]);
     }
-    world->runs_given_up += lost;
+    world->met[MET_LOST_RUN] += lost;
     return lost;
 }
 
@@ -69,11 +61,11 @@ static void pass_a_second(struct world *world, int64_t jump)
         if (world->hosts[i].agent_alive && world->patience != PATIENT)
             ledger_report(&world->hosts[i].ledger);
     }
-    if (!world->engine || (world->patience == PATIENT && !jump))
+    if (!world_core(world) || (world->patience == PATIENT && !jump))
         return;
     bool is_paused = most_are_gone(world);
     int64_t lost = step_and_check(world, (struct event){EVENT_TICK, world->now, .jump = jump});
-    CHECK(world, !is_paused || !lost);
+    CHECK(world, KEPT, !is_paused || !lost);
 }
 
 /* A command retries for less time than its receipt lasts, so time waits for those under way. */
@@ -82,18 +74,31 @@ void step_clock(struct world *world)
     for (size_t i = 0; world->steady >= world->rush_until && i < USERS; i++)
         if (world->users[i].request.kind != REQUEST_NONE && world_pick(world, 4))
             return;
-    pass_a_second(world, 0);
+    bool is_put_right = !world->is_stormy && world_core(world);
+    pass_a_second(world, is_put_right ? world->set_back : 0);
+    world->set_back = is_put_right ? 0 : world->set_back;
 }
 
-/* While the server is dead, this stands for a successor with another date. */
+/* While the server is dead, this stands for a successor with another date. One that is out by more
+ * than a receipt lasts would let a retry count twice. */
 void fault_set_date(struct world *world)
 {
-    pass_a_second(world, world_pick(world, 81) - 40);
+    enum { NEAR = 40, FAR = 3600 };
+    bool is_far = world_core(world) && world_pick(world, 4) == 0;
+    int64_t reach = is_far ? FAR : NEAR;
+    int64_t jump = world_pick(world, 2 * reach + 1) - reach;
+    if (world_pick(world, 3) == 0) {
+        world_pick_host(world)->date_ahead += jump;
+        return;
+    }
+    world_say(world, "by %d seconds", (int)jump);
+    world->set_back += is_far && jump < 0 ? -jump : 0;
+    pass_a_second(world, jump);
 }
 
 void fault_partition(struct world *world)
 {
-    struct host *host = &world->hosts[world_pick(world, NODES)];
+    struct host *host = world_pick_host(world);
     if (world->patience == PATIENT)
         return;
     host->cut_off_until = world->steady + world_pick(world, INT64_C(3) * FAIL_REQUEUE);
@@ -106,9 +111,10 @@ bool host_is_cut_off(const struct host *host)
     return host && host->world->steady < host->cut_off_until;
 }
 
-void fence_asked(void *context, const char *node)
+void fence_asked(void *server, const char *node)
 {
-    struct world *world = context;
+    struct world *world = ((struct server *)server)->world;
+    CHECK(world, STORED, server == world->leader);
     for (size_t i = 0; i < NODES; i++) {
         struct host *host = &world->hosts[i];
         if (text_equal(host->name, node))
@@ -119,10 +125,10 @@ void fence_asked(void *context, const char *node)
 /* The power goes, and the server hears of it later. */
 void step_fence(struct world *world)
 {
-    struct host *host = &world->hosts[world_pick(world, NODES)];
+    struct host *host = world_pick_host(world);
     enum fencing stage = host->fence;
     if (stage == FENCING_UNDER_WAY) {
-        host->fence = world->is_stormy && world_pick(world, 4) == 0 ? FENCING_FAILED : FENCING_DONE;
+        host->fence = world_mishap(world, 4) ? FENCING_FAILED : FENCING_DONE;
         if (host->fence == FENCING_DONE)
             host_reboot(host);
     } else if (stage != FENCING_NONE) {

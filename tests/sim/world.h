@@ -1,12 +1,14 @@
-/* The fault simulation. The real engine, core, store and agents' ledgers run in one process, on a
- * fake clock, network, disk and set of shepherds. Each step is one small thing that could happen
- * next, chosen by the seed; invariants are checked after every one.
+/* The fault simulation. The real engine, core, store, agents' ledgers and shepherds run in one
+ * process, on a fake clock, network, disk and kernel. Each step is one small thing that could
+ * happen next, chosen by the seed; invariants are checked after every one that reaches the server.
  *
- * To cover a new feature: add what users ask for to users.c, what can go wrong to the table in
- * main.c, and what must hold to checks.c. */
+ * To cover a new feature: add what users ask for to users.c or admins.c, what can go wrong to the
+ * table in steps.c, and what must hold to checks.c or starts.c. */
 #pragma once
 
 #include "../random.h"
+#include "agent/epoch.h"
+#include "agent/hook_set.h"
 #include "agent/ledger.h"
 #include "sched/cluster.h"
 #include "server/engine.h"
@@ -18,22 +20,49 @@ enum {
     NODE_MEM = 8,
     USERS = 4,
     MOST_JOBS = 1024,
+    MOST_COMMANDS = 8192,
     ARRAY_TASKS = 4,
-    LICENCES = 2,
-    MOST_RUNS = 256,
-    FAIL_REQUEUE = 4
+    FAIL_REQUEUE = 4,
 };
 
-#define CHECK(world, condition) \
-    ((condition) ? (void)0 : world_fail(world, #condition, __FILE__, __LINE__))
+/* What docs/promises.md promises. A failure is named after the one that it breaks. */
+enum promise { KEPT, ONCE, WITHIN, EXCLUSIVE, STORED, PROGRESS, TRUE_RESULT, CONSISTENT };
+
+#define CHECK(world, promise, condition) \
+    ((condition) ? (void)0 : world_fail(world, promise, #condition, __FILE__, __LINE__))
+#define PICK(world, list) (list)[world_pick(world, COUNT_OF(list))]
+
+/* Each seed has some of these, so that rare mixes get their turn. */
+enum feature { WITH_HOOKS, WITH_ACCOUNTS, WITH_GPUS, WITH_FILES, WITH_TWINS, WITH_HANGS, FEATURES };
+
+/* A run of the server's hooks: at an event that the core has raised, or on a request. */
+struct hook_wait {
+    struct hook_result result;
+    bool is_unstored; /* its event is not true until then */
+    int64_t ends_at;
+    int64_t link; /* 0 unless it judges the request */
+    const struct identity *caller;
+    struct request request;
+};
+
+struct server {
+    struct world *world;
+    struct engine *engine; /* NULL while it is dead */
+    struct batch *writing;
+    struct batch taken; /* its contents, meanwhile */
+    bool turn_due;
+    struct {
+        VEC_FIELDS(struct hook_wait);
+    } hooks;
+};
 
 /* One direction of a connection. */
 struct wire {
     VEC_FIELDS(struct buf);
+    int64_t stalled_until; /* a number of steps */
 };
 
-/* A connection. When it is cut, each side may still get some of what was sent, and notices later.
- */
+/* When it is cut, each side may still get some of what was sent, and notices later. */
 struct connection {
     int64_t id;
     bool cut;
@@ -41,127 +70,185 @@ struct connection {
     bool far_end;
     struct wire to_server;
     struct wire from_server;
+    struct server *server;
     struct host *host; /* one of these is at the far end */
     struct user *user;
-};
-
-/* A step on one node, which is remembered even after it is to be forgotten. */
-struct usher {
-    struct step_order order;
-    enum outcome outcome;
-    bool is_untold;
-    bool is_forgotten;
-};
-
-/* A part's folder on a node, and its shepherd. */
-struct shepherd {
-    struct part_status status;
-    struct steering steering;
-    enum method restraint; /* in force */
-    struct {
-        VEC_FIELDS(struct usher);
-    } ushers;
-
-    bool leads;
-    bool alive;
-    bool marked;
-    bool sweeping;
-    bool has_result;
-    bool noticed; /* the agent knows that it has gone */
+    const struct identity *caller;
 };
 
 struct host {
     struct world *world;
     char name[8];
+    struct site site;
+    struct hook_set hooks;
+    struct epoch epoch;
     bool agent_alive;
     int64_t boots;
+    int64_t date_ahead;    /* of the steady clock: a node's date is its own */
     int64_t cut_off_until; /* on the steady clock: nothing passes, and nobody is told */
-    int64_t unheard;       /* seconds since this server last had a report */
+    int64_t unheard;       /* seconds since the leader last had a report */
     enum fencing fence;    /* how far the site's program has got */
     struct checkup checkup;
     struct ledger ledger;
     struct connection *connection;
     struct {
-        VEC_FIELDS(struct shepherd);
-    } shepherds;
+        VEC_FIELDS(struct folder *);
+    } folders;
 };
 
 /* Someone running one command at a time, and retrying it until it is answered. */
 struct user {
     struct request request; /* REQUEST_NONE between commands */
+    const struct identity *as;
     struct connection *connection;
     struct ints listed;        /* what a listing has shown so far */
     int64_t last_acknowledged; /* when the listing began */
 };
 
+/* What really became of one run's script. */
+struct script {
+    bool has_started;
+    bool has_ended;
+    int how; /* its wait status */
+};
+
+enum excuse {
+    DISTURBED = 1 << 0,   /* cancelled, requeued, refused by a hook, or on a node that failed */
+    OUT_OF_TURN = 1 << 1, /* someone has asked for qrun, */
+    FORCED = 1 << 2,      /* on hosts of their choice */
+    PURGED = 1 << 3,      /* someone has asked to cancel it and drop it from history */
+};
+
 /* What really happened to a job, and what the disk says of it. */
 struct truth {
     bool acknowledged;
-    bool disturbed; /* cancelled, requeued, or on a node that failed */
+    unsigned excuses;
     bool purged;
     bool had_dependencies; /* an array that a task brings back from history no longer shows them */
-    int64_t starts[MOST_RUNS];
-    int64_t exit_code;
-    int64_t lasted; /* of the script that gave it */
+    struct {
+        VEC_FIELDS(struct script);
+    } scripts;        /* by run */
+    int64_t lasted;   /* the last of them */
+    int64_t seen_run; /* whose start has been checked */
+    int64_t finishes; /* that have been stored, */
+    int64_t mails;    /* and told */
     struct job stored;
 };
 
 /* How the site treats a silent node. */
 enum patience { PATIENT, IMPATIENT, FENCING };
 
+/* What the seeds have met with, which shows that they still reach it. */
+enum tally_kind {
+    MET_JOB,
+    MET_REFUSAL,
+    MET_SCRIPT,
+    MET_YIELD,
+    MET_HOOK,
+    MET_DORMANT,
+    MET_LOST_RUN,
+    MET_RESTART,
+    MET_STALE_ORDER,
+    TALLY_KINDS
+};
+
 struct world {
     uint64_t seed;
     uint64_t random;
     bool verbose;
+    bool has[FEATURES];
     bool is_stormy;
+    bool is_unchecked; /* the leader has had an event since the last check */
     int64_t steps;
     int64_t now; /* the server's date */
     int64_t steady;
+    int64_t set_back;   /* by jumps that are too long to wait out */
     int64_t rush_until; /* till then, time waits for nobody */
     enum patience patience;
-    int64_t runs_given_up;
+    size_t most_awake;
+    int64_t slice;
+    int64_t *met; /* by tally_kind */
 
     struct store *disk;
-    struct engine *engine; /* NULL while the server is dead */
-    struct batch *writing;
-    struct batch taken; /* its contents, meanwhile */
-    bool turn_due;
+    int64_t epoch;
+    struct server servers[2];
+    struct server *leader; /* the other, if it is alive, has been replaced and does not know */
 
     struct {
         VEC_FIELDS(struct connection *);
     } connections;
     int64_t last_connection;
     struct host hosts[NODES];
+    int last_pid;
     struct user users[USERS];
     int64_t commands;
     int64_t step_clients;
-    int64_t submits; /* begun, less those refused */
-    int64_t last_id; /* the highest on disk */
+    int64_t submits_left;
+    size_t repairs;                /* made since the storm */
+    int64_t last_window;           /* the id of the last reservation, at the last check */
+    unsigned excuses;              /* that every job has */
+    unsigned any_excuses;          /* that some job has */
+    int64_t last_id;               /* the highest on disk */
+    int64_t job_of[MOST_COMMANDS]; /* that each command made */
     struct truth jobs[MOST_JOBS];
 };
 
-_Noreturn void world_fail(const struct world *world, const char *what, const char *file, int line);
+extern const struct identity as_root;
+
+_Noreturn void world_fail(const struct world *world, enum promise promise, const char *what,
+                          const char *file, int line);
 int64_t world_pick(struct world *world, int64_t bound);
+/* True once in `odds` times while the storm lasts, and then never. */
+bool world_mishap(struct world *world, int64_t odds);
+PRINTF_LIKE(2) void world_say(const struct world *world, const char *format, ...);
+/* The leader's; NULL while it is dead. */
+const struct core *world_core(const struct world *world);
+void world_excuse(struct world *world, int64_t id, unsigned excuses);
+struct host *world_pick_host(struct world *world);
+/* Those of the job, of its array, and of all jobs. */
+unsigned world_excuses(const struct world *world, int64_t id);
+
+/* steps.c */
+void world_live(struct world *world);
 
 /* network.c */
-struct connection *network_connect(struct world *world);
+struct connection *network_connect(struct server *server);
 void network_send(struct connection *connection, enum frame_type type, const void *message);
 /* The far end lets go of its connection. */
 void network_hang_up(struct connection **connection);
-void network_from_server(void *world, int64_t link, struct buf *frame);
-void network_server_died(struct world *world);
+void network_from_server(void *server, int64_t link, struct buf *frame);
+void network_server_died(struct server *server);
 void network_free(struct world *world);
 void step_deliver(struct world *world);
 void fault_cut(struct world *world);
+void fault_stall(struct world *world);
+void fault_repeat_order(struct world *world);
 
 /* server.c */
 struct engine *server_rebuild(struct world *world, const struct engine_driver *driver);
-void server_receive(struct world *world, const struct connection *from, const struct frame *frame);
-void server_hang_up(struct world *world, const struct connection *from);
+struct server *server_deposed(struct world *world);
+void server_step(struct server *server, struct event event);
+void server_request(struct server *server, struct event event, struct request *request);
+void server_receive(const struct connection *from, const struct frame *frame);
+void server_turn(struct server *server);
+void server_kill(struct server *server);
 void step_start_server(struct world *world);
 void step_turn(struct world *world);
 void step_finish_write(struct world *world);
 void fault_kill_server(struct world *world);
+void fault_fail_over(struct world *world);
+
+/* hooking.c */
+void hooking_draw_change(struct world *world, struct hook_request *request);
+/* Initialises `result`, and returns the seconds that the hook takes. */
+int64_t hooking_draw_result(struct world *world, const struct hook *hook, enum hook_event event,
+                            const struct job *job, struct hook_result *result);
+bool hooking_raise(void *server, const struct occasion *occasion);
+void hooking_raise_stored(void *server);
+/* Takes over the request's contents, if hooks are to judge it. */
+bool hooking_hold(struct server *server, const struct event *event, struct request *request);
+void hooking_drop(struct server *server);
+void step_server_hook(struct world *world);
 
 /* hosts.c */
 void hosts_init(struct world *world);
@@ -170,14 +257,17 @@ void host_receive(struct host *host, const struct frame *frame);
 void host_lost_server(struct host *host);
 void host_reboot(struct host *host);
 void step_agent(struct world *world);
-void step_shepherd(struct world *world);
 void fault_kill_agent(struct world *world);
-void fault_kill_shepherd(struct world *world);
 void fault_reboot(struct world *world);
+
+/* folders.c and processes.c */
+void step_shepherd(struct world *world);
+void step_process(struct world *world);
+void fault_kill_shepherd(struct world *world);
 
 /* silence.c */
 bool host_is_cut_off(const struct host *host);
-void fence_asked(void *context, const char *node);
+void fence_asked(void *server, const char *node);
 void step_clock(struct world *world);
 void step_fence(struct world *world);
 void fault_partition(struct world *world);
@@ -186,46 +276,58 @@ void fault_set_date(struct world *world);
 /* users.c */
 void users_init(struct world *world);
 void users_free(struct world *world);
+/* The request of a user who is free, to fill in; else NULL. */
+struct request *user_begin(struct world *world, enum request_kind kind, const struct identity *as);
+/* The number of the command that has this key. */
+int64_t user_command(const char *key);
 void user_receive(struct world *world, struct user *user, const struct frame *frame);
-void step_submit(struct world *world);
-void step_list(struct world *world);
 void step_retry(struct world *world);
+void step_list(struct world *world);
+
+/* jobs.c */
+void step_submit(struct world *world);
 void step_meddle(struct world *world);
+
+/* admins.c */
+void admins_set_up(struct world *world);
 void step_reorder_methods(struct world *world);
 void step_limit(struct world *world);
-void step_reserve(struct world *world);
+void step_retune(struct world *world);
+void step_reshape(struct world *world);
+void step_change_hook(struct world *world);
 /* Asks for every hold, suspension and limit to be lifted, and every node brought back. */
 void step_clear_the_way(struct world *world);
 
-/* yielding.c */
-void yielding_draw_job(struct world *world, struct job *job);
-void yielding_draw_change(struct world *world, struct config_change *change);
-/* Takes the next step that its steering asks for. False if there is none. */
-bool yielding_obey(struct world *world, struct shepherd *shepherd);
-bool yielding_lost_a_run(const struct job *job);
-void check_slots_are_free(struct world *world, const struct host *host,
-                          const struct shepherd *starting);
-void check_node_counts(struct world *world, struct live_node *live);
-void check_claim(struct world *world, const struct core *core, const struct live_job *live);
-
-/* sharing.c */
-void sharing_draw_limit(struct world *world, struct config_change *change);
-void sharing_lift_limits(struct config_change *change);
-void sharing_draw_reservation(struct world *world, struct reservation *reservation);
-void check_sharing(struct world *world, const struct core *core);
+/* windows.c */
+void step_reserve(struct world *world);
+void step_roll(struct world *world);
+void step_boot_for_roll(struct world *world);
+/* Sends the job to a reservation, if there is one. */
+void windows_draw_own(struct world *world, const struct core *core, struct job *job);
+void windows_resume_rolls(struct world *world, const struct core *core);
+void check_rolls(struct world *world, const struct core *core);
 
 /* stepping.c */
 void step_start_step(struct world *world);
 void fault_lose_step_client(struct world *world);
-void ushers_obey(struct world *world, struct shepherd *shepherd, const struct step_order *order);
-/* Has one of them end or tell its result. False if none had anything to do. */
-bool ushers_advance(struct host *host, struct shepherd *shepherd);
-void ushers_free(struct shepherd *shepherd);
 void check_steps(struct world *world, const struct core *core);
 void steps_describe(const struct core *core, struct buf *out);
 
+/* starts.c */
+/* For each run that the core has begun since the last call. */
+void check_starts(struct world *world, const struct core *core);
+/* For a server that has just loaded its runs. */
+void starts_take_as_read(struct world *world, const struct core *core);
+void check_launch(const struct host *host, const struct order *order);
+
+/* counts.c */
+int64_t licences_held(const struct core *core);
+void check_counts(struct world *world, const struct core *core);
+
 /* checks.c */
 void check_always(struct world *world);
+void check_stored_job(struct world *world, const struct change *change);
+void check_mail(void *server, struct mail *mail);
 void check_store_matches_memory(struct world *world);
 bool world_is_settled(const struct world *world);
 void check_at_end(struct world *world);
