@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,6 +36,7 @@ struct reader {
     int64_t run_offset; /* of that, what has come from the node in this run */
     bool is_here;       /* this run writes to a file that is here */
     bool far_ended;     /* the node has sent all that this run wrote */
+    bool was_cut;       /* the job may be ending, so look again even with no --follow */
     struct buf line;    /* for JSON: one that has not ended */
 };
 
@@ -72,8 +74,12 @@ static bool print(struct reader *reader, const char *bytes, size_t size, struct 
             print_line(reader);
     }
     reader->offset += (int64_t)size;
-    return (reader->json ? fflush(stdout) == 0 : fd_write_all(STDOUT_FILENO, bytes, size)) ||
-           FAIL_ERRNO(err, "cannot write");
+    if (reader->json ? fflush(stdout) == 0 : fd_write_all(STDOUT_FILENO, bytes, size))
+        return true;
+    /* A step's client ignores SIGPIPE, but a reader that has had enough is no error. */
+    if (errno == EPIPE && signal(SIGPIPE, SIG_DFL) != SIG_ERR)
+        raise(SIGPIPE);
+    return FAIL_ERRNO(err, "cannot write");
 }
 
 static bool print_rest(struct reader *reader, int fd, struct error *err)
@@ -155,8 +161,8 @@ static bool read_there(struct reader *reader, const struct job *job, struct erro
         reader,
     };
     reader->far_ended = far_read(&reading, err);
-    if (reader->far_ended ||
-        (reader->follow && (err->code == ERR_NO_ROOM || err->code == ERR_JOB_FINISHED)))
+    reader->was_cut = !reader->far_ended && err->code == ERR_JOB_FINISHED;
+    if (reader->far_ended || reader->was_cut || (reader->follow && err->code == ERR_NO_ROOM))
         return true;
     error_prefix(err, "its output is not on this host, and cannot be read on %s: ",
                  job->run.parts.items[0].node);
@@ -186,7 +192,8 @@ static bool read_run(struct reader *reader, const struct job *job, const char *s
         return true;
     if (job->state == JOB_RUNNING)
         return read_there(reader, job, err);
-    return (job->state == JOB_ENDING && reader->follow) || explain_absence(reader, job, err);
+    reader->was_cut = job->state == JOB_ENDING;
+    return reader->was_cut || explain_absence(reader, job, err);
 }
 
 static bool check_has_output(const struct job *job, struct error *err)
@@ -228,12 +235,13 @@ static bool read_all(struct reader *reader, struct error *err)
     for (int pause = SHORTEST_PAUSE_MS;; pause = MIN_OF(2 * pause, LONGEST_PAUSE_MS)) {
         struct reply reply;
         int64_t before = reader->offset;
+        reader->was_cut = false;
         bool ok = client_get_job(reader->id, &reply);
         *err = reply.error;
         ok = ok && look(reader, &reply, err);
         enum job_state state = ok ? reply.jobs.items->state : JOB_FINISHED;
         reply_free(&reply);
-        if (state == JOB_FINISHED || !reader->follow)
+        if (state == JOB_FINISHED || !(reader->follow || reader->was_cut))
             return ok;
         if (state == JOB_PENDING && !events_await(reader->id, &after, err))
             return false;

@@ -46,8 +46,9 @@ static bool judge(const struct step_client *client, struct error *err)
     int status = step_client_status(client);
     if (client->error.code)
         *err = client->error;
-    else if (status > KILLED || (status && client->is_stopped_elsewhere))
-        error_set(err, ERR_NO_ROOM, "", "the reading was cut short");
+    else if (status > KILLED || (status && client->is_stopped_elsewhere) ||
+             (step_client_fault(client) && client->step.outcome != OUTCOME_LAUNCH_FAILED))
+        error_set(err, ERR_JOB_FINISHED, "", "the reading was cut short");
     else if (status)
         error_set(err, ERR_SYSTEM, "", "%s", text_or(step_client_fault(client), ""));
     return !client->error.code && !status;

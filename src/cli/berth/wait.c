@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cli/berth/commands.h"
 #include "cli/berth/events.h"
 #include "cli/berth/job_name.h"
@@ -41,7 +40,7 @@ const struct manual berth_wait_manual = {
 static void on_alarm(int number)
 {
     static const char late[] = "berth: the time is up, and not every job has finished\n";
-    fd_write_all(STDERR_FILENO, late, sizeof late - 1);
+    (void)!write(STDERR_FILENO, late, sizeof late - 1);
     _exit(EXIT_LATE);
 }
 

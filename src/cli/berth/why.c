@@ -81,7 +81,8 @@ static void say_ahead(const struct why *why)
 {
     struct buf line = {0};
     if (why->ahead)
-        buf_printf(&line, "%" PRId64 " job%s:", why->ahead, why->ahead == 1 ? "" : "s");
+        buf_printf(&line, "%s%" PRId64 " job%s:", why->more_ahead ? "at least " : "", why->ahead,
+                   why->ahead == 1 ? "" : "s");
     else
         buf_add_text(&line, "no other job");
     VEC_EACH (id, &why->first_ahead)
