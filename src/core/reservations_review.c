@@ -41,16 +41,21 @@ static char *find_losses(struct core *core, struct live_reservation *live)
     struct reservation *reservation = &live->reservation;
     struct buf text = {0};
     int more = 0;
+    bool has_changed = false;
     for (size_t i = 0; i < reservation->parts.count; i++) {
         struct reserved_part *part = &reservation->parts.items[i];
         if (!live->holdings.items[i]->node && cluster_node(&core->cluster, part->node))
             reserved_hold(&core->cluster, live);
         char *loss = loss_of(core, live->holdings.items[i]);
+        has_changed |= part->lost != (loss != NULL);
         part->lost = loss;
         more += loss && text.size;
         buf_add_text(&text, text.size ? NULL : loss);
         free(loss);
     }
+    /* The words may stay the same, since they name only the first. */
+    if (has_changed)
+        core_save(core, RECORD_RESERVATION, reservation);
     if (more)
         buf_printf(&text, ", and %d more of its nodes %s lost", more, more == 1 ? "is" : "are");
     return text.size ? buf_take(&text) : NULL;
