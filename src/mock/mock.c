@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -13,6 +12,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/version.h"
+#include "link/heap.h"
 #include "mock/courier.h"
 #include "mock/options.h"
 #include "mock/remote.h"
@@ -159,7 +159,6 @@ static bool serve(struct mock *mock, struct error *err)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    mallopt(M_MXFAST, 0); /* as in the server */
     signal(SIGPIPE, SIG_IGN);
     mock->site.home = home_make(err);
     if (!mock->site.home)
@@ -184,6 +183,7 @@ int mock_main(int argc, char **argv)
     static struct mock mock;
     struct mock_options options;
     struct error err;
+    heap_tune(argv);
     mock_options_parse(argc, argv, &options);
     mock.count = options.count;
     mock.site.facts = (struct host_facts){options.cpus, options.mem};

@@ -1,6 +1,5 @@
 #include "server/server.h"
 
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 #include "base/home.h"
 #include "base/log.h"
 #include "base/version.h"
+#include "link/heap.h"
 #include "link/link.h"
 #include "server/clock.h"
 #include "server/copy_pairs.h"
@@ -94,8 +94,6 @@ static void prepare_process(struct daemon *daemon)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    /* Fast bins are merged whenever a large block is wanted, which here is for every job. */
-    mallopt(M_MXFAST, 0);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     gethostname(daemon->host, sizeof daemon->host - 1);
@@ -138,6 +136,7 @@ int server_main(int argc, char **argv)
     static struct daemon daemon;
     struct error err;
     struct server_options options;
+    heap_tune(argv);
     server_options_parse(argc, argv, &options);
     daemon.closing = options.closing;
     daemon.listen = options.listen;

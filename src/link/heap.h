@@ -1,0 +1,7 @@
+/* The allocator's settings, for a daemon that handles thousands of jobs a second. */
+#pragma once
+
+/* Call it first, with the subcommand's arguments. The C library reads its settings only as a
+ * program starts, so this may run the program again, in the same process. It leaves alone a
+ * GLIBC_TUNABLES that is set. */
+void heap_tune(char **argv);
