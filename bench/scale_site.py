@@ -17,14 +17,14 @@ ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / os.environ.get("BERTH_BENCH_BIN", "build/bin")
 LOAD = PROGRAMS.parent / "tests" / "bench_load"
 NODE_CPUS = 16
-PATIENCE = 3600
+PATIENCE = 600
 MB = 1e6
 
 Figures = dict[str, float]
 
 
-def wait_until(condition: Callable[[], object], pause: float = 0.02) -> None:
-    deadline = time.monotonic() + PATIENCE
+def wait_until(condition: Callable[[], object], pause: float = 0.02, seconds: int = PATIENCE) -> None:
+    deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             sys.exit("scale: gave up waiting")
@@ -44,6 +44,7 @@ def cpu_seconds(pid: int) -> float:
 class Site:
     def __init__(self, home: Path, nodes: int) -> None:
         self.home, self.nodes = home, nodes
+        self.listen: list[str] = []
         self.env = {"BERTH_HOME": str(home), "HOME": str(home), "PATH": f"{PROGRAMS}:/usr/bin:/bin"}
         # About 2 KB of variables go with each job, as from a login shell.
         self.env |= {f"VARIABLE{number}": "/opt/software/" * 3 for number in range(36)}
