@@ -29,7 +29,8 @@ enum { READ_SIZE = 65536, MICRO = 1000000 };
 
 static struct {
     int64_t count, seconds, connections, pause, query, wait;
-    int64_t tasks, cpus, nodes, least_nodes, sleep, walltime, accounts, urgent, distinct, value;
+    int64_t tasks, cpus, nodes, least_nodes, sleep, walltime, accounts, kinds, urgent, distinct,
+        value;
 } wish = {.count = INT64_MAX, .connections = 1, .cpus = 1, .nodes = 1, .least_nodes = 1};
 
 static const struct {
@@ -50,6 +51,7 @@ static const struct {
     {"sleep", &wish.sleep, "each job runs for up to this many seconds"},
     {"walltime", &wish.walltime, "limits lie between this and twice this"},
     {"accounts", &wish.accounts, "draw each job's from account0 and on"},
+    {"kinds", &wish.kinds, "each account repeats this many draws of size and limit; 0: any"},
     {"urgent", &wish.urgent, "if 1, use the queue 'express'"},
     {"distinct", &wish.distinct, "if 1, no two jobs have the same arguments"},
     {"value", &wish.value, "each job has its own value of 'payload', of this many bytes"},
@@ -128,15 +130,19 @@ static void prepare_submit(char **argv)
 
 static void draw_job(struct job *job)
 {
+    int64_t account = draw(wish.accounts);
+    uint64_t seed =
+        (uint64_t)(wish.kinds ? account * wish.kinds + draw(wish.kinds) : draw(INT32_MAX));
     int64_t nodes = wish.least_nodes;
-    while (2 * nodes <= wish.nodes && draw(2))
+    while (2 * nodes <= wish.nodes && random_one_in(&seed, 2))
         nodes *= 2;
     job->demand.chunks.items->count = job->demand.min_nodes = job->demand.max_nodes = nodes;
-    job->demand.chunks.items->cpus = INT64_C(1) << draw(1 + (int64_t)log2((double)wish.cpus));
+    job->demand.chunks.items->cpus = INT64_C(1)
+                                     << random_below(&seed, 1 + (int64_t)log2((double)wish.cpus));
     if (wish.walltime)
-        job->walltime = wish.walltime + wish.walltime / 8 * draw(9);
+        job->walltime = wish.walltime + wish.walltime / 8 * random_below(&seed, 9);
     if (wish.accounts)
-        text_give(&job->account, text_format("account%" PRId64, draw(wish.accounts)));
+        text_give(&job->account, text_format("account%" PRId64, account));
 }
 
 static void encode_submit(struct buf *out)

@@ -23,7 +23,9 @@ MB = 1e6
 Figures = dict[str, float]
 
 
-def wait_until(condition: Callable[[], object], pause: float = 0.02, seconds: int = PATIENCE) -> None:
+def wait_until(
+    condition: Callable[[], object], pause: float = 0.02, seconds: int = PATIENCE
+) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 enum {
-    QUIET_US = 10000, /* with no change for this long, there is nothing to give way to */
+    QUIET_US = 50000, /* with no change for this long, there is nothing to give way to */
     REST_FACTOR = 15,
     LONGEST_REST_US = 250000,
     HISTORY_PAGE_US = 2000, /* which the store's thread spends */

@@ -40,8 +40,8 @@ static int64_t pages_beside_changes(int64_t every_us)
 
 static void listings_have_what_changes_leave_and_never_starve(void **state)
 {
-    assert_in_range(pages_beside_changes(SECOND), 980, 1000);
-    assert_in_range(pages_beside_changes(SECOND / 10), 850, 950);
+    assert_in_range(pages_beside_changes(SECOND), 940, 970);
+    assert_in_range(pages_beside_changes(SECOND / 10), 450, 600);
     assert_in_range(pages_beside_changes(PAGE_US), 50, 70);
 }
 
