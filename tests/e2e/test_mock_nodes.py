@@ -1,5 +1,9 @@
 """Mock nodes: `berth up --mock-nodes`."""
 
+import contextlib
+import socket
+import subprocess
+
 import pytest
 from cluster import wait_until
 
@@ -75,3 +79,35 @@ def test_too_few_descriptors_are_named(stopped):
     result = stopped.run("sh", "-c", "ulimit -n 300; berth up --mock-nodes 100")
     assert result.returncode and "ulimit -n 356" in result.stderr
     assert "mock" not in stopped.up()
+
+
+def test_history_keeps_to_its_size(mocked):
+    mocked.qmgr("set server job_history_size = 5")
+    mocked.sbatch("true", "--array=1-20")
+    wait_until(lambda: not mocked.out("squeue", "-h"))
+    last = [mocked.finish(mocked.sbatch("true"))["id"] for _ in range(6)]
+    assert [int(job) for job in mocked.out("sacct", "-nX", "-o", "jobid").split()] == last[1:]
+
+
+def test_they_join_over_tls_and_come_back(stopped):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    quiet = {"stderr": subprocess.DEVNULL}
+    with contextlib.ExitStack() as daemons:
+
+        def start(*words):
+            process = daemons.enter_context(stopped.start("berthd", *words, **quiet))
+            daemons.callback(process.terminate)
+            return process
+
+        server = start("server", "--listen", address)
+        wait_until((stopped.home / "berth.sock").exists)
+        (stopped.work / "token").write_text(stopped.out("berth", "token"))
+        start("mock", "--nodes=2", "--server", address, "--token-file", "token")
+        wait_until(lambda: len(mock_nodes(stopped)) == 2)
+        job = stopped.sbatch("sleep 1000", "-N2")
+        stopped.wait_state(job, "running")
+        stopped.kill(server.pid)
+        start("server", "--listen", address)
+        stopped.out("scancel", job)
+        assert stopped.finish(job)["run"]["outcome"] == "cancelled"
