@@ -22,7 +22,6 @@ static struct {
     struct ints launched; /* a job, then its node's link */
     FILE *records;        /* if not NULL, it takes each saved job: a size, then its bytes */
     struct buf bytes;
-    double longest;
 } world = {.jobs = 1000000, .kinds = 1};
 
 static double cpu_ms(void)
@@ -69,7 +68,9 @@ static void step(struct event event)
 
 static void turn(void)
 {
-    step((struct event){EVENT_SCHEDULE});
+    do
+        step((struct event){EVENT_SCHEDULE});
+    while (core_is_behind(world.rig.core));
     step((struct event){EVENT_STORED, .serial = world.serial});
 }
 
@@ -82,7 +83,7 @@ static void ask(const struct identity *who, struct request request)
 /* Each user has an account, with a limit. */
 static void open_site(void)
 {
-    struct core_options options = {"head", .emit = take_effect};
+    struct core_options options = {"head", .emit = take_effect, .slice = SERVER_SLICE};
     world.rig.core = core_new(&options, world.rig.now);
     core_start(world.rig.core, 0);
     for (int64_t i = 1; i <= world.nodes; i++) {

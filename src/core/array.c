@@ -168,6 +168,9 @@ void array_recount(struct core *core, struct live_job *task)
     if (!limit || was_full == (array->started_tasks >= limit))
         return;
     job_file(core, array);
+    /* An array at its limit comes here twice for every task, and seldom has one that waits. */
+    if ((int64_t)array->tasks.count == array->started_tasks + (task->job.state == JOB_FINISHED))
+        return;
     EACH_TASK (other, array)
         if (other->job.state == JOB_PENDING)
             job_file(core, other);
