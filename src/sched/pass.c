@@ -168,6 +168,8 @@ void pass_run(struct cluster *cluster, int64_t now, start_fn *start, claim_fn *c
     planning->is_paused = false;
     promises_review(cluster, planning->passed != version, now);
     struct live_job *job = line_seek(cluster, NULL);
+    if (!job)
+        promises_drop_all(cluster);
     while (job && !planning->is_paused) {
         int64_t reservation = job->rank.reservation;
         run_section(section, job);
