@@ -108,9 +108,13 @@ int64_t lodgers_unasked_mem(const struct live_node *node)
     return mem;
 }
 
+/* A run may be on slots that the node has since ceased to offer. */
 static int64_t pick_new(const struct live_node *node, struct spans *from, int64_t lacking,
                         struct part *part)
 {
+    struct span outside[] = {{-1, node->node.reserved_cpus - 1, 1},
+                             {node_total_cpus(&node->node), UNLIMITED, 1}};
+    spans_subtract(from, &(struct spans){outside, COUNT_OF(outside)});
     spans_subtract(from, &part->slots);
     lacking = slots_pick(node, from, lacking, part);
     VEC_FREE(from);
