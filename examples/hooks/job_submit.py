@@ -7,7 +7,7 @@ qmgr -c 'import hook job_submit application/x-python default job_submit.py'
 import pbs
 
 GPU_QUEUE = "gpu"
-ALLOWED_ACCOUNTS = {"gpu": {"physics", "chemistry"}}  # AllowAccounts
+ALLOWED_ACCOUNTS = {"gpu": {"physics", "chemistry"}}
 WHOLE_NODES = {"wide"}  # OverSubscribe=EXCLUSIVE
 
 event = pbs.event()

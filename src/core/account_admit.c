@@ -1,5 +1,6 @@
 /* What accounts, QoS and quotas have to say about a job as it is submitted or altered. */
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "core/accounts.h"
@@ -105,10 +106,25 @@ static bool enrol_qos(struct accounts *accounts, struct job *job, enum role role
     return false;
 }
 
+/* Slurm keeps names in lower case, and its users' scripts write them in any. */
+static void settle_case(const struct tree *known, char **name)
+{
+    if (!*name || entry_find(known, *name))
+        return;
+    char *lower = text_copy(*name);
+    for (char *c = lower; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    if (entry_find(known, lower))
+        text_set(name, lower);
+    free(lower);
+}
+
 bool accounts_enrol(const struct cluster *cluster, struct job *job, enum role role,
                     struct error *err)
 {
     struct accounts *accounts = cluster->accounts;
+    settle_case(&accounts->members, &job->account);
+    settle_case(&accounts->qos, &job->qos);
     if ((accounts->has_tree || cluster->settings.require_association) &&
         !enrol_account(cluster, job, role, err))
         return false;

@@ -50,6 +50,7 @@ def test_slurm_is_translated_with_no_server(stopped):
         "set queue batch kill_delay = 45",
         "set queue urgent resources_max.walltime = 00:30:00",
         "set queue urgent nodes = node1",
+        "set queue urgent acl_accounts = physics",
         "set queue urgent preempt_tier = 200",
         "set queue closed enabled = False",
         "set server resources_available.viewer = 1",
@@ -93,6 +94,19 @@ def test_pbs_and_torque_are_translated_with_no_server(stopped):
     assert verdicts["server license_count"] == verdicts["node status"] == {"not_needed"}
     assert verdicts["server job_sort_formula"] == verdicts["job_sort_key"] == {"not_supported"}
     assert verdicts["queue resources_max.cput"] == {"needs_hook"}
+
+
+def test_a_partitions_lists_mean_what_they_do_in_slurm(stopped):
+    (stopped.work / "slurm.conf").write_text(
+        "PartitionName=p AllowAccounts=Physics DenyAccounts=optics DenyQos=HIGH QOS=High\n"
+    )
+    lines, verdicts = translate(stopped, "slurm.conf", SLURM[2])
+    assert {line for line in lines if re.match("set queue p (acl|qos)", line)} == {
+        "set queue p acl_accounts = physics",
+        'set queue p acl_qos = "-high,*"',
+        "set queue p qos = high",
+    }
+    assert verdicts["PartitionName DenyAccounts"] == {"not_needed"}
 
 
 def shout_keys(text):
@@ -163,6 +177,8 @@ def test_slurm_site_runs_jobs_with_its_ids_and_usage(node):
     assert 8900 < usage(node, "ada") <= 9000
     job = node.finish(node.sbatch("true", "-L", "solver:2", "--gres=fpga:1"))
     assert (job["id"], job["queue"], job["walltime"]) == (7000, "batch", 86400)
+    shouted = node.job(node.sbatch("true", "-H", "-A", "PHYSICS", "-q", "High"))
+    assert (shouted["account"], shouted["qos"]) == ("physics", "high")
 
 
 def test_pbs_site_routes_jobs_and_keeps_dedicated_time(node):

@@ -1,5 +1,6 @@
 /* PartitionName. The keys that scontrol can set mean the same here. */
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -72,11 +73,41 @@ static void mode(struct import *import, const struct given *given)
     buf_free(&order);
 }
 
+/* Slurm takes these names in any case, and its dump has them in lower case. */
+static char *as_dumped(const struct import *import, enum config_kind kind, const char *list)
+{
+    struct strings names = {0};
+    struct buf known = {0};
+    words_split(list, ", ", &names);
+    VEC_EACH (name, &names) {
+        char *lower = text_copy(*name);
+        for (char *c = lower; *c; c++)
+            *c = (char)tolower((unsigned char)*c);
+        bool is_lower = !import_has(import, kind, *name) && import_has(import, kind, lower);
+        buf_separate(&known, ",");
+        buf_add_text(&known, is_lower ? lower : *name);
+        free(lower);
+    }
+    strings_free(&names);
+    return buf_take(&known);
+}
+
+static void access_list(struct import *import, const struct given *given)
+{
+    const char *key = given->rule->keys;
+    char *list =
+        as_dumped(import, pattern_fits("*Qos", key) ? CONFIG_QOS : CONFIG_ACCOUNT, given->value);
+    by_key(import, given, key, list);
+    free(list);
+}
+
 static void qos(struct import *import, const struct given *given)
 {
-    if (import_create(import, CONFIG_QOS, given->value))
+    char *name = as_dumped(import, CONFIG_QOS, given->value);
+    if (import_create(import, CONFIG_QOS, name))
         import_note(import, TRANSLATED, "no file defines the QoS: set its limits with sacctmgr");
-    as_scontrol(import, given);
+    by_key(import, given, given->rule->keys, name);
+    free(name);
 }
 
 static void billing(struct import *import, const struct given *given)
@@ -150,14 +181,12 @@ static const struct rule rules[] = {
     {"AllocNodes", TRANSLATED, "host", allow_hosts, "ALL"},
     {"RootOnly", TRANSLATED, "user", allow_root, "no 0 false"},
     {"OverSubscribe Shared", NEEDS_HOOK, NULL, oversubscribe, "NO 0 FORCE:1 YES:1"},
-    {"AllowAccounts", TRANSLATED, NULL, as_scontrol, "ALL"},
-    {"DenyAccounts", TRANSLATED, NULL, as_scontrol, ""},
-    {"AllowQos", TRANSLATED, NULL, as_scontrol, "ALL"},
-    {"DenyQos", TRANSLATED, NULL, as_scontrol, ""},
-    {"ReqResv", NEEDS_HOOK,
-     "the queue is OPEN to others, until a queuejob hook refuses them as "
-     "examples/hooks/job_submit.py does",
-     NULL, "ALL no"},
+    {"AllowAccounts", TRANSLATED, NULL, access_list, "ALL"},
+    {"DenyAccounts", TRANSLATED, NULL, access_list, ""},
+    {"AllowQos", TRANSLATED, NULL, access_list, "ALL"},
+    {"DenyQos", TRANSLATED, NULL, access_list, ""},
+    {"ReqResv", NEEDS_HOOK, "it takes jobs with no reservation, until a queuejob hook refuses them",
+     NULL, "no"},
     {"MaxMemPerCPU MaxMemPerNode MaxCPUsPerNode MaxCPUsPerSocket DefCpuPerGPU DefMemPerGPU",
      NEEDS_HOOK, "a queuejob hook can set or bound what a job asks for", NULL, NO_LIMIT},
     {"Alternate", NOT_SUPPORTED, "the nearest is a routing queue", NULL, ""},
@@ -184,6 +213,16 @@ static const struct record *first_with_tier(const struct slurm_site *site)
     return NULL;
 }
 
+/* Slurm ignores DenyAccounts beside AllowAccounts, and so for QoS. */
+static bool is_overruled(const struct founds *settings, const char *key)
+{
+    const char *allowed = pattern_fits("DenyAccounts", key)
+                              ? founds_value(settings, "AllowAccounts")
+                          : pattern_fits("DenyQos", key) ? founds_value(settings, "AllowQos")
+                                                         : NULL;
+    return allowed && *allowed && !pattern_fits("ALL", allowed);
+}
+
 static void translate_partition(struct import *import, struct slurm_site *site, const char *name,
                                 const struct founds *settings)
 {
@@ -200,6 +239,11 @@ static void translate_partition(struct import *import, struct slurm_site *site, 
         import_set(import, CONFIG_QUEUE, name, "Priority", "1");
     VEC_EACH (found, settings) {
         import->place = found->place;
+        if (is_overruled(settings, found->key)) {
+            import_about(import, "PartitionName %s", found->key);
+            import_note(import, NOT_NEEDED, "the list of those that are allowed decides");
+            continue;
+        }
         rules_demand(import, rules, "PartitionName ", found->key,
                      (struct given){NULL, CONFIG_QUEUE, name, found->value, .context = site});
     }

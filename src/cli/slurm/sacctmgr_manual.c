@@ -66,7 +66,7 @@ static const char *const differences[] = {
     "show tres leaves out energy, fs/disk, vmem and pages, which are not measured.",
     "show transactions has qmgr's names for settings, since the journal serves both dialects.",
     "dump does not repeat the file on standard error, so that a nightly dump sends no mail.",
-    "Names keep their case, since logins do.",
+    "Names keep their case, since logins do. A job may write one that is in lower case in any.",
     NULL,
 };
 
