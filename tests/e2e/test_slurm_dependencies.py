@@ -72,7 +72,7 @@ def test_a_parent_that_is_cancelled_before_it_runs_has_ended(node):
 def test_a_delay_counts_from_the_other_job_s_start(node):
     running(node)
     child = after(node, "after:1+5")
-    assert field(node, child, "%t %E") == "PD after:1+5(unfulfilled)"
+    assert field(node, child, "%t %r %E") == "PD Dependency after:1+5(unfulfilled)"
     times = lines(node, "squeue", "-hSi", "-o%S", env={"SLURM_TIME_FORMAT": "%s"})
     assert int(times[1]) - int(times[0]) == 300
 

@@ -34,6 +34,9 @@ def test_json_and_the_clusters_name(cluster):
     assert lines(cluster, "sinfo", "-ht", "idle&~drain", "-o", "%N") == ["node3"]
     (partition,) = json.loads(cluster.out("scontrol", "--json", "show", "part"))["partitions"]
     assert (partition["flags"], partition["total_cpus"]) == (["default"], 16)
+    for command in ["scontrol", "ping"], ["sacct", "-Bj", job]:
+        result = cluster.run(*command, "--json")
+        assert (result.returncode, result.stdout) == (1, "") and "--json" in result.stderr
 
     assert lines(cluster, "squeue", "-M", "orca", "-j", job, "-O", "cluster:") == [
         "CLUSTER: orca",

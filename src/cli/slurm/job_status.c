@@ -180,6 +180,10 @@ static const char *reason_to_wait(const struct job *job)
 {
     if (job->reason == REASON_TOO_LARGE && job->demand.constraint)
         return "BadConstraints";
+    /* The server turns a dependency's delay into a start time. */
+    VEC_EACH (dependency, &job->depend.list)
+        if (dependency->delay && job->reason == REASON_BEGIN_TIME)
+            return reasons[REASON_DEPENDENCY];
     /* A queue can also ration CPUs, memory and GPUs. */
     if (job->reason == REASON_POOL && job->demand.resources.count == 0)
         return reasons[REASON_RESOURCES];

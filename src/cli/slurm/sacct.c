@@ -152,6 +152,8 @@ int sacct_main(int argc, char **argv)
     const char *usual = text_or(getenv("SACCT_FORMAT"), "");
     if (status == GO_ON && sacct.file && !sacct.selection.jobs.count)
         status = complain("--batch-script and --env-vars need -j");
+    if (status == GO_ON && sacct.file && sacct.json)
+        status = complain("--batch-script and --env-vars print plain text: leave out --json");
     if (status == GO_ON)
         status = sacct_table_lay_out(&sacct.table, *usual ? usual : USUAL_FIELDS, &layout);
     if (status == GO_ON) {

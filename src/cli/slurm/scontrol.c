@@ -128,6 +128,8 @@ static int dispatch(void *state, const struct strings *words)
         suggestion_offer(&near, subcommands[i].name);
         if (!word_starts(word, subcommands[i].name))
             continue;
+        if (scontrol->json && subcommands[i].run != scontrol_show)
+            return complain("--json goes only with 'show': leave it out");
         if (scontrol->count >= subcommands[i].fewest_words)
             return subcommands[i].run(scontrol);
         report("too few arguments for keyword:%s", word);

@@ -36,6 +36,7 @@ static const char *const differences[] = {
     "otherwise it would just repeat StartTime.",
     "show leaves out LastSchedEval, Scheduler, LastBusyTime, Port, SrunHost and power readings, "
     "and the Sid is 0, since Berth keeps none of them. It adds SystemComment and NoEffect.",
+    "StdOut, StdErr and StdIn have every pattern filled in, so that they name the real file.",
     "show config has only the settings that mean something here. KillWait is the default "
     "partition's, and PreemptType names both ways, since both hold.",
     "show hostnames fails on a bad or missing list, since a job should not go on with no hosts. "

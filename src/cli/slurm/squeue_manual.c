@@ -37,7 +37,13 @@ static const char *const differences[] = {
     "The reason is the test that really failed: Priority only if the job would fit but for one "
     "ahead of it, and otherwise Resources.",
     "Priority is 10000, plus the PBS priority and the points from fair share, QoS and account, "
-    "less the nice value, because both dialects share one order. Equal jobs go by id.",
+    "less the nice value, because both dialects share one order. Fair share is on unless the site "
+    "turns it off, so waiting jobs may be in another order than under priority/basic. Equal ones "
+    "go by their place in line.",
+    "A job that waits for another has the reason Dependency from the start, since there is no "
+    "cycle to wait for. %E leaves out what has been met, even after another part has failed.",
+    "stdout, stderr and stdin have %j and the like filled in, as with a later Slurm's "
+    "--expand-patterns, so that they name the real file.",
     "No task has its array's id, so that 12 always means the whole array. Tasks that were "
     "cancelled while they waited are listed by index, since workflow programs look for each.",
     "A task that was held alone has a line of its own, so that each line has one reason.",
