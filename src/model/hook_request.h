@@ -8,7 +8,7 @@
 
 /* The values are sent: add new ones at the end. */
 enum hook_verb {
-    /* For REQUEST_CHANGE_HOOK. */
+    /* For REQUEST_CHANGE_HOOK, whose dry_run only checks a script. */
     HOOK_CREATE,        /* name, edits */
     HOOK_SET,           /* name, edits */
     HOOK_DELETE,        /* name */
@@ -30,6 +30,10 @@ struct hook_request {
     bool may_create;
     bool with_files;
     enum hook_event event;
+};
+
+struct hook_requests {
+    VEC_FIELDS(struct hook_request);
 };
 
 struct hook_reply {

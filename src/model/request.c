@@ -120,6 +120,7 @@ static const struct attr request_attrs[] = {
     {REQUEST(80, trust, OBJECT), .schema = &trust_request_schema},
     {REQUEST(100, windows, OBJECTS), .schema = &reservation_schema},
     {REQUEST(101, lenient, BOOL)},
+    {REQUEST(102, hook_changes, OBJECTS), .schema = &hook_request_schema},
     {REQUEST(130, bearer, TEXT)},
     {REQUEST(131, feed, OBJECT), .schema = &feed_query_schema},
     {REQUEST(132, api_token, OBJECT), .schema = &api_token_request_schema},

@@ -66,8 +66,8 @@ enum request_kind {
     REQUEST_RELINQUISH,
     REQUEST_TRUST,  /* trust -> trust. It has no key, since no receipt may hold a token. */
     REQUEST_SHRINK, /* targets, job.demand.excluded_hosts (to give up) -> failures */
-    /* changes, windows, dry_run -> failed_change, object. Of any kinds but hooks: all or none are
-     * made. The windows of maintenance count as further changes. */
+    /* changes, windows, hook_changes, dry_run -> failed_change, object. All or none are made. The
+     * windows and then the hooks count as further changes. No script is checked. */
     REQUEST_CONFIGURE_ALL,
     /* changes -> failed_change, object; or the settings, resources, queues, nodes and account_page
      * that they would give a cluster which has nothing. */
@@ -169,6 +169,7 @@ struct request {
     bool immediate;
     struct trust_request trust;
     struct reservations_list windows;
+    struct hook_requests hook_changes;
     bool lenient; /* to create what exists sets it, and to delete what does not is no fault */
     char *bearer; /* an API token's secret: the request is its maker's, and may only read */
     struct feed_query feed;
