@@ -1,6 +1,8 @@
 #include "agent/health.h"
 
 #include <stdlib.h>
+#include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "agent/gpu_access.h"
@@ -11,8 +13,16 @@
 /* Seconds by which clocks seem to differ merely because an order took time to come. */
 enum { USUAL_DELAY = 2 };
 
+static void measure_disk(struct health *health)
+{
+    struct statvfs disk;
+    if (statvfs(health->site->folder, &disk) == 0)
+        health->vitals.free_disk = MAX_OF((int64_t)(disk.f_bavail * disk.f_frsize), 1);
+}
+
 static void beat(struct health *health)
 {
+    measure_disk(health);
     struct error err;
     bool whole = gpu_check_files(health->site, health->vitals.checkup.gpus, &err);
     text_set(&health->vitals.gpu_fault, whole ? NULL : err.text);
@@ -104,6 +114,7 @@ struct vitals health_vitals(const struct health *health)
 {
     struct vitals vitals = health->vitals;
     vitals.clock_ms = clock_steady_ms();
+    vitals.date = time(NULL);
     return vitals;
 }
 
@@ -116,6 +127,7 @@ void health_start(struct health *health, uv_loop_t *loop, const struct site *sit
     uv_timer_init(loop, &health->beat);
     uv_timer_init(loop, &health->check);
     health->beat.data = health->check.data = health;
+    measure_disk(health);
     keep_beating(health);
 }
 
