@@ -7,12 +7,13 @@
 #include "core/call.h"
 #include "core/dormant.h"
 #include "core/jobs.h"
+#include "core/list_brief.h"
 #include "sched/explain.h"
 #include "sched/pass.h"
 #include "sched/why.h"
 
 /* A page is bounded by what it holds and by what it looks at, so no listing holds up the loop. */
-enum { PAGE_JOBS = 500, PAGE_PARTS = 50000, PAGE_SCAN = 10000 };
+enum { PAGE_JOBS = 500, ECHOES_PER_JOB = 2, PAGE_PARTS = 50000, PAGE_SCAN = 10000 };
 /* For more owners than this, to look at every job is quicker than to merge their lists. */
 enum { MERGED_OWNERS = 16 };
 
@@ -50,12 +51,14 @@ static struct job *add_view(struct call *call, const struct job *job)
     if (job->state != JOB_PENDING)
         return view;
     struct buf text = {0};
+    bool is_brief = call->request->filter.brief;
     if (call->request->kind != REQUEST_LIST_JOBS || call->request->targets.count == 1)
         explain_allow(cluster);
     view->reason = explain(cluster, live, call->core->now, &text);
     if (view->reason == REASON_LIMIT)
         view->reason_limit = explain_limit(cluster, live, call->core->now, &text);
-    view->reason_text = buf_take(&text);
+    view->reason_text = is_brief ? NULL : buf_take(&text);
+    buf_free(&text);
     view->array.live = (int64_t)live->tasks.count;
     view->array.started = live->started_tasks;
     if (pass_has_estimate(cluster, live, call->core->now))
@@ -65,7 +68,10 @@ static struct job *add_view(struct call *call, const struct job *job)
 
 void call_show(struct call *call, const struct job *job)
 {
-    privacy_trim(call, add_view(call, job));
+    struct job *view = add_view(call, job);
+    if (call->request->filter.brief)
+        brief_abridge(view);
+    privacy_trim(call, view);
 }
 
 void call_show_claim(struct call *call, const struct live_job *job)
@@ -135,6 +141,7 @@ static void list_page(struct call *call)
     const struct job_entry *next = entry_after(call->core, filter, filter->after);
     size_t old = 0;
     size_t parts = 0;
+    const struct job_entry *shown = NULL;
     call->reply.next = history->more_after;
     for (size_t seen = 1; next || old < history->jobs.count; seen++) {
         const struct job *job = old < history->jobs.count ? &history->jobs.items[old] : NULL;
@@ -148,11 +155,13 @@ static void list_page(struct call *call)
             next = entry_after(call->core, filter, id);
         }
         if (job_filter_matches(filter, job) && !has_expired(call, job) &&
-            access_may_see(call, job)) {
+            access_may_see(call, job) && !(filter->brief && brief_echo(call, shown, entry))) {
             show(call, entry, job);
+            shown = entry;
             parts += job->run.parts.count;
         }
-        if (call->reply.jobs.count == PAGE_JOBS || parts >= PAGE_PARTS || seen == PAGE_SCAN) {
+        if (call->reply.jobs.count + call->reply.echoes.count / ECHOES_PER_JOB >= PAGE_JOBS ||
+            parts >= PAGE_PARTS || seen == PAGE_SCAN) {
             call->reply.next = id;
             return;
         }

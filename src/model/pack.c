@@ -181,6 +181,29 @@ bool unpack_job(const struct model_job *model, const struct packed_job *packed,
     return codec_decode_fields(&job_schema, job, packed->bytes, packed->size) && ok;
 }
 
+static bool is_own(const struct codec_field *field, size_t slot)
+{
+    return field->tag < TAGS && parts[field->tag].kind == PART_OWN &&
+           parts[field->tag].slot == slot;
+}
+
+/* They are the first two slots, so they lead whichever bytes they are in. */
+bool unpack_name_if_free(const struct model_job *model, const struct packed_job *packed,
+                         char **name)
+{
+    struct codec_field first;
+    struct codec_field second = {0};
+    if (codec_read_field(packed->bytes, packed->size, &first))
+        codec_read_field(packed->bytes + first.size, packed->size - first.size, &second);
+    if (packed->as_model >> OWN_DEPEND & 1 || is_own(&first, OWN_DEPEND) ||
+        is_own(&second, OWN_DEPEND))
+        return false;
+    if (packed->as_model >> OWN_NAME & 1)
+        codec_read_field(model->bytes + model->common_size, model->own_sizes[OWN_NAME], &first);
+    *name = is_own(&first, OWN_NAME) && first.text ? mem_copy(first.text, first.length) : NULL;
+    return true;
+}
+
 uint64_t bytes_hash(const char *bytes, size_t size)
 {
     uint64_t hash = size;

@@ -51,4 +51,8 @@ void stamp_apply(const struct stamp *stamp, struct job *job);
 bool unpack_job(const struct model_job *model, const struct packed_job *packed,
                 const struct stamp *stamp, struct job *job);
 
+/* Gives a copy of its name, or NULL. False, giving nothing, if the job has dependencies. */
+bool unpack_name_if_free(const struct model_job *model, const struct packed_job *packed,
+                         char **name);
+
 uint64_t bytes_hash(const char *bytes, size_t size);

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/home.h"
 #include "base/units.h"
+#include "model/codec.h"
 #include "wire/frame.h"
 #include "wire/socket.h"
 #include "wire/transfer.h"
@@ -34,6 +35,7 @@ struct call {
     struct resources ahead; /* long values, lent by the request, which go before it */
     struct buf sent;
     struct buf received;
+    bool is_under_way; /* it was sent ahead, and its first try need only wait */
     bool delivered;    /* the server may have acted on it */
     int cause;         /* the last errno */
     struct error away; /* if the last try was turned away, why */
@@ -125,7 +127,8 @@ static bool receive_reply(struct call *call, struct frame *frame)
 /* Whoever turns a call away may have hung up before it was all sent. */
 static bool converse(struct call *call, struct frame *frame)
 {
-    bool sent = send_request(call);
+    bool sent = call->is_under_way || send_request(call);
+    call->is_under_way = false;
     bool answered = (sent || errno == EPIPE || errno == ECONNRESET) && receive_reply(call, frame);
     struct error ignored;
     if (answered && frame->type == FRAME_AWAY) {
@@ -238,6 +241,12 @@ static void encode(const struct request *request, struct call *call)
     VEC_FREE(rest);
 }
 
+static void localise(struct job *job)
+{
+    if (job->reason >= REASON_RESERVATION && job->reason <= REASON_MAINTENANCE)
+        client_localise_times(&job->reason_text);
+}
+
 bool client_call(struct request *request, struct reply *reply)
 {
     struct call call = {.kind = request->kind, .home = home_find()};
@@ -254,8 +263,91 @@ bool client_call(struct request *request, struct reply *reply)
     if (err.code != ERR_NONE)
         reply->error = err;
     VEC_EACH (job, &reply->jobs)
-        if (job->reason >= REASON_RESERVATION && job->reason <= REASON_MAINTENANCE)
-            client_localise_times(&job->reason_text);
+        localise(job);
+    call_free(&call);
+    return reply->error.code == ERR_NONE;
+}
+
+struct visitor {
+    job_visit *visit;
+    void *state;
+    const struct reply *reply;
+    size_t echoed;
+};
+
+static void pass_on(void *context, void *object)
+{
+    struct visitor *visitor = context;
+    const struct echoes *echoes = &visitor->reply->echoes;
+    struct job *job = object;
+    int64_t id = job->id;
+    char *name = job->name;
+    localise(job);
+    visitor->visit(visitor->state, job, visitor->reply);
+    while (visitor->echoed < echoes->count && echoes->items[visitor->echoed].after == id) {
+        const struct echo *echo = &echoes->items[visitor->echoed++];
+        job->id = echo->id;
+        job->position = echo->position;
+        job->name = echo->name;
+        visitor->visit(visitor->state, job, visitor->reply);
+    }
+    job->name = name;
+}
+
+/* The connection is busy with the next page, so any call that a visit makes has another. */
+static bool visit_jobs(const struct codec_field *jobs, struct visitor *visitor)
+{
+    struct job job;
+    int busy = connection;
+    connection = -1;
+    object_init(&job_schema, &job);
+    bool ok = !jobs->size || codec_decode_each(&job_schema, &job, jobs, pass_on, visitor);
+    client_hang_up();
+    connection = busy;
+    return ok;
+}
+
+/* Decodes all of a reply but its jobs. */
+static bool open_page(const struct frame *frame, struct reply *reply, struct codec_field *jobs)
+{
+    unsigned jobs_tag = schema_find(&reply_schema, "jobs")->tag;
+    struct codec_field fields[SCHEMA_LIMIT];
+    size_t count = 0;
+    bool ok = frame->type == FRAME_REPLY && codec_split(frame->body, frame->size, fields, &count);
+    reply_free(reply);
+    for (size_t i = 0; ok && i < count; i++) {
+        if (fields[i].tag == jobs_tag)
+            *jobs = fields[i];
+        else
+            ok = codec_decode_fields(&reply_schema, reply, fields[i].bytes, fields[i].size);
+    }
+    return ok;
+}
+
+/* The server makes each page while this reads the one before. */
+bool client_each_job(struct request *request, job_visit *visit, void *state, struct reply *reply)
+{
+    struct call call = {.kind = request->kind, .home = home_find()};
+    struct frame frame;
+    bool ok = true;
+    object_init(&reply_schema, reply);
+    request->filter.after = 0;
+    encode(request, &call);
+    while (ok && call.sent.size && exchange(&call, &frame, &reply->error)) {
+        struct codec_field jobs = {0};
+        ok = open_page(&frame, reply, &jobs);
+        buf_clear(&call.sent);
+        if (ok && reply->next && reply->error.code == ERR_NONE) {
+            request->filter.after = reply->next;
+            encode(request, &call);
+            call.is_under_way = send_request(&call);
+        }
+        ok = ok && visit_jobs(&jobs, &(struct visitor){visit, state, reply});
+    }
+    if (!ok) {
+        error_set(&reply->error, ERR_PROTOCOL, "", "the bytes are not a well-formed reply");
+        client_hang_up();
+    }
     call_free(&call);
     return reply->error.code == ERR_NONE;
 }

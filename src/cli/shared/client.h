@@ -21,6 +21,13 @@ void client_hang_up(void);
 /* Whether the server answers one attempt. */
 bool client_ping(void);
 
+/* The job lasts only for the visit. */
+typedef void job_visit(void *state, const struct job *job, const struct reply *reply);
+/* Visits the jobs of every page of a REQUEST_LIST_JOBS as they come, in order of id, and so needs
+ * little memory. `reply` has all else of the latest page. */
+bool client_each_job(struct request *request, job_visit *visit, void *state, struct reply *reply);
+/* A visit that copies each job to the end of a struct jobs. */
+job_visit client_keep_job;
 /* Gathers every page of a REQUEST_LIST_JOBS into reply->jobs, in order of id. */
 bool client_list_jobs(struct request *request, struct reply *reply);
 /* Adds the tasks of an array that are jobs to a listing, which stays in order of id with no job

@@ -21,22 +21,17 @@ void reply_free(struct reply *reply)
     object_free(&reply_schema, reply);
 }
 
+void client_keep_job(void *state, const struct job *job, const struct reply *reply)
+{
+    object_copy(&job_schema, VEC_ADD((struct jobs *)state), job);
+}
+
 bool client_list_jobs(struct request *request, struct reply *reply)
 {
     struct jobs all = {0};
-    request->filter.after = 0;
-    for (;;) {
-        bool ok = client_call(request, reply);
-        VEC_EACH (job, &reply->jobs)
-            *VEC_ADD(&all) = *job;
-        VEC_FREE(&reply->jobs);
-        if (!ok || reply->next == 0) {
-            reply->jobs = all;
-            return ok;
-        }
-        request->filter.after = reply->next;
-        reply_free(reply);
-    }
+    bool ok = client_each_job(request, client_keep_job, &all, reply);
+    reply->jobs = all;
+    return ok;
 }
 
 bool client_add_tasks(int64_t array_id, int64_t finished_since, struct reply *listing)

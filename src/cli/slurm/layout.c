@@ -211,6 +211,37 @@ void layout_print_rows(const struct layout *layout, const struct rows *rows)
     buf_free(&lines);
 }
 
+void printout_add(struct printout *printout, const struct rows *rows)
+{
+    VEC_EACH (row, rows) {
+        ranking_add(&printout->ranking, row);
+        layout_format_row(printout->layout, row, &printout->scratch, &printout->lines);
+        *VEC_ADD(&printout->ends) = (int64_t)printout->lines.size;
+    }
+}
+
+/* Lines that are in order already go out together. */
+void printout_print(struct printout *printout)
+{
+    size_t *order = ranking_order(&printout->ranking);
+    const struct ints *ends = &printout->ends;
+    for (size_t i = 0; i < ends->count; i++) {
+        int64_t start = order[i] ? ends->items[order[i] - 1] : 0;
+        while (i + 1 < ends->count && order[i + 1] == order[i] + 1)
+            i++;
+        fwrite(printout->lines.data + start, 1, (size_t)(ends->items[order[i]] - start), stdout);
+    }
+    free(order);
+}
+
+void printout_free(struct printout *printout)
+{
+    ranking_free(&printout->ranking);
+    buf_free(&printout->lines);
+    VEC_FREE(&printout->ends);
+    buf_free(&printout->scratch);
+}
+
 void record_format(const struct field_table *table, const struct row *row,
                    struct record_style style, struct buf *out)
 {

@@ -33,6 +33,21 @@ void layout_format_row(const struct layout *layout, const struct row *row, struc
                        struct buf *out);
 void layout_print_rows(const struct layout *layout, const struct rows *rows);
 
+/* A listing's lines, each made as its row goes by and all sorted at the end. A line takes a
+ * twentieth of the memory of its job, so a command can list a million.
+ * It starts with a layout and a started ranking, and otherwise all zeros. */
+struct printout {
+    const struct layout *layout;
+    struct ranking ranking;
+    struct buf lines;
+    struct ints ends;
+    struct buf scratch;
+};
+
+void printout_add(struct printout *printout, const struct rows *rows);
+void printout_print(struct printout *printout);
+void printout_free(struct printout *printout);
+
 struct record_style {
     bool one_line;
     bool details;

@@ -43,6 +43,21 @@ static void forget_old_cancellations(struct jobs *jobs, int64_t since)
             VEC_FREE(&job->array.cancelled);
 }
 
+struct sorting {
+    const struct selection *selection;
+    struct jobs kept;
+};
+
+static void take_or_keep(void *state, const struct job *job, const struct reply *reply)
+{
+    struct sorting *sorting = state;
+    const struct selection *selection = sorting->selection;
+    if (selection->take && !selection->jobs.count && !job->array.id && !job_is_array(job))
+        selection->take(selection->taker, job, reply);
+    else
+        client_keep_job(&sorting->kept, job, reply);
+}
+
 bool selection_fetch(const struct selection *selection, int64_t since, struct reply *reply)
 {
     struct request request;
@@ -57,7 +72,11 @@ bool selection_fetch(const struct selection *selection, int64_t since, struct re
         *VEC_ADD(&request.filter.uids) = *uid;
     request.filter.finished_since = since;
     request.with_estimates = selection->with_estimates;
-    bool ok = client_list_jobs(&request, reply) && (!ids.count || add_tasks(since, reply));
+    request.filter.brief = selection->brief;
+    struct sorting sorting = {selection};
+    bool ok = client_each_job(&request, take_or_keep, &sorting, reply);
+    reply->jobs = sorting.kept;
+    ok = ok && (!ids.count || add_tasks(since, reply));
     if (!ids.count)
         forget_old_cancellations(&reply->jobs, since);
     arrays_arrange(&reply->jobs, &selection->jobs, selection->with_repeats);

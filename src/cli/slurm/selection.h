@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "cli/shared/client.h"
 #include "cli/slurm/field.h"
 #include "cli/slurm/names.h"
 
@@ -20,6 +21,11 @@ struct selection {
     unsigned statuses;       /* see job_status.h */
     bool with_repeats;       /* also the old jobs of tasks that were queued anew */
     bool with_estimates;
+    bool brief; /* as in a filter */
+    /* If set, and no job is named, this gets each job that is neither an array nor a task as it
+     * arrives, and the reply does not. */
+    job_visit *take;
+    void *taker;
 };
 
 /* Asks for the named jobs, else for those that are unfinished or ended at `since` or later. That

@@ -26,6 +26,8 @@ struct squeue {
     bool only_state;
     bool steps;
     bool json;
+    struct printout printout;
+    struct rows scratch;
 };
 
 static bool add_jobs(void *names, const char *value, struct error *err)
@@ -159,6 +161,25 @@ static bool needs_steps(const struct squeue *squeue, const struct layout *layout
     return squeue->json || layout_has(layout, "derivedec");
 }
 
+/* These letters' fields need nothing that a brief listing leaves out. */
+static bool can_be_brief(const struct squeue *squeue, const struct layout *layout)
+{
+    static const char letters[] = "aABCDeFiKjlLMNpPqQrRStTuUY";
+    VEC_EACH (column, layout)
+        if (column->field && !(column->field->letter && strchr(letters, column->field->letter)))
+            return false;
+    return !squeue->json && !squeue->listing.sort;
+}
+
+/* Whether a job's lines can be made without the other jobs. */
+static bool can_stream(const struct squeue *squeue, const struct layout *layout)
+{
+    VEC_EACH (column, layout)
+        if (column->grows)
+            return false;
+    return !needs_steps(squeue, layout);
+}
+
 static void add_rows(const struct squeue *squeue, struct row row, struct rows *rows)
 {
     const struct selection *selection = &squeue->selection;
@@ -173,7 +194,18 @@ static void add_rows(const struct squeue *squeue, struct row row, struct rows *r
     }
 }
 
-static int print_jobs(const struct squeue *squeue, const struct reply *reply, struct layout *layout)
+static void take_job(void *state, const struct job *job, const struct reply *reply)
+{
+    struct squeue *squeue = state;
+    struct row row = job_row(reply, job);
+    squeue->scratch.count = 0;
+    if (selection_has(&squeue->selection, &row))
+        add_rows(squeue, row, &squeue->scratch);
+    printout_add(&squeue->printout, &squeue->scratch);
+}
+
+/* The rest of the jobs, after those that take_job() has had. */
+static int print_jobs(struct squeue *squeue, const struct reply *reply, struct layout *layout)
 {
     struct step_listing steps = {0};
     struct rows rows = {0};
@@ -187,17 +219,21 @@ static int print_jobs(const struct squeue *squeue, const struct reply *reply, st
         if (selection_has(&squeue->selection, &row))
             add_rows(squeue, row, &rows);
     }
-    status = status || !rows_sort(&rows, &squeue_fields, sort_keys(squeue));
-    if (status == 0 && squeue->json)
+    if (status == 0 && squeue->json) {
+        rows_sort(&rows, &squeue_fields, sort_keys(squeue));
         json_rows_print("jobs", job_members, &rows);
-    else if (status == 0)
-        listing_print(&squeue->listing, layout, &rows, reply->now);
+    } else if (status == 0) {
+        layout_fit(layout, &rows);
+        listing_print(&squeue->listing, layout, &(struct rows){0}, reply->now);
+        printout_add(&squeue->printout, &rows);
+        printout_print(&squeue->printout);
+    }
     VEC_FREE(&rows);
     step_listing_free(&steps);
     return status;
 }
 
-static int list_steps_once(const struct squeue *squeue, struct layout *layout)
+static int list_steps_once(struct squeue *squeue, struct layout *layout)
 {
     struct step_listing steps = {0};
     struct rows rows = {0};
@@ -215,7 +251,7 @@ static int list_steps_once(const struct squeue *squeue, struct layout *layout)
     return status;
 }
 
-static int list_once(const struct squeue *squeue, struct layout *layout)
+static int fetch_and_print(struct squeue *squeue, struct layout *layout)
 {
     const struct selection *selection = &squeue->selection;
     int64_t since = selection->statuses & ~STATUSES_ALIVE ? time(NULL) - MIN_JOB_AGE : UNSET;
@@ -226,6 +262,19 @@ static int list_once(const struct squeue *squeue, struct layout *layout)
     int status = reply.error.code ? complain_of_refusal("slurm_load_jobs error: ", &reply.error)
                                   : print_jobs(squeue, &reply, layout);
     reply_free(&reply);
+    return status;
+}
+
+/* Ties go by job id, with an array's tasks together. */
+static int list_once(struct squeue *squeue, struct layout *layout)
+{
+    char *keys = text_format("%s,F", sort_keys(squeue));
+    squeue->printout = (struct printout){layout};
+    bool ok = ranking_start(&squeue->printout.ranking, &squeue_fields, keys);
+    int status = ok ? fetch_and_print(squeue, layout) : 1;
+    printout_free(&squeue->printout);
+    VEC_FREE(&squeue->scratch);
+    free(keys);
     return status;
 }
 
@@ -243,6 +292,9 @@ static int list(struct squeue *squeue)
     listing_layout(&squeue->listing, squeue->steps ? &step_fields : &squeue_fields,
                    usual_format(squeue), &layout);
     squeue->selection.with_estimates = !squeue->steps && needs_estimates(squeue, &layout);
+    squeue->selection.brief = !squeue->steps && can_be_brief(squeue, &layout);
+    squeue->selection.take = !squeue->steps && can_stream(squeue, &layout) ? take_job : NULL;
+    squeue->selection.taker = squeue;
     do
         status = (squeue->steps ? list_steps_once : list_once)(squeue, &layout);
     while (status == 0 && listing_repeats(&squeue->listing));
