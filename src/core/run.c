@@ -50,6 +50,8 @@ void run_begin(struct core *core, struct live_job *job, struct parts parts, int6
     run->started = core->now;
     run->parts = parts;
     run->yielding.layer = tenants_layer(core, &parts);
+    /* Its key is about to change, and the job that wakes behind it adds a timer of its own. */
+    tree_remove(&core->timed, &job->timer);
     job->expected_end = job_expected_end(core, job);
     VEC_EACH (part, &run->parts)
         node_admit_part(core, job, run->number, part, job->expected_end);
