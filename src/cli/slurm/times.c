@@ -59,6 +59,8 @@ void span_format_short(int64_t seconds, struct buf *out)
     int rest = (int)(seconds % DAY);
     if (seconds >= DAY)
         span_format(seconds, out);
+    else if (rest == 0) /* as for every job that waits */
+        buf_add_text(out, "0:00");
     else if (rest >= HOUR)
         buf_printf(out, "%d:%02d:%02d", rest / HOUR, rest % HOUR / MINUTE, rest % MINUTE);
     else
