@@ -4,6 +4,8 @@
 
 #include "core/accounts.h"
 #include "core/configure.h"
+#include "core/hook.h"
+#include "core/hook_driver.h"
 #include "core/jobs.h"
 #include "core/reservations.h"
 #include "sched/account_tree.h"
@@ -102,6 +104,8 @@ static struct core *stage_copy(const struct core *core, const struct request *re
     load_accounts(stage, cluster->accounts);
     VEC_EACH (live, cluster->reservations)
         load_copy(stage, RECORD_RESERVATION, &(*live)->reservation);
+    for (size_t i = 0; request->hook_changes.count && i < core_hooks(core)->count; i++)
+        load_copy(stage, RECORD_HOOK, &core_hooks(core)->items[i]);
     for (struct live_job *job = with_jobs ? job_after(core, 0) : NULL; job; job = job_next(job))
         if (job->job.state != JOB_FINISHED)
             load_copy(stage, RECORD_JOB, &job->job);
@@ -116,9 +120,10 @@ static bool make_part(struct call *call, struct core *core, const struct request
 {
     struct call own = {core, call->event, part, call->caller, ROLE_MANAGER};
     object_init(&reply_schema, &own.reply);
-    bool ok = part->kind == REQUEST_RESERVE     ? on_reserve(&own, err)
-              : part->kind == REQUEST_CONFIGURE ? on_configure(&own, err)
-                                                : on_configure_accounts(&own, err);
+    bool ok = part->kind == REQUEST_RESERVE       ? on_reserve(&own, err)
+              : part->kind == REQUEST_CHANGE_HOOK ? on_change_hook(&own, err)
+              : part->kind == REQUEST_CONFIGURE   ? on_configure(&own, err)
+                                                  : on_configure_accounts(&own, err);
     if (!ok) {
         call->reply.failed_change = (int64_t)index + own.reply.failed_change;
         text_set(&call->reply.object, text_or(own.reply.object, ""));
@@ -158,6 +163,11 @@ static bool make_all(struct call *call, struct core *core, struct error *err)
     for (size_t i = 0; ok && i < request->windows.count; i++) {
         part.reservation = request->windows.items[i];
         ok = make_part(call, core, &part, changes->count + i, err);
+    }
+    part.kind = REQUEST_CHANGE_HOOK;
+    for (size_t i = 0; ok && i < request->hook_changes.count; i++) {
+        part.hook = request->hook_changes.items[i];
+        ok = make_part(call, core, &part, changes->count + request->windows.count + i, err);
     }
     return ok;
 }

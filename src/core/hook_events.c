@@ -56,11 +56,10 @@ static void tell_change(const struct call *call, const struct config_change *cha
                 &(struct occasion){HOOK_MANAGEMENT, .requestor = call->caller, .change = change});
 }
 
-static void tell_hook_change(const struct call *call)
+static void tell_hook_change(const struct call *call, const struct hook_request *asked)
 {
     static const enum config_verb verbs[HOOK_LIST] = {
         [HOOK_CREATE] = CONFIG_CREATE, [HOOK_DELETE] = CONFIG_DELETE};
-    const struct hook_request *asked = &call->request->hook;
     char *name = asked->name;
     struct config_change change = {verbs[asked->verb], CONFIG_HOOK, {&name, 1}, asked->edits};
     tell_change(call, &change);
@@ -73,7 +72,7 @@ void hooks_follow(const struct call *call)
         hooks_want(call->core, HOOK_POSTQUEUEJOB))
         screen(call->core, job_find(call->core, call->reply.job_id));
     else if (request->kind == REQUEST_CHANGE_HOOK)
-        tell_hook_change(call);
+        tell_hook_change(call, &request->hook);
     else if (request->kind == REQUEST_CONFIGURE)
         tell_change(call, &request->change);
     else if ((request->kind == REQUEST_CONFIGURE_ACCOUNTS ||
@@ -81,6 +80,9 @@ void hooks_follow(const struct call *call)
              !request->dry_run)
         VEC_EACH (change, &request->changes)
             tell_change(call, change);
+    if (request->kind == REQUEST_CONFIGURE_ALL && !request->dry_run)
+        VEC_EACH (asked, &request->hook_changes)
+            tell_hook_change(call, asked);
 }
 
 void hooks_tell_reservation(struct core *core, const struct reservation *reservation,

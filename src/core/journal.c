@@ -33,9 +33,8 @@ static void add_entry(const struct call *call, const struct config_change *chang
 }
 
 /* A file is recorded by its hash. */
-static void add_hook_entry(const struct call *call)
+static void add_hook_entry(const struct call *call, const struct hook_request *asked)
 {
-    const struct hook_request *asked = &call->request->hook;
     struct config_change change = {.kind = CONFIG_HOOK};
     if (asked->verb == HOOK_CREATE || asked->verb == HOOK_DELETE)
         change.verb = asked->verb == HOOK_CREATE ? CONFIG_CREATE : CONFIG_DELETE;
@@ -57,10 +56,13 @@ void journal_follow(const struct call *call)
     if (request->kind == REQUEST_CONFIGURE)
         add_entry(call, &request->change);
     else if (request->kind == REQUEST_CHANGE_HOOK)
-        add_hook_entry(call);
+        add_hook_entry(call, &request->hook);
     else if (is_batch && !request->dry_run)
         VEC_EACH (change, &request->changes)
             add_entry(call, change);
+    if (request->kind == REQUEST_CONFIGURE_ALL && !request->dry_run)
+        VEC_EACH (asked, &request->hook_changes)
+            add_hook_entry(call, asked);
 }
 
 bool on_list_journal(struct call *call, struct error *err)

@@ -14,7 +14,8 @@ static bool is_test(const struct request *request)
 bool hook_trial_wants(const struct core *core, const struct event *event,
                       const struct request *request)
 {
-    return (request->kind == REQUEST_CHANGE_HOOK || is_test(request)) &&
+    return (request->kind == REQUEST_CHANGE_HOOK || request->hook_changes.count ||
+            is_test(request)) &&
            core_is_admin(core, event->caller);
 }
 
@@ -26,7 +27,12 @@ static void finish(struct held_request *held)
 
 static void change(struct held_request *held)
 {
-    held_request_pass(held, &held->request);
+    struct reply reply;
+    object_init(&reply_schema, &reply);
+    if (held->request.kind == REQUEST_CHANGE_HOOK && held->request.dry_run)
+        engine_reply(held->run.daemon->engine, held->event.link, &reply);
+    else
+        held_request_pass(held, &held->request);
     server_hooks_warm(held->run.daemon);
     finish(held);
 }
@@ -186,6 +192,8 @@ void hook_trial(struct daemon *daemon, struct event event, struct request *reque
     struct hook_request *asked = &held->request.hook;
     const struct hook *stored = hook_named(core_hooks(engine_core(daemon->engine)), asked->name);
     text_give(&asked->file.hash, blob_hash(&asked->file.bytes));
+    VEC_EACH (each, &held->request.hook_changes)
+        text_give(&each->file.hash, blob_hash(&each->file.bytes));
     if (is_test(&held->request)) {
         test(held, stored);
     } else if (asked->verb == HOOK_IMPORT_SCRIPT && asked->file.hash &&

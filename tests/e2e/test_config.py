@@ -21,6 +21,8 @@ create node far[1-2] resources_available.ncpus=8, queue=alpha, gpus="t4:2"
 set node node1 Priority = 3
 set server default_queue = alpha, resources_available.solver = 3
 delete queue workq
+set server cluster_name = site, job_history_size = 5000
+set queue alpha acl_accounts = "science,optics", acl_qos = "-high"
 set sched policy = fcfs
 create hook gate event="queuejob,modifyjob", alarm=7
 import hook gate application/x-python default gate.py
@@ -83,16 +85,20 @@ def test_apply_makes_all_or_none(node):
     node.qsub("true", "-h")
     more = "set sched size_weight = 5\ncreate hook added\nset hook gate alarm = 9\n"
     (node.work / "broken.py").write_text("def (\n")
+    log = config(node, "log")
     last = text.count("\n") + 4
     for tail, words in (
         ("set queue alpha kill_delay = soon\n", f"line {last}: queue alpha"),
         ("set queue alpha colour = red\n", f"line {last}: "),
         ("set queue alpha queue_type = Route\n", "has jobs"),
         ("import hook gate application/x-python default broken.py\n", "hook gate"),
+        ("set hook gate freq = 60\n", "hook gate: that freq"),
     ):
         result = node.run("berth", "config", "apply", "-", input=text + more + tail)
         assert result.returncode == 1 and words in result.stderr, result.stderr
-        assert config(node, "export") == text
+        assert (config(node, "export"), config(node, "log")) == (text, log)
+    config(node, "apply", "-", input=text + more)
+    assert "create hook added" in config(node, "log", "added")
     assert "no statement" in node.run("berth", "config", "apply", "-", input="# none\n").stderr
     assert node.run("berth", "config", "diff", "absent").returncode == 2
 

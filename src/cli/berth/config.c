@@ -165,7 +165,7 @@ static int run_apply(int argc, char **argv)
 {
     struct session session = {0};
     berth_parse(&apply_manual, argc, argv, &session, &session.files);
-    if (!compare(&session) || !config_apply(&session.moves, &session.cluster, &session.err))
+    if (!compare(&session) || !config_apply(&session.moves, &session.err))
         return finish(&session, config_refuse(&session.err));
     print_moves(&session, format_difference);
     return finish(&session, 0);

@@ -85,48 +85,17 @@ bool config_read(const char *path, struct plan *plan, struct error *err)
                                 "%s has no statement: start from 'berth config export'", path));
 }
 
-static bool send_rest(const struct plan *plan, bool dry_run, struct error *err)
+bool config_apply(const struct plan *plan, struct error *err)
 {
     struct request request;
     struct reply reply;
     request_init(&request, REQUEST_CONFIGURE_ALL);
-    request.dry_run = dry_run;
-    bool ok = plan_send(plan, &(struct windows){0}, &request, &reply);
-    *err = reply.error;
-    request_free(&request);
-    reply_free(&reply);
-    return ok;
-}
-
-static void put_hooks_back(const struct snapshot *before, struct error *err)
-{
-    struct snapshot now;
-    struct plan back = {0};
-    struct error why;
-    bool ok = snapshot_of_cluster(&now, &why);
-    if (ok)
-        snapshot_compare(&now, before, &back);
-    if (!ok || !hooks_send(&back, &why)) {
-        error_prefix(err, "some hooks may have been changed, and could not be put back: ");
-        err->code = ERR_STORE;
+    bool ok = hooks_prepare(plan, &request.hook_changes, err);
+    if (ok) {
+        ok = plan_send(plan, &(struct windows){0}, &request, &reply);
+        *err = reply.error;
+        reply_free(&reply);
     }
-    plan_free(&back);
-    snapshot_free(&now);
-}
-
-/* Only hooks can be put back, so they go first. */
-bool config_apply(const struct plan *plan, const struct snapshot *before, struct error *err)
-{
-    bool has_hooks = false;
-    VEC_EACH (move, plan)
-        has_hooks = has_hooks || move->kind == CONFIG_HOOK;
-    if (!has_hooks)
-        return send_rest(plan, false, err);
-    if (!send_rest(plan, true, err))
-        return false;
-    if (hooks_send(plan, err) && send_rest(plan, false, err))
-        return true;
-    if (err->code != ERR_UNREACHABLE)
-        put_hooks_back(before, err);
-    return false;
+    request_free(&request);
+    return ok;
 }

@@ -1,5 +1,4 @@
-/* The hooks of a configuration. Their scripts are compiled outside the core, so each change to one
- * is a request of its own. */
+/* The hooks of a configuration. */
 
 #include <strings.h>
 
@@ -95,25 +94,34 @@ static bool describe(const struct plan *plan, size_t *index, struct hook_request
     return true;
 }
 
-bool hooks_send(const struct plan *plan, struct error *err)
+/* Scripts are compiled outside the core, so that check is a request of its own. */
+static bool check_script(const struct hook_request *asked, struct error *err)
 {
-    bool ok = true;
-    for (size_t i = 0; ok && i < plan->count;) {
-        struct request request;
-        struct reply reply;
+    struct request request;
+    struct reply reply;
+    request_init(&request, REQUEST_CHANGE_HOOK);
+    object_copy(&hook_request_schema, &request.hook, asked);
+    request.dry_run = request.hook.may_create = true;
+    bool ok = client_call(&request, &reply);
+    *err = reply.error;
+    request_free(&request);
+    reply_free(&reply);
+    return ok;
+}
+
+bool hooks_prepare(const struct plan *plan, struct hook_requests *changes, struct error *err)
+{
+    for (size_t i = 0; i < plan->count;) {
         if (plan->items[i].kind != CONFIG_HOOK) {
             i++;
             continue;
         }
-        request_init(&request, REQUEST_CHANGE_HOOK);
-        object_init(&reply_schema, &reply);
-        ok = describe(plan, &i, &request.hook, &reply.error) && client_call(&request, &reply);
-        if (!ok) {
-            *err = reply.error;
-            error_prefix(err, "hook %s: ", request.hook.name);
+        struct hook_request *asked = objects_add(&hook_request_schema, changes);
+        if (!describe(plan, &i, asked, err) ||
+            (asked->verb == HOOK_IMPORT_SCRIPT && !check_script(asked, err))) {
+            error_prefix(err, "hook %s: ", asked->name);
+            return false;
         }
-        request_free(&request);
-        reply_free(&reply);
     }
-    return ok;
+    return true;
 }

@@ -84,10 +84,13 @@ bool plan_send(const struct plan *plan, const struct windows *windows, struct re
     bool ok =
         gather(plan, &request->changes, &starts, &reply->error) && client_call(request, reply);
     size_t failed = (size_t)reply->failed_change;
+    size_t of_hooks = failed - starts.count - windows->count;
     if (!ok && reply->object && failed < starts.count)
         blame(plan, &plan->items[starts.items[failed]], reply);
     else if (!ok && reply->object && failed - starts.count < windows->count)
         place_blame(windows->items[failed - starts.count].place, &reply->error);
+    else if (!ok && reply->object && of_hooks < request->hook_changes.count)
+        error_prefix(&reply->error, "hook %s: ", request->hook_changes.items[of_hooks].name);
     VEC_FREE(&starts);
     return ok;
 }

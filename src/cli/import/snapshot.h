@@ -33,10 +33,10 @@ void snapshot_compare(const struct snapshot *from, const struct snapshot *to, st
 
 /* Appends the moves of a file in Berth's qmgr language. `path` must outlast the plan. */
 bool config_read(const char *path, struct plan *plan, struct error *err);
-/* Makes all the moves, or none. `before` is the cluster that they were worked out for. */
-bool config_apply(const struct plan *plan, const struct snapshot *before, struct error *err);
+/* Makes all the moves, or none. */
+bool config_apply(const struct plan *plan, struct error *err);
 
 /* Fills `hooks` with those that the plan would make from nothing. */
 bool hooks_of_plan(const struct plan *plan, struct hooks *hooks, struct error *err);
-/* Makes the plan's moves of hooks, one request at a time. */
-bool hooks_send(const struct plan *plan, struct error *err);
+/* Appends the plan's moves of hooks as requests, and has the server check each script. */
+bool hooks_prepare(const struct plan *plan, struct hook_requests *changes, struct error *err);
