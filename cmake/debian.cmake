@@ -25,7 +25,7 @@ set(CPACK_DEBIAN_MAIN_DESCRIPTION "The server, the agent and every command. The 
 /usr/lib/berth/bin, so this package can stand beside either system.")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SHLIBDEPS ON)
 # These libraries are loaded when they are first needed, so dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "adduser, libical3, libpq5, python3")
+set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "libical3, libpq5, python3")
 set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS "logrotate")
 set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "berth-commands, default-mta | mail-transport-agent")
 file(GLOB CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA packaging/debian/*)
