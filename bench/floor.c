@@ -61,8 +61,8 @@ static pid_t start(const char *script, const int *doors, int unified)
 static void run_job(const char *script, int note)
 {
     char paths[MOST_CGROUPS][PATH_MAX];
-    int folders[MOST_CGROUPS];
-    int doors[MOST_CGROUPS];
+    int folders[MOST_CGROUPS] = {0};
+    int doors[MOST_CGROUPS] = {0};
     int unified = -1;
     for (size_t i = 0; i < parent_count; i++) {
         snprintf(paths[i], sizeof paths[i], "%s/floor.%d", parents[i], getpid());

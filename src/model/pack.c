@@ -46,7 +46,7 @@ static void assign(enum part_kind kind, const size_t *offsets, size_t count)
     ATTR_EACH (attr, &job_schema)
         for (size_t slot = 0; slot < count; slot++)
             if (attr->offset == offsets[slot] && attr->tag < TAGS)
-                parts[attr->tag] = (struct part_of_tag){kind, (unsigned char)slot};
+                parts[attr->tag] = (struct part_of_tag){(unsigned char)kind, (unsigned char)slot};
 }
 
 /* A look-up by tag, made on first use. */
