@@ -258,7 +258,8 @@ static int compare_times(const void *a, const void *b)
 
 static double percentile_ms(size_t percent)
 {
-    return (double)load.times.items[(load.times.count - 1) * percent / 100] / 1000;
+    size_t place = (load.times.count - 1) * percent / 100;
+    return (double)load.times.items[place] / 1000;
 }
 
 static bool take_setting(const char *word)
