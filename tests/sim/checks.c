@@ -268,7 +268,9 @@ static void check_single_run(struct world *world, const struct truth *job)
 void check_at_end(struct world *world)
 {
     const struct core *core = world_core(world);
-    CHECK(world, CONSISTENT, core->cluster.calendar.uses.count + core->cluster.strata.count == 0);
+    CHECK(world, CONSISTENT, core->cluster.strata.count == 0);
+    /* With a slice, dear bookings are kept for a while. */
+    CHECK(world, CONSISTENT, world->slice || core->cluster.calendar.uses.count == 0);
     CHECK(world, PROGRESS, core->claimants.ids.count + core->yielders.ids.count == 0);
     CHECK(world, STORED, core->last_job_id == world->last_id);
     for (int64_t id = 1; id <= world->last_id; id++) {

@@ -166,9 +166,9 @@ void host_receive(struct host *host, const struct frame *frame)
     struct error err;
     CHECK(host->world, CONSISTENT, frame_decode(frame, FRAME_ORDER, &order, &err));
     if (epoch_accept(&host->epoch, &host->site, order.epoch)) {
+        host->world->met[MET_STALE_ORDER] += order.epoch < host->world->epoch;
         obey(host, &order);
     } else {
-        host->world->met[MET_STALE_ORDER]++;
         hang_up(host);
     }
     object_free(&order_schema, &order);

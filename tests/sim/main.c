@@ -1,6 +1,7 @@
-/* usage: fault_sim [--seconds N] [FIRST_SEED [COUNT]]
+/* usage: fault_sim [--seconds N] [--failures N] [FIRST_SEED [COUNT]]
  *
- * With a single seed it prints every step. With --seconds, it starts no seed after that long. */
+ * A seed alone is replayed, and all that happens is printed. Otherwise it stops at COUNT seeds,
+ * or after so many seconds or failures. */
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@
 #include "base/units.h"
 #include "world.h"
 
-enum { USUAL_SEEDS = 100, MOST_FAILURES = 20, SEED_CPU_SECONDS = 120 };
+enum { USUAL_SEEDS = 100, USUAL_FAILURES = 20, SEED_CPU_SECONDS = 120 };
 
 static void run_seed(uint64_t seed, bool verbose, int64_t met[])
 {
@@ -75,7 +76,7 @@ static void summarize(int64_t seeds, int64_t failures, const int64_t met[])
         [MET_DORMANT] = "checks with dormant jobs",
         [MET_LOST_RUN] = "runs on lost nodes",
         [MET_RESTART] = "server starts",
-        [MET_STALE_ORDER] = "stale leaders refused",
+        [MET_STALE_ORDER] = "orders of former leaders",
     };
     printf("%" PRId64 " seeds, %" PRId64 " failed", seeds, failures);
     for (size_t i = 0; i < TALLY_KINDS; i++)
@@ -83,36 +84,52 @@ static void summarize(int64_t seeds, int64_t failures, const int64_t met[])
     printf("\n");
 }
 
-static int run_many(int64_t first, int64_t count, int64_t seconds, int64_t met[])
+struct bounds {
+    int64_t first;
+    int64_t count;
+    int64_t seconds;
+    int64_t failures;
+};
+
+static int run_many(const struct bounds *bounds, int64_t met[])
 {
     time_t began = time(NULL);
     int64_t seeds = 0;
     int64_t failures = 0;
-    while (seeds < count && failures < MOST_FAILURES && time(NULL) - began < seconds)
-        failures += !seed_passes(first + seeds++, met);
+    while (seeds < bounds->count && failures < bounds->failures &&
+           time(NULL) - began < bounds->seconds)
+        failures += !seed_passes(bounds->first + seeds++, met);
     summarize(seeds, failures, met);
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+/* A count of 0 stands for a replay. */
+static bool read_bounds(char **words, struct bounds *bounds)
+{
+    for (; words[0] && words[1] && words[0][0] == '-'; words += 2) {
+        bool is_time = text_equal(words[0], "--seconds");
+        if ((!is_time && !text_equal(words[0], "--failures")) ||
+            !number_parse(words[1], is_time ? &bounds->seconds : &bounds->failures))
+            return false;
+    }
+    bounds->count = bounds->seconds < INT64_MAX ? INT64_MAX : words[0] ? 0 : USUAL_SEEDS;
+    return !words[0] || (number_parse(words[0], &bounds->first) &&
+                         (!words[1] || (number_parse(words[1], &bounds->count) && !words[2])));
+}
+
 int main(int argc, char **argv)
 {
-    bool is_timed = argc > 2 && text_equal(argv[1], "--seconds");
-    char **words = argv + (is_timed ? 3 : 1);
-    int64_t seconds = INT64_MAX;
-    int64_t first = 1;
-    int64_t count = is_timed ? INT64_MAX : USUAL_SEEDS;
+    struct bounds bounds = {.first = 1, .seconds = INT64_MAX, .failures = USUAL_FAILURES};
     int64_t *met = mmap(NULL, TALLY_KINDS * sizeof *met, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (met == MAP_FAILED || (is_timed && !number_parse(argv[2], &seconds)) ||
-        (words[0] && !number_parse(words[0], &first)) ||
-        (words[0] && words[1] && (!number_parse(words[1], &count) || words[2]))) {
-        fputs("usage: fault_sim [--seconds N] [FIRST_SEED [COUNT]]\n", stderr);
+    if (met == MAP_FAILED || !read_bounds(argv + 1, &bounds)) {
+        fputs("usage: fault_sim [--seconds N] [--failures N] [FIRST_SEED [COUNT]]\n", stderr);
         return 2;
     }
-    if (is_timed || !words[0] || words[1])
-        return run_many(first, count, seconds, met);
+    if (bounds.count)
+        return run_many(&bounds, met);
     setvbuf(stdout, NULL, _IOLBF, 0);
-    run_seed((uint64_t)first, true, met);
+    run_seed((uint64_t)bounds.first, true, met);
     summarize(1, 0, met);
     return EXIT_SUCCESS;
 }

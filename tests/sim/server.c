@@ -151,6 +151,7 @@ static void write_to_disk(struct server *server)
     *server->writing = server->taken;
     CHECK(world, STORED, store_write(world->disk, server->writing));
     server->taken = *server->writing;
+    server->is_committed = true;
     VEC_EACH (change, server->writing)
         if (change->record == RECORD_JOB)
             check_stored_job(world, change);
@@ -163,6 +164,7 @@ void server_kill(struct server *server)
     engine_close(server->engine);
     server->engine = NULL;
     server->writing = NULL;
+    server->is_committed = false;
     hooking_drop(server);
     network_server_died(server);
 }
@@ -170,18 +172,21 @@ void server_kill(struct server *server)
 void step_finish_write(struct world *world)
 {
     struct server *server = pick_server(world);
-    if (server != world->leader &&
-        (!world->is_stormy || (server->writing && world_mishap(world, 8))))
+    bool is_refused = server != world->leader && !server->is_committed;
+    if (is_refused && (!world->is_stormy || (server->writing && world_mishap(world, 4))))
         server_kill(server);
-    if (server != world->leader || !server->writing)
+    if (is_refused || !server->writing)
         return;
-    write_to_disk(server);
+    if (!server->is_committed)
+        write_to_disk(server);
+    *server->writing = server->taken;
     server->writing = NULL;
+    server->is_committed = false;
     engine_written(server->engine, world->now);
     stir(server);
 }
 
-/* Whether its last write reached the disk, it will never know. */
+/* Its last write may or may not have reached the disk. */
 static void end_term(struct world *world)
 {
     if (world->leader->writing && world_pick(world, 2))

@@ -114,7 +114,8 @@ bool host_is_cut_off(const struct host *host)
 void fence_asked(void *server, const char *node)
 {
     struct world *world = ((struct server *)server)->world;
-    CHECK(world, STORED, server == world->leader);
+    if (server != world->leader)
+        return;
     for (size_t i = 0; i < NODES; i++) {
         struct host *host = &world->hosts[i];
         if (text_equal(host->name, node))

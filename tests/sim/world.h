@@ -50,6 +50,7 @@ struct server {
     struct engine *engine; /* NULL while it is dead */
     struct batch *writing;
     struct batch taken; /* its contents, meanwhile */
+    bool is_committed;  /* it is on the disk, though the engine has not been told */
     bool turn_due;
     struct {
         VEC_FIELDS(struct hook_wait);
