@@ -1,6 +1,7 @@
 /* The site's configuration: as it is set up, as it is changed under running jobs, and as it is put
  * right once the storm is over. */
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "../change_line.h"
@@ -118,36 +119,43 @@ static const char *const repairs[] = {
     "set qos normal grp_tres.ncpus",
 };
 
-/* These go into the first batch together, so no job can come between them. */
-static void configure_at_once(struct world *world, const char *line)
+/* Past the network, so that nothing can come between two of them. Frees the request. */
+static void ask_at_once(struct world *world, struct request *request)
+{
+    server_request(world->leader, (struct event){EVENT_REQUEST, world->now, INT64_MAX, &as_root},
+                   request);
+    object_free(&request_schema, request);
+}
+
+static struct request request_of(enum request_kind kind)
 {
     struct request request;
     object_init(&request_schema, &request);
-    request.kind = REQUEST_CONFIGURE;
+    request.kind = kind;
+    return request;
+}
+
+static void configure_at_once(struct world *world, const char *line)
+{
+    struct request request = request_of(REQUEST_CONFIGURE);
     read_change(line, &request.change);
-    server_request(world->leader, (struct event){EVENT_REQUEST, world->now, INT64_MAX, &as_root},
-                   &request);
-    object_free(&request_schema, &request);
+    ask_at_once(world, &request);
 }
 
 static void draw_hooks_at_once(struct world *world)
 {
     for (int64_t count = world_pick(world, 8); count >= 0; count--) {
-        struct request request;
-        object_init(&request_schema, &request);
-        request.kind = REQUEST_CHANGE_HOOK;
+        struct request request = request_of(REQUEST_CHANGE_HOOK);
         hooking_draw_change(world, &request.hook);
-        server_request(world->leader,
-                       (struct event){EVENT_REQUEST, world->now, INT64_MAX, &as_root}, &request);
-        object_free(&request_schema, &request);
+        ask_at_once(world, &request);
     }
 }
 
-static const char *draw_order(struct world *world)
+static char *draw_order(struct world *world)
 {
-    static const char *const orders[] = {"H",   "L",  "S",   "G",    "C",  "R",      "D",
-                                         "LSR", "HC", "SCR", "GCRD", "CS", "R 50 S", "LHSGCRD"};
-    return PICK(world, orders);
+    static const char *const orders[] = {"H",   "L",  "S",   "G",    "C",  "R",  "D",
+                                         "LSR", "HC", "SCR", "GCRD", "CS", "LR", "LHSGCRD"};
+    return text_format("set sched preempt_order=%s", PICK(world, orders));
 }
 
 void admins_set_up(struct world *world)
@@ -156,6 +164,9 @@ void admins_set_up(struct world *world)
         configure_at_once(world, site[i]);
     for (size_t i = 0; world->has[WITH_ACCOUNTS] && i < COUNT_OF(accounts); i++)
         configure_at_once(world, accounts[i]);
+    char *order = draw_order(world);
+    configure_at_once(world, order);
+    free(order);
     configure_at_once(world, patiences[world->patience]);
     configure_at_once(world, PICK(world, yieldings));
     if (world_mishap(world, 2))
@@ -166,27 +177,23 @@ void admins_set_up(struct world *world)
         draw_hooks_at_once(world);
 }
 
-/* NULL if whoever was to make it is busy. */
-static struct request *configure(struct world *world, const char *line)
+/* Unless whoever was to make it is busy. */
+static void configure(struct world *world, const char *line)
 {
     struct request *request = user_begin(world, REQUEST_CONFIGURE, &as_root);
     if (!request)
-        return NULL;
+        return;
     world_say(world, "%s", line);
     read_change(line, &request->change);
     if (strstr(line, "halted=true"))
         world->excuses |= DISTURBED;
-    return request;
 }
 
 void step_reorder_methods(struct world *world)
 {
-    bool is_order = world_pick(world, 3);
-    struct request *request = configure(world, is_order ? "set sched" : PICK(world, yieldings));
-    if (request && is_order) {
-        edits_add(&request->change.edits, "preempt_order", EDIT_SET, draw_order(world));
-        world_say(world, "preempt_order=%s", request->change.edits.items->value);
-    }
+    char *line = world_pick(world, 2) ? draw_order(world) : text_copy(PICK(world, yieldings));
+    configure(world, line);
+    free(line);
 }
 
 void step_limit(struct world *world)

@@ -181,7 +181,8 @@ void check_store_matches_memory(struct world *world)
 {
     server_turn(world->leader);
     const struct core *memory = world_core(world);
-    if (!memory || world->leader->writing || world->leader->turn_due)
+    if (!memory || world->leader->writing || world->leader->turn_due ||
+        hooking_has_lapsed(world->leader))
         return;
     struct engine *rebuilt = server_rebuild(
         world, &(struct engine_driver){.log = ignore_line, .raise = ignore_occasion});

@@ -97,6 +97,14 @@ bool hooking_hold(struct server *server, const struct event *event, struct reque
     return true;
 }
 
+bool hooking_has_lapsed(const struct server *server)
+{
+    VEC_EACH (wait, &server->hooks)
+        if (wait->result.event == HOOK_POSTQUEUEJOB)
+            return !hooks_have(core_hooks(engine_core(server->engine)), HOOK_ON(HOOK_POSTQUEUEJOB));
+    return false;
+}
+
 static void wait_free(struct hook_wait *wait)
 {
     object_free(&hook_result_schema, &wait->result);

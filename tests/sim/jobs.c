@@ -49,7 +49,7 @@ static void draw_dependency(struct world *world, struct dependencies *depend)
 
 static void draw_standing(struct world *world, struct job *job)
 {
-    static const char *const queues[] = {"workq", "workq", "workq", "middle", "express"};
+    static const char *const queues[] = {"workq", "workq", "workq", "middle", "express", "express"};
     const struct core *core = world_core(world);
     job->queue = text_copy(PICK(world, queues));
     job->rerunnable = !one_in(world, 4);

@@ -87,7 +87,8 @@ static bool ends_now(struct world *world, const struct folder *folder,
         return true;
     if (folder->restraint >= (world->is_stormy ? METHOD_SUSPEND : METHOD_LOWER))
         return false;
-    return process->signal || process->stop || process->trade != SCRIPT || !world_mishap(world, 2);
+    return process->signal || process->stop || process->trade != SCRIPT || !world->is_stormy ||
+           world_pick(world, 3) == 0;
 }
 
 static void end(struct world *world, struct folder *folder, struct process *process)

@@ -248,6 +248,8 @@ bool hooking_raise(void *server, const struct occasion *occasion);
 void hooking_raise_stored(void *server);
 /* Takes over the request's contents, if hooks are to judge it. */
 bool hooking_hold(struct server *server, const struct event *event, struct request *request);
+/* Whether a job awaits a postqueuejob hook that has gone, which a new server would not. */
+bool hooking_has_lapsed(const struct server *server);
 void hooking_drop(struct server *server);
 void step_server_hook(struct world *world);
 

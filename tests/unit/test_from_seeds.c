@@ -1,0 +1,98 @@
+/* The smallest cases of faults that the fault simulation has found. */
+
+#include "hook_core.h"
+#include "reserving.h"
+#include "wire/codec.h"
+
+/* The record of this kind and id, as it was last saved. */
+static struct {
+    enum record_kind kind;
+    int64_t id;
+    struct buf bytes;
+} watched;
+
+static void watch_saves(void *rig, const struct effect *effect)
+{
+    rig_take_effect(rig, effect);
+    if (effect->kind != EFFECT_SAVE || effect->record != watched.kind ||
+        *(const int64_t *)effect->object != watched.id)
+        return;
+    buf_clear(&watched.bytes);
+    codec_encode(record_schemas[watched.kind], effect->object, ATTR_DERIVED, &watched.bytes);
+}
+
+static void watch(struct rig *rig, enum record_kind kind, int64_t id)
+{
+    watched.kind = kind;
+    watched.id = id;
+    rig->core->options.emit = watch_saves;
+}
+
+static void assert_is_stored(const void *object)
+{
+    struct buf bytes = {0};
+    codec_encode(record_schemas[watched.kind], object, ATTR_DERIVED, &bytes);
+    assert_int_equal(bytes.size, watched.bytes.size);
+    assert_memory_equal(bytes.data, watched.bytes.data, bytes.size);
+    buf_free(&bytes);
+    buf_free(&watched.bytes);
+}
+
+static void an_accepted_task_clears_its_arrays_refusals_in_the_store_too(void **state)
+{
+    struct rig *rig = *state;
+    struct request request = request_for(1, 1, 0);
+    request.job.array_indices = text_copy("0-1");
+    assert_hook(rig, "h", "runjob", "a");
+    watch(rig, RECORD_JOB, 1);
+    rig_submit(rig, request);
+    answer(rig, HOOK_RUNJOB, 2, ENDING_REJECTED);
+    assert_int_equal(rig_job(rig, 1)->hooks.refusals, 1);
+    answer(rig, HOOK_RUNJOB, 3, ENDING_ACCEPTED);
+    assert_int_equal(rig_job(rig, 1)->hooks.refusals, 0);
+    assert_is_stored(rig_job(rig, 1));
+}
+
+static void a_reservation_is_stored_when_its_losses_change_but_not_its_words(void **state)
+{
+    struct rig *rig = *state;
+    watch(rig, RECORD_RESERVATION, 1);
+    int64_t id = rig_reserve(rig, request_to_reserve(rig, 100, 100, 4, 4));
+    assert_set(rig, CONFIG_NODE, "n1,n2", "offline", "true");
+    struct request swap = request_about(REQUEST_CONFIGURE_ALL, 0);
+    for (int i = 0; i < 2; i++) {
+        struct config_change *change = objects_add(&config_change_schema, &swap.changes);
+        change->kind = CONFIG_NODE;
+        strings_add(&change->names, i ? "n3" : "n2");
+        edits_add(&change->edits, "offline", EDIT_SET, i ? "true" : "false");
+    }
+    assert_int_equal(rig_ask(rig, &as_root, &swap), ERR_NONE);
+    assert_true(rig_reservation(rig, id)->parts.items[2].lost);
+    assert_is_stored(rig_reservation(rig, id));
+}
+
+static void a_claim_leaves_its_victims_cores_that_the_node_no_longer_offers(void **state)
+{
+    struct rig *rig = *state;
+    struct request urgent = request_for(1, 3, 0);
+    urgent.job.queue = text_copy("express");
+    assert_created(rig, CONFIG_QUEUE, "express",
+                   "queue_type=execution priority=200 enabled=true started=true");
+    assert_set(rig, CONFIG_NODE, "n2,n3,n4", "offline", "true");
+    rig_submit(rig, request_for(1, 4, 0));
+    assert_set(rig, CONFIG_NODE, "n1", "reserved_cpus", "1");
+    const struct parts *claimed = &rig_job(rig, rig_submit(rig, urgent))->claim.parts;
+    assert_int_equal(claimed->count, 1);
+    assert_int_equal(spans_size(&claimed->items[0].slots), 3);
+    assert_false(spans_contain(&claimed->items[0].slots, 0));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(an_accepted_task_clears_its_arrays_refusals_in_the_store_too),
+        RIG_TEST(a_reservation_is_stored_when_its_losses_change_but_not_its_words),
+        RIG_TEST(a_claim_leaves_its_victims_cores_that_the_node_no_longer_offers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
