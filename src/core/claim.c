@@ -171,6 +171,14 @@ static bool is_in_the_way(const struct job *job, const struct part *part,
            spans_overlap(&stray->slots, &part->slots);
 }
 
+/* A claim is kept while its job starts, and the node may shrink before that start is tried again.
+ */
+static bool is_on_offer(const struct node *node, const struct part *part)
+{
+    struct span offered = {node->reserved_cpus, node_total_cpus(node) - 1, 1};
+    return spans_within(&part->slots, &(struct spans){&offered, 1}) && part->mem <= node_mem(node);
+}
+
 static enum progress look_at_node(const struct core *core, const struct job *job,
                                   const struct part *part)
 {
@@ -180,7 +188,7 @@ static enum progress look_at_node(const struct core *core, const struct job *job
         return core->now < node->node.state_changed + ABSENCE_PATIENCE ? WAITING : LOST;
     if (job->intrudes)
         return READY;
-    if (!node_takes_jobs(&node->node))
+    if (!node_takes_jobs(&node->node) || !is_on_offer(&node->node, part))
         return LOST;
     for (size_t i = 0; i < node->lodgers.count && progress != LOST; i++) {
         const struct lodger *lodger = &node->lodgers.items[i];

@@ -49,6 +49,9 @@ struct live_reservation *reservation_to_change(const struct call *call, struct e
 /* Their ids, which stay good while the jobs change. Free them afterwards. */
 struct ints reservation_jobs(const struct live_reservation *live);
 bool reservation_has_running_jobs(const struct live_reservation *live);
+/* For a job that has been requeued: if its reservation has ended meanwhile, it cannot wait there.
+ */
+void reservation_review_requeued(struct core *core, struct live_job *job);
 /* Ends it now, and its jobs with it. */
 void reservation_close(struct core *core, struct live_reservation *live, enum reservation_news why);
 

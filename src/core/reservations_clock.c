@@ -51,6 +51,13 @@ static void end_jobs(struct core *core, const struct live_reservation *live,
     VEC_FREE(&jobs);
 }
 
+void reservation_review_requeued(struct core *core, struct live_job *job)
+{
+    const struct reservation *own = job->reservation ? &job->reservation->reservation : NULL;
+    if (own && own->state == RESERVATION_CLOSING)
+        turn_out(core, job, own, own->changed_by.user ? &own->changed_by : NULL);
+}
+
 void reservation_close(struct core *core, struct live_reservation *live, enum reservation_news why)
 {
     struct reservation *reservation = &live->reservation;

@@ -2,10 +2,11 @@
 
 #include "core/claim.h"
 #include "core/jobs.h"
+#include "core/roll.h"
 #include "core/yield.h"
 #include "sched/budget.h"
 #include "sched/gpu_room.h"
-#include "sched/reserved_room.h"
+#include "sched/reserved.h"
 #include "sched/standing.h"
 
 /* A run stays beneath any that came to its slots later. One that is suspended also waits for any
@@ -62,15 +63,24 @@ static bool node_has_room(const struct cluster *cluster, const struct job *job,
     return ok;
 }
 
+/* A window in which a roll only waits for the node's jobs to end must let them go on. */
+static bool shuts_out(const struct core *core, const struct live_reservation *window,
+                      const struct live_job *job)
+{
+    struct period period;
+    return window->reservation.maintenance && window != job->reservation &&
+           reserved_period(&window->reservation, core->now, &period) && period.start <= core->now &&
+           !rolls_drain_by(core, window->reservation.id);
+}
+
 static bool is_under_maintenance(const struct core *core, const struct live_job *job)
 {
     VEC_EACH (part, &job->job.run.parts) {
-        const struct stock *stock = &cluster_node(&core->cluster, part->node)->stock;
-        const struct reservation *window =
-            reserved_in_the_way(stock, job->reservation ? job->reservation->reservation.id : 0,
-                                (struct period){core->now, core->now + 1});
-        if (window && window->maintenance)
-            return true;
+        const struct live_node *node =
+            part->released ? NULL : cluster_node(&core->cluster, part->node);
+        for (size_t i = 0; node && i < node->stock.holdings.count; i++)
+            if (shuts_out(core, node->stock.holdings.items[i]->of, job))
+                return true;
     }
     return false;
 }

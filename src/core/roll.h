@@ -14,6 +14,8 @@ void rolls_follow(struct core *core);
 /* After one: takes the nodes that no job wanted, and books others. It may ask for another pass. */
 void rolls_plan(struct core *core);
 int64_t rolls_next_wake(const struct core *core);
+/* Whether that reservation keeps a node whose turn has yet to begin. */
+bool rolls_drain_by(const struct core *core, int64_t window);
 
 bool on_roll(struct call *call, struct error *err);
 bool on_steer_roll(struct call *call, struct error *err);

@@ -100,3 +100,12 @@ void turn_let_go(struct core *core, struct turn *turn)
         reservation_close(core, live, RESERVATION_ENDED);
     turn->window = 0;
 }
+
+bool rolls_drain_by(const struct core *core, int64_t window)
+{
+    VEC_EACH (roll, &core->rolls)
+        for (size_t i = 0; !roll->ended && i < roll->turns.count; i++)
+            if (roll->turns.items[i].window == window)
+                return roll->turns.items[i].state == TURN_BOOKED;
+    return false;
+}

@@ -9,6 +9,7 @@
 #include "core/hook.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
+#include "core/reservations.h"
 #include "core/stage.h"
 #include "core/steps.h"
 #include "core/tenants.h"
@@ -338,10 +339,12 @@ static void end(struct core *core, struct live_job *job)
         job_announce(core, job, NEWS_RUN_ENDED);
     }
     count_start(core, job);
-    if (run->requeue)
-        run_requeue(core, job);
-    else
+    if (!run->requeue) {
         run_finish(core, job);
+        return;
+    }
+    run_requeue(core, job);
+    reservation_review_requeued(core, job);
 }
 
 void run_release(struct core *core, struct live_job *job, struct part *part)

@@ -72,6 +72,8 @@ static void check_windows(struct world *world, const struct core *core, const st
     int64_t end = job->walltime ? core->now + job->walltime : FOREVER;
     if (live->reservation && live->reservation->reservation.maintenance)
         return; /* windows that overlap do not shut each other's jobs out */
+    if (live->reservation)
+        end = MIN_OF(end, live->reservation->reservation.end);
     VEC_EACH (each, core->cluster.reservations) {
         const struct reservation *window = &(*each)->reservation;
         if (!window->maintenance || window->start >= end || window->end <= core->now ||

@@ -71,20 +71,75 @@ static void a_reservation_is_stored_when_its_losses_change_but_not_its_words(voi
     assert_is_stored(rig_reservation(rig, id));
 }
 
-static void a_claim_leaves_its_victims_cores_that_the_node_no_longer_offers(void **state)
+static int64_t fill_the_only_node(struct rig *rig)
 {
-    struct rig *rig = *state;
-    struct request urgent = request_for(1, 3, 0);
+    assert_set(rig, CONFIG_NODE, "n2,n3,n4", "offline", "true");
+    return rig_submit(rig, request_for(1, 4, 0));
+}
+
+static int64_t submit_urgent(struct rig *rig, int64_t cpus)
+{
+    struct request urgent = request_for(1, cpus, 0);
     urgent.job.queue = text_copy("express");
     assert_created(rig, CONFIG_QUEUE, "express",
                    "queue_type=execution priority=200 enabled=true started=true");
-    assert_set(rig, CONFIG_NODE, "n2,n3,n4", "offline", "true");
-    rig_submit(rig, request_for(1, 4, 0));
+    return rig_submit(rig, urgent);
+}
+
+static void a_claim_leaves_its_victims_cores_that_the_node_no_longer_offers(void **state)
+{
+    struct rig *rig = *state;
+    fill_the_only_node(rig);
     assert_set(rig, CONFIG_NODE, "n1", "reserved_cpus", "1");
-    const struct parts *claimed = &rig_job(rig, rig_submit(rig, urgent))->claim.parts;
+    const struct parts *claimed = &rig_job(rig, submit_urgent(rig, 3))->claim.parts;
     assert_int_equal(claimed->count, 1);
     assert_int_equal(spans_size(&claimed->items[0].slots), 3);
     assert_false(spans_contain(&claimed->items[0].slots, 0));
+}
+
+static void a_start_is_not_tried_again_on_a_claim_that_its_node_has_outgrown(void **state)
+{
+    struct rig *rig = *state;
+    int64_t low = fill_the_only_node(rig);
+    int64_t urgent = submit_urgent(rig, 4);
+    rig_report(rig, "n1", (struct part_status){low, 1, .yielded = 1});
+    assert_set(rig, CONFIG_NODE, "n1", "resources_available.ncpus", "2");
+    rig_report(rig, "n1", (struct part_status){urgent, 1, .outcome = OUTCOME_START_FAILED});
+    assert_int_equal(rig_job(rig, urgent)->state, JOB_PENDING);
+    assert_int_equal(rig_job(rig, urgent)->claim.parts.count, 0);
+}
+
+static void a_suspended_job_resumes_on_a_node_that_a_roll_waits_for(void **state)
+{
+    struct rig *rig = *state;
+    int64_t id = fill_the_only_node(rig);
+    struct request roll = request_about(REQUEST_ROLL, 0);
+    VEC_ADD(&roll.roll.turns)->node = text_copy("n1");
+    roll.roll.duration = 10;
+    roll.roll.has_command = true;
+    assert_int_equal(rig_do(rig, &as_root, REQUEST_SUSPEND, id), ERR_NONE);
+    rig_report(rig, "n1", (struct part_status){id, 1, .yielded = 1});
+    assert_int_equal(rig_ask(rig, &as_root, &roll), ERR_NONE);
+    assert_int_equal(rig->core->rolls.items->turns.items->state, TURN_BOOKED);
+    assert_int_equal(rig_do(rig, &as_root, REQUEST_RESUME, id), ERR_NONE);
+    assert_false(job_is_suspended(rig_job(rig, id)));
+}
+
+static void a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over(void **state)
+{
+    struct rig *rig = *state;
+    int64_t reservation = rig_reserve(rig, request_to_reserve(rig, 10, 100, 1, 4));
+    int64_t id = rig_submit(rig, inside(rig, reservation, request_for(1, 1, 0)));
+    rig_wait(rig, 10);
+    rig_wait(rig, 100);
+    struct hook_result result = result_for(rig, HOOK_EXECJOB_EPILOGUE, id, ENDING_ACCEPTED);
+    struct report report = {REPORT_STATUS, .hook_results = {&result, 1}};
+    int64_t link = rig_node(rig, rig_job(rig, id)->run.parts.items->node)->link;
+    result.edits.rerun = true;
+    rig_step(rig, (struct event){EVENT_REPORT, 0, link, &as_root, .report = &report});
+    rig_end(rig, id, OUTCOME_CANCELLED);
+    assert_int_equal(rig_job(rig, id)->state, JOB_FINISHED);
+    assert_null(rig_reservation(rig, reservation));
 }
 
 int main(void)
@@ -93,6 +148,9 @@ int main(void)
         RIG_TEST(an_accepted_task_clears_its_arrays_refusals_in_the_store_too),
         RIG_TEST(a_reservation_is_stored_when_its_losses_change_but_not_its_words),
         RIG_TEST(a_claim_leaves_its_victims_cores_that_the_node_no_longer_offers),
+        RIG_TEST(a_start_is_not_tried_again_on_a_claim_that_its_node_has_outgrown),
+        RIG_TEST(a_suspended_job_resumes_on_a_node_that_a_roll_waits_for),
+        RIG_TEST(a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
