@@ -119,6 +119,14 @@ def test_a_job_runs_as_another_of_its_owners_groups(pbs, users):
         assert refused.returncode == 176 and "Bad GID" in refused.stderr
 
 
+def test_a_sites_default_options_yield_to_the_jobs_own(pbs):
+    env = {"BERTH_QSUB_ARGUMENTS": "-V -N usual", "SIZE": "10"}
+    assert run(pbs, "#PBS -N own\necho $SIZE $PBS_JOBNAME", env=env) == "10 own\n"
+    for bad in "-Y", "job.sh", "-p x":
+        refused = pbs.run("qsub", input="true", env={"BERTH_QSUB_ARGUMENTS": bad})
+        assert refused.returncode == 2 and "BERTH_QSUB_ARGUMENTS" in refused.stderr
+
+
 def test_some_tasks_are_named_with_t(pbs):
     array = pbs.out("qsub", "-t", "1-5", "-a", "203001010000", input="true").strip()
     pbs.out("qhold", "-t", "1-2", array)
@@ -175,6 +183,9 @@ def test_a_variable_that_names_another_server_stops_a_command(pbs):
     for variable in "PBS_DEFAULT", "PBS_SERVER":
         refused = pbs.run("qdel", number, env={variable: "elsewhere"})
         assert refused.returncode and f"{variable} names 'elsewhere'" in refused.stderr
+    pbs.qmgr("set server cluster_name=old")
+    assert pbs.out("qstat", number, env={"PBS_DEFAULT": "old.example.org"})
+    pbs.qmgr("unset server cluster_name")
     assert "PBSPro" in pbs.out("pbsnodes", "--version", env={"PBS_SERVER": "elsewhere"})
     assert record(pbs, number)["job_state"] == "H"
 

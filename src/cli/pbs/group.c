@@ -21,14 +21,15 @@
 
 static bool has_resumed;
 
-/* As sg judges it, which would otherwise ask for the group's password. */
+/* As sg judges it, which would otherwise ask for the group's password. A directory service may list
+ * no members, and then only the process's own groups tell. */
 static bool is_member(const struct group *group)
 {
     const struct passwd *self = getpwuid(getuid());
     for (char *const *member = group->gr_mem; self && *member; member++)
         if (text_equal(*member, self->pw_name))
             return true;
-    return getuid() == 0 || (self && self->pw_gid == group->gr_gid);
+    return getuid() == 0 || group_member(group->gr_gid) || (self && self->pw_gid == group->gr_gid);
 }
 
 /* -1 with errno set after a failure. */

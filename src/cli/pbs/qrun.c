@@ -76,6 +76,7 @@ const struct manual qrun_manual = {
         (const char *const[]){
             "When a job cannot start, the first line is the general error with its id, and the "
             "next names the resource or the node.",
+            "exec_vnode has brackets even if -H had none, so that programs meet one form.",
             "-H - is refused, and a chunk cannot span hosts, since a host is one node.", NULL},
 };
 static const struct syntax syntax = {&qrun_manual, OPTIONS_ANYWHERE, EXIT_USAGE};

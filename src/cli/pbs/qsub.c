@@ -1,11 +1,9 @@
 /* qsub: submits a script or a command. Directives are applied first, so the command line wins. */
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/units.h"
 #include "cli/pbs/commands.h"
 #include "cli/pbs/depend.h"
 #include "cli/pbs/errors.h"
@@ -14,6 +12,7 @@
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/job_options.h"
 #include "cli/pbs/job_status.h"
+#include "cli/pbs/qsub.h"
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/stored_values.h"
 #include "cli/pbs/usage.h"
@@ -26,121 +25,6 @@
 
 enum { EXIT_NEVER_RAN = 3 };
 
-static const struct syntax syntax = {&qsub_manual, OPTIONS_FIRST, EXIT_USAGE};
-
-/* Each step below returns 0 to go on, or the exit status once it has reported a failure. */
-struct qsub {
-    struct command_line line;
-    struct command_line directives;
-    const char *path; /* NULL: standard input, or no script */
-    const char *prefix;
-    char **argv;
-    struct strings handed_args; /* these two: see group_resume() */
-    struct buf handed_script;
-    struct request request;
-    struct context context;
-    struct draft draft;
-};
-
-/* It is wanted before the options are applied, since an interactive job has no script to read. */
-static bool is_interactive(const struct qsub *qsub)
-{
-    VEC_EACH (use, &qsub->line.uses) {
-        const char *value = use->def->letter == 'W' ? text_after(use->value, "interactive=") : NULL;
-        bool wanted = false;
-        if (value && boolean_parse(value, &wanted) && wanted)
-            return true;
-    }
-    return qsub->draft.interactive || usage_value(&qsub->line, 'I');
-}
-
-static int read_script(struct qsub *qsub)
-{
-    const struct strings *operands = &qsub->line.operands;
-    struct error err;
-    if (usage_value(&qsub->line, 'x') && !is_interactive(qsub))
-        return usage_fail(&syntax, "-x goes with -I");
-    qsub->line.saw_dashes |= operands->count && usage_value(&qsub->line, 'x');
-    if (qsub->line.saw_dashes)
-        return operands->count ? 0 : usage_fail(&syntax, "name a command after --");
-    if (operands->count > 1)
-        return usage_fail(&syntax, "options go before the script, and its arguments in -F '...'");
-    if (operands->count && !text_equal(operands->items[0], "-"))
-        qsub->path = operands->items[0];
-    if (qsub->handed_script.size)
-        buf_add(&qsub->request.files.script, qsub->handed_script.data, qsub->handed_script.size);
-    if (qsub->handed_args.count || (!qsub->path && is_interactive(qsub)) ||
-        script_read(qsub->path, &qsub->request.files.script, &err))
-        return 0;
-    if (err.code == ERR_SYSTEM)
-        report("qsub: script file:: %s", strerror(errno));
-    report("qsub: %s", err.text);
-    return EXIT_FAILURE;
-}
-
-static char *describe_line(const struct qsub *qsub, int number)
-{
-    struct buf where = {0};
-    buf_printf(&where, "%s, line %d: ", text_or(qsub->path, "the script"), number);
-    script_line(&qsub->request.files.script, number, &where);
-    return buf_take(&where);
-}
-
-static int refuse_directive(const struct qsub *qsub, int number, const struct error *err)
-{
-    struct buf line = {0};
-    script_line(&qsub->request.files.script, number, &line);
-    const char *options = buf_text(&line) + strspn(buf_text(&line), " \t") + strlen(qsub->prefix);
-    const char *advice = strchrnul(err->text, '\n');
-    char *where = describe_line(qsub, number);
-    if (!*err->subject)
-        report("qsub: %.*s", (int)(advice - err->text), err->text);
-    report("qsub: directive error: %s \nqsub: %s", options + strspn(options, " \t"), where);
-    if (text_equal(err->subject, "operand"))
-        report("qsub: '%s' belongs to no option: start an option with -, put no space inside a "
-               "value, and start a comment with #",
-               err->text);
-    else if (*err->subject)
-        report("qsub: %s", err->text);
-    if (*advice)
-        report("%s", advice + 1);
-    else
-        report("For example: %s -l select=1:ncpus=4,walltime=01:00:00", qsub->prefix);
-    free(where);
-    buf_free(&line);
-    return EXIT_FAILURE;
-}
-
-static int scan_directives(struct qsub *qsub)
-{
-    qsub->prefix = text_or(usage_value(&qsub->line, 'C'), text_or(getenv("PBS_DPREFIX"), "#PBS"));
-    const struct directive_syntax directives = {qsub->prefix, true, &qsub_options};
-    struct error err;
-    int number;
-    if (script_scan(&qsub->request.files.script, &directives, &qsub->directives, &number, &err))
-        return 0;
-    return refuse_directive(qsub, number, &err);
-}
-
-static int apply(struct qsub *qsub, const struct command_line *line)
-{
-    struct error err;
-    const struct option_use *failed =
-        options_apply(line, &qsub->draft, &qsub->draft.job.no_effect, &err);
-    if (!failed)
-        return 0;
-    char *where = failed->line ? describe_line(qsub, failed->line) : NULL;
-    int status = usage_fail_option(&syntax, failed->def, &err, where);
-    free(where);
-    return status;
-}
-
-static int apply_options(struct qsub *qsub)
-{
-    int status = apply(qsub, &qsub->directives);
-    return status ? status : apply(qsub, &qsub->line);
-}
-
 static int take_group(struct qsub *qsub)
 {
     struct draft *draft = &qsub->draft;
@@ -151,37 +35,20 @@ static int take_group(struct qsub *qsub)
     return 0;
 }
 
-/* Names the directives that hold a resource which cannot go with the others. */
-static void point_at_resource(const struct qsub *qsub, const char *name)
-{
-    VEC_EACH (use, &qsub->directives.uses) {
-        struct strings asked = {0};
-        struct error unused;
-        if (use->def->letter == 'l' && resource_list_add(&asked, use->value, &unused) &&
-            (pairs_get(&asked, name) || pairs_get(&asked, "select") ||
-             pairs_get(&asked, "place"))) {
-            char *where = describe_line(qsub, use->line);
-            report("qsub: %s", where);
-            free(where);
-        }
-        strings_free(&asked);
-    }
-}
-
 static int set_resources(struct qsub *qsub)
 {
     struct draft *draft = &qsub->draft;
     struct error err;
     if (draft->must_be_rerunnable && !draft->job.rerunnable) {
         report("qsub:  cannot submit non-rerunable Array Job");
-        return usage_fail(&syntax, "remove -r n, or -J");
+        return usage_fail(&qsub_syntax, "remove -r n, or -J");
     }
     if (draft->job.array_limit && !draft->job.array_indices)
-        return usage_fail(&syntax, "max_run_subjobs is for arrays: add -J");
+        return usage_fail(&qsub_syntax, "max_run_subjobs is for arrays: add -J");
     if (resource_list_submit(&draft->resources, &draft->job, &qsub->context, &err))
         return 0;
     int status = pbs_report(&err, NULL);
-    point_at_resource(qsub, err.subject);
+    qsub_point_at_resource(qsub, err.subject);
     return status;
 }
 
@@ -214,7 +81,7 @@ static int set_environment(struct qsub *qsub)
 
 static int check_terminal(struct qsub *qsub)
 {
-    if (!is_interactive(qsub))
+    if (!qsub_is_interactive(qsub))
         return 0;
     pairs_set(&qsub->context.env, "TERM", getenv("TERM"));
     return interactive_check(&qsub->draft.job);
@@ -309,7 +176,7 @@ static int submit(struct qsub *qsub)
     struct reply reply;
     int status = 0;
     object_copy(&job_schema, job, &qsub->draft.job);
-    if (is_interactive(qsub))
+    if (qsub_is_interactive(qsub))
         return submit_interactive(qsub);
     if (qsub->directives.uses.count)
         script_remove_values(&qsub->request.files.script, qsub->prefix, &qsub->directives);
@@ -332,8 +199,10 @@ static int submit(struct qsub *qsub)
 static int run_steps(struct qsub *qsub)
 {
     static int (*const steps[])(struct qsub *) = {
-        read_script, scan_directives, apply_options,  take_group,   set_resources,
-        set_names,   set_environment, check_terminal, check_server, submit,
+        qsub_scan_defaults, qsub_read_script, qsub_scan_directives,
+        qsub_apply_options, take_group,       set_resources,
+        set_names,          set_environment,  check_terminal,
+        check_server,       submit,
     };
     struct error err;
     bool started = submission_start(&qsub->request, &qsub->context, DIALECT_PBS, qsub->argv, &err);
@@ -359,11 +228,12 @@ int qsub_main(int argc, char **argv)
         strings_give(&qsub.handed_args, NULL);
         qsub.argv = qsub.handed_args.items;
     }
-    if (usage_scan(&syntax, argc, qsub.argv, &qsub.line, &status))
+    if (usage_scan(&qsub_syntax, argc, qsub.argv, &qsub.line, &status))
         status = run_steps(&qsub);
     strings_free(&qsub.handed_args);
     buf_free(&qsub.handed_script);
     command_line_free(&qsub.line);
+    command_line_free(&qsub.defaults);
     command_line_free(&qsub.directives);
     return status;
 }

@@ -6,8 +6,12 @@
 #include "cli/pbs/resource_list.h"
 
 static const struct entry read_variables[] = {
-    {"PBS_DEFAULT, PBS_SERVER", "every PBS command that asks the server checks that it names this "
-                                "cluster's, and is refused otherwise"},
+    {"PBS_DEFAULT, PBS_SERVER",
+     "every PBS command that asks the server checks that it names this "
+     "cluster's, or the cluster's cluster_name, and is refused otherwise, so that a job of another "
+     "cluster is never mistaken for one here"},
+    {"BERTH_QSUB_ARGUMENTS", "options that directives and the command line override; a site sets "
+                             "it in its login profile in place of default_qsub_arguments"},
     {"PBS_DPREFIX", "what starts a directive, unless -C is given"},
     {"PBS_CONF_FILE, PBS_EXEC, PBS_HOME", "there is no pbs.conf: BERTH_HOME chooses the cluster",
      HAS_NO_EFFECT},
@@ -75,6 +79,8 @@ const struct manual qsub_manual = {
             "and -e, because Torque scripts rely on it.",
             "Output is written in place, so that it can be followed and no copy can fail. A job "
             "whose output cannot be opened does not run.",
+            "A folder in -o or -e shows in qstat -f with the file's name added, since that is the "
+            "file to follow.",
             "A job that is run again adds to its output, so that nothing of the first run is lost.",
             "A job has the submitter's umask, not 077, so that its files match those made by hand.",
             "Root may submit, since a private cluster has one user.",

@@ -90,11 +90,13 @@ static int check_default_server(void)
     struct reply reply;
     bool answered = client_list_cluster(false, &reply);
     bool ok = answered && (text_equal(name, "localhost") || server_is_named(name, reply.server) ||
-                           server_is_named(name, text_or(reply.settings.leader, "")));
+                           server_is_named(name, text_or(reply.settings.leader, "")) ||
+                           (reply.cluster && server_is_named(name, reply.cluster)));
     if (answered && !ok)
         error_set(&reply.error, ERR_UNREACHABLE, "",
                   "%s names '%.80s', but this cluster's server is %s: unset it, or set BERTH_HOME "
-                  "to reach another",
+                  "to reach another. If this cluster replaces that one, a manager can give it the "
+                  "name: set server cluster_name",
                   variable, name, reply.server);
     int status = ok ? 0 : pbs_report(&reply.error, NULL);
     reply_free(&reply);
