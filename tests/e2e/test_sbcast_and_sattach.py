@@ -39,6 +39,12 @@ def test_sbcast_says_what_is_wrong(site):
     assert "No such file" in refusal(site, "sbcast", "data", "gone/copy", env=inside)[1]
 
 
+def test_sbcast_replaces_no_pipe_or_device(site):
+    os.mkfifo(site.work / "pipe")
+    result = site.run("salloc", "sbcast", "-f", "/etc/passwd", "pipe")
+    assert "name a plain file" in result.stderr and (site.work / "pipe").is_fifo()
+
+
 def test_srun_runs_the_copy_that_it_broadcasts(site):
     (site.work / "to").mkdir()
     (site.work / "hello").write_text('#!/bin/sh\necho "$0" "$@" $SLURM_STEP_ID\n')

@@ -101,6 +101,8 @@ static bool put_in_place(const char *target, bool force, struct error *err)
     bool exists = lstat(target, &old) == 0;
     if (exists && S_ISDIR(old.st_mode))
         return FAIL(err, ERR_EXISTS, "it is a folder: add a slash, or a file's name");
+    if (exists && !S_ISREG(old.st_mode) && !S_ISLNK(old.st_mode))
+        return FAIL(err, ERR_EXISTS, "it is a device, pipe or socket: name a plain file");
     if (exists && !force &&
         (stat(unfinished, &new) != 0 || old.st_size != new.st_size ||
          memcmp(&old.st_mtim, &new.st_mtim, sizeof old.st_mtim) != 0))
