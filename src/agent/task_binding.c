@@ -30,10 +30,27 @@ void task_slots(const struct task_start *start, struct spans *own)
     topology_widen(&site->facts.topology, tiers[binding], all, own);
 }
 
+static void keep_a_thread_of_each_core(const struct topology *topology, struct spans *own)
+{
+    struct ints slots = {0};
+    int64_t covered = -1;
+    spans_expand(own, &slots);
+    VEC_FREE(own);
+    VEC_EACH (slot, &slots) {
+        if (*slot > covered)
+            spans_add(own, *slot);
+        covered = topology_block(topology, TIER_CORE, *slot).last;
+    }
+    VEC_FREE(&slots);
+}
+
 static void deal(const struct task_start *start, struct ints *cpus)
 {
     struct spans own = {0};
     task_slots(start, &own);
+    enum cpu_binding binding = start->plan->binding;
+    if (start->plan->core_threads > 1 && (binding == BIND_AUTO || binding == BIND_THREADS))
+        keep_a_thread_of_each_core(&start->launch->site->facts.topology, &own);
     site_cores(start->launch->site, &own, cpus);
     ranges_normalise(cpus);
     VEC_FREE(&own);

@@ -61,7 +61,8 @@ static void add_numbers(const struct step_plan *plan, const struct step_order *o
         bool wanted;
     } numbers[] = {
         {"SLURM_CPUS_ON_NODE", spans_size(&order->part.slots), true},
-        {"SLURM_CPUS_PER_TASK", order->cpus_per_task, order->cpus_per_task > 0},
+        {"SLURM_CPUS_PER_TASK", order->cpus_per_task,
+         order->cpus_per_task > 0 && plan->core_threads <= 1},
         {"SLURM_NNODES", order->nodes, !plan->preserve_env},
         {"SLURM_NODEID", order->index, true},
         {"SLURM_NPROCS", order->tasks, !plan->preserve_env},

@@ -70,6 +70,7 @@ static const struct attr plan_attrs[] = {
     {ATTR(struct step_plan, 23, unbuffered, BOOL)},
     {ATTR(struct step_plan, 24, preserve_env, BOOL)},
     {ATTR(struct step_plan, 25, gpu_binding, OBJECT), .schema = &gpu_binding_schema},
+    {ATTR(struct step_plan, 26, core_threads, INT), .max = MOST_NODE_CPUS},
     {ATTR(struct step_plan, 20, hosts, TEXT)},
     {ATTR(struct step_plan, 21, blocks, OBJECTS), .schema = &block_schema},
 };

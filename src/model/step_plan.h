@@ -96,6 +96,9 @@ struct step_plan {
     enum cpu_binding binding;
     struct strings cpu_lists; /* as in base/ranges.h: one for each task of a node, used in turn */
     bool show_binding;
+    /* Above 1, the step has this many CPUs for each that was asked for. Tasks then use one thread
+     * of each core, and `variables` has their count of CPUs. */
+    int64_t core_threads;
     struct gpu_binding gpu_binding;
 
     enum pmi_kind mpi;

@@ -71,6 +71,16 @@ static int64_t cpus_per_task(const struct job *job)
     return job->demand.chunks.count ? MAX_OF(job->demand.chunks.items[0].cpus, 1) : 1;
 }
 
+/* How many CPUs the job took for each that it asked for, to have a core each. */
+static int64_t core_threads(const struct job *job)
+{
+    int64_t threads;
+    const char *text = pairs_get(&job->spellings, "demand.core-threads");
+    return text && number_parse(text, &threads) && threads > 0 && threads <= MOST_NODE_CPUS
+               ? threads
+               : 1;
+}
+
 static int64_t part_cpus(const struct job *job, const struct counts *counts,
                          const struct part *part)
 {
@@ -171,8 +181,10 @@ static void add_numbers(const struct job *job, struct strings *env)
         int64_t value;
         bool wanted;
     } numbers[] = {
-        {"SLURM_CPUS_PER_GPU", demand->cpus_per_gpu, demand->cpus_per_gpu > 0},
-        {"SLURM_CPUS_PER_TASK", cpus_per_task(job), was_given(job, "demand.cpus-per-task")},
+        {"SLURM_CPUS_PER_GPU", MAX_OF(demand->cpus_per_gpu / core_threads(job), 1),
+         demand->cpus_per_gpu > 0},
+        {"SLURM_CPUS_PER_TASK", MAX_OF(cpus_per_task(job) / core_threads(job), 1),
+         was_given(job, "demand.cpus-per-task")},
         {"SLURM_GPUS_PER_NODE", gpus_each, gpus_each > 0 && !demand->gpus},
         {"SLURM_JOBID", job->id, true},
         {"SLURM_JOB_END_TIME", job->run.started + job->walltime, job->walltime > 0},
@@ -181,7 +193,8 @@ static void add_numbers(const struct job *job, struct strings *env)
         {"SLURM_JOB_NUM_NODES", nodes, true},
         {"SLURM_JOB_START_TIME", job->run.started, true},
         {"SLURM_JOB_UID", job->owner.uid, true},
-        {"SLURM_MEM_PER_CPU", demand->mem_per_cpu / MIB, demand->mem_per_cpu > 0},
+        {"SLURM_MEM_PER_CPU", demand->mem_per_cpu / MIB * core_threads(job),
+         demand->mem_per_cpu > 0},
         {"SLURM_MEM_PER_GPU", demand->mem_per_gpu / MIB, demand->mem_per_gpu > 0},
         {"SLURM_MEM_PER_NODE", demand->mem_per_node / MIB,
          demand->mem_per_node > 0 && !demand->mem_per_gpu},

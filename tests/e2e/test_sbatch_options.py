@@ -103,6 +103,24 @@ def test_root_may_submit_as_another_user(site, users):
     assert denied == (1, ERROR + "--uid only permitted by root user")
 
 
+def test_a_script_that_root_submits_for_a_user_has_only_that_users_rights(site, users):
+    (site.work / "secret").write_text("KEY=1")
+    (site.work / "secret").chmod(0o600)
+    for line, words in ("--gid=root", "only permitted by root"), ("--export-file=secret", "denied"):
+        result = site.run("sbatch", f"--uid={users[0]}", input=f"#!/bin/sh\n#SBATCH {line}\n")
+        assert result.returncode and words in result.stderr
+
+
+def test_a_job_may_count_cores_and_use_a_thread_of_each(stopped):
+    stopped.out("berth", "up", "--nodes", 1, env={"HWLOC_SYNTHETIC": "pack:1 core:4 pu:2"})
+    counts = "echo $SLURM_CPUS_PER_TASK/$SLURM_CPUS_ON_NODE"
+    command = f"{counts} $SLURM_MEM_PER_CPU; srun sh -c '{counts}'; srun -n1 -c1 sh -c '{counts}'"
+    options = "--hint=nomultithread", "-n2", "-c2", "--mem-per-cpu=100"
+    assert printed(stopped, command, *options) == ["2/8", "100", "2/8", "2/8", "1/2"]
+    assert stopped.out("srun", "--threads-per-core=1", "-c3", "sh", "-c", counts) == "3/6\n"
+    assert "NoEffect" not in record(stopped, options=["--threads-per-core=1"])
+
+
 def test_only_an_admin_may_ask_for_a_high_priority(site, users):
     result = site.run("sbatch", "--priority=TOP", "--wrap=true", user=users[0])
     assert result.returncode == 1 and "only an operator" in result.stderr
@@ -123,7 +141,7 @@ def test_the_cluster_is_known_by_its_own_name(site):
 
 
 def test_a_question_or_a_refusal_submits_nothing(site):
-    assert "no effect" in site.out("sbatch", "--hint=help", "--wrap=true")
+    assert "no effect" in site.out("sbatch", "--mem-bind=help", "--wrap=true")
     assert site.out("sbatch", "--gres=help", "--wrap=true").startswith("Valid gres options")
     for words in ["-n1", ":", "-n2", "job.sh"], []:
         first = refusal(site, "sbatch", *words, input="#!/bin/sh\n#SBATCH hetjob\n")[1]
@@ -141,7 +159,7 @@ def test_a_script_is_sought_on_the_path(site):
 
 
 def test_a_variable_with_no_effect_adds_nothing_to_a_steps_output(site):
-    assert printed(site, "srun echo ran", env={"SLURM_HINT": "nomultithread"}) == ["ran"]
+    assert printed(site, "srun echo ran", env={"SLURM_HINT": "memory_bound"}) == ["ran"]
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_the_warning_signal_reaches_the_shell(cluster):
 
 
 def test_options_with_no_effect_are_recorded_and_told_to_a_terminal(cluster):
-    script = "#!/bin/sh\n#SBATCH --hint=nomultithread --mail-type=END\n#BSUB -J other\ntrue\n"
+    script = "#!/bin/sh\n#SBATCH --hint=memory_bound --mail-type=END\n#BSUB -J other\ntrue\n"
     reader, terminal = pty.openpty()
     cluster.run("sbatch", "-H", input=script, stderr=terminal)
     assert "--hint has no effect" in os.read(reader, 4096).decode()

@@ -289,7 +289,7 @@ def test_no_option_is_silently_ignored(site):
         ("--x11 true", 1, "srun: error: Berth does not support --x11"),
         ("true : true", 1, "srun: fatal: Berth does not support heterogeneous jobs"),
         ("-r1 true", 1, "srun: fatal: --relative option invalid for job allocation request"),
-        ("--hint=nomultithread true", 0, "srun: warning: --hint has no effect here"),
+        ("--hint=memory_bound true", 0, "srun: warning: --hint has no effect here"),
         ("--test-only -N2 true", 0, "srun: Job "),
     ]:
         found, first = refusal(site, "srun", *options.split())

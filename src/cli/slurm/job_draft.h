@@ -97,6 +97,15 @@ int job_draft_apply_all(struct job_draft *draft);
 void job_draft_step_variables(const struct job_draft *draft, struct strings *env);
 /* job_draft_identity.c: acts on --uid and --gid. */
 int job_draft_become(const struct job_draft *draft);
+/* The same for those on the command line, before a script's directives can use root's rights. */
+int job_draft_become_early(struct job_draft *draft);
+/* job_draft_threads.c. The CPUs to take for each that is asked for: a core's threads if only one of
+ * them is to be used, and else 1. `running` is a step's job, or NULL for the draft's own. */
+int64_t job_draft_core_threads(struct job_draft *draft, const struct job *running);
+/* Has the demand and `shape` take that many CPUs for each. */
+void job_draft_widen(struct job_draft *draft, struct shape *shape, int64_t threads);
+bool job_draft_wants_cores(const struct job_draft *draft);
+bool set_hint(void *draft, const char *value, struct error *err);
 /* job_draft_counts.c: makes the demand from the counts. */
 int job_draft_settle(struct job_draft *draft);
 

@@ -144,7 +144,8 @@ static bool count_thread_tasks(struct job_draft *draft, struct error *err)
     if (counts)
         shape->tasks_per_node = threads;
     for (size_t i = draft->gpus.per_socket.count > 0; !counts && i < COUNT_OF(names); i++)
-        if (pairs_get(&draft->given, names[i] + strlen("--")))
+        if (pairs_get(&draft->given, names[i] + strlen("--")) &&
+            !(job_draft_wants_cores(draft) && text_equal(names[i], "--threads-per-core")))
             draft_note_no_effect(draft, names[i]);
     return true;
 }
@@ -220,7 +221,7 @@ static void spell(struct job *job, const char *name, const char *value)
 }
 
 /* For notation/slurm_variables.c. */
-static void spell_the_rest(struct job_draft *draft)
+static void spell_the_rest(struct job_draft *draft, int64_t threads)
 {
     static const char *const echoed[] = {
         "gpu-bind",          "gpus-per-socket",  "ntasks-per-core", "ntasks-per-gpu",
@@ -229,6 +230,10 @@ static void spell_the_rest(struct job_draft *draft)
     struct job *job = &draft->request.job;
     for (size_t i = 0; i < COUNT_OF(echoed); i++)
         spell(job, echoed[i], pairs_get(&draft->given, echoed[i]));
+    if (job_draft_wants_cores(draft)) {
+        pairs_set(&job->spellings, "demand.threads-per-core", "1");
+        variable_set_count(&job->spellings, "demand.core-threads", threads);
+    }
     if (draft->overcommit)
         strings_give(&job->spellings, text_format("demand.overcommit=%" PRId64 ",%" PRId64,
                                                   draft->shape.tasks, draft->shape.tasks_per_node));
@@ -244,10 +249,12 @@ int job_draft_settle(struct job_draft *draft)
         if (!steps[i](draft, &err))
             return complain("%s", err.text);
     struct shape shape = draft->overcommit ? overcommitted(&draft->shape) : draft->shape;
+    int64_t threads = job_draft_core_threads(draft, NULL);
+    job_draft_widen(draft, &shape, threads);
     if (!gpu_wish_apply(&draft->gpus, shape, &draft->request.job, &err))
         return complain("%s", err.text);
     if (draft->spread)
         spread_evenly(&draft->request.job.demand);
-    spell_the_rest(draft);
+    spell_the_rest(draft, threads);
     return GO_ON;
 }

@@ -59,3 +59,14 @@ int job_draft_become(const struct job_draft *draft)
         return complain("cannot become uid %u and gid %u: %s", uid, gid, strerror(errno));
     return GO_ON;
 }
+
+int job_draft_become_early(struct job_draft *draft)
+{
+    VEC_EACH (use, &draft->line.uses) {
+        if (text_equal(use->def->name, "uid"))
+            text_set(&draft->user, use->value);
+        if (text_equal(use->def->name, "gid"))
+            text_set(&draft->group, use->value);
+    }
+    return job_draft_become(draft);
+}

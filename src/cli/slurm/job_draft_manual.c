@@ -41,7 +41,9 @@ const struct entry job_variables[] = {
      "on a node: its name, and what the job has there"},
     {"SLURM_CONF, SLURM_WORKING_CLUSTER, SLURM_GET_USER_ENV",
      "not set, since they are for Slurm's own library", HAS_NO_EFFECT},
-    {"SLURM_HINT, SLURM_MEM_BIND*, SLURM_PROFILE, SLURM_CPU_FREQ_REQ, SLURM_GPU_FREQ",
+    {"SLURM_SRUN_COMM_PORT, SLURM_STEP_LAUNCHER_PORT, SRUN_DEBUG, SLURM_*_PACK_GROUP_0",
+     "not set, since srun opens no port and a job has one component", HAS_NO_EFFECT},
+    {"SLURM_MEM_BIND*, SLURM_PROFILE, SLURM_CPU_FREQ_REQ, SLURM_GPU_FREQ",
      "not set, since their options have no effect", HAS_NO_EFFECT},
     {0},
 };

@@ -12,7 +12,7 @@
 #define BY_THREADS \
     "nodes are not chosen by it, but with -N and no count of tasks there is a task for each " \
     "thread that is asked for"
-#define ANY_THREAD "a CPU is a hardware thread: for a core each, raise -c and use --cpu-bind=cores"
+#define ANY_THREAD "a CPU is a hardware thread: for a core each, use --hint=nomultithread"
 #define NO_NETWORK_MAP "the scheduler knows nothing of the network: choose nodes by --constraint"
 #define NO_SPARE_CORES "no cores are kept for the system by the job"
 #define NO_FREQUENCIES "clock rates and power are left to the node"
@@ -130,7 +130,13 @@ static const struct option_def defs[] = {
     {0, "cores-per-socket", ROW_VALUE(set_least_count, OWN(form.cores)), "8",
      "cores to use on each socket", .note = BY_THREADS},
     {0, "threads-per-core", ROW_VALUE(set_least_count, OWN(form.threads)), "2",
-     "threads to use on each core", "THREADS_PER_CORE", BY_THREADS},
+     "threads to use on each core", "THREADS_PER_CORE",
+     "1 is --hint=nomultithread; by a larger number " BY_THREADS},
+    {0, "hint", ROW_VALUE(set_hint, 0), "nomultithread",
+     "nomultithread or compute_bound: count cores as CPUs, and use one thread of each", "HINT",
+     "the job takes a core's worth of threads for each CPU, which on a crowded node may be parts "
+     "of several cores; it has no effect if the partition's nodes differ in their threads, nor has "
+     "memory_bound"},
     {'p', "partition", ROW_VALUE(set_partitions, OWN(request.job)), "workq",
      "the partition to run in, or a choice of them", "PARTITION"},
     {'q', "qos", ROW_VALUE(set_text, JOB(qos)), "normal", "the quality of service", "QOS"},
@@ -143,7 +149,8 @@ static const struct option_def defs[] = {
     {0, "time-min", ROW_VALUE(set_time_min, JOB(min_walltime)), "30",
      "the time limit may shrink to this, to start sooner"},
     {0, "uid", ROW_VALUE(set_text, OWN(user)), "ada", "for root: submit as this user",
-     .note = "that user's rights and group apply, since the server believes only the kernel"},
+     .note = "that user's rights and group apply, also to the script's directives and the files "
+             "that options name"},
     {0, "gid", ROW_VALUE(set_text, OWN(group)), "physics", "for root: submit with this group"},
     {0, "wckey", ROW_VALUE(set_text, JOB(wckey)), "key", "a label for accounting", "WCKEY"},
     {'Q', "quiet", ROW_FLAG(OWN(quiet)), NULL, "print only errors"},
@@ -172,7 +179,6 @@ static const struct option_def defs[] = {
     {0, "gpu-freq", OPTION_VALUE, .variable = "GPU_FREQ", OPTION_NO_EFFECT(NO_FREQUENCIES)},
     {0, "gres-flags", OPTION_VALUE, .variable = "GRES_FLAGS",
      OPTION_NO_EFFECT("a job gets CPUs near its GPUs if they are free, and never waits for them")},
-    {0, "hint", OPTION_VALUE, .variable = "HINT", OPTION_NO_EFFECT(ANY_THREAD)},
     {0, "mcs-label", OPTION_VALUE, OPTION_NO_EFFECT("jobs have no security labels")},
     {0, "mem-bind", OPTION_VALUE, .variable = "MEM_BIND", OPTION_NO_EFFECT(LOCAL_MEMORY)},
     {0, "network", OPTION_VALUE, .variable = "NETWORK", OPTION_NO_EFFECT(NO_NETWORK_MAP)},

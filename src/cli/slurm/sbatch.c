@@ -182,6 +182,7 @@ static int apply_script(struct sbatch *sbatch, char **path)
     if (path)
         text_give(path, find_script(&sbatch->draft, *path));
     int status = read_script(path ? *path : NULL, &sbatch->draft.request.files.script);
+    status = status == GO_ON ? job_draft_become_early(&sbatch->draft) : status;
     status = status == GO_ON ? apply_directives(sbatch, path ? *path : NULL) : status;
     return status == GO_ON && !ignores_pbs(sbatch) ? sbatch_apply_pbs(sbatch) : status;
 }

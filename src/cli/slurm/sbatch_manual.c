@@ -69,6 +69,12 @@ static const char *const differences[] = {
     "TMPDIR is a folder of the job's own, which is removed when it ends.",
     "A waiting job shows the fewest nodes that its options allow, since how many it gets depends "
     "on which are free.",
+    "A job that waits out the minutes of after:ID+MINUTES has the reason BeginTime, and an array "
+    "under aftercorr has Dependency, since that is what each waits for.",
+    "The line about a missing folder is written once. The one about a cancellation or preemption "
+    "is written when the script has ended, so that it is the last and no output can overwrite it.",
+    "A job or step may have variables that Slurm 22.05 would not give it, such as "
+    "SLURM_JOB_START_TIME, since one list serves all three commands and later releases.",
     "--test-only and a refused job use up no id.",
     "Heterogeneous jobs are refused: " NO_HETEROGENEOUS ".",
     NULL,

@@ -24,35 +24,12 @@
 
 /* These choose a job, so a step in one that exists has no use for them. */
 static const char *const only_for_jobs[] = {
-    "account",
-    "begin",
-    "comment",
-    "constraint",
-    "cores-per-socket",
-    "cpus-per-gpu",
-    "deadline",
-    "dependency",
-    "extra-node-info",
-    "gpus-per-socket",
-    "hold",
-    "licenses",
-    "mail-type",
-    "mail-user",
-    "mem-per-gpu",
-    "mincpus",
-    "nice",
-    "no-suspend",
-    "partition",
-    "priority",
-    "qos",
-    "reservation",
-    "signal",
-    "sockets-per-node",
-    "spread-job",
-    "threads-per-core",
-    "time-min",
-    "use-min-nodes",
-    "wckey",
+    "account",      "begin",         "comment",    "constraint",       "cores-per-socket",
+    "cpus-per-gpu", "deadline",      "dependency", "extra-node-info",  "gpus-per-socket",
+    "hold",         "licenses",      "mail-type",  "mail-user",        "mem-per-gpu",
+    "mincpus",      "nice",          "no-suspend", "partition",        "priority",
+    "qos",          "reservation",   "signal",     "sockets-per-node", "spread-job",
+    "time-min",     "use-min-nodes", "wckey",
 };
 
 static int answer_questions(const struct srun *srun)
@@ -231,10 +208,11 @@ static void end_job(struct allocation *allocation, const struct step_client *cli
 }
 
 /* `allocation` is NULL unless the job is srun's own. */
-static int run_step(const struct srun *srun, const struct job *job, struct allocation *allocation)
+static int run_step(struct srun *srun, const struct job *job, struct allocation *allocation)
 {
     struct step_client client;
     step_client_init(&client, job, &srun->draft.context);
+    srun->plan.core_threads = job_draft_core_threads(&srun->draft, job);
     int status = srun_shape_step(srun, job, &client.step);
     status = status == GO_ON ? place(srun, &client) : status;
     status = status == GO_ON ? srun_plan_step(srun, job, &client) : status;

@@ -122,6 +122,9 @@ static void set_variables(const struct srun *srun, const struct job *job,
     slurm_cluster_variable(srun->cluster, &plan->variables);
     job_draft_step_variables(&srun->draft, &plan->variables);
     set_own_address(&plan->variables);
+    if (plan->core_threads > 1 && srun->draft.shape.cpus_per_task)
+        variable_set_count(&plan->variables, "SLURM_CPUS_PER_TASK",
+                           srun->draft.shape.cpus_per_task);
     if (per_node)
         variable_set_count(&plan->variables, "SLURM_NTASKS_PER_NODE", per_node);
 }

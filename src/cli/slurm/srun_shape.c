@@ -68,7 +68,7 @@ static struct shape asked_shape(const struct srun *srun, const struct job *job)
         shape.tasks > shape.tasks_per_node * shape.max_nodes)
         shape.tasks = 0;
     if (!shape.tasks && !shape.tasks_per_node && shape.cpus_per_task && !chooses_nodes(srun))
-        shape.tasks = tasks_that_fit(job, shape.cpus_per_task);
+        shape.tasks = tasks_that_fit(job, shape.cpus_per_task * srun->plan.core_threads);
     return shape;
 }
 
@@ -108,7 +108,7 @@ static void ask_for_memory(const struct srun *srun, struct step_demand *demand)
         demand->mem_per_node = asked->mem_per_node;
     /* The job's own amount for each CPU is kept apart by the CPUs. */
     if (srun_was_given(srun, "mem-per-cpu"))
-        demand->mem_per_cpu = asked->mem_per_cpu;
+        demand->mem_per_cpu = asked->mem_per_cpu / srun->plan.core_threads;
 }
 
 /* Whether --gres speaks of GPUs, if only to ask for none. */
@@ -194,8 +194,8 @@ static int shape_in_job(const struct srun *srun, const struct job *job, struct s
         srun->draft.shape.min_nodes > (int64_t)job->run.parts.count)
         return complain("Only allocated %zu nodes asked for %" PRId64, job->run.parts.count,
                         srun->draft.shape.min_nodes);
-    demand->exact =
-        srun->exact || (!srun->whole && (asked->demand.exclusive || demand->cpus_per_task));
+    demand->exact = srun->exact ||
+                    (!srun->whole && (asked->demand.exclusive || srun->draft.shape.cpus_per_task));
     demand->overlap = srun->overlap && !exclusive;
     demand->relative = srun->relative;
     VEC_EACH (host, &asked->demand.excluded_hosts)
@@ -236,7 +236,9 @@ int srun_shape_step(const struct srun *srun, const struct job *job, struct step 
     demand->distribution = draft->distribution;
     demand->plane = draft->plane;
     demand->overcommit = draft->overcommit;
-    demand->cpus_per_task = draft->shape.cpus_per_task;
+    int64_t threads = srun->plan.core_threads;
+    demand->cpus_per_task =
+        threads > 1 ? MAX_OF(draft->shape.cpus_per_task, 1) * threads : draft->shape.cpus_per_task;
     VEC_EACH (host, &srun->hosts)
         strings_add(&demand->hosts, *host);
     if (demand->distribution != DISTRIBUTE_ARBITRARY)
