@@ -6,6 +6,8 @@
 #include "base/tree.h"
 #include "cli/shared/client.h"
 
+enum { STRETCH_JOBS = 256 };
+
 struct job_order {
     VEC_FIELDS(const struct job *);
 };
@@ -27,9 +29,9 @@ static int compare_tasks(const void *left, const void *right)
     return order ? order : compare_ints(b->id, a->id);
 }
 
-static int compare_id_to_job(const void *id, const void *job)
+static int compare_ids(const void *left, const void *right)
 {
-    return compare_ints(*(const int64_t *)id, ((const struct job *)job)->id);
+    return compare_ints(*(const int64_t *)left, *(const int64_t *)right);
 }
 
 /* A shallow copy. `record` is the task's newest job, or NULL. */
@@ -99,35 +101,75 @@ static bool visit_whole(const struct walk *walk, const struct job *job, const st
     return ok;
 }
 
+/* Jobs come by id, and are visited a stretch at a time, so that a million need little memory. */
+struct stretch {
+    const struct walk *walk;
+    struct jobs jobs;
+    int64_t last_position;
+    struct ints arrays; /* the ids of all that have come */
+    bool ok;
+    struct error *err;
+};
+
+static void visit_stretch(struct stretch *stretch, const struct reply *reply)
+{
+    struct job_order order = {0};
+    VEC_EACH (job, &stretch->jobs)
+        *VEC_ADD(&order) = job;
+    if (order.count)
+        qsort(order.items, order.count, sizeof(const struct job *), compare_places);
+    VEC_EACH (job, &order)
+        stretch->ok = stretch->ok && visit_whole(stretch->walk, *job, reply, stretch->err);
+    VEC_EACH (job, &stretch->jobs)
+        object_free(&job_schema, job);
+    stretch->jobs.count = 0;
+    VEC_FREE(&order);
+}
+
 /* A task that was requeued after its array had finished has nothing else to stand for it. */
-static bool stands_alone(const struct job *job, const struct jobs *all)
+static bool stands_alone(const struct job *job, const struct ints *arrays)
 {
     return !job->array.id ||
            (job->state != JOB_FINISHED &&
-            !bsearch(&job->array.id, all->items, all->count, sizeof *job, compare_id_to_job));
+            !(arrays->count && bsearch(&job->array.id, arrays->items, arrays->count,
+                                       sizeof *arrays->items, compare_ids)));
+}
+
+/* A job's position is its id, unless it has changed places with another. The stretch then goes on
+ * until that one has come. */
+static void add_to_stretch(void *state, const struct job *job, const struct reply *reply)
+{
+    struct stretch *stretch = state;
+    int64_t id = job->id;
+    if (job_is_array(job))
+        *VEC_ADD(&stretch->arrays) = id;
+    if (!stands_alone(job, &stretch->arrays))
+        return;
+    stretch->last_position = MAX_OF(stretch->last_position, job->position);
+    client_keep_job(&stretch->jobs, job, reply);
+    if (stretch->jobs.count >= STRETCH_JOBS && id >= stretch->last_position)
+        visit_stretch(stretch, reply);
 }
 
 bool walk_all(const struct walk *walk, struct error *err)
 {
     struct request request;
     struct reply reply;
-    struct job_order order = {0};
+    struct stretch stretch = {walk, .ok = true, .err = err};
     request_init(&request, REQUEST_LIST_JOBS);
     request.filter.finished_since = walk->history ? 0 : UNSET;
+    request.filter.brief = walk->brief;
     request.with_estimates = walk->estimates;
-    bool ok = client_list_jobs(&request, &reply);
-    *err = reply.error;
-    VEC_EACH (job, &reply.jobs)
-        if (stands_alone(job, &reply.jobs))
-            *VEC_ADD(&order) = job;
-    if (order.count)
-        qsort(order.items, order.count, sizeof(const struct job *), compare_places);
-    VEC_EACH (job, &order)
-        ok = ok && visit_whole(walk, *job, &reply, err);
-    VEC_FREE(&order);
+    if (!client_each_job(&request, add_to_stretch, &stretch, &reply) && stretch.ok) {
+        stretch.ok = false;
+        *err = reply.error;
+    }
+    visit_stretch(&stretch, &reply);
+    VEC_FREE(&stretch.jobs);
+    VEC_FREE(&stretch.arrays);
     request_free(&request);
     reply_free(&reply);
-    return ok;
+    return stretch.ok;
 }
 
 /* Those of the named tasks that the array has. */

@@ -13,6 +13,7 @@ struct walk {
     bool tasks;     /* each array's tasks too */
     bool history;   /* finished jobs too */
     bool estimates; /* when and where waiting jobs will start */
+    bool brief;     /* as in a filter */
 };
 
 bool walk_all(const struct walk *walk, struct error *err);

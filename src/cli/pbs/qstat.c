@@ -159,8 +159,12 @@ static void show_job(void *state, const struct job *job, const struct reply *rep
 static struct walk walk_for(struct qstat *q, const char *queue)
 {
     q->queue = *queue ? queue : NULL;
-    return (struct walk){show_job, q, q->tasks, q->history || q->finished,
-                         q->full || q->table.estimates};
+    return (struct walk){show_job,
+                         q,
+                         q->tasks,
+                         q->history || q->finished,
+                         q->full || q->table.estimates,
+                         !q->full && !q->table.comments};
 }
 
 /* False if the server gave no answer. */

@@ -210,17 +210,19 @@ void print_cell(const char *text, int width)
     struct buf safe = {0};
     int room = abs(width);
     buf_add_printable(&safe, text && *text ? text : "--");
-    if (width > 0 && safe.size < (size_t)room)
-        room -= printf("%*s", room - (int)safe.size, "");
+    for (; width > 0 && safe.size < (size_t)room; room--)
+        putchar_unlocked(' ');
     for (const char *c = safe.data; *c && room; room--) {
-        size_t size = MAX_OF(text_utf8_size(c), 1);
-        if (room == 1 && c[size])
-            putchar('*');
+        const char *next = c + MAX_OF(text_utf8_size(c), 1);
+        if (room == 1 && *next)
+            putchar_unlocked('*');
         else /* clients find a column by counting words */
-            fwrite(*c == ' ' ? "_" : c, size, 1, stdout);
-        c += size;
+            for (; c < next; c++)
+                putchar_unlocked(*c == ' ' ? '_' : *c);
+        c = next;
     }
-    printf("%*s ", room, "");
+    for (; room >= 0; room--)
+        putchar_unlocked(' ');
     buf_free(&safe);
 }
 
