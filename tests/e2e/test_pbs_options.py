@@ -119,6 +119,15 @@ def test_a_job_runs_as_another_of_its_owners_groups(pbs, users):
         assert refused.returncode == 176 and "Bad GID" in refused.stderr
 
 
+def test_a_group_counts_even_if_it_lists_no_members(pbs, users):
+    if not os.access("/usr/bin/sg", os.X_OK) or not shutil.which("setpriv"):
+        pytest.skip("there is no sg or no setpriv")
+    become = "setpriv", "--reuid=daemon", "--regid=daemon", "--groups=bin"
+    number = pbs.out(*become, "qsub", "-h", "-W", "group_list=bin", input="true").strip()
+    assert record(pbs, number)["egroup"] == "bin"
+    pbs.out("qdel", number)
+
+
 def test_a_sites_default_options_yield_to_the_jobs_own(pbs):
     env = {"BERTH_QSUB_ARGUMENTS": "-V -N usual", "SIZE": "10"}
     assert run(pbs, "#PBS -N own\necho $SIZE $PBS_JOBNAME", env=env) == "10 own\n"
