@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "cli/berth/commands.h"
 #include "cli/pbs/commands.h"
-#include "command/report.h"
 #include "cli/slurm/commands.h"
+#include "command/report.h"
 
 static const struct command *const dialects[] = {pbs_commands, slurm_commands};
 

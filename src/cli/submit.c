@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "cli/pbs/commands.h"
-#include "command/report.h"
 #include "cli/slurm/commands.h"
+#include "command/report.h"
 
 int main(int argc, char **argv)
 {

@@ -78,18 +78,25 @@ static void spell(const struct option_def *def, struct buf *term)
 static void print_options(const struct manual_options *options, FILE *out)
 {
     struct entries entries = {0};
-    struct entries variables = {0};
     struct buf term = {0};
     VEC_EACH (option, options) {
-        enum support support = option_support(option->def);
         spell(option->def, &term);
-        entries_add(&entries, term.data, option->def->note, support);
-        if (option->variable)
-            entries_add(&variables, option->variable, "as its option", support);
+        entries_add(&entries, term.data, option->def->note, option_support(option->def));
     }
     print_entries("Options", &entries, out);
-    print_entries("Variables that set options", &variables, out);
     buf_free(&term);
+}
+
+static void print_variables(const struct manual *manual, FILE *out)
+{
+    struct manual_options options = {0};
+    struct entries entries = {0};
+    manual_options_list(manual, &options);
+    VEC_EACH (option, &options)
+        if (option->variable)
+            entries_add(&entries, option->variable, "as its option", option_support(option->def));
+    print_entries("Variables that set options", &entries, out);
+    manual_options_free(&options);
 }
 
 static void print_differences(const struct manual *manual, const struct manual_options *options,
@@ -119,9 +126,13 @@ static void print_command(const struct command *command, FILE *out)
 {
     struct manual_options options = {0};
     struct entries entries = {0};
-    manual_options_list(command->manual, &options);
+    manual_options_list(&(struct manual){.options = command->manual->options}, &options);
     fprintf(out, "\n### %s\n", command->name);
+    if (command->manual->shared_options)
+        fputs("\nIt also has the [shared options](#shared-options), unless one is named here.\n",
+              out);
     print_options(&options, out);
+    print_variables(command->manual, out);
     TOPIC_EACH (topic, command->manual) {
         list_topic(topic, &entries);
         print_entries(topic->title, &entries, out);
@@ -130,14 +141,29 @@ static void print_command(const struct command *command, FILE *out)
     manual_options_free(&options);
 }
 
+static void print_shared(const struct option_table *table, FILE *out)
+{
+    const struct manual manual = {.shared_options = table};
+    struct manual_options options = {0};
+    manual_options_list(&manual, &options);
+    fputs("\n### Shared options\n", out);
+    print_options(&options, out);
+    print_differences(&manual, &options, out);
+    manual_options_free(&options);
+}
+
 static void print_dialect(const char *title, const struct command *commands, FILE *out)
 {
     fprintf(out, "\n## %s\n\n", title);
     COMMAND_EACH (command, commands)
         fprintf(out, "[%s](#%s)%s", command->name, command->name, command[1].name ? " " : "\n");
-    COMMAND_EACH (command, commands)
-        if (command->manual)
-            print_command(command, out);
+    const struct option_table *shared = NULL;
+    COMMAND_EACH (command, commands) {
+        print_command(command, out);
+        shared = shared ? shared : command->manual->shared_options;
+    }
+    if (shared)
+        print_shared(shared, out);
 }
 
 void compatibility_print(const struct command *pbs, const struct command *slurm, FILE *out)

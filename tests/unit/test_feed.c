@@ -88,7 +88,8 @@ static void a_preemption_is_counted_and_its_cause_kept_private(void **state)
     rig_end(rig, victim, OUTCOME_PREEMPTED);
 
     int64_t causes = 0;
-    VEC_EACH (item, &read_feed(rig, &as_root, 0, false)->items)
+    const struct feed_page *all = read_feed(rig, &as_root, 0, false);
+    VEC_EACH (item, &all->items)
         causes += item->for_job;
     assert_int_equal(causes, urgent_id);
     const struct feed_page *own = read_feed(rig, &as_one, 0, false);

@@ -1,9 +1,9 @@
 /* What the generated pages rely on: that every command and option says something. */
 
 #include "cli/berth/commands.h"
-#include "command/lists.h"
 #include "cli/pbs/commands.h"
 #include "cli/slurm/commands.h"
+#include "command/lists.h"
 #include "unit.h"
 
 static void check_options(const struct command *command, struct buf *faults)
