@@ -4,9 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dask
 import dask_jobqueue
 from distributed import Client
 
+# Dask cancels the job of a worker that has been away for this long, which is 15 s unless set.
+dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
 cluster = getattr(dask_jobqueue, sys.argv[1])(
     cores=2,
     processes=1,
