@@ -118,7 +118,9 @@ static void backfill_depth(struct import *import, const struct given *given)
      "default_chunk.ompthreads default_chunk.nchunk default_node", \
      NEEDS_HOOK, "a queuejob hook can give a job its default shape", NULL, "1 1:ppn=1 1:ncpus=1"}, \
     {"resources_default.place", NEEDS_HOOK, "a queuejob hook can set place", NULL, "free"}, \
-    {"default_qsub_arguments submit_filter max_slot_limit", NEEDS_HOOK, \
+    {"default_qsub_arguments", NOT_SUPPORTED, \
+     "export BERTH_QSUB_ARGUMENTS with that value in the login profile", NULL, ""}, \
+    {"submit_filter max_slot_limit", NEEDS_HOOK, \
      "a queuejob hook can set what qsub can", NULL, ""}, \
     {"node_group_key node_group_enable", NOT_SUPPORTED, \
      "there are no placement sets: jobs ask with place=group=RESOURCE", NULL, OFF}, \
