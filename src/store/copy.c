@@ -94,8 +94,8 @@ bool store_back_up(struct store *from, struct store *to, int64_t now, struct err
     SQL_RUN(from, SQL_BEGIN_SNAPSHOT);
     SQL_RUN(to, SQL_BEGIN);
     SQL_RUN(to, SQL_RAISE_EPOCH, sql_int(SQL_NUMBER(from, SQL_READ_EPOCH)));
-    SQL_RUN(to, SQL_MARK_COPY, sql_int(SQL_NUMBER(from, SQL_LAST_JOB_ID)), sql_int(now));
     copy_tables(from, to, true);
+    SQL_RUN(to, SQL_MARK_COPY, sql_int(SQL_NUMBER(from, SQL_LAST_JOB_ID)), sql_int(now));
     return finish(from, to, err);
 }
 

@@ -4,6 +4,8 @@
 
 #include "store/sql.h"
 
+#define LAST_KNOWN_KIND RECORD_API_TOKEN
+
 enum { LINES_AT_ONCE = 1000 };
 
 struct loader {
@@ -44,7 +46,11 @@ static void load(struct store *store, struct core *core, enum record_kind kind,
 bool store_load(struct store *store, struct core *core, int64_t *last_job_id, struct error *err)
 {
     int64_t last_kind = SQL_NUMBER(store, SQL_LAST_KIND);
-    for (enum record_kind kind = RECORD_SETTINGS; kind <= last_kind; kind++)
+    if (last_kind > LAST_KNOWN_KIND)
+        sql_fail(store, ERR_STORE,
+                 "the store has a record of an unknown kind: run the newer Berth that wrote it, or "
+                 "if there is none, restore a backup");
+    for (enum record_kind kind = RECORD_SETTINGS; kind <= last_kind && !sql_failed(store); kind++)
         if (kind != RECORD_USAGE)
             load(store, core, kind, SQL_LOAD_OBJECTS);
     SQL_ROWS(store, SQL_LOAD_JOBS, load_job, (&(struct loader){store, core}), sql_int(RECORD_JOB));

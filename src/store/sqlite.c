@@ -1,12 +1,16 @@
 /* The store in a file, for one server. */
 
+#include <errno.h>
 #include <pthread.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "store/sql.h"
 
 #define APPLICATION_ID 0x42525448 /* "BRTH" */
 #define CACHE_KIB 32768           /* so that a large batch does not write its pages twice */
+#define REMEDY "; move it aside, then restore a backup or start empty"
 #define PRAGMA(name, number) "PRAGMA " name " = " SQL_SPELL(number) ";"
 #define SQLITE_OF(pointer) CONTAINER_OF(pointer, struct sqlite, store)
 
@@ -97,8 +101,7 @@ static void fail(struct sqlite *self)
     int code = sqlite3_errcode(self->db) & 0xff;
     bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
     sql_fail(&self->store, ERR_STORE, "the store %s: %s%s", damaged ? "is damaged" : "failed",
-             sqlite3_errmsg(self->db),
-             damaged ? "; move it aside, then restore a backup or start empty" : "");
+             sqlite3_errmsg(self->db), damaged ? REMEDY : "");
 }
 
 static sqlite3_stmt *prepare(struct sqlite *self, const struct sql_call *call)
@@ -117,14 +120,13 @@ static sqlite3_stmt *prepare(struct sqlite *self, const struct sql_call *call)
     return *prepared;
 }
 
-static void bind_value(sqlite3_stmt *statement, int index, const struct sql_value *value)
+static int bind_value(sqlite3_stmt *statement, int index, const struct sql_value *value)
 {
     if (value->type == SQL_INTEGER)
-        sqlite3_bind_int64(statement, index, value->number);
-    else if (value->type == SQL_TEXT)
-        sqlite3_bind_text(statement, index, value->data, (int)value->size, SQLITE_STATIC);
-    else
-        sqlite3_bind_blob64(statement, index, value->data, value->size, SQLITE_STATIC);
+        return sqlite3_bind_int64(statement, index, value->number);
+    if (value->type == SQL_TEXT)
+        return sqlite3_bind_text(statement, index, value->data, (int)value->size, SQLITE_STATIC);
+    return sqlite3_bind_blob64(statement, index, value->data, value->size, SQLITE_STATIC);
 }
 
 static struct sql_value column(sqlite3_stmt *row, int index)
@@ -145,8 +147,11 @@ static void run(struct store *store, const struct sql_call *call)
     int status = SQLITE_DONE;
     if (!statement)
         return;
-    for (int i = 0; i < MIN_OF((int)call->count, sqlite3_bind_parameter_count(statement)); i++)
-        bind_value(statement, i + 1, &call->values[i]);
+    for (int i = 0; i < MIN_OF((int)call->count, sqlite3_bind_parameter_count(statement)); i++) {
+        int code = bind_value(statement, i + 1, &call->values[i]);
+        if (code != SQLITE_OK)
+            sql_fail(store, ERR_STORE, "the store failed: %s", sqlite3_errstr(code));
+    }
     while (!sql_failed(store) && (status = sqlite3_step(statement)) == SQLITE_ROW) {
         struct sql_value row[SQL_MOST_VALUES];
         for (int i = 0; i < MIN_OF(sqlite3_column_count(statement), SQL_MOST_VALUES); i++)
@@ -194,6 +199,13 @@ static void configure(void)
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
+/* SQLite takes a file of no bytes, or of one, for a new database, and deletes its log. */
+static bool is_blank(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= 1;
+}
+
 static void open_file(struct store *store)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -201,6 +213,11 @@ static void open_file(struct store *store)
     int flags = store->options.access == STORE_READ ? SQLITE_OPEN_READONLY
                                                     : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
     store->name = text_copy(store->options.location);
+    if (store->options.access != STORE_ARCHIVE && is_blank(store->name)) {
+        sql_fail(store, ERR_STORE, "the store is damaged: its file is empty" REMEDY);
+        return;
+    }
+    bool is_missing = access(store->name, F_OK) != 0 && errno == ENOENT;
     pthread_once(&once, configure);
     if (sqlite3_open_v2(store->name, &self->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
         fail(self);
@@ -208,6 +225,9 @@ static void open_file(struct store *store)
     }
     sqlite3_busy_timeout(self->db, BUSY_TIMEOUT_MS);
     set_up(self);
+    /* A first start on a full disk must not leave what the next would take for damage. */
+    if (sql_failed(store) && is_missing && is_blank(store->name))
+        unlink(store->name);
 }
 
 static void close_file(struct store *store)

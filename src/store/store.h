@@ -1,8 +1,8 @@
 /* The server's durable state, in SQLite or PostgreSQL. A store is one connection, which belongs to
  * one thread at a time. Every call may block, so none is made from a daemon's loop.
  *
- * A new kind of record needs only its row in `record_schemas`: it is kept under its `name`, or else
- * its first attribute, and loaded before the jobs. */
+ * A new kind of record needs only its row in `record_schemas`, and to be LAST_KNOWN_KIND in read.c:
+ * it is kept under its `name`, or else its first attribute, and loaded before the jobs. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,12 +1,15 @@
 /* One suite for both stores. Given no address, it tests SQLite, and then has e2e/postgres.py start
  * a database and run it again with the address of that. */
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "core/state.h"
+#include "store/copy.h"
 #include "store/lease.h"
 #include "store/sets.h"
 #include "store/sql.h"
@@ -238,6 +241,57 @@ static void a_batch_that_fails_leaves_nothing(void **state)
     assert_false(has_blob(*state, "lost"));
 }
 
+static void a_record_of_an_unknown_kind_is_refused(void **state)
+{
+    struct core *core = core_new(&(struct core_options){"head", .emit = ignore_effect}, 0);
+    struct error err;
+    int64_t last_id;
+    SQL_RUN(*state, SQL_SAVE_OBJECT, sql_int(100000), sql_name("new"), sql_name("bytes"));
+    assert_false(store_load(*state, core, &last_id, &err));
+    assert_non_null(strstr(err.text, "unknown kind"));
+    core_free(core);
+}
+
+static void a_backup_counts_its_history(void **state)
+{
+    struct batch batch = {0};
+    struct error err;
+    struct store *copy = store_open(":memory:", STORE_ARCHIVE, &err);
+    add_finished(&batch, 1, NULL);
+    write_batch(*state, &batch);
+    assert_true(store_back_up(*state, copy, 1, &err));
+    assert_int_equal(SQL_NUMBER(copy, SQL_HISTORY_SIZE), 1);
+    store_close(copy);
+}
+
+static void an_emptied_file_is_refused(void **state)
+{
+    char path[] = "/tmp/berth-store-XXXXXX";
+    struct error err;
+    assert_int_equal(close(mkstemp(path)), 0);
+    struct store *store = store_open(path, STORE_WRITE, &err);
+    assert_int_equal(unlink(path), 0);
+    assert_null(store);
+    assert_non_null(strstr(err.text, "damaged"));
+}
+
+static void a_first_start_without_room_leaves_nothing(void **state)
+{
+    char folder[] = "/tmp/berth-store-XXXXXX";
+    struct rlimit usual;
+    struct error err;
+    assert_non_null(mkdtemp(folder));
+    char *path = text_format("%s/store", folder);
+    signal(SIGXFSZ, SIG_IGN);
+    getrlimit(RLIMIT_FSIZE, &usual);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, usual.rlim_max});
+    struct store *store = store_open(path, STORE_WRITE, &err);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    assert_null(store);
+    assert_int_equal(rmdir(folder), 0);
+    free(path);
+}
+
 static void a_name_may_hold_any_bytes(void **state)
 {
     struct credential saved = {.name = (char *)"'; DROP TABLE jobs; -- \xff\\"};
@@ -395,6 +449,10 @@ int main(int argc, char **argv)
         TEST(each_way_of_paging_gives_every_match_once),
         TEST(steps_are_paged_and_last_as_long_as_their_job),
         TEST(a_batch_that_fails_leaves_nothing),
+        TEST(a_record_of_an_unknown_kind_is_refused),
+        TEST(a_backup_counts_its_history),
+        cmocka_unit_test(an_emptied_file_is_refused),
+        cmocka_unit_test(a_first_start_without_room_leaves_nothing),
         TEST(a_name_may_hold_any_bytes),
         TEST(a_value_is_kept_once_and_goes_with_its_last_set),
     };
