@@ -48,26 +48,29 @@ static bool run_errand(const struct errand *errand)
     return status == 0;
 }
 
-static bool append(const struct errand *errand)
+static bool act_as_job(const struct launch *launch)
 {
     struct account account = {0};
     struct error ignored;
-    if (!account_become(errand->owner, &account, &ignored))
-        return false;
+    bool ok = private_enter(&launch->mounts, &ignored) &&
+              account_become(&launch->order->job.owner, &account, &ignored);
     account_free(&account);
+    return ok;
+}
+
+static bool append(const struct errand *errand)
+{
+    if (!act_as_job(errand->launch))
+        return false;
     int fd = open(errand->path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY);
     return fd >= 0 && fd_write_all(fd, errand->text, strlen(errand->text)) && close(fd) == 0;
 }
 
 static bool remove_file(const struct errand *errand)
 {
-    struct account account = {0};
-    struct error ignored;
     struct stat found;
-    bool ok = account_become(errand->owner, &account, &ignored);
-    account_free(&account);
-    return ok && lstat(errand->path, &found) == 0 && S_ISREG(found.st_mode) &&
-           unlink(errand->path) == 0;
+    return act_as_job(errand->launch) && lstat(errand->path, &found) == 0 &&
+           S_ISREG(found.st_mode) && unlink(errand->path) == 0;
 }
 
 static bool remove_tree(const struct errand *errand)
@@ -129,14 +132,15 @@ bool errand_compose(const struct launch *launch, struct command *command, struct
     return ok;
 }
 
-void errand_append(const struct identity *owner, const char *path, const char *text)
+void errand_append(const struct launch *launch, const char *path, const char *text)
 {
-    run_errand(&(struct errand){append, BRIEF_SECONDS, owner, .path = path, .text = text});
+    run_errand(
+        &(struct errand){append, BRIEF_SECONDS, .path = path, .text = text, .launch = launch});
 }
 
-void errand_remove_file(const struct identity *owner, const char *path)
+void errand_remove_file(const struct launch *launch, const char *path)
 {
-    run_errand(&(struct errand){remove_file, BRIEF_SECONDS, owner, .path = path});
+    run_errand(&(struct errand){remove_file, BRIEF_SECONDS, .path = path, .launch = launch});
 }
 
 /* Most are empty, and rmdir() follows no link. The owner may be able only to empty it. */

@@ -7,11 +7,11 @@
 /* Works out the command that would start the script, for launch hooks to see. */
 bool errand_compose(const struct launch *launch, struct command *command, struct error *err);
 
-/* Appends to a file that exists. */
-void errand_append(const struct identity *owner, const char *path, const char *text);
+/* Appends to a file that exists. The path is as the job sees it, with its private /tmp. */
+void errand_append(const struct launch *launch, const char *path, const char *text);
 
-/* Removes a plain file, and nothing else. */
-void errand_remove_file(const struct identity *owner, const char *path);
+/* Removes a plain file, and nothing else. The path is again as the job sees it. */
+void errand_remove_file(const struct launch *launch, const char *path);
 
 /* Removes a folder of the owner's, if it is there. */
 void errand_remove_folder(const struct identity *owner, const char *path);

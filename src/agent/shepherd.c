@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/detach.h"
@@ -115,7 +116,7 @@ static void explain(struct shepherd *self, int64_t oom_kills)
         text_give(&self->status.output, capture_take(capture));
     } else if (text.size && !order->job.no_script) {
         char *path = stage_output_path(&self->launch, STDERR_FILENO);
-        errand_append(&order->job.owner, path, text.data);
+        errand_append(&self->launch, path, text.data);
         free(path);
     }
     buf_free(&text);
@@ -297,11 +298,18 @@ static void serve(struct shepherd *self, const struct order *order)
     hand_in(self, mark);
 }
 
+/* The kernel is asked, since what copies output back can leave a process behind after the job's own
+ * have gone, and the next job would be taken to own it. */
+static bool is_childless(void)
+{
+    return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0;
+}
+
 /* Only after a plain run: hooks, steps and staging leave state behind in the process. */
 static bool may_serve_again(const struct shepherd *self)
 {
     const struct site *site = self->launch.site;
-    return self->agent >= 0 && self->status.has_status && !self->has_children &&
+    return self->agent >= 0 && self->status.has_status && is_childless() &&
            !site->hooks->order.hooks.count && !self->crew.has_events && !self->order.job.stagein &&
            !self->order.job.stageout &&
            (self->is_reused || enclosure_measures_all(&site->containment.cgroups));

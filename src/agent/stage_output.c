@@ -137,7 +137,7 @@ void stage_output_discard(const struct launch *launch)
             !(is_error ? context->discard_error : context->discard_output))
             continue;
         char *path = stage_output_path(launch, stream);
-        errand_remove_file(&job->owner, path);
+        errand_remove_file(launch, path);
         free(path);
     }
 }
