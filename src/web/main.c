@@ -7,6 +7,7 @@
  * It runs in the cluster's folder. Standard input is a socket to the server: one line goes out on
  * it, which is empty once HTTP is being served, and its end is the order to exit. */
 
+#include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 #include <signal.h>
@@ -21,16 +22,28 @@
 
 enum { USUAL_NOBODY = 65534 };
 
-/* In a user namespace there may be nobody else to become. */
-static void give_up_root(void)
+/* EINVAL means a user namespace that has nobody else to become. Such a one also refuses
+ * setgroups(), which therefore comes second. */
+static bool become_nobody(struct error *err)
 {
-    const struct passwd *nobody = geteuid() == 0 ? getpwnam("nobody") : NULL;
+    const struct passwd *nobody = getpwnam("nobody");
     uid_t uid = nobody ? nobody->pw_uid : USUAL_NOBODY;
     gid_t gid = nobody ? nobody->pw_gid : USUAL_NOBODY;
-    if (geteuid() == 0 && (setgroups(0, NULL) != 0 || setgid(gid) != 0 || setuid(uid) != 0))
-        log_line("berth-web cannot become nobody, and so runs as root: %m");
+    if (setgid(gid) == 0 && setgroups(0, NULL) == 0 && setuid(uid) == 0)
+        return true;
+    if (errno != EINVAL)
+        return FAIL_ERRNO(err, "berth-web will not serve as root, so run the server as another "
+                               "user or with CAP_SETUID and CAP_SETGID; it cannot become nobody");
+    log_line("this user namespace has no user nobody, so berth-web runs as its root");
+    return true;
+}
+
+static bool give_up_root(struct error *err)
+{
+    bool ok = geteuid() != 0 || become_nobody(err);
     prctl(PR_SET_DUMPABLE, 0);
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    return ok;
 }
 
 int main(int argc, char **argv)
@@ -42,11 +55,8 @@ int main(int argc, char **argv)
     static struct port port;
     struct error err;
     signal(SIGPIPE, SIG_IGN);
-    bool ok =
-        port_open(&port, argv[1], argv[2], argc == 4 ? argv[3] : NULL, &err) && upstream_open(&err);
-    if (ok)
-        give_up_root();
-    ok = ok && http_start(&port, &err);
+    bool ok = port_open(&port, argv[1], argv[2], argc == 4 ? argv[3] : NULL, &err) &&
+              upstream_open(&err) && give_up_root(&err) && http_start(&port, &err);
     dprintf(STDIN_FILENO, "%s\n", ok ? "" : err.text);
     for (char ignored; ok && read(STDIN_FILENO, &ignored, 1) > 0;)
         continue;
