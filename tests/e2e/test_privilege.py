@@ -1,0 +1,110 @@
+"""Nothing that a user controls is opened or obeyed as root, or reaches another user's job."""
+
+import os
+import pwd
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from cluster import is_alive
+from hooking import add_hook, notes
+from jobs import need
+from web_client import Web, free_port
+
+
+def test_a_jobs_files_are_opened_and_removed_as_its_owner(node, users):
+    closed = node.root / "closed"
+    closed.mkdir(mode=0o755)
+    secret = closed / "secret"
+    secret.write_text("root's\n")
+    secret.chmod(0o600)
+    node.out("ln", "-s", secret, "link", user=users[0])
+    for options in ("-o", secret), ("-o", "link"), ("-i", "link", "-o", "out"):
+        job = node.sbatch("cat", *options, user=users[0])
+        assert node.finish(job)["run"]["outcome"] == "launch_failed"
+    assert "root's" not in (node.work / "out").read_text()
+
+    # By the time that the output is removed, its path leads to root's file.
+    node.out("mkdir", "logs", user=users[0])
+    script = f"cd {node.work}; mv logs old; ln -s {closed} logs"
+    job = node.qsub(script, "-Roe", "-joe", "-o", "logs/secret", user=users[0])
+    assert node.finish(job)["run"]["outcome"] == "completed"
+    assert (node.work / "logs").is_symlink() and secret.read_text() == "root's\n"
+
+
+def test_removing_output_from_a_private_tmp_spares_the_nodes_file(node, users):
+    node.qmgr("set server private_tmp = true")
+    namesake = Path(node.out("mktemp", "/tmp/berth-test.XXXXXX", user=users[0]).strip())
+    try:
+        job = node.qsub("true", "-Roe", "-joe", "-o", f"localhost:{namesake}", user=users[0])
+        assert node.finish(job)["run"]["outcome"] == "completed"
+        assert namesake.exists()
+    finally:
+        namesake.unlink(missing_ok=True)
+
+
+def test_a_job_inherits_nothing_from_another_users(node, users):
+    probe = "id; umask; ulimit -aH; nice; env | cut -d= -f1 | sort; ls /proc/self/fd"
+    probe += "; grep -E '^(Sig[BI]|Cap[PE])' /proc/self/status; readlink /proc/self/ns/mnt"
+    node.finish(node.sbatch(probe, "-c4", "-o", "alone", user=users[1]))
+    submit = "umask 077; ulimit -n 99; WORD=x sbatch --parsable -H -c4 --nice=5 --wrap true"
+    first = int(node.out("bash", "-c", submit, user=users[0]))
+    second = node.sbatch(probe, "-c4", "-o", "after", "-d", f"afterok:{first}", user=users[1])
+    node.out("scontrol", "release", first)
+    node.finish(second)
+    alone, after = ((node.work / name).read_text() for name in ("alone", "after"))
+    assert f"({users[1]})" in alone
+    assert after.replace("SLURM_JOB_DEPENDENCY\n", "") == alone
+
+
+def test_a_process_left_by_a_copy_is_not_the_next_jobs(node, users):
+    """As ssh leaves one, with ControlPersist."""
+    need(node, "memory_limit")
+    linger = 'setsid sh -c "echo \\$\\$ >stray; exec sleep 60" & until [ -s stray ]; do :; done'
+    node.qmgr(f"set server copy_command='cd {node.work}; {linger} #'")
+    node.qmgr("set server unshared_nodes=node1")
+    first = node.qsub("true", "-h", "-lncpus=4", "-joe", "-o", "far:out", user=users[0])
+    second = node.sbatch("true", "-c4", "-d", f"afterany:{first}", user=users[1])
+    node.out("qrls", first)
+    stray = int(node.wait_file("stray"))
+    node.finish(second)
+    assert is_alive(stray)
+    os.kill(stray, signal.SIGKILL)
+
+
+def test_a_jobs_variables_do_not_reach_roots_hooks(node, users):
+    names = "LD_PRELOAD", "PYTHONPATH", "BASH_ENV"
+    body = f"note(os.getuid(), *(name for name in {names} if name in os.environ))"
+    add_hook(node, "look", "queuejob,execjob_begin,execjob_launch,execjob_end", body)
+    given = ",".join(f"{name}={node.work}/absent" for name in names)
+    node.finish(node.qsub("true", "-v", given, "-joe", "-o", "out", user=users[0]))
+    assert notes(node, 4) == ["0"] * 4
+
+
+def test_state_and_keys_are_unreadable_to_others(node, users):
+    node.sbatch("echo >started; sleep 60 # hush-hush", env={"WORD": "hush-hush"}, user=users[0])
+    node.wait_file("started")
+    files = [path for path in node.home.rglob("*") if path.is_file()]
+    marks = b"hush-hush", b"PRIVATE KEY", b"SQLite format"
+    secrets = [path for path in files if any(mark in path.read_bytes() for mark in marks)]
+    assert len(secrets) >= 2
+    assert node.run("cat", *secrets, user=users[1]).stdout == ""
+    assert node.run("find", node.home, "-type", "f,d", "-writable", user=users[1]).stdout == ""
+
+
+def test_http_is_served_as_nobody_or_not_at_all(stopped, users):
+    if not shutil.which("setpriv"):
+        pytest.skip("there is no setpriv")
+    up = "berth", "up", "--http", f"127.0.0.1:{free_port()}"
+    refused = stopped.run("setpriv", "--bounding-set=-setuid", *up)
+    assert refused.returncode != 0 and "will not serve as root" in refused.stderr
+
+    Web(stopped)
+    server = stopped.server_pid()
+    children = Path(f"/proc/{server}/task/{server}/children").read_text().split()
+    statuses = [Path(f"/proc/{pid}/status").read_text() for pid in children]
+    (status,) = (text for text in statuses if "berth-web" in text)
+    fields = {line.split(":")[0]: line.split()[1:] for line in status.splitlines()}
+    assert fields["Uid"] == [str(pwd.getpwnam("nobody").pw_uid)] * 4
+    assert fields["Groups"] == [] and int(fields["CapPrm"][0], 16) == 0
