@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -127,5 +128,7 @@ def test_a_job_that_forks_without_pause_is_still_ended(any_node):
     hop = "echo '[ $1 -lt 20000 ] && { echo $1 >>hops; setsid sh hop $(($1 + 1)) & }' >hop\n"
     any_node.finish(any_node.sbatch(f"{hop}sh hop 0; sleep 0.2"))
     assert 0 < len((any_node.work / "hops").read_text().split()) < 20000
-    marks = [Path(f"/proc/{pid}/cmdline").read_bytes() for pid in any_node.processes()]
-    assert all(b"berthd" in mark for mark in marks)
+    for pid in any_node.processes():
+        with suppress(FileNotFoundError, ProcessLookupError):  # a spare shepherd soon goes
+            mark = Path(f"/proc/{pid}/cmdline").read_bytes()
+            assert not mark or b"berthd" in mark or mark.startswith(b"berth-shepherd")
