@@ -162,6 +162,7 @@ static void serve(void)
 
 static void print_state(void)
 {
+    assert(world.core);
     const struct cluster *cluster = &world.core->cluster;
     printf("%" PRId64 " jobs run and %zu wait, of %zu shapes; %" PRId64 " CPUs are free\n",
            cluster->settings.tally.running, (size_t)cluster->settings.tally.queued,

@@ -16,9 +16,13 @@
 static bool read_note(const char *store_folder, struct buf *text, struct error *err)
 {
     char *path = text_format("%s/" NOTE, store_folder);
-    bool ok = file_read(path, 64 * KIB, text, err) || errno == ENOENT;
+    bool found = file_read(path, 64 * KIB, text, err);
+    bool ok = found || errno == ENOENT;
     if (text->size)
         buf_resize(text, strcspn(text->data, "\n"));
+    /* A power cut may empty it, and to go on with SQLite would start an empty cluster. */
+    if (found && !text->size)
+        ok = FAIL(err, ERR_STORE, "%s has lost the store's address: give it with --store", path);
     free(path);
     return ok;
 }
