@@ -115,7 +115,9 @@ static const char *const repairs[] = {
     "set queue express started=true",
     "set queue middle nodes",
     "set node n1,n2,n3 resources_available.ncpus resources_available.mem reserved_cpus gpus=2",
-    "set account lab,sub grp_jobs grp_tres.ncpus qos=normal,high",
+    "set account lab,sub grp_jobs grp_tres.ncpus",
+    "create qos high",
+    "set account lab qos=normal,high",
     "set qos normal grp_tres.ncpus",
 };
 

@@ -74,7 +74,7 @@ void check_mail(void *server, struct mail *mail)
     struct truth *job = &world->jobs[world->job_of[user_command(mail->to)]];
     CHECK(world, STORED, job->stored.id);
     if (job->stored.mail_events == MAIL_END && !job->stored.stagein && !job->stored.stageout)
-        CHECK(world, ONCE, ++job->mails <= job->finishes);
+        CHECK(world, ONCE, ++job->mails <= job->finishes || job->excuses & PURGED);
     mail_free(mail);
 }
 

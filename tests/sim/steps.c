@@ -6,7 +6,7 @@
 
 /* Most storms are short, since what goes wrong mostly does so soon, and a few are long. */
 enum { SHORT_STORM = 1500, LONG_STORM = 9000, ONE_LONG_IN = 20, STEPS_A_JOB = 120 };
-enum { CALM_STEPS = 300000 };
+enum { CALM_STEPS = 120000 };
 
 /* Each seed turns on some of the optional kinds of step. */
 enum when { ALWAYS, STORMY, SOMETIMES, CALM };

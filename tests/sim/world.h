@@ -117,7 +117,7 @@ enum excuse {
     DISTURBED = 1 << 0,   /* cancelled, requeued, refused by a hook, or on a node that failed */
     OUT_OF_TURN = 1 << 1, /* someone has asked for qrun, */
     FORCED = 1 << 2,      /* on hosts of their choice */
-    PURGED = 1 << 3,      /* someone has asked to cancel it and drop it from history */
+    PURGED = 1 << 3,      /* someone has asked to drop it from history, or to bring it back */
 };
 
 /* What really happened to a job, and what the disk says of it. */
