@@ -15,8 +15,8 @@
 #define GPUS_OF_ALL "set node n1,n2,n3 gpus=2"
 
 static const char *const site[] = {
-    "set sched checkpoint_action=signal preempt_timeout=L=3,S=3,G=3,C=3,R=9 "
-    "preempt_prio=express_queue,normal_jobs,server_softlimits",
+    "set sched checkpoint_action=signal preempt_timeout=L=3,S=3,G=3,C=3,R=9",
+    "set sched preempt_prio=express_queue,normal_jobs,server_softlimits",
     "set server stagein_retry=2",
     "set queue workq kill_delay=2",
     MIDDLE,
@@ -35,8 +35,8 @@ static const char *const accounts[] = {
 static const char *const patiences[] = {
     [PATIENT] = "set server node_fail_requeue=0",
     [IMPATIENT] = "set server node_timeout=2 node_fail_requeue=4",
-    [FENCING] = "set server node_timeout=2 node_fail_requeue=4 node_fence_program=/off "
-                "node_fence_required=true",
+    [FENCING] = ("set server node_timeout=2 node_fail_requeue=4 node_fence_program=/off "
+                 "node_fence_required=true"),
 };
 _Static_assert(FAIL_REQUEUE == 4, "it is spelt out above");
 

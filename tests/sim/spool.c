@@ -29,7 +29,7 @@ char *spool_folder(const struct site *site, const struct part_status *part)
     return text_format("%s/part", site->folder);
 }
 
-int spool_mark(const char *path, struct error *err)
+int spool_mark(const char *folder, struct error *err)
 {
     if (!own_folder()->sweeps && world_mishap(own_world(), 60)) {
         world_excuse(own_world(), own_folder()->order.job_id, DISTURBED);
@@ -49,24 +49,24 @@ bool spool_write_result(int mark, const struct part_status *result)
     return true;
 }
 
-void spool_note_outcome(const char *path, const struct part_status *status)
+void spool_note_outcome(const char *folder, const struct part_status *status)
 {
     status_replace(&own_folder()->outcome, status);
 }
 
-bool spool_read_outcome(const char *path, struct part_status *status)
+bool spool_read_outcome(const char *folder, struct part_status *status)
 {
     if (own_folder()->outcome.outcome)
         status_replace(status, &own_folder()->outcome);
     return own_folder()->outcome.outcome;
 }
 
-void spool_sync(const char *path)
+void spool_sync(const char *folder)
 {
     own_folder()->is_synced = true;
 }
 
-bool spool_give(const char *path, const char *file, const struct buf *contents,
+bool spool_give(const char *folder, const char *file, const struct buf *contents,
                 const struct identity *owner, struct error *err)
 {
     return true;

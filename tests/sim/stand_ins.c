@@ -160,7 +160,7 @@ bool enclosure_lower(const struct cgroups *cgroups, int64_t slots, bool on, stru
 bool enclosure_measures_all(const struct cgroups *cgroups) { return false; }
 int64_t enclosure_oom_kills(const struct cgroups *cgroups, int64_t mem) { return 0; }
 bool environment_node_file(const struct job *job, struct buf *out, struct error *err) { return true; }
-void errand_append(const struct identity *owner, const char *path, const char *text) {}
+void errand_append(const struct launch *launch, const char *path, const char *text) {}
 void errand_clear_scratch(const struct record *record, bool sandbox) {}
 bool errand_compose(const struct launch *launch, struct command *command, struct error *err) { return true; }
 int64_t gauge_interval(const struct shepherd *self, int64_t now) { return 10000; }
