@@ -7,6 +7,7 @@
 #include "core/hook_state.h"
 #include "core/jobs.h"
 #include "core/receipts.h"
+#include "core/reservations.h"
 #include "core/roll.h"
 #include "core/steps.h"
 
@@ -63,6 +64,19 @@ static void shift_rolls(struct core *core, int64_t seconds)
     }
 }
 
+/* Work on its hosts has begun, so it must go on keeping jobs off them. */
+static void keep_maintenance_open(struct core *core)
+{
+    VEC_EACH (live, core->cluster.reservations) {
+        struct reservation *window = &(*live)->reservation;
+        if (!window->maintenance || window->state != RESERVATION_OPEN || window->start <= core->now)
+            continue;
+        window->start = core->now;
+        window->duration = window->end - window->start;
+        reservation_changed(core, *live);
+    }
+}
+
 void clock_jump(struct core *core, int64_t seconds)
 {
     core_log(core, "the date was set %s by %" PRId64 " seconds; running jobs keep their times",
@@ -83,6 +97,7 @@ void clock_jump(struct core *core, int64_t seconds)
     }
     jobs_file_all(core);
     shift_rolls(core, seconds);
+    keep_maintenance_open(core);
     steps_shift(core, seconds);
     receipts_shift(core, seconds);
     hooks_reset_beats(core);

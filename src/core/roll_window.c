@@ -79,6 +79,8 @@ void turn_hold(struct core *core, const struct roll *roll, struct turn *turn, in
     int64_t end = start < FOREVER ? start + roll->duration : core->now + FURTHER_NOTICE;
     if (window->state == RESERVATION_WAITING)
         window->start = start < FOREVER ? start : core->now;
+    else
+        window->start = MIN_OF(window->start, core->now); /* the date may have gone back */
     window->end = end;
     window->duration = end - window->start;
     reservation_changed(core, live);

@@ -142,6 +142,17 @@ static void a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over
     assert_null(rig_reservation(rig, reservation));
 }
 
+static void open_maintenance_keeps_its_hosts_when_the_date_goes_back(void **state)
+{
+    struct rig *rig = *state;
+    rig_reserve(rig, request_maintenance(rig, 10, 100, "n1"));
+    rig_wait(rig, 20);
+    rig->now -= 60;
+    rig_step(rig, (struct event){EVENT_TICK, .jump = -60});
+    int64_t id = rig_submit(rig, on_host("n1", request_lasting(1, 1, 5)));
+    assert_int_equal(rig_job(rig, id)->state, JOB_PENDING);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +162,7 @@ int main(void)
         RIG_TEST(a_start_is_not_tried_again_on_a_claim_that_its_node_has_outgrown),
         RIG_TEST(a_suspended_job_resumes_on_a_node_that_a_roll_waits_for),
         RIG_TEST(a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over),
+        RIG_TEST(open_maintenance_keeps_its_hosts_when_the_date_goes_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
