@@ -107,6 +107,10 @@ static bool check_resource(const struct core *core, const void *old, const void 
                     def->name);
     if (formula && strstr(formula, before->name))
         return FAIL(err, ERR_BUSY, "job_sort_formula uses %s: change that first", before->name);
+    if (!def &&
+        strings_contain(&core->cluster.settings.restrict_res_to_release_on_suspend, before->name))
+        return FAIL(err, ERR_BUSY, "restrict_res_to_release_on_suspend names %s: change that first",
+                    before->name);
     return !def || !is_set_anywhere(&core->cluster, before->name, false) ||
            FAIL(err, ERR_BUSY, "nodes, queues or the server have values of %s: unset them first",
                 before->name);

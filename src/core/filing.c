@@ -286,5 +286,8 @@ void jobs_file_all(struct core *core)
     EACH_JOB (job, core)
         job_file(core, job);
     claims_reconsider(core, NULL);
+    /* Nor may a start that fails be tried again on its claim, past a limit that is new. */
+    EACH_JOB (job, core)
+        job->claim_is_stale |= job->job.claim.parts.count != 0;
     core->needs_pass = true;
 }

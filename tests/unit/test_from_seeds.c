@@ -109,6 +109,17 @@ static void a_start_is_not_tried_again_on_a_claim_that_its_node_has_outgrown(voi
     assert_int_equal(rig_job(rig, urgent)->claim.parts.count, 0);
 }
 
+static void a_start_is_not_tried_again_past_a_new_limit(void **state)
+{
+    struct rig *rig = *state;
+    int64_t low = fill_the_only_node(rig);
+    int64_t urgent = submit_urgent(rig, 4);
+    rig_report(rig, "n1", (struct part_status){low, 1, .yielded = 1});
+    assert_set(rig, CONFIG_QUEUE, "express", "max_run_res.ncpus", "[o:PBS_ALL=2]");
+    rig_report(rig, "n1", (struct part_status){urgent, 1, .outcome = OUTCOME_START_FAILED});
+    assert_int_equal(rig_job(rig, urgent)->state, JOB_PENDING);
+}
+
 static void a_suspended_job_resumes_on_a_node_that_a_roll_waits_for(void **state)
 {
     struct rig *rig = *state;
@@ -153,6 +164,18 @@ static void open_maintenance_keeps_its_hosts_when_the_date_goes_back(void **stat
     assert_int_equal(rig_job(rig, id)->state, JOB_PENDING);
 }
 
+/* Or else every later change to the server would be refused. */
+static void a_resource_that_suspension_releases_cannot_be_deleted(void **state)
+{
+    struct rig *rig = *state;
+    struct request request = request_about(REQUEST_CONFIGURE, 0);
+    request.change = (struct config_change){CONFIG_DELETE, CONFIG_RESOURCE};
+    strings_add(&request.change.names, "licence");
+    assert_created(rig, CONFIG_RESOURCE, "licence", "type=long flag=q");
+    assert_set(rig, CONFIG_SERVER, "", "restrict_res_to_release_on_suspend", "licence");
+    assert_int_equal(rig_ask(rig, &as_root, &request), ERR_BUSY);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -160,9 +183,11 @@ int main(void)
         RIG_TEST(a_reservation_is_stored_when_its_losses_change_but_not_its_words),
         RIG_TEST(a_claim_leaves_its_victims_cores_that_the_node_no_longer_offers),
         RIG_TEST(a_start_is_not_tried_again_on_a_claim_that_its_node_has_outgrown),
+        RIG_TEST(a_start_is_not_tried_again_past_a_new_limit),
         RIG_TEST(a_suspended_job_resumes_on_a_node_that_a_roll_waits_for),
         RIG_TEST(a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over),
         RIG_TEST(open_maintenance_keeps_its_hosts_when_the_date_goes_back),
+        RIG_TEST(a_resource_that_suspension_releases_cannot_be_deleted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
