@@ -323,6 +323,17 @@ static bool has_drifted(const struct core *core, const struct live_job *job)
                job->claimed_at + walltime;
 }
 
+/* A claim is off its nodes while its job starts, so a reservation made then did not see it. */
+static bool has_been_overtaken(const struct core *core, const struct live_job *job)
+{
+    if (!job->job.start_failures || job->job.intrudes)
+        return false;
+    VEC_EACH (live, core->cluster.reservations)
+        if ((*live)->reservation.modified > job->claimed_at)
+            return true;
+    return false;
+}
+
 /* A job that could preempt this one has first pick, or this one would start only to yield. */
 static bool is_outranked(struct core *core, struct live_job *job)
 {
@@ -342,7 +353,8 @@ static void advance(struct core *core, struct live_job *job)
         return;
     enum reason reason = explain_not_ready(&core->cluster, job, core->now, NULL);
     if (job->claim_is_stale || settings->closing || has_drifted(core, job) ||
-        is_outranked(core, job) || (reason != REASON_PREEMPTING && reason != REASON_HOOK)) {
+        has_been_overtaken(core, job) || is_outranked(core, job) ||
+        (reason != REASON_PREEMPTING && reason != REASON_HOOK)) {
         give_up(core, job, 0, NULL);
         return;
     }

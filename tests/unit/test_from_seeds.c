@@ -120,6 +120,18 @@ static void a_start_is_not_tried_again_past_a_new_limit(void **state)
     assert_int_equal(rig_job(rig, urgent)->state, JOB_PENDING);
 }
 
+static void a_start_is_not_tried_again_into_new_maintenance(void **state)
+{
+    struct rig *rig = *state;
+    int64_t low = fill_the_only_node(rig);
+    int64_t urgent = submit_urgent(rig, 4);
+    rig_report(rig, "n1", (struct part_status){low, 1, .yielded = 1});
+    rig_wait(rig, 1);
+    rig_reserve(rig, request_maintenance(rig, 10, 100, "n1"));
+    rig_report(rig, "n1", (struct part_status){urgent, 1, .outcome = OUTCOME_START_FAILED});
+    assert_int_equal(rig_job(rig, urgent)->state, JOB_PENDING);
+}
+
 static void a_suspended_job_resumes_on_a_node_that_a_roll_waits_for(void **state)
 {
     struct rig *rig = *state;
@@ -184,6 +196,7 @@ int main(void)
         RIG_TEST(a_claim_leaves_its_victims_cores_that_the_node_no_longer_offers),
         RIG_TEST(a_start_is_not_tried_again_on_a_claim_that_its_node_has_outgrown),
         RIG_TEST(a_start_is_not_tried_again_past_a_new_limit),
+        RIG_TEST(a_start_is_not_tried_again_into_new_maintenance),
         RIG_TEST(a_suspended_job_resumes_on_a_node_that_a_roll_waits_for),
         RIG_TEST(a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over),
         RIG_TEST(open_maintenance_keeps_its_hosts_when_the_date_goes_back),
