@@ -12,6 +12,7 @@
 #include "sched/line.h"
 #include "sched/policy.h"
 #include "sched/reserved.h"
+#include "sched/reserved_room.h"
 #include "sched/standing.h"
 #include "sched/victims.h"
 
@@ -326,11 +327,16 @@ static bool has_drifted(const struct core *core, const struct live_job *job)
 /* A claim is off its nodes while its job starts, so a reservation made then did not see it. */
 static bool has_been_overtaken(const struct core *core, const struct live_job *job)
 {
-    if (!job->job.start_failures || job->job.intrudes)
+    if ((!job->job.start_failures && !job->job.hooks.refusals) || job->job.intrudes)
         return false;
-    VEC_EACH (live, core->cluster.reservations)
-        if ((*live)->reservation.modified > job->claimed_at)
+    int64_t walltime = job->job.claim.walltime ? job->job.claim.walltime : job->job.walltime;
+    struct period period = {core->now, walltime ? core->now + walltime : FOREVER};
+    VEC_EACH (part, &job->job.claim.parts) {
+        const struct reservation *other =
+            reserved_in_the_way(&cluster_node(&core->cluster, part->node)->stock, 0, period);
+        if (other && (other->maintenance || other->modified >= job->claimed_at))
             return true;
+    }
     return false;
 }
 
