@@ -16,8 +16,12 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
   -g -Werror -Wall -Wextra -Wconversion -Wformat=2 -Wmissing-prototypes -Wshadow
   -Wstrict-prototypes -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers
-  -Wno-sign-conversion -Wno-unused-parameter -fno-strict-aliasing -fstack-protector-strong)
-add_link_options(-Wl,-z,relro,-z,now,-z,pack-relative-relocs,--as-needed)
+  -Wno-sign-conversion -Wno-unused-parameter -fno-strict-aliasing -fstack-protector-strong
+  -fstack-clash-protection)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-fcf-protection)
+endif()
+add_link_options(-Wl,-z,relro,-z,now,-z,noexecstack,-z,pack-relative-relocs,--as-needed)
 if(BERTH_FUZZ)
   add_compile_options(-O1 -g1 -Wno-error -fsanitize=fuzzer-no-link,address,undefined
                       -fno-sanitize-recover=all)

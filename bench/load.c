@@ -21,7 +21,7 @@
 #include "base/units.h"
 #include "cli/shared/client.h"
 #include "cli/shared/submission.h"
-#include "wire/codec.h"
+#include "model/codec.h"
 #include "wire/socket.h"
 #include "wire/transfer.h"
 

@@ -8,6 +8,7 @@
 
 #include "plan.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum { CPUS = 64, ACCOUNTS = 1000, ORGS = 10, RUNNING_EACH = 10, WIDEST = 4096, DEPTH = 4 };

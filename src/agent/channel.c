@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 
 #include "base/log.h"
-#include "wire/codec.h"
+#include "model/codec.h"
 
 static const struct attr behest_attrs[] = {
     {ATTR(struct behest, 1, steering, OBJECT), .schema = &steering_schema},

@@ -15,7 +15,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "wire/codec.h"
+#include "model/codec.h"
 
 enum { BRIEF_SECONDS = 10, REMOVE_SECONDS = 600 };
 

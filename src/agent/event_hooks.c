@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "hooks/total.h"
-#include "wire/codec.h"
+#include "model/codec.h"
 
 #define START_EVENTS \
     (HOOK_ON(HOOK_EXECJOB_BEGIN) | HOOK_ON(HOOK_EXECJOB_PROLOGUE) | HOOK_ON(HOOK_EXECJOB_LAUNCH))

@@ -17,8 +17,8 @@
 #include "agent/scratch.h"
 #include "agent/stage_output.h"
 #include "base/file.h"
+#include "model/codec.h"
 #include "model/value.h"
-#include "wire/codec.h"
 
 #define FALLBACK_WORKDIR "/tmp"
 

@@ -24,7 +24,7 @@
 #include "agent/scratch.h"
 #include "base/file.h"
 #include "base/hostlist.h"
-#include "wire/codec.h"
+#include "model/codec.h"
 
 enum { EVENTS_AT_ONCE = 64 };
 

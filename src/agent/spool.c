@@ -15,7 +15,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/units.h"
-#include "wire/codec.h"
+#include "model/codec.h"
 
 #define SPOOL_RECORD "record"
 #define SPOOL_CHANNEL "channel"

@@ -212,24 +212,14 @@ void command_line_free(struct command_line *line)
     strings_free(&line->operands);
 }
 
-void options_print_help(const struct option_table *table, FILE *out)
-{
-    struct buf form = {0};
-    EACH_DEF (def, table) {
-        if (!def->help)
-            continue;
-        buf_clear(&form);
-        if (def->letter && def->name)
-            buf_printf(&form, "-%c, ", def->letter);
-        option_example(def, &form);
-        fprintf(out, "  %-32s %s\n", buf_text(&form), def->help);
-    }
-    buf_free(&form);
-}
-
 bool option_unsupported(void *state, const char *why, struct error *err)
 {
     return FAIL(err, ERR_UNSUPPORTED, "%s", why);
+}
+
+bool option_already_so(void *state, const char *value, struct error *err)
+{
+    return true;
 }
 
 bool option_set_flag(void *flag, const char *value, struct error *err)

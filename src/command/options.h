@@ -81,7 +81,6 @@ void command_line_free(struct command_line *line);
 void option_spell(const struct option_def *def, struct buf *out);
 /* "--time=1:00:00", or "-l walltime=1:00:00". */
 void option_example(const struct option_def *def, struct buf *out);
-void options_print_help(const struct option_table *table, FILE *out);
 
 /* For rows: {'h', "noheader", OPTION_SETS_FLAG(struct squeue, no_header), .help = "..."}. */
 #define OPTION_SETS_FLAG(type, field) OPTION_FLAG, option_set_flag, offsetof(type, field)
@@ -92,6 +91,8 @@ void options_print_help(const struct option_table *table, FILE *out);
 #define OPTION_REFUSED(why) .apply = option_unsupported, .note = (why)
 #define OPTION_NO_EFFECT(why) .note = (why)
 bool option_unsupported(void *state, const char *why, struct error *err);
+/* For a row that asks for what happens anyway, or that its command looks for by itself. */
+bool option_already_so(void *state, const char *value, struct error *err);
 bool option_set_flag(void *flag, const char *value, struct error *err);
 bool option_set_text(void *text, const char *value, struct error *err);
 /* Adds the comma-separated items to a struct strings. */

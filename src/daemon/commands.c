@@ -9,6 +9,7 @@
 #include "command/subcommand.h"
 #include "hooks/call.h"
 #include "mock/mock.h"
+#include "mock/options.h"
 #include "server/backup.h"
 #include "server/options.h"
 #include "server/server.h"
@@ -18,11 +19,12 @@
 static const struct command daemons[] = {
     {"server", server_main, "keep the jobs, and decide where and when each runs", &server_manual},
     {"agent", agent_main, "run jobs on this host", &agent_manual},
+    {"mock", mock_main, "stand in for the agents of many nodes", &mock_manual},
     {0},
 };
 
 const struct manual berthd_manual = {
-    .usage = "server|agent [OPTION]...",
+    .usage = "COMMAND [OPTION]...",
     .about = "Berth's daemons. Each stays in the foreground, logs to standard error, and keeps its "
              "state in $BERTH_HOME. On one machine, 'berth up' starts them for you.",
     .example = "berthd server --listen 0.0.0.0:7000",
@@ -47,8 +49,11 @@ static int help_main(int argc, char **argv)
 
 /* Berth's own programs start these. */
 static const struct command inner[] = {
-    {"copy", copy_main}, {"help", help_main},   {"hook-pool", hook_pool_main},
-    {"mock", mock_main}, {"value", value_main}, {0},
+    {"copy", copy_main},
+    {"help", help_main},
+    {"hook-pool", hook_pool_main},
+    {"value", value_main},
+    {0},
 };
 
 int berthd_main(int argc, char **argv)

@@ -17,7 +17,7 @@
 #include "base/home.h"
 #include "hooks/parcel.h"
 #include "hooks/pool.h"
-#include "wire/codec.h"
+#include "model/codec.h"
 #include "wire/socket.h"
 
 enum { GRACE_SECONDS = 20, LEAVE_MS = 2000, LEAVE_LOOK_MS = 2 };

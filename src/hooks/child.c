@@ -18,8 +18,8 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "hooks/parcel.h"
+#include "model/codec.h"
 #include "process/family.h"
-#include "wire/codec.h"
 
 /* One process is cheap to weigh; all of them take a walk through /proc. */
 enum { WEIGH_MS = 20, WEIGH_ALL_MS = 500, KILL_TRIES = 200, KILL_PAUSE_MS = 5 };

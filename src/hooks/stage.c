@@ -7,7 +7,7 @@
 #include "cli/shared/client.h"
 #include "hooks/queries.h"
 #include "hooks/views.h"
-#include "wire/codec.h"
+#include "model/codec.h"
 
 enum { API_VERSION = 1, MOST_LOG_LINES = 1000, LOG_LINE_LIMIT = 16384 };
 

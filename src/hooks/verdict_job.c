@@ -8,8 +8,8 @@
 #include "cli/pbs/record.h"
 #include "hooks/verdict.h"
 #include "hooks/views.h"
+#include "model/codec.h"
 #include "model/value.h"
-#include "wire/codec.h"
 
 struct editor {
     struct stage *stage;

@@ -19,8 +19,8 @@
 #include "hooks/program.h"
 #include "hooks/python.h"
 #include "hooks/verdict.h"
+#include "model/codec.h"
 #include "process/family.h"
-#include "wire/codec.h"
 
 enum { SPARE_IDLE_MS = 60000, CHECK_SECONDS = 15 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "wire/codec.h"
+#include "model/codec.h"
 
 #define BLANKS " \t\r"
 

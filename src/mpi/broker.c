@@ -13,9 +13,9 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "model/codec.h"
 #include "mpi/pmi1.h"
 #include "mpi/pmix_host.h"
-#include "wire/codec.h"
 
 enum { READ_SIZE = 64 << 10, HIGH_WATER = 1 << 20, EXIT_USAGE = 2 };
 

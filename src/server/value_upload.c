@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/codec.h"
 #include "server/value_state.h"
-#include "wire/codec.h"
 
 #define UPLOAD_OF(pointer) CONTAINER_OF(pointer, struct upload, task)
 

@@ -4,7 +4,7 @@
 #include <openssl/evp.h>
 #include <stdlib.h>
 
-#include "wire/codec.h"
+#include "model/codec.h"
 
 enum { RECENT_BLOBS = 32, USUAL_JOB_SIZE = 600 };
 

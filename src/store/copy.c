@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/codec.h"
 #include "store/sql.h"
-#include "wire/codec.h"
 
 struct table {
     const char *name;

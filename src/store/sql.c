@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "model/codec.h"
 #include "store/postgres.h"
-#include "wire/codec.h"
 
 bool store_is_shared(const char *location)
 {

@@ -9,8 +9,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "model/codec.h"
 #include "model/resource.h"
-#include "wire/codec.h"
 
 /* A file's first byte. */
 enum { PLAIN = 'p', COMPRESSED = 'z' };

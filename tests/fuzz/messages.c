@@ -31,13 +31,14 @@ static void check_frame(const struct frame *frame, const struct schema *schema)
 void fuzz_wire(const struct buf *input)
 {
     struct frame frame;
-    if (frame_scan(input->data, input->size, &frame) == FRAME_WHOLE && frame_schema(frame.type))
+    if (frame_scan(input->data, input->size, &frame) == FRAME_WHOLE)
         check_frame(&frame, frame_schema(frame.type));
     if (input->size == 0)
         return;
-    frame = (struct frame){(unsigned char)input->data[0], input->data + 1, input->size - 1};
-    if (frame_schema(frame.type))
-        check_frame(&frame, frame_schema(frame.type));
+    const char header[FRAME_HEADER] = {[FRAME_HEADER - 1] = input->data[0]};
+    if (frame_scan(header, sizeof header, &frame) == FRAME_WHOLE)
+        check_frame(&(struct frame){frame.type, input->data + 1, input->size - 1},
+                    frame_schema(frame.type));
 }
 
 void fuzz_pmi(const struct buf *input)

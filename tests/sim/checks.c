@@ -8,8 +8,8 @@
 #include "core/dormant.h"
 #include "core/jobs.h"
 #include "core/receipts.h"
+#include "model/codec.h"
 #include "sched/reserved.h"
-#include "wire/codec.h"
 #include "world.h"
 
 void check_always(struct world *world)

@@ -13,9 +13,9 @@
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/site.h"
 #include "hooks/call.h"
+#include "model/codec.h"
 #include "unit.h"
 #include "values/set.h"
-#include "wire/codec.h"
 
 static char folder[] = "/tmp/berth-hooks-XXXXXX";
 static struct hook_pool *pool;

@@ -1,8 +1,8 @@
 /* The smallest cases of faults that the fault simulation has found. */
 
 #include "hook_core.h"
+#include "model/codec.h"
 #include "reserving.h"
-#include "wire/codec.h"
 
 /* The record of this kind and id, as it was last saved. */
 static struct {

@@ -11,7 +11,7 @@
 #include "cli/berth/token.h"
 #include "cli/berth/wait.h"
 #include "cli/berth/web_token.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 static const struct command subcommands[] = {
     {"up", berth_up, "start a cluster on this machine, or restart what has died", &berth_up_manual},

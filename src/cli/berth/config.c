@@ -5,7 +5,7 @@
 #include "cli/berth/commands.h"
 #include "cli/import/snapshot.h"
 #include "cli/shared/json.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 enum { EXIT_DIFFERENT = 1, EXIT_TROUBLE = 2 };
 

@@ -9,7 +9,7 @@
 #include "cli/berth/table.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 #define SLURM_SCRIPT_ALARM "300"
 

@@ -12,8 +12,8 @@
 #include "cli/berth/job_name.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
+#include "model/codec.h"
 #include "model/value.h"
-#include "wire/codec.h"
 
 enum { EXIT_NOT_ACCEPTED = 3 };
 

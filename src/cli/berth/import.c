@@ -12,7 +12,7 @@
 #include "cli/pbs/qmgr_show.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 enum { MOST_FAULTS_SHOWN = 50, MOST_LINES_SHOWN = 40 }; /* the second in characters */
 

@@ -70,8 +70,9 @@ int daemon_ask_to_stop(pid_t pid)
 {
     int process = pid ? pidfd_open(pid, 0) : -1;
     if (process >= 0) {
-        pidfd_send_signal(process, SIGTERM, NULL, 0);
+        /* In this order, since a CONT that comes as it exits hangs LeakSanitizer's last check. */
         pidfd_send_signal(process, SIGCONT, NULL, 0);
+        pidfd_send_signal(process, SIGTERM, NULL, 0);
     }
     return process;
 }

@@ -12,8 +12,8 @@
 #include "cli/berth/roll_show.h"
 #include "cli/pbs/reservation.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/times.h"
+#include "command/report.h"
 
 struct choices {
     struct roll_order order;

@@ -9,7 +9,7 @@
 #include "cli/pbs/qmgr_edits.h"
 #include "cli/pbs/qmgr_hook.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 static bool embed(const char *path, struct edit *edit, struct error *err)
 {

@@ -1,7 +1,7 @@
 /* The PBS commands. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 /* Ends in a row with no name. */
 extern const struct command pbs_commands[];

@@ -156,10 +156,10 @@ static bool set_signal(void *target, const char *value, struct error *err)
 #define ON(field, function) NULL, OPTION_VALUE, function, offsetof(struct request, field)
 
 #define TASKS(what) \
-    NULL, OPTION_VALUE, option_noted, 0, "1-5%2", \
+    NULL, OPTION_VALUE, option_already_so, 0, "1-5%2", \
         what " only these tasks; after %, set the most that run at once"
 #define AT_ONCE \
-    NULL, OPTION_FLAG, option_noted, 0, NULL, "do not wait for the nodes, which it never does"
+    NULL, OPTION_FLAG, option_already_so, 0, NULL, "do not wait for the nodes, which it never does"
 #define USAGE "[OPTION...] job_identifier..."
 
 static const struct option_def delete_defs[] = {

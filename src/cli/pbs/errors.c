@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/shared/report.h"
+#include "command/report.h"
 #include "model/job.h"
 
 struct wording {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 /* Applies NAME=VALUE[,NAME=VALUE...] to a struct draft. */
 bool extra_attributes_set(void *draft, const char *text, struct error *err);

@@ -13,7 +13,7 @@
 #include "base/file.h"
 #include "base/units.h"
 #include "cli/pbs/errors.h"
-#include "wire/codec.h"
+#include "model/codec.h"
 
 #define SG "/usr/bin/sg"
 #define VARIABLE_STATE "BERTH_QSUB_STATE" /* the descriptor of what is handed on */

@@ -7,8 +7,8 @@
 
 #include "cli/pbs/errors.h"
 #include "cli/pbs/pbsdsh_tasks.h"
-#include "cli/shared/report.h"
 #include "cli/shared/terminal.h"
+#include "command/report.h"
 
 int interactive_check(const struct job *job)
 {

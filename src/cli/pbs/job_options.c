@@ -210,7 +210,7 @@ static bool set_task_range(void *target, const char *value, struct error *err)
 }
 
 #define REFUSED(takes, why) NULL, takes, OPTION_REFUSED(why)
-#define SO_ANYWAY(takes) NULL, takes, option_noted, 0
+#define SO_ANYWAY(takes) NULL, takes, option_already_so, 0
 #define ON(field, function) NULL, OPTION_VALUE, function, offsetof(struct draft, field)
 #define ON_DRAFT(function) NULL, OPTION_VALUE, function, 0
 #define FLAG(field) NULL, OPTION_SETS_FLAG(struct draft, field), NULL
@@ -256,7 +256,7 @@ static const struct option_def qsub_defs[] = {
     {'d', ON(folder, set_word), "/scratch/run", "start in this folder, not the home folder"},
     {'w', ON(folder, set_word), "/scratch/run", "the same as -d"},
     {'R', ON_DRAFT(set_removal), "oe", "remove these streams' files if the job succeeds"},
-    {'C', ON_DRAFT(option_noted), "'#PBS'", "what starts a directive", "PBS_DPREFIX"},
+    {'C', ON_DRAFT(option_already_so), "'#PBS'", "what starts a directive", "PBS_DPREFIX"},
     {'z', FLAG(quiet), "do not print the job's id"},
     {'f', SO_ANYWAY(OPTION_FLAG), NULL, "leave no process behind, which qsub never does"},
     {'I', FLAG(interactive), "run a shell, or the command, on this terminal"},

@@ -2,7 +2,7 @@
  * other options wait in the draft until all have been read. */
 #pragma once
 
-#include "cli/shared/options.h"
+#include "command/options.h"
 #include "model/context.h"
 #include "model/job.h"
 

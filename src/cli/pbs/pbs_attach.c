@@ -14,7 +14,7 @@
 #include "cli/pbs/errors.h"
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/usage.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 #include "pam/doors.h"
 
 enum { PATIENCE_SECONDS = 600, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };

@@ -7,7 +7,7 @@
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/reservation.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 const struct manual pbs_ralter_manual = {
     "OPTION... resv_id",

@@ -12,7 +12,7 @@
 #include "cli/pbs/select.h"
 #include "cli/pbs/targets.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 enum { FIRST_PAUSE_MS = 2, LONGEST_PAUSE_MS = 500 };
 

@@ -11,7 +11,7 @@
 #include "cli/pbs/job_id.h"
 #include "cli/pbs/reservation.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 const struct manual pbs_rsub_manual = {
     "[OPTION...] -l resource_list\n[OPTION...] --hosts host... [--except host...]\n[OPTION...] "

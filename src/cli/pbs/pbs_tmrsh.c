@@ -8,7 +8,7 @@
 #include "cli/pbs/pbsdsh_tasks.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 enum { EXIT_NOT_RUN = 255 };
 

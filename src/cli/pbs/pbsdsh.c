@@ -14,7 +14,7 @@
 #include "cli/pbs/pbsdsh_tasks.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 enum { NODE_FILE_LIMIT = 256 << 20 };
 
@@ -48,7 +48,7 @@ static const struct option_def defs[] = {
     {'s', NULL, OPTION_SETS_FLAG(struct pbsdsh, in_turn), NULL, "one after another"},
     {'o', NULL, OPTION_SETS_FLAG(struct pbsdsh, detached), NULL, "do not wait for them to end"},
     {'v', NULL, OPTION_SETS_FLAG(struct pbsdsh, verbose), NULL, "tell of each start and end"},
-    {'E', NULL, OPTION_FLAG, option_noted, 0, NULL,
+    {'E', NULL, OPTION_FLAG, option_already_so, 0, NULL,
      "Torque's: hand on all variables, as by default"},
     {'e', NULL, OPTION_VALUE,
      OPTION_REFUSED("tasks get all of the caller's variables: export those, and leave out -e")},

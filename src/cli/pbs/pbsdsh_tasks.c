@@ -9,8 +9,8 @@
 #include "base/units.h"
 #include "cli/pbs/job_id.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/submission.h"
+#include "command/report.h"
 
 #define PROGRAM program_invocation_short_name
 

@@ -12,7 +12,7 @@
 #include "cli/pbs/qmgr_show.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 struct pbsnodes {
     bool all, troubled, summary, offline, online, by_vnode, names;
@@ -46,8 +46,8 @@ static const struct option_def defs[] = {
     {'N', TEXT(comment)},
     {'s', TEXT(server), "head", "the server, which must be this cluster's"},
     {'v', FLAG(by_vnode), "list by vnode, which is the same, since a host is one node"},
-    {'H', NULL, OPTION_FLAG, option_noted, 0, NULL, "list by host, as by default"},
-    {'n', NULL, OPTION_FLAG, option_noted, 0, NULL, "Torque's: show comments, as by default"},
+    {'H', NULL, OPTION_FLAG, option_already_so, 0, NULL, "list by host, as by default"},
+    {'n', NULL, OPTION_FLAG, option_already_so, 0, NULL, "Torque's: show comments, as by default"},
     {'q', NULL, OPTION_FLAG,
      OPTION_NO_EFFECT("errors are always printed: redirect standard error")},
     {'x', NULL, OPTION_FLAG, OPTION_REFUSED("there is no XML: use -F json")},

@@ -11,7 +11,7 @@
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/targets.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 static void name_changes(const struct job *old, const struct job *new, struct strings *changed)
 {

@@ -16,8 +16,8 @@
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/script.h"
+#include "command/report.h"
 
 #define HELP \
     "create|delete|set|unset|list|print OBJECT [NAMES] [ATTRIBUTE [=|+=|-= VALUE], ...]\n" \

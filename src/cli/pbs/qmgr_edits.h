@@ -1,7 +1,7 @@
 /* From PBS's attributes to the model's. Most have the same name; this knows the rest. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 #include "model/request.h"
 
 /* PBS's name for a queue's preempt_targets. */

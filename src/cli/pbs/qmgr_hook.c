@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 #include "model/value.h"
 
 enum { EXIT_HOOK_ERROR = 32 };

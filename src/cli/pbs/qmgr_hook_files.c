@@ -10,7 +10,7 @@
 #include "cli/pbs/qmgr_hook.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 #define BLANKS " \t\r"
 

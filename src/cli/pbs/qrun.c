@@ -11,7 +11,7 @@
 #include "cli/pbs/targets.h"
 #include "cli/pbs/values.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 enum { EXIT_NOT_RUN = 2 };
 
@@ -62,7 +62,7 @@ static bool set_hosts(void *state, const char *value, struct error *err)
 static const struct option_def defs[] = {
     {'H', NULL, OPTION_VALUE, set_hosts, 0, "'(node1:ncpus=2)+(node2:ncpus=2)'",
      "run there even if the nodes are busy; bare names keep the job's own chunks"},
-    {'a', NULL, OPTION_FLAG, option_noted, 0, NULL,
+    {'a', NULL, OPTION_FLAG, option_already_so, 0, NULL,
      "do not wait for the nodes, which it never does"},
 };
 static const struct option_table options = OPTION_TABLE(defs);

@@ -18,7 +18,7 @@
 #include "cli/pbs/usage.h"
 #include "cli/pbs/values.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 /* About a number in the job, or with a name about a resource. */
 struct condition {

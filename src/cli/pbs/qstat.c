@@ -14,7 +14,7 @@
 #include "cli/pbs/qstat_table.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 struct qstat {
     bool full, history, finished, running, idle, detailed;
@@ -54,9 +54,9 @@ static const struct option_def defs[] = {
     {'p', FLAG(table.percent), "how much of each job is done"},
     {'G', FLAG(table.gigabytes), "sizes in gigabytes"},
     {'M', FLAG(table.megawords), "sizes in megawords, of 8 bytes"},
-    {'E', NULL, OPTION_FLAG, option_noted, 0, NULL,
+    {'E', NULL, OPTION_FLAG, option_already_so, 0, NULL,
      "group the jobs by server, of which there is one"},
-    {'c', NULL, OPTION_FLAG, option_noted, 0, NULL,
+    {'c', NULL, OPTION_FLAG, option_already_so, 0, NULL,
      "Torque's: leave out finished jobs, as by default"},
     {'R', FLAG(detailed), "Torque's, the same as -a"},
     {'l', FLAG(table.wide), "Torque's, the same as -w"},

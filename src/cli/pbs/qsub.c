@@ -18,10 +18,10 @@
 #include "cli/pbs/usage.h"
 #include "cli/shared/blame.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/script.h"
 #include "cli/shared/step_client.h"
 #include "cli/shared/submission.h"
+#include "command/report.h"
 
 enum { EXIT_NEVER_RAN = 3 };
 

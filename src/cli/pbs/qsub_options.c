@@ -10,8 +10,8 @@
 #include "cli/pbs/qsub.h"
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/values.h"
-#include "cli/shared/report.h"
 #include "cli/shared/script.h"
+#include "command/report.h"
 
 #define DEFAULTS "BERTH_QSUB_ARGUMENTS"
 

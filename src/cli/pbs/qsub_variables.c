@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/pbs/job_options.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 static void describe_origin(const struct job *job, struct strings *env)
 {

@@ -12,7 +12,7 @@
 #include "cli/pbs/record.h"
 #include "cli/pbs/values.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 bool reservation_request(struct request *request, enum request_kind kind, const char *id,
                          const char *server, struct error *err)

@@ -2,7 +2,7 @@
  * become a demand only when all are known, since the meaning of one depends on the others. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 #include "model/context.h"
 #include "notation/pbs_job.h"
 

@@ -1,7 +1,7 @@
 /* How -l takes values that are too long for a command line: from a file, or from a directive. */
 #pragma once
 
-#include "cli/shared/options.h"
+#include "command/options.h"
 
 /* For NAME@=FILE. Fills the empty `value` with the file's exact bytes. */
 bool value_file_read(const char *name, const char *path, struct buf *value, struct error *err);

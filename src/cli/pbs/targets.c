@@ -11,7 +11,7 @@
 #include "cli/pbs/errors.h"
 #include "cli/pbs/job_id.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 static void add_target(struct targets *targets, const char *operand, const char *server,
                        json_t *seen)

@@ -13,7 +13,7 @@
 #include "cli/pbs/tracejob_story.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 #include "notation/pbs_job.h"
 
 enum { HEAD_WIDTH = 26, MOST = 100000 };
@@ -45,8 +45,8 @@ static const struct option_def defs[] = {
      "the folder that holds accounting/"},
     {'v', FLAG(verbose), "say which files cannot be read"},
     {'w', COUNT(width), "120", "fold lines at this width"},
-    {'z', NULL, OPTION_FLAG, option_noted, 0, NULL, "tell each event once, as by default"},
-    {'q', NULL, OPTION_FLAG, option_noted, 0, NULL,
+    {'z', NULL, OPTION_FLAG, option_already_so, 0, NULL, "tell each event once, as by default"},
+    {'q', NULL, OPTION_FLAG, option_already_so, 0, NULL,
      "Torque's: be quiet about missing files, as by default"},
     {'c', NULL, OPTION_VALUE, OPTION_NO_EFFECT("no line is repeated, so none needs hiding")},
     {'f', NULL, OPTION_VALUE,

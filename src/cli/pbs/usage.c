@@ -7,12 +7,7 @@
 #include "cli/pbs/errors.h"
 #include "cli/pbs/job_id.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
-
-bool option_noted(void *state, const char *value, struct error *err)
-{
-    return true;
-}
+#include "command/report.h"
 
 const char *usage_value(const struct command_line *line, char letter)
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/version.h"
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 #include "notation/pbs_job.h"
 
 struct syntax {
@@ -13,8 +13,6 @@ struct syntax {
     bool is_local;  /* it works on this host's jobs, whatever server the variables name */
 };
 
-/* For a row that asks for what happens anyway, or that its command looks for by itself. */
-bool option_noted(void *state, const char *value, struct error *err);
 /* The value of the last use of the option, "" if it takes none, or NULL if it was not given. */
 const char *usage_value(const struct command_line *line, char letter);
 

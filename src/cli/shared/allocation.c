@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "cli/shared/client.h"
 #include "cli/shared/interrupts.h"
-#include "cli/shared/report.h"
 #include "cli/shared/submission.h"
+#include "command/report.h"
 
 enum { LONGEST_PAUSE_MS = 500 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 /* The last use counts, as it overrides those before it. */
 static const struct option_use *find_use(const struct command_line *line,

@@ -1,7 +1,7 @@
 /* Job scripts: reading one, and finding the options in its directives. */
 #pragma once
 
-#include "cli/shared/options.h"
+#include "command/options.h"
 
 /* Reads `path`, or standard input if it is NULL. A byte-order mark is dropped and CR LF becomes
  * LF, so a script saved on Windows is the same job. ERR_SYSTEM leaves errno set. */

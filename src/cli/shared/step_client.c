@@ -13,9 +13,9 @@
 #include "base/clock.h"
 #include "cli/shared/client.h"
 #include "cli/shared/interrupts.h"
-#include "cli/shared/report.h"
 #include "cli/shared/step_traffic.h"
 #include "cli/shared/terminal.h"
+#include "command/report.h"
 
 enum { FIND_PAUSE_MS = 500 };
 

@@ -6,9 +6,9 @@
 
 #include "base/units.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/step_client.h"
 #include "cli/shared/submission.h"
+#include "command/report.h"
 
 static bool ends_it(int64_t number)
 {

@@ -12,8 +12,8 @@
 #include "base/units.h"
 #include "cli/shared/client.h"
 #include "cli/shared/interrupts.h"
-#include "cli/shared/report.h"
 #include "cli/shared/terminal.h"
+#include "command/report.h"
 #include "wire/socket.h"
 
 enum {

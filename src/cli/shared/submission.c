@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
-#include "wire/codec.h"
+#include "command/report.h"
+#include "model/codec.h"
 
 enum { SHOWN_LINE_LIMIT = 4096, SHOWN_WORD_LIMIT = 1024 };
 

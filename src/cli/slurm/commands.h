@@ -1,7 +1,7 @@
 /* The Slurm commands. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 /* Ends in a row with no name. */
 extern const struct command slurm_commands[];

@@ -1,8 +1,8 @@
 #include "cli/slurm/configure.h"
 
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/program.h"
+#include "command/report.h"
 
 void start_change(struct request *request, enum config_verb verb, enum config_kind kind)
 {

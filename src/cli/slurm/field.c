@@ -8,9 +8,9 @@
 #include "base/hostlist.h"
 #include "base/tree.h"
 #include "base/units.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/names.h"
 #include "cli/slurm/program.h"
+#include "command/report.h"
 
 void field_value(const struct field *field, const struct row *row, struct buf *out)
 {

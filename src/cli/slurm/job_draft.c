@@ -7,11 +7,11 @@
 
 #include "base/units.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/submission.h"
 #include "cli/slurm/gres.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/limit_words.h"
+#include "command/report.h"
 
 enum { EXIT_USAGE = 255 };
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/submission.h"
 #include "cli/shared/yielding.h"
 #include "cli/slurm/gres.h"
@@ -11,6 +10,7 @@
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/job_values.h"
 #include "cli/slurm/times.h"
+#include "command/report.h"
 
 #define NO_ALLOCATION "allocation failure: "
 

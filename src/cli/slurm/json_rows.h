@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "cli/shared/options.h"
 #include "cli/slurm/field.h"
+#include "command/options.h"
 
 struct json_member {
     /* "time.user.seconds". Several, between spaces, all get the same value. */

@@ -1,7 +1,7 @@
 /* Choosing nodes by state, as sinfo -t does: idle,mix or idle&~drain. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 /* An option's `apply` function, for a struct strings. */
 bool node_states_add(void *list, const char *value, struct error *err);

@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "base/version.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 #define OVER_LIMIT \
     "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)"
@@ -150,11 +150,6 @@ int complain_of_refusal(const char *lead, const struct error *err)
     report("%s%s", lead, refusal_words(err));
     refusal_explain(err);
     return 1;
-}
-
-bool option_already_so(void *state, const char *value, struct error *err)
-{
-    return true;
 }
 
 const char *cluster_name(const struct reply *reply)

@@ -2,7 +2,7 @@
  * errors as Slurm does, since scripts match on its text. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 #include "model/request.h"
 
 #define SLURM_RELEASE "22.05.8" /* the one whose behaviour these commands follow */
@@ -43,8 +43,6 @@ int complain_of_refusal(const char *lead, const struct error *err);
 const char *refusal_words(const struct error *err);
 void refusal_explain(const struct error *err);
 
-/* For an option that asks for what Berth always does. */
-bool option_already_so(void *state, const char *value, struct error *err);
 /* Asks the server whether the list names this cluster alone. */
 bool option_check_cluster(void *state, const char *value, struct error *err);
 /* The cluster's name if -M was given; else NULL. */

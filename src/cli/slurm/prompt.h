@@ -1,7 +1,7 @@
 /* Commands read a line at a time, as scontrol, sacctmgr and sreport do when they are given none. */
 #pragma once
 
-#include "cli/shared/options.h"
+#include "command/options.h"
 
 /* Returns an exit status. There is at least one word. */
 typedef int line_runner(void *state, const struct strings *words);

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "base/units.h"
-#include "cli/shared/report.h"
+#include "command/report.h"
 
 enum { WIDEST = 10000 };
 

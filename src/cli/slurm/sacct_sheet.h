@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "cli/shared/options.h"
+#include "command/options.h"
 
 struct sheet_field {
     const char *title;

@@ -3,10 +3,10 @@
 #include "cli/slurm/sacctmgr.h"
 
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
+#include "command/report.h"
 
 #define FLAG(field) OPTION_SETS_FLAG(struct sacctmgr, field), NULL
 

@@ -1,10 +1,10 @@
 /* sacctmgr: one command, as it was written, and the parts that carry it out. */
 #pragma once
 
-#include "cli/shared/manual.h"
 #include "cli/slurm/prompt.h"
 #include "cli/slurm/sacct_sheet.h"
 #include "cli/slurm/sacctmgr_terms.h"
+#include "command/manual.h"
 
 enum entity {
     ENTITY_ACCOUNT,

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "cli/shared/report.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/sacctmgr.h"
+#include "command/report.h"
 
 struct draft {
     const struct wish *wish;

@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <string.h>
 
-#include "cli/shared/report.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/sacctmgr.h"
+#include "command/report.h"
 
 #define HEADING \
     "# Load this with: sacctmgr load FILE\n" \

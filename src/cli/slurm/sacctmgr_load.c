@@ -8,10 +8,10 @@
 #include <string.h>
 
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/script.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/sacctmgr.h"
+#include "command/report.h"
 
 /* One line: TITLE - NAME:SETTING:SETTING... */
 struct dump_line {

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/sacctmgr.h"
+#include "command/report.h"
 
 enum { SECONDS_TO_DECIDE = 30 };
 

@@ -10,13 +10,13 @@
 
 #include "base/clock.h"
 #include "cli/shared/interrupts.h"
-#include "cli/shared/report.h"
 #include "cli/shared/signals.h"
 #include "cli/shared/step_client.h"
 #include "cli/shared/terminal.h"
 #include "cli/slurm/allocation_request.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/job_draft_values.h"
+#include "command/report.h"
 #include "notation/slurm_variables.h"
 
 enum { LONG_WAIT_MS = 10000 };

@@ -9,7 +9,6 @@
 #include "base/units.h"
 #include "cli/shared/blame.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/script.h"
 #include "cli/shared/submission.h"
 #include "cli/slurm/allocation_request.h"
@@ -17,6 +16,7 @@
 #include "cli/slurm/export.h"
 #include "cli/slurm/sbatch_pbs.h"
 #include "cli/slurm/setters.h"
+#include "command/report.h"
 #include "model/mail.h"
 
 enum { EXIT_USAGE = 255 };

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/pbs/values.h"
-#include "cli/shared/report.h"
 #include "cli/shared/script.h"
+#include "command/report.h"
 
 void pbs_say(struct translation *t, const char *name, const char *format, ...)
 {

@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/step_client.h"
 #include "cli/shared/step_helper.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/sbcast_copy.h"
+#include "command/report.h"
 
 struct sbcast {
     struct broadcast copy;

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/arrays.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/job_status.h"
@@ -13,6 +12,7 @@
 #include "cli/slurm/program.h"
 #include "cli/slurm/scancel.h"
 #include "cli/slurm/step_rows.h"
+#include "command/report.h"
 
 /* The low bytes of Slurm's error numbers. */
 enum { EXIT_DENIED = 210, EXIT_NO_STEP = 225 };

@@ -4,11 +4,11 @@
 
 #include <stdlib.h>
 
-#include "cli/shared/report.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/json_rows.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/prompt.h"
+#include "command/report.h"
 
 static int version(const struct scontrol *scontrol)
 {

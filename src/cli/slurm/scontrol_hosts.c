@@ -4,9 +4,9 @@
 
 #include "base/file.h"
 #include "base/hostlist.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
+#include "command/report.h"
 
 enum { HOST_FILE_LIMIT = 16 << 20 };
 

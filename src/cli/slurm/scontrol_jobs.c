@@ -8,12 +8,12 @@
 
 #include "cli/shared/client.h"
 #include "cli/shared/interrupts.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/arrays.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/sacct_sheet.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
+#include "command/report.h"
 
 enum { ADMIN_HOLDS = HOLD_OPERATOR | HOLD_SYSTEM };
 

@@ -6,10 +6,10 @@
 
 #include "base/hostlist.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/roll.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
+#include "command/report.h"
 
 enum { REBOOT_TIME = 1800 };
 

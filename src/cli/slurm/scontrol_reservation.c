@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/reservation_keys.h"
+#include "command/report.h"
 
 #define CREATE_REFUSED "Error creating the reservation: "
 #define UPDATE_REFUSED "Error updating the reservation: "

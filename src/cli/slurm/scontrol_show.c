@@ -9,13 +9,13 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/json_rows.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/reservation.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/tables.h"
 #include "cli/slurm/times.h"
+#include "command/report.h"
 
 #define NO_JSON "--json shows only jobs, nodes and partitions: use --oneliner"
 

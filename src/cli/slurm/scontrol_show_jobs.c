@@ -8,7 +8,6 @@
 #include "base/units.h"
 #include "cli/shared/account_directory.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/gres.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/json_rows.h"
@@ -18,6 +17,7 @@
 #include "cli/slurm/step_rows.h"
 #include "cli/slurm/tables.h"
 #include "cli/slurm/times.h"
+#include "command/report.h"
 
 static void print_job(const struct scontrol *scontrol, const struct row *row)
 {

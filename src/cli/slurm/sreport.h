@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cli/shared/account_usage.h"
-#include "cli/shared/manual.h"
 #include "cli/slurm/sacct_filters.h"
 #include "cli/slurm/sacct_sheet.h"
 #include "cli/slurm/selection.h"
+#include "command/manual.h"
 
 struct time_form {
     const char *name;

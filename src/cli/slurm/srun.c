@@ -13,11 +13,11 @@
 #include "base/clock.h"
 #include "base/hostlist.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/shared/terminal.h"
 #include "cli/slurm/allocation_request.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/srun_binding.h"
+#include "command/report.h"
 #include "notation/slurm_variables.h"
 
 #define UNCREATED "Unable to create step for job %" PRId64 ": "

@@ -9,10 +9,10 @@
 
 #include "base/file.h"
 #include "base/ranges.h"
-#include "cli/shared/report.h"
 #include "cli/shared/submission.h"
 #include "cli/slurm/sbcast_copy.h"
 #include "cli/slurm/srun.h"
+#include "command/report.h"
 
 enum { FILE_LIMIT = 16 << 20 };
 

@@ -1,8 +1,8 @@
 /* The fields of each listing. */
 #pragma once
 
-#include "cli/shared/manual.h"
 #include "cli/slurm/field.h"
+#include "command/manual.h"
 
 extern const struct field_table squeue_fields;
 extern const struct field_table sinfo_fields;

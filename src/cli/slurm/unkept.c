@@ -2,9 +2,9 @@
 
 #include <errno.h>
 
-#include "cli/shared/report.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/sacct_sheet.h"
+#include "command/report.h"
 
 const struct unkept *unkept_find(const struct unkept *table, const char *word)
 {

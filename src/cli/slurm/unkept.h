@@ -2,7 +2,7 @@
  * both when it is used and in the manual. */
 #pragma once
 
-#include "cli/shared/manual.h"
+#include "command/manual.h"
 
 struct unkept {
     const char *names; /* between spaces; each may be shortened */

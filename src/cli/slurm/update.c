@@ -4,11 +4,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/shared/report.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/reservation.h"
 #include "cli/slurm/sacct_sheet.h"
 #include "cli/slurm/scontrol.h"
+#include "command/report.h"
 
 enum verb { UPDATE, CREATE, DELETE };
 

@@ -6,7 +6,6 @@
 
 #include "base/units.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/configure.h"
 #include "cli/slurm/gres.h"
 #include "cli/slurm/names.h"
@@ -14,6 +13,7 @@
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/setters.h"
+#include "command/report.h"
 
 static const struct node_move {
     const char *name;

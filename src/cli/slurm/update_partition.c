@@ -6,13 +6,13 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "cli/shared/client.h"
-#include "cli/shared/report.h"
 #include "cli/slurm/configure.h"
 #include "cli/slurm/partition_keys.h"
 #include "cli/slurm/partition_values.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/setters.h"
+#include "command/report.h"
 
 struct draft {
     struct reply cluster;
