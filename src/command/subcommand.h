@@ -5,8 +5,7 @@
 
 enum { BERTH_EXIT_USAGE = 2 };
 
-/* Runs the one of the manual's commands that argv[1] names, or lists them. The first call names the
- * program. */
+/* Runs the one of the manual's commands that argv[1] names, or lists them.  */
 int berth_choose(const struct manual *manual, int argc, char **argv);
 /* Applies a subcommand's options to `state`, and exits on --help or a mistake. With NULL
  * `operands`, there may be none. */
@@ -19,5 +18,5 @@ void berth_hide_secrets(int argc, char **argv);
 int berth_fail(const struct error *err);
 /* For a mistake that berth_parse() could not see. */
 _Noreturn void berth_fail_usage(const struct manual *manual, const struct error *err);
-/* For a program that another has handed a subcommand to. */
-void berth_call_as(const char *program);
+/* Names the program in messages and help, if it is not `berth`. */
+void berth_call_as(const char *name);

@@ -94,6 +94,6 @@ void promises_index(struct cluster *cluster, int64_t now)
 
 void promises_drop_all(struct cluster *cluster)
 {
-    while (cluster->calendar.sheaves.count)
-        promise_drop(cluster, PROMISE_OF(cluster->calendar.sheaves.items[0]));
+    for (size_t i = cluster->calendar.sheaves.count; i-- > 0;)
+        promise_drop(cluster, PROMISE_OF(cluster->calendar.sheaves.items[i]));
 }

@@ -11,10 +11,12 @@ static void unescape(const char *line, struct buf *input)
 {
     buf_add_text(input, "");
     while (*line && *line != '\n') {
-        bool is_escape = strncmp(line, "\\x", 2) == 0 && strlen(line) >= 4;
-        const char digits[] = {is_escape ? line[2] : '\0', is_escape ? line[3] : '\0', '\0'};
-        buf_add_char(input, is_escape ? (char)strtol(digits, NULL, 16) : *line);
-        line += is_escape ? 4 : 1;
+        if (strncmp(line, "\\x", 2) == 0 && strnlen(line, 4) == 4) {
+            buf_add_char(input, (char)strtol((char[]){line[2], line[3], 0}, NULL, 16));
+            line += 4;
+        } else {
+            buf_add_char(input, *line++);
+        }
     }
 }
 
