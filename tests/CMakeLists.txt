@@ -15,7 +15,7 @@ file(GLOB simulation CONFIGURE_DEPENDS sim/*.c)
 program(fault_sim ${simulation} USES server agent)
 target_link_options(fault_sim PRIVATE -Wl,@${CMAKE_CURRENT_SOURCE_DIR}/sim/wrapped)
 set_target_properties(fault_sim PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/sim/wrapped)
-add_test(NAME fault_sim COMMAND fault_sim --seconds 30)
+add_test(NAME fault_sim COMMAND fault_sim --seconds 30 1 1000)
 
 # Any compiler replays the corpora; `make fuzz` builds the same targets for libFuzzer.
 file(GLOB fuzzed CONFIGURE_DEPENDS fuzz/*.c)

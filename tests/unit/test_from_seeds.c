@@ -81,8 +81,9 @@ static int64_t submit_urgent(struct rig *rig, int64_t cpus)
 {
     struct request urgent = request_for(1, cpus, 0);
     urgent.job.queue = text_copy("express");
-    assert_created(rig, CONFIG_QUEUE, "express",
-                   "queue_type=execution priority=200 enabled=true started=true");
+    if (!cluster_queue(&rig->core->cluster, "express"))
+        assert_created(rig, CONFIG_QUEUE, "express",
+                       "queue_type=execution priority=200 enabled=true started=true");
     return rig_submit(rig, urgent);
 }
 
@@ -95,6 +96,17 @@ static void a_claim_leaves_its_victims_cores_that_the_node_no_longer_offers(void
     assert_int_equal(claimed->count, 1);
     assert_int_equal(spans_size(&claimed->items[0].slots), 3);
     assert_false(spans_contain(&claimed->items[0].slots, 0));
+}
+
+static void a_second_claim_does_not_count_on_such_a_core(void **state)
+{
+    struct rig *rig = *state;
+    fill_the_only_node(rig);
+    assert_set(rig, CONFIG_NODE, "n1", "reserved_cpus", "1");
+    assert_int_equal(rig_job(rig, submit_urgent(rig, 3))->claim.parts.count, 1);
+    const struct job *second = rig_job(rig, submit_urgent(rig, 1));
+    assert_int_equal(second->state, JOB_PENDING);
+    assert_int_equal(second->claim.parts.count, 0);
 }
 
 static void a_start_is_not_tried_again_on_a_claim_that_its_node_has_outgrown(void **state)
@@ -194,6 +206,7 @@ int main(void)
         RIG_TEST(an_accepted_task_clears_its_arrays_refusals_in_the_store_too),
         RIG_TEST(a_reservation_is_stored_when_its_losses_change_but_not_its_words),
         RIG_TEST(a_claim_leaves_its_victims_cores_that_the_node_no_longer_offers),
+        RIG_TEST(a_second_claim_does_not_count_on_such_a_core),
         RIG_TEST(a_start_is_not_tried_again_on_a_claim_that_its_node_has_outgrown),
         RIG_TEST(a_start_is_not_tried_again_past_a_new_limit),
         RIG_TEST(a_start_is_not_tried_again_into_new_maintenance),
