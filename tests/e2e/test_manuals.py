@@ -16,7 +16,9 @@ def pages():
 
 def test_every_command_has_a_page_and_a_short_help_with_an_example(stopped):
     names = stopped.out("berth", "--command-names").split()
-    names += [f"berth-{word}" for word in re.findall(r"(?m)^  ([\w-]+) ", stopped.out("berth", "-h"))]
+    names += [
+        f"berth-{word}" for word in re.findall(r"(?m)^  ([\w-]+) ", stopped.out("berth", "-h"))
+    ]
     assert {*names, "berth", "berthd"} <= {page.stem for page in pages()}
     for page in pages():
         words = page.stem.replace("-", " ").replace("api token", "api-token").split()
