@@ -6,6 +6,8 @@ PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 # For each target.
 FUZZ_SECONDS ?= 600
+KILLS ?= 1000
+SEED ?= 1
 
 # $(call compile,FOLDER,CMAKE OPTIONS)
 compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && ninja -C $(1)
@@ -13,7 +15,8 @@ compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && nin
 check = ctest --test-dir $(1) -j2 --output-on-failure --no-tests=error && \
 	BERTH_TEST_BIN=$(1)/bin $(PYTHON) -m pytest -n 4
 
-.PHONY: all demo install deb docs test test-clients test-sanitized soak fuzz bench lint format clean
+.PHONY: all demo install deb docs test test-clients test-cgroup2 test-kills test-sanitized soak fuzz bench \
+	lint format clean
 
 all:
 	@scripts/install-packages build
@@ -42,6 +45,16 @@ test-clients:
 	@scripts/install-clients
 	@$(call compile,build)
 	BERTH_TEST_BIN=build/bin $(PYTHON) -m pytest -n 4 tests/clients
+
+test-cgroup2:
+	@scripts/install-packages test
+	@$(call compile,build)
+	scripts/boot-linux tests/on-cgroup2 $(PYTHON)
+
+test-kills:
+	@scripts/install-packages test
+	@$(call compile,build)
+	BERTH_TEST_KILLS=$(KILLS) BERTH_TEST_SEED=$(SEED) $(PYTHON) -m pytest -s tests/e2e/test_random_kills.py
 
 test-sanitized:
 	@scripts/install-packages test
