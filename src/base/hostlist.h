@@ -2,9 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
-
-enum { HOSTLIST_LIMIT = 200000, HOST_NAME_LIMIT = 255 };
 
 /* Appends each host in the order written, repeats too. Commas or white space separate. */
 bool hostlist_expand(const char *text, struct strings *hosts, struct error *err);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/limits.h"
 #include "core/access.h"
 #include "core/account_access.h"
 #include "core/accounts.h"
@@ -14,8 +15,6 @@
 #include "sched/explain.h"
 #include "sched/limits.h"
 #include "sched/shape.h"
-
-enum { MOST_HOPS = 8 };
 
 struct admission {
     const struct cluster *cluster;

@@ -1,6 +1,7 @@
 /* Arrays and their tasks; see `struct array` in model/job.h. */
 #pragma once
 
+#include "base/limits.h"
 #include "core/state.h"
 
 #define EACH_TASK(task, array) \
@@ -29,7 +30,6 @@ void array_task_moved(struct core *core, struct live_job *task);
 void array_reopen(struct core *core, struct live_job *array);
 
 /* Each waiting task that is held or altered alone becomes a job, so there is a bound. */
-enum { MOST_SPLIT = 10000 };
 
 /* Those of the sorted indices, or of all if that is NULL, whose tasks have ended. */
 struct ints array_ended_among(const struct live_job *array, const struct ints *indices);

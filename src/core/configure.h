@@ -2,9 +2,8 @@
  * their places only once all of them have passed. Each kind of object has a file with the rest. */
 #pragma once
 
+#include "base/limits.h"
 #include "core/call.h"
-
-enum { CONFIG_NAME_LIMIT = 64 };
 
 /* Deleting passes no draft, and creating no old object. */
 struct config_type {

@@ -2,10 +2,9 @@
  * what that user may see then applies as it does to a command. */
 #pragma once
 
+#include "base/limits.h"
 #include "core/call.h"
 #include "model/trust_api.h"
-
-enum { MOST_API_TOKENS = 64 }; /* of one user */
 
 /* Takes over what the token owns. */
 void api_tokens_load(struct core *core, const struct api_token *token);

@@ -3,11 +3,10 @@
  * have only so much on its way, so a slow reader holds up its own writer and no one else's. */
 #pragma once
 
+#include "base/limits.h"
 #include "base/tree.h"
 #include "link/link.h"
 #include "model/trust_passage.h"
-
-enum { MOST_CHANNELS = 16384 };
 
 struct tunnel {
     struct link *link;

@@ -3,7 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 64, LONGEST_NOTE = 1024 };
+#include "base/limits.h"
+
+enum { LONGEST_NOTE = 1024 };
 
 static const char *const admin_words[] = {"none", "operator", "manager", NULL};
 
@@ -33,7 +35,7 @@ const struct schema load_schema = SCHEMA("load", struct load, load_attrs);
 
 static const struct attr account_attrs[] = {
     {ACCOUNT(1, name, TEXT)},
-    {COORDINATED(2, parent, TEXT), .max = LONGEST_NAME},
+    {COORDINATED(2, parent, TEXT), .max = CONFIG_NAME_LIMIT},
     {COORDINATED(3, description, TEXT), .max = LONGEST_NOTE},
     {COORDINATED(4, organization, TEXT), .max = LONGEST_NOTE},
     {COORDINATED(5, coordinators, STRINGS)},
@@ -41,7 +43,7 @@ static const struct attr account_attrs[] = {
     {COORDINATED(7, shares_of_parent, BOOL)},
     {ACCOUNT(8, priority, INT), .setter = ROLE_OPERATOR, .initial = UNSET, .max = UINT32_MAX},
     {COORDINATED(9, qos, STRINGS)},
-    {COORDINATED(10, default_qos, TEXT), .max = LONGEST_NAME},
+    {COORDINATED(10, default_qos, TEXT), .max = CONFIG_NAME_LIMIT},
     CAP_ROWS(struct account_def, ROLE_OWNER, ""),
     {ACCOUNT(11, usable_qos, STRINGS), .flags = ATTR_DERIVED},
     {ACCOUNT(12, fair_share, OBJECT), .flags = ATTR_DERIVED, .schema = &fair_share_schema},
@@ -51,7 +53,8 @@ const struct schema account_schema = SCHEMA("account", struct account_def, accou
 
 static const struct attr user_attrs[] = {
     {ATTR(struct user_def, 1, name, TEXT)},
-    {ATTR(struct user_def, 2, default_account, TEXT), .setter = ROLE_OWNER, .max = LONGEST_NAME},
+    {ATTR(struct user_def, 2, default_account, TEXT), .setter = ROLE_OWNER,
+     .max = CONFIG_NAME_LIMIT},
     {ATTR(struct user_def, 3, admin_level, ENUM), .setter = ROLE_MANAGER, .words = admin_words},
 };
 const struct schema user_schema = SCHEMA("user", struct user_def, user_attrs);
@@ -86,5 +89,5 @@ bool account_name_is_valid(const char *name)
     const char *c = name;
     while (isalnum((unsigned char)*c) || (*c && strchr("_-.@$", *c)))
         c++;
-    return !*c && c > name && c - name <= LONGEST_NAME && *name != '-';
+    return !*c && c > name && c - name <= CONFIG_NAME_LIMIT && *name != '-';
 }

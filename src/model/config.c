@@ -1,8 +1,9 @@
 #include "model/config.h"
 
 #include "base/hostlist.h"
+#include "base/limits.h"
 
-enum { DAY = 86400, MOST_ARRAY_TASKS = 1000001 };
+enum { DAY = 86400 };
 
 static const char *const queue_type_words[] = {"Undefined", "Execution", "Route", NULL};
 static const char *const policy_words[] = {"easy", "fcfs", "responsive", NULL};

@@ -3,6 +3,7 @@
  * the server never opens. */
 #pragma once
 
+#include "base/limits.h"
 #include "model/attr.h"
 
 struct process_limit {
@@ -33,8 +34,6 @@ struct job_files {
     struct buf script;
     struct buf context;
 };
-
-enum { SCRIPT_LIMIT = 16 << 20, CONTEXT_LIMIT = 8 << 20 };
 
 extern const struct schema context_schema;
 extern const struct schema job_files_schema;

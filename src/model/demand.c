@@ -3,10 +3,9 @@
 #include <inttypes.h>
 
 #include "base/hostlist.h"
+#include "base/limits.h"
 #include "model/gpu.h"
 #include "model/value.h"
-
-enum { MOST_GROUPS = 10000 };
 
 static const struct attr chunk_attrs[] = {
     {ATTR(struct chunk, 1, count, INT), .initial = 1, .max = MOST_CHUNKS},
@@ -126,10 +125,10 @@ const struct resource *demand_find(const struct demand *demand, const char *reso
 static bool check_groups(const struct demand *demand, struct error *err)
 {
     size_t groups = demand->chunks.count;
-    if (groups == 0 || groups > MOST_GROUPS || demand_chunks(demand) > MOST_CHUNKS)
+    if (groups == 0 || groups > MOST_CHUNK_GROUPS || demand_chunks(demand) > MOST_CHUNKS)
         return FAIL(err, ERR_BAD_VALUE,
                     "ask for 1 to %" PRId64 " chunks or tasks, of %d kinds at most", MOST_CHUNKS,
-                    MOST_GROUPS);
+                    MOST_CHUNK_GROUPS);
     VEC_EACH (chunk, &demand->chunks)
         if (chunk->count == 0 && (groups > 1 || demand->per_node == 0))
             return FAIL(err, ERR_BAD_VALUE, "ask for at least one of each chunk");

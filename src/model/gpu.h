@@ -2,12 +2,13 @@
  * ngpus, and those of one type also by ngpus_TYPE, so limits and reservations need nothing more. */
 #pragma once
 
+#include "base/limits.h"
 #include "model/resource.h"
 
 #define GPUS "ngpus"
 #define GPUS_OF_TYPE GPUS "_"
 
-enum { MOST_NODE_GPUS = 1024, GPU_TYPE_LIMIT = 48 };
+enum { GPU_TYPE_LIMIT = 48 };
 
 struct gpu {
     char *type;         /* may be NULL, */

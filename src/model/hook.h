@@ -2,6 +2,7 @@
  * hook asks for. `hooks` runs them; the core keeps them and applies their results. */
 #pragma once
 
+#include "base/limits.h"
 #include "model/edit.h"
 #include "model/job.h"
 
@@ -77,8 +78,6 @@ enum fail_action {
 #define MISSING_FLAG_ADVICE \
     "it read %s as None, since nodes get only resources with flag m: " \
     "qmgr -c 'set resource %s flag += m'"
-
-enum { HOOK_FILE_LIMIT = 4 << 20, HOOKS_SIZE_LIMIT = 16 << 20, HOOK_NAME_LIMIT = 128 };
 
 /* A script or a configuration file. */
 struct hook_file {

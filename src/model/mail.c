@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "base/limits.h"
 
-enum { LONGEST_NAME = 64, MOST_ADDRESSES = 20 };
+enum { LONGEST_NAME = 64 };
 
 bool mail_address_is_plain(const char *address)
 {
@@ -23,7 +24,7 @@ bool mail_addresses(const char *list, struct strings *plain)
     bool ok = true;
     strings_split(&all, text_or(list, ""), ", ");
     VEC_EACH (address, &all) {
-        bool is_taken = mail_address_is_plain(*address) && plain->count < MOST_ADDRESSES;
+        bool is_taken = mail_address_is_plain(*address) && plain->count < MOST_MAIL_ADDRESSES;
         if (is_taken && !strings_contain(plain, *address))
             strings_add(plain, *address);
         ok = ok && (is_taken || !**address);

@@ -1,8 +1,9 @@
 #include "model/reservation.h"
 
+#include "base/limits.h"
 #include "base/units.h"
 
-enum { DAY = 86400, NAME_LIMIT = 255, TEXT_LIMIT = 4096 };
+enum { DAY = 86400 };
 #define LAST_TIME INT64_C(32503680000) /* the year 3000 */
 
 static const char *const state_words[] = {"waiting", "open", "closing", NULL};
@@ -27,26 +28,27 @@ static const struct attr reservation_attrs[] = {
     {KEPT(1, id, INT)},
     {KEPT(2, queue, TEXT)},
     /* A row called "name" would be its key in the store, and this one need not be unique. */
-    {ATTR_AT(struct reservation, 3, "title", name, TEXT), .setter = ROLE_OWNER, .max = NAME_LIMIT},
+    {ATTR_AT(struct reservation, 3, "title", name, TEXT), .setter = ROLE_OWNER,
+     .max = RESERVATION_NAME_LIMIT},
     {ASKED(4, dialect, ENUM), FIXED, .words = dialect_words},
     {KEPT(5, owner, OBJECT), .schema = &identity_schema},
     {KEPT(6, state, ENUM), .words = state_words},
-    {ASKED(7, comment, TEXT), .max = TEXT_LIMIT},
+    {ASKED(7, comment, TEXT), .max = RESERVATION_TEXT_LIMIT},
     {KEPT(8, created, TIME)},
     {KEPT(9, modified, TIME)},
     {KEPT(10, changed_by, OBJECT), .schema = &identity_schema},
     {ASKED(11, start, TIME), .max = LAST_TIME},
     {ASKED(12, end, TIME), .max = LAST_TIME},
     {ASKED(13, duration, DURATION), .max = MOST_SECONDS},
-    {ASKED(14, rule, TEXT), .max = TEXT_LIMIT},
-    {ASKED(15, zone, TEXT), .max = NAME_LIMIT},
+    {ASKED(14, rule, TEXT), .max = RESERVATION_TEXT_LIMIT},
+    {ASKED(15, zone, TEXT), .max = RESERVATION_NAME_LIMIT},
     {KEPT(16, later, INTS)},
     {KEPT(17, later_duration, DURATION)},
     {KEPT(18, occurrence, INT), .initial = 1},
     {ASKED(19, idle_limit, DURATION), .max = MOST_SECONDS},
     {KEPT(20, idle_since, TIME)},
     {ASKED(21, demand, OBJECT), .schema = &demand_schema},
-    {ASKED(22, partition, TEXT), .max = NAME_LIMIT},
+    {ASKED(22, partition, TEXT), .max = RESERVATION_NAME_LIMIT},
     {ASKED(23, from_job, INT), FIXED},
     {KEPT(24, parts, OBJECTS), .schema = &reserved_part_schema},
     {KEPT(25, trouble, TEXT)},
@@ -61,7 +63,7 @@ static const struct attr reservation_attrs[] = {
     {ASKED(34, origins, STRINGS)},
     {ASKED(35, accounts, STRINGS)},
     {ASKED(36, mail_events, FLAGS), .words = mail_words},
-    {ASKED(37, mail_users, TEXT), .max = TEXT_LIMIT},
+    {ASKED(37, mail_users, TEXT), .max = RESERVATION_TEXT_LIMIT},
     {ASKED(38, spellings, STRINGS)},
     {KEPT(39, any_node, BOOL), .setter = ROLE_OPERATOR},
     {KEPT(40, ignore_jobs, BOOL), .setter = ROLE_OPERATOR},

@@ -10,9 +10,8 @@
  */
 #pragma once
 
+#include "base/limits.h"
 #include "model/job.h"
-
-enum { MOST_OCCURRENCES = 1000 };
 
 /* The values of these enums are stored: add new ones at the end. */
 

@@ -2,15 +2,10 @@
  * for. A few are built in, and a site defines the rest while the server runs. */
 #pragma once
 
+#include "base/limits.h"
 #include "base/spans.h"
 #include "model/attr.h"
 
-/* High enough for any machine, and low enough that sums and products of them cannot overflow. */
-#define MOST_NODE_CPUS INT64_C(1048576)
-#define MOST_CHUNKS INT64_C(10000000)
-#define MOST_MEM (INT64_C(1) << 53)
-#define MOST_MEM_PER_CPU (INT64_C(1) << 41)
-#define MOST_SECONDS (INT64_C(100) * 365 * 86400)
 /* A float's amount is in millionths, so that counting it is exact. */
 #define FLOAT_UNIT INT64_C(1000000)
 
@@ -88,13 +83,7 @@ struct stored_values {
     struct strings withheld;
 };
 
-enum {
-    MOST_JOB_RESOURCES = 2000,
-    SHORT_VALUE = 256,         /* a longer string is stored apart, if the scheduler can spare it */
-    RECORD_VALUE_LIMIT = 4096, /* for one that it cannot */
-    VALUE_LIMIT = 16 << 20,
-    JOB_VALUES_LIMIT = 256 << 20,
-};
+enum { SHORT_VALUE = 256 }; /* a longer string is stored apart, if the scheduler can spare it */
 
 extern const struct schema span_schema;
 extern const struct schema stored_values_schema;

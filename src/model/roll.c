@@ -1,8 +1,9 @@
 #include "model/roll.h"
 
+#include "base/limits.h"
 #include "base/units.h"
 
-enum { TEXT_LIMIT = 4096, MOST_AT_ONCE = 1000000 };
+enum { MOST_AT_ONCE = 1000000 };
 
 const char *const roll_state_words[] = {"active", "paused", "stopped", "cancelled",
                                         "done",   "failed", NULL};
@@ -32,7 +33,7 @@ static const struct attr roll_attrs[] = {
     {KEPT(3, state, ENUM), .words = roll_state_words},
     {KEPT(4, created, TIME)},
     {KEPT(5, ended, TIME)},
-    {ASKED(6, comment, TEXT), .max = TEXT_LIMIT},
+    {ASKED(6, comment, TEXT), .max = RESERVATION_TEXT_LIMIT},
     {ASKED(7, at_once, INT), .initial = 1, .min = 1, .max = MOST_AT_ONCE},
     {ASKED(8, duration, DURATION), .max = MOST_SECONDS},
     {ASKED(9, deadline, TIME)},

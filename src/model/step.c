@@ -2,9 +2,10 @@
 
 #include <signal.h>
 
+#include "base/limits.h"
 #include "base/tree.h"
 
-enum { LONGEST_NAME = 1024, MOST_COUNT = 1 << 20 };
+enum { MOST_COUNT = 1 << 20 };
 
 const char *const distribution_words[] = {"block", "cyclic", "plane", "arbitrary", NULL};
 
@@ -28,7 +29,7 @@ static const struct attr demand_attrs[] = {
     {ATTR(struct step_demand, 17, exact, BOOL)},
     {ATTR(struct step_demand, 18, overlap, BOOL)},
     {ATTR(struct step_demand, 19, overcommit, BOOL)},
-    {ATTR(struct step_demand, 20, gpu_type, TEXT), .max = LONGEST_NAME},
+    {ATTR(struct step_demand, 20, gpu_type, TEXT), .max = JOB_NAME_LIMIT},
 };
 static const struct schema step_demand_schema = SCHEMA("demand", struct step_demand, demand_attrs);
 
@@ -50,8 +51,8 @@ static const struct attr step_attrs[] = {
     {ATTR(struct step, 1, job, INT)},
     {ATTR(struct step, 2, run, INT)},
     {ATTR(struct step, 3, id, INT), STEP_ID},
-    {ATTR(struct step, 4, name, TEXT), .max = LONGEST_NAME},
-    {ATTR(struct step, 5, key, TEXT), .max = LONGEST_NAME},
+    {ATTR(struct step, 4, name, TEXT), .max = JOB_NAME_LIMIT},
+    {ATTR(struct step, 5, key, TEXT), .max = JOB_NAME_LIMIT},
     {ATTR(struct step, 6, client, INT)},
     {ATTR(struct step, 7, demand, OBJECT), .schema = &step_demand_schema},
     {ATTR(struct step, 8, walltime, DURATION)},

@@ -26,12 +26,13 @@
  *   LIST_STEPS    targets (none: every running step), step_filter -> steps, more_steps */
 #pragma once
 
+#include "base/limits.h"
 #include "model/job.h"
 
 /* The id under which a run's script is listed. */
 #define STEP_BATCH INT64_C(-1)
 
-enum { MOST_STEP_TASKS = 1 << 22, MOST_NODE_TASKS = 4096, STEP_PAGE = 1000 };
+enum { STEP_PAGE = 1000 };
 
 /* The values are stored: add new ones at the end. */
 enum distribution {

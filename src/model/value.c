@@ -4,9 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/limits.h"
 #include "base/units.h"
-
-enum { DEFAULT_TEXT_LIMIT = 65536 };
 
 static int64_t count_words(const struct attr *attr)
 {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/log.h"
 #include "core/trust.h"
 #include "model/value.h"
@@ -14,7 +15,6 @@ enum {
     GREETING_TICKS = 15 * TICKS_A_SECOND,
     RIVAL_TICKS = 5 * TICKS_A_SECOND,
     SILENT_TICKS = 30 * TICKS_A_SECOND,
-    STRANGER_BYTES = 16 << 10,
     COMPLAINTS_A_TICK = 5,
 };
 

@@ -5,13 +5,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/limits.h"
 #include "base/log.h"
 #include "core/trust.h"
 #include "link/address.h"
 #include "server/join.h"
 #include "server/listen_state.h"
 
-enum { MOST_STRANGERS = 1024, STRANGER_GRACE_TICKS = 1000 / HOST_TICK_MS, RENEWALS_A_TICK = 32 };
+enum { STRANGER_GRACE_TICKS = 1000 / HOST_TICK_MS, RENEWALS_A_TICK = 32 };
 
 static void on_caller(void *context, int fd, const struct identity *caller)
 {

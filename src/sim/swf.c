@@ -7,13 +7,13 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/limits.h"
 #include "base/units.h"
 
 #define BLANKS " \t\r\n\f\v"
 #define MOST_EXACT (INT64_C(1) << 53) /* in a double */
 
 enum { ID, SUBMIT, RUN = 3, GIVEN, ASKED = 7, ESTIMATE, USER = 11, FIELDS = 18 };
-enum { LINE_LIMIT = 1 << 16 };
 
 /* The fields that are read. */
 static const struct {
@@ -100,7 +100,7 @@ static bool check_whole(gzFile file, const char *line, z_off_t offset, struct er
     size_t size = strlen(line);
     if (gztell(file) - offset != (z_off_t)size)
         return FAIL(err, ERR_BAD_VALUE, "this is not text: give SWF in UTF-8, plain or gzipped");
-    if (size == LINE_LIMIT - 1 || strcspn(line, "\r") + strlen("\r\r\n") < size)
+    if (size == TRACE_LINE_LIMIT - 1 || strcspn(line, "\r") + strlen("\r\r\n") < size)
         return FAIL(err, ERR_BAD_VALUE, "the line does not end: put a newline after each job");
     return true;
 }
@@ -117,10 +117,10 @@ static bool check_stream(gzFile file, const char *path, struct error *err)
 
 static bool read_lines(gzFile file, const char *path, struct workload *workload, struct error *err)
 {
-    char *line = mem_alloc(LINE_LIMIT, 1);
+    char *line = mem_alloc(TRACE_LINE_LIMIT, 1);
     int64_t number = 0;
     bool ok = true;
-    for (z_off_t offset = 0; ok && gzgets(file, line, LINE_LIMIT); offset = gztell(file)) {
+    for (z_off_t offset = 0; ok && gzgets(file, line, TRACE_LINE_LIMIT); offset = gztell(file)) {
         number++;
         ok = check_whole(file, line, offset, err) && read_line(line, workload, err);
     }

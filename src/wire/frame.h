@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/limits.h"
 #include "model/attr.h"
 
 /* The values are sent: add new ones at the end. */
@@ -19,7 +20,7 @@ enum frame_type {
     FRAME_AWAY, /* an error: no server has read anything of this connection, so try again */
 };
 
-enum { FRAME_HEADER = 5, FRAME_LIMIT = 64 << 20 };
+enum { FRAME_HEADER = 5 };
 
 struct frame {
     enum frame_type type;

@@ -5,11 +5,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/limits.h"
 #include "cli/import/format.h"
 #include "cli/import/slurm.h"
 #include "cli/shared/script.h"
-
-enum { DEEPEST_INCLUDE = 16, MOST_FILES = 10000 };
 
 struct source {
     const char *path;
@@ -87,7 +86,7 @@ static void include_file(struct gathering *all, const char *path)
         import_fault(import, "%s is not a file: put a copy beside this one", path);
     else if (strings_contain(&all->open, real))
         import_fault(import, "%s includes itself: take that line out", path);
-    else if (all->open.count > DEEPEST_INCLUDE || import->files.count > MOST_FILES)
+    else if (all->open.count > DEEPEST_INCLUDE || import->files.count > MOST_IMPORTED_FILES)
         import_fault(import, "too many files are included: join some");
     else if (!read_foreign(path, &text, &err))
         import_fault(import, "%s", err.text);

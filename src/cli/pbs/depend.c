@@ -4,12 +4,11 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/limits.h"
 #include "base/ranges.h"
 #include "base/units.h"
 #include "cli/pbs/job_id.h"
 #include "cli/shared/client.h"
-
-enum { MOST_NAMED_TASKS = 10000 };
 
 static const struct type {
     const char *word;

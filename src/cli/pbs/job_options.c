@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "base/ranges.h"
 #include "base/units.h"
 #include "cli/pbs/checkpoint.h"
@@ -21,8 +22,6 @@
 #include "model/value.h"
 
 #define FIXED "that is fixed when the job is submitted: submit it again"
-
-enum { MOST_TASKS = 1000001 };
 
 static bool set_word(void *field, const char *value, struct error *err)
 {
@@ -188,7 +187,7 @@ static bool set_task_list(void *target, const char *value, struct error *err)
     if (*limit && (!number_parse(limit + 1, &job->array_limit) || job->array_limit < 1))
         return FAIL(err, ERR_USAGE, "after %% give the most tasks that may run at once");
     text_give(&job->array_indices, mem_copy(value, (size_t)(limit - value)));
-    bool ok = ranges_parse(job->array_indices, MOST_TASKS, &tasks, err);
+    bool ok = ranges_parse(job->array_indices, MOST_ARRAY_TASKS, &tasks, err);
     if (!ok)
         err->code = err->code == ERR_TOO_LARGE ? ERR_ARRAY_TOO_LARGE : ERR_USAGE;
     VEC_FREE(&tasks);

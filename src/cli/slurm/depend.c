@@ -4,11 +4,10 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/limits.h"
 #include "base/ranges.h"
 #include "base/units.h"
 #include "cli/slurm/names.h"
-
-enum { MOST_TASKS_NAMED = 10000 };
 
 static const char *const kinds[] = {
     [DEPEND_AFTER] = "after",
@@ -40,7 +39,7 @@ static bool scan_tasks(const char **text, struct ints *tasks)
         return number_scan(text, VEC_ADD(tasks));
     buf_add(&list, *text, strcspn(*text, "]"));
     *text += list.size;
-    bool ok = skip(text, "]") && ranges_parse(buf_text(&list), MOST_TASKS_NAMED, tasks, &ignored);
+    bool ok = skip(text, "]") && ranges_parse(buf_text(&list), MOST_NAMED_TASKS, tasks, &ignored);
     buf_free(&list);
     return ok;
 }

@@ -1,9 +1,8 @@
 /* How Slurm's commands name jobs and users. */
 #pragma once
 
+#include "base/limits.h"
 #include "model/request.h"
-
-enum { MOST_ARRAY_INDICES = 4000001 };
 
 /* 12, 12_3 or 12_[1-4,7], perhaps with a step: 12.0 or 12.batch. */
 struct job_name {

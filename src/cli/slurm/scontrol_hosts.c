@@ -4,11 +4,10 @@
 
 #include "base/file.h"
 #include "base/hostlist.h"
+#include "base/limits.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/scontrol.h"
 #include "command/report.h"
-
-enum { HOST_FILE_LIMIT = 16 << 20 };
 
 /* A list that begins with a slash names a file. Slurm exits with 0 after these errors, which lets a
  * job go on with no hosts; here they are failures. */
@@ -21,7 +20,7 @@ static bool read_hosts(const char *list, struct strings *hosts)
         return false;
     }
     bool in_file = *list == '/';
-    bool ok = (!in_file || file_read(list, HOST_FILE_LIMIT, &file, &err)) &&
+    bool ok = (!in_file || file_read(list, LIST_FILE_LIMIT, &file, &err)) &&
               hostlist_expand(in_file ? buf_text(&file) : list, hosts, &err);
     if (!ok) {
         complain_of(&err);

@@ -7,13 +7,14 @@
 
 #include "base/file.h"
 #include "base/hostlist.h"
+#include "base/limits.h"
 #include "base/units.h"
 #include "cli/shared/submission.h"
 #include "cli/slurm/shape.h"
 #include "cli/slurm/times.h"
 #include "model/pattern.h"
 
-enum { DEFAULT_NICE = 100, HOST_FILE_LIMIT = 16 << 20 };
+enum { DEFAULT_NICE = 100 };
 
 /* In the order that Slurm lists them. */
 static const struct {
@@ -95,7 +96,7 @@ bool set_hosts(void *strings, const char *value, struct error *err)
 {
     struct buf file = {0};
     strings_free(strings);
-    bool ok = strchr(value, '/') ? file_read(value, HOST_FILE_LIMIT, &file, err) &&
+    bool ok = strchr(value, '/') ? file_read(value, LIST_FILE_LIMIT, &file, err) &&
                                        hostlist_expand(buf_text(&file), strings, err)
                                  : hostlist_expand(value, strings, err);
     buf_free(&file);

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/hostlist.h"
+#include "base/limits.h"
 #include "base/units.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/job_draft_values.h"
@@ -13,8 +14,6 @@
 #include "cli/slurm/setters.h"
 #include "cli/slurm/srun.h"
 #include "cli/slurm/srun_binding.h"
-
-enum { HOST_FILE_LIMIT = 16 << 20 };
 
 bool srun_was_given(const struct srun *srun, const char *name)
 {
@@ -69,7 +68,7 @@ static bool set_node_list(void *state, const char *value, struct error *err)
     struct buf file = {0};
     strings_free(&srun->hosts);
     bool is_file = strchr(value, '/');
-    bool ok = (!is_file || file_read(value, HOST_FILE_LIMIT, &file, err)) &&
+    bool ok = (!is_file || file_read(value, LIST_FILE_LIMIT, &file, err)) &&
               hostlist_expand(is_file ? buf_text(&file) : value, &srun->hosts, err);
     buf_free(&file);
     return ok || FAIL(err, ERR_BAD_VALUE, "Invalid node name specified\n%s", err->text);

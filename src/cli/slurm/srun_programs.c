@@ -8,13 +8,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/ranges.h"
 #include "cli/shared/submission.h"
 #include "cli/slurm/sbcast_copy.h"
 #include "cli/slurm/srun.h"
 #include "command/report.h"
-
-enum { FILE_LIMIT = 16 << 20 };
 
 /* Splits a line at white space outside quotes, and moves `text` past it. A backslash before the end
  * of a line joins the next one on. False if a quote is left open. */
@@ -71,7 +70,7 @@ bool srun_read_programs(const struct strings *words, struct step_programs *progr
 {
     const char *path = words->items[0];
     struct buf file = {0};
-    bool ok = file_read(path, FILE_LIMIT, &file, err);
+    bool ok = file_read(path, LIST_FILE_LIMIT, &file, err);
     int number = 0;
     for (const char *rest = buf_text(&file); ok && *rest;) {
         struct strings line = {0};
