@@ -1,5 +1,6 @@
 """Nothing is lost or doubled when daemons are killed."""
 
+import json
 import os
 import random
 import resource
@@ -168,6 +169,8 @@ def test_garbage_on_the_socket_harms_nobody(cluster):
 
 
 def test_a_long_listing_has_every_job_once(cluster):
-    cluster.out("bash", "-c", "for i in $(seq 1100); do sbatch -Q -H --wrap : || exit; done")
-    cluster.out("scancel", *range(1, 1101, 2), *range(2, 400, 2))
-    assert [int(job[0]) for job in all_jobs(cluster)] == list(range(1, 1101))
+    cluster.sbatch(":", "--array=1-1100", "--begin=now+1day")
+    cluster.out("scontrol", "hold", "1_[2-1100]")  # which makes each a job of its own
+    cluster.out("scancel", *range(3, 1101, 2), *range(2, 400, 2))
+    listed = json.loads(cluster.out("berth", "jobs", "--all", "--json"))["jobs"]
+    assert [job["id"] for job in listed] == list(range(1, 1101))
