@@ -42,8 +42,8 @@ enum { HOOK_EVENT_COUNT = HOOK_EXECJOB_PRERESUME + 1 };
 
 /* An event as a bit of a hook's `event`. */
 #define HOOK_ON(event) (1U << (event))
-#define HOOK_SERVER_EVENTS (HOOK_ON(HOOK_EXECJOB_BEGIN) - 1)
-#define HOOK_NODE_EVENTS (HOOK_ON(HOOK_EVENT_COUNT) - 1 - HOOK_SERVER_EVENTS)
+#define HOOK_NODE_EVENTS (2 * HOOK_ON(HOOK_EXECJOB_PRERESUME) - HOOK_ON(HOOK_EXECJOB_BEGIN))
+#define HOOK_SERVER_EVENTS (HOOK_ON(HOOK_EVENT_COUNT) - 1 - HOOK_NODE_EVENTS)
 #define HOOK_TIMED_EVENTS (HOOK_ON(HOOK_PERIODIC) | HOOK_ON(HOOK_EXECHOST_PERIODIC))
 /* Those on the server that have a job, and those that have a reservation. */
 #define HOOK_JOB_EVENTS \

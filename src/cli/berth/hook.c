@@ -40,7 +40,7 @@ static const struct manual script_manual = {
 static void gather_stats(const struct hook_reply *reply, struct hook_stats *stats)
 {
     VEC_EACH (hook, &reply->hooks) {
-        for (enum hook_event event = 0; event <= HOOK_EXECJOB_PRERESUME; event++) {
+        for (enum hook_event event = 0; (int)event < HOOK_EVENT_COUNT; event++) {
             struct hook_stat found = {hook->name, event};
             VEC_EACH (stat, &reply->stats)
                 if (stat->event == event && text_equal(stat->hook, hook->name))
