@@ -1,6 +1,7 @@
 #include "link/aside.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -17,17 +18,6 @@ static void finish(struct aside *aside)
     aside->busy = false;
     aside->done(aside, answer);
     free(answer);
-}
-
-static void work_in_thread(uv_work_t *request)
-{
-    struct aside *aside = CONTAINER_OF(request, struct aside, request);
-    aside->work(aside, &aside->answer);
-}
-
-static void on_thread_done(uv_work_t *request, int status)
-{
-    finish(CONTAINER_OF(request, struct aside, request));
 }
 
 static void on_closed(uv_handle_t *pipe)
@@ -76,18 +66,43 @@ static int start_child(struct aside *aside)
     return ends[0];
 }
 
+static void *work_in_thread(void *argument)
+{
+    const struct aside *aside = argument;
+    int out = aside->out;
+    struct buf answer = {0};
+    aside->work(aside, &answer);
+    fd_write_all(out, answer.data, answer.size);
+    buf_free(&answer);
+    close(out);
+    return NULL;
+}
+
+/* In libuv's pool, a few slow questions would hold up the rest, and the process's exit. */
+static int start_thread(struct aside *aside)
+{
+    pthread_t thread;
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+    aside->out = ends[1];
+    if (pthread_create(&thread, NULL, work_in_thread, aside) == 0)
+        pthread_detach(thread);
+    else
+        close(ends[1]);
+    return ends[0];
+}
+
 void aside_start(struct aside *aside, uv_loop_t *loop)
 {
     if (aside->busy)
         return;
     aside->busy = true;
-    if (!aside->forks) {
-        uv_queue_work(loop, &aside->request, work_in_thread, on_thread_done);
-        return;
-    }
-    int fd = start_child(aside);
+    int fd = aside->forks ? start_child(aside) : start_thread(aside);
     uv_pipe_init(loop, &aside->pipe, 0);
-    if (fd < 0 || uv_pipe_open(&aside->pipe, fd) != 0 ||
-        uv_read_start((uv_stream_t *)&aside->pipe, link_lend_area, on_read) != 0)
+    bool is_open = fd >= 0 && uv_pipe_open(&aside->pipe, fd) == 0;
+    if (fd >= 0 && !is_open)
+        close(fd);
+    if (!is_open || uv_read_start((uv_stream_t *)&aside->pipe, link_lend_area, on_read) != 0)
         uv_close((uv_handle_t *)&aside->pipe, on_closed);
 }

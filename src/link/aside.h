@@ -16,9 +16,9 @@ struct aside {
 
     bool busy;
     struct buf answer;
-    uv_work_t request;
+    int out;
     uv_pipe_t pipe;
 };
 
-/* Does nothing if it is busy. */
+/* Does nothing if it is busy. One that is busy when the loop ends must not be freed. */
 void aside_start(struct aside *aside, uv_loop_t *loop);

@@ -9,8 +9,10 @@
 #include <string.h>
 
 #include "link/aside.h"
+#include "link/door.h"
 
 enum { FRESH_MS = 60000, FIRST_AREA = 4096, LARGEST_AREA = 16 << 20 };
+enum { KNOWN_WAIT_MS = 500, STRANGER_WAIT_MS = 15000, MOST_ASKERS = 128 };
 
 struct askers {
     VEC_FIELDS(struct asker);
@@ -24,6 +26,8 @@ struct entry {
     uint64_t stale_at;
     struct askers askers;
     struct aside lookup;
+    uv_timer_t patience;
+    bool is_late; /* the look-up under way */
 };
 
 #define ENTRY_OF(pointer, member) CONTAINER_OF(pointer, struct entry, member)
@@ -42,8 +46,11 @@ void names_init(struct names *names)
 
 void names_free(struct names *names)
 {
-    for (struct tree_link *link; (link = tree_first(&names->known));) {
+    for (struct tree_link *link = tree_first(&names->known), *next; link; link = next) {
         struct entry *entry = ENTRY_OF(link, link);
+        next = tree_next(link);
+        if (entry->lookup.busy)
+            continue;
         tree_remove(&names->known, link);
         object_free(&identity_schema, &entry->identity);
         VEC_FREE(&entry->askers);
@@ -65,7 +72,13 @@ static gid_t rightful_gid(const struct passwd *user, gid_t gid)
     return is_member ? gid : user->pw_gid;
 }
 
-/* The answer is USER:GROUP:RIGHTFUL_GID. Either name may be empty. */
+/* Some services give these for a name that they do not have. */
+static bool is_answer(int status)
+{
+    return status == 0 || status == ENOENT || status == ESRCH || status == EBADF || status == EPERM;
+}
+
+/* The answer is USER:GROUP:RIGHTFUL_GID, in which either name may be empty; or none at all. */
 static void look_up(const struct aside *lookup, struct buf *answer)
 {
     const struct identity *ids = &ENTRY_OF(lookup, lookup)->identity;
@@ -76,12 +89,14 @@ static void look_up(const struct aside *lookup, struct buf *answer)
         struct passwd *has_user;
         struct group group;
         struct group *has_group;
-        buf_clear(answer);
-        too_small = getpwuid_r((uid_t)ids->uid, &user, area, size, &has_user) == ERANGE;
+        int of_user = getpwuid_r((uid_t)ids->uid, &user, area, size, &has_user);
         buf_printf(answer, "%s:", has_user ? user.pw_name : "");
         gid_t rightful = rightful_gid(has_user, (gid_t)ids->gid);
-        too_small |= getgrgid_r((gid_t)ids->gid, &group, area, size, &has_group) == ERANGE;
+        int of_group = getgrgid_r((gid_t)ids->gid, &group, area, size, &has_group);
         buf_printf(answer, "%s:%u", has_group ? group.gr_name : "", rightful);
+        too_small = of_user == ERANGE || of_group == ERANGE;
+        if (!is_answer(of_user) || !is_answer(of_group))
+            buf_clear(answer);
         free(area);
     }
 }
@@ -91,40 +106,95 @@ static void take_name(char **name, const char *found, size_t size, int64_t id)
     text_give(name, size ? mem_copy(found, size) : text_format("%" PRId64, id));
 }
 
-static void on_looked_up(struct aside *lookup, const char *answer)
+static void take_answer(struct entry *entry, const char *answer)
 {
-    struct entry *entry = ENTRY_OF(lookup, lookup);
-    struct askers askers = entry->askers;
     size_t user_size = strcspn(answer, ":");
     const char *group = answer + user_size + (answer[user_size] == ':');
     size_t group_size = strcspn(group, ":");
-    entry->askers = (struct askers){0};
     entry->rightful_gid =
         group[group_size] ? strtoll(group + group_size + 1, NULL, 10) : entry->identity.gid;
     /* A user who has no name now may have one in a moment. */
     entry->stale_at = user_size ? uv_now(entry->names->loop) + FRESH_MS : 0;
     take_name(&entry->identity.user, answer, user_size, entry->identity.uid);
     take_name(&entry->identity.group, group, group_size, entry->identity.gid);
-    VEC_EACH (asker, &askers)
-        asker->on_named(asker->context, asker->fd, &entry->identity);
+}
+
+static void turn_away(const struct asker *asker)
+{
+    static const struct error why = {
+        ERR_UNREACHABLE, .text = "the name service does not say who you are: tell an admin"};
+    door_turn_away(asker->fd, &why);
+    if (asker->on_turned_away)
+        asker->on_turned_away(asker->context);
+}
+
+/* A user who passed under a number would escape the lists and limits that name them. Root must
+ * always get in, to make repairs. */
+static void answer_askers(struct entry *entry)
+{
+    struct askers askers = entry->askers;
+    entry->askers = (struct askers){0};
+    uv_timer_stop(&entry->patience);
+    if (!entry->identity.user && entry->identity.uid == 0) {
+        take_answer(entry, entry->identity.gid ? "root" : "root:root");
+        entry->stale_at = 0;
+    }
+    VEC_EACH (asker, &askers) {
+        if (entry->identity.user)
+            asker->on_named(asker->context, asker->fd, &entry->identity);
+        else
+            turn_away(asker);
+    }
     VEC_FREE(&askers);
+}
+
+static void on_looked_up(struct aside *lookup, const char *answer)
+{
+    struct entry *entry = ENTRY_OF(lookup, lookup);
+    entry->is_late = false;
+    if (*answer)
+        take_answer(entry, answer);
+    answer_askers(entry);
+}
+
+static void on_late(uv_timer_t *patience)
+{
+    struct entry *entry = ENTRY_OF(patience, patience);
+    entry->is_late = true;
+    answer_askers(entry);
+}
+
+static struct entry *entry_for(struct names *names, int64_t uid, int64_t gid)
+{
+    struct entry probe = {.names = names, .identity = {uid, gid}};
+    struct tree_link *found = tree_find(&names->known, &probe.link);
+    if (found)
+        return ENTRY_OF(found, link);
+    struct entry *entry = mem_copy(&probe, sizeof probe);
+    entry->identity.host = text_copy(names->host);
+    entry->lookup = (struct aside){names->forks, look_up, on_looked_up};
+    uv_timer_init(names->loop, &entry->patience);
+    tree_add(&names->known, &entry->link);
+    return entry;
 }
 
 void names_ask(struct names *names, int64_t uid, int64_t gid, struct asker asker)
 {
-    struct entry probe = {.names = names, .identity = {uid, gid}};
-    struct tree_link *found = tree_find(&names->known, &probe.link);
-    struct entry *entry = found ? ENTRY_OF(found, link) : mem_copy(&probe, sizeof probe);
-    if (!found) {
-        entry->identity.host = text_copy(names->host);
-        entry->lookup = (struct aside){names->forks, look_up, on_looked_up};
-        tree_add(&names->known, &entry->link);
-    }
-    if (uv_now(names->loop) < entry->stale_at) {
+    struct entry *entry = entry_for(names, uid, gid);
+    bool is_known = entry->identity.user;
+    if (is_known && (entry->is_late || uv_now(names->loop) < entry->stale_at)) {
         asker.on_named(asker.context, asker.fd, &entry->identity);
         return;
     }
+    /* Each holds a descriptor. */
+    if (uid && entry->askers.count >= MOST_ASKERS) {
+        turn_away(&asker);
+        return;
+    }
     *VEC_ADD(&entry->askers) = asker;
+    if (entry->askers.count == 1)
+        uv_timer_start(&entry->patience, on_late,
+                       is_known || !uid ? KNOWN_WAIT_MS : STRANGER_WAIT_MS, 0);
     aside_start(&entry->lookup, names->loop);
 }
 

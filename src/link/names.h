@@ -19,13 +19,15 @@ struct asker {
     void (*on_named)(void *context, int fd, const struct identity *identity);
     void *context;
     int fd;
+    void (*on_turned_away)(void *context); /* in place of on_named; may be NULL */
 };
 
 void names_init(struct names *names);
 /* Call once the loop has ended. */
 void names_free(struct names *names);
 
-/* Answers at once if it can. An id with no name is given its number as one. */
+/* Answers at once if it can. An id with no name is given its number as one. While the name service
+ * is slow or fails, its last answer stands, and a stranger is told to try again. */
 void names_ask(struct names *names, int64_t uid, int64_t gid, struct asker asker);
 /* For an identity that on_named is given: its gid if its user is in that group here, and otherwise
  * the user's primary one. */

@@ -42,6 +42,11 @@ static void arrival_free(struct arrival *arrival)
     free(arrival);
 }
 
+static void forget_arrival(void *arrival)
+{
+    arrival_free(arrival);
+}
+
 static void let_in(void *context, int fd, const struct identity *known)
 {
     struct arrival *arrival = context;
@@ -70,7 +75,7 @@ static void on_named(void *context, int fd, const struct identity *known)
         arrival_free(arrival);
     } else if (caller->remote && names_rightful_gid(known) != caller->gid) {
         names_ask(&arrival->daemon->names, caller->uid, names_rightful_gid(known),
-                  (struct asker){let_in, arrival, fd});
+                  (struct asker){let_in, arrival, fd, forget_arrival});
     } else {
         let_in(arrival, fd, known);
     }
@@ -92,7 +97,8 @@ int relay_accept(struct tunnel *tunnel, const struct identity *caller)
     *arrival = (struct arrival){daemon, host->peer->id};
     object_copy(&identity_schema, &arrival->caller, &said);
     if (caller)
-        names_ask(&daemon->names, said.uid, said.gid, (struct asker){on_named, arrival, ends[1]});
+        names_ask(&daemon->names, said.uid, said.gid,
+                  (struct asker){on_named, arrival, ends[1], forget_arrival});
     else
         let_in(arrival, ends[1], &root);
     return ends[0];
