@@ -15,6 +15,7 @@
 #include "core/reservations.h"
 #include "core/roll.h"
 #include "core/steps.h"
+#include "core/store_trouble.h"
 #include "core/targets.h"
 #include "core/trust.h"
 #include "core/web_tokens.h"
@@ -119,6 +120,9 @@ static void answer(struct call *call)
         reply->job_id = receipt->job_id;
         VEC_EACH (failure, &receipt->failures)
             *VEC_ADD(&reply->failures) = *failure;
+    } else if (!store_trouble_admits(call, &err)) {
+        if (!call->deferred)
+            reply->error = err;
     } else if (hooks_defer(call)) {
         call->deferred = true;
     } else if (!dispatch(call, &err)) {

@@ -60,6 +60,8 @@ const struct schema *const record_schemas[] = {
 
 void core_emit(struct core *core, struct effect effect)
 {
+    if (core->options.store_fault && effect.kind != EFFECT_REPLY)
+        return;
     feed_note(core, &effect);
     metrics_note(core, &effect);
     core->options.emit(core->options.context, &effect);
@@ -202,7 +204,7 @@ void core_start(struct core *core, int64_t last_job_id)
     jobs_wake(core);
     steps_start(core);
     hooks_start(core);
-    if (core->options.closing)
+    if (core->options.closing && !core->options.store_fault)
         cluster_close(core, NULL);
 }
 
@@ -298,6 +300,17 @@ static void on_stored(struct core *core, const struct event *event)
         core->next_prune = core->now;
 }
 
+/* See core/store_trouble.h. */
+static void stand_still(struct core *core, const struct event *event)
+{
+    if (event->kind == EVENT_REQUEST)
+        on_request(core, event);
+    else if (event->kind == EVENT_HANGUP)
+        on_hangup(core, event);
+    else if (event->kind == EVENT_SCHEDULE)
+        feed_turn(core);
+}
+
 void core_step(struct core *core, const struct event *event)
 {
     static void (*const handlers[])(struct core *, const struct event *) = {
@@ -308,6 +321,10 @@ void core_step(struct core *core, const struct event *event)
         [EVENT_FENCED] = on_fenced,
     };
     core->now = event->now;
+    if (core->options.store_fault) {
+        stand_still(core, event);
+        return;
+    }
     reservations_wake(core);
     jobs_wake(core);
     handlers[event->kind](core, event);
@@ -316,6 +333,8 @@ void core_step(struct core *core, const struct event *event)
 
 int64_t core_next_wake(const struct core *core)
 {
+    if (core->options.store_fault)
+        return core->now + PRUNE_EVERY;
     int64_t wake = MIN_OF(jobs_next_wake(core), hooks_next_wake(core));
     wake = MIN_OF(wake, reservations_next_wake(core));
     wake = MIN_OF(wake, rolls_next_wake(core));
@@ -327,6 +346,8 @@ int64_t core_next_wake(const struct core *core)
 
 bool core_is_behind(const struct core *core)
 {
+    if (core->options.store_fault)
+        return false;
     return id_queue_size(&core->due) || core->cluster.planning->is_paused ||
            accounts_are_busy(core);
 }

@@ -141,7 +141,7 @@ enum { SERVER_SLICE = 20000 };
 
 struct core_options {
     const char *host;      /* names the server, unless its store already does */
-    int64_t owner;         /* the uid that the daemons run as */
+    int64_t owner;         /* the uid that the server runs as */
     bool closing;          /* start as if REQUEST_CLOSE had come */
     bool keeps_no_history; /* so it never wakes only to prune */
     void (*emit)(void *context, const struct effect *effect);
@@ -152,6 +152,8 @@ struct core_options {
     size_t most_awake; /* of the jobs that could be dormant; 0 for the usual. See core/dormant.h. */
     int64_t feed_from; /* see model/event_feed.h; with 0, no events are kept */
     int64_t slice;     /* the work of one turn; 0 for no bound, so that it is never busy */
+    bool is_system;    /* the owner is not root, but its agents are: see base/system_user.h */
+    const char *store_fault; /* if set, why the store cannot be written: it only answers queries */
 };
 
 struct core *core_new(const struct core_options *options, int64_t now);

@@ -29,8 +29,6 @@ bool reservation_check_caller(const struct call *call, const struct reservation 
     if (!settings->resv_enable || access_refusing_list(&list, call->caller))
         return FAIL(err, ERR_DENIED, "%s may not make reservations: ask a manager to change %s",
                     call->caller->user, settings->resv_enable ? "acl_resv_users" : "resv_enable");
-    if (call->event->store_is_full)
-        return FAIL(err, ERR_STORE, "the server's disk is nearly full: tell its admin");
     return true;
 }
 

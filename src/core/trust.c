@@ -6,6 +6,7 @@
 
 #include "base/hostlist.h"
 #include "core/access.h"
+#include "core/store_trouble.h"
 
 /* An expired token is kept for a while, so that its holder is told that and not "unknown". */
 enum { KEEP_EXPIRED = 7 * 86400 };
@@ -218,6 +219,10 @@ static bool admit(struct call *call, const struct trust_request *ask, struct err
     const struct credential *known = find_credential(core, ask->credential.name);
     struct credential host = ask->credential;
     host.token = known ? known->token : 0;
+    bool is_routine =
+        known && needs_no_token(core, ask) && object_compare(&credential_schema, known, &host) == 0;
+    if (!is_routine && !store_takes_changes(core, err))
+        return false;
     if (!needs_no_token(core, ask)) {
         struct token *token = find_token(core, ask->token.hash);
         token->uses += !has_used(core, &host, token);

@@ -58,15 +58,15 @@ static bool copy_sets(const char *shelf, struct store *to, struct error *err)
     return ok;
 }
 
-static bool fill(struct backup *backup, struct error *err)
+bool backup_fill(struct store *from, const char *shelf, const char *draft,
+                 struct store_summary *summary, struct error *err)
 {
-    int lock = backup->shelf ? shelf_lock(backup->shelf, false) : -1;
-    struct store *to = store_open(backup->draft, STORE_ARCHIVE, err);
-    bool ok = to && store_back_up(backup->from, to, clock_wall_ms() / 1000, err) &&
-              (!backup->shelf || copy_sets(backup->shelf, to, err)) &&
-              store_summarise(to, &backup->summary, err) &&
-              (backup->summary.has_cluster ||
-               FAIL(err, ERR_STORE, "%s holds no cluster", store_name(backup->from)));
+    int lock = shelf ? shelf_lock(shelf, false) : -1;
+    struct store *to = store_open_archive(from, draft, err);
+    bool ok =
+        to && store_back_up(from, to, clock_wall_ms() / 1000, err) &&
+        (!shelf || copy_sets(shelf, to, err)) && store_summarise(to, summary, err) &&
+        (summary->has_cluster || FAIL(err, ERR_STORE, "%s holds no cluster", store_name(from)));
     store_close(to);
     if (lock >= 0)
         close(lock);
@@ -114,7 +114,8 @@ static bool back_up(const struct copy_options *options, struct error *err)
 {
     struct backup backup = {0};
     bool ok = check_place(options, err) && open_source(&backup, options->store, err) &&
-              make_draft(&backup, options->file, err) && fill(&backup, err) &&
+              make_draft(&backup, options->file, err) &&
+              backup_fill(backup.from, backup.shelf, backup.draft, &backup.summary, err) &&
               publish(&backup, options, err);
     if (ok && options->json)
         copy_print_json(&backup.summary);

@@ -9,6 +9,9 @@ extern const struct manual restore_manual;
 
 int backup_main(int argc, char **argv);
 int restore_main(int argc, char **argv);
+/* Writes a backup into `draft`, an empty file. `shelf` is NULL if the store has the sets itself. */
+bool backup_fill(struct store *from, const char *shelf, const char *draft,
+                 struct store_summary *summary, struct error *err);
 
 /* The rest is what the two share. */
 struct copy_options {

@@ -39,12 +39,13 @@ static bool read_leader(struct store *store, struct lease_news *news)
 static bool consult(struct lease_keeper *keeper, struct store **store, struct lease_news *news)
 {
     struct store_options options = {keeper->location, STORE_WRITE, .patience_ms = keeper->life_ms,
-                                    .give_up = &keeper->stopping};
+                                    .give_up = &keeper->stopping, .must_exist = keeper->must_exist};
     struct error *err = &news->trouble;
     if (!*store)
         *store = store_connect(&options, err);
     if (!*store)
         return false;
+    keeper->must_exist = true;
     if (news->epoch)
         return lease_renew(*store, news->epoch, keeper->life_ms, err);
     return read_leader(*store, news) &&

@@ -23,6 +23,7 @@ struct lease_keeper {
     struct lease_holder self;
     int64_t life_ms;
     void (*on_news)(struct lease_keeper *keeper, const struct lease_news *news); /* from the loop */
+    bool must_exist; /* as in struct store_options; it is set once the store has been seen */
 
     uv_thread_t thread;
     uv_async_t wake;

@@ -6,9 +6,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/home.h"
 #include "base/log.h"
+#include "base/sync.h"
 #include "base/units.h"
 #include "store/store.h"
+#include "values/shelf.h"
 
 #define NOTE "location"
 
@@ -20,7 +23,7 @@ static bool read_note(const char *store_folder, struct buf *text, struct error *
     bool ok = found || errno == ENOENT;
     if (text->size)
         buf_resize(text, strcspn(text->data, "\n"));
-    /* A power cut may empty it, and to go on with SQLite would start an empty cluster. */
+    /* To go on with SQLite would start an empty cluster. */
     if (found && !text->size)
         ok = FAIL(err, ERR_STORE, "%s has lost the store's address: give it with --store", path);
     free(path);
@@ -43,12 +46,47 @@ char *location_choose(const char *store_folder, const char *asked, struct error 
     return location;
 }
 
+bool location_is_remembered(const char *store_folder, const char *location)
+{
+    struct buf note = {0};
+    struct error ignored;
+    bool is = read_note(store_folder, &note, &ignored) && text_equal(buf_text(&note), location);
+    buf_free(&note);
+    return is;
+}
+
+static bool is_empty_folder(const char *path)
+{
+    struct strings names = {0};
+    shelf_names(path, &names);
+    bool is = names.count == strings_contain(&names, "lost+found") && access(path, F_OK) == 0;
+    strings_free(&names);
+    return is;
+}
+
+bool location_make_folder(const char *store_folder, const char *location, struct error *err)
+{
+    if (access(store_folder, F_OK) != 0)
+        return folder_make(store_folder, 0700, err) && sync_name(store_folder, err);
+    return store_is_shared(location) || access(HOME_ACCOUNTING, F_OK) != 0 ||
+           !is_empty_folder(store_folder) ||
+           FAIL(err, ERR_STORE,
+                "%s is empty, though this home has had jobs: mount its disk, or restore a backup. "
+                "To start empty, remove the folder, or move " HOME_ACCOUNTING " aside",
+                store_folder);
+}
+
 bool location_remember(const char *store_folder, const char *location, struct error *err)
 {
     char *path = text_format("%s/" NOTE, store_folder);
-    bool ok = store_is_shared(location) ? file_replace(path, 0600, location, strlen(location), err)
-                                        : unlink(path) == 0 || errno == ENOENT ||
-                                              FAIL_ERRNO(err, "cannot remove %s", path);
+    bool ok;
+    if (store_is_shared(location))
+        ok = location_is_remembered(store_folder, location) ||
+             sync_replace(path, 0600, location, strlen(location), err);
+    else if (unlink(path) == 0)
+        ok = sync_name(path, err);
+    else
+        ok = errno == ENOENT || FAIL_ERRNO(err, "cannot remove %s", path);
     free(path);
     return ok;
 }

@@ -2,7 +2,6 @@
 #include "server/peers.h"
 
 #include <stdlib.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -15,10 +14,6 @@
 #include "server/peers_share.h"
 #include "server/stream_switch.h"
 #include "server/values.h"
-
-/* Kept free for the ends of running jobs, deletions and pruning. */
-#define DISK_RESERVE (32 * MIB)
-#define AMPLE_ROOM (8 * GIB)
 
 static int compare_ids(const struct tree_link *a, const struct tree_link *b)
 {
@@ -35,18 +30,6 @@ struct peer *peer_find(const struct daemon *daemon, int64_t id)
 static struct event event_from(const struct peer *peer, enum event_kind kind)
 {
     return (struct event){kind, daemon_now(), peer->id, &peer->identity};
-}
-
-/* A disk that had ample room is not asked again in the same second. */
-bool daemon_disk_is_full(const struct daemon *daemon, size_t needed)
-{
-    static int64_t ample_at;
-    struct statvfs disk;
-    if (ample_at == daemon_now() || statvfs(daemon->store_folder, &disk) != 0)
-        return false;
-    if (disk.f_bavail * disk.f_frsize > AMPLE_ROOM)
-        ample_at = daemon_now();
-    return disk.f_bavail * disk.f_frsize < DISK_RESERVE + 2 * needed;
 }
 
 /* A request whose values are being stored. Its peer may go meanwhile. */
@@ -81,7 +64,7 @@ static void on_admitted(void *context, struct request *request, const struct err
     } else {
         struct event event = event_from(peer, EVENT_REQUEST);
         event.store_is_full =
-            request->kind == REQUEST_SUBMIT && daemon_disk_is_full(daemon, arrival.size);
+            request_is_change(request->kind) && daemon_disk_is_full(daemon, arrival.size);
         hooks_request(daemon, event, request);
     }
 }

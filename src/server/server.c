@@ -124,8 +124,8 @@ static bool start(struct daemon *daemon, const struct server_options *options, s
     location_warn(daemon->store_folder, daemon->location);
     /* Listening comes first, so that commands wait while a large store loads. */
     if (peers_listen(daemon, err) && http_open(daemon, err) &&
-        folder_make(daemon->store_folder, 0700, err) && values_open(daemon, err) &&
-        term_open(daemon, options->lease_ms, err))
+        location_make_folder(daemon->store_folder, daemon->location, err) &&
+        values_open(daemon, err) && term_open(daemon, options->lease_ms, err))
         return true;
     unlink(HOME_SOCKET);
     return false;

@@ -7,21 +7,50 @@
 #include "base/clock.h"
 #include "base/home.h"
 #include "base/log.h"
+#include "base/units.h"
 #include "link/link.h"
 #include "server/fence.h"
 #include "server/hooks.h"
 #include "server/listen.h"
 #include "server/location.h"
 #include "server/mail.h"
+#include "server/upgrade.h"
 #include "server/values.h"
+#include "store/reserve.h"
 
-enum { REOPEN_AFTER_MS = 1000, FOLLOW_EVERY_MS = 10000 };
+#define AMPLE_ROOM (4 * GIB)
+
+enum { RETRY_MS = 1000, LONGEST_REST_MS = 32000, SOUND_AFTER_MS = 60000, FOLLOW_EVERY_MS = 10000 };
 
 static void advance(struct term *term);
 
 static bool is_shared(const struct term *term)
 {
     return term->keeper.location;
+}
+
+static bool only_reads(const struct term *term)
+{
+    return term->fault.code != ERR_NONE;
+}
+
+/* A disk that had ample room is not asked again in the same second. */
+bool daemon_disk_is_full(const struct daemon *daemon, size_t needed)
+{
+    static int64_t ample_at;
+    struct term *term = daemon->term;
+    const char *path = is_shared(term) ? daemon->store_folder : daemon->location;
+    if (ample_at == daemon_now())
+        return false;
+    if (!reserve_is_at_risk(path, 0, AMPLE_ROOM))
+        ample_at = daemon_now();
+    bool is_short = reserve_is_at_risk(path, term->spare, 0);
+    if (is_short != term->is_short)
+        log_line(is_short ? "the disk of %s is nearly full: refusing new work until it has room"
+                          : "the disk of %s has room again",
+                 daemon->store_folder);
+    term->is_short = is_short;
+    return is_short || reserve_is_at_risk(path, term->spare, needed);
 }
 
 /* For commands, and unless it was the last thing said, for the log. */
@@ -32,11 +61,6 @@ static void explain(struct term *term, const char *text, bool is_logged)
         return;
     log_line("%s", text);
     text_set(&term->last_said, text);
-}
-
-static void on_retry(uv_timer_t *timer)
-{
-    advance(timer->data);
 }
 
 static void stop_leading(struct daemon *daemon)
@@ -59,16 +83,29 @@ static void end(struct term *term, const char *cause)
     term->give_up = true;
     if (is_shared(term))
         keeper_resign(&term->keeper, term->epoch);
-    else
-        uv_timer_start(&term->retry, on_retry, REOPEN_AFTER_MS, 0);
     advance(term);
+}
+
+/* After one failure the store is opened afresh. After more, it is left alone for a while. */
+static void end_in_failure(struct term *term, const struct error *failure)
+{
+    bool is_repeated = term->failed_ms && clock_steady_ms() - term->failed_ms < SOUND_AFTER_MS;
+    term->failed_ms = clock_steady_ms();
+    term->rest_ms = is_repeated ? MIN_OF(2 * term->rest_ms, LONGEST_REST_MS) : RETRY_MS / 2;
+    uv_timer_stop(&term->retry);
+    if (is_repeated && !is_shared(term))
+        term->fault = *failure;
+    end(term, failure->text);
 }
 
 static void write_batch(void *context)
 {
     struct term *term = context;
     uint64_t began = uv_hrtime();
-    accounting_log_write(&term->accounting, term->store, term->batch);
+    if (only_reads(term))
+        store_write(term->store, term->batch);
+    else
+        accounting_log_write(&term->accounting, term->store, term->batch);
     term->batch->micros = (int64_t)(uv_hrtime() - began) / 1000;
 }
 
@@ -76,11 +113,12 @@ static void on_written(void *context)
 {
     struct term *term = context;
     const struct error failure = term->batch->error;
+    term->batch = NULL;
     term_check(term);
     if (!term->daemon->engine)
         advance(term);
     else if (failure.code != ERR_NONE)
-        end(term, failure.text);
+        end_in_failure(term, &failure);
     else
         engine_written(term->engine, daemon_now());
     links_flush();
@@ -90,12 +128,71 @@ static void start_write(void *daemon, struct batch *batch)
 {
     struct term *term = ((struct daemon *)daemon)->term;
     term->batch = batch;
-    writer_run(&term->writer, write_batch, on_written);
+    if (!term->writer.work)
+        writer_run(&term->writer, write_batch, on_written);
+}
+
+/* Opening it for writing makes a commit. */
+static void try_writing(void *context)
+{
+    struct term *term = context;
+    term->error = (struct error){0};
+    store_close(store_open(term->daemon->location, STORE_WRITE, &term->error));
+}
+
+static void on_retry(uv_timer_t *timer);
+
+static void on_tried(void *context)
+{
+    struct term *term = context;
+    if (term->error.code == ERR_NONE) {
+        log_line("the store can be written again");
+        stop_leading(term->daemon);
+        term->fault = (struct error){0};
+        term->batch = NULL;
+        uv_timer_stop(&term->retry);
+        advance(term);
+    } else if (term->batch) {
+        writer_run(&term->writer, write_batch, on_written);
+    }
+}
+
+static void on_retry(uv_timer_t *timer)
+{
+    struct term *term = timer->data;
+    if (!term->daemon->engine)
+        advance(term);
+    else if (!term->writer.work)
+        writer_run(&term->writer, try_writing, on_tried);
 }
 
 static void log_for_core(void *daemon, const char *line)
 {
     log_line("%s", line);
+}
+
+static struct store *open_store(struct term *term)
+{
+    const struct daemon *daemon = term->daemon;
+    struct store_options how = {daemon->location, STORE_WRITE,  term->epoch,    0,
+                                &term->give_up,   &term->spare, is_shared(term)};
+    struct store *store = only_reads(term) ? NULL : store_connect(&how, &term->error);
+    if (store && !(upgrade_store(store, daemon->store_folder, &term->error) &&
+                   store_check_blobs(store, &term->error))) {
+        store_close(store);
+        return NULL;
+    }
+    if (store || is_shared(term))
+        return store;
+    if (!only_reads(term))
+        term->fault = term->error;
+    term->error = term->fault;
+    how.access = STORE_READ;
+    store = store_connect(&how, &(struct error){0});
+    if (store && upgrade_is_done(store))
+        return store;
+    store_close(store);
+    return NULL;
 }
 
 static void load(void *context)
@@ -114,12 +211,12 @@ static void load(void *context)
     };
     struct core_options options = {daemon->host, geteuid(), daemon->closing,
                                    .feed_from = 1000 * clock_wall_ms(), .slice = SERVER_SLICE};
-    struct store_options how = {daemon->location, STORE_WRITE, term->epoch, 0, &term->give_up};
-    term->store = store_connect(&how, &term->error);
+    term->store = open_store(term);
+    options.store_fault = only_reads(term) ? term->fault.text : NULL;
     if (term->store &&
         (is_shared(term) || store_read_epoch(term->store, &term->epoch, &term->error)))
         term->engine = engine_load(options, &driver, term->store, term->now, &term->error);
-    if (term->engine)
+    if (term->engine && !only_reads(term))
         accounting_log_open(&term->accounting, term->store);
 }
 
@@ -133,12 +230,19 @@ static void begin(struct term *term)
     values_refresh(daemon->values);
     peers_lead(daemon);
     text_set(&term->last_said, NULL);
+    if (only_reads(term)) {
+        log_line("%s; only answering queries until the store can be written", term->fault.text);
+        uv_timer_start(&term->retry, on_retry, (uint64_t)MAX_OF(term->rest_ms, RETRY_MS), RETRY_MS);
+    }
 }
 
 static void on_loaded(void *context)
 {
     struct term *term = context;
     if (!term->engine) {
+        term->fault = (struct error){0};
+        if (!is_shared(term))
+            uv_timer_start(&term->retry, on_retry, RETRY_MS, 0);
         end(term, term->error.text);
     } else if (is_shared(term) && !keeper_holds(&term->keeper, term->epoch)) {
         end(term, "the lease was lost while the store loaded");
@@ -154,8 +258,6 @@ static void on_loaded(void *context)
 static void close_store(void *context)
 {
     struct term *term = context;
-    if (term->store && !is_shared(term))
-        accounting_log_settle(&term->accounting, term->store);
     store_close(term->store);
     term->store = NULL;
 }
@@ -284,7 +386,9 @@ bool term_open(struct daemon *daemon, int64_t lease_ms, struct error *err)
     if (!store_is_shared(daemon->location))
         return lead_alone(term, err);
     struct lease_holder self = {daemon->host, (char *)peers_address(daemon)};
-    term->keeper = (struct lease_keeper){daemon->location, self, lease_ms, on_news};
+    term->keeper =
+        (struct lease_keeper){daemon->location, self, lease_ms, on_news,
+                              location_is_remembered(daemon->store_folder, daemon->location)};
     explain(term, "the database has not answered yet", false);
     return keeper_start(&term->keeper, &daemon->loop, err);
 }
@@ -298,5 +402,7 @@ void term_close(struct term *term)
     writer_stop(&term->writer);
     stop_leading(term->daemon);
     engine_close(term->engine);
+    if (term->store && !is_shared(term) && !only_reads(term))
+        accounting_log_settle(&term->accounting, term->store);
     close_store(term);
 }

@@ -2,6 +2,9 @@
  * with the store or its lease. Memory may then be ahead of the store, so it is dropped, with every
  * connection. Commands retry with their keys and agents say HELLO again, just as after a crash.
  *
+ * If an SQLite store cannot be written, or has just failed twice, the next term only answers
+ * queries (core/store_trouble.h). It ends once a trial write has succeeded.
+ *
  * Between terms a server with a shared store is a standby. daemon->engine is set only in a term. */
 #pragma once
 
@@ -16,7 +19,10 @@ struct term {
     int64_t offered;            /* the epoch of the lease that the keeper has taken */
     int refusals;               /* by a database that has never let this server in; else -1 */
     int64_t follow_at_ms;
-    uv_timer_t retry; /* for SQLite */
+    uv_timer_t retry;  /* these four are for SQLite */
+    int64_t failed_ms; /* when a write last failed */
+    int64_t rest_ms;   /* before the next trial; it grows while writes keep failing */
+    bool is_short;     /* of room, as last logged */
     char *last_said;
 
     /* The writer has these while it is busy. */
@@ -24,10 +30,12 @@ struct term {
     struct accounting_log accounting;
     struct store *store;
     struct engine *engine; /* also while it loads, and until its last write has returned */
-    struct batch *batch;
+    struct batch *batch;   /* from the engine's asking until it has been told */
     int64_t epoch;
     int64_t now;
     struct error error;
+    struct error fault; /* why this term cannot write, if it cannot */
+    _Atomic int64_t spare;
     atomic_bool give_up;
 };
 

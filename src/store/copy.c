@@ -3,26 +3,26 @@
 #include <stdlib.h>
 
 #include "model/codec.h"
+#include "store/migrate.h"
 #include "store/sql.h"
 
 struct table {
     const char *name;
-    size_t columns;
     bool holds_sets;
 };
 
-/* Their columns are in the same order in both databases. */
+/* Of all versions. Their columns are in the same order in both databases. */
 static const struct table tables[] = {
-    {"objects", 3},
-    {"receipts", 2},
-    {"jobs", 5},
-    {"history", 8},
-    {"steps", 5},
-    {"blobs", 2},
-    {"lines", 4},
-    {"value_sets", 2, true},
-    {"value_files", 2, true},
-    {"value_links", 2, true},
+    {"objects"},
+    {"receipts"},
+    {"jobs"},
+    {"history"},
+    {"steps"},
+    {"blobs"},
+    {"lines"},
+    {"value_sets", true},
+    {"value_files", true},
+    {"value_links", true},
 };
 
 struct copier {
@@ -61,15 +61,26 @@ static void copy_row(void *context, const struct sql_value *row)
     sql_run(copier->to, &copier->insert);
 }
 
+/* 0 if this version lacks the table. */
+static size_t count_columns(struct store *file, const struct table *table)
+{
+    return (size_t)sql_number(
+        file, (struct sql_call){SQL_OTHER, SQL_VALUES(sql_text(table->name)),
+                                .text = "SELECT count(*) FROM pragma_table_info(?1)"});
+}
+
 static void copy_table(struct store *from, struct store *to, const struct table *table)
 {
+    size_t columns = count_columns(to->driver == &sqlite_driver ? to : from, table);
+    if (!columns)
+        return;
     char *select = text_format("SELECT * FROM %s", table->name);
     struct buf insert = {0};
     buf_printf(&insert, "INSERT INTO %s VALUES (?1", table->name);
-    for (size_t i = 2; i <= table->columns; i++)
+    for (size_t i = 2; i <= columns; i++)
         buf_printf(&insert, ", ?%zu", i);
     buf_add_char(&insert, ')');
-    struct copier copier = {to, {SQL_OTHER, .count = table->columns, .text = insert.data}};
+    struct copier copier = {to, {SQL_OTHER, .count = columns, .text = insert.data}};
     sql_run(from, &(struct sql_call){SQL_OTHER, NULL, 0, copy_row, &copier, select});
     buf_free(&insert);
     free(select);
@@ -89,9 +100,18 @@ static bool finish(struct store *from, struct store *to, struct error *err)
     return sql_commit(to, err);
 }
 
+struct store *store_open_archive(const struct store *of, const char *path, struct error *err)
+{
+    return store_connect(
+        &(struct store_options){path, STORE_ARCHIVE, .migrations = of->options.migrations}, err);
+}
+
 bool store_back_up(struct store *from, struct store *to, int64_t now, struct error *err)
 {
+    int64_t version;
     SQL_RUN(from, SQL_BEGIN_SNAPSHOT);
+    if (!store_read_version(from, &version, err) || !store_migrate(to, version, err))
+        return false;
     SQL_RUN(to, SQL_BEGIN);
     SQL_RUN(to, SQL_RAISE_EPOCH, sql_int(SQL_NUMBER(from, SQL_READ_EPOCH)));
     copy_tables(from, to, true);
@@ -137,7 +157,7 @@ static void pause_scheduling(struct store *store)
 }
 
 /* Until the transaction ends, no server can take the lease. */
-static void make_way(struct store *store, struct restore_plan *plan)
+static void make_way(struct store *from, struct store *store, struct restore_plan *plan)
 {
     struct store_summary old;
     SQL_RUN(store, SQL_BEGIN);
@@ -154,7 +174,8 @@ static void make_way(struct store *store, struct restore_plan *plan)
     plan->epoch = MAX_OF(plan->epoch, old.epoch + 1);
     plan->last_job_id = MAX_OF(plan->last_job_id, old.last_job_id);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        ask_about(store, "DELETE", tables[i].name);
+        if (count_columns(from, &tables[i]))
+            ask_about(store, "DELETE", tables[i].name);
 }
 
 bool store_restore(struct store *from, struct store *to, struct restore_plan *plan,
@@ -165,7 +186,7 @@ bool store_restore(struct store *from, struct store *to, struct restore_plan *pl
     int64_t last_job_id = SQL_NUMBER(from, SQL_LAST_JOB_ID);
     plan->epoch = MAX_OF(plan->epoch, epoch + 1);
     plan->last_job_id = MAX_OF(plan->last_job_id, last_job_id);
-    make_way(to, plan);
+    make_way(from, to, plan);
     copy_tables(from, to, to->driver == &postgres_driver);
     estrange_nodes(to);
     if (plan->pause)

@@ -14,7 +14,9 @@ struct store_summary {
 
 bool store_summarise(struct store *store, struct store_summary *summary, struct error *err);
 
-/* Copies one moment of a store that may be in use, into an empty one. */
+/* A new file for a backup of that store. */
+struct store *store_open_archive(const struct store *of, const char *path, struct error *err);
+/* Copies one moment of a store that may be in use, into such a file, which gets its version. */
 bool store_back_up(struct store *from, struct store *to, int64_t now, struct error *err);
 
 struct restore_plan {
@@ -24,7 +26,7 @@ struct restore_plan {
     int64_t last_job_id;
 };
 
-/* One transaction. ERR_BUSY if a server leads the store, and ERR_EXISTS if it holds a cluster. Sets
- * of values are copied only into a shared store. */
+/* One transaction, between stores of one version. ERR_BUSY if a server leads the store, and
+ * ERR_EXISTS if it holds a cluster. Sets of values are copied only into a shared store. */
 bool store_restore(struct store *from, struct store *to, struct restore_plan *plan,
                    struct error *err);

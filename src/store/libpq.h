@@ -8,11 +8,11 @@
 
 // clang-format off
 #define LIBPQ_FUNCTIONS(X) \
-    X(clear) X(connectdbParams) X(conninfoFree) X(conninfoParse) X(consumeInput) \
+    X(clear) X(cmdStatus) X(connectdbParams) X(conninfoFree) X(conninfoParse) X(consumeInput) \
     X(enterPipelineMode) X(errorMessage) X(finish) X(flush) X(freemem) X(ftype) X(getResult) \
     X(getisnull) X(getlength) X(getvalue) X(isBusy) X(nfields) X(ntuples) X(pingParams) \
     X(pipelineSync) X(resultErrorField) X(resultErrorMessage) X(resultStatus) X(sendPrepare) \
-    X(sendQueryParams) X(sendQueryPrepared) X(setNoticeProcessor) X(setSingleRowMode) \
+    X(sendQueryParams) X(sendQueryPrepared) X(setNoticeReceiver) X(setSingleRowMode) \
     X(setnonblocking) X(socket) X(status)
 // clang-format on
 

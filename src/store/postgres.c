@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #include "store/libpq.h"
+#include "store/migrate.h"
 
 #define POSTGRES_OF(pointer) CONTAINER_OF(pointer, struct postgres, store)
 
@@ -23,8 +24,9 @@ struct postgres {
     struct store store;
     PGconn *connection;
     bool prepared[SQL_STATEMENTS];
-    bool preparing; /* among the queued commands */
-    size_t queued;  /* commands whose results have not been read */
+    bool preparing;  /* among the queued commands */
+    bool committing; /* likewise */
+    size_t queued;   /* commands whose results have not been read */
     size_t queued_bytes;
 };
 
@@ -106,11 +108,14 @@ static struct sql_value column(const PGresult *result, int index)
     return sql_int((int64_t)number);
 }
 
-static void take_result(struct postgres *self, const PGresult *result, const struct sql_call *call)
+static void take_result(struct postgres *self, PGresult *result, const struct sql_call *call)
 {
     ExecStatusType status = pq.resultStatus(result);
-    if (status == PGRES_FATAL_ERROR)
+    if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE)
         take_error(self, result);
+    /* A COMMIT after an error succeeds too, and only its tag says what it did. */
+    if (self->committing && text_equal(pq.cmdStatus(result), "ROLLBACK"))
+        sql_fail(&self->store, ERR_STORE, "the database has rolled the transaction back");
     if (status != PGRES_SINGLE_TUPLE || !call || sql_failed(&self->store))
         return;
     struct sql_value row[SQL_MOST_VALUES];
@@ -138,7 +143,7 @@ static void drain(struct postgres *self, const struct sql_call *last)
     check(self, end && pq.resultStatus(end) == PGRES_PIPELINE_SYNC);
     pq.clear(end);
     self->queued_bytes = 0;
-    self->preparing = false;
+    self->preparing = self->committing = false;
 }
 
 static void settle(struct store *store)
@@ -190,6 +195,7 @@ static void send_call(struct postgres *self, const struct sql_call *call)
     char *text = call->text || !self->prepared[call->statement] ? spell(call) : NULL;
     self->queued_bytes += gather(call, &with);
     self->queued++;
+    self->committing |= call->statement == SQL_COMMIT;
     snprintf(name, sizeof name, "berth%d", (int)call->statement);
     if (text && !call->text) {
         check(self, pq.sendPrepare(self->connection, name, text, count, with.types));
@@ -222,15 +228,25 @@ static void set_up(struct store *store)
 {
     static const char has_tables[] = "SELECT count(*) FROM pg_tables WHERE schemaname = 'berth'";
     ask(store, postgres_session);
-    if (store->options.access != STORE_READ && !ask(store, has_tables))
+    if (store->options.access != STORE_READ && !store->options.must_exist &&
+        !ask(store, has_tables)) {
         ask(store, postgres_schema);
+        migrate_new_store(store);
+    }
     if (!ask(store, "SELECT to_regclass('berth.about') NOTNULL"))
-        sql_fail(store, ERR_STORE, "the database's schema \"berth\" holds no Berth store");
-    sql_check_version(store, ask(store, "SELECT version FROM about"));
+        sql_fail(store, ERR_STORE, "the database's schema \"berth\" holds no Berth store%s",
+                 store->options.must_exist
+                     ? ", though it did: restore a backup, or to start empty, "
+                       "remove store/location and give --store"
+                     : "");
+    migrate_check_version(store);
 }
 
-static void ignore_notice(void *unused, const char *message)
+/* If the wait for a replica is cancelled, the commit succeeds, with only a warning. */
+static void take_notice(void *store, const PGresult *notice)
 {
+    if (text_equal(pq.resultErrorField(notice, PG_DIAG_SOURCE_FUNCTION), "SyncRepWaitForLSN"))
+        sql_fail(store, ERR_STORE, "the database's replica has not confirmed a commit");
 }
 
 static void open_database(struct store *store)
@@ -241,7 +257,7 @@ static void open_database(struct store *store)
         self->connection = libpq_connect(store->options.location, &store->error);
     if (!self->connection)
         return;
-    pq.setNoticeProcessor(self->connection, ignore_notice, NULL);
+    pq.setNoticeReceiver(self->connection, take_notice, store);
     check(self,
           pq.setnonblocking(self->connection, true) == 0 && pq.enterPipelineMode(self->connection));
     set_up(store);

@@ -20,6 +20,7 @@ const char postgres_session[] =
     " ('search_path', 'berth'),"
     " ('default_transaction_isolation', 'read committed'),"
     " ('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on')),"
+    " ('client_min_messages', 'warning'),"
     " ('plan_cache_mode', 'force_generic_plan'),"
     " ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'), ('enable_hashjoin', 'off'),"
     " ('enable_mergejoin', 'off'), ('jit', 'off'),"
@@ -37,6 +38,8 @@ const char postgres_session[] =
     "  WHEN (old.context IS DISTINCT FROM new.context) EXECUTE FUNCTION doubt_blobs();"
 #define UNUSED_IN(table, column) " AND NOT EXISTS (SELECT FROM " table " WHERE " column " = hash)"
 
+const char postgres_lock_schema[] = "SELECT pg_advisory_xact_lock(" LOCK_OF_SCHEMA ")";
+
 const char postgres_schema[] =
     "DO $schema$ BEGIN "
     "PERFORM pg_advisory_xact_lock(" LOCK_OF_SCHEMA ");"
@@ -46,7 +49,7 @@ const char postgres_schema[] =
     "END IF;"
     "CREATE TABLE about (last_id bigint NOT NULL, copied bigint NOT NULL,"
     "  finished bigint NOT NULL, version bigint NOT NULL);"
-    "INSERT INTO about VALUES (0, 0, 0, " SQL_SPELL(SCHEMA_VERSION) ");"
+    "INSERT INTO about VALUES (0, 0, 0, 1);"
     "CREATE TABLE lease (epoch bigint PRIMARY KEY, host text, address text,"
     "  session integer NOT NULL DEFAULT 0, expires timestamptz NOT NULL DEFAULT '-infinity');"
     "INSERT INTO lease VALUES (1000 * extract(epoch FROM clock_timestamp()));"

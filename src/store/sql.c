@@ -129,15 +129,6 @@ bool sql_commit(struct store *store, struct error *err)
     return false;
 }
 
-void sql_check_version(struct store *store, int64_t version)
-{
-    if (version > SCHEMA_VERSION)
-        sql_fail(store, ERR_STORE,
-                 "the store has schema version %d, which is newer than the %d that this Berth "
-                 "reads: run the newer Berth that wrote it. It has not been changed",
-                 (int)version, SCHEMA_VERSION);
-}
-
 bool sql_decode(struct store *store, const struct sql_value *body, const struct schema *schema,
                 void *object)
 {

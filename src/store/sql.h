@@ -8,8 +8,6 @@
 
 #include "store/store.h"
 
-/* A change that an older Berth would misread raises it. */
-#define SCHEMA_VERSION 1
 #define SQL_QUOTE(number) #number
 #define SQL_SPELL(number) SQL_QUOTE(number)
 #define SQL_DEPOSED "another server has taken the lease"
@@ -181,7 +179,6 @@ void sql_begin(struct store *store);
 /* Commits, or after a failure rolls back; then as sql_outcome(). */
 bool sql_commit(struct store *store, struct error *err);
 
-void sql_check_version(struct store *store, int64_t version);
 /* Decodes a record into an initialised object, or fails the store. */
 bool sql_decode(struct store *store, const struct sql_value *body, const struct schema *schema,
                 void *object);

@@ -18,10 +18,14 @@ enum store_access {
 struct store_options {
     const char *location; /* a postgresql:// address, or the path of an SQLite file */
     enum store_access access;
-    /* The rest is for PostgreSQL. A write fails unless the lease is still of this epoch. */
+    /* These three are for PostgreSQL. A write fails unless the lease is still of this epoch. */
     int64_t epoch;
     int64_t patience_ms;        /* with a database that has gone silent; 0: half a minute */
     const atomic_bool *give_up; /* another thread may set it, to make a call fail soon */
+    /* For SQLite. While room is short, it is kept at the bytes that are unused within the file. */
+    _Atomic int64_t *spare;
+    bool must_exist; /* a shared store is then not made; a file has store/witness.h for that */
+    const struct migrations *migrations; /* NULL for this Berth's own */
 };
 
 /* Whether several servers can use it, so that they need store/lease.h. */
@@ -29,7 +33,8 @@ bool store_is_shared(const char *location);
 /* Whether it is well formed. No error from any call here quotes a password. */
 bool store_check_location(const char *location, struct error *err);
 
-/* Refuses a store of a newer version. ERR_UNREACHABLE if only waiting could help. */
+/* Refuses a store of a newer version, but not an older. ERR_UNREACHABLE if only waiting could help.
+ */
 struct store *store_connect(const struct store_options *options, struct error *err);
 struct store *store_open(const char *location, enum store_access access, struct error *err);
 void store_close(struct store *store);
@@ -43,6 +48,8 @@ const char *store_name(const struct store *store);
  * again if it has one, and load it anew. A sync that failed cannot be trusted a second time. */
 bool store_write(struct store *store, struct batch *batch);
 
+/* Whether every unfinished job has its script and environment. */
+bool store_check_blobs(struct store *store, struct error *err);
 /* Gives the core every record but the finished jobs and steps. core_start() comes next. */
 bool store_load(struct store *store, struct core *core, int64_t *last_job_id, struct error *err);
 bool store_read_epoch(struct store *store, int64_t *epoch, struct error *err);

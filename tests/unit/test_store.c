@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "both_stores.h"
 #include "core/state.h"
 #include "store/copy.h"
 #include "store/lease.h"
@@ -409,6 +409,25 @@ static void a_leader_paused_in_a_write_holds_no_one_up(void **state)
     store_close(former);
 }
 
+static void a_commit_after_an_error_is_not_taken_for_one(void **state)
+{
+    struct error err;
+    sql_begin(*state);
+    sql_run(*state, &(struct sql_call){SQL_OTHER, .text = "SELECT 1 / 0"});
+    assert_false(sql_outcome(*state, &err));
+    assert_false(sql_commit(*state, &err));
+}
+
+static void a_store_that_has_vanished_is_not_made_again(void **state)
+{
+    struct error err;
+    sql_run(*state, &(struct sql_call){SQL_OTHER, .text = "DROP SCHEMA berth CASCADE"});
+    assert_true(sql_outcome(*state, &err));
+    assert_null(
+        store_connect(&(struct store_options){location, STORE_WRITE, .must_exist = true}, &err));
+    assert_non_null(strstr(err.text, "restore a backup"));
+}
+
 static void a_silent_database_is_given_up(void **state)
 {
     struct store *store = connect_again();
@@ -420,21 +439,6 @@ static void a_silent_database_is_given_up(void **state)
     assert_int_equal(err.code, ERR_UNREACHABLE);
     assert_true(sql_commit(*state, &err));
     store_close(store);
-}
-
-/* The script lies in some folder above the program. */
-static int run_with_postgres(char *self)
-{
-    char *folder = program_folder();
-    for (char *end; (end = strrchr(folder, '/')); *end = '\0') {
-        char *script = text_format("%s/tests/e2e/postgres.py", folder);
-        if (access(script, R_OK) == 0)
-            execl("/usr/bin/python3", "/usr/bin/python3", "-B", script, self, NULL);
-        free(script);
-    }
-    free(folder);
-    print_error("cannot run tests/e2e/postgres.py\n");
-    return 1;
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_store, close_store)
@@ -460,12 +464,13 @@ int main(int argc, char **argv)
         TEST(a_lease_that_is_held_cannot_be_taken),
         TEST(a_former_leader_can_neither_write_nor_renew),
         TEST(a_leader_paused_in_a_write_holds_no_one_up),
+        TEST(a_commit_after_an_error_is_not_taken_for_one),
+        TEST(a_store_that_has_vanished_is_not_made_again),
         TEST(a_silent_database_is_given_up),
     };
     if (argc > 1)
         location = argv[1];
     if (cmocka_run_group_tests(tests, NULL, NULL))
         return 1;
-    fflush(NULL);
     return argc > 1 ? cmocka_run_group_tests(leases, NULL, NULL) : run_with_postgres(argv[0]);
 }
