@@ -6,6 +6,9 @@
 #include "core/jobs.h"
 #include "core/reservations.h"
 
+/* A page is full once it has this many nodes and tenants together. */
+enum { PAGE_ITEMS = 1000 };
+
 static void hide(const struct call *call, struct resources *list)
 {
     VEC_EACH (def, &call->core->cluster.resources)
@@ -59,7 +62,7 @@ static void hide_reservations(const struct call *call, struct strings *queues)
     }
 }
 
-bool on_list_cluster(struct call *call, struct error *err)
+static void show_site(struct call *call)
 {
     struct cluster *cluster = &call->core->cluster;
     struct reply *reply = &call->reply;
@@ -74,14 +77,37 @@ bool on_list_cluster(struct call *call, struct error *err)
         object_copy(&queue_schema, queue, &(*live)->queue);
         show_rules(call, &(*live)->pool, &queue->rules);
     }
-    for (size_t i = 0; !call->request->skip_nodes && i < cluster->nodes.count; i++) {
-        struct live_node *live = cluster->nodes.items[i];
-        struct node *node = VEC_ADD(&reply->nodes);
-        object_copy(&node_schema, node, &live->node);
-        reservations_show_node(live, node);
-        hide_reservations(call, &node->reservations);
-        name_tasks(call, &node->tenants);
-        show_use(call, &live->stock, &node->resources_available, &node->resources_assigned);
+}
+
+static void show_node(struct call *call, struct live_node *live)
+{
+    struct node *node = VEC_ADD(&call->reply.nodes);
+    object_copy(&node_schema, node, &live->node);
+    reservations_show_node(live, node);
+    hide_reservations(call, &node->reservations);
+    name_tasks(call, &node->tenants);
+    show_use(call, &live->stock, &node->resources_available, &node->resources_assigned);
+}
+
+static void show_nodes(struct call *call)
+{
+    const struct cluster *cluster = &call->core->cluster;
+    const char *first = call->request->first_node;
+    size_t most = call->request->kind == REQUEST_PREVIEW_CONFIG ? SIZE_MAX : PAGE_ITEMS;
+    size_t at = first ? cluster_node_index(cluster, first) : 0;
+    for (size_t items = 0; at < cluster->nodes.count && items < most; at++) {
+        show_node(call, cluster->nodes.items[at]);
+        items += 1 + cluster->nodes.items[at]->node.tenants.count;
     }
+    if (at < cluster->nodes.count)
+        call->reply.next_node = text_copy(cluster->nodes.items[at]->node.name);
+}
+
+bool on_list_cluster(struct call *call, struct error *err)
+{
+    if (!call->request->first_node)
+        show_site(call);
+    if (!call->request->skip_nodes)
+        show_nodes(call);
     return true;
 }

@@ -105,6 +105,7 @@ static const struct attr request_attrs[] = {
     {REQUEST(13, signal, OBJECT), .schema = &job_signal_schema},
     {REQUEST(14, filter, OBJECT), .schema = &filter_schema},
     {REQUEST(15, skip_nodes, BOOL)},
+    {REQUEST(19, first_node, TEXT)},
     {REQUEST(16, change, OBJECT), .schema = &config_change_schema},
     {REQUEST(17, with_estimates, BOOL)},
     {REQUEST(18, keeper, ENUM), .words = keeper_words},
@@ -167,6 +168,7 @@ static const struct attr reply_attrs[] = {
     {REPLY(11, settings, OBJECT), .schema = &settings_schema},
     {REPLY(12, queues, OBJECTS), .schema = &queue_schema},
     {REPLY(13, nodes, OBJECTS), .schema = &node_schema},
+    {REPLY(17, next_node, TEXT)},
     {REPLY(14, resources, OBJECTS), .schema = &resource_def_schema},
     {REPLY(15, why, OBJECT), .schema = &why_schema},
     {REPLY(30, failed_change, INT)},
@@ -195,6 +197,16 @@ bool request_is_change(enum request_kind kind)
            kind != REQUEST_LIST_STEPS && kind != REQUEST_ATTEND && kind != REQUEST_TRUST &&
            kind != REQUEST_PREVIEW_CONFIG && kind != REQUEST_LIST_JOURNAL &&
            kind != REQUEST_READ_FEED && kind != REQUEST_READ_METRICS && kind != REQUEST_API_TOKEN;
+}
+
+void reply_add_nodes(struct reply *listing, struct reply *page)
+{
+    VEC_EACH (node, &page->nodes)
+        *VEC_ADD(&listing->nodes) = *node;
+    VEC_FREE(&page->nodes);
+    listing->error = page->error;
+    text_set(&listing->next_node, page->next_node);
+    object_free(&reply_schema, page);
 }
 
 bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid)

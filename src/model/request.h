@@ -31,7 +31,8 @@ enum request_kind {
     REQUEST_WAIT,         /* one target -> jobs, once it has finished */
     REQUEST_READ_FILES,   /* one target -> files */
     REQUEST_LIST_JOBS,    /* targets or filter, with_estimates -> jobs, next */
-    REQUEST_LIST_CLUSTER, /* skip_nodes -> settings, resources, queues, nodes */
+    /* skip_nodes, first_node -> settings, resources, queues, nodes, next_node */
+    REQUEST_LIST_CLUSTER,
     REQUEST_CONFIGURE,    /* change */
     REQUEST_CLOSE,        /* starts no more jobs, cancels those that run, and replies at once */
     REQUEST_TRY,  /* as a submit, but changes nothing -> jobs, with an estimate and a claim */
@@ -157,6 +158,7 @@ struct request {
     struct job_filter filter;
     bool with_estimates;
     bool skip_nodes;
+    char *first_node; /* asks only for the page of nodes that starts here */
     struct config_change change;
     struct config_changes changes;
     bool dry_run;
@@ -215,6 +217,7 @@ struct reply {
     struct resource_defs resources;
     struct queues queues;
     struct nodes nodes; /* in the order of host_compare() */
+    char *next_node;    /* the `first_node` of the next page; NULL on the last */
     struct why why;
     int64_t failed_change; /* an index into `changes` */
     struct account_page account_page;
@@ -243,6 +246,9 @@ extern const struct schema reply_schema;
 
 /* Whether it can change something, and so needs a key. */
 bool request_is_change(enum request_kind kind);
+
+/* Moves a further page of nodes into the listing, with its error and its `next_node`; frees it. */
+void reply_add_nodes(struct reply *listing, struct reply *page);
 
 bool job_filter_wants_owner(const struct job_filter *filter, int64_t uid);
 bool job_filter_matches(const struct job_filter *filter, const struct job *job);

@@ -149,17 +149,29 @@ static bool configure(struct replay *replay, const struct variant *variant)
            set_sched(replay, "preempt_order", variant->preempt_order);
 }
 
+static void list_cluster(struct replay *replay, struct reply *cluster)
+{
+    struct request request;
+    object_init(&request_schema, &request);
+    object_init(&reply_schema, cluster);
+    request.kind = REQUEST_LIST_CLUSTER;
+    consult(replay, &request, cluster);
+    while (cluster->next_node) {
+        struct reply page;
+        object_init(&reply_schema, &page);
+        request.first_node = cluster->next_node;
+        consult(replay, &request, &page);
+        reply_add_nodes(cluster, &page);
+    }
+}
+
 /* The core is asked for its nodes, since a change may have added some. */
 static void connect_nodes(struct replay *replay)
 {
-    struct request request;
     struct reply cluster;
     struct buf policy = {0};
     int64_t link = CLIENT_LINK;
-    object_init(&request_schema, &request);
-    object_init(&reply_schema, &cluster);
-    request.kind = REQUEST_LIST_CLUSTER;
-    consult(replay, &request, &cluster);
+    list_cluster(replay, &cluster);
     replay->schedule->procs = 0;
     VEC_EACH (node, &cluster.nodes) {
         struct report hello = {REPORT_HELLO, node->name, node->facts};

@@ -156,18 +156,23 @@ bool answer_why(struct exchange *exchange, struct error *err)
 bool answer_nodes(struct exchange *exchange, struct error *err)
 {
     unsigned states;
-    if (!read_states(&exchange->query, node_condition_words, &states, err) ||
-        !exchange_ask(exchange, REQUEST_LIST_CLUSTER, err))
+    if (!read_states(&exchange->query, node_condition_words, &states, err))
         return false;
     list_begin(exchange);
-    VEC_EACH (node, &exchange->reply.nodes)
-        if (states >> node_condition(node) & 1)
-            list_add(exchange, node);
+    do {
+        if (!exchange_ask(exchange, REQUEST_LIST_CLUSTER, err))
+            return false;
+        VEC_EACH (node, &exchange->reply.nodes)
+            if (states >> node_condition(node) & 1)
+                list_add(exchange, node);
+        text_set(&exchange->request.first_node, exchange->reply.next_node);
+    } while (exchange->request.first_node);
     return list_end(exchange, json_null());
 }
 
 bool answer_node(struct exchange *exchange, struct error *err)
 {
+    text_set(&exchange->request.first_node, exchange->subject);
     if (!exchange_ask(exchange, REQUEST_LIST_CLUSTER, err))
         return false;
     VEC_EACH (node, &exchange->reply.nodes)

@@ -1,11 +1,13 @@
 """Mock nodes: `berth up --mock-nodes`."""
 
 import contextlib
+import resource
 import socket
 import subprocess
 
 import pytest
 from cluster import wait_until
+from web_client import Web
 
 
 def mock_nodes(cluster):
@@ -79,6 +81,15 @@ def test_too_few_descriptors_are_named(stopped):
     result = stopped.run("sh", "-c", "ulimit -n 300; berth up --mock-nodes 100")
     assert result.returncode and "ulimit -n 356" in result.stderr
     assert "mock" not in stopped.up()
+
+
+@pytest.mark.skipif(resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 1400, reason="too few files")
+def test_listings_have_each_node_of_several_pages(stopped):
+    web = Web(stopped, "--mock-nodes", 1100)
+    names = [f"mock{number}" for number in range(1, 1101)] + ["node1"]
+    assert [node["name"] for node in stopped.status()["nodes"]] == names
+    assert [node["name"] for node in web.get("nodes?fields=name")["nodes"]] == names
+    assert web.get("nodes/mock1050")["name"] == "mock1050"
 
 
 def test_history_keeps_to_its_size(mocked):

@@ -95,6 +95,12 @@ bool client_list_cluster(bool with_nodes, struct reply *reply)
     request_init(&request, REQUEST_LIST_CLUSTER);
     request.skip_nodes = !with_nodes;
     bool ok = client_call(&request, reply);
+    while (ok && reply->next_node) {
+        struct reply page;
+        text_set(&request.first_node, reply->next_node);
+        ok = client_call(&request, &page);
+        reply_add_nodes(reply, &page);
+    }
     request_free(&request);
     return ok;
 }
