@@ -222,10 +222,20 @@ static _Noreturn void become_script(struct child *child, int complaint)
     _exit(is_nodes ? LAUNCH_NODE_FAULT : EXIT_FAILURE);
 }
 
+/* An empty script would run, and pass for a success. */
+static bool has_files(const struct order *order)
+{
+    return order->rank != 0 || ((!order->job.script_hash || order->files.script.size) &&
+                                (!order->job.context_hash || order->files.context.size));
+}
+
 bool launch_read_context(struct launch *launch, struct error *err)
 {
     const struct buf *bytes = &launch->order->files.context;
     object_free(&context_schema, &launch->context);
+    if (!has_files(launch->order))
+        return FAIL(err, ERR_STORE,
+                    "the store has lost this job's script or environment: submit it again");
     if (!bytes->size ||
         (codec_decode(&context_schema, &launch->context, bytes->data, bytes->size, err) &&
          object_check(&context_schema, &launch->context, err)))
