@@ -101,6 +101,7 @@ program(berth-pmi src/mpi/main.c USES mpi)
 program(berth src/cli/main.c USES cli/berth cli/pbs cli/slurm)
 program(berth-submit src/cli/submit.c USES cli/pbs cli/slurm)
 add_dependencies(berth berth-submit)
+include(cmake/static_submit.cmake)
 add_custom_command(TARGET berth POST_BUILD VERBATIM
   COMMAND sh -ec "for name in $(./berth --command-names); do ln -sf berth $name; done"
   COMMAND ln -sf berth-submit qsub

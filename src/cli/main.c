@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/berth/commands.h"
+#include "cli/berth/look_up.h"
 #include "cli/pbs/commands.h"
 #include "cli/slurm/commands.h"
 #include "command/report.h"
@@ -28,6 +29,8 @@ static int run(const char *name, int argc, char **argv)
                 return command->run(argc, argv);
     if (argc == 2 && text_equal(argv[1], "--command-names"))
         return print_names();
+    if (argc > 1 && text_equal(argv[1], LOOK_UP_OPTION))
+        return look_up_main(argc - 2, argv + 2);
     return berth_main(argc, argv);
 }
 

@@ -1,5 +1,5 @@
-/* qsub and sbatch again, as a program of their own. Scripts run them in loops, and relocating the
- * other commands' tables would take a fifth of each call. */
+/* qsub and sbatch again, as a program of their own, which is usually static. Scripts run them in
+ * loops, and relocating the other commands' tables would take a fifth of each call. */
 
 #include <errno.h>
 
