@@ -75,20 +75,31 @@ static void add_row(struct table *table, const struct job *job, int64_t now)
     strings_free(&hosts);
 }
 
-static void print_text(const struct reply *reply)
+/* It keeps rows and not jobs, and of JSON nothing, since there may be millions. */
+struct listing {
+    bool json;
+    struct table table;
+    struct ints ids; /* in order */
+};
+
+static void take_job(void *state, const struct job *job, const struct reply *reply)
 {
-    struct table table = table_new("JOB NAME USER RUNS STATE TIME NODES DETAIL");
-    VEC_EACH (job, &reply->jobs)
-        add_row(&table, job, reply->now);
-    table_print(&table);
+    struct listing *listing = state;
+    if (listing->json) {
+        fputs(listing->ids.count ? ",\n" : "{\n  \"jobs\": [\n", stdout);
+        json_print_nested(json_from_object(&job_schema, job), 2);
+    } else {
+        add_row(&listing->table, job, reply->now);
+    }
+    *VEC_ADD(&listing->ids) = job->id;
 }
 
-static void print_json(const struct reply *reply)
+static void finish(struct listing *listing)
 {
-    json_t *jobs = json_array();
-    VEC_EACH (job, &reply->jobs)
-        json_array_append_new(jobs, json_from_object(&job_schema, job));
-    json_print(json_pack("{so}", "jobs", jobs));
+    if (listing->json)
+        puts(listing->ids.count ? "\n  ]\n}" : "{\n  \"jobs\": []\n}");
+    else
+        table_print(&listing->table);
 }
 
 static bool read_targets(const struct strings *words, struct job_refs *targets, struct error *err)
@@ -99,16 +110,16 @@ static bool read_targets(const struct strings *words, struct job_refs *targets, 
     return true;
 }
 
-static bool check_found(const struct job_refs *targets, const struct jobs *jobs, struct error *err)
+static bool check_found(const struct job_refs *targets, const struct ints *ids, struct error *err)
 {
-    VEC_EACH (target, targets) {
-        bool found = false;
-        VEC_EACH (job, jobs)
-            found = found || job->id == target->id;
-        if (!found)
-            return FAIL(err, ERR_UNKNOWN_JOB, "there is no job %" PRId64, target->id);
-    }
-    return true;
+    struct spans found = {0};
+    bool ok = true;
+    spans_set(&found, ids);
+    VEC_EACH (target, targets)
+        ok = ok && (spans_contain(&found, target->id) ||
+                    FAIL(err, ERR_UNKNOWN_JOB, "there is no job %" PRId64, target->id));
+    VEC_FREE(&found);
+    return ok;
 }
 
 int berth_jobs(int argc, char **argv)
@@ -122,11 +133,15 @@ int berth_jobs(int argc, char **argv)
     object_init(&reply_schema, &reply);
     if (choices.all)
         request.filter.finished_since = 0;
-    bool ok =
-        read_targets(&words, &request.targets, &reply.error) && client_list_jobs(&request, &reply);
+    struct listing listing = {choices.json,
+                              table_new("JOB NAME USER RUNS STATE TIME NODES DETAIL")};
+    bool ok = read_targets(&words, &request.targets, &reply.error) &&
+              client_each_job(&request, take_job, &listing, &reply);
     if (ok)
-        (choices.json ? print_json : print_text)(&reply);
-    ok = ok && check_found(&request.targets, &reply.jobs, &reply.error);
+        finish(&listing);
+    ok = ok && check_found(&request.targets, &listing.ids, &reply.error);
+    strings_free(&listing.table.cells);
+    VEC_FREE(&listing.ids);
     int status = ok ? 0 : berth_fail(&reply.error);
     reply_free(&reply);
     request_free(&request);

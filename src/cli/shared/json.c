@@ -1,6 +1,7 @@
 #include "cli/shared/json.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "model/resource.h"
 
@@ -108,6 +109,20 @@ static int add_to_buf(const char *bytes, size_t size, void *out)
 {
     buf_add(out, bytes, size);
     return 0;
+}
+
+void json_print_nested(json_t *value, int depth)
+{
+    struct buf text = {0};
+    json_dump_callback(value, add_to_buf, &text, JSON_REAL_PRECISION(15) | JSON_INDENT(2));
+    for (const char *line = buf_text(&text); *line;) {
+        size_t size = strcspn(line, "\n");
+        size += line[size] == '\n';
+        printf("%*s%.*s", 2 * depth, "", (int)size, line);
+        line += size;
+    }
+    buf_free(&text);
+    json_decref(value);
 }
 
 void json_append(json_t *value, struct buf *out)
