@@ -48,6 +48,20 @@ const char *text_after(const char *text, const char *prefix)
     return text;
 }
 
+char *text_lower(char *text)
+{
+    for (char *c = text; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return text;
+}
+
+char *text_upper(char *text)
+{
+    for (char *c = text; *c; c++)
+        *c = (char)toupper((unsigned char)*c);
+    return text;
+}
+
 size_t text_utf8_size(const char *text)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -18,6 +18,10 @@ bool text_equal(const char *a, const char *b);
 const char *text_or(const char *text, const char *fallback);
 /* What follows `prefix`, or NULL if `text` does not start with it. */
 const char *text_after(const char *text, const char *prefix);
+/* Each changes the ASCII letters in place, and returns `text`. */
+char *text_lower(char *text);
+char *text_upper(char *text);
+
 /* The size of the UTF-8 character that `text` starts with, or 0 if it is malformed. */
 size_t text_utf8_size(const char *text);
 

@@ -1,6 +1,5 @@
 #include "command/page.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,9 +85,7 @@ static void roff_item(const char *term, const char *text, FILE *out)
 
 static void heading(const struct page *page, const char *title)
 {
-    char *capitals = text_copy(title);
-    for (char *c = capitals; *c; c++)
-        *c = (char)toupper((unsigned char)*c);
+    char *capitals = text_upper(text_copy(title));
     page->style->heading(capitals, page->out);
     free(capitals);
 }

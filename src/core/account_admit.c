@@ -1,6 +1,5 @@
 /* What accounts, QoS and quotas have to say about a job as it is submitted or altered. */
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "core/accounts.h"
@@ -111,9 +110,7 @@ static void settle_case(const struct tree *known, char **name)
 {
     if (!*name || entry_find(known, *name))
         return;
-    char *lower = text_copy(*name);
-    for (char *c = lower; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    char *lower = text_lower(text_copy(*name));
     if (entry_find(known, lower))
         text_set(name, lower);
     free(lower);

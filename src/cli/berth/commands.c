@@ -7,10 +7,7 @@
 #include "cli/berth/doctor.h"
 #include "cli/berth/events.h"
 #include "cli/berth/hook.h"
-#include "cli/berth/logs.h"
 #include "cli/berth/token.h"
-#include "cli/berth/wait.h"
-#include "cli/berth/web_token.h"
 #include "command/report.h"
 
 static const struct command subcommands[] = {

@@ -23,6 +23,9 @@ int berth_hand_over(int argc, char **argv);
 int berth_value(int argc, char **argv);
 int berth_why(int argc, char **argv);
 int berth_usage(int argc, char **argv);
+int berth_wait(int argc, char **argv);
+int berth_logs(int argc, char **argv);
+int berth_api_token(int argc, char **argv);
 
 extern const struct manual berth_manual;
 extern const struct manual berth_help_manual;
@@ -39,7 +42,9 @@ extern const struct manual berth_hook_test_manual;
 extern const struct manual berth_import_manual;
 extern const struct manual berth_config_manual;
 extern const struct manual berth_config_log_manual;
-
+extern const struct manual berth_wait_manual;
+extern const struct manual berth_logs_manual;
+extern const struct manual berth_api_token_manual;
 extern const struct manual berth_value_manual;
 extern const struct manual berth_usage_manual;
 extern const struct manual berth_why_manual;

@@ -11,12 +11,13 @@
 #include "base/units.h"
 #include "cli/berth/commands.h"
 #include "cli/berth/each_tasks.h"
+#include "cli/berth/option_values.h"
 #include "cli/berth/table.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
 #include "cli/shared/submission.h"
 
-enum { LONGEST_PAUSE_MS = 200, NODE_CHECK_MS = 2000, SIGNALLED = 128 };
+enum { LONGEST_PAUSE_MS = 200, NODE_CHECK_MS = 2000 };
 
 /* A job falls back on another folder, where a maintenance command could do harm. */
 #define SCRIPT "#!/bin/sh\ncd -- \"$1\" && shift && exec \"$@\"\n"
@@ -38,18 +39,11 @@ static bool set_method(void *target, const char *value, struct error *err)
     return FAIL(err, ERR_USAGE, "--method is '%.80s': give share, lower or suspend", value);
 }
 
-static bool set_timeout(void *target, const char *value, struct error *err)
-{
-    int64_t *seconds = target;
-    return (duration_parse(value, seconds) && *seconds > 0 && *seconds <= MOST_SECONDS) ||
-           FAIL(err, ERR_USAGE, "--timeout is '%.80s': give [[hours:]minutes:]seconds", value);
-}
-
 static const struct option_def options[] = {
     {0, "hosts", OPTION_SETS_TEXT(struct choices, hosts), "node[1-4]", "only these nodes"},
     {0, "method", OPTION_VALUE, set_method, offsetof(struct choices, method), "lower",
      "how a busy node's jobs make way: share (the default), lower or suspend"},
-    {0, "timeout", OPTION_VALUE, set_timeout, offsetof(struct choices, timeout), "10:00",
+    {0, "timeout", OPTION_VALUE, option_set_span, offsetof(struct choices, timeout), "10:00",
      "stop the command after this long"},
     {0, "chdir", OPTION_SETS_TEXT(struct choices, folder), "/",
      "run in this folder, not the present one"},
@@ -101,9 +95,7 @@ static void describe_job(const struct choices *choices, const struct strings *co
     strings_give(&context->args, path_absolute(job->submit_dir, text_or(choices->folder, ".")));
     VEC_EACH (word, command)
         strings_add(&context->args, *word);
-    for (char **pair = environ; *pair; pair++)
-        if (strchr(*pair, '='))
-            strings_add(&context->env, *pair);
+    submission_add_variables(context);
 }
 
 static bool submit_all(const struct choices *choices, const struct strings *command, char **argv,
@@ -225,7 +217,7 @@ static int run(const struct choices *choices, const struct strings *command, cha
     (choices->json ? print_json : print_table)(tasks);
     if (!ok)
         return berth_fail(&err);
-    return interruption ? SIGNALLED + interruption : status;
+    return interruption ? (int)step_exit_status(0, interruption) : status;
 }
 
 int berth_each(int argc, char **argv)

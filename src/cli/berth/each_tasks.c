@@ -5,21 +5,8 @@
 
 #include "base/hostlist.h"
 #include "cli/shared/client.h"
+#include "cli/shared/nodes.h"
 #include "cli/shared/submission.h"
-
-enum { SIGNALLED = 128 };
-
-static int compare_node(const void *name, const void *node)
-{
-    return host_compare(name, ((const struct node *)node)->name);
-}
-
-static const struct node *find_node(const struct nodes *nodes, const char *name)
-{
-    return nodes->count
-               ? bsearch(name, nodes->items, nodes->count, sizeof(struct node), compare_node)
-               : NULL;
-}
 
 void task_abandon(struct task *task, const char *result)
 {
@@ -39,26 +26,26 @@ void task_abandon(struct task *task, const char *result)
     request_free(&request);
 }
 
-static void abandon_down(struct tasks *tasks, const struct nodes *nodes)
+static void abandon_down(struct tasks *tasks, const struct reply *cluster)
 {
     VEC_EACH (task, tasks) {
-        const struct node *node = find_node(nodes, task->node);
+        const struct node *node = node_named(cluster, task->node);
         if (!node || !node->connected || node->halted)
             task_abandon(task, "down");
     }
 }
 
-static bool choose_hosts(const char *list, const struct nodes *nodes, struct strings *hosts,
+static bool choose_hosts(const char *list, const struct reply *cluster, struct strings *hosts,
                          struct error *err)
 {
     if (list && !hostlist_expand(list, hosts, err))
         return false;
-    for (size_t i = 0; !list && i < nodes->count; i++)
-        if (!nodes->items[i].facts.login)
-            strings_add(hosts, nodes->items[i].name);
+    for (size_t i = 0; !list && i < cluster->nodes.count; i++)
+        if (!cluster->nodes.items[i].facts.login)
+            strings_add(hosts, cluster->nodes.items[i].name);
     hostlist_sort_unique(hosts);
     VEC_EACH (host, hosts)
-        if (!find_node(nodes, *host))
+        if (!node_named(cluster, *host))
             return FAIL(err, ERR_UNKNOWN_NODE, "there is no node '%.80s': berth status lists them",
                         *host);
     return hosts->count ||
@@ -81,10 +68,10 @@ bool tasks_make(const char *hosts, struct tasks *tasks, struct error *err)
     struct strings names = {0};
     struct reply cluster;
     bool ok = client_list_cluster(true, &cluster) && check_cluster(&cluster, &cluster.error) &&
-              choose_hosts(hosts, &cluster.nodes, &names, &cluster.error);
+              choose_hosts(hosts, &cluster, &names, &cluster.error);
     for (size_t i = 0; ok && i < names.count; i++)
         *VEC_ADD(tasks) = (struct task){text_copy(names.items[i]), .exit_status = UNSET};
-    abandon_down(tasks, &cluster.nodes);
+    abandon_down(tasks, &cluster);
     *err = cluster.error;
     reply_free(&cluster);
     strings_free(&names);
@@ -106,7 +93,7 @@ bool tasks_check_nodes(struct tasks *tasks, struct error *err)
     struct reply cluster;
     bool ok = client_list_cluster(true, &cluster);
     if (ok)
-        abandon_down(tasks, &cluster.nodes);
+        abandon_down(tasks, &cluster);
     *err = cluster.error;
     reply_free(&cluster);
     return ok;
@@ -134,7 +121,7 @@ static void take_result(struct task *task, const struct run *run)
         task->result = text_format("%s%s%s", outcome_words[run->outcome], run->note ? ": " : "",
                                    text_or(run->note, ""));
     } else if (run->exit_signal) {
-        task->exit_status = SIGNALLED + run->exit_signal;
+        task->exit_status = step_exit_status(0, run->exit_signal);
         task->result = text_format("signal %" PRId64, run->exit_signal);
     } else {
         task->exit_status = run->exit_code;

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/date.h"
 #include "base/ranges.h"
 #include "cli/berth/commands.h"
 #include "cli/berth/config.h"
@@ -13,6 +14,8 @@
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
 #include "command/report.h"
+
+#define RSUB_TIME "%Y%m%d%H%M"
 
 enum { MOST_FAULTS_SHOWN = 50, MOST_LINES_SHOWN = 40 }; /* the second in characters */
 
@@ -56,14 +59,6 @@ static const struct {
     {"needs_hook", "Needs a hook"},
 };
 
-static void add_date(int64_t when, struct buf *out)
-{
-    struct tm date;
-    char text[32];
-    if (localtime_r(&(time_t){when}, &date))
-        buf_add(out, text, strftime(text, sizeof text, "%Y%m%d%H%M", &date));
-}
-
 static void format_text(const struct import *import, struct buf *out)
 {
     plan_format(&import->plan, out);
@@ -71,9 +66,9 @@ static void format_text(const struct import *import, struct buf *out)
         buf_add_text(out, "\n# qmgr cannot make reservations. --apply does as these would:\n");
     VEC_EACH (window, &import->windows) {
         buf_add_text(out, "# pbs_rsub -N dedicated -R ");
-        add_date(window->start, out);
+        date_add(window->start, RSUB_TIME, out);
         buf_add_text(out, " -E ");
-        add_date(window->end, out);
+        date_add(window->end, RSUB_TIME, out);
         buf_add_text(out, " --hosts PBS_ALL\n");
     }
 }

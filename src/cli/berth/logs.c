@@ -1,4 +1,4 @@
-#include "cli/berth/logs.h"
+/* `berth logs JOB`: a job's output, from its file if that is here, and else from its first node. */
 
 #include <errno.h>
 #include <fcntl.h>

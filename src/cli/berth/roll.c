@@ -9,6 +9,7 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "cli/berth/commands.h"
+#include "cli/berth/option_values.h"
 #include "cli/berth/roll_show.h"
 #include "cli/pbs/reservation.h"
 #include "cli/shared/client.h"
@@ -27,19 +28,6 @@ static bool add_word(void *list, const char *value, struct error *err)
 {
     strings_add(list, value);
     return true;
-}
-
-static bool set_count(void *count, const char *value, struct error *err)
-{
-    return (number_parse(value, count) && *(int64_t *)count > 0) ||
-           FAIL(err, ERR_USAGE, "'%.80s' is not a number of nodes: give 1 or more", value);
-}
-
-static bool set_duration(void *target, const char *value, struct error *err)
-{
-    int64_t *seconds = target;
-    return (duration_parse(value, seconds) && *seconds > 0 && *seconds <= MOST_SECONDS) ||
-           FAIL(err, ERR_USAGE, "--duration is '%.80s': give [[hours:]minutes:]seconds", value);
 }
 
 static bool parse_with_offset(const char *text, int64_t *when)
@@ -74,9 +62,9 @@ static const struct option_def options[] = {
     {0, "hosts", READ_BY(add_word, hosts), "node[1-8]",
      "the nodes: names and ranges, RESOURCE=VALUE, PBS_ALL, or - to read them"},
     {0, "except", READ_BY(add_word, except), "node3", "but not these"},
-    {0, "at-once", READ_BY(set_count, order.roll.at_once), "4",
+    {0, "at-once", READ_BY(option_set_count, order.roll.at_once), "4",
      "how many may be in maintenance together; the default is 1"},
-    {0, "duration", READ_BY(set_duration, order.roll.duration), "30:00",
+    {0, "duration", READ_BY(option_set_span, order.roll.duration), "30:00",
      "how long a node's turn takes, and the limit on each of its steps"},
     {0, "by", READ_BY(set_deadline, order.roll.deadline), "now+3days",
      "wait for nodes to fall idle, but finish by then"},
@@ -86,7 +74,7 @@ static const struct option_def options[] = {
      .help = "after the command, reboot and wait for a new boot id"},
     {0, "reboot-command", OPTION_SETS_TEXT(struct choices, order.reboot_command), "COMMAND",
      "reboot with this, in place of the server's reboot_program"},
-    {0, "max-failures", READ_BY(set_count, order.roll.most_failures), "3",
+    {0, "max-failures", READ_BY(option_set_count, order.roll.most_failures), "3",
      "stop once this many nodes have failed; the default is 1"},
     {0, "comment", OPTION_SETS_TEXT(struct choices, order.roll.comment), "firmware",
      "what a node shows during its turn"},

@@ -1,8 +1,8 @@
 #include "cli/berth/say.h"
 
 #include <stdio.h>
-#include <time.h>
 
+#include "base/date.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -17,10 +17,7 @@ void say(const char *label, struct buf *line)
 
 void say_add_time(int64_t when, struct buf *line)
 {
-    struct tm local;
-    char text[32];
-    strftime(text, sizeof text, "%F %T", localtime_r(&(time_t){when}, &local));
-    buf_add_text(line, text);
+    date_add(when, "%F %T", line);
 }
 
 void say_add_future(int64_t when, int64_t now, struct buf *line)

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "cli/berth/commands.h"
+#include "cli/berth/option_values.h"
 #include "cli/berth/say.h"
 #include "cli/berth/table.h"
 #include "cli/shared/client.h"
@@ -19,39 +20,15 @@ struct choices {
     bool json;
 };
 
-bool option_set_span(void *life, const char *value, struct error *err)
-{
-    static const struct {
-        const char *suffix;
-        int64_t seconds;
-    } units[] = {{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-    const char *rest = value;
-    int64_t count;
-    int64_t seconds = 0;
-    if (!duration_parse(value, &seconds) && number_scan(&rest, &count) && count <= INT32_MAX)
-        for (size_t i = 0; i < COUNT_OF(units); i++)
-            seconds = text_equal(rest, units[i].suffix) ? count * units[i].seconds : seconds;
-    *(int64_t *)life = seconds;
-    return seconds > 0 ||
-           FAIL(err, ERR_USAGE, "'%.80s' is not a length of time, such as 30m, 7d or 1:00:00",
-                value);
-}
-
-static bool set_count(void *count, const char *value, struct error *err)
-{
-    return (number_parse(value, count) && *(int64_t *)count > 0) ||
-           FAIL(err, ERR_USAGE, "'%.80s' is not a number of 1 or more", value);
-}
-
 static const struct option_def options[] = {
     {0, "expires", OPTION_VALUE, option_set_span, offsetof(struct choices, ask.life), "7d",
      "after this long; the default is one day"},
-    {0, "uses", OPTION_VALUE, set_count, offsetof(struct choices, ask.token.most_uses), "16",
+    {0, "uses", OPTION_VALUE, option_set_count, offsetof(struct choices, ask.token.most_uses), "16",
      "let only this many hosts join by it"},
     {0, "names", OPTION_SETS_TEXT(struct choices, ask.token.names), "node[1-8],gpu*",
      "let hosts join only under these names"},
     {0, "list", OPTION_SETS_FLAG(struct choices, list), .help = "show the tokens, and make none"},
-    {0, "revoke", OPTION_VALUE, set_count, offsetof(struct choices, revoke), "3",
+    {0, "revoke", OPTION_VALUE, option_set_count, offsetof(struct choices, revoke), "3",
      "withdraw the token of that id; hosts that have joined by it stay"},
     {0, "json", OPTION_SETS_FLAG(struct choices, json), .help = "print JSON"},
 };

@@ -1,6 +1,5 @@
 /* berth usage: what was used, by account, user and period, as a table, CSV or JSON. */
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -192,10 +191,9 @@ static void print_table(json_t *titles, json_t *records)
     json_t *value;
     json_object_foreach (titles, key, value) {
         buf_separate(&headings, " ");
-        for (const char *c = key; *c; c++)
-            buf_add_char(&headings, (char)toupper((unsigned char)*c));
+        buf_add_text(&headings, key);
     }
-    struct table table = table_new(buf_text(&headings));
+    struct table table = table_new(text_upper(headings.data));
     for (size_t i = 0; i < json_array_size(records); i++) {
         json_object_foreach (json_array_get(records, i), key, value) {
             if (json_is_number(value))

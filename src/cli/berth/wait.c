@@ -1,4 +1,4 @@
-#include "cli/berth/wait.h"
+/* `berth wait JOB...`. */
 
 #include <inttypes.h>
 #include <signal.h>
@@ -8,7 +8,7 @@
 #include "cli/berth/commands.h"
 #include "cli/berth/events.h"
 #include "cli/berth/job_name.h"
-#include "cli/berth/token.h"
+#include "cli/berth/option_values.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
 

@@ -1,12 +1,12 @@
-#include "cli/berth/web_token.h"
+/* `berth api-token`: a user's tokens for the page and the API. */
 
 #include <stdlib.h>
 #include <sys/random.h>
 
 #include "cli/berth/commands.h"
+#include "cli/berth/option_values.h"
 #include "cli/berth/say.h"
 #include "cli/berth/table.h"
-#include "cli/berth/token.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
 

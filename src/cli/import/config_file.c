@@ -6,6 +6,7 @@
 #include "cli/import/files.h"
 #include "cli/import/parse_qmgr.h"
 #include "cli/import/snapshot.h"
+#include "cli/pbs/base64.h"
 #include "cli/pbs/qmgr_edits.h"
 #include "cli/pbs/qmgr_hook.h"
 #include "cli/shared/client.h"

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "cli/import/snapshot.h"
+#include "cli/pbs/base64.h"
 #include "cli/pbs/qmgr_hook.h"
 #include "cli/shared/client.h"
 

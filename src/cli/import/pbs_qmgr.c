@@ -1,6 +1,5 @@
 /* What `qmgr -c 'print server'`, `print node` and `print sched` write. */
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -15,8 +14,7 @@ static char *plain_name(const struct import *import, const char *written)
 {
     char *name = text_copy(written);
     char *dot = strchr(name, '.');
-    for (char *c = name; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    text_lower(name);
     const struct resource_def *exact =
         dot ? resource_def_named(&import->defs, written + (dot + 1 - name)) : NULL;
     VEC_EACH (def, &import->defs)

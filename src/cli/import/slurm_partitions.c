@@ -1,6 +1,5 @@
 /* PartitionName. The keys that scontrol can set mean the same here. */
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -80,9 +79,7 @@ static char *as_dumped(const struct import *import, enum config_kind kind, const
     struct buf known = {0};
     words_split(list, ", ", &names);
     VEC_EACH (name, &names) {
-        char *lower = text_copy(*name);
-        for (char *c = lower; *c; c++)
-            *c = (char)tolower((unsigned char)*c);
+        char *lower = text_lower(text_copy(*name));
         bool is_lower = !import_has(import, kind, *name) && import_has(import, kind, lower);
         buf_separate(&known, ",");
         buf_add_text(&known, is_lower ? lower : *name);

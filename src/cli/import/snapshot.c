@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "cli/pbs/base64.h"
 #include "cli/pbs/qmgr_edits.h"
 #include "cli/pbs/qmgr_hook.h"
 #include "cli/shared/account_directory.h"

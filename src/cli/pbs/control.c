@@ -170,7 +170,7 @@ static const struct option_def delete_defs[] = {
     {'p', NULL, OPTION_SETS_FLAG(struct request, force), NULL, "Torque's name for -W force"},
     {'a', AT_ONCE},
     {'b', NULL, OPTION_VALUE,
-     OPTION_NO_EFFECT("it waits up to two minutes for a server that is away")},
+     OPTION_NO_EFFECT("BERTH_RETRY_SECONDS is how long it waits for a server that is away")},
     {'m', NULL, OPTION_VALUE,
      OPTION_NO_EFFECT("mail about a deletion names who asked, and has no room for a message")},
     {'c', NULL, OPTION_FLAG,

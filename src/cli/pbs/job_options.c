@@ -261,7 +261,7 @@ static const struct option_def qsub_defs[] = {
     {'I', FLAG(interactive), "run a shell, or the command, on this terminal"},
     {'x', SO_ANYWAY(OPTION_FLAG), NULL, "with -I: the operands are a command, as after --"},
     {'b', NULL, OPTION_VALUE,
-     OPTION_NO_EFFECT("qsub waits up to two minutes for a server that is away")},
+     OPTION_NO_EFFECT("BERTH_RETRY_SECONDS is how long it waits for a server that is away")},
     {'K', NULL, OPTION_VALUE,
      OPTION_NO_EFFECT("the queue's kill_delay is the time from TERM to KILL")},
     {'X',

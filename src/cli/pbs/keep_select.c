@@ -2,6 +2,7 @@
 
 #include "cli/pbs/qmgr_show.h"
 #include "cli/shared/client.h"
+#include "cli/shared/nodes.h"
 
 /* What the job has on one node, less the chunks that are kept there so far. */
 struct holding {

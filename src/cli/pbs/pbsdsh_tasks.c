@@ -45,9 +45,7 @@ bool tasks_find_job(struct reply *reply)
 void tasks_context(struct context *context)
 {
     submission_context(context);
-    for (char **pair = environ; *pair; pair++)
-        if (strchr(*pair, '='))
-            strings_add(&context->env, *pair);
+    submission_add_variables(context);
 }
 
 void tasks_init(struct step_client *client, const struct job *job, const struct context *context,

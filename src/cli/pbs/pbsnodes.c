@@ -12,6 +12,7 @@
 #include "cli/pbs/qmgr_show.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
+#include "cli/shared/nodes.h"
 #include "command/report.h"
 
 struct pbsnodes {

@@ -29,5 +29,3 @@ void hook_print_files(const struct hook *hook);
 #define HOOK_CONFIG_TYPE "application/x-config"
 /* The content types of scripts, by enum hook_kind. */
 extern const char *const hook_script_types[HOOK_SLURM + 1];
-void base64_encode(const struct buf *bytes, struct buf *out);
-bool base64_decode(const struct buf *text, struct buf *bytes, struct error *err);

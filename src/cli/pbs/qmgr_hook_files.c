@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/pbs/base64.h"
 #include "cli/pbs/qmgr_hook.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
@@ -14,9 +15,6 @@
 
 #define BLANKS " \t\r"
 
-enum { LINE_BYTES = 570 }; /* a multiple of three, so that only the last line is padded */
-
-static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const char *const hook_script_types[] = {
     [HOOK_PYTHON] = "application/x-python",
     [HOOK_EXECUTABLE] = "application/x-executable",
@@ -30,43 +28,6 @@ struct transfer {
     enum hook_kind kind;
     const char *path; /* NULL: the standard stream */
 };
-
-void base64_encode(const struct buf *bytes, struct buf *out)
-{
-    for (size_t at = 0; at < bytes->size; at += 3) {
-        size_t size = MIN_OF(bytes->size - at, 3);
-        unsigned bits = 0;
-        for (size_t i = 0; i < 3; i++)
-            bits = bits << 8 | (i < size ? (unsigned char)bytes->data[at + i] : 0U);
-        for (size_t i = 0; i < 4; i++)
-            buf_add_char(out, (char)(i <= size ? digits[bits >> (18 - 6 * i) & 63] : '='));
-        if ((at + 3) % LINE_BYTES == 0 || at + 3 >= bytes->size)
-            buf_add_char(out, '\n');
-    }
-}
-
-/* PBS pads each of its lines, so padding may come anywhere. */
-bool base64_decode(const struct buf *text, struct buf *bytes, struct error *err)
-{
-    unsigned bits = 0;
-    unsigned count = 0;
-    for (size_t i = 0; i < text->size; i++) {
-        const char *digit = memchr(digits, text->data[i], sizeof digits - 1);
-        if (text->data[i] == '=')
-            count = 0;
-        else if (!digit && !memchr(BLANKS "\n", text->data[i], sizeof BLANKS))
-            return FAIL(err, ERR_USAGE, "the file is not in base64: give the encoding as default");
-        if (!digit)
-            continue;
-        bits = bits << 6 | (unsigned)(digit - digits);
-        count += 6;
-        if (count >= 8) {
-            count -= 8;
-            buf_add_char(bytes, (char)(bits >> count & 0xff));
-        }
-    }
-    return true;
-}
 
 static void print_file(const struct hook *hook, const char *type, const struct hook_file *file)
 {

@@ -8,6 +8,7 @@
 #include "cli/pbs/qmgr_accounts.h"
 #include "cli/pbs/qmgr_edits.h"
 #include "cli/pbs/qmgr_lines.h"
+#include "cli/shared/nodes.h"
 #include "model/value.h"
 
 void config_names(enum config_kind kind, const struct reply *cluster, struct strings *names)
@@ -22,19 +23,6 @@ void config_names(enum config_kind kind, const struct reply *cluster, struct str
         VEC_EACH (def, &cluster->resources)
             if (!def->built_in)
                 strings_add(names, def->name);
-}
-
-static int compare_name_to_node(const void *name, const void *node)
-{
-    return host_compare(name, ((const struct node *)node)->name);
-}
-
-const struct node *node_named(const struct reply *cluster, const char *name)
-{
-    const struct nodes *nodes = &cluster->nodes;
-    return nodes->count ? bsearch(name, nodes->items, nodes->count, sizeof *nodes->items,
-                                  compare_name_to_node)
-                        : NULL;
 }
 
 static void print_object(const struct statement *statement, const struct schema *schema,

@@ -11,5 +11,3 @@ void config_names(enum config_kind kind, const struct reply *cluster, struct str
 /* Fails if there is no object of that name. */
 bool config_show(const struct statement *statement, const char *name, const struct reply *cluster,
                  struct error *err);
-/* NULL if there is none. */
-const struct node *node_named(const struct reply *cluster, const char *name);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/date.h"
 #include "base/home.h"
 #include "base/units.h"
 #include "cli/pbs/commands.h"
@@ -132,14 +133,13 @@ static void print_folded(const char *text, int64_t width)
 static void print_entry(const struct tracejob *trace, const struct story_line *entry)
 {
     struct buf safe = {0};
-    struct tm parts;
-    char stamp[32];
     if ((entry->source == FROM_SERVER && trace->no_server) ||
         (entry->source == FROM_SCHEDULER && trace->no_scheduler) ||
         (entry->source == FROM_NODE && trace->no_node))
         return;
-    strftime(stamp, sizeof stamp, "%m/%d/%Y %H:%M:%S", localtime_r(&(time_t){entry->time}, &parts));
-    printf("%s  %c    ", stamp, entry->source);
+    date_add(entry->time, "%m/%d/%Y %H:%M:%S", &safe);
+    printf("%s  %c    ", buf_text(&safe), entry->source);
+    buf_clear(&safe);
     buf_add_printable(&safe, entry->text);
     print_folded(buf_text(&safe), trace->width);
     buf_free(&safe);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/date.h"
 #include "base/units.h"
 #include "model/job.h"
 
@@ -122,18 +123,12 @@ bool pbs_date_parse(const char *text, int64_t now, int64_t *when, struct error *
 
 void pbs_date_format(int64_t when, struct buf *out)
 {
-    struct tm date;
-    char text[64];
-    if (localtime_r(&(time_t){when}, &date))
-        buf_add(out, text, strftime(text, sizeof text, "%a %b %e %H:%M:%S %Y", &date));
+    date_add(when, "%a %b %e %H:%M:%S %Y", out);
 }
 
 void pbs_date_format_brief(int64_t when, struct buf *out)
 {
-    struct tm date;
-    char text[64];
-    if (localtime_r(&(time_t){when}, &date))
-        buf_add(out, text, strftime(text, sizeof text, "%a %b %d at %H:%M", &date));
+    date_add(when, "%a %b %d at %H:%M", out);
 }
 
 char *size_made_whole(const char *text)

@@ -61,9 +61,7 @@ static void describe(const struct roll_order *order, const char *reboot, struct 
     strings_add(&context->args, text_or(order->check, ""));
     VEC_EACH (word, &order->command)
         strings_add(&context->args, *word);
-    for (char **pair = environ; *pair; pair++)
-        if (strchr(*pair, '='))
-            strings_add(&context->env, *pair);
+    submission_add_variables(context);
 }
 
 bool roll_order_send(const struct roll_order *order, const struct settings *settings,

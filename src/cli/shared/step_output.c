@@ -8,14 +8,14 @@
 #include "cli/shared/step_traffic.h"
 #include "cli/shared/terminal.h"
 
-enum { HURRIED_PATIENCE_MS = 2000, SIGNAL_STATUS = 128 };
+enum { HURRIED_PATIENCE_MS = 2000 };
 
 void step_client_note(struct step_client *client, const char *format, ...)
 {
     struct buf line = {0};
     va_list args;
     /* In a local pipeline too, nothing is said when the reader leaves. */
-    if (client->own_status == SIGNAL_STATUS + SIGPIPE)
+    if (client->own_status == step_exit_status(0, SIGPIPE))
         return;
     va_start(args, format);
     buf_vprintf(&line, format, args);
@@ -65,7 +65,7 @@ bool step_output_take(struct step_client *client, struct step_node *node)
 static void answer_failure(struct step_client *client, int cause)
 {
     if (cause == EPIPE && !client->is_stopped) {
-        client->own_status = SIGNAL_STATUS + SIGPIPE;
+        client->own_status = (int)step_exit_status(0, SIGPIPE);
         step_client_signal(client, SIGPIPE);
         step_client_stop(client, OUTCOME_CANCELLED, true);
     } else if (cause != EPIPE && cause != ECANCELED) {

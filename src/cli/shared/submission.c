@@ -61,6 +61,13 @@ void submission_context(struct context *context)
     capture_limits(&context->limits);
 }
 
+void submission_add_variables(struct context *context)
+{
+    for (char **pair = environ; *pair; pair++)
+        if (strchr(*pair, '='))
+            strings_add(&context->env, *pair);
+}
+
 bool submission_start(struct request *request, struct context *context, enum dialect dialect,
                       char *const *argv, struct error *err)
 {

@@ -11,6 +11,8 @@ bool submission_start(struct request *request, struct context *context, enum dia
 /* Starts just the context. */
 void submission_context(struct context *context);
 
+/* Adds all of this process's variables. */
+void submission_add_variables(struct context *context);
 /* Adds one of this process's RLIMIT_* limits. */
 void submission_add_limit(struct process_limits *limits, int resource);
 

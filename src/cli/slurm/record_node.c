@@ -1,7 +1,5 @@
 /* A node in `scontrol show`. */
 
-#include <ctype.h>
-
 #include "cli/slurm/gres.h"
 #include "cli/slurm/node_values.h"
 #include "cli/slurm/record_rows.h"
@@ -10,8 +8,8 @@ void add_in_capitals(row_text *value, const struct row *row, struct buf *out)
 {
     size_t start = out->size;
     value(row, out);
-    for (size_t i = start; i < out->size; i++)
-        out->data[i] = (char)toupper((unsigned char)out->data[i]);
+    if (out->size > start)
+        text_upper(out->data + start);
 }
 
 void node_state_in_capitals(const struct row *row, struct buf *out)

@@ -1,6 +1,5 @@
 /* The values of sacctmgr's terms, read into edits and written from objects. */
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -174,8 +173,7 @@ static void format_mode(const char *order, struct buf *out)
         preempt_mode_format(order, out);
     else
         buf_add_text(out, "cluster");
-    for (char *c = out->data + start; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    text_lower(out->data + start);
 }
 
 static void format_flags(int64_t flags, struct buf *out)

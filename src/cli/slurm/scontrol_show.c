@@ -9,6 +9,7 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "cli/shared/client.h"
+#include "cli/shared/nodes.h"
 #include "cli/slurm/json_rows.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/reservation.h"
@@ -66,18 +67,6 @@ static void add_node(const struct reply *reply, const struct node *node, struct 
     *VEC_ADD(&row->nodes) = node;
 }
 
-static int compare_node(const void *name, const void *node)
-{
-    return host_compare(name, ((const struct node *)node)->name);
-}
-
-static const struct node *find_node(const struct nodes *nodes, const char *name)
-{
-    return nodes->count
-               ? bsearch(name, nodes->items, nodes->count, sizeof *nodes->items, compare_node)
-               : NULL;
-}
-
 static int show_nodes(const struct scontrol *scontrol, const struct reply *reply, const char *name)
 {
     struct strings hosts = {0};
@@ -89,11 +78,11 @@ static int show_nodes(const struct scontrol *scontrol, const struct reply *reply
     for (size_t i = 0; !name && i < reply->nodes.count; i++)
         add_node(reply, &reply->nodes.items[i], &rows);
     VEC_EACH (host, &hosts)
-        if (find_node(&reply->nodes, *host))
-            add_node(reply, find_node(&reply->nodes, *host), &rows);
+        if (node_named(reply, *host))
+            add_node(reply, node_named(reply, *host), &rows);
     print_and_free(scontrol, &node_record, &rows);
     VEC_EACH (host, &hosts)
-        if (!find_node(&reply->nodes, *host))
+        if (!node_named(reply, *host))
             status = say_not_found("Node", *host);
     strings_free(&hosts);
     return status;
@@ -106,7 +95,7 @@ static int show_aliases(const struct scontrol *scontrol, const struct reply *rep
     char own[HOST_NAME_LIMIT + 1] = "";
     if (!name && gethostname(own, HOST_NAME_LIMIT) == 0)
         own[strcspn(own, ".")] = '\0';
-    const struct node *node = find_node(&reply->nodes, text_or(name, own));
+    const struct node *node = node_named(reply, text_or(name, own));
     if (node)
         puts(node->name);
     return 0;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/date.h"
 #include "cli/shared/client.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/program.h"
@@ -41,10 +42,10 @@ const struct manual sdiag_manual = {
 
 static void print_time(const char *label, int64_t when)
 {
-    char text[64];
-    struct tm parts;
-    strftime(text, sizeof text, "%a %b %d %T %Y", localtime_r(&(time_t){when}, &parts));
-    printf("%s%s (%" PRId64 ")\n", label, text, when);
+    struct buf date = {0};
+    date_add(when, "%a %b %d %T %Y", &date);
+    printf("%s%s (%" PRId64 ")\n", label, buf_text(&date), when);
+    buf_free(&date);
 }
 
 static void print_counts(const struct metric_counts *counts)
