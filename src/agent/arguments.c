@@ -46,6 +46,14 @@ static bool set_name(void *name, const char *value, struct error *err)
            FAIL(err, ERR_USAGE, "\"%s\" is not a host name, such as node1", value);
 }
 
+static bool set_cgroup(void *path, const char *value, struct error *err)
+{
+    text_set(path, value);
+    return (*value == '/' && !strchr(value, '\n')) ||
+           FAIL(err, ERR_USAGE, "--cgroup takes a path as /proc/PID/cgroup shows it, not \"%s\"",
+                value);
+}
+
 static bool add_servers(void *target, const char *value, struct error *err)
 {
     struct strings *servers = target;
@@ -77,6 +85,8 @@ static const struct option_def options[] = {
     {0, "mem", OPTION_VALUE, set_mem, AT(site.facts.mem), "16gb", "offer so much memory"},
     {0, "first-core", OPTION_VALUE, set_first_core, AT(site.first_core), "4",
      "the core that its CPUs begin at, where agents share a machine"},
+    {0, "cgroup", OPTION_VALUE, set_cgroup, AT(site.containment.given), "/jobs",
+     "in cgroup v2, keep jobs beneath this one, and not the agent's own"},
     {0, "no-gpus", OPTION_SETS_FLAG(struct arguments, site.no_discovery), NULL,
      "do not look for GPUs"},
 };

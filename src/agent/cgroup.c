@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,6 +97,32 @@ void cgroup_processes(const char *path, struct ints *pids)
         if (pid > 0)
             *VEC_ADD(pids) = pid;
     free(text);
+}
+
+static void kill_each(const char *path)
+{
+    struct ints pids = {0};
+    struct strings children = {0};
+    cgroup_processes(path, &pids);
+    VEC_EACH (pid, &pids)
+        kill((pid_t)*pid, SIGKILL);
+    cgroup_children(path, &children);
+    VEC_EACH (child, &children)
+        kill_each(*child);
+    strings_free(&children);
+    VEC_FREE(&pids);
+}
+
+/* cgroup.kill came with Linux 5.14. Without it, a fork bomb would fill each place that was freed.
+ */
+void cgroup_kill(const struct cgroup *cgroup)
+{
+    struct error ignored;
+    if (cgroup->unified && cgroup_write(cgroup->path, "cgroup.kill", "1", &ignored))
+        return;
+    if (cgroup->abilities & ABILITY_PROCESS_LIMIT)
+        cgroup_write(cgroup->path, "pids.max", "0", &ignored);
+    kill_each(cgroup->path);
 }
 
 bool cgroup_remove(const char *path)

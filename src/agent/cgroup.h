@@ -32,5 +32,8 @@ int64_t cgroup_number(const char *path, const char *file, const char *key);
 void cgroup_children(const char *path, struct strings *children);
 /* Appends the processes in it, and not those beneath it. */
 void cgroup_processes(const char *path, struct ints *pids);
+/* Sends KILL to all that is in it or beneath it. Without cgroup.kill, its process limit is
+ * left at 0. */
+void cgroup_kill(const struct cgroup *cgroup);
 /* Removes it and all beneath it. True if it is gone; errno is EBUSY while it holds a process. */
 bool cgroup_remove(const char *path);

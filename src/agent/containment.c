@@ -26,6 +26,10 @@ static const struct controller {
     {"cpu", ABILITY_CPU_WEIGHT, "CPU weight", "no CPU weight"},
 };
 
+/* It comes after tracking, which must not choose a cgroup that only some parts have. */
+static const struct controller pids = {"pids", ABILITY_PROCESS_LIMIT, "process limit",
+                                       "no process limit"};
+
 struct survey {
     struct containment *containment;
     const char *name;
@@ -107,12 +111,25 @@ static bool fill_cpuset(const char *base, const char *path, struct error *err)
            cgroup_write(path, "cgroup.clone_children", "1", err);
 }
 
+/* A v1 cgroup inherits these. With the OOM killer off, a job at its limit would sleep for ever, and
+ * before Linux 5.11 one could leave its limit behind in a cgroup of its own. */
+static void settle_memory(const char *path)
+{
+    struct error ignored;
+    if (cgroup_number(path, "memory.oom_control", "oom_kill_disable"))
+        cgroup_write(path, "memory.oom_control", "0", &ignored);
+    if (!cgroup_number(path, "memory.use_hierarchy", NULL))
+        cgroup_write(path, "memory.use_hierarchy", "1", &ignored);
+}
+
 static struct cgroup *claim_v1(struct survey *survey, const char *base,
                                const struct controller *controller, struct error *err)
 {
     struct cgroup *cgroup = claim(survey, base, err);
     if (cgroup && controller->ability == ABILITY_CPU_SET && !fill_cpuset(base, cgroup->path, err))
         return NULL;
+    if (cgroup && controller->ability == ABILITY_MEMORY_LIMIT)
+        settle_memory(cgroup->path);
     return cgroup;
 }
 
@@ -207,7 +224,41 @@ static void take_lowering(struct survey *survey)
     }
 }
 
-void containment_open(struct containment *containment, const char *name, const char *list_path)
+static bool find_unified_base(struct survey *survey, struct error *err)
+{
+    struct containment *containment = survey->containment;
+    char *as_if = containment->given ? text_format("0::%s", containment->given) : NULL;
+    char *base = survey->unified_base =
+        hierarchy_own_folder(survey->mountinfo, text_or(as_if, survey->membership), NULL);
+    free(as_if);
+    if (base)
+        leaf_strip(base);
+    if (!containment->given)
+        return true;
+    if (!base) {
+        log_line("--cgroup does not apply, since no mount of cgroup v2 shows %s",
+                 containment->given);
+        return true;
+    }
+    containment->fold = leaf_take_over(base, err);
+    if (!containment->fold)
+        error_prefix(err,
+                     "--cgroup must name a cgroup that exists and is delegated to the agent: ");
+    return containment->fold != NULL;
+}
+
+static void take_all(struct survey *survey)
+{
+    for (size_t i = 0; i < COUNT_OF(controllers); i++)
+        take_controller(survey, &controllers[i]);
+    take_tracking(survey);
+    take_controller(survey, &pids);
+    take_devices(survey);
+    take_lowering(survey);
+}
+
+bool containment_open(struct containment *containment, const char *name, const char *list_path,
+                      struct error *err)
 {
     struct survey survey = {
         .containment = containment,
@@ -216,25 +267,25 @@ void containment_open(struct containment *containment, const char *name, const c
         .mountinfo = cgroup_read("/proc/self", "mountinfo"),
         .membership = cgroup_read("/proc/self", "cgroup"),
     };
-    survey.unified_base = hierarchy_own_folder(survey.mountinfo, survey.membership, NULL);
-    if (survey.unified_base)
-        leaf_strip(survey.unified_base);
-    *containment = (struct containment){0};
-    for (size_t i = 0; i < COUNT_OF(controllers); i++)
-        take_controller(&survey, &controllers[i]);
-    take_tracking(&survey);
-    take_devices(&survey);
-    take_lowering(&survey);
+    bool ok = find_unified_base(&survey, err);
+    int lock = ok && survey.unified_base ? leaf_lock(survey.unified_base) : -1;
+    if (ok)
+        take_all(&survey);
+    if (lock >= 0)
+        close(lock);
     containment->description = buf_take(&survey.description);
     free(survey.unified_base);
     free(survey.membership);
     free(survey.mountinfo);
+    return ok;
 }
 
 void containment_free(struct containment *containment)
 {
     cgroups_free(&containment->cgroups);
     text_set(&containment->description, NULL);
+    text_set(&containment->given, NULL);
+    text_set(&containment->fold, NULL);
 }
 
 void containment_remove(const char *list_path)

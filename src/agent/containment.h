@@ -7,12 +7,16 @@
 
 struct containment {
     struct cgroups cgroups;
+    char *given; /* --cgroup: in v2, the one to use in place of the agent's own; or NULL */
+    char *fold;  /* the leaf beneath that, for shepherds; or NULL */
     unsigned abilities;
     char *description; /* with the cause of anything missing */
 };
 
-/* Takes whatever it can get. `name` must be unique on the host. */
-void containment_open(struct containment *containment, const char *name, const char *list_path);
+/* Takes whatever it can get. `name` must be unique on the host. The caller has set `given`, and
+ * this fails only if that cannot be used. */
+bool containment_open(struct containment *containment, const char *name, const char *list_path,
+                      struct error *err);
 void containment_free(struct containment *containment);
 
 /* Removes every listed cgroup, and then the list. No part may be live. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,17 +10,40 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent/cgroup.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
 
+/* Moving a process can wait many milliseconds for the kernel; being born there, which came with
+ * Linux 5.7, does not. It is safe without the C library in a process with one thread. */
+static pid_t fork_into(const char *cgroup)
+{
+    int fd = open(cgroup, O_PATH | O_CLOEXEC);
+    struct clone_args args = {
+        .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (uint64_t)fd};
+    pid_t pid = fd < 0 ? -1 : (pid_t)syscall(SYS_clone3, &args, sizeof args);
+    if (fd >= 0)
+        close(fd);
+    struct error err;
+    if (pid < 0 && (pid = fork()) == 0 && !cgroup_write(cgroup, "cgroup.procs", "0", &err))
+        log_line("%s", err.text);
+    return pid;
+}
+
 pid_t detach_fork_deaf(void)
+{
+    return detach_fork_deaf_into(NULL);
+}
+
+pid_t detach_fork_deaf_into(const char *cgroup)
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    pid_t pid = fork();
+    pid_t pid = cgroup ? fork_into(cgroup) : fork();
     if (pid != 0)
         sigprocmask(SIG_SETMASK, &before, NULL);
     return pid;

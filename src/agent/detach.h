@@ -6,6 +6,9 @@
 /* For the agent: a fork whose child has every signal blocked, or one for it would reach the loop.
  */
 pid_t detach_fork_deaf(void);
+/* The same, with the child in that v2 cgroup unless it is NULL. If it cannot be, it says so and
+ * stays in the agent's. */
+pid_t detach_fork_deaf_into(const char *cgroup);
 /* As fork(), for a process that has closed the agent's descriptors. After a plain fork() libuv
  * would close two numbers that were its own, and that now mean something else. */
 pid_t detach_fork(void);

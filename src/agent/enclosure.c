@@ -49,7 +49,8 @@ static const struct version *version_of(const struct cgroup *cgroup)
 struct share enclosure_share(const struct site *site, const struct order *order,
                              const struct part_status *part)
 {
-    struct share share = {.slots = spans_size(&part->slots), .mem = part->mem};
+    struct share share = {
+        .slots = spans_size(&part->slots), .mem = part->mem, .processes = order->most_processes};
     site_cores(site, &part->slots, &share.cores);
     if (order->bind_memory)
         topology_memory_nodes(site, &share.cores, &share.memory_nodes);
@@ -91,6 +92,13 @@ static bool limit_cores(const struct cgroup *cgroup, const struct share *share, 
             write_list(cgroup, "cpuset.mems", &share->memory_nodes, err));
 }
 
+static bool limit_processes(const struct cgroup *cgroup, const struct share *share,
+                            struct error *err)
+{
+    return !share->processes ||
+           cgroup_write_number(cgroup->path, "pids.max", share->processes, err);
+}
+
 static bool deny_devices(const struct cgroup *cgroup, const struct share *share, struct error *err)
 {
     return !share->denied.count || device_filter_deny(cgroup, &share->denied, err);
@@ -115,9 +123,8 @@ bool enclosure_make(const struct cgroups *cgroups, const struct share *share, st
         enum ability ability;
         bool (*apply)(const struct cgroup *, const struct share *, struct error *);
     } settings[] = {
-        {ABILITY_MEMORY_LIMIT, limit_memory},
-        {ABILITY_CPU_SET, limit_cores},
-        {ABILITY_CPU_WEIGHT, set_weight},
+        {ABILITY_MEMORY_LIMIT, limit_memory}, {ABILITY_CPU_SET, limit_cores},
+        {ABILITY_CPU_WEIGHT, set_weight},     {ABILITY_PROCESS_LIMIT, limit_processes},
         {ABILITY_DEVICES, deny_devices},
     };
     VEC_EACH (cgroup, cgroups) {
@@ -168,7 +175,12 @@ bool enclosure_enter(const struct cgroups *cgroups, const struct share *share, b
             !cgroup_write(cgroup->path, version_of(cgroup)->door, "0", err) &&
             !(errno == ENOENT && is_optional(cgroup) && !share->denied.count))
             return false;
-    return cgroups_find(cgroups, ABILITY_CPU_SET) || enclosure_set_affinity(&share->cores, err);
+    const struct cgroup *cpuset = cgroups_find(cgroups, ABILITY_CPU_SET);
+    struct error ignored;
+    /* Before Linux 6.3, one that is born in a CPU set keeps its parent's affinity. */
+    if (cpuset && cpuset->unified && placed)
+        enclosure_set_affinity(&share->cores, &ignored);
+    return cpuset || enclosure_set_affinity(&share->cores, err);
 }
 
 void enclosure_measure(const struct cgroups *cgroups, struct usage *usage)
@@ -252,26 +264,10 @@ bool enclosure_freeze(const struct cgroups *cgroups, bool on)
            cgroup_write_number(tracker->path, "cgroup.freeze", on, &ignored);
 }
 
-static void kill_each(const char *path)
-{
-    struct ints pids = {0};
-    struct strings children = {0};
-    cgroup_processes(path, &pids);
-    VEC_EACH (pid, &pids)
-        kill((pid_t)*pid, SIGKILL);
-    cgroup_children(path, &children);
-    VEC_EACH (child, &children)
-        kill_each(*child);
-    strings_free(&children);
-    VEC_FREE(&pids);
-}
-
 void enclosure_kill(const struct cgroups *cgroups)
 {
-    struct error ignored;
     VEC_EACH (cgroup, cgroups)
-        if (!cgroup->unified || !cgroup_write(cgroup->path, "cgroup.kill", "1", &ignored))
-            kill_each(cgroup->path);
+        cgroup_kill(cgroup);
 }
 
 bool enclosure_remove(const struct cgroups *cgroups)

@@ -12,6 +12,7 @@ struct share {
     int64_t slots;
     int64_t mem;              /* 0: no limit */
     struct ints memory_nodes; /* none: any */
+    int64_t processes;        /* 0: no limit */
     struct ints denied;       /* device numbers */
 };
 

@@ -1,5 +1,6 @@
 #include "agent/gauge.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "agent/enclosure.h"
@@ -43,8 +44,21 @@ static void measure(struct shepherd *self, bool looks_at_living)
     most->peak_mem = MAX_OF(most->peak_mem, now.peak_mem);
 }
 
+/* A job that cannot fork often fails with no word of why. */
+static void note_refused_forks(struct shepherd *self)
+{
+    const struct cgroup *cgroup =
+        cgroups_find(&self->launch.record->cgroups, ABILITY_PROCESS_LIMIT);
+    if (cgroup && !self->status.note && cgroup_number(cgroup->path, "pids.events", "max"))
+        self->status.note = text_format("the job was refused more than max_job_processes, %" PRId64
+                                        " processes and threads, on %s",
+                                        self->order.most_processes, self->launch.site->name);
+}
+
 void gauge_measure(struct shepherd *self)
 {
+    if (self->order.most_processes && self->phase == PHASE_ENDING)
+        note_refused_forks(self);
     measure(self, self->has_children);
 }
 

@@ -70,13 +70,14 @@ static bool find_cores(struct ints *cores, struct error *err)
     return ok;
 }
 
-static void contain(struct site *site, const char *id)
+static bool contain(struct site *site, const char *id, struct error *err)
 {
     char *name = text_format("berth.%.64s.%.12s", site->name, id);
     char *list_path = text_format("%s/" CGROUP_LIST, site->folder);
-    containment_open(&site->containment, name, list_path);
+    bool ok = containment_open(&site->containment, name, list_path, err);
     free(list_path);
     free(name);
+    return ok;
 }
 
 static char *read_boot_id(void)
@@ -118,11 +119,12 @@ static void gather_facts(struct site *site, const char *id)
 bool site_open(struct site *site, struct error *err)
 {
     char *id = find_cores(&site->cores, err) && claim_folder(site, err) ? read_id(site, err) : NULL;
-    if (!id)
+    if (!id || !contain(site, id, err)) {
+        free(id);
         return false;
+    }
     site->commands = program_folder();
     site->hooks = hook_set_open(site->folder);
-    contain(site, id);
     topology_survey(site);
     gather_facts(site, id);
     free(id);

@@ -159,6 +159,8 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
     order.cluster = core->cluster.settings.cluster_name;
     order.copying = stage_rules(core, &job->job, part->node);
     order.private_tmp = core->cluster.settings.private_tmp;
+    order.most_processes = core->cluster.settings.nodes.max_job_processes;
+    order.launch_timeout = core->cluster.settings.nodes.launch_timeout;
     order.job = job->job;
     order.job.checkpoint_dir = core->cluster.settings.sched.checkpoint_dir;
     order.job.earlier_runs = (struct runs){0};

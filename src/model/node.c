@@ -1,7 +1,8 @@
 #include "model/node.h"
 
 const char *const ability_words[] = {
-    "memory_limit", "cpu_set", "cpu_weight", "cgroup_kill", "switch_user", "lower", "devices", NULL,
+    "memory_limit", "cpu_set", "cpu_weight",    "cgroup_kill", "switch_user",
+    "lower",        "devices", "process_limit", NULL,
 };
 
 static const struct attr facts_attrs[] = {
@@ -59,12 +60,20 @@ static const struct attr vitals_attrs[] = {
     {ATTR(struct vitals, 6, gpu_fault, TEXT), .max = 8192},
     {ATTR(struct vitals, 7, date, TIME)},
     {ATTR(struct vitals, 8, free_disk, SIZE)},
+    {ATTR(struct vitals, 9, disk_fault, TEXT), .max = 8192},
+    {ATTR(struct vitals, 10, hung_job, INT)},
 };
 const struct schema vitals_schema = SCHEMA("vitals", struct vitals, vitals_attrs);
 
-const char *const drainer_words[] = {"none", "health", "hardware", "launches", "kills", NULL};
-const char *const drainer_phrases[] = {NULL, "the health check", "the hardware check",
-                                       "the launch check", "the clean-up check"};
+const char *const drainer_words[] = {"none",  "health", "hardware", "launches",
+                                     "kills", "disk",   "hangs",    NULL};
+const char *const drainer_phrases[] = {NULL,
+                                       "the health check",
+                                       "the hardware check",
+                                       "the launch check",
+                                       "the clean-up check",
+                                       "the disk check",
+                                       "the shepherd check"};
 static const char *const fencing_words[] = {"none", "under_way", "failed", "done", NULL};
 
 static const struct attr sighting_attrs[] = {

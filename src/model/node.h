@@ -13,6 +13,7 @@ enum ability {
     ABILITY_SWITCH_USER = 1 << 4,
     ABILITY_LOWER = 1 << 5,   /* it can lower a job's priority, and restore it */
     ABILITY_DEVICES = 1 << 6, /* it can deny a job the device files of GPUs */
+    ABILITY_PROCESS_LIMIT = 1 << 7,
 };
 
 /* What an agent says of its host. */
@@ -68,13 +69,18 @@ struct node_policy {
     char *health_check_program;
     int64_t health_check_interval; /* 0: only when an agent starts, or a node is resumed */
     int64_t health_check_timeout;
-    bool mostly_silent; /* so node_fail_requeue is paused */
+    bool mostly_silent;        /* so node_fail_requeue is paused */
+    int64_t max_job_processes; /* and threads, on each node; 0: no limit */
+    int64_t launch_timeout;    /* for a script's own process to reach its exec; 0: no limit */
 };
 
 enum { USUAL_NODE_TIMEOUT = 15, BEATS_PER_TIMEOUT = 3 };
 
 /* The seconds after which a process that has outlived KILL drains its node. */
 enum { UNKILLABLE_AFTER = 60 };
+
+/* The kernel takes no higher limit. */
+enum { MOST_PROCESSES = 1 << 22 };
 
 /* Its rows, which sit flat in the server's table. */
 #define NODE_RULE(owner, number, field, kind) \
@@ -94,6 +100,8 @@ enum { UNKILLABLE_AFTER = 60 };
      .initial = 300, .max = INT32_MAX}, \
     {NODE_RULE(owner, 157, health_check_timeout, INT), .label = "HealthCheckTimeout", \
      .initial = 60, .min = 1, .max = INT32_MAX}, \
+    {NODE_RULE(owner, 148, max_job_processes, INT), .max = MOST_PROCESSES}, \
+    {NODE_RULE(owner, 149, launch_timeout, INT), .initial = 300, .max = INT32_MAX}, \
     {ATTR_AT(owner, 158, "nodes_mostly_silent", nodes.mostly_silent, BOOL), .flags = ATTR_DERIVED}
 // clang-format on
 
@@ -117,10 +125,20 @@ struct vitals {
     struct checkup checkup; /* what the agent goes by */
     int64_t date;           /* these two are for `berth doctor` */
     int64_t free_disk;      /* in its state folder; 0 if that is not known */
+    char *disk_fault;       /* a folder that jobs need is full or read-only */
+    int64_t hung_job;       /* one whose shepherd has stopped listening; 0: none */
 };
 
 /* Which of the server's own checks took a node offline. */
-enum drainer { DRAINER_NONE, DRAINER_HEALTH, DRAINER_HARDWARE, DRAINER_LAUNCHES, DRAINER_KILLS };
+enum drainer {
+    DRAINER_NONE,
+    DRAINER_HEALTH,
+    DRAINER_HARDWARE,
+    DRAINER_LAUNCHES,
+    DRAINER_KILLS,
+    DRAINER_DISK,
+    DRAINER_HANGS,
+};
 
 enum fencing { FENCING_NONE, FENCING_UNDER_WAY, FENCING_FAILED, FENCING_DONE };
 

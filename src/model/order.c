@@ -50,6 +50,8 @@ static const struct attr order_attrs[] = {
     {ATTR(struct order, 30, step, OBJECT), .schema = &step_order_schema},
     {ATTR(struct order, 40, gpus, OBJECTS), .schema = &gpu_schema},
     {ATTR(struct order, 41, bind_memory, BOOL)},
+    {ATTR(struct order, 42, most_processes, INT)},
+    {ATTR(struct order, 43, launch_timeout, INT)},
     {ATTR(struct order, 60, checkup, OBJECT), .schema = &checkup_schema},
     {ATTR(struct order, 61, now, TIME)},
     {ATTR(struct order, 70, epoch, INT)},

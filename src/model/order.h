@@ -87,6 +87,8 @@ struct order {
     struct step_order step;
     struct gpus gpus; /* with LAUNCH, these two: the node's `devices` and `bind_memory` */
     bool bind_memory;
+    int64_t most_processes; /* with LAUNCH, these two: see struct node_policy */
+    int64_t launch_timeout;
     struct checkup checkup;
     int64_t epoch; /* of the leader that gave it: see agent/epoch.h */
     int64_t now;   /* by the server's clock, as are the other times here */

@@ -117,6 +117,16 @@ static void choose_descendants(struct processes *all, struct family family)
     }
 }
 
+/* cgroup.procs may list a process twice. */
+static void drop_repeats(struct processes *sorted)
+{
+    size_t kept = 0;
+    VEC_EACH (process, sorted)
+        if (!kept || sorted->items[kept - 1].pid != process->pid)
+            sorted->items[kept++] = *process;
+    sorted->count = kept;
+}
+
 /* False if it cannot be read, or has cgroups beneath it, which its links count. */
 static bool list_cgroup(const char *cgroup, struct processes *members)
 {
@@ -132,6 +142,7 @@ static bool list_cgroup(const char *cgroup, struct processes *members)
         if (read_proc_file((pid_t)pid, "stat", &text))
             add_process(members, (pid_t)pid, buf_text(&text));
     sort_by_pid(members);
+    drop_repeats(members);
     buf_free(&text);
     buf_free(&pids);
     free(path);
