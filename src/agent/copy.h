@@ -14,6 +14,7 @@ struct copy_end {
     bool in_place;        /* something was its own destination, as on a shared file system */
     struct error fault;   /* the first, or whatever broke the connection */
     bool is_broken;
+    const char *bookmark; /* for one file that is appended: see bookmark.h */
 };
 
 /* Each is false if `fault` is set. They go on past a file that cannot be copied. */

@@ -20,7 +20,8 @@ struct receiver {
     int fd; /* the draft's; -1 between files */
     char *target;
     int64_t modified;
-    char *unsynced; /* the folder that has had the last names put in it */
+    int64_t resumed_at; /* in the target, where an earlier attempt began to append; or -1 */
+    char *unsynced;     /* the folder that has had the last names put in it */
 };
 
 /* Static, so that a signal can remove them. */
@@ -146,15 +147,39 @@ static bool take_file(struct receiver *self, const struct copy_message *message,
     free(path);
     self->fd = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, (mode_t)message->mode | S_IWUSR);
     self->modified = message->modified;
+    self->resumed_at = message->resumes ? message->offset : -1;
+    struct stat target;
+    reply->offset = stat(self->target, &target) == 0 ? target.st_size : 0;
     reply->path = text_copy(basename(self->target));
     return self->fd >= 0 || copy_fail(&reply->error, "write", self->target);
+}
+
+/* How much of the draft an earlier attempt appended. If the two differ, another writer came between
+ * and it is taken as none, since to repeat output is better than to lose it. */
+static off_t already_appended(const struct receiver *self)
+{
+    static char ours[1 << 16];
+    static char theirs[sizeof ours];
+    int fd = self->resumed_at < 0 ? -1 : open(self->target, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    off_t done = 0;
+    ssize_t size = 0;
+    bool agrees = true;
+    while (agrees && (size = pread(self->fd, ours, sizeof ours, done)) > 0 &&
+           (size = pread(fd, theirs, (size_t)size, self->resumed_at + done)) > 0) {
+        agrees = memcmp(ours, theirs, (size_t)size) == 0;
+        done += size;
+    }
+    close(fd);
+    return agrees ? done : 0;
 }
 
 static bool append_draft(const struct receiver *self)
 {
     static char bytes[COPY_PIECE];
     int fd = open(self->target, O_WRONLY | O_APPEND | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : lseek(self->fd, 0, SEEK_SET);
+    ssize_t size = fd < 0 ? -1 : lseek(self->fd, already_appended(self), SEEK_SET);
     while (size >= 0 && (size = read(self->fd, bytes, sizeof bytes)) > 0)
         size = fd_write_all(fd, bytes, (size_t)size) ? size : -1;
     bool ok = size == 0 && fsync(fd) == 0;

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/bookmark.h"
 #include "agent/copy.h"
 #include "agent/site.h"
 
@@ -42,6 +43,8 @@ static bool tell(struct sender *self, const struct copy_message *message, char *
         copy_note_fault(self->end, &reply.error);
     if (ok && message->kind == COPY_BEGIN)
         self->end->landing = reply.landing;
+    if (ok && message->kind == COPY_FILE && self->end->bookmark)
+        bookmark_set(self->end->bookmark, reply.offset);
     if (name)
         text_set(name, reply.path);
     object_free(&copy_message_schema, &reply);
@@ -94,6 +97,7 @@ static bool send_file(struct sender *self, const FTSENT *entry, struct copy_mess
         return fail(self, path);
     message->kind = COPY_FILE;
     message->draft = new_draft(self);
+    message->resumes = self->end->bookmark && bookmark_read(self->end->bookmark, &message->offset);
     bool ok = tell(self, message, &name);
     if (ok && is_own_destination(path, message->draft, name)) {
         self->end->in_place = true;

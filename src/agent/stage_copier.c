@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/bookmark.h"
 #include "agent/command.h"
 #include "agent/copy.h"
 #include "agent/stage_output.h"
@@ -76,6 +77,7 @@ static bool perform(struct copier *self, enum copy_purpose purpose, const struct
     struct copy_end end = {.appends =
                                purpose == COPY_OUTPUT && stage_output_appends(self->origin.order),
                            .skips_sync = purpose == COPY_STAGE_IN};
+    end.bookmark = end.appends ? bookmark_path(copy->path) : NULL;
     if (purpose == COPY_OUTPUT) /* In the spool, only its owner can read it. */
         end.mode = (0666 & ~(mode_t)self->task->launch->context.umask) | S_IRUSR;
     record(self, JOURNAL_BEGUN, tell_fault(self, purpose, copy, "\n"));
@@ -84,6 +86,10 @@ static bool perform(struct copier *self, enum copy_purpose purpose, const struct
     bool ok = copy_perform(&self->origin, purpose, copy, &end);
     if (!ok)
         record(self, JOURNAL_FAULT, tell_fault(self, purpose, copy, end.fault.text));
+    if (ok && purpose == COPY_OUTPUT)
+        unlink(copy->path);
+    if (end.bookmark)
+        unlink(end.bookmark);
     VEC_EACH (path, &end.files)
         if (purpose == COPY_STAGE_IN)
             record_made(self, *path);
@@ -161,8 +167,7 @@ _Noreturn void copier_run(const struct copier_task *task)
     self.origin.user_home = account.home;
     record(&self, JOURNAL_FOLDER, command_workdir(launch, &account));
     VEC_EACH (output, &task->output)
-        if (perform(&self, COPY_OUTPUT, output))
-            unlink(output->path);
+        perform(&self, COPY_OUTPUT, output);
     bool is_in_workdir =
         (task->files.count || task->earlier) && enter_workdir(task, &account, &err);
     if (!is_in_workdir && !is_all_absolute(&task->files))

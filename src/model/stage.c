@@ -38,6 +38,8 @@ static const struct attr message_attrs[] = {
     {COPY(14, bytes, BYTES)},
     {COPY(15, last, BOOL)},
     {COPY(16, error, OBJECT), .schema = &error_schema},
+    {COPY(20, offset, INT)},
+    {COPY(21, resumes, BOOL)},
 };
 const struct schema copy_message_schema = SCHEMA("copy", struct copy_message, message_attrs);
 

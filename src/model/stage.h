@@ -38,7 +38,7 @@ struct copy_rules {
 /* The values of these enums are sent: add new ones at the end. */
 
 enum copy_kind {
-    COPY_REPLY,  /* error; to BEGIN, landing; to FILE, path: the name that it will get */
+    COPY_REPLY,  /* error; to BEGIN, landing; to FILE, path, its name to be, and offset */
     COPY_CALL,   /* job_id, run, host, purpose, path, appends, landing */
     COPY_ANSWER, /* ticket */
     COPY_BEGIN,  /* count: of the files and folders that match */
@@ -71,6 +71,10 @@ struct copy_message {
     int64_t modified;
     struct buf bytes;
     bool last;
+    /* Where a file is appended. A FILE that `resumes` was sent before, and the reply then gave
+     * this. */
+    int64_t offset;
+    bool resumes;
     struct error error;
 };
 
