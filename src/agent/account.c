@@ -1,17 +1,22 @@
 #include "agent/account.h"
 
+#include <fcntl.h>
 #include <grp.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <poll.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "agent/account_memo.h"
+#include "agent/detach.h"
+#include "base/log.h"
 #include "base/units.h"
 
-enum { USUAL_GROUPS = 64 };
+enum { USUAL_GROUPS = 64, PROMPT_MS = 1000 };
 
 static bool switch_ids(const struct identity *owner, const struct account *account,
                        struct error *err)
@@ -35,13 +40,41 @@ static bool switch_ids(const struct identity *owner, const struct account *accou
     return true;
 }
 
-/* Root is asked for because name services answer for it without going to the network. */
-void account_prepare(void)
+static void look_up_root(void)
 {
     gid_t group = 0;
     int count = 1;
     if (getpwnam("root") && geteuid() == 0)
         getgrouplist("root", group, &group, &count);
+}
+
+/* Even root's groups may be sought on the network, so a child tries first. The agent ignores
+ * SIGCHLD, so nothing need collect it. */
+static bool answers_promptly(void)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    pid_t pid = fork();
+    if (pid == 0) {
+        detach_descriptors(STDERR_FILENO + 1, ends[1]);
+        look_up_root();
+        _exit(EXIT_SUCCESS);
+    }
+    close(ends[1]);
+    bool is_prompt = pid > 0 && poll(&(struct pollfd){ends[0], POLLIN}, 1, PROMPT_MS) > 0;
+    if (pid > 0 && !is_prompt)
+        kill(pid, SIGKILL);
+    close(ends[0]);
+    return is_prompt;
+}
+
+void account_prepare(void)
+{
+    if (answers_promptly())
+        look_up_root();
+    else
+        log_line("the name service is slow, so jobs may be slow to start");
     account_memo_open();
 }
 

@@ -119,7 +119,7 @@ static void act_send(void *driver, struct report *report)
         whole.facts = agent->site.facts;
         whole.hooks_hash = agent->site.hooks->order.hooks_hash;
     }
-    whole.vitals = health_vitals(&agent->health);
+    whole.vitals = health_vitals(&agent->health, report);
     site_load(&whole.load_percent, &whole.free_mem);
     frame_encode(FRAME_REPORT, &whole, &frame);
     link_send(agent->link, &frame);
@@ -348,7 +348,7 @@ static bool serve(struct agent *agent, struct error *err)
     const struct site *site = &agent->site;
     if (!site_open(&agent->site, err))
         return false;
-    health_start(&agent->health, &agent->loop, site, &agent->ledger);
+    health_start(&agent->health, &agent->herd);
     host_hooks_update(&agent->hooks);
     agent->values = value_cache_open(&agent->loop, site, err);
     if (!agent->values || !switchboard_open(&agent->switchboard, &agent->loop, site, err) ||

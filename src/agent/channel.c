@@ -1,7 +1,9 @@
 #include "agent/channel.h"
 
 #include <errno.h>
+#include <linux/sockios.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include "base/log.h"
@@ -11,6 +13,7 @@ static const struct attr behest_attrs[] = {
     {ATTR(struct behest, 1, steering, OBJECT), .schema = &steering_schema},
     {ATTR(struct behest, 2, is_for_step, BOOL)},
     {ATTR(struct behest, 3, step, OBJECT), .schema = &step_order_schema},
+    {ATTR(struct behest, 4, is_roll_call, BOOL)},
 };
 const struct schema behest_schema = SCHEMA("behest", struct behest, behest_attrs);
 
@@ -21,6 +24,12 @@ bool channel_send(int fd, const struct schema *schema, const void *object)
     bool ok = send(fd, bytes.data, bytes.size, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
     buf_free(&bytes);
     return ok;
+}
+
+bool channel_has_unread(int fd)
+{
+    int size = 0;
+    return ioctl(fd, SIOCOUTQ, &size) == 0 && size > 0;
 }
 
 enum channel_result channel_receive(int fd, const struct schema *schema, void *object)

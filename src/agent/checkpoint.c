@@ -249,6 +249,9 @@ void checkpoint_wrap(const char *saved, struct invocation *invocation)
 void checkpoint_discard(const struct site *site, const struct job *job)
 {
     char *folder = checkpoint_folder(site, job);
-    errand_remove_folder(&job->owner, folder);
+    if (job->checkpoint_dir)
+        errand_remove_far_folder(&job->owner, folder);
+    else
+        errand_remove_folder(&job->owner, folder);
     free(folder);
 }

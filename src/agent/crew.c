@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "agent/channel.h"
+#include "agent/descriptors.h"
 #include "agent/detach.h"
 #include "agent/gauge.h"
 #include "agent/task_environment.h"
@@ -110,11 +111,13 @@ static bool fork_usher(struct shepherd *self, struct crew_step *step, struct err
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) != 0)
         return FAIL_ERRNO(err, "cannot start the step; check the node's limit on open files");
-    pid_t pid = watch_channel(&self->crew, step, ends[0]) ? detach_fork() : -1;
+    bool is_watched = descriptors_can_spare(ends[0]) && watch_channel(&self->crew, step, ends[0]);
+    pid_t pid = is_watched ? detach_fork() : -1;
     if (pid == 0)
         usher_run(&self->launch, &step->order, self->steering.kill_delay, ends[1]);
     if (pid < 0) {
-        error_set_errno(err, "cannot start the step; check the node's memory and process limits");
+        error_set_errno(err, "cannot start the step; check the node's memory, and its limits on "
+                             "processes and open files");
         close_channel(&self->crew, ends[0]);
     }
     close(ends[1]);

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,12 +14,13 @@
 #include "agent/command.h"
 #include "agent/detach.h"
 #include "agent/scratch.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "model/codec.h"
 
-enum { BRIEF_SECONDS = 10, REMOVE_SECONDS = 600 };
+enum { BRIEF_SECONDS = 10, REMOVE_SECONDS = 600, DYING_MS = 1000, LONGEST_PAUSE_MS = 128 };
 
 struct errand {
     bool (*run)(const struct errand *errand);
@@ -30,6 +33,24 @@ struct errand {
     int answer; /* a descriptor; 0: none */
 };
 
+/* False if it is still there at the deadline, or has been stopped. Before Linux 5.3 there is no
+ * descriptor to wait on, and the pauses do instead. */
+static bool await_exit(pid_t pid, int64_t patience_ms, int *status)
+{
+    struct pollfd exit = {pidfd_open(pid, 0), POLLIN};
+    int64_t deadline = clock_steady_ms() + patience_ms;
+    pid_t found = 0;
+    for (int pause = 1;
+         (found = waitpid(pid, status, WNOHANG | WUNTRACED)) == 0 && clock_steady_ms() < deadline;
+         pause = MIN_OF(2 * pause, LONGEST_PAUSE_MS))
+        poll(&exit, 1, pause);
+    if (exit.fd >= 0)
+        close(exit.fd);
+    return found < 0 || (found == pid && !WIFSTOPPED(*status));
+}
+
+/* One that a hung file system keeps from dying is left behind, since it holds none of the job's
+ * resources. The alarm is for one that outlives its shepherd. */
 static bool run_errand(const struct errand *errand)
 {
     pid_t pid = detach_fork();
@@ -39,12 +60,12 @@ static bool run_errand(const struct errand *errand)
         alarm(errand->seconds);
         _exit(errand->run(errand) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
-    int status = 0;
-    if (pid < 0 || waitpid(pid, &status, WUNTRACED) != pid)
-        return false;
-    /* The owner could otherwise hold the node's resources by stopping the child. */
-    if (WIFSTOPPED(status) && kill(pid, SIGKILL) == 0)
-        waitpid(pid, &status, 0);
+    int status = -1;
+    if (pid > 0 && !await_exit(pid, errand->seconds * INT64_C(1000), &status) &&
+        kill(pid, SIGKILL) == 0 && !await_exit(pid, DYING_MS, &status))
+        log_line(
+            "leaving process %d behind, since KILL does not end it; look for a hung file system",
+            pid);
     return status == 0;
 }
 
@@ -77,6 +98,12 @@ static bool remove_tree(const struct errand *errand)
 {
     struct error ignored;
     return account_take_ids(errand->owner, &ignored) && scratch_remove_tree(errand->path);
+}
+
+/* It answers with a byte if the folder is not empty. */
+static bool remove_empty(const struct errand *errand)
+{
+    return rmdir(errand->path) == 0 || errno == ENOENT || fd_write_all(errand->answer, "", 1);
 }
 
 static bool remove_sandbox(const struct errand *errand)
@@ -150,6 +177,28 @@ void errand_remove_folder(const struct identity *owner, const char *path)
         return;
     run_errand(&(struct errand){remove_tree, REMOVE_SECONDS, owner, .path = path});
     if (rmdir(path) != 0 && errno != ENOENT)
+        log_line("cannot remove all of %s; remove it by hand", path);
+}
+
+/* False if it has gone, or if its file system does not answer. */
+static bool is_left_after_rmdir(const char *path)
+{
+    int answer = memfd_create("answer", MFD_CLOEXEC);
+    if (answer < 0)
+        return true;
+    if (!run_errand(&(struct errand){remove_empty, BRIEF_SECONDS, .path = path, .answer = answer}))
+        log_line("cannot reach %s; if it is there, remove it by hand", path);
+    bool is_left = lseek(answer, 0, SEEK_END) > 0;
+    close(answer);
+    return is_left;
+}
+
+void errand_remove_far_folder(const struct identity *owner, const char *path)
+{
+    if (!is_left_after_rmdir(path))
+        return;
+    run_errand(&(struct errand){remove_tree, REMOVE_SECONDS, owner, .path = path});
+    if (is_left_after_rmdir(path))
         log_line("cannot remove all of %s; remove it by hand", path);
 }
 

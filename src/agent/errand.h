@@ -16,5 +16,8 @@ void errand_remove_file(const struct launch *launch, const char *path);
 /* Removes a folder of the owner's, if it is there. */
 void errand_remove_folder(const struct identity *owner, const char *path);
 
+/* The same for one on a shared file system, which the caller must not touch itself. */
+void errand_remove_far_folder(const struct identity *owner, const char *path);
+
 /* Removes the part's TMPDIR and, if it may have one, its sandbox. */
 void errand_clear_scratch(const struct record *record, bool sandbox);

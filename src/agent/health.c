@@ -1,10 +1,10 @@
 #include "agent/health.h"
 
 #include <stdlib.h>
-#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "agent/disk.h"
 #include "agent/gpu_access.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -13,25 +13,20 @@
 /* Seconds by which clocks seem to differ merely because an order took time to come. */
 enum { USUAL_DELAY = 2 };
 
-static void measure_disk(struct health *health)
-{
-    struct statvfs disk;
-    if (statvfs(health->site->folder, &disk) == 0)
-        health->vitals.free_disk = MAX_OF((int64_t)(disk.f_bavail * disk.f_frsize), 1);
-}
-
 static void beat(struct health *health)
 {
-    measure_disk(health);
+    disk_measure(health->site, &health->vitals);
     struct error err;
     bool whole = gpu_check_files(health->site, health->vitals.checkup.gpus, &err);
     text_set(&health->vitals.gpu_fault, whole ? NULL : err.text);
-    ledger_report(health->ledger);
+    ledger_report(health->herd->ledger);
 }
 
 static void on_beat(uv_timer_t *timer)
 {
-    beat(timer->data);
+    struct health *health = timer->data;
+    health->vitals.hung_job = herd_call_roll(health->herd);
+    beat(health);
 }
 
 static void keep_beating(struct health *health)
@@ -110,8 +105,19 @@ void health_hear(struct health *health, struct order *order)
         follow(health, &order->checkup);
 }
 
-struct vitals health_vitals(const struct health *health)
+static bool blames_node(const struct report *report)
 {
+    VEC_EACH (part, &report->parts)
+        if (part->node_fault)
+            return true;
+    return false;
+}
+
+/* A full disk is told with the first launch that it fails, so that no more are sent. */
+struct vitals health_vitals(struct health *health, const struct report *report)
+{
+    if (blames_node(report))
+        disk_measure(health->site, &health->vitals);
     struct vitals vitals = health->vitals;
     vitals.clock_ms = clock_steady_ms();
     vitals.date = time(NULL);
@@ -119,15 +125,15 @@ struct vitals health_vitals(const struct health *health)
 }
 
 /* Memory is measured once, or a virtual machine's balloon would pass for a loss. */
-void health_start(struct health *health, uv_loop_t *loop, const struct site *site,
-                  struct ledger *ledger)
+void health_start(struct health *health, struct herd *herd)
 {
-    *health = (struct health){site, ledger};
+    uv_loop_t *loop = herd->loop;
+    *health = (struct health){herd->site, herd};
     health->vitals.mem = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     uv_timer_init(loop, &health->beat);
     uv_timer_init(loop, &health->check);
     health->beat.data = health->check.data = health;
-    measure_disk(health);
+    disk_measure(health->site, &health->vitals);
     keep_beating(health);
 }
 

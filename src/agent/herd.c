@@ -7,17 +7,22 @@
 
 #include "agent/channel.h"
 #include "agent/checkpoint.h"
+#include "agent/descriptors.h"
 #include "agent/detach.h"
+#include "agent/enclosure.h"
 #include "agent/shepherd.h"
 #include "agent/spool.h"
 #include "base/log.h"
+
+enum { MOST_MISSED_CALLS = 4 * BEATS_PER_TIMEOUT };
 
 /* The connection to one shepherd. It closes only when that shepherd has gone or is spare. */
 struct leash {
     struct herd *herd;
     uv_poll_t poll;
     int fd;
-    bool is_current;           /* it was forked with the site as that is now */
+    bool is_current; /* it was forked with the site as that is now */
+    int64_t missed_calls;
     struct part_status status; /* the last that it sent */
     struct {
         VEC_FIELDS(struct behest);
@@ -29,8 +34,6 @@ static void on_ready(uv_poll_t *poll, int failure, int events);
 static void on_closed(uv_handle_t *handle)
 {
     struct leash *leash = handle->data;
-    if (leash->fd >= 0)
-        close(leash->fd);
     object_free(&part_status_schema, &leash->status);
     VEC_EACH (behest, &leash->unsent)
         object_free(&behest_schema, behest);
@@ -38,13 +41,18 @@ static void on_closed(uv_handle_t *handle)
     free(leash);
 }
 
-static void drop(struct leash *leash)
+/* The leash lasts until the loop's next turn, but its descriptor is free at once. */
+static void drop(struct leash *leash, bool is_spare)
 {
     struct herd *herd = leash->herd;
     for (size_t i = 0; i < herd->leashes.count; i++)
         if (herd->leashes.items[i] == leash)
             VEC_REMOVE(&herd->leashes, i);
     uv_close((uv_handle_t *)&leash->poll, on_closed);
+    if (is_spare)
+        spares_keep(&herd->spares, herd->loop, leash->fd);
+    else
+        close(leash->fd);
 }
 
 static void flush(struct leash *leash)
@@ -61,16 +69,12 @@ static void flush(struct leash *leash)
 static void conclude(struct leash *leash, bool is_spare)
 {
     struct part_status *status = &leash->status;
+    drop(leash, is_spare && leash->is_current);
     char *folder = spool_folder(leash->herd->site, status);
     enum finding finding = status->outcome ? FOUND_ENDED : spool_inspect(folder, status);
     free(folder);
     if (status->note)
         log_line("job %" PRId64 ": %s", status->job_id, status->note);
-    drop(leash);
-    if (is_spare && leash->is_current) {
-        spares_keep(&leash->herd->spares, leash->herd->loop, leash->fd);
-        leash->fd = -1;
-    }
     ledger_part_over(leash->herd->ledger, status, finding);
 }
 
@@ -126,7 +130,7 @@ static bool find_shepherd(struct herd *herd, const struct record *record, const 
 {
     if (order && spares_assign(&herd->spares, &(struct charge){*record, *order}, listener))
         return true;
-    pid_t pid = detach_fork_deaf();
+    pid_t pid = detach_fork_deaf_into(herd->site->containment.fold);
     if (pid == 0)
         shepherd_run(herd->site, record, order, listener);
     return pid > 0;
@@ -137,13 +141,14 @@ static bool start(struct herd *herd, const char *folder, const struct record *re
                   const struct order *order, struct error *err)
 {
     int listener = spool_listen(folder);
-    struct leash *leash = listener >= 0 ? connect_leash(herd, &record->status) : NULL;
+    bool has_room = listener >= 0 && (!order || descriptors_can_spare(listener));
+    struct leash *leash = has_room ? connect_leash(herd, &record->status) : NULL;
     bool ok = (leash && find_shepherd(herd, record, order, listener)) ||
               FAIL_ERRNO(err, "cannot start a shepherd; check the node's disk, memory and limits");
     if (ok)
         leash->is_current = true;
     else if (leash)
-        drop(leash);
+        drop(leash, false);
     if (listener >= 0)
         close(listener);
     return ok;
@@ -152,7 +157,8 @@ static bool start(struct herd *herd, const char *folder, const struct record *re
 static void plan_cgroups(const struct site *site, const struct order *order, struct cgroups *plan)
 {
     VEC_EACH (parent, &site->containment.cgroups) {
-        if (!parent->abilities)
+        if (!parent->abilities ||
+            (parent->abilities == ABILITY_PROCESS_LIMIT && !order->most_processes))
             continue;
         struct cgroup *cgroup = VEC_ADD(plan);
         *cgroup = *parent;
@@ -186,6 +192,11 @@ bool herd_sweep(struct herd *herd, const struct part_status *part, struct error 
     struct record record;
     spool_read_record(folder, part, &record);
     bool ok = start(herd, folder, &record, NULL, err);
+    /* The job's own processes may be what keeps a sweeper from starting. */
+    if (!ok) {
+        log_line("job %" PRId64 " cannot be cleared away yet: %s", part->job_id, err->text);
+        enclosure_kill(&record.cgroups);
+    }
     object_free(&record_schema, &record);
     free(folder);
     return ok;
@@ -211,6 +222,20 @@ void herd_order_step(struct herd *herd, const struct part_status *part,
                      const struct step_order *step)
 {
     tell(herd, part, (struct behest){.is_for_step = true, *step});
+}
+
+int64_t herd_call_roll(struct herd *herd)
+{
+    int64_t hung = 0;
+    VEC_EACH (each, &herd->leashes) {
+        struct leash *leash = *each;
+        leash->missed_calls = channel_has_unread(leash->fd) ? leash->missed_calls + 1 : 0;
+        if (!leash->missed_calls)
+            channel_send(leash->fd, &behest_schema, &(struct behest){.is_roll_call = true});
+        else if (leash->missed_calls >= MOST_MISSED_CALLS && !hung)
+            hung = leash->status.job_id;
+    }
+    return hung;
 }
 
 void herd_renew(struct herd *herd)
@@ -259,7 +284,7 @@ bool herd_recover(struct herd *herd, struct error *err)
 void herd_release(struct herd *herd)
 {
     spares_dismiss(&herd->spares);
-    VEC_EACH (leash, &herd->leashes)
-        uv_close((uv_handle_t *)&(*leash)->poll, on_closed);
+    while (herd->leashes.count)
+        drop(herd->leashes.items[0], false);
     VEC_FREE(&herd->leashes);
 }

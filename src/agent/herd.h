@@ -26,6 +26,10 @@ void herd_release(struct herd *herd);
 /* After a change to the hooks: no shepherd that was forked before it takes another part. */
 void herd_renew(struct herd *herd);
 
+/* At each heartbeat. Returns a job whose shepherd has read nothing for four node_timeouts, or
+ * 0. A shepherd gives its own waits a deadline, but cannot give one to a system call. */
+int64_t herd_call_roll(struct herd *herd);
+
 /* Removes a job's checkpoints, in the background. */
 void herd_discard(const struct herd *herd, const struct job *job);
 

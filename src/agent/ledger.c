@@ -82,15 +82,23 @@ static void fail(struct ledger *ledger, struct ledger_entry *entry, enum outcome
     announce(ledger, entry);
 }
 
+/* Until one starts, the part keeps its resources. */
+static void start_sweeper(struct ledger *ledger, struct ledger_entry *entry)
+{
+    struct error told_by_driver;
+    entry->is_sweep_owed = !ledger->actions->sweep(ledger->driver, &entry->status, &told_by_driver);
+}
+
 static void sweep(struct ledger *ledger, struct ledger_entry *entry)
 {
-    struct error err;
-    error_set(&err, ERR_SYSTEM, "", "every attempt was killed");
-    if (++entry->sweeps <= MOST_SWEEPS &&
-        ledger->actions->sweep(ledger->driver, &entry->status, &err))
+    if (++entry->sweeps <= MOST_SWEEPS) {
+        start_sweeper(ledger, entry);
         return;
-    error_prefix(&err, "the job's shepherd was lost and clean-up failed, so check the node for "
-                       "processes left behind: ");
+    }
+    struct error err;
+    error_set(&err, ERR_SYSTEM, "",
+              "the job's shepherd was lost, and every attempt at clean-up was killed, so check the "
+              "node for processes left behind");
     fail(ledger, entry, OUTCOME_NODE_FAILED, &err);
 }
 
@@ -277,6 +285,9 @@ void ledger_add_result(struct ledger *ledger, const struct hook_result *result)
 
 void ledger_report(struct ledger *ledger)
 {
+    VEC_EACH (entry, &ledger->entries)
+        if (entry->is_sweep_owed)
+            start_sweeper(ledger, entry);
     send_report(ledger, REPORT_STATUS);
 }
 

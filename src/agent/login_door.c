@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "agent/command.h"
+#include "agent/descriptors.h"
 #include "agent/environment.h"
 #include "agent/watch.h"
 #include "base/clock.h"
@@ -201,7 +202,7 @@ void login_advance(struct shepherd *self, bool is_readable)
     if (!door->is_open)
         return;
     if (door->caller < 0 && is_readable) {
-        door->caller = accept4(door->listener, NULL, NULL, SOCK_CLOEXEC);
+        door->caller = descriptors_accept(door->listener);
         door->deadline = clock_steady_ms() + REQUEST_MS;
     }
     if (door->caller >= 0 && !door->asked)

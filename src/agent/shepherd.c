@@ -30,7 +30,7 @@
 #include "base/log.h"
 #include "base/units.h"
 
-enum { LONGEST_KILL_PAUSE_MS = 2048, MOST_PARTS = 100 };
+enum { LONGEST_KILL_PAUSE_MS = 2048, RETRY_RESULT_MS = 250, MOST_PARTS = 100 };
 
 /* Waits for a child to die, for longer each time. There is no giving up: the part's resources are
  * not free while a process has them. */
@@ -264,18 +264,33 @@ static bool settle_in(struct shepherd *self, struct error *err)
            FAIL_ERRNO(err, "cannot start a shepherd");
 }
 
-/* The agent gets the result both ways, so that a full disk does not lose it. */
+static bool tell_result(struct shepherd *self)
+{
+    if (watch_tell_agent(self, self->status.outcome))
+        return true;
+    int next = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC);
+    if (next < 0)
+        return false;
+    self->agent = next;
+    return watch_tell_agent(self, self->status.outcome);
+}
+
+/* The agent gets the result both ways. With a full disk and no agent, it waits for either. */
 static void hand_in(struct shepherd *self, int mark)
 {
     if (!self->status.ended)
         self->status.ended = clock_wall_ms() / 1000;
-    if (mark >= 0 && !spool_write_result(mark, &self->status))
+    bool is_written = mark < 0 || spool_write_result(mark, &self->status);
+    if (!is_written)
         log_line("cannot write the result in %s: %s", self->launch.folder, strerror(errno));
-    if (watch_tell_agent(self, self->status.outcome))
-        return;
-    self->agent = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC);
-    if (!watch_tell_agent(self, self->status.outcome))
-        spool_sync(self->launch.folder);
+    while (!tell_result(self)) {
+        if (is_written) {
+            spool_sync(self->launch.folder);
+            return;
+        }
+        poll(NULL, 0, RETRY_RESULT_MS);
+        is_written = spool_write_result(mark, &self->status);
+    }
 }
 
 /* With no order, it sweeps. */

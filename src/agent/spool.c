@@ -191,7 +191,12 @@ int spool_mark(const char *folder, struct error *err)
 
 bool spool_write_result(int mark, const struct part_status *result)
 {
-    return write_object(mark, &part_status_schema, result);
+    if (write_object(mark, &part_status_schema, result))
+        return true;
+    int cause = errno;
+    lseek(mark, 0, SEEK_SET);
+    errno = cause;
+    return false;
 }
 
 /* Closes `fd`, and leaves `status` alone unless the file is whole. */

@@ -52,6 +52,7 @@ int spool_connect(const char *folder);
 
 /* Marks the part as started. Returns the descriptor for spool_write_result(), or -1. */
 int spool_mark(const char *folder, struct error *err);
+/* After a failure it may be tried again. */
 bool spool_write_result(int mark, const struct part_status *result);
 void spool_note_outcome(const char *folder, const struct part_status *status);
 /* Replaces `status` if an outcome was noted. */

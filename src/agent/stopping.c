@@ -1,5 +1,7 @@
 #include "agent/stopping.h"
 
+#include <inttypes.h>
+#include <poll.h>
 #include <signal.h>
 
 #include "agent/watch.h"
@@ -117,6 +119,43 @@ static void check_cpu_time(struct shepherd *self)
     self->stop.notice.walltime = limit;
 }
 
+static int64_t launch_deadline(const struct shepherd *self)
+{
+    bool is_watched = self->running && self->order.launch_timeout && self->launch.complaint > 0 &&
+                      !self->stop.is_launch_checked && !stopping_has_begun(&self->stop) &&
+                      !self->paused_at;
+    return is_watched ? self->started_at + watch_ms(self->order.launch_timeout) : NEVER;
+}
+
+/* The pipe for its complaint closes when it becomes the script. */
+static bool is_launching(const struct launch *launch)
+{
+    return poll(&(struct pollfd){launch->complaint, POLLIN}, 1, 0) == 0;
+}
+
+/* The job will be started again, so no line of its script may run. Hence the second look, once STOP
+ * is pending. The node is not blamed: a user could drain it by sending output to a FIFO. */
+static void check_launch(struct shepherd *self)
+{
+    const struct launch *launch = &self->launch;
+    self->stop.is_launch_checked = true;
+    if (!is_launching(launch) || kill(launch->pid, SIGSTOP) != 0)
+        return;
+    if (!is_launching(launch)) {
+        kill(launch->pid, SIGCONT);
+        return;
+    }
+    kill(launch->pid, SIGKILL);
+    self->running = false;
+    self->status.outcome = OUTCOME_START_FAILED;
+    text_give(
+        &self->status.note,
+        text_format(
+            "the script had not started on %s after launch_timeout, %" PRId64
+            " s; check the node's name service, and the job's input, output and working folder",
+            launch->site->name, self->order.launch_timeout));
+}
+
 int64_t stopping_advance(struct shepherd *self, int64_t now)
 {
     struct stopping *stop = &self->stop;
@@ -127,6 +166,8 @@ int64_t stopping_advance(struct shepherd *self, int64_t now)
     /* Every part warns its own tasks, but the first decides for all. */
     if (self->order.rank == 0 && now >= end_time(self))
         stopping_begin(self, OUTCOME_TIMEOUT);
+    if (now >= launch_deadline(self))
+        check_launch(self);
     check_cpu_time(self);
     run_preterm(self);
     now = clock_steady_ms();
@@ -134,6 +175,7 @@ int64_t stopping_advance(struct shepherd *self, int64_t now)
         terminate(self);
     int64_t end = self->order.rank == 0 ? end_time(self) : NEVER;
     int64_t next = MIN_OF(MIN_OF(warning_time(self), end), stop->term_at);
+    next = MIN_OF(next, launch_deadline(self));
     return self->phase == PHASE_ENDING ? next : MIN_OF(next, stop->kill_at);
 }
 

@@ -1,5 +1,5 @@
 /* How a part is made to end: at an order or its walltime, first its preterm hooks, then TERM, and
- * KILL after kill_delay. */
+ * KILL after kill_delay. A launch that has hung gets KILL at once. */
 #pragma once
 
 #include "agent/notice.h"
@@ -10,6 +10,7 @@ struct stopping {
     struct stop_notice notice; /* its outcome is NONE until the part is stopped */
     enum outcome ordered;      /* the stop that came while the part was still at work */
     bool warned;
+    bool is_launch_checked;
     bool preterm_owed;
     bool preterm_accepted; /* ahead of the stop, at `ask_stop` */
     bool terminated;

@@ -3,11 +3,11 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/channel.h"
+#include "agent/descriptors.h"
 #include "agent/gauge.h"
 #include "agent/resize.h"
 #include "base/clock.h"
@@ -152,7 +152,7 @@ static bool has_answers(const struct part_status *status)
 static void hear_agent(struct shepherd *self)
 {
     if (self->agent < 0) {
-        self->agent = accept4(self->listener, NULL, NULL, SOCK_CLOEXEC);
+        self->agent = descriptors_accept(self->listener);
         if (has_answers(&self->status))
             watch_tell_agent(self, OUTCOME_NONE);
         if (self->has_children)
@@ -164,7 +164,7 @@ static void hear_agent(struct shepherd *self)
     while ((result = channel_receive(self->agent, &behest_schema, &wish)) == CHANNEL_MESSAGE) {
         if (wish.is_for_step)
             crew_obey(self, &wish.step);
-        else
+        else if (!wish.is_roll_call)
             watch_steer(self, &wish.steering);
         object_free(&behest_schema, &wish);
     }

@@ -120,6 +120,32 @@ void health_greet(const struct core *core, struct live_node *node)
     node->node.seen.unproven = program_for(core, &node->node) != NULL;
 }
 
+/* Launches that failed meanwhile are explained, and so are not held against the node. */
+static void end_passing_drains(struct core *core, struct live_node *live,
+                               const struct vitals *vitals)
+{
+    if (!vitals->disk_fault && node_drainer(&live->node) == DRAINER_DISK) {
+        live->node.seen.launch_failures = 0;
+        undrain(core, live, DRAINER_DISK);
+    }
+    if (!vitals->hung_job)
+        undrain(core, live, DRAINER_HANGS);
+}
+
+static void begin_passing_drains(struct core *core, struct live_node *live,
+                                 const struct vitals *vitals)
+{
+    if (vitals->disk_fault && !live->node.facts.login)
+        drain(core, live, DRAINER_DISK, vitals->disk_fault);
+    if (!vitals->hung_job)
+        return;
+    char *reason =
+        text_format("Hung shepherd: job %" PRId64 "'s does not answer; look for a hung file system",
+                    vitals->hung_job);
+    drain(core, live, DRAINER_HANGS, reason);
+    free(reason);
+}
+
 /* Drains end before others begin, so that one cause can take over from another. */
 void health_take_vitals(struct core *core, struct live_node *live, const struct vitals *vitals)
 {
@@ -138,10 +164,12 @@ void health_take_vitals(struct core *core, struct live_node *live, const struct 
         undrain(core, live, DRAINER_HARDWARE);
     if (has_verdict && !fault)
         undrain(core, live, DRAINER_HEALTH);
+    end_passing_drains(core, live, vitals);
     if (missing)
         drain(core, live, DRAINER_HARDWARE, missing);
     if (fault)
         drain(core, live, DRAINER_HEALTH, fault);
+    begin_passing_drains(core, live, vitals);
     if (has_verdict && node->seen.unproven != (fault || missing)) {
         node->seen.unproven = fault || missing;
         node_measure(core, live);
@@ -167,6 +195,7 @@ void health_kill_failed(struct core *core, struct live_node *node, int64_t job)
 {
     char *reason =
         text_format("Kill task failed: job %" PRId64 " has processes that outlive KILL", job);
+    undrain(core, node, DRAINER_HANGS);
     drain(core, node, DRAINER_KILLS, reason);
     free(reason);
 }

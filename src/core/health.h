@@ -1,5 +1,5 @@
 /* Whether a node that answers is fit for work: the site's health check, missing memory and GPUs,
- * and launches that fail by its fault.
+ * full disks, hung shepherds, and launches that fail by its fault.
  *
  * Each of these drains a node by setting it offline under its own name, and only if it is not out
  * already. It puts back only what it took out: see node_drainer(). Every report carries the whole

@@ -228,6 +228,21 @@ static void sweeping_is_given_up_after_three_tries(void **state)
     assert_built(&world->trace, "sweep:1 sweep:1 sweep:1 status[1 node_failed slots=1 pid=0]");
 }
 
+static void a_sweeper_that_cannot_start_is_tried_again(void **state)
+{
+    struct world *world = with_running_job(state);
+    world->cannot_fork = true;
+    over(world, FOUND_ABANDONED, OUTCOME_NONE);
+    for (int i = 0; i < 5; i++)
+        ledger_report(&world->ledger);
+    assert_int_equal(ledger_live(&world->ledger), 1);
+    world->cannot_fork = false;
+    buf_clear(&world->trace);
+    ledger_report(&world->ledger);
+    ledger_report(&world->ledger);
+    assert_built(&world->trace, "sweep:1 status[] status[]");
+}
+
 static void a_shepherd_that_cannot_start_fails_the_launch(void **state)
 {
     struct world *world = with_running_job(state);
@@ -277,6 +292,7 @@ int main(void)
         TEST(a_result_is_synced_once_and_only_when_the_server_is_away),
         TEST(a_result_that_the_server_may_have_missed_is_synced),
         TEST(a_lost_shepherds_part_is_live_until_it_is_swept),
+        TEST(a_sweeper_that_cannot_start_is_tried_again),
         TEST(sweeping_is_given_up_after_three_tries),
         TEST(a_shepherd_that_cannot_start_fails_the_launch),
         TEST(a_restart_lists_every_run_that_may_have_started),
