@@ -141,9 +141,9 @@ static bool start(struct herd *herd, const char *folder, const struct record *re
                   const struct order *order, struct error *err)
 {
     int listener = spool_listen(folder);
-    bool has_room = listener >= 0 && (!order || descriptors_can_spare(listener));
-    struct leash *leash = has_room ? connect_leash(herd, &record->status) : NULL;
-    bool ok = (leash && find_shepherd(herd, record, order, listener)) ||
+    struct leash *leash = listener >= 0 ? connect_leash(herd, &record->status) : NULL;
+    bool has_room = leash && (!order || descriptors_can_spare(leash->fd));
+    bool ok = (has_room && find_shepherd(herd, record, order, listener)) ||
               FAIL_ERRNO(err, "cannot start a shepherd; check the node's disk, memory and limits");
     if (ok)
         leash->is_current = true;
