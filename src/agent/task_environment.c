@@ -8,6 +8,7 @@
 #include "agent/gpu_access.h"
 #include "agent/scratch.h"
 #include "agent/task.h"
+#include "base/text_sets.h"
 
 #define VARIABLE_STEP_MARK "BERTH_STEP"
 
@@ -93,16 +94,6 @@ bool task_step_variables(const struct step_plan *plan, const struct step_order *
     return ok;
 }
 
-static void set_each(const struct strings *variables, struct strings *env)
-{
-    VEC_EACH (variable, variables) {
-        const char *equals = strchr(*variable, '=');
-        char *name = mem_copy(*variable, equals ? (size_t)(equals - *variable) : strlen(*variable));
-        pairs_set(env, name, equals ? equals + 1 : NULL);
-        free(name);
-    }
-}
-
 /* One that the job's script chose is meant for its tasks too. */
 static void keep_chosen_tmpdir(const struct strings *given, struct strings *env)
 {
@@ -126,16 +117,16 @@ void task_add_variables(const struct task_start *start, const struct spans *gpus
 {
     const struct job *job = &start->launch->order->job;
     char *mark = task_mark(start->launch->record->token, start->order->id);
-    set_each(&(struct strings){&mark, 1}, env);
+    pairs_set_all(env, &(struct strings){&mark, 1});
     free(mark);
     keep_chosen_tmpdir(&start->plan->context.env, env);
     if (job->dialect == DIALECT_PBS)
         add_pbs(start, env);
-    set_each(&start->plan->variables, env);
+    pairs_set_all(env, &start->plan->variables);
     gpu_environment(start->launch->site, start->launch->order, gpus, env);
     if (job->dialect != DIALECT_SLURM && !pairs_get(&start->plan->variables, "SLURM_JOB_NODELIST"))
         return;
-    set_each(start->variables, env);
+    pairs_set_all(env, start->variables);
     environment_set_number(env, "SLURM_PROCID", start->number);
     environment_set_number(env, "SLURM_LOCALID", start->index);
     pairs_set(env, "SLURMD_NODENAME", start->order->part.node);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text_sets.h"
 #include "model/value.h"
 
 static const char *const op_words[] = {"set", "add", "remove", "unset", NULL};
@@ -54,14 +55,16 @@ static void edit_list(struct strings *list, enum edit_op op, const char *text)
 {
     struct strings given = {0};
     strings_split(&given, text, ", \t");
+    strings_drop_repeats(&given);
     strings_remove(&given, "");
     if (op == EDIT_SET)
         strings_free(list);
-    VEC_EACH (item, &given) {
-        if (op == EDIT_REMOVE)
-            strings_remove(list, *item);
-        else if (!strings_contain(list, *item))
+    if (op == EDIT_REMOVE) {
+        strings_remove_all(list, &given);
+    } else {
+        VEC_EACH (item, &given)
             strings_add(list, *item);
+        strings_drop_repeats(list);
     }
     strings_free(&given);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/hostlist.h"
+#include "base/text_sets.h"
 #include "cli/pbs/commands.h"
 #include "cli/pbs/errors.h"
 #include "cli/pbs/job_id.h"
@@ -102,8 +103,7 @@ static void skip_existing(const struct statement *statement, const struct reply 
 {
     struct strings existing = {0};
     config_names(statement->kind, cluster, &existing);
-    VEC_EACH (name, &existing)
-        strings_remove(names, *name);
+    strings_remove_all(names, &existing);
     strings_free(&existing);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/text_sets.h"
 #include "cli/pbs/job_options.h"
 #include "command/report.h"
 
@@ -42,7 +43,8 @@ bool draft_set_variables(struct draft *draft)
                    *name);
             return false;
         }
-        pairs_set(env, *name, value);
+        text_give(name, text_format("%s=%s", *name, value));
     }
+    pairs_set_all(env, &draft->variables);
     return true;
 }

@@ -5,6 +5,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/text_sets.h"
+
 /* A value may be quoted to hold commas. */
 static void split_items(const char *list, struct strings *items)
 {
@@ -31,14 +33,18 @@ static bool has_word(const struct strings *items, const char *word)
     return false;
 }
 
-static void add_item(char *item, struct strings *env)
+/* A name alone takes its value from this process, if it has one. */
+static void add_items(const struct strings *items, struct strings *env)
 {
-    char *equals = strchr(item, '=');
-    if (equals)
-        *equals = '\0';
-    const char *value = equals ? equals + 1 : getenv(item);
-    if (*item && value)
-        pairs_set(env, item, value);
+    struct strings pairs = {0};
+    VEC_EACH (item, items) {
+        if (**item != '=' && strchr(*item, '='))
+            strings_add(&pairs, *item);
+        else if (**item != '=' && getenv(*item))
+            strings_give(&pairs, text_format("%s=%s", *item, getenv(*item)));
+    }
+    pairs_set_all(env, &pairs);
+    strings_free(&pairs);
 }
 
 static void add_variables(const struct strings *instead, bool all, struct strings *env)
@@ -46,11 +52,8 @@ static void add_variables(const struct strings *instead, bool all, struct string
     for (char **pair = environ; *pair; pair++)
         if (strchr(*pair, '=') && ((all && !instead) || text_after(*pair, "SLURM_")))
             strings_add(env, *pair);
-    for (size_t i = 0; all && instead && i < instead->count; i++) {
-        char *item = text_copy(instead->items[i]);
-        add_item(item, env);
-        free(item);
-    }
+    if (all && instead)
+        add_items(instead, env);
 }
 
 void export_variables(const char *list, const struct strings *instead, struct context *context)
@@ -61,8 +64,7 @@ void export_variables(const char *list, const struct strings *instead, struct co
     bool plain = all && items.count == 1;
     context->login = context->login || !(all || has_word(&items, "NIL"));
     add_variables(instead, all, &context->env);
-    VEC_EACH (item, &items)
-        add_item(*item, &context->env);
+    add_items(&items, &context->env);
     if (!plain)
         pairs_set(&context->env, "SLURM_EXPORT_ENV", list);
     strings_free(&items);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/hostlist.h"
+#include "base/text_sets.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/setters.h"
 #include "model/pattern.h"
@@ -242,8 +243,9 @@ void job_required_nodes(const struct row *row, struct buf *out)
     VEC_EACH (host, &demand->required_hosts)
         strings_add(&hosts, *host);
     VEC_EACH (chunk, &demand->chunks)
-        if (chunk->host && !strings_contain(&hosts, chunk->host))
+        if (chunk->host)
             strings_add(&hosts, chunk->host);
+    strings_drop_repeats(&hosts);
     hostlist_format(&hosts, out);
     strings_free(&hosts);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text_sets.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/sacctmgr.h"
 
@@ -59,8 +60,9 @@ static void add_names(struct strings *list, const char *text)
     struct strings names = {0};
     strings_split(&names, text, ", ");
     VEC_EACH (name, &names)
-        if (**name && !strings_contain(list, *name))
+        if (**name)
             strings_add(list, *name);
+    strings_drop_repeats(list);
     if (!list->count)
         strings_add(list, "");
     strings_free(&names);

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/hostlist.h"
 #include "base/limits.h"
+#include "base/text_sets.h"
 #include "base/units.h"
 #include "cli/shared/submission.h"
 #include "cli/slurm/shape.h"
@@ -77,8 +78,9 @@ bool set_partitions(void *job, const char *value, struct error *err)
     strings_free(&asked->queues);
     strings_split(&names, value, ",");
     VEC_EACH (name, &names)
-        if (**name && !strings_contain(&asked->queues, *name))
+        if (**name)
             strings_add(&asked->queues, *name);
+    strings_drop_repeats(&asked->queues);
     text_set(&asked->queue, asked->queues.count ? asked->queues.items[0] : NULL);
     if (asked->queues.count == 1)
         strings_free(&asked->queues);
