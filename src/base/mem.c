@@ -1,12 +1,16 @@
 #include "base/mem.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void *checked(void *memory)
 {
-    if (!memory)
+    if (!memory) {
+        fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
         abort();
+    }
     return memory;
 }
 

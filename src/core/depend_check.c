@@ -116,6 +116,10 @@ static const char *fault_in(const struct call *call, const struct job *job,
 bool depend_check(const struct call *call, const struct job *job, struct error *err)
 {
     size_t by_task = 0;
+    if (job->depend.list.count > MOST_DEPENDENCIES)
+        return FAIL(err, ERR_TOO_LARGE,
+                    "a job may have %d dependencies: wait for a whole array, or go in stages",
+                    MOST_DEPENDENCIES);
     VEC_EACH (dependency, &job->depend.list) {
         const char *fault =
             dependency->kind == DEPEND_SINGLETON ? NULL : fault_in(call, job, dependency);

@@ -11,6 +11,9 @@ void codec_encode(const struct schema *schema, const void *object, unsigned omit
  * ranges are not: see object_check(). */
 bool codec_decode(const struct schema *schema, void *object, const void *bytes, size_t size,
                   struct error *err);
+/* The same, and says about how much memory the object takes. */
+bool codec_decode_weighed(const struct schema *schema, void *object, const void *bytes, size_t size,
+                          size_t *weight, struct error *err);
 
 /* One attribute of an encoded object, which it points into. */
 struct codec_field {

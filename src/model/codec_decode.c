@@ -3,9 +3,13 @@
 
 #include <string.h>
 
+#include "base/limits.h"
 #include "model/codec.h"
 
-enum { RESERVED_AT_ONCE = 1024 }; /* items of a list, on the word of its sender */
+enum {
+    RESERVED_AT_ONCE = 1024, /* items of a list, on the word of its sender */
+    SMALLEST_BLOCK = 32,     /* that malloc() gives */
+};
 
 enum kind { OTHER, UNSIGNED, SIGNED, TEXT, BYTES, LIST, MAP };
 
@@ -27,6 +31,7 @@ static const struct format {
 struct reader {
     const unsigned char *at;
     const unsigned char *end;
+    size_t weight; /* of the lists so far: one byte can stand for an item of a thousand */
 };
 
 /* The start of a value. */
@@ -151,6 +156,10 @@ static bool read_list(struct reader *reader, const struct attr *attr, void *list
 {
     size_t count = 0;
     bool ok = read_count(reader, LIST, &count);
+    reader->weight +=
+        count * (attr_item_size(attr) + (attr->type == ATTR_INTS ? 0 : SMALLEST_BLOCK));
+    if (reader->weight > DECODED_LIMIT)
+        return false;
     vec_reserve(list, MIN_OF(count, RESERVED_AT_ONCE), attr_item_size(attr));
     for (size_t i = 0; ok && i < count; i++) {
         if (attr->type == ATTR_INTS)
@@ -206,12 +215,23 @@ static struct reader reader_of(const void *bytes, size_t size)
     return (struct reader){bytes, size ? (const unsigned char *)bytes + size : bytes};
 }
 
+bool codec_decode_weighed(const struct schema *schema, void *object, const void *bytes, size_t size,
+                          size_t *weight, struct error *err)
+{
+    struct reader reader = reader_of(bytes, size);
+    bool ok = read_object(&reader, schema, object) && left(&reader) == 0;
+    *weight = schema->size + size + reader.weight;
+    if (reader.weight > DECODED_LIMIT)
+        return FAIL(err, ERR_TOO_LARGE, "the %s would take more than %d MiB of memory",
+                    schema->name, DECODED_LIMIT >> 20);
+    return ok || FAIL(err, ERR_PROTOCOL, "the bytes are not a well-formed %s", schema->name);
+}
+
 bool codec_decode(const struct schema *schema, void *object, const void *bytes, size_t size,
                   struct error *err)
 {
-    struct reader reader = reader_of(bytes, size);
-    return (read_object(&reader, schema, object) && left(&reader) == 0) ||
-           FAIL(err, ERR_PROTOCOL, "the bytes are not a well-formed %s", schema->name);
+    size_t weight;
+    return codec_decode_weighed(schema, object, bytes, size, &weight, err);
 }
 
 bool codec_decode_fields(const struct schema *schema, void *object, const void *bytes, size_t size)
@@ -277,6 +297,7 @@ bool codec_decode_each(const struct schema *schema, void *object, const struct c
         if (ok)
             visit(state, object);
         object_free(schema, object);
+        reader.weight = 0;
     }
     return ok;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "base/line.h"
 #include "cli/pbs/reservation.h"
 
 #define ALL_HOSTS "PBS_ALL"
@@ -46,13 +47,12 @@ static bool add_offering(const char *word, const struct reply *cluster, struct s
 
 static bool add_input(struct strings *hosts, struct error *err)
 {
-    char *line = NULL;
-    size_t size = 0;
+    struct buf line = {0};
     bool ok = true;
-    while (ok && getline(&line, &size, stdin) > 0)
-        ok = hostlist_expand(line, hosts, err);
-    free(line);
-    return ok;
+    while (ok && line_read(stdin, &line, err))
+        ok = hostlist_expand(line.data, hosts, err);
+    buf_free(&line);
+    return ok && err->code == ERR_NONE;
 }
 
 /* A host may be named only once, but may be chosen by any number of resources. */

@@ -5,13 +5,14 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "model/context.h"
 #include "model/resource.h"
 
 #define BLANKS " \t\r"
 #define UTF8_MARK "\xef\xbb\xbf"
 
-enum { SHOWN_LINE_LIMIT = 1024 };
+enum { SHOWN_LINE_LIMIT = 1024, MOST_DIRECTIVES = 100000 };
 
 /* A file with no LF at all uses CR alone. */
 static void unify_line_ends(struct buf *script)
@@ -69,12 +70,20 @@ static const char *scan_word(const char *c, struct buf *word)
     return quote ? NULL : c;
 }
 
+static bool too_many(struct error *err)
+{
+    return FAIL(err, ERR_TOO_LARGE, "the script has over %d options: join or drop some",
+                MOST_DIRECTIVES);
+}
+
 static bool split_words(const char *text, struct strings *words, struct error *err)
 {
     for (const char *c = text + strspn(text, BLANKS); *c && *c != '#'; c += strspn(c, BLANKS)) {
         struct buf word = {0};
         c = scan_word(c, &word);
         strings_give(words, buf_take(&word));
+        if (words->count > MOST_DIRECTIVES)
+            return too_many(err);
         if (!c)
             return FAIL_ABOUT(err, ERR_USAGE, "quote", "a quote is not closed: add its partner");
     }
@@ -97,7 +106,7 @@ static bool scan_directive(const char *text, int number, const struct option_tab
     VEC_FREE(&found.uses);
     command_line_free(&found);
     strings_free(&words);
-    return ok;
+    return ok && (line->uses.count <= MOST_DIRECTIVES || too_many(err));
 }
 
 /* The options after the prefix, or NULL if the line is not a directive. */

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/line.h"
 #include "cli/slurm/program.h"
 #include "cli/slurm/sacct_sheet.h"
 #include "cli/slurm/times.h"
@@ -63,19 +64,22 @@ static bool is_farewell(const char *word)
 
 int prompt_run(line_runner *run, void *state, const struct strings *operands)
 {
-    char *line = NULL;
+    struct buf line = {0};
     char *last = NULL;
-    size_t capacity = 0;
     int status = operands->count ? run(state, operands) : 0;
     for (bool done = operands->count; !done;) {
         struct strings words = {0};
         struct error err;
         if (isatty(STDIN_FILENO))
             printf("%s: ", program_invocation_short_name);
-        if (fflush(stdout) != 0 || getline(&line, &capacity, stdin) < 0)
+        if (fflush(stdout) != 0)
             break;
-        if (!text_after(line, "!!"))
-            text_set(&last, line);
+        if (!line_read(stdin, &line, &err)) {
+            status = err.code == ERR_NONE ? status : complain_of(&err);
+            break;
+        }
+        if (!text_after(line.data, "!!"))
+            text_set(&last, line.data);
         if (!split_quoted(text_or(last, ""), BLANKS "\n", &words, &err))
             status = complain_of(&err);
         else if (words.count && is_farewell(words.items[0]))
@@ -84,7 +88,7 @@ int prompt_run(line_runner *run, void *state, const struct strings *operands)
             status = 1;
         strings_free(&words);
     }
-    free(line);
+    buf_free(&line);
     free(last);
     return status;
 }

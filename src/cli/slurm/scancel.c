@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "base/line.h"
 #include "cli/shared/client.h"
 #include "cli/slurm/arrays.h"
 #include "cli/slurm/commands.h"
@@ -29,8 +30,8 @@ static bool has_filters(const struct selection *selection)
 static bool is_confirmed(const struct scancel *scancel, const struct row *row)
 {
     struct buf about = {0};
-    char *answer = NULL;
-    size_t size = 0;
+    struct buf answer = {0};
+    struct error err;
     job_id(row, &about);
     buf_add_text(&about, " name=");
     buf_add_printable(&about, row->job->name);
@@ -38,8 +39,10 @@ static bool is_confirmed(const struct scancel *scancel, const struct row *row)
     job_partition(row, &about);
     printf("%s job_id=%s [y/n]? ", scancel->signal == UNSET ? "Cancel" : "Signal", about.data);
     fflush(stdout);
-    bool yes = getline(&answer, &size, stdin) > 0 && (*answer == 'y' || *answer == 'Y');
-    free(answer);
+    bool yes = line_read(stdin, &answer, &err) && (*answer.data == 'y' || *answer.data == 'Y');
+    if (err.code != ERR_NONE)
+        exit(complain_of(&err));
+    buf_free(&answer);
     buf_free(&about);
     return yes;
 }
