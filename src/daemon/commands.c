@@ -1,5 +1,8 @@
 #include "daemon/commands.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "agent/agent.h"
 #include "agent/arguments.h"
 #include "agent/copy.h"
@@ -56,8 +59,20 @@ static const struct command inner[] = {
     {0},
 };
 
+/* A socket or the store would take the place of one that is closed. The log would be written into
+ * it, and libuv will not close those three. */
+static void open_standard_streams(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
 int berthd_main(int argc, char **argv)
 {
+    open_standard_streams();
     const char *verb = argc > 1 ? argv[1] : "";
     if (text_equal(verb, "--version"))
         return puts("Berth " BERTH_VERSION) < 0;

@@ -76,13 +76,19 @@ char *key_to_text(const EVP_PKEY *key)
     return take_text(memory);
 }
 
-/* The empty pass phrase keeps OpenSSL from asking the terminal for one. */
+/* The empty pass phrase keeps OpenSSL from asking the terminal for one. A key of another kind could
+ * not shake hands, and some cannot sign with SHA-256 at all. */
 EVP_PKEY *key_from_text(const char *text)
 {
     BIO *memory = BIO_new_mem_buf(text_or(text, ""), -1);
     EVP_PKEY *key = PEM_read_bio_PrivateKey(memory, NULL, NULL, (char *)"");
+    char curve[sizeof SN_X9_62_prime256v1];
     BIO_free(memory);
-    return key;
+    if (key && EVP_PKEY_get_group_name(key, curve, sizeof curve, NULL) &&
+        text_equal(curve, SN_X9_62_prime256v1))
+        return key;
+    EVP_PKEY_free(key);
+    return NULL;
 }
 
 char *key_hash(const EVP_PKEY *key)

@@ -7,12 +7,16 @@
 
 enum { RECORD_SIZE = 16384, CERTIFICATES_LIMIT = 8192 };
 
+/* A link can last for years. AES-GCM is safe for 2^24 records, and OpenSSL counts none. */
+enum { RECORDS_A_KEY = 4096 };
+
 struct tls {
     SSL *ssl;
     char *pin;
     X509 *authority;
     bool met_stranger;
     struct buf held;
+    uint64_t records;
 };
 
 static X509 *find_pinned(X509_STORE_CTX *offer, const char *pin)
@@ -108,6 +112,9 @@ static void drain(struct tls *tls, struct buf *sealed)
 static bool seal(struct tls *tls, const struct buf *plain, struct buf *sealed)
 {
     for (size_t done = 0, size; done < plain->size; done += size) {
+        if (++tls->records % RECORDS_A_KEY == 0 &&
+            !SSL_key_update(tls->ssl, SSL_KEY_UPDATE_NOT_REQUESTED))
+            return false;
         if (!SSL_write_ex(tls->ssl, plain->data + done, MIN_OF(plain->size - done, RECORD_SIZE),
                           &size))
             return false;
