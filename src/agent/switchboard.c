@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/home.h"
+#include "link/listener.h"
 #include "model/stream.h"
 #include "wire/socket.h"
 
@@ -89,19 +90,14 @@ static void on_close(struct link *link)
     free(line);
 }
 
-static void on_connection(uv_stream_t *listener, int status)
+static void on_connection(void *context, int fd)
 {
     static const struct link_handler handler = {on_frame, on_close};
-    if (status != 0)
-        return;
     struct line *line = mem_alloc(1, sizeof *line);
-    line->board = listener->data;
-    line->link = link_new(listener->loop, &handler, line);
+    line->board = context;
+    line->link = link_adopt(line->board->retry.loop, &handler, line, fd);
     tree_add(&line->board->lines, &line->place);
-    if (uv_accept(listener, (uv_stream_t *)&line->link->pipe) == 0)
-        link_resume(line->link);
-    else
-        link_close(line->link);
+    link_resume(line->link);
 }
 
 bool switchboard_open(struct switchboard *board, uv_loop_t *loop, const struct site *site,
@@ -115,12 +111,9 @@ bool switchboard_open(struct switchboard *board, uv_loop_t *loop, const struct s
     if (fd < 0)
         return FAIL_ERRNO(err, "cannot make a socket in %s", board->folder);
     uv_timer_init(loop, &board->retry);
-    uv_pipe_init(loop, &board->listener, 0);
-    board->retry.data = board->listener.data = board;
-    int status = uv_pipe_open(&board->listener, fd);
-    if (status == 0)
-        status = uv_listen((uv_stream_t *)&board->listener, SOMAXCONN, on_connection);
-    return status == 0 || FAIL(err, ERR_SYSTEM, "cannot listen: %s", uv_strerror(status));
+    board->retry.data = board;
+    board->listener = listener_open(loop, fd, on_connection, board);
+    return board->listener || FAIL_ERRNO(err, "cannot listen in %s", board->folder);
 }
 
 static void hang_up_all(struct switchboard *board)
@@ -135,6 +128,7 @@ void switchboard_close(struct switchboard *board)
         return;
     char *path = text_format("%s/" HOME_SOCKET, board->folder);
     board->server = NULL;
+    listener_close(board->listener);
     hang_up_all(board);
     unlink(path);
     rmdir(board->folder);

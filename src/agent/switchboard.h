@@ -11,7 +11,7 @@
 struct switchboard {
     struct link *server; /* NULL while it is away */
     char *folder;
-    uv_pipe_t listener;
+    struct listener *listener;
     uv_timer_t retry;  /* runs while ushers are held up by the server's link */
     struct tree lines; /* by address */
 };

@@ -85,6 +85,7 @@ struct event {
     int64_t jump;  /* seconds by which the date has just been set forward; `now` includes them */
     const char *node;
     const char *fault; /* NULL for success */
+    int64_t awaited;   /* the job that a link which has hung up may be waiting for */
     int64_t micros;    /* that a write took */
 };
 

@@ -304,10 +304,20 @@ void on_report(struct core *core, const struct event *event)
         silence_review_restore(core);
 }
 
+static void forget_waiter(struct core *core, const struct event *event)
+{
+    bool is_id = event->awaited > 0 && event->awaited < INT64_MAX;
+    struct live_job *job = is_id ? job_find(core, event->awaited) : NULL;
+    for (size_t i = job ? job->waiters.count : 0; i-- > 0;)
+        if (job->waiters.items[i] == event->link)
+            VEC_REMOVE(&job->waiters, i);
+}
+
 void on_hangup(struct core *core, const struct event *event)
 {
     struct live_node *node = node_of_link(core, event->link);
     steps_hang_up(core, event);
+    forget_waiter(core, event);
     if (node) {
         core_log(core, "node %s is down: its agent's connection closed", node->node.name);
         node_set_link(core, node, 0);

@@ -1,7 +1,9 @@
 #include "link/address.h"
 
+#include <errno.h>
 #include <netdb.h>
 #include <string.h>
+#include <unistd.h>
 #include <uv.h>
 
 #include "base/units.h"
@@ -45,4 +47,31 @@ void address_resolve(const char *host, struct buf *numbers)
         }
     }
     freeaddrinfo(all);
+}
+
+int address_listen(const struct sockaddr_storage *address)
+{
+    const int on = 1;
+    const int off = 0;
+    int fd = socket(address->ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return -1;
+    if (address->ss_family == AF_INET6)
+        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
+    if (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
+        bind(fd, (const struct sockaddr *)address, sizeof *address) == 0 &&
+        listen(fd, SOMAXCONN) == 0)
+        return fd;
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
+bool address_of_peer(int fd, char text[INET6_ADDRSTRLEN])
+{
+    struct sockaddr_storage address;
+    socklen_t size = sizeof address;
+    return getpeername(fd, (struct sockaddr *)&address, &size) == 0 &&
+           uv_ip_name((struct sockaddr *)&address, text, INET6_ADDRSTRLEN) == 0;
 }

@@ -9,7 +9,7 @@ struct door {
     /* Takes over the connection. */
     void (*on_caller)(void *context, int fd, const struct identity *caller);
     void *context;
-    struct listening *listening;
+    struct listener *listening;
 };
 
 /* Replaces any socket in that folder, and any that this door had. */

@@ -6,7 +6,7 @@
 
 #include "link/tls.h"
 
-enum { READ_SIZE = 65536 };
+enum { READ_SIZE = 65536, TURN_NS = USER_TURN_MS * 1000000 };
 
 struct pending_write {
     uv_write_t request;
@@ -16,6 +16,14 @@ struct pending_write {
 static struct {
     VEC_FIELDS(struct link *);
 } with_queues;
+
+/* The links whose frames wait for a turn. `server` runs while there are any. */
+static struct {
+    struct fair_line line;
+    uv_idle_t *server;
+} turns;
+
+static void deliver(struct link *link);
 
 static uv_stream_t *stream_of(struct link *link)
 {
@@ -27,18 +35,12 @@ bool link_is_closing(const struct link *link)
     return uv_is_closing((const uv_handle_t *)&link->pipe);
 }
 
-struct link *link_new(uv_loop_t *loop, const struct link_handler *handler, void *owner)
+struct link *link_adopt(uv_loop_t *loop, const struct link_handler *handler, void *owner, int fd)
 {
     struct link *link = mem_alloc(1, sizeof *link);
     *link = (struct link){.owner = owner, .handler = handler, .paused = true};
     uv_pipe_init(loop, &link->pipe, 0);
     link->pipe.data = link;
-    return link;
-}
-
-struct link *link_adopt(uv_loop_t *loop, const struct link_handler *handler, void *owner, int fd)
-{
-    struct link *link = link_new(loop, handler, owner);
     if (uv_pipe_open(&link->pipe, fd) != 0) {
         close(fd);
         link_close(link);
@@ -57,23 +59,24 @@ struct link *link_new_tls(uv_loop_t *loop, const struct link_handler *handler, v
     return link;
 }
 
-static bool count_hoarded(struct link *link, size_t size)
+void link_set_ration(struct link *link, struct ration *ration)
 {
-    struct hoard *hoard = link->hoard;
-    bool grew = size > link->hoarded;
-    if (hoard)
-        hoard->size = hoard->size - link->hoarded + size;
-    link->hoarded = size;
-    return !hoard || !grew || hoard->size <= hoard->limit;
+    link->ration = ration;
+    if (ration)
+        ration->descriptors++;
 }
 
 static void on_closed(uv_handle_t *handle)
 {
     struct link *link = handle->data;
-    count_hoarded(link, 0);
+    fair_leave(&link->turn);
+    ration_hold(link->ration, &link->unread, 0);
+    if (link->ration)
+        link->ration->descriptors--;
     links_flush(); /* so that no list names it */
     if (link->handler)
         link->handler->on_close(link);
+    ration_release(link->ration);
     tls_free(link->tls);
     buf_free(&link->input);
     free(link);
@@ -100,6 +103,58 @@ int link_detach(struct link *link)
     return fd;
 }
 
+static void free_handle(uv_handle_t *handle)
+{
+    free(handle);
+}
+
+static void serve_turns(uv_idle_t *server)
+{
+    uint64_t end = uv_hrtime() + TURN_NS;
+    for (struct fair_place *next; uv_hrtime() < end && (next = fair_take(&turns.line));) {
+        struct link *link = CONTAINER_OF(next, struct link, turn);
+        link->has_turn = true;
+        if (link->paused)
+            deliver(link);
+        else
+            link_resume(link);
+    }
+    if (turns.line.places.count == 0) {
+        uv_close((uv_handle_t *)server, free_handle);
+        turns.server = NULL;
+    }
+}
+
+static void await_turn(struct link *link)
+{
+    fair_join(&turns.line, &link->turn, &link->ration->frames);
+    if (turns.server)
+        return;
+    turns.server = mem_alloc(1, sizeof *turns.server);
+    uv_idle_init(link->pipe.loop, turns.server);
+    uv_idle_start(turns.server, serve_turns);
+}
+
+/* False if it must wait. The loop's time stands still within a turn. */
+static bool hand_over(struct link *link, const struct frame *frame)
+{
+    struct ration *ration = link->ration;
+    if (ration && ration->turn != uv_now(link->pipe.loop)) {
+        ration->turn = uv_now(link->pipe.loop);
+        ration->spent_ns = 0;
+    }
+    if (ration && !link->has_turn && (ration->frames || ration->spent_ns >= TURN_NS)) {
+        await_turn(link);
+        return false;
+    }
+    uint64_t began = ration ? uv_hrtime() : 0;
+    link->has_turn = false;
+    link->handler->on_frame(link, frame);
+    if (ration)
+        ration->spent_ns += uv_hrtime() - began;
+    return true;
+}
+
 static void deliver(struct link *link)
 {
     size_t used = 0;
@@ -110,24 +165,28 @@ static void deliver(struct link *link)
             frame_scan(link->input.data + used, link->input.size - used, &frame);
         if (result == FRAME_BAD)
             link_close(link);
-        if (result != FRAME_WHOLE)
+        if (result != FRAME_WHOLE || !hand_over(link, &frame))
             break;
         used += FRAME_HEADER + frame.size;
-        link->handler->on_frame(link, &frame);
     }
     link->delivering = false;
     buf_drop_front(&link->input, used);
     if (link->input.size == 0)
         buf_free(&link->input);
-    if (!count_hoarded(link, link->input.size))
+    if (!ration_hold(link->ration, &link->unread, link->input.size) ||
+        (link->has_ended && !link->turn.line))
         link_close(link);
 }
 
 static void on_written(uv_write_t *request, int status)
 {
     struct pending_write *write = CONTAINER_OF(request, struct pending_write, request);
+    struct link *link = request->handle->data;
+    ration_hold(link->ration, &link->unsent, link->unsent - write->bytes.size);
     if (status != 0)
-        link_close(request->handle->data);
+        link_close(link);
+    else if (link->on_written && !link_is_closing(link))
+        link->on_written(link->writer, write->bytes.size);
     buf_free(&write->bytes);
     free(write);
 }
@@ -150,6 +209,8 @@ static void write_out(struct link *link, struct buf *bytes)
     if (uv_write(&write->request, stream_of(link), &area, 1, on_written) != 0) {
         buf_free(&write->bytes);
         free(write);
+        link_close(link);
+    } else if (!ration_hold(link->ration, &link->unsent, link->unsent + write->bytes.size)) {
         link_close(link);
     }
 }
@@ -180,10 +241,13 @@ void link_lend_area(uv_handle_t *handle, size_t wanted, uv_buf_t *area)
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *area)
 {
     struct link *link = stream->data;
-    if (size < 0 || (size > 0 && !take_in(link, area->base, (size_t)size))) {
+    if (size < 0 && link->turn.line) {
+        link->has_ended = true;
+        uv_read_stop(stream);
+    } else if (size < 0 || (size > 0 && !take_in(link, area->base, (size_t)size))) {
         link_close(link);
     } else if (size > 0) {
-        if (link->paused)
+        if (link->paused || link->turn.line)
             uv_read_stop(stream);
         deliver(link);
     }
@@ -194,16 +258,19 @@ void link_pause(struct link *link)
     link->paused = true;
 }
 
+/* It reads no more while what it has read must wait, or each frame that it took would bring many.
+ */
 void link_resume(struct link *link)
 {
-    if (link_is_closing(link))
-        return;
     link->paused = false;
+    if (!link->delivering && !link_is_closing(link))
+        deliver(link);
+    if (link_is_closing(link) || link->has_ended ||
+        ((link->paused || link->turn.line) && link->input.size))
+        return;
     int status = uv_read_start(stream_of(link), link_lend_area, on_read);
     if (status != 0 && status != UV_EALREADY)
         link_close(link);
-    else if (!link->delivering)
-        deliver(link);
 }
 
 static void seal_and_write(struct link *link, struct buf *frames)

@@ -3,6 +3,8 @@
 
 #include <uv.h>
 
+#include "base/fair_line.h"
+#include "link/ration.h"
 #include "wire/frame.h"
 
 struct link;
@@ -15,12 +17,6 @@ struct link_handler {
     void (*on_close)(struct link *link);
 };
 
-/* What several links may hold together of frames that they have not yet delivered. */
-struct hoard {
-    size_t size;
-    size_t limit;
-};
-
 struct link {
     void *owner;
     const struct link_handler *handler;
@@ -31,22 +27,31 @@ struct link {
     struct tls *tls;  /* NULL within a host */
     size_t received;  /* all the bytes so far */
     size_t allowance; /* if not 0, it closes once it has received more */
-    struct hoard
-        *hoard; /* if any, the link that overfills it closes; it must last until on_close */
-    size_t hoarded;
+    struct ration *ration;
+    size_t unread; /* these two are what it holds of the ration */
+    size_t unsent;
+    struct fair_place turn; /* while a frame waits for one */
+    /* If set, it hears of each write that had to wait, once that is done. */
+    void (*on_written)(void *writer, size_t size);
+    void *writer;
     struct buf input;
     struct buf queued;
     bool paused;
     bool delivering;
+    bool has_turn;
+    bool has_ended; /* it closes once the frame that waits has had its turn */
 };
 
-/* The caller connects `pipe` with uv_accept() or uv_pipe_open(), then calls link_resume(). */
-struct link *link_new(uv_loop_t *loop, const struct link_handler *handler, void *owner);
-/* Takes over the descriptor of a Unix socket, and has `owner` hear of any failure by on_close. */
+/* Takes over the descriptor of a Unix socket, and has `owner` hear of any failure by on_close.
+ * Follow with link_resume(). */
 struct link *link_adopt(uv_loop_t *loop, const struct link_handler *handler, void *owner, int fd);
-/* As link_new(), but the caller connects `tcp`. It takes over `tls`. */
+/* The caller connects `tcp`. It takes over `tls`. */
 struct link *link_new_tls(uv_loop_t *loop, const struct link_handler *handler, void *owner,
                           struct tls *tls);
+/* Takes over the reference, which may be NULL. The link closes if its unread and unsent bytes
+ * overfill the ration. Once the ration's frames have taken USER_TURN_MS of one turn of the loop,
+ * the rest wait for later turns, in a fair line. */
+void link_set_ration(struct link *link, struct ration *ration);
 /* Closes it, and calls its handler no more. */
 void link_abandon(struct link *link);
 bool link_is_closing(const struct link *link);

@@ -1,20 +1,25 @@
 #include "link/tunnel.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "link/door.h"
 #include "model/value.h"
 
-enum { WINDOW = 512 << 10, READ_SIZE = 64 << 10 };
+/* Heartbeats share the link, so little may queue on it. */
+enum { WINDOW = 512 << 10, READ_SIZE = 64 << 10, MOST_BACKLOG = 1 << 20 };
 
 struct channel {
     struct tree_link by_id;
     int64_t id;
     struct tunnel *tunnel; /* NULL once the other end has gone */
     uv_pipe_t pipe;
-    int64_t room;    /* what it may still send */
-    int64_t writing; /* received, and not yet passed on */
-    int64_t passed;  /* and not yet acknowledged */
+    struct ration *ration;
+    struct fair_place turn;
+    int64_t room;   /* what it may still send */
+    size_t writing; /* received, and not yet passed on */
+    int64_t passed; /* and not yet acknowledged */
 };
 
 struct delivery {
@@ -36,13 +41,18 @@ static void tell(struct tunnel *tunnel, struct passage passage)
 
 static void on_closed(uv_handle_t *pipe)
 {
-    free(CHANNEL_OF(pipe, pipe));
+    struct channel *channel = CHANNEL_OF(pipe, pipe);
+    if (channel->ration)
+        channel->ration->descriptors--;
+    ration_release(channel->ration);
+    free(channel);
 }
 
 static void unhook(struct channel *channel)
 {
     if (channel->tunnel)
         tree_remove(&channel->tunnel->channels, &channel->by_id);
+    fair_leave(&channel->turn);
     channel->tunnel = NULL;
 }
 
@@ -51,6 +61,13 @@ static void drop(struct channel *channel)
     unhook(channel);
     if (!uv_is_closing((uv_handle_t *)&channel->pipe))
         uv_close((uv_handle_t *)&channel->pipe, on_closed);
+}
+
+static void hang_up(struct channel *channel)
+{
+    if (channel->tunnel)
+        tell(channel->tunnel, (struct passage){PASSAGE_CLOSE, channel->id});
+    drop(channel);
 }
 
 static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *area)
@@ -62,17 +79,23 @@ static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *area)
         channel->room -= size;
         if (channel->room < READ_SIZE)
             uv_read_stop(pipe);
+    } else if (size == UV_ENOBUFS && channel->tunnel) {
+        uv_read_stop(pipe);
+        fair_join(&channel->tunnel->senders, &channel->turn,
+                  channel->ration ? &channel->ration->channels : NULL);
     } else if (size < 0) {
-        if (channel->tunnel)
-            tell(channel->tunnel, (struct passage){PASSAGE_CLOSE, channel->id});
-        drop(channel);
+        hang_up(channel);
     }
 }
 
+/* An empty area comes back to on_read() as UV_ENOBUFS. */
 static void lend_area(uv_handle_t *pipe, size_t wanted, uv_buf_t *area)
 {
+    const struct tunnel *tunnel = CHANNEL_OF(pipe, pipe)->tunnel;
+    bool is_full =
+        tunnel && (tunnel->senders.places.count || link_backlog(tunnel->link) >= MOST_BACKLOG);
     link_lend_area(pipe, wanted, area);
-    area->len = MIN_OF(area->len, READ_SIZE);
+    area->len = is_full ? 0 : MIN_OF(area->len, READ_SIZE);
 }
 
 static void read_on(struct channel *channel)
@@ -80,10 +103,42 @@ static void read_on(struct channel *channel)
     uv_read_start((uv_stream_t *)&channel->pipe, lend_area, on_read);
 }
 
-static void add_channel(struct tunnel *tunnel, int64_t id, int fd)
+static void read_once(struct channel *channel)
+{
+    uv_buf_t area;
+    int fd = -1;
+    uv_fileno((uv_handle_t *)&channel->pipe, &fd);
+    link_lend_area((uv_handle_t *)&channel->pipe, READ_SIZE, &area);
+    ssize_t size = read(fd, area.base, MIN_OF(area.len, READ_SIZE));
+    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) {
+        hang_up(channel);
+        return;
+    }
+    read_on(channel);
+    on_read((uv_stream_t *)&channel->pipe, MAX_OF(size, 0), &area);
+}
+
+/* One goes after each large write in any case, since steps' streams may keep the link full. */
+static void on_written(void *writer, size_t size)
+{
+    struct tunnel *tunnel = writer;
+    for (bool is_owed = size >= READ_SIZE / 4;
+         tunnel->senders.places.count && (is_owed || link_backlog(tunnel->link) < MOST_BACKLOG);
+         is_owed = false)
+        read_once(CHANNEL_OF(fair_take(&tunnel->senders), turn));
+}
+
+static struct ration *ration_for(const struct identity *caller)
+{
+    return caller && !ration_is_exempt(caller->uid) ? ration_get(caller->uid, 0) : NULL;
+}
+
+static void add_channel(struct tunnel *tunnel, int64_t id, int fd, struct ration *ration)
 {
     struct channel *channel = mem_alloc(1, sizeof *channel);
-    *channel = (struct channel){.id = id, .tunnel = tunnel, .room = WINDOW};
+    *channel = (struct channel){.id = id, .tunnel = tunnel, .ration = ration, .room = WINDOW};
+    if (ration)
+        ration->descriptors++;
     tree_add(&tunnel->channels, &channel->by_id);
     uv_pipe_init(tunnel->link->tcp.loop, &channel->pipe, 0);
     if (fd >= 0 && uv_pipe_open(&channel->pipe, fd) == 0) {
@@ -92,7 +147,7 @@ static void add_channel(struct tunnel *tunnel, int64_t id, int fd)
     }
     if (fd >= 0)
         close(fd);
-    on_read((uv_stream_t *)&channel->pipe, UV_EOF, NULL);
+    hang_up(channel);
 }
 
 /* A write that fails closes nothing: the reader may have left its last words to be read. */
@@ -100,7 +155,7 @@ static void on_delivered(uv_write_t *request, int status)
 {
     struct delivery *delivery = CONTAINER_OF(request, struct delivery, request);
     struct channel *channel = request->data;
-    channel->writing -= (int64_t)delivery->bytes.size;
+    ration_hold(channel->ration, &channel->writing, channel->writing - delivery->bytes.size);
     channel->passed += (int64_t)delivery->bytes.size;
     if (!channel->tunnel && !channel->writing) {
         drop(channel);
@@ -114,9 +169,9 @@ static void on_delivered(uv_write_t *request, int status)
 
 static bool deliver(struct channel *channel, struct buf *bytes, struct error *err)
 {
-    channel->writing += (int64_t)bytes->size;
-    if (channel->writing > WINDOW || !bytes->size)
+    if (channel->writing + bytes->size > WINDOW || !bytes->size)
         return FAIL(err, ERR_PROTOCOL, "it does not keep to a channel's window");
+    bool fits = ration_hold(channel->ration, &channel->writing, channel->writing + bytes->size);
     struct delivery *delivery = mem_alloc(1, sizeof *delivery);
     uv_buf_t area = uv_buf_init(bytes->data, (unsigned)bytes->size);
     *delivery = (struct delivery){.request.data = channel, .bytes = *bytes};
@@ -125,6 +180,8 @@ static bool deliver(struct channel *channel, struct buf *bytes, struct error *er
         uv_write(&delivery->request, (uv_stream_t *)&channel->pipe, &area, 1, on_delivered);
     if (status != 0)
         on_delivered(&delivery->request, status);
+    if (!fits)
+        hang_up(channel);
     return true;
 }
 
@@ -135,7 +192,8 @@ static bool accept_channel(struct tunnel *tunnel, const struct passage *open, st
     tunnel->last_channel = open->channel;
     const struct identity *caller = open->caller.user ? &open->caller : NULL;
     add_channel(tunnel, open->channel,
-                tunnel->channels.count < MOST_CHANNELS ? tunnel->accept(tunnel, caller) : -1);
+                tunnel->channels.count < MOST_CHANNELS ? tunnel->accept(tunnel, caller) : -1,
+                ration_for(caller));
     return true;
 }
 
@@ -173,21 +231,32 @@ bool tunnel_take(struct tunnel *tunnel, const struct frame *frame, struct error 
 void tunnel_init(struct tunnel *tunnel, struct link *link)
 {
     *tunnel = (struct tunnel){link, .channels.compare = compare_ids};
+    link->on_written = on_written;
+    link->writer = tunnel;
 }
 
 void tunnel_end(struct tunnel *tunnel)
 {
+    tunnel->link->on_written = NULL;
     for (struct tree_link *first; (first = tree_first(&tunnel->channels));)
         drop(CHANNEL_OF(first, by_id));
 }
 
 void tunnel_open(struct tunnel *tunnel, int fd, const struct identity *caller)
 {
+    struct ration *ration = ration_for(caller);
+    struct error err;
+    if (ration &&
+        !ration_admits(ration, caller->user, descriptors_spare(fd, MOST_CHANNELS), &err)) {
+        door_turn_away(fd, &err);
+        ration_release(ration);
+        return;
+    }
     struct passage open = {PASSAGE_OPEN, ++tunnel->last_channel};
     if (caller)
         open.caller = *caller;
     tell(tunnel, open);
-    add_channel(tunnel, open.channel, fd);
+    add_channel(tunnel, open.channel, fd, ration);
 }
 
 void tunnel_ping(struct tunnel *tunnel)

@@ -1,6 +1,7 @@
 #include "server/join.h"
 
 #include <openssl/x509.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -56,18 +57,10 @@ static void refuse(struct host *host, const struct error *why)
     answer(host->peer, why);
 }
 
-static void leave_strangers(struct host *host)
-{
-    struct ints *strangers = &network_of(host)->strangers;
-    for (size_t i = strangers->count; i-- > 0;)
-        if (strangers->items[i] == host->peer->id)
-            VEC_REMOVE(strangers, i);
-}
-
 static void let_in(struct host *host, enum host_stage stage)
 {
     struct peer *peer = host->peer;
-    leave_strangers(host);
+    strangers_remove(&network_of(host)->strangers, host);
     host->stage = stage;
     host->ticks = 0;
     host->tunnel.accept = relay_accept;
@@ -225,25 +218,22 @@ void host_tick(struct host *host, int *renewals)
         record(host, true);
 }
 
-void host_new(struct peer *peer)
+void host_new(struct peer *peer, const char *address)
 {
     struct host *host = peer->host = mem_alloc(1, sizeof *host);
-    struct sockaddr_storage address;
-    int size = sizeof address;
     host->peer = peer;
     peer->is_agent = true;
     peer->link->allowance = STRANGER_BYTES;
     tunnel_init(&host->tunnel, peer->link);
-    *VEC_ADD(&network_of(host)->strangers) = peer->id;
-    if (uv_tcp_getpeername(&peer->link->tcp, (struct sockaddr *)&address, &size) == 0)
-        uv_ip_name((struct sockaddr *)&address, host->address, sizeof host->address);
+    snprintf(host->address, sizeof host->address, "%s", address);
+    strangers_add(&network_of(host)->strangers, host);
 }
 
 void host_free(struct host *host)
 {
     if (!host)
         return;
-    leave_strangers(host);
+    strangers_remove(&network_of(host)->strangers, host);
     tunnel_end(&host->tunnel);
     object_free(&trust_request_schema, &host->claim);
     free(host);

@@ -19,6 +19,7 @@ struct host {
     struct peer *peer;
     enum host_stage stage;
     char address[INET6_ADDRSTRLEN];
+    int fellows;                /* the strangers from its address; 0 once it is none itself */
     struct trust_request claim; /* who it is, or says that it is */
     struct tunnel tunnel;
     int ticks; /* since it came, or once it is admitted since it was last heard */
@@ -27,7 +28,7 @@ struct host {
     size_t rival_received; /* and how much had come from that */
 };
 
-void host_new(struct peer *peer);
+void host_new(struct peer *peer, const char *address);
 void host_free(struct host *host);
 
 /* Whether the frame is for host_take(), and is not one that an agent on this host might send. */

@@ -9,7 +9,7 @@ enum {
     HISTORY_PAGE_US = 2000, /* which the store's thread spends */
 };
 
-static bool is_listing(const struct request *request)
+bool lane_wants(const struct request *request)
 {
     if (request->kind == REQUEST_LIST_CLUSTER)
         return !request->skip_nodes;
@@ -21,13 +21,14 @@ static bool reads_history(const struct request *request)
     return request->kind == REQUEST_LIST_JOBS && request->filter.finished_since != UNSET;
 }
 
-bool lane_offer(struct lane *lane, int64_t peer, struct request *request, int64_t now)
+bool lane_offer(struct lane *lane, int64_t peer, size_t *held, struct request *request, int64_t now)
 {
     if (request_is_change(request->kind))
         lane->changed_at = now;
-    if (!is_listing(request))
+    if (!lane_wants(request))
         return false;
-    struct lane_entry *entry = *VEC_ADD(lane) = mem_alloc(1, sizeof *entry);
+    struct lane_entry *entry = mem_alloc(1, sizeof *entry);
+    fair_join(&lane->line, &entry->place, held);
     entry->peer = peer;
     entry->request = *request;
     object_init(&request_schema, request);
@@ -36,14 +37,13 @@ bool lane_offer(struct lane *lane, int64_t peer, struct request *request, int64_
 
 int64_t lane_next_time(const struct lane *lane)
 {
-    return lane->count ? MIN_OF(lane->rests_until, lane->changed_at + QUIET_US) : INT64_MAX;
+    return lane->line.places.count ? MIN_OF(lane->rests_until, lane->changed_at + QUIET_US)
+                                   : INT64_MAX;
 }
 
 struct lane_entry *lane_take(struct lane *lane)
 {
-    struct lane_entry *entry = lane->items[0];
-    VEC_REMOVE(lane, 0);
-    return entry;
+    return CONTAINER_OF(fair_take(&lane->line), struct lane_entry, place);
 }
 
 static void entry_free(struct lane_entry *entry)
@@ -64,7 +64,6 @@ void lane_served(struct lane *lane, struct lane_entry *entry, int64_t began, int
 
 void lane_free(struct lane *lane)
 {
-    VEC_EACH (entry, lane)
-        entry_free(*entry);
-    VEC_FREE(lane);
+    while (lane->line.places.count)
+        entry_free(lane_take(lane));
 }

@@ -4,15 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "base/limits.h"
 #include "base/log.h"
 #include "core/trust.h"
 #include "link/address.h"
+#include "link/listener.h"
 #include "server/join.h"
 #include "server/listen_state.h"
 
-enum { STRANGER_GRACE_TICKS = 1000 / HOST_TICK_MS, RENEWALS_A_TICK = 32 };
+enum { RENEWALS_A_TICK = 32 };
 
 static void on_caller(void *context, int fd, const struct identity *caller)
 {
@@ -26,37 +27,26 @@ static void on_caller(void *context, int fd, const struct identity *caller)
         door_turn_away(fd, daemon->absence.code == ERR_NONE ? &unready : &daemon->absence);
 }
 
-/* Connections that say nothing cannot keep a real host out: the oldest gives way. */
-static bool make_room(struct network *network)
+static void on_connection(void *context, int fd)
 {
-    if (network->strangers.count < MOST_STRANGERS)
-        return true;
-    struct peer *oldest = peer_find(network->daemon, network->strangers.items[0]);
-    if (oldest->host->ticks < STRANGER_GRACE_TICKS)
-        return false;
-    link_close(oldest->link);
-    VEC_REMOVE(&network->strangers, 0);
-    return true;
-}
-
-static void on_connection(uv_stream_t *port, int status)
-{
-    struct network *network = CONTAINER_OF(port, struct network, port);
+    struct network *network = context;
     struct daemon *daemon = network->daemon;
-    if (status != 0) {
-        log_line("cannot take a connection: %s", uv_strerror(status));
+    char address[INET6_ADDRSTRLEN];
+    if (!daemon->engine || !network->context || descriptors_spare(fd, INT32_MAX) <= 0 ||
+        !address_of_peer(fd, address) || !strangers_make_room(&network->strangers, address)) {
+        close(fd);
         return;
     }
-    struct link *link = link_new_tls(port->loop, &peer_handler, NULL, NULL);
-    if (uv_accept(port, (uv_stream_t *)&link->tcp) != 0 || !daemon->engine || !network->context ||
-        !make_room(network)) {
+    struct link *link = link_new_tls(&daemon->loop, &peer_handler, NULL, NULL);
+    if (uv_tcp_open(&link->tcp, fd) != 0) {
+        close(fd);
         link_abandon(link);
         return;
     }
     struct peer *peer = link->owner = peer_new(daemon);
     peer->link = link;
     link->tls = tls_new(network->context, NULL);
-    host_new(peer);
+    host_new(peer, address);
     link_resume(link);
 }
 
@@ -103,12 +93,10 @@ static bool bind_port(struct network *network, const char *host, int port, struc
     struct buf numbers = {0};
     address_resolve(*host ? host : "0.0.0.0", &numbers);
     char *first = mem_copy(buf_text(&numbers), strcspn(buf_text(&numbers), " "));
-    int status = address_make(first, port, &address) ? 0 : UV_EAI_NONAME;
-    uv_tcp_init(&daemon->loop, &network->port);
-    if (status == 0)
-        status = uv_tcp_bind(&network->port, (struct sockaddr *)&address, 0);
-    if (status == 0)
-        status = uv_listen((uv_stream_t *)&network->port, SOMAXCONN, on_connection);
+    bool is_known = address_make(first, port, &address);
+    int fd = is_known ? address_listen(&address) : -1;
+    network->port = fd < 0 ? NULL : listener_open(&daemon->loop, fd, on_connection, network);
+    int status = network->port ? 0 : is_known ? uv_translate_sys_error(errno) : UV_EAI_NONAME;
     if (status == 0)
         log_line("listening on %s, port %d", first, port);
     bool everywhere = text_equal(first, "0.0.0.0") || text_equal(first, "::");

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "link/door.h"
+#include "model/codec.h"
 #include "server/copy_pairs.h"
 #include "server/hooks.h"
 #include "server/http.h"
@@ -14,6 +15,8 @@
 #include "server/peers_share.h"
 #include "server/stream_switch.h"
 #include "server/values.h"
+
+enum { COMPLAINTS_A_SECOND = 5 };
 
 static int compare_ids(const struct tree_link *a, const struct tree_link *b)
 {
@@ -57,6 +60,7 @@ static void on_admitted(void *context, struct request *request, const struct err
     free(context);
     if (!peer) {
         values_release(daemon->values, arrival.peer);
+        holding_end(arrival.peer);
     } else if (err) {
         refuse(daemon, peer->id, err);
     } else if (request->kind == REQUEST_TRUST) {
@@ -90,24 +94,61 @@ int64_t peers_serve_listing(struct daemon *daemon)
         const struct peer *peer = peer_find(daemon, entry->peer);
         if (peer)
             admit(peer, &entry->request, 0);
+        else
+            holding_end(entry->peer);
         lane_served(lane, entry, began, steady_us());
     }
-    return lane->count ? MAX_OF(lane_next_time(lane) - steady_us() + 999, 0) / 1000 : INT64_MAX;
+    int64_t next = lane_next_time(lane);
+    return next == INT64_MAX ? next : MAX_OF(next - steady_us() + 999, 0) / 1000;
+}
+
+/* The command tries again by itself. */
+static void put_off(const struct peer *peer, const struct error *why)
+{
+    struct buf frame = {0};
+    frame_encode(FRAME_AWAY, why, &frame);
+    peers_send(peer->daemon, peer->id, &frame);
+}
+
+/* These changes may wait for a hook, and are always answered. */
+static enum holding_kind holding_of(const struct request *request)
+{
+    enum request_kind kind = request->kind;
+    if (kind == REQUEST_SUBMIT || kind == REQUEST_TRY || kind == REQUEST_ALTER ||
+        kind == REQUEST_RESERVE || kind == REQUEST_RESERVE_ALTER)
+        return HOLDING_CHANGE;
+    return lane_wants(request) ? HOLDING_LISTING : HOLDING_BRIEF;
+}
+
+static void begin_request(struct peer *peer, struct request *request, size_t size, size_t weight)
+{
+    struct ration *ration = peer->link->ration;
+    struct error why;
+    http_hash_secrets(request);
+    peer->may_be_tied |= stream_switch_may_tie(request->kind);
+    if (request->kind == REQUEST_WAIT && request->targets.count == 1)
+        peer->awaited = request->targets.items[0].id;
+    link_pause(peer->link);
+    if (!holding_add(peer->id, ration, holding_of(request), weight, &why))
+        put_off(peer, &why);
+    else if (!lane_offer(&peer->daemon->lane, peer->id, ration ? &ration->listings : NULL, request,
+                         steady_us()))
+        admit(peer, request, size);
 }
 
 static bool take_request(struct peer *peer, const struct frame *frame, struct error *err)
 {
+    if (frame->type != FRAME_REQUEST)
+        return FAIL(err, ERR_PROTOCOL, "the message is not a request");
+    if (link_backlog(peer->link))
+        return FAIL(err, ERR_PROTOCOL, "it asks again without reading its last answer");
     struct request request;
-    bool ok = frame_decode(frame, FRAME_REQUEST, &request, err);
-    if (ok && link_backlog(peer->link))
-        ok = FAIL(err, ERR_PROTOCOL, "it asks again without reading its last answer");
-    if (ok) {
-        http_hash_secrets(&request);
-        peer->may_be_tied |= stream_switch_may_tie(request.kind);
-        link_pause(peer->link);
-        if (!lane_offer(&peer->daemon->lane, peer->id, &request, steady_us()))
-            admit(peer, &request, frame->size);
-    }
+    size_t weight;
+    object_init(&request_schema, &request);
+    bool ok =
+        codec_decode_weighed(&request_schema, &request, frame->body, frame->size, &weight, err);
+    if (ok)
+        begin_request(peer, &request, frame->size, weight);
     object_free(&request_schema, &request);
     return ok;
 }
@@ -115,7 +156,8 @@ static bool take_request(struct peer *peer, const struct frame *frame, struct er
 static bool take_piece(struct peer *peer, const struct frame *frame, struct error *err)
 {
     struct piece piece;
-    bool ok = frame_decode(frame, FRAME_PIECE, &piece, err);
+    bool ok = frame_decode(frame, FRAME_PIECE, &piece, err) &&
+              holding_add(peer->id, peer->link->ration, HOLDING_BRIEF, piece.bytes.size, err);
     if (ok && values_receive(peer->daemon->values, peer->id, &peer->identity, &piece))
         link_pause(peer->link);
     object_free(&piece_schema, &piece);
@@ -190,12 +232,23 @@ static bool take(struct peer *peer, const struct frame *frame, struct error *err
                                       : take_request(peer, frame, err);
 }
 
+/* Only a few are logged in a second, or any user could fill the disk. */
+static void complain(const struct peer *peer, const struct error *err)
+{
+    static int64_t second;
+    static int count;
+    count = second == daemon_now() ? count + 1 : 1;
+    second = daemon_now();
+    if (count <= COMPLAINTS_A_SECOND)
+        log_line("closing a connection from %s: %s", peer->identity.user, err->text);
+}
+
 static void on_frame(struct link *link, const struct frame *frame)
 {
     struct peer *peer = link->owner;
     struct error err;
     if (!take(peer, frame, &err)) {
-        log_line("closing a connection from %s: %s", peer->identity.user, err.text);
+        complain(peer, &err);
         link_close(link);
     }
 }
@@ -205,6 +258,7 @@ static struct event hang_up_of(const struct peer *peer)
     struct event event = event_from(peer, EVENT_HANGUP);
     const struct peer *relay = peer_find(peer->daemon, peer->relay);
     event.was_cut = peer->relay && (!relay || link_is_closing(relay->link));
+    event.awaited = peer->awaited;
     return event;
 }
 
@@ -215,10 +269,10 @@ static void on_close(struct link *link)
     tree_remove(&daemon->peers, &peer->by_id);
     values_hang_up(daemon->values, peer->id);
     copies_hang_up(daemon, peer->id);
-    if ((peer->is_agent || peer->may_be_tied) && daemon->engine)
+    if ((peer->is_agent || peer->may_be_tied || peer->awaited) && daemon->engine)
         engine_step(daemon->engine, hang_up_of(peer));
     host_free(peer->host);
-    share_give_back(link->hoard);
+    holding_hang_up(peer->id);
     object_free(&identity_schema, &peer->identity);
     free(peer);
 }
@@ -242,17 +296,19 @@ void peers_adopt(struct daemon *daemon, int fd, const struct identity *caller, i
 {
     struct error err;
     /* The agents of a cluster on one machine are its owner's connections. */
-    bool is_exempt = !caller->remote && (caller->uid == 0 || caller->uid == geteuid());
-    struct hoard *hoard = is_exempt ? NULL : share_take(caller, relay, &err);
-    if (!is_exempt && !hoard) {
+    struct ration *ration = !caller->remote && ration_is_exempt(caller->uid)
+                                ? NULL
+                                : ration_get(caller->uid, caller->uid == UID_NODE_ROOT ? relay : 0);
+    if (ration && !ration_admits(ration, caller->user, descriptors_spare(fd, INT32_MAX), &err)) {
         door_turn_away(fd, &err);
+        ration_release(ration);
         return;
     }
     struct peer *peer = peer_new(daemon);
     peer->relay = relay;
     object_copy(&identity_schema, &peer->identity, caller);
     peer->link = link_adopt(&daemon->loop, &peer_handler, peer, fd);
-    peer->link->hoard = hoard;
+    link_set_ration(peer->link, ration);
     link_resume(peer->link);
 }
 
@@ -266,8 +322,10 @@ void peers_hang_up(struct daemon *daemon, int64_t link)
 void peers_send(void *daemon, int64_t link, struct buf *frame)
 {
     struct peer *peer = peer_find(daemon, link);
-    if (!peer || !peer->is_agent)
+    if (!peer || !peer->is_agent) {
         values_release(((struct daemon *)daemon)->values, link);
+        holding_end(link);
+    }
     if (!peer) {
         buf_free(frame);
         return;
@@ -283,6 +341,7 @@ void peers_send(void *daemon, int64_t link, struct buf *frame)
 void peers_resume(struct daemon *daemon, int64_t link)
 {
     struct peer *peer = peer_find(daemon, link);
+    holding_end(link);
     if (peer)
         link_resume(peer->link);
 }
@@ -290,6 +349,7 @@ void peers_resume(struct daemon *daemon, int64_t link)
 void peers_close_all(struct daemon *daemon)
 {
     lane_free(&daemon->lane);
+    holdings_end_all();
     for (struct tree_link *link = tree_first(&daemon->peers); link; link = tree_next(link))
         link_close(PEER_OF(link)->link);
 }

@@ -12,6 +12,7 @@ struct peer {
     struct identity identity;
     bool is_agent;
     bool may_be_tied;  /* to a step or a job, so the core must hear of its end */
+    int64_t awaited;   /* the job that it last waited for */
     int64_t relay;     /* the peer whose link carries it; 0 if it is on this host */
     struct host *host; /* if it came to the port: see server/join.h */
 };

@@ -1,62 +1,89 @@
 #include "server/peers_share.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
 
-#include "base/tree.h"
-#include "link/tunnel.h"
+#include "base/limits.h"
 
-enum { MOST_BYTES = 4 * FRAME_LIMIT };
-
-struct share {
+struct holding {
     struct tree_link link;
-    int64_t uid;
-    int64_t relay;
-    size_t connections;
-    struct hoard hoard;
+    int64_t peer;
+    struct ration *ration;
+    enum holding_kind kind;
+    size_t bytes;
 };
 
-#define SHARE_OF(pointer, member) CONTAINER_OF(pointer, struct share, member)
+#define HOLDING_OF(pointer) CONTAINER_OF(pointer, struct holding, link)
 
-static int compare_holders(const struct tree_link *left, const struct tree_link *right)
+static int compare_peers(const struct tree_link *a, const struct tree_link *b)
 {
-    const struct share *a = SHARE_OF(left, link);
-    const struct share *b = SHARE_OF(right, link);
-    return a->uid != b->uid ? compare_ints(a->uid, b->uid) : compare_ints(a->relay, b->relay);
+    return compare_ints(HOLDING_OF(a)->peer, HOLDING_OF(b)->peer);
 }
 
-static struct tree shares = {.compare = compare_holders};
+static struct tree holdings = {.compare = compare_peers};
 
-/* A relayed connection takes two descriptors, and one of its host's channels. */
-static size_t most_connections(bool is_relayed)
+static struct holding *find(int64_t peer)
 {
-    struct rlimit files = {RLIM_INFINITY};
-    getrlimit(RLIMIT_NOFILE, &files);
-    return is_relayed ? MIN_OF(files.rlim_cur / 4, MOST_CHANNELS / 2) : files.rlim_cur / 2;
+    struct holding probe = {.peer = peer};
+    struct tree_link *found = tree_find(&holdings, &probe.link);
+    return found ? HOLDING_OF(found) : NULL;
 }
 
-struct hoard *share_take(const struct identity *caller, int64_t relay, struct error *err)
+static void set_kind(struct holding *holding, enum holding_kind kind)
 {
-    struct share probe = {.uid = caller->uid, .relay = relay, .hoard.limit = MOST_BYTES};
-    struct tree_link *found = tree_find(&shares, &probe.link);
-    struct share *share = found ? SHARE_OF(found, link) : mem_copy(&probe, sizeof probe);
-    if (!found) {
-        tree_add(&shares, &share->link);
-    } else if (share->connections >= most_connections(relay)) {
-        error_set(err, ERR_UNREACHABLE, "",
-                  "%.64s has %zu commands open on this host, which is the most: end some",
-                  caller->user, share->connections);
-        return NULL;
+    holding->ration->changes -= holding->kind == HOLDING_CHANGE;
+    holding->ration->changes += kind == HOLDING_CHANGE;
+    holding->kind = kind;
+}
+
+bool holding_add(int64_t peer, struct ration *ration, enum holding_kind kind, size_t bytes,
+                 struct error *err)
+{
+    if (!ration)
+        return true;
+    if (kind == HOLDING_CHANGE && ration->changes >= MOST_USER_CHANGES)
+        return FAIL(err, ERR_UNREACHABLE,
+                    "you have %d changes under way, which is the most: make fewer at once",
+                    MOST_USER_CHANGES);
+    struct holding *holding = find(peer);
+    if (!holding) {
+        holding = mem_alloc(1, sizeof *holding);
+        *holding = (struct holding){.peer = peer, .ration = ration_keep(ration)};
+        tree_add(&holdings, &holding->link);
     }
-    share->connections++;
-    return &share->hoard;
+    if (!ration_hold(ration, &holding->bytes, holding->bytes + bytes))
+        return FAIL(err, ERR_UNREACHABLE,
+                    "your commands hold %d MiB of the server's memory, which is the most: run "
+                    "fewer at once",
+                    USER_BYTES_LIMIT >> 20);
+    set_kind(holding, kind);
+    return true;
 }
 
-void share_give_back(struct hoard *hoard)
+static void drop(struct holding *holding)
 {
-    struct share *share = hoard ? SHARE_OF(hoard, hoard) : NULL;
-    if (!share || --share->connections)
-        return;
-    tree_remove(&shares, &share->link);
-    free(share);
+    set_kind(holding, HOLDING_BRIEF);
+    ration_hold(holding->ration, &holding->bytes, 0);
+    ration_release(holding->ration);
+    tree_remove(&holdings, &holding->link);
+    free(holding);
+}
+
+void holding_end(int64_t peer)
+{
+    struct holding *holding = find(peer);
+    if (holding)
+        drop(holding);
+}
+
+void holding_hang_up(int64_t peer)
+{
+    struct holding *holding = find(peer);
+    if (holding && holding->kind == HOLDING_BRIEF)
+        drop(holding);
+}
+
+void holdings_end_all(void)
+{
+    for (struct tree_link *first; (first = tree_first(&holdings));)
+        drop(HOLDING_OF(first));
 }

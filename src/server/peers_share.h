@@ -1,11 +1,19 @@
-/* What one user on one host may hold of the server, so that none can use up its descriptors or its
- * memory by connections that stay open. */
+/* What a user's requests hold of the server until they are answered. A request that waits in the
+ * lane or for a hook outlasts its connection, and so is counted apart from it. */
 #pragma once
 
-#include "link/link.h"
-#include "model/job.h"
+#include "link/ration.h"
+#include "model/request.h"
 
-/* Counts a new connection, and returns the hoard for its link. NULL if the user has too many. */
-struct hoard *share_take(const struct identity *caller, int64_t relay, struct error *err);
-/* For a connection that has closed. The hoard may be NULL. */
-void share_give_back(struct hoard *hoard);
+enum holding_kind {
+    HOLDING_BRIEF, /* it ends with its connection, if not before */
+    HOLDING_LISTING,
+    HOLDING_CHANGE,
+};
+
+/* Adds to what the peer holds. False if its user has too much. Does nothing with no ration. */
+bool holding_add(int64_t peer, struct ration *ration, enum holding_kind kind, size_t bytes,
+                 struct error *err);
+void holding_end(int64_t peer);
+void holding_hang_up(int64_t peer);
+void holdings_end_all(void);

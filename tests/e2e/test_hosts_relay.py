@@ -140,7 +140,7 @@ def test_one_users_connections_keep_no_one_else_out(small):
         for _ in range(100):
             connection = held.enter_context(socket.socket(socket.AF_UNIX))
             connection.connect(str(small.home / "berth.sock"))
-        wait_until(lambda: "root has 32 commands open" in small.run("qstat", **AT_ONCE).stderr)
+        wait_until(lambda: "root has as many commands" in small.run("qstat", **AT_ONCE).stderr)
         small.out("qstat", **USER)
     small.out("qstat")
 

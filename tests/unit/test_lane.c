@@ -14,7 +14,7 @@ static bool offer(struct lane *lane, enum request_kind kind, int64_t peer, int64
     struct request request;
     object_init(&request_schema, &request);
     request.kind = kind;
-    return lane_offer(lane, peer, &request, now);
+    return lane_offer(lane, peer, NULL, &request, now);
 }
 
 /* Eight listers ask again as soon as they are served. Returns the pages of one second. */

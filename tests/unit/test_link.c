@@ -1,5 +1,6 @@
 /* TLS between two ends in memory, and a tunnel between two ends in one loop. */
 
+#include <openssl/evp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 
 #include "link/tls.h"
 #include "link/tunnel.h"
+#include "model/request.h"
 #include "unit.h"
 
 static struct keypair pair_for(enum certificate_use use, const struct keypair *issuer)
@@ -25,6 +27,29 @@ static bool pass(struct tls *to, struct buf *sealed, struct buf *plain, struct b
         ok = tls_open(to, sealed->data + i, 1, plain, answer);
     buf_free(sealed);
     return ok;
+}
+
+/* The listener answers while a change of keys has half arrived. */
+static void talk_through_new_keys(struct tls *client, struct tls *server)
+{
+    enum { RECORDS = 8200 };
+    const struct buf word = {(char *)"x", 1};
+    struct buf up = {0};
+    struct buf down = {0};
+    struct buf heard[2] = {0};
+    for (int i = 0; i < RECORDS; i++) {
+        assert_true(tls_seal(client, &word, &up));
+        assert_true(tls_open(server, up.data, 10, &heard[0], &down));
+        assert_true(tls_seal(server, &word, &down));
+        assert_true(tls_open(server, up.data + 10, up.size - 10, &heard[0], &down));
+        buf_free(&up);
+        assert_true(tls_open(client, down.data, down.size, &heard[1], &up));
+        buf_free(&down);
+    }
+    for (int i = 0; i < 2; i++) {
+        assert_int_equal(heard[i].size, RECORDS);
+        buf_free(&heard[i]);
+    }
 }
 
 /* Whether a server with that certificate, which it frees, learns a joining host's secret. */
@@ -47,6 +72,8 @@ static bool gets_secret(struct keypair own, const struct keypair *pinned)
     bool told = text_equal(buf_text(&heard), "secret");
     assert_int_equal(tls_met_stranger(client), !told);
     assert_true(!told || !certificate_check(tls_peer(server), pinned->certificate, CERTIFY_HOST));
+    if (told)
+        talk_through_new_keys(client, server);
     tls_free(client);
     tls_free(server);
     tls_context_free(contexts[0]);
@@ -186,29 +213,153 @@ static void forget(struct link *link)
     *(struct link **)link->owner = NULL;
 }
 
-static void unfinished_frames_share_a_limit(void **state)
+/* With that much room left in it. */
+static struct ration *nearly_full(size_t room)
+{
+    struct ration *ration = ration_get(1000, 0);
+    ration->bytes = USER_BYTES_LIMIT - room;
+    return ration;
+}
+
+static int open_link(struct bench *bench, const struct link_handler *handler, struct link **link,
+                     struct ration *ration)
+{
+    int far;
+    *link = link_adopt(&bench->loop, handler, link, make_pair(&far));
+    link_set_ration(*link, ration);
+    link_resume(*link);
+    return far;
+}
+
+static void unfinished_frames_and_unread_answers_share_a_limit(void **state)
 {
     static const struct link_handler handler = {on_frame, forget};
     static const char start[600] = {0, 1, 0, 0, FRAME_REQUEST};
-    struct hoard hoard = {.limit = 1000};
+    struct ration *ration = nearly_full(1000);
     struct bench bench;
     struct link *links[2];
     int far[2];
     uv_loop_init(&bench.loop);
     for (int i = 0; i < 2; i++) {
-        links[i] = link_adopt(&bench.loop, &handler, &links[i], make_pair(&far[i]));
-        links[i]->hoard = &hoard;
-        link_resume(links[i]);
+        far[i] = open_link(&bench, &handler, &links[i], ration_keep(ration));
         assert_int_equal(write(far[i], start, sizeof start), sizeof start);
         turn(&bench);
     }
     assert_true(links[0] && !links[1]);
-    assert_int_equal(hoard.size, sizeof start);
+    link_send(links[0], &(struct buf){mem_alloc(BOUND, 1), BOUND});
+    turn(&bench);
+    assert_null(links[0]);
+    assert_int_equal(ration->bytes, USER_BYTES_LIMIT - 1000);
+    assert_int_equal(ration->descriptors, 0);
+    ration_release(ration);
     close(far[0]);
     close(far[1]);
-    turn(&bench);
-    assert_int_equal(hoard.size, 0);
     assert_int_equal(uv_loop_close(&bench.loop), 0);
+}
+
+enum { FLOOD = 20 };
+static struct ints heard;
+
+/* As if each frame took a whole turn. */
+static void hear(struct link *link, const struct frame *frame)
+{
+    *VEC_ADD(&heard) = link->ration->uid;
+    link->ration->spent_ns += (uint64_t)USER_TURN_MS * 1000000;
+}
+
+static void a_flood_waits_for_others_and_loses_no_frame(void **state)
+{
+    static const struct link_handler handler = {hear, forget};
+    static const char frames[2 * FRAME_HEADER] = {[4] = FRAME_REQUEST, [9] = FRAME_REQUEST};
+    struct bench bench;
+    struct link *links[FLOOD + 1];
+    uv_loop_init(&bench.loop);
+    for (int i = 0; i <= FLOOD; i++) {
+        int far = open_link(&bench, &handler, &links[i], ration_get(i < FLOOD ? 1000 : 1001, 0));
+        assert_int_equal(write(far, frames, sizeof frames), sizeof frames);
+        close(far);
+    }
+    turn(&bench);
+    assert_int_equal(heard.count, 2 * (FLOOD + 1));
+    for (size_t i = 4; i < heard.count; i++)
+        assert_int_equal(heard.items[i], 1000);
+    VEC_FREE(&heard);
+    assert_int_equal(uv_loop_close(&bench.loop), 0);
+}
+
+static void users_take_turns_at_a_full_link(void **state)
+{
+    static const struct link_handler handler = {on_frame, on_close};
+    static const char bytes[128 << 10];
+    struct bench bench;
+    int wire[2];
+    int near[2 * FLOOD + 1];
+    struct ints far = {0};
+    char word[2];
+    uv_loop_init(&bench.loop);
+    wire[0] = make_pair(&wire[1]);
+    for (int i = 0; i < 2; i++) {
+        tunnel_init(&bench.ends[i], link_adopt(&bench.loop, &handler, &bench.ends[i], wire[i]));
+        link_resume(bench.ends[i].link);
+    }
+    bench.ends[1].accept = accept_channel;
+    for (size_t i = 0; i < COUNT_OF(near); i++) {
+        tunnel_open(&bench.ends[0], make_pair(&near[i]),
+                    &(struct identity){i ? 1000 : 1001, 0, (char *)"user"});
+        turn(&bench);
+        *VEC_ADD(&far) = bench.accepted;
+    }
+    link_pause(bench.ends[1].link);
+    for (size_t i = 1; i < COUNT_OF(near); i++)
+        assert_int_equal(write(near[i], bytes, sizeof bytes), sizeof bytes);
+    turn(&bench);
+    assert_int_equal(write(near[0], "hi", 2), 2);
+    turn(&bench);
+    assert_in_range(link_backlog(bench.ends[0].link), 1, BOUND);
+    link_resume(bench.ends[1].link);
+    for (int i = 0; i < TURNS && read((int)far.items[0], word, 2) != 2; i++)
+        uv_run(&bench.loop, UV_RUN_NOWAIT);
+    assert_in_range(bench.ends[1].link->received, 1, BOUND);
+    turn(&bench);
+    assert_true(bench.ends[1].link->received > (COUNT_OF(near) - 1) * sizeof bytes);
+    for (size_t i = 0; i < COUNT_OF(near); i++) {
+        close(near[i]);
+        close((int)far.items[i]);
+    }
+    VEC_FREE(&far);
+    link_close(bench.ends[0].link);
+    turn(&bench);
+    assert_int_equal(uv_loop_close(&bench.loop), 0);
+}
+
+static void a_short_message_cannot_take_all_memory(void **state)
+{
+    enum { ITEMS = 1 << 20 };
+    struct buf bytes = {0};
+    struct reply reply;
+    struct error err;
+    buf_printf(&bytes, "\x81%c\xdd%c%c%c%c", schema_find(&reply_schema, "jobs")->tag, 0,
+               ITEMS >> 16, 0, 0);
+    memset(buf_reserve(&bytes, ITEMS), 0x80, ITEMS);
+    assert_false(frame_decode(&(struct frame){FRAME_REPLY, bytes.data, bytes.size + ITEMS},
+                              FRAME_REPLY, &reply, &err));
+    assert_int_equal(err.code, ERR_TOO_LARGE);
+    object_free(&reply_schema, &reply);
+    buf_free(&bytes);
+}
+
+static void only_a_key_of_the_right_kind_is_read(void **state)
+{
+    EVP_PKEY *keys[] = {key_new(), EVP_PKEY_Q_keygen(NULL, NULL, "ED25519"),
+                        EVP_PKEY_Q_keygen(NULL, NULL, "EC", "P-384")};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        char *text = key_to_text(keys[i]);
+        EVP_PKEY *again = key_from_text(text);
+        assert_int_equal(again != NULL, i == 0);
+        EVP_PKEY_free(again);
+        EVP_PKEY_free(keys[i]);
+        free(text);
+    }
 }
 
 int main(void)
@@ -216,7 +367,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_server_of_the_pinned_authority_is_told_anything),
         cmocka_unit_test(a_slow_reader_holds_up_only_its_own_writer_and_loses_nothing),
-        cmocka_unit_test(unfinished_frames_share_a_limit),
+        cmocka_unit_test(unfinished_frames_and_unread_answers_share_a_limit),
+        cmocka_unit_test(a_flood_waits_for_others_and_loses_no_frame),
+        cmocka_unit_test(users_take_turns_at_a_full_link),
+        cmocka_unit_test(a_short_message_cannot_take_all_memory),
+        cmocka_unit_test(only_a_key_of_the_right_kind_is_read),
     };
     signal(SIGPIPE, SIG_IGN);
     return cmocka_run_group_tests(tests, NULL, NULL);
