@@ -182,12 +182,12 @@ void names_ask(struct names *names, int64_t uid, int64_t gid, struct asker asker
 {
     struct entry *entry = entry_for(names, uid, gid);
     bool is_known = entry->identity.user;
-    if (is_known && (entry->is_late || uv_now(names->loop) < entry->stale_at)) {
+    bool is_full = entry->askers.count >= MOST_ASKERS; /* each holds a descriptor */
+    if (is_known && (is_full || entry->is_late || uv_now(names->loop) < entry->stale_at)) {
         asker.on_named(asker.context, asker.fd, &entry->identity);
         return;
     }
-    /* Each holds a descriptor. */
-    if (uid && entry->askers.count >= MOST_ASKERS) {
+    if (uid && is_full) {
         turn_away(&asker);
         return;
     }

@@ -40,9 +40,13 @@ static void on_turn(uv_prepare_t *turn)
     if (!daemon->engine)
         return;
     int64_t rest_ms = MIN_OF(peers_serve_listing(daemon), LONGEST_SLEEP_MS);
+    size_t listings = daemon->lane.line.places.count;
     int64_t now_ms = daemon_now_ms();
     int64_t sleep_ms = MAX_OF(1000 * engine_turn(daemon->engine, now_ms / 1000) - now_ms, 0);
     links_flush();
+    /* A reply lets in its client's next request, which may be a listing. */
+    if (daemon->lane.line.places.count > listings)
+        rest_ms = 0;
     uv_timer_start(&daemon->wake, on_wake, (uint64_t)MIN_OF(sleep_ms, rest_ms), 0);
 }
 

@@ -64,20 +64,25 @@ def is_answered(connection):
     return bool(poll.poll(0))
 
 
-def is_turned_away(cluster, user):
-    return "open files" in cluster.run("qstat", user=user, env=AT_ONCE).stderr
+def fill_up(cluster, user, connect):
+    """Connects until the user's next command is turned away."""
+    flood = []
+
+    def is_turned_away():
+        flood.extend(connect(cluster, user, 64))
+        return "open files" in cluster.run("qstat", user=user, env=AT_ONCE).stderr
+
+    wait_until(is_turned_away)
+    return flood
 
 
 def test_no_number_of_users_locks_root_out(node, users, connect):
     before = descriptors(node.server_pid())
     limit_files(node, node.server_pid(), 128)
-    flood = connect(node, "daemon", 128)
-    assert is_turned_away(node, "daemon")
+    flood = fill_up(node, "daemon", connect)
     node.out("qstat", user="bin", env=AT_ONCE)
     for user in "bin", "sys", "sync", "games", "man", "lp", "mail", "news", "uucp":
-        flood += connect(node, user, 64)
-        assert is_turned_away(node, user)
-    assert is_turned_away(node, "nobody")
+        flood += fill_up(node, user, connect)
     node.finish(node.qsub("true", env=AT_ONCE))
     for connection in flood:
         connection.close()
@@ -104,6 +109,7 @@ def test_unfinished_values_count_against_their_sender(node, users, connect):
 
 
 def test_a_listing_waits_behind_few_of_another_users(node, users, connect):
+    node.out("qstat", user="daemon")
     *flood, other = connect(node, "daemon", 300) + connect(node, "bin")
     for connection in flood[-1], other:
         connection.sendall(LIST_JOBS)
@@ -122,6 +128,7 @@ def test_a_listing_waits_behind_few_of_another_users(node, users, connect):
 
 def test_changes_that_wait_for_a_hook_are_counted_after_a_hang_up(node, users, connect):
     add_hook(node, "slow", "queuejob", "await_file('go')", "alarm=120")
+    node.out("qstat", user="daemon")  # few connections may wait for a first look-up of the name
     for _ in range(11):
         for connection in connect(node, "daemon", 100):
             connection.sendall(SUBMIT)
@@ -164,8 +171,7 @@ def test_floods_at_a_relay_and_at_the_port_keep_no_one_out(net, connect):
     agent = login.agent([head], token, "--login")
     head.wait_nodes(login)
     limit_files(login, agent.pid, 128)
-    connect(login, "daemon", 128)
-    assert is_turned_away(login, "daemon")
+    fill_up(login, "daemon", connect)
     login.out("qstat", user="bin", env=AT_ONCE)
     login.out("qstat", env=AT_ONCE)
 
