@@ -129,6 +129,23 @@ def test_a_commit_whose_answer_is_lost_counts_once(site):
     assert site.roles() == (standby, leader)
 
 
+def test_a_commit_that_no_replica_has_confirmed_is_not_acknowledged(site):
+    def await_replicas(names):
+        site.sql(f"ALTER SYSTEM SET synchronous_standby_names = '{names}'")
+        site.sql("SELECT pg_reload_conf()")
+
+    def complaints():
+        site.sql("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
+        return "replica has not confirmed" in site.a.log("server") + site.b.log("server")
+
+    with site.submitting(site.n1):
+        await_replicas("absent")
+        try:
+            wait_until(complaints, "the leader to doubt its commit")
+        finally:
+            await_replicas("")
+
+
 def test_changes_are_refused_while_the_database_is_away(site):
     leader, standby = site.roles()
     ends_meanwhile = site.start_long_job(leader, "meanwhile")

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from cluster import wait_until
 from conftest import open_folder
+from hooking import add_hook, notes
 from test_accounting_log import kinds
 from test_values import MB, define, from_file, noise, value
 
@@ -195,9 +196,20 @@ def test_a_value_that_cannot_be_synced_is_refused(faulty):
     assert value(faulty, faulty.qsub(":", "-h", option), "notes").strip() == noise(MB)
 
 
+def callers(pid):
+    """The connections that it has accepted at its own socket, and not yet closed."""
+    own = set()
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            own.add(os.readlink(link))
+    rows = [line.split() for line in Path("/proc/net/unix").read_text().splitlines()]
+    return sum(len(row) > 7 and row[5] == "03" and f"socket:[{row[6]}]" in own for row in rows)
+
+
 @contextlib.contextmanager
 def descriptors_left(cluster, count):
     pid = cluster.server_pid()
+    wait_until(lambda: callers(pid) == 1, "only the agent's connection")
     folder = Path(f"/proc/{pid}/fd")
     usual = resource.prlimit(pid, resource.RLIMIT_NOFILE)
     taken = {int(name) for name in os.listdir(folder)}
@@ -219,6 +231,26 @@ def test_with_one_descriptor_the_store_works_and_the_rest_catches_up(node):
     node.kill(node.server_pid())
     node.up()
     assert (kinds(node, running), kinds(node, held)) == ("QSE", "QD")
+
+
+def test_with_no_descriptor_commands_wait(node):
+    with descriptors_left(node, 0):
+        command = node.start("sbatch", "--parsable", "--wrap=:")
+        wait_until(lambda: "Too many open files" in log(node), "the server's complaint")
+    assert command.communicate() == ("1\n", "")
+    assert node.finish(1)["run"]["outcome"] == "completed"
+
+
+def test_a_hook_that_cannot_start_refuses_and_later_works(node):
+    add_hook(node, "check", "queuejob", "note('ran')")
+    node.qsub(":", "-h")
+    with descriptors_left(node, 1):
+        assert "check" in refusal(node, "qsub", input=":")
+    for count in 2, 3:
+        with descriptors_left(node, count):
+            node.run("qsub", "-h", input=":")
+    assert len(queued(node)) <= len(notes(node)), "a job got past the hook"
+    assert node.finish(await_submit(node))["run"]["outcome"] == "completed"
 
 
 def test_a_slow_name_service_holds_up_only_strangers(faulty, users):
