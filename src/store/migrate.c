@@ -53,12 +53,11 @@ void migrate_check_version(struct store *store)
         sql_fail(store, ERR_STORE, "the store is damaged: it has no version; restore a backup");
 }
 
-static void take_step(struct store *store, int64_t from)
+static void take_step(struct store *store, const struct migration *step, int64_t to)
 {
-    const struct migration *step = &known_to(store)->steps[from - 1];
-    char *mark = text_format(
-        "%s = %" PRId64, is_postgres(store) ? "UPDATE about SET version" : "PRAGMA user_version",
-        from + 1);
+    char *mark =
+        text_format("%s = %" PRId64,
+                    is_postgres(store) ? "UPDATE about SET version" : "PRAGMA user_version", to);
     for (const char *const *text = is_postgres(store) ? step->postgres : step->sqlite; *text;
          text++)
         ask(store, *text);
@@ -69,6 +68,7 @@ static void take_step(struct store *store, int64_t from)
 /* A store that has no leader yet has no epoch. The version is read under the lock. */
 bool store_migrate(struct store *store, int64_t version, struct error *err)
 {
+    const struct migrations *known = known_to(store);
     int64_t patience_ms = store->options.patience_ms;
     store->options.patience_ms = PATIENCE_MS;
     SQL_RUN(store, SQL_BEGIN);
@@ -77,8 +77,12 @@ bool store_migrate(struct store *store, int64_t version, struct error *err)
     if (is_postgres(store))
         ask(store, postgres_lock_schema);
     migrate_check_version(store);
-    for (int64_t from = version_of(store); from < version && !sql_failed(store); from++)
-        take_step(store, from);
+    int64_t from = version_of(store);
+    for (size_t i = 0; i < known->count; i++) {
+        int64_t to = (int64_t)i + 2;
+        if (from < to && to <= version)
+            take_step(store, &known->steps[i], to);
+    }
     bool ok = sql_commit(store, err);
     store->options.patience_ms = patience_ms;
     return ok;
