@@ -49,7 +49,28 @@ void buf_add_text(struct buf *buf, const char *text)
         buf_add(buf, text, strlen(text));
 }
 
-void buf_vprintf(struct buf *buf, const char *format, va_list args)
+static bool has_only_texts_and_numbers(const char *format)
+{
+    for (const char *at = format; (at = strchr(at, '%')); at++)
+        if (at[1] != 's' && (at[1] != 'l' || at[2] != 'd'))
+            return false;
+    return true;
+}
+
+static void add_texts_and_numbers(struct buf *buf, const char *format, va_list args)
+{
+    for (const char *at; (at = strchr(format, '%')); format = at + (at[1] == 's' ? 2 : 3)) {
+        buf_add(buf, format, (size_t)(at - format));
+        if (at[1] == 's')
+            buf_add_text(buf, text_or(va_arg(args, const char *), "(null)"));
+        else
+            buf_add_number(buf, va_arg(args, long));
+    }
+    buf_add_text(buf, format);
+}
+
+__attribute__((format(printf, 2, 0))) static void add_by_libc(struct buf *buf, const char *format,
+                                                              va_list args)
 {
     va_list again;
     va_copy(again, args);
@@ -61,6 +82,15 @@ void buf_vprintf(struct buf *buf, const char *format, va_list args)
         vsnprintf(buf_reserve(buf, size), size + 1, format, again);
     va_end(again);
     buf_resize(buf, buf->size + size);
+}
+
+/* Most formats are that simple, and libc takes longer to set out on one than they take here. */
+void buf_vprintf(struct buf *buf, const char *format, va_list args)
+{
+    if (has_only_texts_and_numbers(format))
+        add_texts_and_numbers(buf, format, args);
+    else
+        add_by_libc(buf, format, args);
 }
 
 void buf_printf(struct buf *buf, const char *format, ...)

@@ -1,3 +1,6 @@
+#include <limits.h>
+#include <stdio.h>
+
 #include "base/hostlist.h"
 #include "base/ranges.h"
 #include "base/units.h"
@@ -94,6 +97,20 @@ static void printable_text_has_no_controls(void **state)
     assert_built(&out, "a\\x0a\\x1b[0m\\xff\\xc2\\x9b \xc3\xa9");
 }
 
+static void simple_formats_print_as_libc_does(void **state)
+{
+    struct buf out = {0};
+    buf_printf(&out, "%s=%ld,%ld%s.", "a%sb", LONG_MIN, 0L, "");
+    char expected[64];
+    snprintf(expected, sizeof expected, "a%%sb=%ld,0.", LONG_MIN);
+    assert_built(&out, expected);
+    buf_printf(&out, "%s %%s %03ld %lx", "a", 7L, 255L);
+    assert_built(&out, "a %s 007 ff");
+    buf_printf(&out, "%s", "");
+    assert_non_null(out.data);
+    assert_built(&out, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +121,7 @@ int main(void)
         cmocka_unit_test(host_lists_expand_and_fold_again),
         cmocka_unit_test(bad_host_lists_are_refused),
         cmocka_unit_test(printable_text_has_no_controls),
+        cmocka_unit_test(simple_formats_print_as_libc_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
