@@ -42,8 +42,12 @@ void resources_remove(struct resources *list, const char *name)
 
 void resources_put(struct resources *list, struct resource resource)
 {
-    resources_remove(list, resource.name);
-    *VEC_INSERT(list, place_of(list, resource.name)) = resource;
+    size_t at = place_of(list, resource.name);
+    if (at < list->count && text_equal(list->items[at].name, resource.name))
+        object_free(&resource_schema, &list->items[at]);
+    else
+        VEC_INSERT(list, at);
+    list->items[at] = resource;
 }
 
 void resources_ask(struct resources *list, const char *name, const char *text)

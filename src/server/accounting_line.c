@@ -13,7 +13,7 @@ static void add_escaped(struct buf *lines, const char *text, const char *special
     const char *plain = text;
     for (; *text; text++) {
         unsigned char c = (unsigned char)*text;
-        bool is_usual = (c >= 'a' && c <= '~') || (c >= '(' && c <= ':');
+        bool is_usual = (c >= '?' && c <= '~' && c != '\\') || (c >= '(' && c <= ':');
         if (is_usual || (c > ' ' && c <= '~' && !strchr(special, c)))
             continue;
         buf_add(lines, plain, (size_t)(text - plain));
@@ -42,11 +42,12 @@ void line_end(struct buf *lines)
     buf_add_char(lines, '\n');
 }
 
+/* The word is the program's own, so it needs no escapes. */
 static void add_word(struct buf *lines, const char *word, char after)
 {
     if (lines->data[lines->size - 1] != ';')
         buf_add_char(lines, ' ');
-    add_escaped(lines, word, SPECIAL "=");
+    buf_add_text(lines, word);
     buf_add_char(lines, after);
 }
 
