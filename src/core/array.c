@@ -120,7 +120,6 @@ struct live_job *array_split_next(struct core *core, struct live_job *array)
 static void finish_if_done(struct core *core, struct live_job *array)
 {
     struct run *run = &array->job.run;
-    job_changed(core, array);
     if (array->job.array.waiting.count || array->tasks.count)
         return;
     run->ended = core->now;
@@ -155,6 +154,7 @@ static void task_finished(struct core *core, struct live_job *task)
         spans_add(&array->job.array.failed, task->job.array.index);
     array->job.run.exit_code = MAX_OF(array->job.run.exit_code, run->exit_code);
     depend_task_ended(core, array, task->job.array.index);
+    job_touch(core, array); /* array_recount() has seen to its place in line */
     finish_if_done(core, array);
 }
 
@@ -281,6 +281,7 @@ int64_t array_cancel_waiting(struct core *core, struct live_job *array, const st
 
     if (array->entry->dependents.count)
         *VEC_ADD(&core->news) = array->job.id;
+    job_changed(core, array);
     finish_if_done(core, array);
     return count;
 }
