@@ -83,8 +83,10 @@ static bool take_arrived(struct upload *upload, const struct identity *caller, c
         return false;
     if (!can_store(&core->cluster, def))
         return record_value_refuse(name, err);
+    /* Not buf_take(), which would copy it all on the loop. */
     *VEC_ADD(&upload->texts) =
-        (struct resource){text_copy(name), 0, buf_take(&upload->arriving), def->type};
+        (struct resource){text_copy(name), 0, upload->arriving.data, def->type};
+    upload->arriving = (struct buf){0};
     return true;
 }
 

@@ -46,6 +46,8 @@ struct values {
     struct store *store;
     int64_t store_epoch;
     struct tasks tasks;
+    uv_sem_t
+        turns; /* to pack or sync an upload: few, so that other jobs have a core and the disk */
     struct {
         VEC_FIELDS(struct upload *);
     } uploads;           /* those that await more pieces, or their request */

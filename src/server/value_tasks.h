@@ -1,5 +1,5 @@
-/* Slow work on values. Each task has a thread, at a low priority, so that no transfer waits for
- * another and none takes a turn from the loop or from the pool that looks up users' names. */
+/* Slow work on values. Each task has a thread, at a low priority, so that a stalled transfer holds
+ * up no other, and none takes a turn from the loop or from the pool that looks up users' names. */
 #pragma once
 
 #include <pthread.h>

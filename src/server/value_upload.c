@@ -80,7 +80,9 @@ static bool add_texts(struct upload *upload)
         struct resource tidy = {0};
         if (given->type == RESOURCE_STRING_ARRAY)
             ok = ok && resource_parse(&def, given->text, &tidy, &upload->task.error);
+        uv_sem_wait(&upload->values->turns);
         ok = ok && add_text(upload, given->name, text_or(tidy.text, given->text));
+        uv_sem_post(&upload->values->turns);
         object_free(&resource_schema, &tidy);
     }
     free_texts(upload);
@@ -132,8 +134,11 @@ void upload_publish(struct task *task)
     codec_encode(&value_set_schema, &upload->set, 0, &index);
     upload->key = value_hash(index.data, index.size);
     values_pin(upload->values, upload->link, upload->key);
-    if (write_packed(upload, SET_INDEX, index.data, index.size) &&
-        draft_publish(&upload->draft, upload->key, &task->error))
+    uv_sem_wait(&upload->values->turns);
+    bool ok = write_packed(upload, SET_INDEX, index.data, index.size) &&
+              draft_publish(&upload->draft, upload->key, &task->error);
+    uv_sem_post(&upload->values->turns);
+    if (ok)
         values_share(upload->values, upload->key, &task->error);
     draft_drop(&upload->draft);
     buf_free(&index);

@@ -193,6 +193,7 @@ bool values_open(struct daemon *daemon, struct error *err)
     values->sweep = (struct task){sweep, on_swept};
     pthread_mutex_init(&values->lock, NULL);
     pthread_mutex_init(&values->store_lock, NULL);
+    uv_sem_init(&values->turns, (unsigned)MAX_OF(sysconf(_SC_NPROCESSORS_ONLN) / 2, 1));
     /* Left to adapt, the allocator would keep what each thread has used for a large value. */
     mallopt(M_MMAP_THRESHOLD, OWN_PAGES_FROM);
     mallopt(M_TRIM_THRESHOLD, 4 * OWN_PAGES_FROM);
