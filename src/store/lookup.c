@@ -5,6 +5,8 @@
 
 /* Rows that one page may look at, and the most that are worth sorting by id. */
 enum { SCAN_LIMIT = 5000, FEW_RECENT = 20000 };
+/* For more owners than this, to look at every job is quicker than to merge their lists. */
+enum { MERGED_OWNERS = 16 };
 
 struct scan {
     struct store *store;
@@ -12,6 +14,7 @@ struct scan {
     struct history *page;
     int64_t last;
     size_t seen;
+    struct ints ids; /* when it only notes them */
 };
 
 static void take_scanned(void *context, const struct sql_value *row)
@@ -38,10 +41,42 @@ static enum statement choose_scan(struct store *store, const struct job_filter *
     if (*key &&
         SQL_NUMBER(store, SQL_COUNT_RECENT, sql_int(*key), sql_int(FEW_RECENT)) < FEW_RECENT)
         return SQL_SCAN_RECENT;
-    if (filter->uids.count != 1)
+    if (filter->uids.count == 0 || filter->uids.count > MERGED_OWNERS)
         return SQL_SCAN_ALL;
     *key = filter->uids.items[0];
     return SQL_SCAN_OWNER;
+}
+
+static void note_scanned(void *context, const struct sql_value *row)
+{
+    struct scan *scan = context;
+    scan->last = row[0].number;
+    scan->seen++;
+    if (row[2].number >= scan->filter->finished_since)
+        *VEC_ADD(&scan->ids) = scan->last;
+}
+
+/* Each owner has a share of the rows, and the page ends where the first share does. */
+static void merge_owners(struct scan *scan)
+{
+    const struct job_filter *filter = scan->filter;
+    struct sql_records records = {scan->store, &job_schema, &scan->page->jobs};
+    size_t share = SCAN_LIMIT / filter->uids.count;
+    int64_t end = INT64_MAX;
+    VEC_EACH (uid, &filter->uids) {
+        scan->seen = 0;
+        SQL_ROWS(scan->store, SQL_SCAN_OWNER, note_scanned, scan, sql_int(filter->after),
+                 sql_int(*uid), sql_int((int64_t)share));
+        end = scan->seen == share ? MIN_OF(end, scan->last) : end;
+    }
+    ranges_normalise(&scan->ids);
+    if (scan->ids.count > HISTORY_PAGE)
+        end = MIN_OF(end, scan->ids.items[HISTORY_PAGE - 1]);
+    VEC_EACH (id, &scan->ids)
+        if (*id <= end)
+            SQL_ROWS(scan->store, SQL_READ_FINISHED, sql_take_record, &records, sql_int(*id));
+    scan->page->more_after = end == INT64_MAX ? 0 : end;
+    VEC_FREE(&scan->ids);
 }
 
 static void read_page(struct store *store, const struct job_filter *filter, struct history *page)
@@ -49,6 +84,10 @@ static void read_page(struct store *store, const struct job_filter *filter, stru
     struct scan scan = {store, filter, page, filter->after};
     int64_t key;
     enum statement way = choose_scan(store, filter, &key);
+    if (way == SQL_SCAN_OWNER && filter->uids.count > 1) {
+        merge_owners(&scan);
+        return;
+    }
     for (size_t asked = 0; scan.seen == asked && !page->more_after; asked += HISTORY_PAGE)
         SQL_ROWS(store, way, take_scanned, &scan, sql_int(scan.last), sql_int(key),
                  sql_int(HISTORY_PAGE));

@@ -191,6 +191,10 @@ static void each_way_of_paging_gives_every_match_once(void **state)
     assert_int_equal(count_matches(*state, (struct job_filter){0}), 24000);
     assert_int_equal(count_matches(*state, (struct job_filter){.uids = {uids, 1}}), 8000);
     assert_int_equal(count_matches(*state, (struct job_filter){0, {uids, 2}, 301}), 15800);
+    int64_t odd[] = {2,  7,  2,  9,  10, 11,
+                     12, 13, 14, 15, 16, 17}; /* one twice, and most with none */
+    struct job_filter late = {.uids = {odd, COUNT_OF(odd)}, .finished_since = 3001};
+    assert_int_equal(count_matches(*state, late), 7000);
     assert_int_equal(count_matches(*state, (struct job_filter){.finished_since = 23001}), 1000);
 }
 
