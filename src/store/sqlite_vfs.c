@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -201,10 +202,12 @@ static const sqlite3_io_methods methods = {
 };
 // clang-format on
 
+/* Since Linux 6.13, asking for a file's times makes its next write change them, and so gives the
+ * next sync an inode to write as well. */
 static ino_t inode_of(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_ino : 0;
+    struct statx status;
+    return statx(AT_FDCWD, path, 0, STATX_INO, &status) == 0 ? status.stx_ino : 0;
 }
 
 static int open_file(sqlite3_vfs *vfs, const char *path, sqlite3_file *file, int flags, int *opened)
