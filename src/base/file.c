@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -80,10 +81,9 @@ bool folder_make(const char *path, mode_t mode, struct error *err)
     return make_one(path, mode) || FAIL_ERRNO(err, "cannot make the folder %s", path);
 }
 
+/* Not by realpath(), which fails once an upgrade has replaced the program. */
 char *program_folder(void)
 {
-    char *path = realpath("/proc/self/exe", NULL);
-    char *folder = text_copy(path ? dirname(path) : ".");
-    free(path);
-    return folder;
+    char path[PATH_MAX] = "";
+    return text_copy(readlink("/proc/self/exe", path, sizeof path - 1) > 0 ? dirname(path) : ".");
 }
