@@ -58,6 +58,13 @@ def test_the_packages_can_be_unpacked_and_moved(stopped, packages):
     check_moved(stopped, stopped.root / "root/usr")
 
 
+def test_the_installed_size_counts_no_link_as_a_program(packages):
+    for package in packages.values():
+        sizes = [int(line.split()[2]) for line in call("dpkg-deb", "-c", package).splitlines()]
+        stated = int(call("dpkg-deb", "-f", package, "Installed-Size"))
+        assert 0 <= stated - sum(sizes) // 1024 <= len(sizes)
+
+
 def test_only_the_commands_conflict_with_the_peers(packages):
     assert "libsqlite3-0" in call("dpkg-deb", "-f", packages["berth"], "Depends")
     assert call("dpkg-deb", "-f", packages["berth"], "Conflicts").strip() == ""
