@@ -1,7 +1,9 @@
 #include "server/http.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <pwd.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -13,15 +15,19 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "link/certificate.h"
-#include "server/daemon.h"
+#include "server/listen_state.h"
 
 enum { START_MS = 60000, CHECK_MS = 500, SHORTEST_REST = 1, LONGEST_REST = 120 };
+enum { HATCH_FD = 3, USUAL_NOBODY = 65534 };
 
 static struct {
     struct http_options options;
     struct strings words; /* its command line; empty if HTTP is off */
     pid_t pid;
-    int fd; /* it writes one line here, and exits when this closes */
+    int fd;       /* it writes one line here, and exits when this closes */
+    int hatch[2]; /* it sends its connections through the second; both outlast it */
+    uv_poll_t arrivals;
+    struct identity nobody; /* whose those are */
     uv_timer_t watch;
     int rest;    /* checks to let pass after its next failure to start, */
     int resting; /* and those that are left */
@@ -55,14 +61,19 @@ static bool spawn(struct error *err)
 {
     int ends[2];
     posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return FAIL_ERRNO(err, "cannot start berth-web");
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, ends[1], STDIN_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    posix_spawn_file_actions_adddup2(&files, helper.hatch[1], HATCH_FD);
+    posix_spawn_file_actions_addclosefrom_np(&files, HATCH_FD + 1);
     char **words = helper.words.items;
-    errno = posix_spawn(&helper.pid, words[0], &files, NULL, words, environ);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    errno = posix_spawn(&helper.pid, words[0], &files, &attributes, words, environ);
     bool ok = errno == 0 || FAIL_ERRNO(err, "cannot run %s", words[0]);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     close(ends[1]);
     helper.fd = ends[0];
@@ -89,8 +100,10 @@ void http_close(void)
 {
     if (!helper.pid)
         return;
-    kill(helper.pid, SIGKILL);
+    kill(-helper.pid, SIGKILL);
     waitpid(helper.pid, NULL, 0);
+    /* Its child has the socket too. */
+    poll(&(struct pollfd){helper.fd}, 1, CHECK_MS);
     close(helper.fd);
     helper.pid = 0;
 }
@@ -106,11 +119,44 @@ static void on_check(uv_timer_t *timer)
     helper.rest = MIN_OF(2 * helper.rest, LONGEST_REST);
 }
 
+static void on_arrival(uv_poll_t *poll, int status, int events)
+{
+    const struct door *door = &((struct daemon *)poll->data)->network->door;
+    int fd;
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(sizeof fd)];
+    } control;
+    struct iovec text = {&(char){0}, 1};
+    /* With room for one descriptor, so that the kernel closes any more. */
+    struct msghdr message = {.msg_iov = &text, 1, &control, CMSG_LEN(sizeof fd)};
+    if (recvmsg(helper.hatch[0], &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0 ||
+        message.msg_controllen < CMSG_LEN(sizeof fd))
+        return;
+    memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
+    fcntl(fd, F_SETFL, O_NONBLOCK);
+    names_ask(door->names, helper.nobody.uid, helper.nobody.gid,
+              (struct asker){door->on_caller, door->context, fd});
+}
+
+static bool open_hatch(struct daemon *daemon, struct error *err)
+{
+    const struct passwd *nobody = getpwnam("nobody");
+    helper.nobody.uid = nobody ? nobody->pw_uid : USUAL_NOBODY;
+    helper.nobody.gid = nobody ? nobody->pw_gid : USUAL_NOBODY;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, helper.hatch) != 0)
+        return FAIL_ERRNO(err, "cannot start berth-web");
+    uv_poll_init(&daemon->loop, &helper.arrivals, helper.hatch[0]);
+    helper.arrivals.data = daemon;
+    uv_poll_start(&helper.arrivals, UV_READABLE, on_arrival);
+    return true;
+}
+
 bool http_open(struct daemon *daemon, struct error *err)
 {
     if (!helper.words.count)
         return true;
-    if (!spawn(err))
+    if (!open_hatch(daemon, err) || !spawn(err))
         return false;
     struct pollfd answer = {helper.fd, POLLIN};
     bool ok = poll(&answer, 1, START_MS) > 0 ? hear(err)

@@ -13,7 +13,7 @@ struct http_options {
 
 /* Call before leaving the folder that its paths start from. It takes over the texts. */
 bool http_configure(const struct http_options *options, struct error *err);
-/* Returns once HTTP is being served. The server's socket must be there. */
+/* Returns once HTTP is being served. Call it after peers_listen(). */
 bool http_open(struct daemon *daemon, struct error *err);
 void http_close(void);
 

@@ -1,17 +1,15 @@
 #include "web/answers.h"
 
 #include <inttypes.h>
-#include <pwd.h>
 
 #include "base/units.h"
 #include "cli/berth/why.h"
 #include "cli/shared/json.h"
 #include "model/value.h"
+#include "web/users.h"
 
 /* A listing of jobs stops at either, and says where to go on. */
 enum { MOST_PAGES = 40, MOST_BYTES = 8 << 20 };
-
-enum { PASSWD_SIZE = 16384 };
 
 static bool show(struct exchange *exchange, const void *object)
 {
@@ -78,14 +76,11 @@ static bool job_is_wanted(const struct query *query, unsigned states, const stru
 /* The server can find one user's jobs by number without looking at the rest. */
 static void narrow_to_user(const char *name, struct job_filter *filter)
 {
-    char area[PASSWD_SIZE];
-    struct passwd user;
-    struct passwd *found = NULL;
     turn_give_up();
-    getpwnam_r(name, &user, area, sizeof area, &found);
+    int64_t uid = users_find(name);
     turn_take();
-    if (found)
-        *VEC_ADD(&filter->uids) = user.pw_uid;
+    if (uid >= 0)
+        *VEC_ADD(&filter->uids) = uid;
 }
 
 /* Returns where to go on, or 0. */

@@ -107,8 +107,7 @@ static const char *header(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-/* A request that bore nothing would be this process's own, and it may run as the cluster's owner.
- */
+/* A request that bore nothing would be this process's own, and see what any user does. */
 static bool take_token(struct exchange *exchange, const char *authorization, struct error *err)
 {
     static const char scheme[] = "Bearer ";

@@ -2,10 +2,11 @@
  *
  * It is a program of its own so that no HTTP client can hold up the server's loop, and a server
  * without --http never loads an HTTP or TLS library for it. It has no rights: it passes each
- * caller's token on, and the core decides what that user sees.
+ * caller's token on, and the core decides what that user sees. Whatever user it runs as, the server
+ * takes its connections for nobody's, and it can make no others.
  *
- * It runs in the cluster's folder. Standard input is a socket to the server: one line goes out on
- * it, which is empty once HTTP is being served, and its end is the order to exit. */
+ * Standard input is a socket to the server: one line goes out on it, which is empty once HTTP is
+ * being served, and its end is the order to exit. */
 
 #include <errno.h>
 #include <grp.h>
@@ -13,12 +14,16 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "web/http.h"
-#include "web/upstream.h"
+#include "web/sandbox.h"
+#include "web/users.h"
 
 enum { USUAL_NOBODY = 65534 };
 
@@ -56,8 +61,11 @@ int main(int argc, char **argv)
     struct error err;
     signal(SIGPIPE, SIG_IGN);
     bool ok = port_open(&port, argv[1], argv[2], argc == 4 ? argv[3] : NULL, &err) &&
-              upstream_open(&err) && give_up_root(&err) && http_start(&port, &err);
-    dprintf(STDIN_FILENO, "%s\n", ok ? "" : err.text);
+              give_up_root(&err) && users_open(&err) && sandbox_enter(&err) &&
+              http_start(&port, &err);
+    char *line = text_format("%s\n", ok ? "" : err.text);
+    fd_write_all(STDIN_FILENO, line, strlen(line));
+    free(line);
     for (char ignored; ok && read(STDIN_FILENO, &ignored, 1) > 0;)
         continue;
     _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE);

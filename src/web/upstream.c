@@ -1,21 +1,17 @@
 #include "web/upstream.h"
 
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/home.h"
 #include "wire/frame.h"
 
 enum { ANSWER_SECONDS = 30, READ_SIZE = 65536 };
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-static struct sockaddr_un door = {.sun_family = AF_UNIX};
 
 void turn_take(void)
 {
@@ -27,22 +23,35 @@ void turn_give_up(void)
     pthread_mutex_unlock(&turn);
 }
 
-bool upstream_open(struct error *err)
+static bool hand_over(int fd)
 {
-    int fd = open(HOME_SOCKET, O_PATH | O_CLOEXEC);
-    snprintf(door.sun_path, sizeof door.sun_path, "/proc/self/fd/%d", fd);
-    return fd >= 0 || FAIL_ERRNO(err, "cannot find " HOME_SOCKET);
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(sizeof fd)];
+    } control = {.bytes = {0}};
+    struct iovec text = {&(char){0}, 1};
+    struct msghdr message = {.msg_iov = &text, 1, &control, sizeof control};
+    control.header = (struct cmsghdr){CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+    return sendmsg(UPSTREAM_HATCH, &message, 0) == 1;
 }
 
 static bool reach(struct upstream *upstream)
 {
     static const struct timeval patience = {ANSWER_SECONDS};
+    int ends[2];
     if (upstream->fd >= 0)
         return true;
-    int fd = upstream->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    return fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
-           setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
-           connect(fd, (const struct sockaddr *)&door, sizeof door) == 0;
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return false;
+    int fd = upstream->fd = ends[0];
+    bool ok =
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0 &&
+        setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
+        setsockopt(UPSTREAM_HATCH, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) == 0 &&
+        hand_over(ends[1]);
+    close(ends[1]);
+    return ok;
 }
 
 static bool receive(int fd, struct buf *in, struct frame *frame)

@@ -9,8 +9,8 @@
 void turn_take(void);
 void turn_give_up(void);
 
-/* Finds the server's socket, while this process may still enter its folder. */
-bool upstream_open(struct error *err);
+/* A descriptor from the server. To connect is to send it one end of a pair of sockets there. */
+enum { UPSTREAM_HATCH = 3 };
 
 /* Start with `fd` at -1. */
 struct upstream {

@@ -93,6 +93,10 @@ def test_state_and_keys_are_unreadable_to_others(node, users):
     assert node.run("find", node.home, "-type", "f,d", "-writable", user=users[1]).stdout == ""
 
 
+def own_filters():
+    return int(Path("/proc/self/status").read_text().split("Seccomp_filters:")[1].split()[0])
+
+
 def test_http_is_served_as_nobody_or_not_at_all(stopped, users):
     if not shutil.which("setpriv"):
         pytest.skip("there is no setpriv")
@@ -108,3 +112,4 @@ def test_http_is_served_as_nobody_or_not_at_all(stopped, users):
     fields = {line.split(":")[0]: line.split()[1:] for line in status.splitlines()}
     assert fields["Uid"] == [str(pwd.getpwnam("nobody").pw_uid)] * 4
     assert fields["Groups"] == [] and int(fields["CapPrm"][0], 16) == 0
+    assert int(fields["Seccomp_filters"][0]) == own_filters() + 1
