@@ -113,7 +113,8 @@ static bool name_after_host(struct site *site, struct error *err)
 static bool complete(struct site *site, const struct joining *joining, struct error *err)
 {
     struct host_facts *facts = &site->facts;
-    if (!joining->servers.count && (joining->token || joining->token_file || facts->login))
+    if (!joining->servers.count &&
+        (joining->token || joining->token_file || (facts->login && !site->name)))
         return FAIL(err, ERR_USAGE, "say which server to join, with --server ADDR:PORT");
     if (joining->token && joining->token_file)
         return FAIL(err, ERR_USAGE, "give --token or --token-file, but not both");

@@ -19,6 +19,7 @@
 #include "agent/errand.h"
 #include "agent/scratch.h"
 #include "base/file.h"
+#include "base/system_user.h"
 #include "process/family.h"
 
 #define HOME_CHECKPOINTS "checkpoints"
@@ -63,6 +64,8 @@ static bool make_folder(struct saving *saving, struct error *err)
     const struct identity *owner = &saving->launch->order->job.owner;
     char *parent = parent_folder(saving->launch->site, &saving->launch->order->job);
     bool ok =
+        (saving->launch->order->job.checkpoint_dir ||
+         system_user_shut_out(saving->launch->site->home, HOME_CHECKPOINTS, 0711, err)) &&
         folder_make(parent, 0711, err) && folder_make(saving->folder, 0700, err) &&
         (geteuid() != 0 || lchown(saving->folder, (uid_t)owner->uid, (gid_t)owner->gid) == 0 ||
          FAIL_ERRNO(err, "cannot give %s to the job's owner", saving->folder));

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/home.h"
+#include "base/system_user.h"
 #include "wire/socket.h"
 
 enum { WATCH_MS = 1000 };
@@ -42,6 +44,16 @@ static bool may_serve(struct relay *relay)
     return no_server && relay->has_claim;
 }
 
+/* A system server can replace only a socket that is its own. */
+static bool offer_socket(const char *home, struct error *err)
+{
+    char *path = text_format("%s/" HOME_SOCKET, home);
+    bool ok = !system_user_is_due(home) || lchown(path, system_user_of(home), (gid_t)-1) == 0 ||
+              FAIL_ERRNO(err, "cannot give %s to the server's user", path);
+    free(path);
+    return ok;
+}
+
 /* A server or another agent may share the folder. The socket is a server's while one runs. */
 static bool keep_socket(struct relay *relay, struct error *err)
 {
@@ -52,7 +64,7 @@ static bool keep_socket(struct relay *relay, struct error *err)
     if (!door_open(&relay->commands, relay->site->home, err))
         return false;
     relay->socket_made = socket_time(relay->site->home);
-    return true;
+    return offer_socket(relay->site->home, err);
 }
 
 static void on_watch(uv_timer_t *watch)

@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/home.h"
 #include "base/ranges.h"
+#include "base/system_user.h"
 #include "base/units.h"
 #include "base/version.h"
 
@@ -34,7 +35,7 @@ char *site_token(void)
 static bool claim_folder(struct site *site, struct error *err)
 {
     site->home = home_make(err);
-    if (!site->home)
+    if (!site->home || !system_user_shut_out(site->home, HOME_NODES, 0755, err))
         return false;
     site->folder = text_format("%s/" HOME_NODES "/%s", site->home, site->name);
     site->parts_folder = text_format("%s/parts", site->folder);

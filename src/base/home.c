@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/system_user.h"
 #include "base/text.h"
 
 #define SYSTEM_HOME "/var/lib/berth"
@@ -48,7 +49,7 @@ char *home_find(void)
 char *home_make(struct error *err)
 {
     char *path = named_home();
-    if (!path)
+    if (!path && !system_user_is_self(SYSTEM_HOME))
         path = private_home();
     if (!path)
         path = text_copy(SYSTEM_HOME);
@@ -79,7 +80,7 @@ bool pidfile_claim(const char *path, struct error *err)
 
 pid_t pidfile_holder(const char *path)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return 0;
     struct flock lock = {.l_type = F_RDLCK};

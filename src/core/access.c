@@ -136,12 +136,27 @@ enum role access_role_for(const struct core *core, const struct identity *caller
     return drains ? MAX_OF(role, ROLE_OPERATOR) : role;
 }
 
-bool access_may_submit(const struct identity *caller, struct error *err)
+bool access_may_submit(const struct core *core, const struct identity *caller, struct error *err)
 {
-    return caller->uid != UID_NODE_ROOT ||
+    const struct core_options *options = &core->options;
+    if (caller->uid == UID_NODE_ROOT)
+        return FAIL(err, ERR_BAD_USER,
+                    "root on %s may not run jobs: submit as an ordinary user, or on the server's "
+                    "host",
+                    caller->host);
+    if (options->is_system)
+        return caller->uid != options->owner ||
+               FAIL(err, ERR_BAD_USER,
+                    "%s runs the server, and so may not run jobs: submit as another user",
+                    caller->user);
+    return options->owner == 0 || caller->uid == options->owner ||
            FAIL(err, ERR_BAD_USER,
-                "root on %s may not run jobs: submit as an ordinary user, or on the server's host",
-                caller->host);
+                "this cluster was not started by root, so it runs only its owner's jobs");
+}
+
+bool access_may_be_agent(const struct core *core, const struct identity *caller)
+{
+    return caller->uid == core->options.owner || (core->options.is_system && caller->uid == 0);
 }
 
 bool access_may_ask(const struct identity *caller, enum role role, const struct request *request,

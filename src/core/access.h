@@ -14,9 +14,14 @@ enum role access_role_for(const struct core *core, const struct identity *caller
                           const struct request *request);
 /* Whether the caller is root on a node where that job of root's runs. */
 bool access_runs_as_root_at(const struct job *job, const struct identity *caller);
-/* Refuses the jobs of root on an agent's host, which would make it root on every other. */
-bool access_may_submit(const struct identity *caller, struct error *err);
-/* Refuses it what any user may do in their own name, since root on every host shares one. */
+/* Refuses the jobs of root on an agent's host, which would make it root on every other; those of
+ * a system server's user, which could read the store; and in a private cluster, all but its
+ * owner's. */
+bool access_may_submit(const struct core *core, const struct identity *caller, struct error *err);
+/* The owner, or for a system server root. A host that has joined counts as the owner. */
+bool access_may_be_agent(const struct core *core, const struct identity *caller);
+/* Refuses root on an agent's host what any user may do in their own name, since root on every host
+ * shares one. */
 bool access_may_ask(const struct identity *caller, enum role role, const struct request *request,
                     struct error *err);
 /* That role, or ROLE_OWNER for an ordinary user's own job. */

@@ -1,4 +1,5 @@
 #include "core/reports.h"
+#include "core/access.h"
 
 #include <inttypes.h>
 
@@ -238,7 +239,7 @@ static struct live_node *greet(struct core *core, const struct event *event)
 {
     const struct report *hello = event->report;
     const char *refusal = NULL;
-    if (event->caller->uid != core->options.owner)
+    if (!access_may_be_agent(core, event->caller))
         refusal = "only the cluster's owner may run an agent";
     else if (!host_name_is_valid(hello->node) || node_of_link(core, event->link))
         refusal = "a node has one name, of letters, digits, '-', '_' and '.'";

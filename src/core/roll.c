@@ -199,7 +199,7 @@ bool on_roll(struct call *call, struct error *err)
     object_copy(&identity_schema, &roll.owner, call->caller);
     object_copy(&job_schema, &roll.job, &call->request->job);
     object_copy(&job_files_schema, &roll.files, &call->request->files);
-    if (!check_caller(call, err) || !access_may_submit(call->caller, err) ||
+    if (!check_caller(call, err) || !access_may_submit(core, call->caller, err) ||
         !take_nodes(call, &roll, err) || !check_terms(core, &roll, err) ||
         !turn_try(core, &roll, roll.turns.items, err)) {
         object_free(&roll_schema, &roll);

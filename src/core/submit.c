@@ -9,12 +9,8 @@
 
 static bool check_caller(const struct call *call, struct error *err)
 {
-    int64_t owner = call->core->options.owner;
-    if (!access_may_submit(call->caller, err))
+    if (!access_may_submit(call->core, call->caller, err))
         return false;
-    if (owner != 0 && call->caller->uid != owner)
-        return FAIL(err, ERR_BAD_USER,
-                    "this cluster was not started by root, so it runs only its owner's jobs");
     if (call->event->store_is_full)
         return FAIL(err, ERR_STORE,
                     "the server's disk is nearly full, so it takes no new job: tell its admin");

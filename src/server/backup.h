@@ -30,3 +30,8 @@ typedef bool copy_command(const struct copy_options *options, struct error *err)
 /* Returns the exit status. */
 int copy_command_main(const struct manual *manual, copy_command *run, int argc, char **argv);
 void copy_print_json(const struct store_summary *summary);
+
+/* For passing a backup between root and the system user: a new file in $TMPDIR or /var/tmp, which
+ * the caller removes. -1 on failure. */
+int copy_make_scratch(char **path, struct error *err);
+bool copy_bytes(int from, int to, struct error *err);

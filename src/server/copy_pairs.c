@@ -75,6 +75,22 @@ static bool start_here(struct daemon *daemon, const struct order *order, struct 
     return ok;
 }
 
+/* A system server cannot become the job's owner, so any agent on its host does. */
+static bool find_agent_here(const struct daemon *daemon, int64_t *agent, struct error *err)
+{
+    for (struct tree_link *each = tree_first(&daemon->peers); each; each = tree_next(each)) {
+        const struct peer *peer = PEER_OF(each);
+        if (peer->is_agent && !peer->host && peer->identity.uid == 0) {
+            *agent = peer->id;
+            return true;
+        }
+    }
+    return FAIL(err, ERR_UNKNOWN_NODE,
+                "%s has no agent to copy users' files; ask a manager to start one there, with "
+                "--login if it is to run no jobs",
+                daemon->host);
+}
+
 /* Or to be root on one host would be to write any file on every other. */
 static bool check_not_root(const struct identity *caller, bool is_far, struct error *err)
 {
@@ -95,7 +111,8 @@ static bool take_call(struct daemon *daemon, int64_t peer, const struct identity
     const struct peer *far_agent = peer_find(daemon, agent);
     bool is_far = far_agent && far_agent->identity.remote;
     if (!check_not_root(caller, is_far, err) || !stage_check_host(core, call, is_far, err) ||
-        !has_room(daemon->exchange, caller->uid, err))
+        !has_room(daemon->exchange, caller->uid, err) ||
+        (!agent && daemon->is_system && !find_agent_here(daemon, &agent, err)))
         return false;
     order.ticket = ++daemon->exchange->last_ticket;
     order.epoch = daemon->epoch;

@@ -15,6 +15,7 @@ struct daemon {
     char *location; /* of the store; it may hold a password */
     char host[HOST_NAME_MAX + 1];
     const char *listen; /* ADDR:PORT, or NULL */
+    bool is_system;     /* it runs as the folder's system user: see base/system_user.h */
     bool closing;
     bool has_failed;
 

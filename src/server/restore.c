@@ -2,16 +2,20 @@
  * that agents still know. So the new epoch is the time in milliseconds, as a new store's is, which
  * no run of takeovers catches up with; and the ids jump ahead. */
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/home.h"
+#include "base/system_user.h"
 #include "server/backup.h"
 #include "server/location.h"
+#include "server/upgrade.h"
 #include "server/value_share.h"
 #include "values/shelf.h"
 
@@ -20,20 +24,44 @@ enum { IDS_SKIPPED = 1000000, IDS_SKIPPED_A_SECOND = 10 };
 struct restore {
     char *folder; /* the home's store folder */
     char *location;
+    char *scratch; /* a copy of the backup, or NULL */
     struct store *from;
     struct store *to;
     struct store_summary summary;
     struct restore_plan plan;
 };
 
+/* Root opens nothing of the system user's, who in turn may be unable to read root's file. */
+static bool become_system_user(struct restore *restore, const char *file, struct error *err)
+{
+    char *home = home_find();
+    bool ok = true;
+    if (system_user_is_due(home)) {
+        int from = open(file, O_RDONLY | O_CLOEXEC);
+        ok =
+            (from >= 0 || FAIL_ERRNO(err, "cannot read %s", file)) && system_user_become(home, err);
+        int to = ok ? copy_make_scratch(&restore->scratch, err) : -1;
+        ok = to >= 0 && copy_bytes(from, to, err);
+        close(from);
+        close(to);
+    }
+    free(home);
+    return ok;
+}
+
 static bool open_backup(struct restore *restore, const char *file, struct error *err)
 {
     struct stat status;
     if (stat(file, &status) != 0)
         return FAIL_ERRNO(err, "cannot read %s", file);
-    char *path = text_format("%s%s", *file == '/' ? "" : "./", file);
+    if (!become_system_user(restore, file, err))
+        return false;
+    const char *source = text_or(restore->scratch, file);
+    char *path = text_format("%s%s", *source == '/' ? "" : "./", source);
     restore->from = store_open(path, STORE_READ, err);
     free(path);
+    if (restore->from)
+        restore->from = upgrade_backup(restore->from, err);
     if (restore->from && store_summarise(restore->from, &restore->summary, err))
         return restore->summary.copied ||
                FAIL(err, ERR_BAD_VALUE, "%s is a server's own store: use 'berth backup'", file);
@@ -126,6 +154,9 @@ static bool restore_file(const struct copy_options *options, struct error *err)
         report(&restore, options->json);
     store_close(restore.from);
     store_close(restore.to);
+    if (restore.scratch)
+        unlink(restore.scratch);
+    free(restore.scratch);
     free(restore.location);
     free(restore.folder);
     return ok;

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/home.h"
 #include "base/log.h"
+#include "base/system_user.h"
 #include "base/version.h"
 #include "link/heap.h"
 #include "link/link.h"
@@ -108,8 +109,9 @@ static bool start(struct daemon *daemon, const struct server_options *options, s
 {
     prepare_process(daemon);
     daemon->home = home_make(err);
-    if (!daemon->home)
+    if (!daemon->home || !system_user_become(daemon->home, err))
         return false;
+    daemon->is_system = system_user_is_self(daemon->home);
     if (chdir(daemon->home) != 0)
         return FAIL_ERRNO(err, "cannot enter %s", daemon->home);
     daemon->store_folder = text_format("%s/" HOME_STORE, daemon->home);

@@ -211,6 +211,7 @@ static void load(void *context)
     };
     struct core_options options = {daemon->host, geteuid(), daemon->closing,
                                    .feed_from = 1000 * clock_wall_ms(), .slice = SERVER_SLICE};
+    options.is_system = daemon->is_system;
     term->store = open_store(term);
     options.store_fault = only_reads(term) ? term->fault.text : NULL;
     if (term->store &&

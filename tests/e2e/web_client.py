@@ -14,10 +14,11 @@ def free_port():
 
 
 class Web:
-    def __init__(self, cluster, *options):
-        self.cluster, self.port, self.tls = cluster, free_port(), None
+    def __init__(self, cluster, *options, port=None):
+        """Starts the cluster, unless it is already serving on that port."""
+        self.cluster, self.port, self.tls = cluster, port or free_port(), None
         self.address = f"127.0.0.1:{self.port}"
-        self.greeting = cluster.up("--http", self.address, *options)
+        self.greeting = port or cluster.up("--http", self.address, *options)
         self.token = self.new_token()
 
     def new_token(self, *options, **how):

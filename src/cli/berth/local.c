@@ -14,6 +14,7 @@
 #include "base/file.h"
 #include "base/home.h"
 #include "base/hostlist.h"
+#include "base/system_user.h"
 #include "base/units.h"
 #include "cli/berth/local_daemon.h"
 #include "cli/berth/web_wish.h"
@@ -90,6 +91,12 @@ static int compare_names(const void *a, const void *b)
 static bool check_owner(const char *home, struct error *err)
 {
     struct stat store;
+    if (system_user_of(home))
+        return geteuid() == 0 ||
+               FAIL(err, ERR_DENIED,
+                    "the cluster in %s is the system's: run this as root, or set BERTH_HOME to "
+                    "another folder",
+                    home);
     if (stat(HOME_STORE, &store) != 0 || store.st_uid == geteuid())
         return true;
     return FAIL(err, ERR_DENIED,
@@ -113,7 +120,8 @@ bool local_open(struct local *local, char *home, struct error *err)
     *local = (struct local){.home = home};
     if (chdir(home) != 0 || setenv("BERTH_HOME", home, 1) != 0)
         return FAIL_ERRNO(err, "cannot enter %s", home);
-    if (!check_owner(home, err) || !check_not_joined(home, err))
+    if (!check_owner(home, err) || !check_not_joined(home, err) ||
+        !system_user_shut_out(home, HOME_NODES, 0755, err))
         return false;
     /* The lock lasts until this process ends. */
     int lock = open("up.lock", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
