@@ -39,7 +39,7 @@ void pmi_raise_locked_memory(void)
 
 void pmi_clear(const struct record *record)
 {
-    char *parent = scratch_memory_path(record);
+    char *parent = scratch_path(SCRATCH_MEMORY, record);
     private_remove(parent);
     free(parent);
 }
@@ -48,7 +48,7 @@ void pmi_clear(const struct record *record)
 static bool make_folder(struct pmi *pmi, int64_t step)
 {
     const struct record *record = pmi->launch->record;
-    char *parent = scratch_memory_path(record);
+    char *parent = scratch_path(SCRATCH_MEMORY, record);
     char *folder = pmi->plan.folder = text_format("%s/%" PRId64, parent, step);
     bool ok =
         (mkdir(parent, 0711) == 0 || scratch_is_ours(parent)) && mkdir(folder, 0700) == 0 &&

@@ -1,28 +1,30 @@
+/* The newer calls load a provider first, which would cost every job a millisecond. */
+#define OPENSSL_SUPPRESS_DEPRECATED
+
 #include "agent/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <inttypes.h>
+#include <openssl/sha.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *name_folder(const char *parent, const struct record *record, const char *secret)
-{
-    return text_format("%s/berth.%" PRId64 ".%" PRId64 ".%.12s", parent, record->status.job_id,
-                       record->status.run, secret);
-}
-
 char *scratch_path(const char *parent, const struct record *record)
 {
-    return name_folder(parent, record, record->token);
-}
-
-char *scratch_memory_path(const struct record *record)
-{
-    return name_folder(SCRATCH_MEMORY, record, record->token + strlen(record->token) / 2);
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    SHA256_CTX hash;
+    uint64_t secret;
+    SHA256_Init(&hash);
+    SHA256_Update(&hash, record->token, strlen(record->token));
+    SHA256_Update(&hash, parent, strlen(parent));
+    SHA256_Final(digest, &hash);
+    memcpy(&secret, digest, sizeof secret);
+    return text_format("%s/berth.%" PRId64 ".%" PRId64 ".%012" PRIx64, parent,
+                       record->status.job_id, record->status.run, secret >> 16);
 }
 
 bool scratch_is_ours(const char *path)

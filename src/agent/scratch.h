@@ -7,11 +7,9 @@
 #define SCRATCH_ROOT "/var/tmp"
 #define SCRATCH_MEMORY "/dev/shm"
 
-/* The part's folder inside `parent`. Nobody can guess the name and take it first. */
+/* The part's folder inside `parent`. Nobody can guess the name and take it first, and it tells
+ * nothing of the part's token or of its folders elsewhere. */
 char *scratch_path(const char *parent, const struct record *record);
-/* Its folder in SCRATCH_MEMORY, which is made late. The other folders' names do not give it away.
- */
-char *scratch_memory_path(const struct record *record);
 /* Whether it is a folder of the agent's own user, and not something put in its place. */
 bool scratch_is_ours(const char *path);
 /* Follows no link and enters no other file system. It can take long. */
