@@ -399,6 +399,7 @@ _Noreturn void usher_run(const struct launch *launch, const struct step_order *o
         fail(&self, &err);
     while (take_turn(&self, &fds))
         continue;
+    usher_watchers_close(&self);
     measure(&self);
     if (self.pmi.launch)
         pmi_close(&self.pmi);

@@ -104,6 +104,7 @@ void usher_streams_resize(const struct usher *self, int64_t rows, int64_t column
 
 /* agent/usher_watchers.c */
 void usher_watchers_open(struct usher *self);
+void usher_watchers_close(const struct usher *self);
 /* When the door is ready. */
 void usher_watchers_admit(struct usher *self);
 void usher_watchers_tell(struct usher *self, struct attach_header header, const char *data);

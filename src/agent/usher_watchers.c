@@ -1,24 +1,38 @@
 /* Those who watch a step with sattach; see model/step_attach.h. */
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent/usher_state.h"
 
 enum { MOST_WATCHERS = 16, RECENT_BYTES = 4 << 10, WATCHER_BACKLOG = 4 << 20 };
 
+static char *door_path(const struct usher *self)
+{
+    return text_format("%s/" ATTACH_DOOR, self->launch->folder, self->order->id);
+}
+
 void usher_watchers_open(struct usher *self)
 {
-    struct sockaddr_un address;
-    socklen_t size = attach_address(self->launch->record->token, self->order->id, &address);
-    int door = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (door >= 0 &&
-        (bind(door, (struct sockaddr *)&address, size) != 0 || listen(door, MOST_WATCHERS) != 0)) {
+    char *path = door_path(self);
+    uid_t owner = (uid_t)self->launch->order->job.owner.uid;
+    int door = spool_listen_at(self->launch->folder, strrchr(path, '/') + 1);
+    if (door >= 0 && geteuid() == 0 && chown(path, owner, 0) != 0) {
         close(door);
         door = -1;
     }
     self->watch_door = door;
+    free(path);
+}
+
+void usher_watchers_close(const struct usher *self)
+{
+    char *path = door_path(self);
+    unlink(path);
+    free(path);
 }
 
 static struct attach_header header_at(const char *packet)

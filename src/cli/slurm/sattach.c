@@ -2,8 +2,12 @@
  * step's nodes, where it listens to the step's usher; see model/step_attach.h. */
 
 #include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -73,16 +77,16 @@ const struct manual sattach_manual = {
         },
 };
 
-/* Anyone could take the address of a step that is not there. -1 if it has ended on this node. */
+/* The part's folder is that of its notice, and is entered since its path may not fit in an address.
+ * -1 if the step has ended on this node. */
 static int connect_to_usher(int64_t step)
 {
-    struct sockaddr_un address;
-    struct ucred peer;
-    socklen_t size = attach_address(text_or(getenv("BERTH_PART"), ""), step, &address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (fd < 0 || (connect(fd, (struct sockaddr *)&address, size) == 0 &&
-                   getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) == 0 &&
-                   (peer.uid == 0 || peer.uid == getuid())))
+    struct sockaddr_un address = {AF_UNIX};
+    char *notice = text_copy(text_or(getenv("BERTH_NOTICE"), ""));
+    int fd = chdir(dirname(notice)) == 0 ? socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0) : -1;
+    free(notice);
+    snprintf(address.sun_path, sizeof address.sun_path, ATTACH_DOOR, step);
+    if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) == 0)
         return fd;
     close(fd);
     return -1;
