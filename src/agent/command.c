@@ -1,5 +1,7 @@
 #include "agent/command.h"
 
+#include <unistd.h>
+
 #include "agent/checkpoint.h"
 #include "agent/environment.h"
 #include "agent/scratch.h"
@@ -24,6 +26,8 @@ struct command command_compose(const struct launch *launch, const struct account
     struct strings kept = {0};
     const char *checkpoints = keep(&kept, checkpoint_folder(launch->site, &order->job));
     const char *script = keep(&kept, text_format("%s/" SPOOL_SCRIPT, launch->folder));
+    /* The saved state is the owner's, so nobody else looks into it. */
+    bool may_restart = order->run > 1 && geteuid() == order->job.owner.uid;
     struct setting setting = {
         .order = order,
         .site = launch->site,
@@ -39,7 +43,7 @@ struct command command_compose(const struct launch *launch, const struct account
         .pid = pid,
         .notice_file = keep(&kept, text_format("%s/" SPOOL_NOTICE, launch->folder)),
         .checkpoint_dir = keep(&kept, text_format("%s/" CHECKPOINT_NEW, checkpoints)),
-        .restart_dir = order->run > 1 ? keep(&kept, checkpoint_find(checkpoints)) : NULL,
+        .restart_dir = may_restart ? keep(&kept, checkpoint_find(checkpoints)) : NULL,
     };
     struct command command = {
         invocation_make(&launch->context, setting.shell, &order->files.script, script)};

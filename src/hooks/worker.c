@@ -30,6 +30,7 @@ struct worker {
     const char *folder;
     struct python python;
     bool ran_python;
+    bool ran_as_owner;
 };
 
 static int64_t steady_micros(void)
@@ -108,6 +109,7 @@ static void run(struct worker *worker, struct stage *stage, int caller, bool che
     if (debug)
         keep_for_debugging(worker, stage, "event", stage_event(stage, true));
     worker->ran_python = hook->kind == HOOK_PYTHON;
+    worker->ran_as_owner = stage->as_owner && geteuid() == 0;
     json_t *verdict = worker->ran_python ? python_run(&worker->python, stage, &leash, check_only)
                                          : run_program(worker, stage, &leash, check_only);
     if (verdict && !check_only)
@@ -163,6 +165,9 @@ static bool serve_call(struct worker *worker, int caller)
     object_free(&hook_result_schema, &result);
     object_free(&hook_task_schema, &task);
     buf_free(&bytes);
+    /* The job's owner may have kept the file that this Python's later hooks would print to. */
+    if (worker->ran_python && worker->ran_as_owner)
+        return false;
     /* What a hook has left running on purpose must not die for a later hook's fault. */
     if (ran_program)
         return family_size().count <= (worker->python.child.pid != 0);

@@ -7,7 +7,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from cluster import is_alive
+from cluster import is_alive, wait_until
 from hooking import add_hook, notes
 from jobs import need
 from web_client import Web, free_port
@@ -91,6 +91,44 @@ def test_state_and_keys_are_unreadable_to_others(node, users):
     assert len(secrets) >= 2
     assert node.run("cat", *secrets, user=users[1]).stdout == ""
     assert node.run("find", node.home, "-type", "f,d", "-writable", user=users[1]).stdout == ""
+
+
+def test_names_that_others_can_list_give_no_other_away(node, users):
+    step = 'echo "$BERTH_PART $TMPDIR" >names; echo heard; sleep 60'
+    job = node.sbatch(f"srun sh -c '{step}'", user=users[0])
+    token, tmpdir = node.wait_file("names").split()
+    secret = tmpdir.rpartition(".")[2]
+    in_memory = [path.name for path in Path("/dev/shm").glob(f"berth.{job}.1.*")]
+    assert in_memory and secret not in token
+    assert not any(name.rpartition(".")[2] in token + secret for name in in_memory)
+
+    (door,) = node.home.glob(f"nodes/*/parts/{job}.1/watch.0")
+    assert (door.owner(), door.parent.owner()) == (users[0], "root")
+    with node.start("sattach", f"{job}.0", user=users[0]) as watcher:
+        assert watcher.stdout.readline() == "heard\n"
+        node.out("scancel", f"{job}.0")
+    wait_until(lambda: not door.exists(), "the socket to go with its step")
+
+
+def test_root_does_not_look_into_a_jobs_saved_state(node, users):
+    """It would rename `old` while it composed the variables for a process that joins the job."""
+    script = 'echo "${BERTH_CHECKPOINT_DIR%/*}" >run$BERTH_RESTART_COUNT; sleep 60'
+    job = node.sbatch(script, "--requeue", user=users[0])
+    node.wait_file("run0")
+    node.out("scontrol", "requeue", job)
+    old = Path(node.wait_file("run1").strip()) / "old"
+    old.mkdir(parents=True)
+    node.out("pbs_attach", "-j", job, "true", user=users[0])
+    assert old.exists()
+
+
+def test_a_hook_that_ran_as_an_owner_shares_no_file_with_a_later_one(node, users):
+    notes(node)
+    (node.work / "notes").chmod(0o666)
+    add_hook(node, "first", "execjob_prologue", "note(os.fstat(1).st_ino)", "user=pbsuser")
+    add_hook(node, "later", "execjob_launch", "note(os.fstat(1).st_ino)")
+    node.finish(node.sbatch("true", user=users[0]))
+    assert len(set(notes(node, 2))) == 2
 
 
 def own_filters():
