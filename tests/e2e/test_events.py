@@ -124,3 +124,22 @@ def test_logs_are_no_way_round_permissions(site, users):
         refused = site.run("berth", "logs", job, user=other)
         assert (refused.returncode, refused.stdout) == (1, "") and "node2" in refused.stderr
     site.out("scancel", job)
+
+
+def test_logs_follow_a_job_on_a_host_that_shares_no_folder(net):
+    head, login, n1 = (net.host(name) for name in ("head", "login", "n1"))
+    head.server()
+    login.agent([head], head.token(), "--login")
+    hide = "unshare", "-m", "sh", "-c", f'mount -t tmpfs none {net.work}; exec "$@"', "-"
+    n1.agent([head], head.token(), before=hide)
+    head.wait_nodes(login, n1)
+    script = "trap 'seq 20000' USR1; echo one; for i in $(seq 600); do sleep 0.1; done"
+    job = login.sbatch(script, user="daemon")
+    with started(login, "logs", "-f", job, user="daemon") as follower:
+        assert follower.stdout.readline() == "one\n"
+        head.out("scancel", "--batch", "--signal=USR1", job)
+        assert [int(follower.stdout.readline()) for _ in range(20000)] == list(range(1, 20001))
+        head.out("scancel", job)
+        follower.stdout.read()
+        assert follower.wait() == 0 and f"slurm-{job}.out on n1" in follower.stderr.read()
+    assert not list(net.work.iterdir())

@@ -123,11 +123,14 @@ def test_a_standby_and_other_hosts(programs, users):
             assert "berth_jobs{" in web.ask("/metrics")[1]
             with web.open("events/stream") as stream:
                 standby.out("qrls", held)
-                assert read_events(stream, "job_finished")[-1]["job"] == held
+                finished = read_events(stream, "job_finished")[-1]
+            assert finished["job"] == held
+            last = finished["id"]
 
             # The agent takes the socket of a server that has gone, and gives it back.
             site.stop(leader)
             wait_until(lambda: web.ask(f"jobs/{held}")[0] == 200, "the standby to lead")
+            assert web.get(f"events?after={last}")["events"][0]["kind"] == "missed"
         wait_until(lambda: leader.run("qstat", "-B").returncode == 0, "the agent's socket")
         server = leader.daemon("server", "--listen", leader.endpoint, user=SYSTEM)
         wait_until(lambda: server.poll() is not None or "standing by" in leader.log("server"))
