@@ -96,8 +96,9 @@ static int make_draft(struct backup *backup, const char *file, struct error *err
 
 static bool take(struct backup *backup, const char *asked, struct taking *taking)
 {
-    bool ok = open_source(backup, asked, &taking->error) &&
-              backup_fill(backup->from, backup->shelf, backup->draft, &taking->summary, &taking->error);
+    bool ok =
+        open_source(backup, asked, &taking->error) &&
+        backup_fill(backup->from, backup->shelf, backup->draft, &taking->summary, &taking->error);
     if (ok)
         snprintf(taking->source, sizeof taking->source, "%s", store_name(backup->from));
     return ok;

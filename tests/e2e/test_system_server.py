@@ -39,7 +39,7 @@ def test_it_serves_every_user_through_roots_agents(system, users):
     uid = pwd.getpwnam(SYSTEM).pw_uid
     mail = Mailbox(system)
     mail.folder.chmod(0o777)
-    web = Web(system, "--cpus", 2)
+    web = Web(system, "--nodes", 3, "--cpus", 2)
     assert status_of(system.server_pid())["Uid"] == [str(uid)] * 4
     notes(system)
     (system.work / "notes").chmod(0o666)
@@ -66,13 +66,13 @@ def test_it_serves_every_user_through_roots_agents(system, users):
     fence = system.work / "fence"
     fence.write_text(f"#!/bin/sh\nid -un > {system.work}/fenced\n")
     fence.chmod(0o755)
-    system.wait_state(system.sbatch("sleep 60", user=users[1]), "running")
+    system.wait_state(system.sbatch("sleep 60", "-w", "node1", user=users[1]), "running")
     agent = system.agent_pid("node1")
     os.kill(agent, signal.SIGSTOP)
     try:
-        system.qmgr(f"set server node_timeout=2, node_fail_requeue=1, node_fence_program={fence}")
+        system.qmgr(f"set server node_fail_requeue=1, node_fence_program={fence}")
         assert system.wait_file("fenced") == f"{SYSTEM}\n"
-        system.qmgr("unset server node_fail_requeue, node_timeout")
+        system.qmgr("unset server node_fail_requeue")
     finally:
         os.kill(agent, signal.SIGCONT)
 
