@@ -15,8 +15,8 @@ compile = cmake -S . -B $(1) -G Ninja --log-level=WARNING $(2) >/dev/null && nin
 check = ctest --test-dir $(1) -j2 --output-on-failure --no-tests=error && \
 	BERTH_TEST_BIN=$(1)/bin $(PYTHON) -m pytest -n 4
 
-.PHONY: all demo install deb docs test test-clients test-cgroup2 test-kills test-sanitized soak fuzz bench \
-	lint format clean
+.PHONY: all demo install deb docs test test-clients test-cgroup2 test-kills test-sanitized test-systemd \
+	soak fuzz bench lint format clean
 
 all:
 	@scripts/install-packages build
@@ -50,6 +50,9 @@ test-cgroup2:
 	@scripts/install-packages test
 	@$(call compile,build)
 	scripts/boot-linux tests/on-cgroup2 $(PYTHON)
+
+test-systemd: deb
+	scripts/boot-debian tests/on-systemd build/berth_*.deb
 
 test-kills:
 	@scripts/install-packages test
