@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "core/stage.h"
 #include "model/trust.h"
 #include "model/value.h"
@@ -11,7 +12,7 @@
 #include "server/peers.h"
 
 /* Each is a process on the far host. Those past the limit are told to call again. */
-enum { MOST_COPIES = 256, MOST_FOR_ONE_USER = 32 };
+enum { MOST_COPIES = 256 };
 
 struct pair {
     int64_t ticket;
@@ -53,7 +54,7 @@ static bool has_room(const struct exchange *exchange, int64_t uid, struct error 
     size_t own = 0;
     VEC_EACH (pair, exchange)
         own += pair->uid == uid;
-    return (exchange->count < MOST_COPIES && own < MOST_FOR_ONE_USER) ||
+    return (exchange->count < MOST_COPIES && own < MOST_USER_COPIES) ||
            FAIL(err, ERR_NO_ROOM, "the server is passing on too many copies");
 }
 

@@ -109,7 +109,7 @@ static bool open_target(struct restore *restore, const char *asked, struct error
     if (restore->location)
         restore->to = store_connect(
             &(struct store_options){restore->location, STORE_WRITE, 0, COPY_PATIENCE_MS}, err);
-    return restore->to;
+    return restore->to && upgrade_store(restore->to, restore->folder, err);
 }
 
 /* Sets come first: if the rest then fails, a sweep collects them. */
