@@ -83,6 +83,10 @@ GIVEN = {
         cp job.sh solver; echo data > input.dat
         salloc bash -ec {{}} | (grep -m 1 ready; touch go; cat)
     """,
+    ("store", "store.damaged"): "berth backup berth.backup; berth down; bash -ec {}; berth up",
+    ("store", "store.newer"): """
+        berth backup $BERTH_HOME/store/version-1.backup; berth down; bash -ec {}; berth up
+    """,
     ("values", "inputs@="): f"{FROM_12}; seq 9999 > inputs.txt",
 }
 
@@ -108,6 +112,7 @@ STAND_INS = {
     r"(?<=[ =])/tmp/": "$PWD/copy-of-",
     r"\b(?:M3|R12)\b": lambda found: found[0][0] + "1",
     r" /scratch": " /",
+    r" /safe/": " ./",
     r"--mock-nodes 10000": "--mock-nodes 10",
 }
 
