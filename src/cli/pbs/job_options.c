@@ -34,7 +34,8 @@ static bool set_name(void *field, const char *value, struct error *err)
     value += *value == '='; /* PSI/J writes -N="name" */
     for (const char *c = value; *c; c++)
         if (*c == ' ' || *c == '/' || iscntrl((unsigned char)*c))
-            return FAIL(err, ERR_USAGE, "a name cannot hold a space or a slash: use _ or -");
+            return FAIL(err, ERR_USAGE,
+                        "a name cannot hold a space, a slash or a control character: use _ or -");
     return set_word(field, value, err);
 }
 

@@ -98,17 +98,29 @@ json_t *json_from_object(const struct schema *schema, const void *object)
     return result;
 }
 
-void json_print(json_t *value)
-{
-    json_dumpf(value, stdout, JSON_REAL_PRECISION(15) | JSON_INDENT(2));
-    putchar('\n');
-    json_decref(value);
-}
-
+/* Jansson leaves DEL and the C1 controls as they are, and terminals obey those. It hands over whole
+ * characters. */
 static int add_to_buf(const char *bytes, size_t size, void *out)
 {
-    buf_add(out, bytes, size);
+    const unsigned char *c = (const unsigned char *)bytes;
+    size_t done = 0;
+    for (size_t i = 0; i < size; i++) {
+        bool is_c1 = c[i] == 0xc2 && i + 1 < size && c[i + 1] < 0xa0;
+        if (c[i] != 0x7f && !is_c1)
+            continue;
+        buf_add(out, bytes + done, i - done);
+        i += is_c1;
+        buf_printf(out, "\\u%04x", c[i]);
+        done = i + 1;
+    }
+    buf_add(out, bytes + done, size - done);
     return 0;
+}
+
+void json_print(json_t *value)
+{
+    json_print_nested(value, 0);
+    putchar('\n');
 }
 
 void json_print_nested(json_t *value, int depth)

@@ -74,8 +74,7 @@ void json_rows_print(const char *name, const struct json_member *members, const 
     VEC_EACH (row, rows) {
         json_t *object = json_row(members, row);
         puts(row == rows->items ? "" : ",");
-        json_dumpf(object, stdout, JSON_INDENT(2));
-        json_decref(object);
+        json_print_nested(object, 0);
     }
     puts("]\n}");
 }

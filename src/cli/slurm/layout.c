@@ -180,14 +180,31 @@ void layout_print_titles(const struct layout *layout)
     buf_free(&line);
 }
 
+/* Where bars part the columns, one in a user's text would forge a column. A constraint keeps its
+ * own, as programs expect. */
+static void hide_bars(const struct field *field, struct buf *value)
+{
+    if (!strchr(buf_text(value), '|') || text_equal(field->name, "Constraints") ||
+        text_equal(field->name, "feature"))
+        return;
+    char *text = buf_take(value);
+    for (const char *c = text; *c; c++)
+        buf_add_text(value, *c == '|' ? "\\x7c" : (char[]){*c, '\0'});
+    free(text);
+}
+
 /* A span is never cut, since it would read as another. */
 void layout_format_row(const struct layout *layout, const struct row *row, struct buf *scratch,
                        struct buf *out)
 {
+    bool is_barred = false;
     VEC_EACH (column, layout) {
         buf_clear(scratch);
+        is_barred = is_barred || (column->suffix && *column->suffix == '|');
         if (column->field)
             field_value(column->field, row, scratch);
+        if (column->field && is_barred)
+            hide_bars(column->field, scratch);
         struct column fitted = *column;
         if (column->field && column->field->style == span_format_short)
             fitted.width = column->width ? MAX_OF(column->width, scratch->size) : 0;
