@@ -46,10 +46,18 @@ void trips_start(struct trips *trips, const char *key, const struct fetch *fetch
         log_line("cannot start a process to fetch values: %s", strerror(errno));
         return;
     }
-    struct trip *trip = *VEC_ADD(&trips->all) = mem_alloc(1, sizeof *trip);
-    *trip = (struct trip){trips, .fd = fd, .pid = pid, .key = text_copy(key)};
-    uv_poll_init(trips->loop, &trip->poll, fd);
-    trip->poll.data = trip;
+    struct trip *trip = mem_alloc(1, sizeof *trip);
+    *trip = (struct trip){trips, .fd = fd, .pid = pid};
+    int failure = uv_poll_init(trips->loop, &trip->poll, fd);
+    if (failure) {
+        log_line("cannot watch a process that fetches values: %s", uv_strerror(failure));
+        kill(pid, SIGKILL);
+        close(fd);
+        free(trip);
+        return;
+    }
+    trip->key = text_copy(key);
+    trip->poll.data = *VEC_ADD(&trips->all) = trip;
     uv_poll_start(&trip->poll, UV_READABLE, on_over);
 }
 

@@ -29,6 +29,7 @@ struct probe {
     int failure; /* for this errno */
     int fds[PIPES];
     uv_poll_t polls[PIPES];
+    size_t watched; /* how many of them */
     uv_timer_t limit;
     int handles;
     struct buf output;
@@ -47,7 +48,7 @@ static void on_closed(uv_handle_t *handle)
 /* The shell has said its last or has been killed, so the wait is short. */
 static void release(struct probe *probe)
 {
-    for (size_t i = 0; probe->shell && i < PIPES; i++) {
+    for (size_t i = 0; i < probe->watched; i++) {
         uv_close((uv_handle_t *)&probe->polls[i], on_closed);
         close(probe->fds[i]);
     }
@@ -116,8 +117,8 @@ static void on_limit(uv_timer_t *timer)
 {
     struct probe *probe = timer->data;
     probe_cancel(probe);
-    tell_fault(probe, probe->shell ? text_format("hung for %" PRId64 " s", probe->plan.seconds)
-                                   : text_format("cannot start: %s", strerror(probe->failure)));
+    tell_fault(probe, probe->failure ? text_format("cannot start: %s", strerror(probe->failure))
+                                     : text_format("hung for %" PRId64 " s", probe->plan.seconds));
 }
 
 static struct strings environment_for(const struct probe_plan *plan)
@@ -176,6 +177,8 @@ struct probe *probe_start(uv_loop_t *loop, const struct probe_plan *plan)
         has_pipes ? spawn(plan, ends[OUTPUT][1], ends[STATUS][1], &probe->shell) : errno;
     for (size_t i = 0; i < PIPES; i++) {
         close(ends[i][1]);
+        if (!probe->failure)
+            probe->failure = -uv_poll_init(loop, &probe->polls[i], ends[i][0]);
         if (probe->failure) {
             close(ends[i][0]);
             continue;
@@ -183,7 +186,7 @@ struct probe *probe_start(uv_loop_t *loop, const struct probe_plan *plan)
         probe->fds[i] = ends[i][0];
         probe->polls[i].data = probe;
         probe->handles++;
-        uv_poll_init(loop, &probe->polls[i], probe->fds[i]);
+        probe->watched++;
         uv_poll_start(&probe->polls[i], UV_READABLE, readers[i]);
     }
     probe->limit.data = probe;
