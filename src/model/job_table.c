@@ -2,9 +2,10 @@
 
 #include <signal.h>
 
+#include "base/limits.h"
 #include "model/job.h"
 
-enum { NAME_LIMIT = 1024, PATH_LIMIT = 4096, LINE_LIMIT = 1 << 20, HIGHEST_SIGNAL = _NSIG - 1 };
+enum { HIGHEST_SIGNAL = _NSIG - 1 };
 
 const char *const hold_words[] = {"user", "operator", "system", NULL};
 const char *const outcome_words[] = {
@@ -175,37 +176,38 @@ const struct schema incident_schema = SCHEMA("incident", struct incident, incide
 /* In the order of `qstat -f`, which shows the rows that have a label. */
 static const struct attr job_attrs[] = {
     {JOB(1, id, INT)},
-    {JOB(2, name, TEXT), .label = "Job_Name", ANY_TIME, .max = NAME_LIMIT},
+    {JOB(2, name, TEXT), .label = "Job_Name", ANY_TIME, .max = JOB_NAME_LIMIT},
     {JOB(3, owner, OBJECT), .label = "Job_Owner", .schema = &identity_schema},
     {JOB(4, state, ENUM), .label = "job_state", .words = state_words},
-    {JOB(5, queue, TEXT), .label = "queue", BEFORE_START, .max = NAME_LIMIT},
-    {JOB(6, account, TEXT), .label = "Account_Name", BEFORE_START, .max = NAME_LIMIT},
+    {JOB(5, queue, TEXT), .label = "queue", BEFORE_START, .max = JOB_NAME_LIMIT},
+    {JOB(6, account, TEXT), .label = "Account_Name", BEFORE_START, .max = JOB_NAME_LIMIT},
     {JOB(7, submitted, TIME), .label = "ctime"},
-    {JOB(8, error_path, TEXT), .label = "Error_Path", BEFORE_START, .max = PATH_LIMIT},
+    {JOB(8, error_path, TEXT), .label = "Error_Path", BEFORE_START, .max = JOB_PATH_LIMIT},
     {JOB(9, begin, TIME), .label = "Execution_Time", BEFORE_START, .max = 10 * MOST_SECONDS},
     {JOB(10, holds, FLAGS), .label = "Hold_Types", AT_SUBMIT, .words = hold_words},
     {JOB(11, join, ENUM), .label = "Join_Path", BEFORE_START, .words = join_words},
     {JOB(12, mail_events, FLAGS), .label = "Mail_Points", ANY_TIME, .words = mail_words},
-    {JOB(13, mail_users, TEXT), .label = "Mail_Users", ANY_TIME, .max = NAME_LIMIT},
+    {JOB(13, mail_users, TEXT), .label = "Mail_Users", ANY_TIME, .max = JOB_NAME_LIMIT},
     {JOB(14, modified, TIME), .label = "mtime"},
-    {JOB(15, output_path, TEXT), .label = "Output_Path", BEFORE_START, .max = PATH_LIMIT},
+    {JOB(15, output_path, TEXT), .label = "Output_Path", BEFORE_START, .max = JOB_PATH_LIMIT},
     {JOB(16, priority, INT), .label = "Priority", ANY_TIME, .min = -1024, .max = 1023},
     {JOB(17, rerunnable, BOOL), .label = "Rerunable", ANY_TIME, .initial = true},
-    {JOB(90, stagein, TEXT), .label = "stagein", BEFORE_START, .max = LINE_LIMIT},
-    {JOB(91, stageout, TEXT), .label = "stageout", BEFORE_START, .max = LINE_LIMIT},
-    {JOB(92, output_host, TEXT), BEFORE_START, .max = NAME_LIMIT},
-    {JOB(93, error_host, TEXT), BEFORE_START, .max = NAME_LIMIT},
+    {JOB(90, stagein, TEXT), .label = "stagein", BEFORE_START, .max = COMMAND_LINE_LIMIT},
+    {JOB(91, stageout, TEXT), .label = "stageout", BEFORE_START, .max = COMMAND_LINE_LIMIT},
+    {JOB(92, output_host, TEXT), BEFORE_START, .max = JOB_NAME_LIMIT},
+    {JOB(93, error_host, TEXT), BEFORE_START, .max = JOB_NAME_LIMIT},
     {JOB(18, demand, OBJECT), .label = "Resource_List", BEFORE_START, .schema = &demand_schema},
     {JOB(19, walltime, DURATION), ANY_TIME, .max = MOST_SECONDS},
     {JOB(20, eligible, TIME), .label = "etime"},
-    {JOB(21, submit_line, TEXT), .label = "Submit_arguments", PRIVATE_AT_SUBMIT, .max = LINE_LIMIT},
+    {JOB(21, submit_line, TEXT), .label = "Submit_arguments", PRIVATE_AT_SUBMIT,
+     .max = COMMAND_LINE_LIMIT},
     {JOB(22, array_indices, TEXT), .label = "array_indices_submitted", AT_SUBMIT},
     {JOB(23, array_limit, INT), .label = "max_run_subjobs", ANY_TIME},
-    {JOB(24, project, TEXT), .label = "project", BEFORE_START, .max = NAME_LIMIT},
-    {JOB(25, qos, TEXT), .label = "qos", BEFORE_START, .max = NAME_LIMIT},
+    {JOB(24, project, TEXT), .label = "project", BEFORE_START, .max = JOB_NAME_LIMIT},
+    {JOB(25, qos, TEXT), .label = "qos", BEFORE_START, .max = JOB_NAME_LIMIT},
     {JOB(26, no_effect, STRINGS), .label = "no_effect", ANY_TIME},
     {JOB(27, dialect, ENUM), AT_SUBMIT, .words = dialect_words},
-    {JOB(28, wckey, TEXT), BEFORE_START, .max = NAME_LIMIT},
+    {JOB(28, wckey, TEXT), BEFORE_START, .max = JOB_NAME_LIMIT},
     {JOB(29, comment, TEXT), ANY_TIME},
     {JOB(180, admin_comment, TEXT), .setter = ROLE_OPERATOR, .max = 4096},
     {JOB(30, held_by, TEXT)},
@@ -215,10 +217,10 @@ static const struct attr job_attrs[] = {
     {JOB(34, warning_lead, DURATION), AT_SUBMIT, .max = MOST_SECONDS},
     {JOB(35, script_hash, TEXT), .flags = ATTR_PRIVATE},
     {JOB(36, context_hash, TEXT), .flags = ATTR_PRIVATE},
-    {JOB(37, command, TEXT), PRIVATE_AT_SUBMIT, .max = LINE_LIMIT},
-    {JOB(38, submit_dir, TEXT), AT_SUBMIT, .max = PATH_LIMIT},
-    {JOB(39, workdir, TEXT), BEFORE_START, .max = PATH_LIMIT},
-    {JOB(40, input_path, TEXT), BEFORE_START, .max = PATH_LIMIT},
+    {JOB(37, command, TEXT), PRIVATE_AT_SUBMIT, .max = COMMAND_LINE_LIMIT},
+    {JOB(38, submit_dir, TEXT), AT_SUBMIT, .max = JOB_PATH_LIMIT},
+    {JOB(39, workdir, TEXT), BEFORE_START, .max = JOB_PATH_LIMIT},
+    {JOB(40, input_path, TEXT), BEFORE_START, .max = JOB_PATH_LIMIT},
     {JOB(41, open_mode, ENUM), BEFORE_START, .words = open_mode_words},
     {JOB(42, spellings, STRINGS), ANY_TIME},
     {JOB(43, run, OBJECT), .schema = &run_schema},
@@ -247,7 +249,7 @@ static const struct attr job_attrs[] = {
     {JOB(63, capture, BOOL), AT_SUBMIT},
     {JOB(130, no_script, BOOL), AT_SUBMIT},
     {JOB(131, attended, BOOL), AT_SUBMIT},
-    {JOB(64, reservation, TEXT), BEFORE_START, .max = NAME_LIMIT},
+    {JOB(64, reservation, TEXT), BEFORE_START, .max = JOB_NAME_LIMIT},
     {JOB(65, claim, OBJECT), .schema = &claim_schema},
     {JOB(66, start_failures, INT)},
     {JOB(67, claim_spent, BOOL)},

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST = 64 };
+#include "base/limits.h"
 
 struct reader {
     const char *c;
@@ -17,7 +17,7 @@ static bool expression(struct reader *r);
 
 static bool term(struct reader *r)
 {
-    if (*r->c == '(' && r->depth < DEEPEST) {
+    if (*r->c == '(' && r->depth < DEEPEST_EXPRESSION) {
         r->c++;
         r->depth++;
         bool value = expression(r);

@@ -5,9 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/units.h"
-
-enum { DEEPEST = 64 };
 
 struct reader {
     const char *c;
@@ -129,7 +128,7 @@ static double atom(struct reader *r)
 static double power(struct reader *r)
 {
     double value;
-    if (++r->depth > DEEPEST)
+    if (++r->depth > DEEPEST_EXPRESSION)
         return refuse(r, "fewer brackets");
     if (take(r, "-")) {
         value = -power(r);

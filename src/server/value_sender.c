@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/limits.h"
 #include "core/access.h"
 #include "core/jobs.h"
 #include "model/value.h"
@@ -15,7 +16,6 @@
 #define SENDER_OF(pointer) CONTAINER_OF(pointer, struct sender, task)
 
 enum {
-    MOST_PER_USER = 32,
     SUMMARY_BUDGET = 64 << 10, /* of whole values, for each job */
     PREVIEW = 40,
 };
@@ -241,8 +241,9 @@ static bool count_reader(struct sender *sender, int64_t uid, struct error *err)
     size_t under_way = 0;
     VEC_EACH (reader, &sender->values->readers)
         under_way += *reader == uid;
-    if (under_way >= MOST_PER_USER)
-        return FAIL(err, ERR_BUSY, "you are reading %d values already: try again", MOST_PER_USER);
+    if (under_way >= MOST_USER_READERS)
+        return FAIL(err, ERR_BUSY, "you are reading %d values already: try again",
+                    MOST_USER_READERS);
     sender->uid = *VEC_ADD(&sender->values->readers) = uid;
     return true;
 }

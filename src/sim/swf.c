@@ -91,7 +91,11 @@ static bool read_line(const char *text, struct workload *workload, struct error 
     text += strspn(text, BLANKS);
     if (*text == ';')
         read_header(text, &workload->procs);
-    return !*text || *text == ';' || read_job(text, VEC_ADD(&workload->arrivals), err);
+    if (!*text || *text == ';')
+        return true;
+    if (workload->arrivals.count == MOST_TRACE_JOBS)
+        return FAIL(err, ERR_TOO_LARGE, "a trace may have %d jobs: split it", MOST_TRACE_JOBS);
+    return read_job(text, VEC_ADD(&workload->arrivals), err);
 }
 
 /* zlib does not say how much it read, but a whole line of text ends in a newline or the file. */

@@ -71,6 +71,18 @@ static void a_reader_waits_for_news_or_a_few_seconds(void **state)
     assert_string_equal(read_feed(rig, &as_one, FIRST, true)->items.items[0].state, "down");
 }
 
+static void a_waiter_for_a_job_is_forgotten_when_it_hangs_up(void **state)
+{
+    struct rig *rig = *state;
+    int64_t id = rig_submit(rig, request_for(1, 1, 0));
+    const struct ints *waiters = &job_find(rig->core, id)->waiters;
+    rig_do(rig, &as_two, REQUEST_WAIT, id);
+    rig_step(rig, (struct event){EVENT_HANGUP, 0, RIG_CLIENT + 1, .awaited = id});
+    assert_int_equal(waiters->count, 1);
+    rig_step(rig, (struct event){EVENT_HANGUP, 0, RIG_CLIENT, .awaited = id});
+    assert_int_equal(waiters->count, 0);
+}
+
 static void a_preemption_is_counted_and_its_cause_kept_private(void **state)
 {
     struct rig *rig = *state;
@@ -172,6 +184,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_reader_gets_each_event_once_or_is_told),
         TEST(a_reader_waits_for_news_or_a_few_seconds),
+        TEST(a_waiter_for_a_job_is_forgotten_when_it_hangs_up),
         TEST(a_preemption_is_counted_and_its_cause_kept_private),
         TEST(a_token_only_reads_and_only_while_it_lasts),
         TEST(tokens_are_their_makers_and_few),

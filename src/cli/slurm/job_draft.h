@@ -13,7 +13,7 @@
 #define ROW_FLAG(offset) OPTION_FLAG, option_set_flag, offset
 #define ROW_VALUE(apply, offset) OPTION_VALUE, apply, offset
 #define ROW_WAIT_ALL_NODES \
-    ROW_VALUE(option_already_so, 0), "1", "wait until every node is ready, as a job always does"
+    ROW_VALUE(check_wait_all_nodes, 0), "1", "wait until every node is ready, as a job always does"
 /* For an option that Slurm 22.05 lacks. */
 #define WHOLE_NAME .whole_name = true
 

@@ -108,6 +108,12 @@ bool set_priority(void *job, const char *value, struct error *err)
     return true;
 }
 
+bool check_wait_all_nodes(void *unused, const char *value, struct error *err)
+{
+    return text_equal(value, "0") || text_equal(value, "1") ||
+           FAIL(err, ERR_USAGE, "Invalid --wait-all-nodes specification\ngive 0 or 1");
+}
+
 bool set_open_mode(void *mode, const char *value, struct error *err)
 {
     *(enum open_mode *)mode = *value && strchr("aA", *value) ? OPEN_APPEND : OPEN_TRUNCATE;

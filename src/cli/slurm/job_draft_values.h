@@ -14,6 +14,7 @@ bool set_hold(void *holds, const char *value, struct error *err);
 bool set_host_file(void *hosts, const char *value, struct error *err);
 bool set_immediate(void *seconds, const char *value, struct error *err);
 bool set_no_kill(void *flag, const char *value, struct error *err);
+bool check_wait_all_nodes(void *unused, const char *value, struct error *err);
 bool set_open_mode(void *mode, const char *value, struct error *err);
 bool set_oversubscribe(void *draft, const char *value, struct error *err);
 bool set_priority(void *job, const char *value, struct error *err);
