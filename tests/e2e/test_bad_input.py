@@ -95,8 +95,15 @@ def test_no_command_reads_an_endless_file_for_ever(node):
         expect_refusals(node, map(shlex.split, lines[:: 4 if IS_SANITIZED else 1]))
 
 
+def test_a_count_just_past_its_limit_is_refused_by_name(node):
+    script = "#!/bin/sh\n#PBS" + " -h" * 100_001
+    assert "over 100000 options" in node.run(*CAP, "qsub", input=script).stderr
+    assert "200000" in node.run(*CAP, "scontrol", "show", "hostnames", "n[0-200000]").stderr
+    assert "over 32 MiB" in node.run(*CAP, "scontrol", input="x" * ((32 << 20) + 1)).stderr
+
+
 def huge_options(cluster):
-    """Each number in each option's example, in turn. Commands that share an option share its code."""
+    """Each number in each option's example, in turn. A shared option is tried once."""
     seen = set()
     for page in sorted(BUILD.glob("share/*/man/man1/*.1")):
         command = page.stem.replace("-", " ").replace("api token", "api-token")
