@@ -14,6 +14,7 @@
 #define MOST_EXACT (INT64_C(1) << 53) /* in a double */
 
 enum { ID, SUBMIT, RUN = 3, GIVEN, ASKED = 7, ESTIMATE, USER = 11, FIELDS = 18 };
+enum { MOST_TRACE_JOBS = 16000000 };
 
 /* The fields that are read. */
 static const struct {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/home.h"
-#include "base/limits.h"
 #include "base/units.h"
 #include "cli/berth/commands.h"
 #include "cli/berth/local.h"
@@ -12,7 +11,7 @@
 #include "cli/shared/client.h"
 #include "model/mock.h"
 
-enum { JOIN_SECONDS = 60 };
+enum { MOST_NODES = 4096, JOIN_SECONDS = 60 };
 
 /* 0 leaves it as it is. */
 struct wish {
@@ -33,7 +32,7 @@ static bool read_count(const char *option, int64_t most, const char *value, int6
 
 static bool set_nodes(void *wish, const char *value, struct error *err)
 {
-    return read_count("--nodes", MOST_LOCAL_NODES, value, &((struct wish *)wish)->nodes, err);
+    return read_count("--nodes", MOST_NODES, value, &((struct wish *)wish)->nodes, err);
 }
 
 static bool set_cpus(void *wish, const char *value, struct error *err)

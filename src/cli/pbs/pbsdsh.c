@@ -8,7 +8,6 @@
 
 #include "base/file.h"
 #include "base/hostlist.h"
-#include "base/limits.h"
 #include "base/units.h"
 #include "cli/pbs/commands.h"
 #include "cli/pbs/errors.h"
@@ -16,6 +15,8 @@
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
 #include "command/report.h"
+
+enum { NODE_FILE_LIMIT = 256 << 20 };
 
 struct pbsdsh {
     int64_t copies; /* these two: UNSET if not given */

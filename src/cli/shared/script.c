@@ -12,7 +12,7 @@
 #define BLANKS " \t\r"
 #define UTF8_MARK "\xef\xbb\xbf"
 
-enum { SHOWN_LINE_LIMIT = 1024 };
+enum { SHOWN_LINE_LIMIT = 1024, MOST_DIRECTIVES = 100000 };
 
 /* A file with no LF at all uses CR alone. */
 static void unify_line_ends(struct buf *script)
