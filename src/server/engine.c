@@ -9,6 +9,8 @@
 #include "server/recur.h"
 #include "wire/frame.h"
 
+enum { FULL_BATCH = 500 }; /* changes */
+
 /* A batch, and the messages and events that wait for it. */
 struct parcel {
     struct batch batch;
@@ -269,8 +271,16 @@ static void dispatch(struct engine *engine)
     }
 }
 
+/* Jobs that started now would only wait for the disk, and crowd others out of the CPU's cache. */
+static bool is_ahead_of_store(const struct engine *engine)
+{
+    return engine->is_writing && engine->open.batch.count >= FULL_BATCH;
+}
+
 int64_t engine_turn(struct engine *engine, int64_t now)
 {
+    if (is_ahead_of_store(engine))
+        return now + 1;
     engine->needs_turn |= core_is_behind(engine->core);
     while (engine->needs_turn || now >= core_next_wake(engine->core)) {
         engine->needs_turn = false;
