@@ -9,7 +9,7 @@
 
 #define REMOTE_OF(pointer) CONTAINER_OF(pointer, struct remote, uplink)
 
-enum { TOKEN_LIMIT = 4096 };
+enum { TOKEN_LIMIT = 4096, DIALS_AT_ONCE = 128, PACE_MS = 5 };
 
 struct remote {
     struct uplink uplink;
@@ -24,7 +24,31 @@ struct remotes {
     char *secret;
     char *pin;
     struct error refusal;
+    uv_timer_t pace;
 };
+
+/* This one process does every node's side of its handshake. With all under way at once, each would
+ * take so long that the server gave up on it. */
+static void on_pace(uv_timer_t *timer)
+{
+    struct remotes *all = CONTAINER_OF(timer, struct remotes, pace);
+    size_t unconnected = 0;
+    VEC_EACH (each, all) {
+        struct uplink *uplink = &(*each)->uplink;
+        if (uplink->link || (*each)->node->has_left)
+            continue;
+        if (++unconnected > DIALS_AT_ONCE)
+            uplink_stop(uplink);
+        else if (!uplink->dialers.count)
+            uplink_start(uplink, &all->servers);
+    }
+}
+
+static void pace_soon(struct remotes *all)
+{
+    if (!uv_is_active((uv_handle_t *)&all->pace))
+        uv_timer_start(&all->pace, on_pace, PACE_MS, 0);
+}
 
 /* Takes over the certificate. */
 static void present(struct remote *remote, X509 *certificate)
@@ -47,6 +71,7 @@ static void on_certificate(struct uplink *uplink, const char *text, X509 *author
 static void on_up(struct uplink *uplink, struct link *link)
 {
     mock_node_connect(REMOTE_OF(uplink)->node, link);
+    pace_soon(REMOTE_OF(uplink)->all);
 }
 
 static void on_frame(struct link *link, const struct frame *frame)
@@ -60,6 +85,7 @@ static void on_frame(struct link *link, const struct frame *frame)
 static void on_down(struct uplink *uplink, struct link *link)
 {
     mock_node_disconnect(REMOTE_OF(uplink)->node);
+    pace_soon(REMOTE_OF(uplink)->all);
 }
 
 static void on_refused(struct uplink *uplink, const struct error *why)
@@ -94,7 +120,9 @@ void remotes_add(struct remotes *remotes, struct mock_node *node)
                               {key_new()}};
     present(remote,
             certificate_issue(CERTIFY_HOST, node->name, remote->own.key, NEVER_EXPIRES, NULL));
-    uplink_start(&remote->uplink, &remotes->servers);
+    if (remotes->count == 1)
+        uv_timer_init(&node->site->loop, &remotes->pace);
+    pace_soon(remotes);
 }
 
 void remotes_stop(struct remotes *remotes)
