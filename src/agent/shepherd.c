@@ -24,6 +24,7 @@
 #include "agent/pmi.h"
 #include "agent/prepare.h"
 #include "agent/spare.h"
+#include "agent/spare_cgroups.h"
 #include "agent/stage.h"
 #include "agent/stage_output.h"
 #include "base/clock.h"
@@ -69,6 +70,9 @@ static void kill_children(struct shepherd *self)
 static void clear_away(struct shepherd *self, bool sandbox)
 {
     const struct record *record = self->launch.record;
+    /* The next part would not undo these two settings. */
+    if (!self->order.bind_memory && !self->yield.restraint.lowered)
+        spare_cgroups_take(&record->cgroups);
     for (int pause = 1; !enclosure_remove(&record->cgroups); pause_for_deaths(self, &pause))
         enclosure_kill(&record->cgroups);
     if (!record->token)
@@ -134,6 +138,7 @@ static bool start(struct shepherd *self)
 {
     struct launch *launch = &self->launch;
     struct error err;
+    spare_cgroups_give(&launch->record->cgroups);
     login_open(self);
     if (!prepare_part(self))
         return false;
@@ -354,5 +359,6 @@ _Noreturn void shepherd_run(const struct site *site, const struct record *lent,
         object_free(&record_schema, &charge.record);
         listener = spare_offer(self.agent, &charge);
     }
+    spare_cgroups_remove();
     _exit(EXIT_SUCCESS);
 }

@@ -1,7 +1,7 @@
 """The short cuts of a busy cluster change nothing: spare shepherds, and brief listings."""
 
 from cluster import is_alive, wait_until
-from jobs import need
+from jobs import need, node_cgroups, output
 
 
 def test_a_shepherd_that_takes_another_job_counts_only_that(node):
@@ -15,6 +15,24 @@ def test_a_shepherd_that_takes_another_job_counts_only_that(node):
     notes = [line.split() for line in (node.work / "notes").read_text().splitlines()]
     assert [words[2:] for words in notes] == [[str(first), "first"], *([str(n)] for n in others)]
     wait_until(lambda: not any(is_alive(int(words[0])) for words in notes), "the spares to go")
+
+
+def test_a_job_after_another_has_its_own_cpus_and_weight(node):
+    need(node, "cpu_weight")
+    need(node, "cpu_set")
+    tops = " ".join(map(str, node_cgroups(node)))
+    note = f"""for top in {tops}; do cd $top/job.$SLURM_JOB_ID.1 2>/dev/null || continue
+        grep -qx $$ cgroup.procs || exit 1
+        cat cpu.shares cpu.weight cpuset.cpus 2>/dev/null
+    done; true"""
+    jobs = [node.sbatch(note, "-c1", "--hold", "-o", "%j")]
+    for cpus in 4, 1:
+        jobs.append(node.sbatch(note, "-c", cpus, "-d", f"afterok:{jobs[-1]}", "-o", "%j"))
+    node.out("scontrol", "release", jobs[0])
+    first, wide, last = (output(node, job, str(job)) for job in jobs)
+    assert first == last != wide
+    parents = node_cgroups(node)
+    wait_until(lambda: not [c for top in parents for c in top.glob("spare.*")], "the spares to go")
 
 
 def test_a_brief_listing_shows_what_a_whole_one_does(node):
