@@ -2,6 +2,7 @@
 
 #include "core/access.h"
 #include "core/admit.h"
+#include "core/claim.h"
 #include "core/depend.h"
 #include "core/jobs.h"
 #include "core/run.h"
@@ -89,7 +90,7 @@ bool on_alter(struct call *call, struct live_job *job, struct error *err)
         altered.name = text_copy(job->job.name);
     object_free(&job_schema, &job->job);
     job->job = altered;
-    job->claim_is_stale = job->job.state == JOB_PENDING;
+    claim_mark_stale(call->core, job);
     job_changed(call->core, job);
     job_announce_by(call->core, job, NEWS_ALTERED, call->caller, &call->request->changed);
     run_steer(call->core, job);

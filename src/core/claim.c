@@ -33,8 +33,6 @@ void claim_drop(struct core *core, struct live_job *job)
 {
     lift(core, job);
     object_free(&claim_schema, &job->job.claim);
-    job->claim_is_stale = false;
-    job->claimed_at = 0;
 }
 
 void claim_file(struct core *core, struct live_job *job)
@@ -48,7 +46,6 @@ void claim_file(struct core *core, struct live_job *job)
     } else if (!job->has_claim) {
         int64_t end = core->now + policy_duration(&core->cluster, record);
         job->has_claim = true;
-        job->claimed_at = job->claimed_at ? job->claimed_at : core->now;
         roster_set(&core->claimants, job, true);
         VEC_EACH (part, &record->claim.parts)
             node_admit_part(core, job, 0, part, end);
@@ -61,8 +58,7 @@ void claim_make(void *context, struct live_job *job, struct claim *claim)
     if (job_is_array(&job->job))
         job = array_split_next(core, job);
     job->job.claim = *claim;
-    job->claim_is_stale = false;
-    job->claimed_at = core->now;
+    job->job.claim.made = core->now;
     job->claim_tried = core->releases;
     text_set(&job->job.queue, claim->queue);
     job_changed(core, job);
@@ -75,20 +71,23 @@ void claim_make(void *context, struct live_job *job, struct claim *claim)
     }
 }
 
-static void mark_stale(struct core *core, struct live_job *job)
+void claim_mark_stale(struct core *core, struct live_job *job)
 {
-    job->claim_is_stale = core->needs_pass = true;
+    if (job->job.claim.parts.count == 0 || job->job.claim.is_stale)
+        return;
+    job->job.claim.is_stale = core->needs_pass = true;
+    job_touch(core, job);
 }
 
 void claims_reconsider(struct core *core, const struct live_node *node)
 {
     if (!node) {
-        roster_each(core, &core->claimants, mark_stale);
+        roster_each(core, &core->claimants, claim_mark_stale);
         return;
     }
     VEC_EACH (index, &node->tangled)
         if (node->node.tenants.items[*index].run == 0)
-            mark_stale(core, node->lodgers.items[*index].job);
+            claim_mark_stale(core, node->lodgers.items[*index].job);
 }
 
 /* NULL once that run is over. */
@@ -225,6 +224,7 @@ static void move_claim(struct core *core, struct live_job *job, struct claim *ol
     object_free(&claim_schema, old);
     if (claim->victims.count == 0)
         return;
+    claim->made = core->now;
     claim->queue = text_copy(job->job.queue);
     claim->walltime = job->job.min_walltime ? job->job.walltime : 0;
     VEC_EACH (part, &job->job.run.parts)
@@ -321,7 +321,7 @@ static bool has_drifted(const struct core *core, const struct live_job *job)
     int64_t walltime = job->job.claim.walltime ? job->job.claim.walltime : job->job.walltime;
     return walltime && !job->job.intrudes &&
            reserved_start_before(&core->cluster, core->now + walltime) >=
-               job->claimed_at + walltime;
+               job->job.claim.made + walltime;
 }
 
 /* A claim is off its nodes while its job starts, so a reservation made then did not see it. */
@@ -334,7 +334,7 @@ static bool has_been_overtaken(const struct core *core, const struct live_job *j
     VEC_EACH (part, &job->job.claim.parts) {
         const struct reservation *other =
             reserved_in_the_way(&cluster_node(&core->cluster, part->node)->stock, 0, period);
-        if (other && (other->maintenance || other->modified >= job->claimed_at))
+        if (other && (other->maintenance || other->modified >= job->job.claim.made))
             return true;
     }
     return false;
@@ -358,7 +358,7 @@ static void advance(struct core *core, struct live_job *job)
     if (job->job.state != JOB_PENDING)
         return;
     enum reason reason = explain_not_ready(&core->cluster, job, core->now, NULL);
-    if (job->claim_is_stale || settings->closing || has_drifted(core, job) ||
+    if (job->job.claim.is_stale || settings->closing || has_drifted(core, job) ||
         has_been_overtaken(core, job) || is_outranked(core, job) ||
         (reason != REASON_PREEMPTING && reason != REASON_HOOK)) {
         give_up(core, job, 0, NULL);

@@ -17,7 +17,9 @@ void claim_file(struct core *core, struct live_job *job);
 /* Takes it off its nodes, and forgets it. Follow with job_changed(). */
 void claim_drop(struct core *core, struct live_job *job);
 
-/* Has claims made anew: those on one node, or with NULL, all. */
+/* If it has a claim, it will not start on it, nor try a failed start there again. */
+void claim_mark_stale(struct core *core, struct live_job *job);
+/* Has waiting claims made anew: those on one node, or with NULL, all. */
 void claims_reconsider(struct core *core, const struct live_node *node);
 /* Before a pass: presses victims, and starts the jobs whose room is ready. */
 void claims_advance(struct core *core);

@@ -87,7 +87,6 @@ void clock_jump(struct core *core, int64_t seconds)
         shift(&(*node)->node.seen.heard_at, seconds);
     }
     EACH_JOB (job, core) {
-        shift(&job->claimed_at, seconds);
         shift(&job->job.hooks.next_try, seconds);
         if (job->job.state == JOB_RUNNING || job->job.state == JOB_ENDING)
             shift_run(core, job, seconds);

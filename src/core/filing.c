@@ -285,9 +285,8 @@ void jobs_file_all(struct core *core)
         job_unfile(core, job);
     EACH_JOB (job, core)
         job_file(core, job);
-    claims_reconsider(core, NULL);
-    /* Nor may a start that fails be tried again on its claim, past a limit that is new. */
+    /* Running jobs too: a start that fails must not be tried again past a limit that is new. */
     EACH_JOB (job, core)
-        job->claim_is_stale |= job->job.claim.parts.count != 0;
+        claim_mark_stale(core, job);
     core->needs_pass = true;
 }

@@ -210,6 +210,8 @@ struct claim {
     char *queue;
     struct victims victims;
     int64_t walltime; /* if not 0, what it shrinks to */
+    int64_t made;
+    bool is_stale; /* the settings that it was made under have changed */
 };
 
 enum incident_kind {

@@ -154,6 +154,8 @@ static const struct attr claim_attrs[] = {
     {ATTR(struct claim, 2, queue, TEXT)},
     {ATTR(struct claim, 3, victims, OBJECTS), .schema = &victim_schema},
     {ATTR(struct claim, 4, walltime, DURATION)},
+    {ATTR(struct claim, 5, made, TIME)},
+    {ATTR(struct claim, 6, is_stale, BOOL)},
 };
 const struct schema claim_schema = SCHEMA("claim", struct claim, claim_attrs);
 

@@ -129,10 +129,8 @@ struct live_job {
     int64_t save_serial;      /* 0 while it is unsaved */
 
     bool has_claim;       /* on its nodes */
-    bool claim_is_stale;  /* the settings that it was made under have changed */
     int64_t outranked_by; /* the last job that it gave its claim up for */
     uint64_t claim_tried; /* the `releases` at which it last looked for other room */
-    int64_t claimed_at;   /* or when the server last started */
     uint64_t awaited;     /* the last round in which a claim had it as a victim, */
     bool must_leave;      /* and whether one then needed it gone */
 

@@ -132,6 +132,36 @@ static void a_start_is_not_tried_again_past_a_new_limit(void **state)
     assert_int_equal(rig_job(rig, urgent)->state, JOB_PENDING);
 }
 
+/* Or a new server would try it again there. */
+static void a_claim_is_stored_with_its_age_and_with_its_going_stale(void **state)
+{
+    struct rig *rig = *state;
+    int64_t low = fill_the_only_node(rig);
+    int64_t urgent = submit_urgent(rig, 4);
+    watch(rig, RECORD_JOB, urgent);
+    rig_report(rig, "n1", (struct part_status){low, 1, .yielded = 1});
+    assert_set(rig, CONFIG_QUEUE, "express", "max_run_res.ncpus", "[o:PBS_ALL=2]");
+    assert_true(rig_job(rig, urgent)->claim.is_stale);
+    assert_int_equal(rig_job(rig, urgent)->claim.made, rig->now);
+    assert_is_stored(rig_job(rig, urgent));
+}
+
+static void altering_a_job_does_not_make_its_claim_good_again(void **state)
+{
+    struct rig *rig = *state;
+    int64_t low = fill_the_only_node(rig);
+    int64_t urgent = submit_urgent(rig, 4);
+    struct request alter = request_about(REQUEST_ALTER, urgent);
+    alter.job.name = text_copy("other");
+    strings_add(&alter.changed, "name");
+    rig_report(rig, "n1", (struct part_status){low, 1, .yielded = 1});
+    assert_set(rig, CONFIG_QUEUE, "express", "max_run_res.ncpus", "[o:PBS_ALL=2]");
+    assert_int_equal(rig_ask(rig, &as_root, &alter), ERR_NONE);
+    assert_int_equal(rig->reply.failures.count, 0);
+    rig_report(rig, "n1", (struct part_status){urgent, 1, .outcome = OUTCOME_START_FAILED});
+    assert_int_equal(rig_job(rig, urgent)->state, JOB_PENDING);
+}
+
 static void a_start_is_not_tried_again_into_new_maintenance(void **state)
 {
     struct rig *rig = *state;
@@ -209,6 +239,8 @@ int main(void)
         RIG_TEST(a_second_claim_does_not_count_on_such_a_core),
         RIG_TEST(a_start_is_not_tried_again_on_a_claim_that_its_node_has_outgrown),
         RIG_TEST(a_start_is_not_tried_again_past_a_new_limit),
+        RIG_TEST(a_claim_is_stored_with_its_age_and_with_its_going_stale),
+        RIG_TEST(altering_a_job_does_not_make_its_claim_good_again),
         RIG_TEST(a_start_is_not_tried_again_into_new_maintenance),
         RIG_TEST(a_suspended_job_resumes_on_a_node_that_a_roll_waits_for),
         RIG_TEST(a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over),
