@@ -225,6 +225,7 @@ static void move_claim(struct core *core, struct live_job *job, struct claim *ol
     if (claim->victims.count == 0)
         return;
     claim->made = core->now;
+    claim->was_tried = true;
     claim->queue = text_copy(job->job.queue);
     claim->walltime = job->job.min_walltime ? job->job.walltime : 0;
     VEC_EACH (part, &job->job.run.parts)
@@ -290,6 +291,7 @@ static void start(struct core *core, struct live_job *job)
     VEC_EACH (part, &job->job.claim.parts)
         object_copy(&part_schema, VEC_ADD(&parts), part);
     lift(core, job);
+    job->job.claim.was_tried = true;
     run_begin(core, job, parts, job->job.claim.walltime);
 }
 
@@ -327,7 +329,7 @@ static bool has_drifted(const struct core *core, const struct live_job *job)
 /* A claim is off its nodes while its job starts, so a reservation made then did not see it. */
 static bool has_been_overtaken(const struct core *core, const struct live_job *job)
 {
-    if ((!job->job.start_failures && !job->job.hooks.refusals) || job->job.intrudes)
+    if (!job->job.claim.was_tried || job->job.intrudes)
         return false;
     int64_t walltime = job->job.claim.walltime ? job->job.claim.walltime : job->job.walltime;
     struct period period = {core->now, walltime ? core->now + walltime : FOREVER};

@@ -250,6 +250,16 @@ static void prune(struct core *core)
     core->next_prune = core->now + PRUNE_EVERY;
 }
 
+/* Were a claim made and given up for ever, the server would answer nobody. A claim's own timer
+ * brings the next turn. */
+static bool may_pass_again(struct core *core, int round)
+{
+    enum { MOST_ROUNDS = 1000 };
+    if (round == MOST_ROUNDS)
+        core_log(core, "the scheduler has not settled after %d passes, and goes on later", round);
+    return round < MOST_ROUNDS;
+}
+
 static void on_schedule(struct core *core, const struct event *event)
 {
     const struct settings *settings = &core->cluster.settings;
@@ -263,7 +273,7 @@ static void on_schedule(struct core *core, const struct event *event)
     shuns_review(core);
     core->needs_pass |= pass_next_due(&core->cluster, core->now) <= core->now;
     /* A start can meet another job's dependency, and a claim can be ready at once. */
-    while (core->needs_pass) {
+    for (int round = 0; core->needs_pass && may_pass_again(core, round); round++) {
         uint64_t claims_made = core->claims_made;
         yields_expire(core);
         claims_advance(core);

@@ -211,7 +211,8 @@ struct claim {
     struct victims victims;
     int64_t walltime; /* if not 0, what it shrinks to */
     int64_t made;
-    bool is_stale; /* the settings that it was made under have changed */
+    bool is_stale;  /* the settings that it was made under have changed */
+    bool was_tried; /* a start has taken it off its nodes */
 };
 
 enum incident_kind {

@@ -156,6 +156,7 @@ static const struct attr claim_attrs[] = {
     {ATTR(struct claim, 4, walltime, DURATION)},
     {ATTR(struct claim, 5, made, TIME)},
     {ATTR(struct claim, 6, is_stale, BOOL)},
+    {ATTR(struct claim, 7, was_tried, BOOL)},
 };
 const struct schema claim_schema = SCHEMA("claim", struct claim, claim_attrs);
 

@@ -174,6 +174,24 @@ static void a_start_is_not_tried_again_into_new_maintenance(void **state)
     assert_int_equal(rig_job(rig, urgent)->state, JOB_PENDING);
 }
 
+/* It was once given up and made again without end. */
+static void a_new_claim_stands_beside_a_reservation_of_the_same_second(void **state)
+{
+    struct rig *rig = *state;
+    assert_set(rig, CONFIG_NODE, "n2,n3,n4", "offline", "true");
+    rig_reserve(rig, request_to_reserve(rig, 100, 100, 1, 1));
+    int64_t urgent = submit_urgent(rig, 2);
+    assert_set(rig, CONFIG_QUEUE, "express", "started", "false");
+    rig_report(rig, "n1", (struct part_status){urgent, 1, .outcome = OUTCOME_START_FAILED});
+    assert_set(rig, CONFIG_SCHED, "", "preempt_order", "R");
+    int64_t low = rig_submit(rig, request_for(1, 3, 0));
+    assert_int_equal(rig_job(rig, low)->state, JOB_RUNNING);
+    uint64_t claims_made = rig->core->claims_made;
+    assert_set(rig, CONFIG_QUEUE, "express", "started", "true");
+    assert_int_equal(rig_job(rig, urgent)->start_failures, 1);
+    assert_int_equal(rig->core->claims_made, claims_made + 1);
+}
+
 static void a_suspended_job_resumes_on_a_node_that_a_roll_waits_for(void **state)
 {
     struct rig *rig = *state;
@@ -242,6 +260,7 @@ int main(void)
         RIG_TEST(a_claim_is_stored_with_its_age_and_with_its_going_stale),
         RIG_TEST(altering_a_job_does_not_make_its_claim_good_again),
         RIG_TEST(a_start_is_not_tried_again_into_new_maintenance),
+        RIG_TEST(a_new_claim_stands_beside_a_reservation_of_the_same_second),
         RIG_TEST(a_suspended_job_resumes_on_a_node_that_a_roll_waits_for),
         RIG_TEST(a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over),
         RIG_TEST(open_maintenance_keeps_its_hosts_when_the_date_goes_back),
