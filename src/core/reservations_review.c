@@ -136,6 +136,16 @@ static void review_ordinary(struct core *core, bool only_degraded)
     }
 }
 
+/* A node that has been deleted and has joined again measures the same, but is no longer held. */
+static void review_maintenance(struct core *core, struct live_reservation *live)
+{
+    if (maintenance_measure(&core->cluster, &live->reservation))
+        reservation_changed(core, live);
+    for (size_t i = 0; i < live->reservation.parts.count; i++)
+        if (!live->holdings.items[i]->node)
+            reserved_hold(&core->cluster, live);
+}
+
 void reservations_review(struct core *core)
 {
     struct cluster *cluster = &core->cluster;
@@ -153,9 +163,8 @@ void reservations_review(struct core *core)
         return;
     VEC_EACH (live, all)
         if (whole && (*live)->reservation.maintenance &&
-            (*live)->reservation.state != RESERVATION_CLOSING &&
-            maintenance_measure(cluster, &(*live)->reservation))
-            reservation_changed(core, *live);
+            (*live)->reservation.state != RESERVATION_CLOSING)
+            review_maintenance(core, *live);
     review_ordinary(core, !whole);
     all->reviewed = cluster->layout;
     if (!all->review_at && core->now < returned_by)

@@ -192,6 +192,29 @@ static void a_new_claim_stands_beside_a_reservation_of_the_same_second(void **st
     assert_int_equal(rig->core->claims_made, claims_made + 1);
 }
 
+static void maintenance_keeps_a_node_that_is_deleted_and_joins_in_one_turn(void **state)
+{
+    struct rig *rig = *state;
+    struct request delete = request_about(REQUEST_CONFIGURE, 0);
+    struct report hello = {REPORT_HELLO, (char *)"n1"};
+    delete.change = (struct config_change){CONFIG_DELETE, CONFIG_NODE};
+    delete.key = text_copy("delete");
+    strings_add(&delete.change.names, "n1");
+    object_copy(&host_facts_schema, &hello.facts,
+                &cluster_node(&rig->core->cluster, "n1")->node.facts);
+    assert_set(rig, CONFIG_NODE, "n2,n3,n4", "offline", "true");
+    rig_reserve(rig, request_maintenance(rig, 10, 100, "n1"));
+    core_step(rig->core, &(struct event){EVENT_REQUEST, rig->now, 900, &as_root, &delete,
+                                         &(struct history){0}});
+    assert_null(cluster_node(&rig->core->cluster, "n1"));
+    core_step(rig->core, &(struct event){EVENT_REPORT, rig->now, 901, &as_root,
+                                         .history = &(struct history){0}, .report = &hello});
+    assert_true(cluster_node(&rig->core->cluster, "n1")->node.connected);
+    assert_int_equal(rig_job(rig, rig_submit(rig, request_for(1, 1, 0)))->state, JOB_PENDING);
+    object_free(&request_schema, &delete);
+    object_free(&host_facts_schema, &hello.facts);
+}
+
 static void a_suspended_job_resumes_on_a_node_that_a_roll_waits_for(void **state)
 {
     struct rig *rig = *state;
@@ -261,6 +284,7 @@ int main(void)
         RIG_TEST(altering_a_job_does_not_make_its_claim_good_again),
         RIG_TEST(a_start_is_not_tried_again_into_new_maintenance),
         RIG_TEST(a_new_claim_stands_beside_a_reservation_of_the_same_second),
+        RIG_TEST(maintenance_keeps_a_node_that_is_deleted_and_joins_in_one_turn),
         RIG_TEST(a_suspended_job_resumes_on_a_node_that_a_roll_waits_for),
         RIG_TEST(a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over),
         RIG_TEST(open_maintenance_keeps_its_hosts_when_the_date_goes_back),
