@@ -74,6 +74,8 @@ static const char *const tunings[] = {
     "set server scheduling=true",
     "set queue express started=false",
     "set queue express started=true",
+    "set server health_check_program=/check",
+    "set server health_check_program",
     "set node n1 offline=true",
     "set node n2 offline=true",
     "set node n3 halted=true",
@@ -211,6 +213,21 @@ void step_retune(struct world *world)
 void step_reshape(struct world *world)
 {
     configure(world, PICK(world, reshapings));
+}
+
+/* All are made, or none. */
+void step_configure_many(struct world *world)
+{
+    struct request *request = user_begin(world, REQUEST_CONFIGURE_ALL, &as_root);
+    if (!request)
+        return;
+    request->dry_run = world_pick(world, 4) == 0;
+    request->lenient = world_pick(world, 2);
+    for (int64_t count = 2 + world_pick(world, 2); count > 0; count--) {
+        const char *line = world_pick(world, 2) ? PICK(world, reshapings) : PICK(world, limits);
+        world_say(world, "%s", line);
+        read_change(line, objects_add(&config_change_schema, &request->changes));
+    }
 }
 
 void step_change_hook(struct world *world)

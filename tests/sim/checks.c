@@ -1,14 +1,11 @@
 /* The invariants of what is stored and told. Others are checked where they could break: at a start,
  * a launch, a shepherd's effects and a reply. */
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 
-#include "core/dormant.h"
 #include "core/jobs.h"
-#include "core/receipts.h"
 #include "model/codec.h"
+#include "model/pack.h"
 #include "sched/reserved.h"
 #include "world.h"
 
@@ -27,6 +24,8 @@ void check_always(struct world *world)
     check_starts(world, core);
     check_steps(world, core);
     check_rolls(world, core);
+    if (world->is_strict)
+        check_store_matches_memory(world);
 }
 
 /* The status that a run is recorded with is its script's. */
@@ -53,6 +52,7 @@ void check_stored_job(struct world *world, const struct change *change)
         CHECK(world, KEPT, world_excuses(world, change->id) & PURGED);
         return;
     }
+    world->trail = 31 * world->trail + bytes_hash(change->body.data, change->body.size);
     object_free(&job_schema, stored);
     CHECK(world, STORED,
           codec_decode(&job_schema, stored, change->body.data, change->body.size, &err));
@@ -76,140 +76,6 @@ void check_mail(void *server, struct mail *mail)
     if (job->stored.mail_events == MAIL_END && !job->stored.stagein && !job->stored.stageout)
         CHECK(world, ONCE, ++job->mails <= job->finishes || job->excuses & PURGED);
     mail_free(mail);
-}
-
-/* These are not worth a write of their own, since agents tell a new server of them. */
-static void drop_hearsay(struct run *run)
-{
-    run->pid = run->listed_nodes = 0;
-    run->hooks.vetting = run->hooks.asked = run->hooks.unsent = false;
-    VEC_EACH (part, &run->parts)
-        part->hooks.prepared = false;
-}
-
-static void describe_job(const struct job_entry *entry, struct buf *out)
-{
-    struct live_job copy;
-    if (entry->awake)
-        object_copy(&job_schema, &copy.job, &entry->awake->job);
-    else
-        dormant_peek(entry, &copy);
-    drop_hearsay(&copy.job.run);
-    VEC_EACH (run, &copy.job.earlier_runs)
-        drop_hearsay(run);
-    codec_encode(&job_schema, &copy.job, ATTR_DERIVED, out);
-    object_free(&job_schema, &copy.job);
-}
-
-static void describe_jobs(const struct core *core, struct buf *out)
-{
-    for (const struct job_entry *entry = index_after(&core->index, 0, NULL); entry;
-         entry = index_after(&core->index, entry->stamp.id, NULL))
-        describe_job(entry, out);
-    buf_printf(out, "%zu %d", receipts_count(core), (int)core->last_job_id);
-}
-
-static void describe_site(const struct core *core, struct buf *out)
-{
-    codec_encode(&settings_schema, &core->cluster.settings, ATTR_DERIVED, out);
-    VEC_EACH (def, &core->cluster.resources)
-        codec_encode(&resource_def_schema, def, ATTR_DERIVED, out);
-    VEC_EACH (queue, &core->cluster.queues)
-        codec_encode(&queue_schema, &(*queue)->queue, 0, out);
-    VEC_EACH (hook, core_hooks(core))
-        codec_encode(&hook_schema, hook, ATTR_DERIVED, out);
-}
-
-static void describe_nodes(const struct core *core, struct buf *out)
-{
-    VEC_EACH (node, &core->cluster.nodes)
-        codec_encode(&node_schema, &(*node)->node, ATTR_DERIVED, out);
-}
-
-static void describe_windows(const struct core *core, struct buf *out)
-{
-    VEC_EACH (held, core->cluster.reservations)
-        codec_encode(&reservation_schema, &(*held)->reservation, ATTR_DERIVED, out);
-    VEC_EACH (roll, &core->rolls)
-        codec_encode(&roll_schema, roll, ATTR_DERIVED, out);
-}
-
-static bool agree(const struct core *memory, const struct core *disk,
-                  void (*describe)(const struct core *, struct buf *))
-{
-    struct buf a = {0};
-    struct buf b = {0};
-    describe(memory, &a);
-    describe(disk, &b);
-    bool same = a.size == b.size && memcmp(buf_text(&a), buf_text(&b), a.size) == 0;
-    buf_free(&a);
-    buf_free(&b);
-    return same;
-}
-
-static void tell_differences(const struct world *world, const struct schema *schema, const void *a,
-                             const void *b, const char *path)
-{
-    ATTR_EACH (attr, schema) {
-        if (attr->flags & ATTR_DERIVED || attr_compare(attr, a, b) == 0)
-            continue;
-        char *name = text_format("%s.%s", path, attr->name);
-        const struct vec *left = attr_field(attr, a);
-        const struct vec *right = attr_field(attr, b);
-        if (attr->type == ATTR_OBJECT)
-            tell_differences(world, attr->schema, left, right, name);
-        else if (attr->type != ATTR_OBJECTS || left->count != right->count)
-            world_say(world, "memory and the store differ in %s", name);
-        else
-            for (size_t at = 0; at < left->count * attr->schema->size; at += attr->schema->size)
-                tell_differences(world, attr->schema, (char *)left->items + at,
-                                 (char *)right->items + at, name);
-        free(name);
-    }
-}
-
-static void ignore_line(void *context, const char *line)
-{
-}
-
-static bool ignore_occasion(void *context, const struct occasion *occasion)
-{
-    return false;
-}
-
-void check_store_matches_memory(struct world *world)
-{
-    server_turn(world->leader);
-    const struct core *memory = world_core(world);
-    if (!memory || world->leader->writing || world->leader->turn_due ||
-        hooking_has_lapsed(world->leader))
-        return;
-    struct engine *rebuilt = server_rebuild(
-        world, &(struct engine_driver){.log = ignore_line, .raise = ignore_occasion});
-    engine_start(rebuilt, world->epoch);
-    const struct core *disk = engine_core(rebuilt);
-    for (int64_t id = 1; world->verbose && id <= world->last_id; id++) {
-        const struct job_entry *entry = index_find(&memory->index, id);
-        const struct live_job *loaded = job_find(disk, id);
-        if (entry && entry->awake && loaded)
-            tell_differences(world, &job_schema, &entry->awake->job, &loaded->job, "job");
-    }
-    for (size_t i = 0; world->verbose && i < MIN_OF(memory->rolls.count, disk->rolls.count); i++)
-        tell_differences(world, &roll_schema, &memory->rolls.items[i], &disk->rolls.items[i],
-                         "roll");
-    VEC_EACH (held, memory->cluster.reservations) {
-        const struct live_reservation *loaded =
-            reserved_by_id(&disk->cluster, (*held)->reservation.id);
-        if (world->verbose && loaded)
-            tell_differences(world, &reservation_schema, &(*held)->reservation,
-                             &loaded->reservation, "reservation");
-    }
-    CHECK(world, STORED, agree(memory, disk, describe_site));
-    CHECK(world, STORED, agree(memory, disk, describe_nodes));
-    CHECK(world, STORED, agree(memory, disk, describe_windows));
-    CHECK(world, STORED, agree(memory, disk, describe_jobs));
-    CHECK(world, STORED, agree(memory, disk, steps_describe));
-    engine_close(rebuilt);
 }
 
 bool world_is_settled(const struct world *world)
@@ -243,7 +109,8 @@ static bool was_left_alone(const struct world *world, const struct truth *job)
 {
     bool doomed = job->had_dependencies && job->stored.run.number == 0;
     return !(world_excuses(world, job->stored.id) & DISTURBED) && !doomed &&
-           !was_evicted(&job->stored) && !job->stored.capture;
+           !was_evicted(&job->stored) && !job->stored.capture && !job->stored.deadline &&
+           !job->stored.attended;
 }
 
 static void check_tasks(struct world *world, const struct job *array)

@@ -70,6 +70,9 @@ static void send_report(void *driver, struct report *report)
         whole.hooks_hash = host->hooks.order.hooks_hash;
     }
     whole.vitals = (struct vitals){1000 * host->world->steady, .checkup = host->checkup};
+    whole.vitals.checked = host->checkup.program;
+    if (whole.vitals.checked && host->world->steady < host->sick_until)
+        whole.vitals.fault = (char *)"it is sick";
     network_send(host->connection, FRAME_REPORT, &whole);
 }
 
@@ -109,7 +112,7 @@ static void kill_agent(struct host *host)
     VEC_EACH (folder, &host->folders)
         folder_unleash(*folder);
     host->agent_alive = false;
-    host->checkup.timeout = 0;
+    object_free(&checkup_schema, &host->checkup);
 }
 
 static void wipe(struct host *host)
@@ -154,7 +157,9 @@ static void obey(struct host *host, const struct order *order)
         object_free(&order_schema, &host->hooks.order);
         object_copy(&order_schema, &host->hooks.order, order);
     } else if (order->kind == ORDER_CHECKUP) {
-        host->checkup.timeout = order->checkup.timeout;
+        object_free(&checkup_schema, &host->checkup);
+        object_copy(&checkup_schema, &host->checkup, &order->checkup);
+        host->checkup.again = false;
     } else {
         ledger_obey(&host->ledger, order);
     }
@@ -292,4 +297,9 @@ void host_reboot(struct host *host)
 void fault_reboot(struct world *world)
 {
     host_reboot(world_pick_host(world));
+}
+
+void fault_sicken(struct world *world)
+{
+    world_pick_host(world)->sick_until = world->steady + world_pick(world, 8);
 }

@@ -71,6 +71,18 @@ static void draw_files(struct world *world, struct job *job)
     job->mail_users = text_format("%s@example.org", job->comment);
 }
 
+static void draw_times(struct world *world, struct job *job)
+{
+    job->deadline = one_in(world, 6) ? world->now + 10 + world_pick(world, 60) : 0;
+    job->attended = one_in(world, 16);
+    if (job->walltime && one_in(world, 3))
+        *(one_in(world, 2) ? &job->min_walltime : &job->soft_walltime) = 1;
+    if (job->walltime && one_in(world, 4)) {
+        job->warning.number = SIGUSR1;
+        job->warning_lead = 2;
+    }
+}
+
 static void draw_job(struct world *world, struct job *job)
 {
     static const int64_t walltimes[] = {0, 0, 3, 10, 40, 60};
@@ -86,6 +98,15 @@ static void draw_job(struct world *world, struct job *job)
         draw_dependency(world, &job->depend);
     draw_demand(world, &job->demand);
     draw_standing(world, job);
+    if (world->has[WITH_TIMES])
+        draw_times(world, job);
+}
+
+void step_try(struct world *world)
+{
+    struct request *request = user_begin(world, REQUEST_TRY, &PICK(world, people));
+    if (request)
+        draw_job(world, &request->job);
 }
 
 /* Scripts are shared, to test the counting of blobs. A job's name is its script, and its comment

@@ -4,6 +4,7 @@
  * or after so many seconds or failures. */
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -15,15 +16,21 @@
 #include "base/units.h"
 #include "world.h"
 
-enum { USUAL_SEEDS = 100, USUAL_FAILURES = 20, SEED_CPU_SECONDS = 120 };
+enum { USUAL_SEEDS = 100, USUAL_FAILURES = 20, MOST_CPU_SECONDS = 60, GROUP = 50 };
 
-static void run_seed(uint64_t seed, bool verbose, int64_t met[])
+/* What a child leaves for its parent. */
+struct harvest {
+    int64_t met[TALLY_KINDS];
+    uint64_t trail; /* of the last seed */
+};
+
+static void run_seed(uint64_t seed, bool verbose, struct harvest *harvest)
 {
     struct world *world = mem_alloc(1, sizeof *world);
     struct error err;
     world->seed = world->random = seed;
     world->verbose = verbose;
-    world->met = met;
+    world->met = harvest->met;
     world->now = 1000000;
     world->steady = 1;
     world->servers[0].world = world->servers[1].world = world;
@@ -33,6 +40,7 @@ static void run_seed(uint64_t seed, bool verbose, int64_t met[])
     hosts_init(world);
     users_init(world);
     world_live(world);
+    harvest->trail = world->trail ^ world->random;
 
     server_kill(&world->servers[0]);
     server_kill(&world->servers[1]);
@@ -47,22 +55,50 @@ static void run_seed(uint64_t seed, bool verbose, int64_t met[])
     free(world);
 }
 
-/* In a process of its own, so that nothing of one seed reaches the next, and a crash or an endless
- * loop is put down to its seed. */
-static bool seed_passes(int64_t seed, int64_t met[])
+/* In a process of their own, which a crash or an endless loop may end. */
+static bool seeds_pass(int64_t first, int64_t count, struct harvest *harvest)
 {
     int how = -1;
     pid_t child = fork();
     if (child == 0) {
-        setrlimit(RLIMIT_CPU, &(struct rlimit){SEED_CPU_SECONDS, SEED_CPU_SECONDS});
+        setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS});
         setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-        run_seed((uint64_t)seed, false, met);
+        for (int64_t seed = first; seed < first + count; seed++)
+            run_seed((uint64_t)seed, false, harvest);
         exit(EXIT_SUCCESS);
     }
-    if (child > 0 && waitpid(child, &how, 0) == child && how == 0)
-        return true;
-    fprintf(stderr, "seed %" PRId64 " failed. To replay: fault_sim %" PRId64 "\n", seed, seed);
-    return false;
+    return child > 0 && waitpid(child, &how, 0) == child && how == 0;
+}
+
+static bool name_failure(int64_t seed, const char *how)
+{
+    fprintf(stderr, "seed %" PRId64 " failed%s. To replay: fault_sim %" PRId64 "\n", seed, how,
+            seed);
+    return true;
+}
+
+/* Alone in a new process, a seed must take the very course that it took after the others. */
+static bool replays(int64_t seed, struct harvest *harvest)
+{
+    struct harvest first = *harvest;
+    bool is_same = seeds_pass(seed, 1, harvest) && harvest->trail == first.trail;
+    *harvest = first;
+    return is_same;
+}
+
+/* Seeds share a process, since a new one costs a third as much as a seed. Only if they fail does
+ * each get its own. Returns how many failed. */
+static int64_t run_group(int64_t first, int64_t count, struct harvest *harvest)
+{
+    struct harvest before = *harvest;
+    int64_t last = first + count - 1;
+    int64_t failures = 0;
+    if (seeds_pass(first, count, harvest))
+        return !replays(last, harvest) && name_failure(last, " to run the same way twice");
+    *harvest = before;
+    for (int64_t seed = first; seed <= last; seed++)
+        failures += !seeds_pass(seed, 1, harvest) && name_failure(seed, "");
+    return failures ? failures : name_failure(first, " only with those after it");
 }
 
 static void summarize(int64_t seeds, int64_t failures, const int64_t met[])
@@ -77,6 +113,7 @@ static void summarize(int64_t seeds, int64_t failures, const int64_t met[])
         [MET_LOST_RUN] = "runs on lost nodes",
         [MET_RESTART] = "server starts",
         [MET_STALE_ORDER] = "orders of former leaders",
+        [MET_REBUILD] = "comparisons with the store",
     };
     printf("%" PRId64 " seeds, %" PRId64 " failed", seeds, failures);
     for (size_t i = 0; i < TALLY_KINDS; i++)
@@ -91,15 +128,18 @@ struct bounds {
     int64_t failures;
 };
 
-static int run_many(const struct bounds *bounds, int64_t met[])
+static int run_many(const struct bounds *bounds, struct harvest *harvest)
 {
     time_t began = time(NULL);
     int64_t seeds = 0;
     int64_t failures = 0;
     while (seeds < bounds->count && failures < bounds->failures &&
-           time(NULL) - began < bounds->seconds)
-        failures += !seed_passes(bounds->first + seeds++, met);
-    summarize(seeds, failures, met);
+           time(NULL) - began < bounds->seconds) {
+        int64_t count = MIN_OF(bounds->count - seeds, GROUP);
+        failures += run_group(bounds->first + seeds, count, harvest);
+        seeds += count;
+    }
+    summarize(seeds, failures, harvest->met);
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -117,19 +157,28 @@ static bool read_bounds(char **words, struct bounds *bounds)
                          (!words[1] || (number_parse(words[1], &bounds->count) && !words[2])));
 }
 
+/* Page faults are dear, so the heap never shrinks; and a core's large tables are mostly untouched,
+ * so they are mapped and not cleared. */
+static void keep_heap(void)
+{
+    mallopt(M_TRIM_THRESHOLD, (int)GIB);
+    mallopt(M_MMAP_THRESHOLD, (int)MIB);
+}
+
 int main(int argc, char **argv)
 {
     struct bounds bounds = {.first = 1, .seconds = INT64_MAX, .failures = USUAL_FAILURES};
-    int64_t *met = mmap(NULL, TALLY_KINDS * sizeof *met, PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (met == MAP_FAILED || !read_bounds(argv + 1, &bounds)) {
+    struct harvest *harvest =
+        mmap(NULL, sizeof *harvest, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (harvest == MAP_FAILED || !read_bounds(argv + 1, &bounds)) {
         fputs("usage: fault_sim [--seconds N] [--failures N] [FIRST_SEED [COUNT]]\n", stderr);
         return 2;
     }
+    keep_heap();
     if (bounds.count)
-        return run_many(&bounds, met);
+        return run_many(&bounds, harvest);
     setvbuf(stdout, NULL, _IOLBF, 0);
-    run_seed((uint64_t)bounds.first, true, met);
-    summarize(1, 0, met);
+    run_seed((uint64_t)bounds.first, true, harvest);
+    summarize(1, 0, harvest->met);
     return EXIT_SUCCESS;
 }

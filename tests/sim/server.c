@@ -23,14 +23,17 @@ static void log_for_core(void *context, const char *line)
 {
     const struct server *server = context;
     world_say(server->world, "%s: %s", server == server->world->leader ? "log" : "stale log", line);
+    CHECK(server->world, PROGRESS, !strstr(line, "has not settled"));
 }
 
-struct engine *server_rebuild(struct world *world, const struct engine_driver *driver)
+struct engine *server_rebuild(struct world *world, const struct engine_driver *driver, int64_t now)
 {
     struct error err;
-    struct core_options options = {
-        .host = "head", .most_awake = world->most_awake, .slice = world->slice};
-    struct engine *engine = engine_load(options, driver, world->disk, world->now, &err);
+    struct core_options options = {.host = "head",
+                                   .most_awake = world->most_awake,
+                                   .slice = world->slice,
+                                   .feed_from = world->has[WITH_READERS] ? world->steps : 0};
+    struct engine *engine = engine_load(options, driver, world->disk, now, &err);
     CHECK(world, STORED, engine);
     return engine;
 }
@@ -43,7 +46,10 @@ struct server *server_deposed(struct world *world)
 static void stir(struct server *server)
 {
     server->turn_due = true;
-    server->world->is_unchecked |= server == server->world->leader;
+    if (server != server->world->leader)
+        return;
+    server->world->is_unchecked = true;
+    server->world->is_compared = false;
 }
 
 void server_step(struct server *server, struct event event)
@@ -76,7 +82,7 @@ void step_start_server(struct world *world)
     world_say(world, "a server starts");
     world->epoch++;
     world->met[MET_RESTART]++;
-    server->engine = server_rebuild(world, &driver);
+    server->engine = server_rebuild(world, &driver, world->now);
     engine_start(server->engine, world->epoch);
     for (size_t i = 0; i < NODES; i++)
         world->hosts[i].unheard = 0;

@@ -58,7 +58,8 @@ static void pass_a_second(struct world *world, int64_t jump)
     world->now += 1 + jump;
     for (size_t i = 0; i < NODES; i++) {
         world->hosts[i].unheard++;
-        if (world->hosts[i].agent_alive && world->patience != PATIENT)
+        if (world->hosts[i].agent_alive &&
+            (world->patience != PATIENT || world->hosts[i].checkup.program))
             ledger_report(&world->hosts[i].ledger);
     }
     if (!world_core(world) || (world->patience == PATIENT && !jump))

@@ -2,6 +2,7 @@
  * connection, only a number that names one. */
 
 #include <inttypes.h>
+#include <signal.h>
 
 #include "core/jobs.h"
 #include "core/step_state.h"
@@ -9,20 +10,38 @@
 
 #define FIRST_CLIENT (INT64_MAX / 2)
 
-void step_start_step(struct world *world)
+/* NULL if none runs. */
+static const struct live_job *pick_running(struct world *world)
 {
     const struct live_job *job = NULL;
     int64_t seen = 0;
     if (!world_core(world))
-        return;
+        return NULL;
     EACH_JOB (live, world_core(world))
         if (live->job.state == JOB_RUNNING && world_pick(world, ++seen) == 0)
             job = live;
-    if (!job)
-        return;
-    struct request request;
+    return job;
+}
+
+/* From the newest client. Frees the request. */
+static void call_as_owner(struct world *world, const struct live_job *job, struct request *request)
+{
     struct identity owner;
     object_copy(&identity_schema, &owner, &job->job.owner);
+    server_request(
+        world->leader,
+        (struct event){EVENT_REQUEST, world->now, FIRST_CLIENT + world->step_clients, &owner},
+        request);
+    object_free(&request_schema, request);
+    object_free(&identity_schema, &owner);
+}
+
+void step_start_step(struct world *world)
+{
+    const struct live_job *job = pick_running(world);
+    struct request request;
+    if (!job)
+        return;
     object_init(&request_schema, &request);
     request.kind = REQUEST_START_STEP;
     request.step.job = job->job.id;
@@ -30,12 +49,27 @@ void step_start_step(struct world *world)
     request.step.demand.tasks = world_pick(world, 3);
     request.step.demand.exact = world_pick(world, 3);
     request.step.demand.overlap = world_pick(world, 6) == 0;
-    server_request(
-        world->leader,
-        (struct event){EVENT_REQUEST, world->now, FIRST_CLIENT + world->step_clients, &owner},
-        &request);
-    object_free(&request_schema, &request);
-    object_free(&identity_schema, &owner);
+    call_as_owner(world, job, &request);
+}
+
+/* The other requests of such clients, most of which keep their caller waiting. */
+void step_call_on_job(struct world *world)
+{
+    static const enum request_kind kinds[] = {REQUEST_REJOIN_STEP, REQUEST_SIGNAL_STEP,
+                                              REQUEST_ATTEND, REQUEST_WAIT};
+    const struct live_job *job = pick_running(world);
+    struct request request;
+    if (!job)
+        return;
+    object_init(&request_schema, &request);
+    request.kind = PICK(world, kinds);
+    request.step.job = VEC_ADD(&request.targets)->id = job->job.id;
+    request.step.run = job->job.run.number;
+    request.step.id = world_pick(world, 2);
+    request.step.key = text_format("%" PRId64, world->step_clients - world_pick(world, 4));
+    request.signal.number = world_pick(world, 2) ? SIGUSR1 : 0;
+    request.key = text_format("client%" PRId64, ++world->step_clients);
+    call_as_owner(world, job, &request);
 }
 
 void fault_lose_step_client(struct world *world)

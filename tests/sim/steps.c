@@ -7,6 +7,8 @@
 /* Most storms are short, since what goes wrong mostly does so soon, and a few are long. */
 enum { SHORT_STORM = 1500, LONG_STORM = 9000, ONE_LONG_IN = 20, STEPS_A_JOB = 120 };
 enum { CALM_STEPS = 120000 };
+/* A server is dear to load, so most seeds compare one with the leader only now and then. */
+enum { ONE_STRICT_IN = 16 };
 
 /* Each seed turns on some of the optional kinds of step. */
 enum when { ALWAYS, STORMY, SOMETIMES, CALM };
@@ -29,11 +31,15 @@ static const struct move {
     {NULL, step_clock, 60, ALWAYS},
     {NULL, step_fence, 60, ALWAYS},
     {NULL, step_boot_for_roll, 10, ALWAYS},
-    {NULL, check_store_matches_memory, 8, ALWAYS},
+    {NULL, step_compare_store, 8, ALWAYS},
     {"submit", step_submit, 45, STORMY},
     {"list", step_list, 4, STORMY},
     {"change how jobs yield", step_reorder_methods, 8, STORMY},
     {"start a step", step_start_step, 50, SOMETIMES},
+    {"call on a job", step_call_on_job, 20, SOMETIMES},
+    {"ask", step_ask, 8, SOMETIMES},
+    {"try a job", step_try, 4, SOMETIMES},
+    {"configure many things", step_configure_many, 4, SOMETIMES},
     {"lose a step's client", fault_lose_step_client, 15, SOMETIMES},
     {"meddle", step_meddle, 35, SOMETIMES},
     {"change a limit", step_limit, 8, SOMETIMES},
@@ -50,6 +56,7 @@ static const struct move {
     {"kill an agent", fault_kill_agent, 15, SOMETIMES},
     {"kill a shepherd", fault_kill_shepherd, 10, SOMETIMES},
     {"reboot a node", fault_reboot, 3, SOMETIMES},
+    {"sicken a node", fault_sicken, 4, SOMETIMES},
     {"cut a node off", fault_partition, 4, STORMY},
     {"set the date", fault_set_date, 3, SOMETIMES},
     {NULL, step_clear_the_way, 150, CALM},
@@ -111,6 +118,7 @@ void world_live(struct world *world)
     world->patience = (enum patience)world_pick(world, FENCING + 1);
     world->most_awake = (size_t)world_pick(world, 3);
     world->slice = PICK(world, slices);
+    world->is_strict = world_pick(world, ONE_STRICT_IN) == 0;
     world->submits_left = storm / STEPS_A_JOB;
     for (size_t i = 0; i < FEATURES; i++)
         world->has[i] = world_pick(world, 2);

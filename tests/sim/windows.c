@@ -38,6 +38,10 @@ static void draw_reservation(struct world *world, struct reservation *reservatio
     struct chunk *chunk = objects_add(&chunk_schema, &reservation->demand.chunks);
     chunk->count = 1 + world_pick(world, 2);
     chunk->cpus = 1 + world_pick(world, NODE_CPUS);
+    reservation->idle_limit = world_pick(world, 4) ? 0 : 2;
+    if (world_pick(world, 3) == 0)
+        reservation->rule = text_format("FREQ=SECONDLY;COUNT=3;INTERVAL=%d",
+                                        (int)(reservation->duration + world_pick(world, 4)));
 }
 
 void step_reserve(struct world *world)

@@ -33,7 +33,17 @@ enum promise { KEPT, ONCE, WITHIN, EXCLUSIVE, STORED, PROGRESS, TRUE_RESULT, CON
 #define PICK(world, list) (list)[world_pick(world, COUNT_OF(list))]
 
 /* Each seed has some of these, so that rare mixes get their turn. */
-enum feature { WITH_HOOKS, WITH_ACCOUNTS, WITH_GPUS, WITH_FILES, WITH_TWINS, WITH_HANGS, FEATURES };
+enum feature {
+    WITH_HOOKS,
+    WITH_ACCOUNTS,
+    WITH_GPUS,
+    WITH_FILES,
+    WITH_TWINS,
+    WITH_HANGS,
+    WITH_TIMES,
+    WITH_READERS,
+    FEATURES
+};
 
 /* A run of the server's hooks: at an event that the core has raised, or on a request. */
 struct hook_wait {
@@ -90,6 +100,7 @@ struct host {
     int64_t unheard;       /* seconds since the leader last had a report */
     enum fencing fence;    /* how far the site's program has got */
     struct checkup checkup;
+    int64_t sick_until; /* its health check fails until then */
     struct ledger ledger;
     struct connection *connection;
     struct {
@@ -150,6 +161,7 @@ enum tally_kind {
     MET_LOST_RUN,
     MET_RESTART,
     MET_STALE_ORDER,
+    MET_REBUILD,
     TALLY_KINDS
 };
 
@@ -160,6 +172,9 @@ struct world {
     bool has[FEATURES];
     bool is_stormy;
     bool is_unchecked; /* the leader has had an event since the last check */
+    bool is_compared;  /* and none since it was compared with the store */
+    bool is_strict;    /* that is done after every event, and not only now and then */
+    uint64_t trail;    /* a hash of every job record that has been written */
     int64_t steps;
     int64_t now; /* the server's date */
     int64_t steady;
@@ -226,7 +241,7 @@ void fault_stall(struct world *world);
 void fault_repeat_order(struct world *world);
 
 /* server.c */
-struct engine *server_rebuild(struct world *world, const struct engine_driver *driver);
+struct engine *server_rebuild(struct world *world, const struct engine_driver *driver, int64_t now);
 struct server *server_deposed(struct world *world);
 void server_step(struct server *server, struct event event);
 void server_request(struct server *server, struct event event, struct request *request);
@@ -262,6 +277,7 @@ void host_reboot(struct host *host);
 void step_agent(struct world *world);
 void fault_kill_agent(struct world *world);
 void fault_reboot(struct world *world);
+void fault_sicken(struct world *world);
 
 /* folders.c and processes.c */
 void step_shepherd(struct world *world);
@@ -287,7 +303,11 @@ void user_receive(struct world *world, struct user *user, const struct frame *fr
 void step_retry(struct world *world);
 void step_list(struct world *world);
 
+/* asking.c */
+void step_ask(struct world *world);
+
 /* jobs.c */
+void step_try(struct world *world);
 void step_submit(struct world *world);
 void step_meddle(struct world *world);
 
@@ -297,6 +317,7 @@ void step_reorder_methods(struct world *world);
 void step_limit(struct world *world);
 void step_retune(struct world *world);
 void step_reshape(struct world *world);
+void step_configure_many(struct world *world);
 void step_change_hook(struct world *world);
 /* Asks for every hold, suspension and limit to be lifted, and every node brought back. */
 void step_clear_the_way(struct world *world);
@@ -312,6 +333,7 @@ void check_rolls(struct world *world, const struct core *core);
 
 /* stepping.c */
 void step_start_step(struct world *world);
+void step_call_on_job(struct world *world);
 void fault_lose_step_client(struct world *world);
 void check_steps(struct world *world, const struct core *core);
 void steps_describe(const struct core *core, struct buf *out);
@@ -327,10 +349,13 @@ void check_launch(const struct host *host, const struct order *order);
 int64_t licences_held(const struct core *core);
 void check_counts(struct world *world, const struct core *core);
 
+/* stored.c */
+void check_store_matches_memory(struct world *world);
+void step_compare_store(struct world *world);
+
 /* checks.c */
 void check_always(struct world *world);
 void check_stored_job(struct world *world, const struct change *change);
 void check_mail(void *server, struct mail *mail);
-void check_store_matches_memory(struct world *world);
 bool world_is_settled(const struct world *world);
 void check_at_end(struct world *world);
