@@ -25,6 +25,10 @@ add_test(NAME fuzz_replay COMMAND fuzz_replay ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/c
 program(fuzzer fuzz/libfuzzer.c ${fuzzed} USES ${layers})
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 set_target_properties(fuzzer PROPERTIES EXCLUDE_FROM_ALL ON)
+if(BERTH_FUZZ) # Tracing its search for a near spelling took most of some targets' time.
+  set_source_files_properties(../src/base/text.c DIRECTORY .. PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
+endif()
 
 # Benchmarks of the core alone, built on request: ninja bench_NAME.
 file(GLOB benchmarks CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/bench/*.c)

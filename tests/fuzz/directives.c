@@ -1,12 +1,16 @@
-/* Job scripts, as far as the request that they make. */
+/* Job scripts, as far as the request that they make. The options of srun and pbs_rsub are given as
+ * if they were directives too. */
 
 #include <string.h>
 
 #include "cli/pbs/job_options.h"
+#include "cli/pbs/reservation.h"
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/select.h"
+#include "cli/shared/client.h"
 #include "cli/shared/script.h"
 #include "cli/slurm/sbatch_options.h"
+#include "cli/slurm/srun.h"
 #include "targets.h"
 
 /* Those would read whichever of this machine's files the input named. */
@@ -19,21 +23,50 @@ static bool reads_a_file(const struct command_line *line)
     return false;
 }
 
-void fuzz_sbatch(const struct buf *input)
+static void draft_job(const struct buf *input, struct job_draft *draft,
+                      const struct draft_command *command, const char *mark)
 {
-    struct sbatch sbatch = {0};
     struct command_line line = {0};
     struct error err;
     int bad_line;
-    REQUIRE(job_draft_start(&sbatch.draft, &sbatch_command, (char *[]){(char *)"sbatch", NULL}) ==
-            GO_ON);
-    const struct directive_syntax syntax = {"#SBATCH", false, &sbatch.draft.program.options};
+    REQUIRE(job_draft_start(draft, command, (char *[]){(char *)"command", NULL}) == GO_ON);
+    const struct directive_syntax syntax = {mark, false, &draft->program.options};
     if (script_scan(input, &syntax, &line, &bad_line, &err) && !reads_a_file(&line) &&
-        job_draft_apply(&sbatch.draft, &line, NULL) == GO_ON)
-        job_draft_settle(&sbatch.draft);
+        job_draft_apply(draft, &line, NULL) == GO_ON)
+        job_draft_settle(draft);
     command_line_free(&line);
+}
+
+void fuzz_sbatch(const struct buf *input)
+{
+    struct sbatch sbatch = {0};
+    struct srun srun = {.relative = UNSET};
+    if (is_crowded(input))
+        return;
+    if (strstr(input->data, "#SRUN")) {
+        object_init(&step_plan_schema, &srun.plan);
+        draft_job(input, &srun.draft, &srun_command, "#SRUN");
+        srun_free(&srun);
+        return;
+    }
+    draft_job(input, &sbatch.draft, &sbatch_command, "#SBATCH");
     job_draft_free(&sbatch.draft);
     free(sbatch.export);
+}
+
+static void draft_reservation(const struct buf *input)
+{
+    const struct directive_syntax syntax = {"#RSUB", true, &rsub_options};
+    struct reservation_draft draft = {0};
+    struct command_line line = {0};
+    struct error err;
+    int bad_line;
+    request_init(&draft.request, REQUEST_RESERVE);
+    if (script_scan(input, &syntax, &line, &bad_line, &err) && !reads_a_file(&line) &&
+        !options_apply(&line, &draft, &draft.no_effect, &err))
+        reservation_draft_resources(&draft, NULL, &err);
+    command_line_free(&line);
+    reservation_draft_free(&draft);
 }
 
 void fuzz_qsub(const struct buf *input)
@@ -52,6 +85,7 @@ void fuzz_qsub(const struct buf *input)
     command_line_free(&line);
     draft_free(&draft);
     object_free(&context_schema, &context);
+    draft_reservation(input);
 }
 
 void fuzz_select(const struct buf *input)

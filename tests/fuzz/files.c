@@ -6,6 +6,8 @@
 #include "cli/import/format.h"
 #include "cli/import/slurm.h"
 #include "cli/pbs/qmgr_parse.h"
+#include "cli/slurm/srun.h"
+#include "sim/changes.h"
 #include "sim/swf.h"
 #include "targets.h"
 
@@ -26,6 +28,10 @@ void fuzz_qmgr(const struct buf *input)
     REQUIRE(text_equal(statement.edits.items[0].value, input->data));
     statement_free(&statement);
     buf_free(&line);
+    struct changes changes = {0};
+    if (!is_crowded(input))
+        changes_parse(&changes, input->data, &err);
+    changes_free(&changes);
 }
 
 static void import_slurm_text(struct import *import, const char *text)
@@ -62,13 +68,25 @@ void fuzz_import(const struct buf *input)
     struct buf plan = {0};
     import_init(&import, 1000);
     import.place.file = "site";
-    if (translate)
+    if (translate && !is_crowded(input))
         translate(&import, input->data);
     plan_format(&import.plan, &plan);
     import_free(&import);
     buf_free(&plan);
 }
 
+static void read_programs(char *path)
+{
+    enum { TASKS = 6 };
+    struct step_plan plan;
+    struct error err;
+    object_init(&step_plan_schema, &plan);
+    if (srun_read_programs(&(struct strings){&path, 1}, &plan.programs, &err))
+        srun_assign_programs(&plan.programs, TASKS, &err);
+    object_free(&step_plan_schema, &plan);
+}
+
+/* As a trace, and as the file of srun --multi-prog: both are read by their path. */
 void fuzz_swf(const struct buf *input)
 {
     struct workload workload;
@@ -79,6 +97,7 @@ void fuzz_swf(const struct buf *input)
     workload_init(&workload);
     swf_read(path, 0, &workload, &err);
     workload_free(&workload);
+    read_programs(path);
     free(path);
     close(fd);
 }

@@ -15,6 +15,7 @@ fuzz_target fuzz_wire, fuzz_server, fuzz_pmi;                 /* messages.c, ser
 fuzz_target fuzz_sbatch, fuzz_qsub, fuzz_select;              /* directives.c */
 fuzz_target fuzz_hosts, fuzz_units, fuzz_formula, fuzz_lists; /* values.c */
 fuzz_target fuzz_qmgr, fuzz_import, fuzz_swf;                 /* files.c */
+fuzz_target fuzz_words, fuzz_settings, fuzz_verdict;          /* words.c, settings.c, verdicts.c */
 
 struct target {
     const char *name;
@@ -26,5 +27,8 @@ extern const struct target targets[];
 
 /* Keeps the targets from any real cluster. */
 void targets_prepare(void);
+/* Whether to pass over an input that seems to name thousands of hosts, each of which costs as much
+ * as a usual input. A few are let through, to reach the limits. */
+bool is_crowded(const struct buf *input);
 
 #define REQUIRE(condition) ((condition) ? (void)0 : abort())

@@ -1,22 +1,25 @@
 /* The notations of single values. What can be written is checked to read back the same. */
 
-#include "cli/pbs/values.h"
+#include <ctype.h>
+
 #include "base/hostlist.h"
 #include "base/ranges.h"
 #include "base/units.h"
 #include "cli/pbs/depend.h"
 #include "cli/pbs/job_id.h"
+#include "cli/pbs/values.h"
 #include "cli/slurm/gres.h"
 #include "cli/slurm/layout.h"
 #include "cli/slurm/tables.h"
 #include "cli/slurm/times.h"
 #include "model/pattern.h"
 #include "model/stage.h"
+#include "model/step_plan.h"
 #include "sched/constraint.h"
 #include "sched/formula.h"
 #include "targets.h"
 
-enum { NOW = 1800000000, MOST_NUMBERS = 5000 };
+enum { NOW = 1800000000, MOST_NUMBERS = 200 };
 
 void fuzz_hosts(const struct buf *input)
 {
@@ -24,7 +27,7 @@ void fuzz_hosts(const struct buf *input)
     struct strings again = {0};
     struct buf text = {0};
     struct error err;
-    if (hostlist_expand(input->data, &hosts, &err)) {
+    if (!is_crowded(input) && hostlist_expand(input->data, &hosts, &err)) {
         hostlist_format(&hosts, &text);
         REQUIRE(hostlist_expand(buf_text(&text), &again, &err) && again.count == hosts.count);
         for (size_t i = 0; i < hosts.count; i++)
@@ -94,6 +97,7 @@ static void read_for_a_job(const char *text)
     depend_parse(text, &job.depend, &servers, &err);
     gres_parse(text, &job.demand.node_resources, &err);
     pattern_expand(text, &job, "head", &path);
+    route_expand(text, &job, (struct task_place){.node = "node"}, &path);
     object_free(&job_schema, &job);
     strings_free(&servers);
     buf_free(&path);
@@ -104,7 +108,9 @@ static void read_formats(const char *text)
     struct layout letters = {0};
     struct layout names = {0};
     layout_parse_letters(&letters, &squeue_fields, text);
-    layout_parse_names(&names, &squeue_fields, text);
+    /* Each unknown name costs a search of all the fields, and other lists are full of those. */
+    if (isupper((unsigned char)*text))
+        layout_parse_names(&names, &squeue_fields, text);
     layout_free(&letters);
     layout_free(&names);
 }
@@ -115,6 +121,8 @@ void fuzz_lists(const struct buf *input)
     struct job_id id;
     struct copies copies = {0};
     struct error err;
+    if (is_crowded(input))
+        return;
     ranges_parse(input->data, MOST_NUMBERS, &numbers, &err);
     job_id_parse(input->data, &id);
     copies_parse(input->data, &copies, &err);

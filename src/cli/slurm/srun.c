@@ -286,7 +286,7 @@ static int run_in_job(struct srun *srun)
     return status;
 }
 
-static void srun_free(struct srun *srun)
+void srun_free(struct srun *srun)
 {
     job_draft_free(&srun->draft);
     object_free(&step_plan_schema, &srun->plan);

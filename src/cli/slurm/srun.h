@@ -36,6 +36,7 @@ struct srun {
 extern const struct option_table srun_options;
 extern const struct draft_command srun_command;
 
+void srun_free(struct srun *srun);
 /* Whether the command line has the option, as against a variable. */
 bool srun_was_given(const struct srun *srun, const char *name);
 
