@@ -84,6 +84,7 @@ def main():
     parser.add_argument("--tally", type=Path, help="keep count in this file, and resume from it")
     parser.add_argument("--timeout", type=int, default=20, help="for one input, in wall time")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the fuzzer is stopped too
     tally = dict.fromkeys(options.targets, (0, 0)) | read_tally(options.tally)
     sound = list(options.targets)
     while due := [name for name in sound if tally[name][0] < options.seconds]:

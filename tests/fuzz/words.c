@@ -72,7 +72,7 @@ static void read_sacctmgr(const char *text, struct error *err)
     struct strings words = {0};
     bool is_split = split_quoted(text, " ", &words, err);
     for (enum entity entity = ENTITY_ACCOUNT; is_split && entity <= ENTITY_FILE; entity++) {
-        struct wish wish = {&(struct sacctmgr){0}, entity};
+        struct wish wish = {&(struct sacctmgr){.quiet = true}, entity};
         struct config_change change = {0};
         if (wish_parse(&wish, words.items, words.count, READ_EITHER, err))
             settings_edits(&wish.set, ~0U, &change.edits, err);

@@ -204,11 +204,12 @@ static void maintenance_keeps_a_node_that_is_deleted_and_joins_in_one_turn(void 
                 &cluster_node(&rig->core->cluster, "n1")->node.facts);
     assert_set(rig, CONFIG_NODE, "n2,n3,n4", "offline", "true");
     rig_reserve(rig, request_maintenance(rig, 10, 100, "n1"));
-    core_step(rig->core, &(struct event){EVENT_REQUEST, rig->now, 900, &as_root, &delete,
-                                         &(struct history){0}});
+    core_step(rig->core, &(struct event){EVENT_REQUEST, rig->now, 900, &as_root, .request = &delete,
+                                         .history = &(struct history){.more_after = 0}});
     assert_null(cluster_node(&rig->core->cluster, "n1"));
-    core_step(rig->core, &(struct event){EVENT_REPORT, rig->now, 901, &as_root,
-                                         .history = &(struct history){0}, .report = &hello});
+    core_step(rig->core,
+              &(struct event){EVENT_REPORT, rig->now, 901, &as_root,
+                              .history = &(struct history){.more_after = 0}, .report = &hello});
     assert_true(cluster_node(&rig->core->cluster, "n1")->node.connected);
     assert_int_equal(rig_job(rig, rig_submit(rig, request_for(1, 1, 0)))->state, JOB_PENDING);
     object_free(&request_schema, &delete);
