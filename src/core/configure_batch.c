@@ -8,6 +8,7 @@
 #include "core/hook_driver.h"
 #include "core/jobs.h"
 #include "core/reservations.h"
+#include "core/tenants.h"
 #include "sched/account_tree.h"
 #include "sched/reserved.h"
 
@@ -85,6 +86,15 @@ static bool jobs_may_forbid(const struct config_change *change)
            change->kind == CONFIG_NODE;
 }
 
+/* What is still being cleared from a node keeps that from being deleted, as a job does. */
+static void copy_strays(struct core *stage, const struct live_node *node)
+{
+    for (size_t i = 0; i < node->lodgers.count; i++)
+        if (!node->lodgers.items[i].job)
+            node_admit(stage, cluster_node(&stage->cluster, node->node.name),
+                       &node->node.tenants.items[i], NULL, stage->now);
+}
+
 /* With the jobs only if they can stand in the way, since they are most of the work. One that is
  * dormant can no more than its leader. */
 static struct core *stage_copy(const struct core *core, const struct request *request)
@@ -110,6 +120,8 @@ static struct core *stage_copy(const struct core *core, const struct request *re
         if (job->job.state != JOB_FINISHED)
             load_copy(stage, RECORD_JOB, &job->job);
     core_start(stage, core->last_job_id);
+    VEC_EACH (node, &cluster->nodes)
+        copy_strays(stage, *node);
     return stage;
 }
 

@@ -201,6 +201,12 @@ static void restore(struct core *core, struct live_step *live)
         tie_to(core, &live->tie, 0);
 }
 
+/* One may have finished as the server started, and nothing would drop a stage made after that. */
+static bool needs_stage(const struct job *job)
+{
+    return job->attended && job->state != JOB_FINISHED;
+}
+
 void steps_start(struct core *core)
 {
     for (struct tree_link *link = tree_first(&core->stepping->steps), *next; link; link = next) {
@@ -208,7 +214,7 @@ void steps_start(struct core *core)
         restore(core, STEP_OF(link, place));
     }
     EACH_JOB (job, core)
-        if (job->job.attended || stage_find(core, job->job.id))
+        if (needs_stage(&job->job) || stage_find(core, job->job.id))
             stage_expose(core, stage_of(core, job));
 }
 
@@ -243,8 +249,8 @@ static void follow_jobs(struct core *core)
 {
     for (struct tree_link *link = tree_first(&core->unsaved); link; link = tree_next(link)) {
         struct live_job *job = CONTAINER_OF(link, struct live_job, in_save);
-        bool needs_stage = job->job.attended && job->job.state != JOB_FINISHED;
-        struct stage *stage = needs_stage ? stage_of(core, job) : stage_find(core, job->job.id);
+        struct stage *stage =
+            needs_stage(&job->job) ? stage_of(core, job) : stage_find(core, job->job.id);
         if (stage)
             stage_stir(core, stage);
     }

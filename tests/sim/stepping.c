@@ -92,7 +92,14 @@ void check_steps(struct world *world, const struct core *core)
               step->ended || (job && job->job.run.number == step->run &&
                               (job->job.state == JOB_RUNNING || job->job.state == JOB_ENDING)));
     }
-    CHECK(world, CONSISTENT, core->stepping->stages.count <= core->jobs.count);
+    for (struct tree_link *link = tree_first(&core->stepping->stages); link;
+         link = tree_next(link)) {
+        const struct stage *stage = CONTAINER_OF(link, struct stage, by_job);
+        const struct job_entry *entry = index_find(&core->index, stage->id);
+        if (!entry || entry->awake != stage->job)
+            world_say(world, "job %d has left its stage", (int)stage->id);
+        CHECK(world, CONSISTENT, entry && entry->awake == stage->job);
+    }
 }
 
 void steps_describe(const struct core *core, struct buf *out)

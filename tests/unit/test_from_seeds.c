@@ -1,5 +1,6 @@
 /* The smallest cases of faults that the fault simulation has found. */
 
+#include "core/step_state.h"
 #include "hook_core.h"
 #include "model/codec.h"
 #include "reserving.h"
@@ -216,6 +217,53 @@ static void maintenance_keeps_a_node_that_is_deleted_and_joins_in_one_turn(void 
     object_free(&host_facts_schema, &hello.facts);
 }
 
+static void a_stray_run_refuses_all_of_a_batch_that_deletes_its_node(void **state)
+{
+    struct rig *rig = *state;
+    struct request batch = request_about(REQUEST_CONFIGURE_ALL, 0);
+    rig_hello(rig, "n2", "first", &(struct part_status){99, 1});
+    for (int i = 0; i < 2; i++) {
+        struct config_change *change = objects_add(&config_change_schema, &batch.changes);
+        *change = (struct config_change){CONFIG_DELETE, CONFIG_NODE};
+        strings_add(&change->names, i ? "n2" : "n1");
+    }
+    assert_int_equal(rig_ask(rig, &as_root, &batch), ERR_BUSY);
+    assert_non_null(rig_node(rig, "n1"));
+}
+
+static void load_copy(struct core *core, enum record_kind kind, const void *object)
+{
+    const struct schema *schema = record_schemas[kind];
+    void *copy = mem_alloc(1, schema->size);
+    struct buf bytes = {0};
+    struct error err;
+    codec_encode(schema, object, ATTR_DERIVED, &bytes);
+    object_init(schema, copy);
+    assert_true(codec_decode(schema, copy, bytes.data, bytes.size, &err));
+    assert_true(core_load(core, kind, copy));
+    buf_free(&bytes);
+    free(copy);
+}
+
+/* Its stage outlived it, and two minutes later cancelled a job that had been freed. */
+static void an_attended_job_that_ends_as_the_server_starts_gets_no_stage(void **state)
+{
+    struct rig *rig = *state;
+    struct request request = request_for(1, 1, 0);
+    request.job.attended = true;
+    request.job.holds = HOLD_USER;
+    request.job.deadline = rig->now + 100;
+    struct job job = *rig_job(rig, rig_submit(rig, request));
+    struct core *core = core_new(&rig->core->options, rig->now + 200);
+    load_copy(core, RECORD_SETTINGS, &rig->core->cluster.settings);
+    load_copy(core, RECORD_QUEUE, &rig->core->cluster.queues.items[0]->queue);
+    load_copy(core, RECORD_JOB, &job);
+    core_start(core, job.id);
+    assert_int_equal(job_find(core, job.id)->job.state, JOB_FINISHED);
+    assert_null(stage_find(core, job.id));
+    core_free(core);
+}
+
 static void a_suspended_job_resumes_on_a_node_that_a_roll_waits_for(void **state)
 {
     struct rig *rig = *state;
@@ -286,6 +334,8 @@ int main(void)
         RIG_TEST(a_start_is_not_tried_again_into_new_maintenance),
         RIG_TEST(a_new_claim_stands_beside_a_reservation_of_the_same_second),
         RIG_TEST(maintenance_keeps_a_node_that_is_deleted_and_joins_in_one_turn),
+        RIG_TEST(a_stray_run_refuses_all_of_a_batch_that_deletes_its_node),
+        RIG_TEST(an_attended_job_that_ends_as_the_server_starts_gets_no_stage),
         RIG_TEST(a_suspended_job_resumes_on_a_node_that_a_roll_waits_for),
         RIG_TEST(a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over),
         RIG_TEST(open_maintenance_keeps_its_hosts_when_the_date_goes_back),
