@@ -14,6 +14,8 @@ static bool translate(const struct statement *statement, struct config_change *c
     struct strings no_effect = {0};
     if (statement->verb > VERB_UNSET)
         return FAIL(err, ERR_USAGE, "that changes nothing: use set, unset, create or delete");
+    if (statement->kind == CONFIG_HOOK)
+        return FAIL(err, ERR_USAGE, "a simulation runs no hooks: leave that out");
     change->verb = verbs[statement->verb];
     change->kind = statement->kind;
     bool is_named = !config_is_single(change->kind);
