@@ -162,8 +162,8 @@ bool adopt_move(const struct launch *launch, pid_t pid, struct error *err)
 /* A process that has only just been born belongs where its parent is. */
 static void return_to_parent(pid_t pid)
 {
-    static const char *const controllers[] = {NULL,  "memory",  "cpuset",
-                                              "cpu", "devices", "freezer"};
+    static const char *const controllers[] = {NULL,      "memory",  "cpuset", "cpu",
+                                              "devices", "freezer", "pids"};
     struct buf status = read_about(pid, "status");
     const char *line = strstr(buf_text(&status), "\nPPid:");
     struct buf membership =

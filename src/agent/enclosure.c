@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/sched.h>
 #include <sched.h>
 #include <signal.h>
@@ -167,14 +168,38 @@ bool enclosure_set_affinity(const struct ints *cores, struct error *err)
     return ok;
 }
 
+/* The kernel holds forks to pids.max, but lets any number move in. */
+static bool check_processes(const struct cgroups *cgroups, const struct share *share,
+                            struct error *err)
+{
+    const struct cgroup *cgroup = cgroups_find(cgroups, ABILITY_PROCESS_LIMIT);
+    return !cgroup || !share->processes ||
+           cgroup_number(cgroup->path, "pids.current", NULL) <= share->processes ||
+           FAIL(err, ERR_BUSY,
+                "the job has reached max_job_processes, %" PRId64 " processes and threads",
+                share->processes);
+}
+
+/* With the protection that a site may give the agent, the kernel could find nothing to kill in a
+ * job that has reached its memory limit. */
+static void drop_oom_protection(void)
+{
+    struct error ignored;
+    if (cgroup_number("/proc/self", "oom_score_adj", NULL) < 0)
+        cgroup_write("/proc/self", "oom_score_adj", "0", &ignored);
+}
+
 bool enclosure_enter(const struct cgroups *cgroups, const struct share *share, bool placed,
                      struct error *err)
 {
+    drop_oom_protection();
     VEC_EACH (cgroup, cgroups)
         if (!(placed && cgroup->unified) &&
             !cgroup_write(cgroup->path, version_of(cgroup)->door, "0", err) &&
             !(errno == ENOENT && is_optional(cgroup) && !share->denied.count))
             return false;
+    if (!check_processes(cgroups, share, err))
+        return false;
     const struct cgroup *cpuset = cgroups_find(cgroups, ABILITY_CPU_SET);
     struct error ignored;
     /* Before Linux 6.3, one that is born in a CPU set keeps its parent's affinity. */

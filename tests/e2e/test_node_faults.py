@@ -177,6 +177,24 @@ def test_a_fork_bomb_stays_within_its_jobs_limit(node):
     assert not any(map(is_alive, members))
 
 
+def test_steps_do_not_take_a_job_past_its_process_limit(node):
+    need(node, "process_limit")
+    node.qmgr("set server max_job_processes = 1")
+    number = node.sbatch("exec srun touch ran", "-o", "out")
+    assert ending(node, number)[0] == "failed"
+    assert "max_job_processes, 1 " in (node.work / "out").read_text()
+    assert not (node.work / "ran").exists()
+
+
+def test_a_job_does_not_inherit_its_agents_protection_from_the_oom_killer(node):
+    try:
+        Path(f"/proc/{node.agent_pid('node1')}/oom_score_adj").write_text("-1000")
+    except PermissionError:
+        pytest.skip("protecting a process needs CAP_SYS_RESOURCE")
+    script = "cat /proc/self/oom_score_adj; srun cat /proc/self/oom_score_adj"
+    assert output(node, node.sbatch(script, "-o", "out")) == "0\n0\n"
+
+
 def test_a_launch_that_hangs_on_its_output_is_requeued_and_then_runs_once(node):
     node.qmgr("set server launch_timeout = 1")
     os.mkfifo(node.work / "pipe")
