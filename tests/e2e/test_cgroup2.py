@@ -19,7 +19,6 @@ CONTROLLED = {"memory_limit", "cpu_set", "cpu_weight", "process_limit"}
 @pytest.fixture
 def scope():
     """As systemd would delegate it. It comes before `stopped`, so that it goes after."""
-    Path(TOP, "cgroup.subtree_control").write_text("+memory +cpuset +cpu +pids")
     path = Path(TOP, "scope")
     path.mkdir()
     yield path
