@@ -96,7 +96,7 @@ static void make_wish(struct core *core, struct live_job *job, const struct hook
                       enum hook_wish wish)
 {
     struct run *run = &job->job.run;
-    if (run->hooks.wish != WISH_REMOVE)
+    if (wish == WISH_REMOVE || (run->hooks.wish != WISH_REMOVE && run->hooks.wish != WISH_FAIL))
         run->hooks.wish = wish;
     if (!run->note && result->ending == ENDING_ACCEPTED)
         run->note = text_format("hook %s asked for that", result->hook);
@@ -147,7 +147,7 @@ static void act_on_job(struct core *core, struct live_job *job, const struct hoo
         make_wish(core, job, result, WISH_NO_LAUNCH);
     else if (refused && result->event == HOOK_EXECJOB_EPILOGUE && !result->edits.rerun &&
              !job->job.run.requeue)
-        make_wish(core, job, result, WISH_REMOVE);
+        make_wish(core, job, result, WISH_FAIL);
     else if (refused && result->event == HOOK_EXECJOB_BEGIN && hook && hook->kind == HOOK_SLURM)
         hook_hold(core, job, "the server, since its Prolog failed");
 }

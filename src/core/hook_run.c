@@ -203,6 +203,9 @@ void hooks_take_status(struct core *core, struct live_job *job, struct part *par
 static void grant_wish(struct core *core, struct live_job *job)
 {
     struct run *run = &job->job.run;
+    /* An epilogue's result comes before the news that its run was lost or checkpointed. */
+    if (run->hooks.wish == WISH_FAIL)
+        run->hooks.wish = run->requeue ? WISH_NONE : WISH_REMOVE;
     if (run->outcome == OUTCOME_CANCELLED && run->stopped_by.user)
         return;
     if (run->hooks.wish == WISH_REMOVE) {

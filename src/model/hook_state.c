@@ -1,6 +1,6 @@
 #include "model/hook_state.h"
 
-static const char *const wish_words[] = {"none", "rerun", "remove", "no_launch", NULL};
+static const char *const wish_words[] = {"none", "rerun", "remove", "no_launch", "fail", NULL};
 
 static const struct attr job_attrs[] = {
     {ATTR(struct job_hooks, 1, screening, BOOL)},

@@ -14,8 +14,9 @@ struct job_hooks {
 enum hook_wish {
     WISH_NONE,
     WISH_RERUN,
-    WISH_REMOVE,    /* it deleted the job, or rejected its epilogue */
+    WISH_REMOVE,    /* it deleted the job */
     WISH_NO_LAUNCH, /* it rejected execjob_launch */
+    WISH_FAIL,      /* it rejected its epilogue: as REMOVE, unless the run is to be requeued */
 };
 
 struct run_hooks {

@@ -2,7 +2,7 @@
 
 from cluster import wait_until
 from hooking import add_hook, shown, stats
-from jobs import GATE, output
+from jobs import GATE, output, parent_of
 
 
 def wait_held(cluster, number):
@@ -81,6 +81,14 @@ def test_usage_is_summed_over_nodes_and_an_epilogue_can_fail_or_rerun_a_job(clus
     assert shown(cluster, wide)["resources_used"]["joules"] == 42
     assert (shown(cluster, again)["run_count"], shown(cluster, again)["Exit_status"]) == (2, 0)
     assert shown(cluster, bad)["Exit_status"] == -19
+
+
+def test_a_failed_epilogue_does_not_cost_a_lost_run_its_requeue(node):
+    add_hook(node, "tidy", "execjob_epilogue", "assert e.job.run_count > 1")
+    number = node.sbatch("[ -e began ] && exec echo again; echo $$ >began; sleep 300", "-o", "out")
+    node.kill(parent_of(int(node.wait_file("began"))))
+    assert output(node, number) == "again\n"
+    assert node.job(number)["earlier_runs"][0]["outcome"] == "node_failed"
 
 
 def test_preterm_can_refuse_a_user_but_not_root(node, users):
