@@ -86,11 +86,20 @@ class Submitter(threading.Thread):
         self.acknowledged = {}
         self.done = threading.Event()
 
+    def room(self):
+        """The server may stay dead for longer than a command waits."""
+        try:
+            return MOST_UNFINISHED - len(release_held(self.cluster))
+        except AssertionError as error:
+            if "cannot reach the server" not in str(error):
+                raise
+            return 0
+
     def run(self):
         chance = random.Random(SEED)
         serial = 0
         while not self.done.wait(0.05):
-            for _ in range(MOST_UNFINISHED - len(release_held(self.cluster))):
+            for _ in range(self.room()):
                 work, options = chance.choice(WORK)
                 name = f"j{(serial := serial + 1)}"
                 words = "--parsable", "-J", name, "-o", "/dev/null", *options
