@@ -96,13 +96,17 @@ static json_t *job_status(const void *object)
         return json_string("suspended");
     if (job->state == JOB_PENDING && job->holds)
         return json_string("held");
+    if (job_is_array(job) && !job->array.waiting.count)
+        return json_string("begun");
     return json_from_attr(schema_find(&job_schema, "state"), job);
 }
 
 static const struct extra job_extras[] = {
     {"label", "string", "As commands name it: 12, or 12_3 for a task.", job_label},
     {"user", "string", "Its owner's name.", job_user},
-    {"status", "string", "Its state; or held, or suspended; or once it has finished, its outcome.",
+    {"status", "string",
+     "Its state; or held, or suspended; or begun, for an array with no task left to start; or once "
+     "it has finished, its outcome.",
      job_status},
     {"cpus", "integer", "The CPUs that it has, or asks for.", job_cpus},
     {"hosts", "string", "Where it runs, ran or is planned to run, as a host list.", job_hosts},

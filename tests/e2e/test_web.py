@@ -232,6 +232,14 @@ def test_the_page(web, tmp_path):
         assert not browser.events("Runtime.exceptionThrown") + browser.events("Log.entryAdded")
 
 
+def test_an_array_whose_tasks_all_run_is_not_waiting(stopped):
+    web = Web(stopped, "--cpus", 2)
+    stopped.sbatch(SLEEP, "--array=1-2")
+    wait_until(
+        lambda: [job["status"] for job in web.get("jobs")["jobs"]] == ["begun", *["running"] * 2]
+    )
+
+
 def test_turning_it_on_and_off(stopped):
     cluster = stopped
     cluster.up()

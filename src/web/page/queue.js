@@ -58,7 +58,9 @@ function draw() {
     const text = [job.label, job.name, job.user, job.account, job.queue, job.status].join(" ");
     return words.every((word) => text.toLowerCase().includes(word));
   };
-  const chosen = jobs.filter(TABS[tab]).filter(matches).sort(inOrder);
+  // An array that has begun is shown by its tasks.
+  const listed = jobs.filter((job) => job.status !== "begun");
+  const chosen = listed.filter(TABS[tab]).filter(matches).sort(inOrder);
   update(byId("queue"), chosen.slice(0, MOST_ROWS).map(row));
   byId("queue-note").textContent = [
     !chosen.length && "No jobs.",
