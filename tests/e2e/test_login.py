@@ -1,5 +1,6 @@
 """Logging in to a node, pbs_attach, and a job's private /tmp."""
 
+import glob
 import os
 import resource
 import shutil
@@ -201,23 +202,28 @@ def outside_tmp(node, users):
     node.work = node.root / "work"
 
 
+def backing_of(name):
+    """The folder on the node that holds the private /tmp with that file."""
+    (found,) = wait_until(lambda: glob.glob(f"/tmp/berth.*/tmp/{name}"), name)
+    return Path(found).parents[1]
+
+
 def test_a_private_tmp_is_shared_within_the_job_and_removed(outside_tmp, users):
     node, user = outside_tmp, users[0]
     name = node.work.name
     files = f"/tmp/{name} /dev/shm/{name}"
-    older = running(node, "older", user=users[1], prelude="echo ${TMPDIR##*/} >older.folder")
+    older = running(node, "older", user=users[1], prelude=f"echo >/tmp/{name}.older")
     script = f"echo tmp >/tmp/{name}; echo shm >/dev/shm/{name}; srun cat {files} >seen\n"
-    number = node.sbatch(f"{script}echo ${{TMPDIR##*/}} >folder\n{GATE}", "-o", "out", user=user)
-    backing = Path("/tmp", node.wait_file("folder").strip())
+    number = node.sbatch(f"{script}{GATE}", "-o", "out", user=user)
     assert node.wait_file("seen") == log_in(node, user, f"cat {files}").stdout == "tmp\nshm\n"
-    assert (backing / "tmp" / name).exists() and not any(map(os.path.exists, files.split()))
+    backing = backing_of(name)
+    assert not any(map(os.path.exists, files.split()))
     assert log_in(node, users[1], f"cat {files}").stdout == ""
     assert node.run("ls", backing, user=user).returncode != 0
     (node.work / "go").touch()
     assert output(node, number) == "" and not backing.exists()
 
-    left = Path("/tmp", node.wait_file("older.folder").strip())
-    assert left.exists()
+    left = backing_of(f"{name}.older")
     node.kill(parent_of(older.pid))
     wait_until(lambda: not left.exists(), "a lost shepherd's /tmp to be removed")
 
