@@ -13,6 +13,7 @@
 #include "agent/hook_event.h"
 #include "agent/pmi.h"
 #include "agent/spare.h"
+#include "agent/spare_cgroups.h"
 #include "agent/stage.h"
 #include "agent/stage_output.h"
 #include "agent/task_environment.h"
@@ -183,6 +184,9 @@ void private_close(const struct record *record, struct private_mounts *mounts) {
 bool private_open(const struct site *site, const struct record *record, struct private_mounts *mounts, struct error *err) { return true; }
 void restraint_renew(struct restraint *restraint, struct family family) {}
 void restraint_stop_again(const struct restraint *restraint, struct family family) {}
+void spare_cgroups_give(const struct cgroups *part) {}
+void spare_cgroups_remove(void) {}
+void spare_cgroups_take(const struct cgroups *part) {}
 int spare_offer(int channel, struct charge *charge) { return -1; }
 void stage_output_discard(const struct launch *launch) {}
 char *stage_output_path(const struct launch *launch, int stream) { return NULL; }
