@@ -86,15 +86,6 @@ static bool jobs_may_forbid(const struct config_change *change)
            change->kind == CONFIG_NODE;
 }
 
-/* What is still being cleared from a node keeps that from being deleted, as a job does. */
-static void copy_strays(struct core *stage, const struct live_node *node)
-{
-    for (size_t i = 0; i < node->lodgers.count; i++)
-        if (!node->lodgers.items[i].job)
-            node_admit(stage, cluster_node(&stage->cluster, node->node.name),
-                       &node->node.tenants.items[i], NULL, stage->now);
-}
-
 /* With the jobs only if they can stand in the way, since they are most of the work. One that is
  * dormant can no more than its leader. */
 static struct core *stage_copy(const struct core *core, const struct request *request)
@@ -120,8 +111,6 @@ static struct core *stage_copy(const struct core *core, const struct request *re
         if (job->job.state != JOB_FINISHED)
             load_copy(stage, RECORD_JOB, &job->job);
     core_start(stage, core->last_job_id);
-    VEC_EACH (node, &cluster->nodes)
-        copy_strays(stage, *node);
     return stage;
 }
 
@@ -154,6 +143,18 @@ static size_t count_of_accounts(const struct config_changes *changes, size_t fro
     return end - from;
 }
 
+/* A stage has no agents, so it lacks the runs that are only being cleared from a node. Those keep
+ * the real one from being deleted. */
+static void copy_tenants(struct core *stage, const struct core *core, const struct strings *names)
+{
+    VEC_EACH (name, names) {
+        const struct live_node *real = cluster_node(&core->cluster, *name);
+        struct live_node *copy = cluster_node(&stage->cluster, *name);
+        if (real && copy && real->node.tenants.count && !copy->node.tenants.count)
+            node_admit(stage, copy, real->node.tenants.items, NULL, stage->now);
+    }
+}
+
 static bool make_all(struct call *call, struct core *core, struct error *err)
 {
     const struct request *request = call->request;
@@ -165,6 +166,9 @@ static bool make_all(struct call *call, struct core *core, struct error *err)
     core->is_amid_changes = true;
     for (size_t i = 0; ok && i < changes->count; i += MAX_OF(part.changes.count, 1)) {
         part.change = changes->items[i];
+        if (request->kind == REQUEST_CONFIGURE_ALL && part.change.kind == CONFIG_NODE &&
+            part.change.verb == CONFIG_DELETE)
+            copy_tenants(core, call->core, &part.change.names);
         part.changes = (struct config_changes){&changes->items[i], count_of_accounts(changes, i)};
         part.kind = part.changes.count ? REQUEST_CONFIGURE_ACCOUNTS : REQUEST_CONFIGURE;
         ok = make_part(call, core, &part, i, err);

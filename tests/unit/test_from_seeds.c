@@ -231,6 +231,22 @@ static void a_stray_run_refuses_all_of_a_batch_that_deletes_its_node(void **stat
     assert_non_null(rig_node(rig, "n1"));
 }
 
+static void so_does_a_run_that_a_halted_node_has_yet_to_clear(void **state)
+{
+    struct rig *rig = *state;
+    fill_the_only_node(rig);
+    assert_set(rig, CONFIG_NODE, "n1", "halted", "true");
+    struct request batch = request_about(REQUEST_CONFIGURE_ALL, 0);
+    for (int i = 0; i < 2; i++) {
+        struct config_change *change = objects_add(&config_change_schema, &batch.changes);
+        *change = (struct config_change){i ? CONFIG_DELETE : CONFIG_SET, CONFIG_NODE};
+        strings_add(&change->names, "n1");
+    }
+    edits_add(&batch.changes.items->edits, "priority", EDIT_SET, "5");
+    assert_int_equal(rig_ask(rig, &as_root, &batch), ERR_BUSY);
+    assert_int_equal(rig_node(rig, "n1")->node.priority, 0);
+}
+
 static void load_copy(struct core *core, enum record_kind kind, const void *object)
 {
     const struct schema *schema = record_schemas[kind];
@@ -335,6 +351,7 @@ int main(void)
         RIG_TEST(a_new_claim_stands_beside_a_reservation_of_the_same_second),
         RIG_TEST(maintenance_keeps_a_node_that_is_deleted_and_joins_in_one_turn),
         RIG_TEST(a_stray_run_refuses_all_of_a_batch_that_deletes_its_node),
+        RIG_TEST(so_does_a_run_that_a_halted_node_has_yet_to_clear),
         RIG_TEST(an_attended_job_that_ends_as_the_server_starts_gets_no_stage),
         RIG_TEST(a_suspended_job_resumes_on_a_node_that_a_roll_waits_for),
         RIG_TEST(a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over),
