@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -208,7 +209,7 @@ void errand_clear_scratch(const struct record *record, bool sandbox)
     struct errand errand = {remove_sandbox, REMOVE_SECONDS, &record->owner, record};
     errand_remove_folder(&record->owner, path);
     if (sandbox && !run_errand(&errand))
-        log_line("cannot remove the sandbox ~%s%s; remove it by hand",
-                 text_or(record->owner.user, ""), strrchr(path, '/'));
+        log_line("cannot remove the sandbox ~%s/berth.%" PRId64 ".%" PRId64 ".*; remove it by hand",
+                 text_or(record->owner.user, ""), record->status.job_id, record->status.run);
     free(path);
 }
