@@ -131,7 +131,8 @@ static bool disable_all(const char *base)
     struct error ignored;
     strings_split(&names, enabled, " \n");
     VEC_EACH (name, &names)
-        buf_printf(&wish, "-%s ", *name);
+        if (**name)
+            buf_printf(&wish, "-%s ", *name);
     bool ok = cgroup_write(base, "cgroup.subtree_control", buf_text(&wish), &ignored);
     buf_free(&wish);
     strings_free(&names);
