@@ -1,5 +1,5 @@
-"""kill -9 at random, of every kind of Berth's processes, under real jobs. `make test-kills` sets the
-count. The seed chooses the kinds, the pauses and the jobs, but cannot choose the timing."""
+"""kill -9 at random, of every kind of Berth's processes, under real jobs. `make test-kills` sets
+the count. The seed chooses the kinds, the pauses and the jobs, but cannot choose the timing."""
 
 import json
 import os
@@ -145,7 +145,9 @@ def check_job(job, began, ended):
         is_started = (number, earlier["number"]) in began
         assert not is_started or earlier["outcome"] == "node_failed", job
         assert not is_started or job.get("rerunnable", True), job
-    if run["outcome"] == "node_failed":
+    # A run whose epilogue's worker was killed ends as failed, whatever else befell it.
+    is_lost = run["outcome"] == "failed" and not run.get("has_status")
+    if run["outcome"] == "node_failed" or is_lost:
         assert job.get("rerunnable") is False, job
     else:
         assert (number, run["number"]) in ended, job
