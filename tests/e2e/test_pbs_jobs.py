@@ -1,5 +1,7 @@
 """qstat, and the commands that change jobs."""
 
+import json
+
 from cluster import wait_until
 from test_pbs_qsub import record
 
@@ -97,3 +99,13 @@ def test_jobs_from_sbatch(cluster):
     assert record(cluster, number)["Resource_List"]["nodect"] == 2
     cluster.out("qdel", number)
     assert cluster.finish(number)["run"]["outcome"] == "cancelled"
+
+
+def test_json_has_each_job_once_and_is_closed_only_if_whole(node):
+    first, second = (node.qsub("true", "-h") for _ in range(2))
+    text = node.out("qstat", "-f", "-F", "json", second, "workq")
+    assert [int(name.split(".")[0]) for name in json.loads(text)["Jobs"]] == [second, first]
+    assert text == json.dumps(json.loads(text), indent=2) + "\n"
+    assert "Jobs" not in json.loads(node.out("qstat", "-f", "-F", "json", "-u", "nobody"))
+    cut = node.run("qstat", "-f", "-F", "json", first, "@elsewhere")
+    assert cut.returncode != 0 and not cut.stdout.endswith("\n}\n")

@@ -86,7 +86,7 @@ static void take_job(void *state, const struct job *job, const struct reply *rep
 {
     struct listing *listing = state;
     if (listing->json) {
-        fputs(listing->ids.count ? ",\n" : "{\n  \"jobs\": [\n", stdout);
+        fputs(listing->ids.count ? ",\n    " : "{\n  \"jobs\": [\n    ", stdout);
         json_print_nested(json_from_object(&job_schema, job), 2);
     } else {
         add_row(&listing->table, job, reply->now);

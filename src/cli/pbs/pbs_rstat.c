@@ -205,13 +205,13 @@ static int run(struct rstat *rstat, const struct strings *ids)
 {
     struct reply cluster;
     int status = client_list_cluster(false, &cluster) ? 0 : pbs_report(&cluster.error, NULL);
+    rstat->listing.cluster = &cluster;
     rstat->listing.form = rstat->is_json ? FORM_JSON : FORM_LINES;
     if (status == 0 && ids->count == 0)
         status = list(rstat, NULL, cluster.server);
     for (size_t i = 0; status == 0 && i < ids->count; i++)
         status = list(rstat, ids->items[i], cluster.server);
-    if (status == 0)
-        listing_end(&rstat->listing, &cluster);
+    listing_end(&rstat->listing, status == 0);
     reply_free(&cluster);
     return status;
 }

@@ -248,6 +248,7 @@ static void run(struct pbsnodes *p, const struct strings *operands)
     bool ok = client_list_cluster(!marks || names_property(operands), &cluster) &&
               server_check(text_or(p->server, "default"), cluster.server, &cluster.error) &&
               find_names(p, operands, &cluster, &names);
+    p->listing.cluster = &cluster;
     p->listing.title = p->listing.form == FORM_DSV ? "Name=" : "";
     for (size_t i = 0; ok && i < names.count; i++) {
         if (marks)
@@ -255,9 +256,8 @@ static void run(struct pbsnodes *p, const struct strings *operands)
         else
             show(p, names.items[i], &cluster);
     }
-    if (ok)
-        listing_end(&p->listing, &cluster);
-    else
+    listing_end(&p->listing, ok);
+    if (!ok)
         p->status = pbs_report(&cluster.error, NULL);
     strings_free(&names);
     reply_free(&cluster);

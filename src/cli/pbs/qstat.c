@@ -263,6 +263,7 @@ static bool show_operand(struct qstat *q, char *operand, const struct reply *clu
 static void show_all(struct qstat *q, struct strings *operands)
 {
     struct reply cluster;
+    q->listing.cluster = &cluster;
     q->listing.title = q->queues ? "Queue: " : q->server ? "Server: " : "Job Id: ";
     q->listing.plural = q->queues ? "Queue" : q->server ? "Server" : "Jobs";
     q->listing.unwrapped = q->table.wide || q->table.one_line;
@@ -277,8 +278,7 @@ static void show_all(struct qstat *q, struct strings *operands)
         answered = answered && show_operand(q, *operand, &cluster);
     if (answered && q->limits)
         table_end_limits(&q->table);
-    if (answered)
-        listing_end(&q->listing, &cluster);
+    listing_end(&q->listing, answered);
     reply_free(&cluster);
 }
 
@@ -304,7 +304,6 @@ int qstat_main(int argc, char **argv)
     command_line_free(&line);
     strings_free(&q.users);
     free(q.listing.delimiter);
-    json_decref(q.listing.gathered);
     json_decref(q.contexts);
     return q.status;
 }

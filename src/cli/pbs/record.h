@@ -27,14 +27,16 @@ struct listing {
     const char *indent;
     bool unwrapped;
     char *delimiter;
-    json_t *gathered;
+    const struct reply *cluster;
+    json_t *printed; /* the names in the JSON so far, since each may come only once */
 };
 
 /* For -F. */
 bool listing_set_form(void *listing, const char *value, struct error *err);
-/* Prints the record, or keeps it for listing_end(). Drops the reference. */
+/* Prints the record, and drops the reference. */
 void listing_add(struct listing *listing, const char *name, json_t *record);
-void listing_end(struct listing *listing, const struct reply *reply);
+/* JSON that is not whole is left open, so that no program takes it for all there is. */
+void listing_end(struct listing *listing, bool is_whole);
 
 /* One word of exactly `width` characters and a space; negative is left-aligned. NULL shows --. */
 void print_cell(const char *text, int width);

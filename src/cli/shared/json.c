@@ -130,7 +130,7 @@ void json_print_nested(json_t *value, int depth)
     for (const char *line = buf_text(&text); *line;) {
         size_t size = strcspn(line, "\n");
         size += line[size] == '\n';
-        printf("%*s%.*s", 2 * depth, "", (int)size, line);
+        printf("%*s%.*s", line == text.data ? 0 : 2 * depth, "", (int)size, line);
         line += size;
     }
     buf_free(&text);

@@ -15,7 +15,8 @@ json_t *json_from_attr(const struct attr *attr, const void *object);
 
 /* Prints it indented, with a newline, and drops the reference. */
 void json_print(json_t *value);
-/* The same, as an item `depth` levels within what the caller prints, and with no newline. */
+/* The same with no newline, as an item `depth` levels deep whose first line the caller has begun.
+ */
 void json_print_nested(json_t *value, int depth);
 /* These two write it on one line, and drop the reference too. */
 void json_print_line(json_t *value);
