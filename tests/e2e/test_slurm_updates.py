@@ -127,3 +127,12 @@ def test_a_partitions_nodes_and_a_cancelled_reboot(cluster):
     assert refusal(cluster, "scontrol", "cancel_reboot", "node2")[0] == 1
     update(cluster, "node=node1", "state=cancel_reboot")
     assert turns() == ["skipped", "skipped"]
+
+
+def test_an_update_keeps_the_counts_that_it_does_not_name(cluster):
+    script = "echo $SLURM_NTASKS $SLURM_OVERCOMMIT > counts"
+    job = wrap(cluster, script, "--hold", "--overcommit", "-N1", "-n64")
+    update(cluster, f"jobid={job}", "excnodelist=node1")
+    cluster.out("scontrol", "release", job)
+    cluster.finish(job)
+    assert (cluster.work / "counts").read_text() == "64 1\n"

@@ -237,6 +237,12 @@ const struct job_key *job_key_find(const char *word)
     return NULL;
 }
 
+bool job_key_reshapes(const struct job_key *key)
+{
+    return key->offset == SHAPE || key->offset == JOB(demand.required_hosts) ||
+           key->offset == JOB(demand.node_resources);
+}
+
 void describe_job_keys(struct entries *entries)
 {
     for (size_t i = 0; i < COUNT_OF(keys); i++)

@@ -8,6 +8,7 @@ struct job_edit {
     struct job job;
     struct shape shape;
     bool is_whole_array;
+    bool is_reshaped; /* its demand must be made anew from `shape` */
 };
 
 struct job_key {
@@ -21,4 +22,7 @@ struct job_key {
 
 /* The first that starts with the user's word, or NULL. */
 const struct job_key *job_key_find(const char *word);
+/* Whether it bears on the counts of nodes, tasks or GPUs. */
+bool job_key_reshapes(const struct job_key *key);
+
 extern const struct unkept unkept_job_keys[];

@@ -52,6 +52,9 @@ static int edit(struct job_edit *draft, const struct assignment *change, struct 
         const char *cause = strchr(err.text, '\n');
         return complain_of_value(change, cause ? cause + 1 : err.text);
     }
+    /* A shape leaves out what options such as --overcommit say. PBS's select names everything. */
+    if (text_equal(key->attribute, "demand"))
+        draft->is_reshaped |= job_key_reshapes(key) || draft->job.dialect != DIALECT_SLURM;
     add_once(changed, key->attribute);
     if (key->also)
         add_once(changed, key->also);
@@ -69,10 +72,10 @@ static int make_request(struct job *job, const struct assignments *changes, stru
     object_init(&job_schema, job);
     for (size_t i = 0; status == GO_ON && i < changes->count; i++)
         status = edit(&draft, &changes->items[i], &request->changed);
-    if (status == GO_ON && strings_contain(&request->changed, "demand")) {
+    if (status == GO_ON && draft.is_reshaped)
         shape_apply(&draft.shape, &draft.job);
+    if (strings_contain(&request->changed, "demand"))
         add_once(&request->changed, "spellings");
-    }
     request->job = draft.job;
     request->wait_over_limit = true;
     request->refuse_unfit = strings_contain(&request->changed, "demand") &&
@@ -187,6 +190,7 @@ int find_named_jobs(const char *name, const char *user, struct job_names *names)
         return complain("Invalid UserID: %s", user);
     }
     int status = GO_ON;
+    strings_add(&selection.names, name);
     if (!selection_fetch(&selection, UNSET, &reply))
         status = complain_of_refusal("slurm_load_jobs error: ", &reply.error);
     add_named(&reply, name, !user && reply.role < ROLE_OPERATOR, names);
