@@ -1,6 +1,7 @@
 """What scripts read from the Slurm commands besides their usual tables."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 from slurm import field, finished, held, lines, refusal, running, wrap
 
@@ -107,3 +108,19 @@ def test_history_by_size_and_by_what_was_asked(cluster):
 
     words = ("-nP", "show", "trans", "accounts=org", "format=action,where")
     assert lines(cluster, "sacctmgr", *words) == ["Add Accounts|org"]
+
+
+def test_arrays_keep_their_place_among_other_jobs(node):
+    before, array, after = held(node), held(node, "-a", "1-2"), held(node)
+    assert rows(node, "-o", "jobid") == [str(before), f"{array}_[1-2]", str(after)]
+    told = node.run("scancel", "-v", "--me").stderr.splitlines()
+    assert [int(line.split()[-1]) for line in told] == [before, array, after]
+
+
+def test_yesterday_starts_at_midnight_when_the_clocks_change(node):
+    """In this zone it is about noon, and the clocks went forward early yesterday."""
+    now = datetime.now(UTC)
+    day = (now - timedelta(days=1)).timetuple().tm_yday - 1
+    zone = f"AAA{now.hour - 12}BBB,{day}/2,{(day + 100) % 365}/2"
+    heading = lines(node, "sreport", "cluster", "utilization", env={"TZ": zone})[1]
+    assert heading.split()[2].endswith("T00:00:00")

@@ -11,9 +11,12 @@
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/json_rows.h"
 #include "cli/slurm/program.h"
+#include "cli/slurm/tables.h"
 #include "cli/slurm/times.h"
 
 #define USUAL_FIELDS "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
+
+enum { JOBS_AT_ONCE = 500 };
 
 /* With no start, the period is all of history for named jobs, this moment for states, and otherwise
  * today. States and a start alone mean that one moment. */
@@ -27,7 +30,7 @@ static void settle_defaults(struct sacct *sacct)
     else if (sacct->start == UNSET && sacct->statuses)
         sacct->start = MIN_OF(time(NULL) + 1, sacct->end);
     else if (sacct->start == UNSET)
-        date_parse("today", DATE_TODAY, &sacct->start);
+        sacct->start = date_day_start(time(NULL));
     selection->with_repeats = sacct->duplicates;
     if (sacct->all_users)
         selection->uids.count = 0;
@@ -109,39 +112,83 @@ static struct run *truncate_runs(const struct sacct *sacct, struct rows *rows)
     return runs;
 }
 
-static int print(const struct sacct *sacct, const struct layout *layout, struct rows *rows)
+/* A table keeps lines and not jobs, since history may hold millions. Jobs wait here only so that
+ * their steps can be fetched together. */
+struct progress {
+    struct sacct *sacct;
+    struct jobs waiting;
+    struct printout printout;
+    struct error error;
+    int status;
+};
+
+static void add_rows(struct progress *progress, struct rows *rows)
 {
-    if (sacct->file)
-        return sacct_files_print(sacct->file, !sacct->table.no_header, rows);
+    const struct sacct *sacct = progress->sacct;
     struct run *runs = sacct->truncates ? truncate_runs(sacct, rows) : NULL;
-    if (sacct->json) {
+    if (sacct->file)
+        progress->status = sacct_files_print(sacct->file, !sacct->table.no_header, rows);
+    else if (sacct->json)
         json_rows_print("jobs", accounted_job_members, rows);
-    } else {
-        sacct_table_print_titles(&sacct->table, layout);
-        layout_print_rows(layout, rows);
-    }
+    else
+        printout_add(&progress->printout, rows);
     free(runs);
-    return 0;
+}
+
+static void add_jobs(struct progress *progress, const struct jobs *jobs, const struct reply *reply)
+{
+    struct sacct *sacct = progress->sacct;
+    struct rows rows = {0};
+    bool needs_steps = !sacct->no_steps || layout_has(progress->printout.layout, "DerivedExitCode");
+    if (!progress->error.code &&
+        (!needs_steps || step_listing_fetch(&sacct->steps, jobs, true, &progress->error))) {
+        VEC_EACH (job, jobs)
+            add_job(sacct, job_row(reply, job), &rows);
+        add_rows(progress, &rows);
+    }
+    VEC_FREE(&rows);
+    step_listing_free(&sacct->steps);
+}
+
+static void add_waiting(struct progress *progress, const struct reply *reply)
+{
+    if (progress->waiting.count)
+        add_jobs(progress, &progress->waiting, reply);
+    VEC_EACH (job, &progress->waiting)
+        object_free(&job_schema, job);
+    VEC_FREE(&progress->waiting);
+}
+
+static void take_job(void *state, const struct job *job, const struct reply *reply)
+{
+    struct progress *progress = state;
+    client_keep_job(&progress->waiting, job, reply);
+    if (progress->waiting.count == JOBS_AT_ONCE)
+        add_waiting(progress, reply);
 }
 
 static int list(struct sacct *sacct, const struct layout *layout)
 {
-    bool needs_steps = !sacct->no_steps || layout_has(layout, "DerivedExitCode");
+    struct progress progress = {sacct, .printout.layout = layout};
+    struct selection selection = sacct->selection;
     struct reply reply;
-    struct rows rows = {0};
-    int status;
-    if (selection_fetch(&sacct->selection, sacct->start, &reply) &&
-        (!needs_steps || step_listing_fetch(&sacct->steps, &reply.jobs, true, &reply.error))) {
-        VEC_EACH (job, &reply.jobs)
-            add_job(sacct, job_row(&reply, job), &rows);
-        status = print(sacct, layout, &rows);
-    } else {
-        status = complain_of_refusal("sacct: error: ", &reply.error);
+    bool is_table = !sacct->file && !sacct->json;
+    selection.take = is_table ? take_job : NULL;
+    selection.taker = &progress;
+    ranking_start(&progress.printout.ranking, &squeue_fields, "arrayjobid");
+    if (!selection_fetch(&selection, sacct->start, &reply))
+        progress.error = reply.error;
+    add_waiting(&progress, &reply);
+    add_jobs(&progress, &reply.jobs, &reply);
+    if (progress.error.code) {
+        progress.status = complain_of_refusal("sacct: error: ", &progress.error);
+    } else if (is_table) {
+        sacct_table_print_titles(&sacct->table, layout);
+        printout_print(&progress.printout);
     }
-    VEC_FREE(&rows);
-    step_listing_free(&sacct->steps);
+    printout_free(&progress.printout);
     reply_free(&reply);
-    return status;
+    return progress.status;
 }
 
 int sacct_main(int argc, char **argv)

@@ -105,26 +105,34 @@ static bool is_held_by(const struct config_change *change, const struct job *job
     return held;
 }
 
+struct obstacles {
+    const struct config_change *deletion;
+    bool any;
+};
+
+static void report_if_active(void *state, const struct job *job, const struct reply *reply)
+{
+    struct obstacles *obstacles = state;
+    if (job->state == JOB_FINISHED || !is_held_by(obstacles->deletion, job))
+        return;
+    if (!obstacles->any)
+        report(" Error with request: Job(s) active, cancel job(s) before remove");
+    report("  JobID = %-10" PRId64 " C = %-10s A = %-10s U = %-9s", job->id, cluster_name(reply),
+           text_or(job->account, ""), job->owner.user);
+    obstacles->any = true;
+}
+
 /* False if no job stands in the way of the deletion. */
 static bool report_active_jobs(const struct config_change *change)
 {
+    struct obstacles obstacles = {change};
     struct request request;
     struct reply reply;
-    bool any = false;
     request_init(&request, REQUEST_LIST_JOBS);
-    client_list_jobs(&request, &reply);
-    VEC_EACH (job, &reply.jobs) {
-        if (job->state == JOB_FINISHED || !is_held_by(change, job))
-            continue;
-        if (!any)
-            report(" Error with request: Job(s) active, cancel job(s) before remove");
-        report("  JobID = %-10" PRId64 " C = %-10s A = %-10s U = %-9s", job->id,
-               cluster_name(&reply), text_or(job->account, ""), job->owner.user);
-        any = true;
-    }
+    client_each_job(&request, report_if_active, &obstacles, &reply);
     request_free(&request);
     reply_free(&reply);
-    return any;
+    return obstacles.any;
 }
 
 int proposal_settle(const struct wish *wish, struct proposal *proposal, const char *doing)

@@ -56,24 +56,55 @@ static bool is_chosen(const struct scancel *scancel, enum request_kind kind, con
            (!scancel->interactive || is_confirmed(scancel, row));
 }
 
-static int choose_targets(const struct scancel *scancel, struct request *request)
+/* Of the jobs outside arrays, of which there may be a million, it keeps only the ids. */
+struct choice {
+    const struct scancel *scancel;
+    enum request_kind kind;
+    struct ints ids;
+};
+
+static void take_job(void *state, const struct job *job, const struct reply *reply)
 {
-    const struct selection *selection = &scancel->selection;
-    struct job_refs *targets = &request->targets;
-    struct reply reply;
-    int status = GO_ON;
-    if (!has_filters(selection) && !scancel->interactive) {
-        VEC_EACH (name, &selection->jobs)
-            targets_add(targets, &name->ref);
-        return status;
-    }
-    if (!selection_fetch(selection, UNSET, &reply))
-        status = complain_of_refusal("slurm_load_jobs error: ", &reply.error);
-    VEC_EACH (job, &reply.jobs) {
-        struct row row = job_row(&reply, job);
-        if (status == GO_ON && is_chosen(scancel, request->kind, &row))
+    struct choice *choice = state;
+    struct row row = job_row(reply, job);
+    if (is_chosen(choice->scancel, choice->kind, &row))
+        *VEC_ADD(&choice->ids) = job->id;
+}
+
+/* Oldest first, with each array's tasks together. */
+static void add_chosen(const struct choice *choice, const struct reply *reply,
+                       struct job_refs *targets)
+{
+    size_t next = 0;
+    VEC_EACH (job, &reply->jobs) {
+        struct row row = job_row(reply, job);
+        while (next < choice->ids.count && choice->ids.items[next] < array_or_job_id(job))
+            VEC_ADD(targets)->id = choice->ids.items[next++];
+        if (is_chosen(choice->scancel, choice->kind, &row))
             targets_add_listed(targets, job);
     }
+    while (next < choice->ids.count)
+        VEC_ADD(targets)->id = choice->ids.items[next++];
+}
+
+static int choose_targets(const struct scancel *scancel, struct request *request)
+{
+    struct selection selection = scancel->selection;
+    struct choice choice = {scancel, request->kind};
+    struct reply reply;
+    int status = GO_ON;
+    if (!has_filters(&selection) && !scancel->interactive) {
+        VEC_EACH (name, &selection.jobs)
+            targets_add(&request->targets, &name->ref);
+        return status;
+    }
+    selection.take = scancel->interactive ? NULL : take_job;
+    selection.taker = &choice;
+    if (selection_fetch(&selection, UNSET, &reply))
+        add_chosen(&choice, &reply, &request->targets);
+    else
+        status = complain_of_refusal("slurm_load_jobs error: ", &reply.error);
+    VEC_FREE(&choice.ids);
     reply_free(&reply);
     return status;
 }

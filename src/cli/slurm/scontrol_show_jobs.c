@@ -138,8 +138,11 @@ int show_steps(const struct scontrol *scontrol, const char *name)
     return status;
 }
 
-static void print_completing(const struct job *job, int64_t now)
+static void print_if_completing(void *state, const struct job *job, const struct reply *reply)
 {
+    if (job->state != JOB_ENDING)
+        return;
+    int64_t now = reply->now;
     struct strings hosts = {0};
     struct buf line = {0};
     int64_t since = job->run.stopped_at ? job->run.stopped_at : now;
@@ -160,12 +163,11 @@ static void print_completing(const struct job *job, int64_t now)
 int scontrol_completing(const struct scontrol *scontrol)
 {
     struct reply reply;
-    int status = selection_fetch(&(struct selection){0}, UNSET, &reply)
+    int status = selection_fetch(&(struct selection){.take = print_if_completing}, UNSET, &reply)
                      ? 0
                      : complain_of_refusal("slurm_load_jobs error: ", &reply.error);
     VEC_EACH (job, &reply.jobs)
-        if (job->state == JOB_ENDING)
-            print_completing(job, reply.now);
+        print_if_completing(NULL, job, &reply);
     reply_free(&reply);
     return status;
 }

@@ -48,13 +48,22 @@ struct sorting {
     struct jobs kept;
 };
 
+static bool is_selected(const struct selection *selection, const struct job *job,
+                        const struct reply *reply)
+{
+    struct row row = job_row(reply, job);
+    return selection_has(selection, &row);
+}
+
+/* With repeats, an earlier run may pass tests that the job now fails. */
 static void take_or_keep(void *state, const struct job *job, const struct reply *reply)
 {
     struct sorting *sorting = state;
     const struct selection *selection = sorting->selection;
-    if (selection->take && !selection->jobs.count && !job->array.id && !job_is_array(job))
+    bool stands_alone = !selection->jobs.count && !job->array.id && !job_is_array(job);
+    if (stands_alone && selection->take)
         selection->take(selection->taker, job, reply);
-    else
+    else if (!stands_alone || selection->with_repeats || is_selected(selection, job, reply))
         client_keep_job(&sorting->kept, job, reply);
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/units.h"
 #include "cli/shared/client.h"
@@ -16,7 +17,7 @@
 
 #define RULE "--------------------------------------------------------------------------------"
 
-enum { DAY = 86400, PERCENT_WIDTH = 20 };
+enum { PERCENT_WIDTH = 20 };
 
 static bool set_count(void *count, const char *value, struct error *err)
 {
@@ -84,10 +85,9 @@ void sreport_describe_reports(struct entries *entries)
 
 static bool settle_period(struct usage_choice *choice, struct error *err)
 {
-    int64_t today;
-    date_parse("today", DATE_TODAY, &today);
+    int64_t today = date_day_start(time(NULL));
     if (choice->since == UNSET)
-        choice->since = today - DAY;
+        choice->since = date_day_start(today - 1);
     /* Slurm's default end is midnight, which leaves nothing of a period that starts today. */
     if (choice->until == UNSET)
         date_parse(choice->since < today ? "today" : "tomorrow", DATE_TODAY, &choice->until);

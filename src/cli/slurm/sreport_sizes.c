@@ -58,6 +58,23 @@ static void add_run(const struct sreport *sreport, unsigned by, const struct row
         sreport->sizes.counts_jobs ? 1 : job_cpus(row) * MIN_OF(seconds, job_elapsed(row))};
 }
 
+struct sampler {
+    const struct sreport *sreport;
+    unsigned by;
+    struct samples *samples;
+};
+
+static void add_job(void *state, const struct job *job, const struct reply *reply)
+{
+    const struct sampler *sampler = state;
+    struct row row = {.reply = reply, .job = job, .run = &job->run, .task = UNSET};
+    add_run(sampler->sreport, sampler->by, &row, sampler->samples);
+    VEC_EACH (run, &job->earlier_runs) {
+        row.run = run;
+        add_run(sampler->sreport, sampler->by, &row, sampler->samples);
+    }
+}
+
 static int compare_labels(const void *a, const void *b)
 {
     return strcmp(((const struct sample *)a)->label, ((const struct sample *)b)->label);
@@ -66,22 +83,20 @@ static int compare_labels(const void *a, const void *b)
 static bool gather(struct sreport *sreport, unsigned by, struct samples *samples, struct error *err)
 {
     struct selection *jobs = &sreport->sizes.jobs;
+    struct sampler sampler = {sreport, by, samples};
     struct reply reply;
     jobs->with_repeats = true;
     VEC_EACH (name, &sreport->choice.queues)
         strings_add(&jobs->partitions, *name);
     VEC_EACH (name, &sreport->choice.qos)
         strings_add(&jobs->qos, *name);
-    bool ok = selection_fetch(jobs, sreport->choice.since, &reply);
+    struct selection taking = *jobs;
+    taking.take = add_job;
+    taking.taker = &sampler;
+    bool ok = selection_fetch(&taking, sreport->choice.since, &reply);
     *err = reply.error;
-    VEC_EACH (job, &reply.jobs) {
-        struct row row = {.reply = &reply, .job = job, .run = &job->run, .task = UNSET};
-        add_run(sreport, by, &row, samples);
-        VEC_EACH (run, &job->earlier_runs) {
-            row.run = run;
-            add_run(sreport, by, &row, samples);
-        }
-    }
+    VEC_EACH (job, &reply.jobs)
+        add_job(&sampler, job, &reply);
     reply_free(&reply);
     if (samples->count)
         qsort(samples->items, samples->count, sizeof *samples->items, compare_labels);

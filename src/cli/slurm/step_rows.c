@@ -177,7 +177,9 @@ void step_listing_free(struct step_listing *listing)
 bool step_rows_running(const struct selection *selection, struct reply *reply,
                        struct step_listing *listing, struct rows *rows)
 {
-    if (!selection_fetch(selection, UNSET, reply) ||
+    struct selection started = *selection;
+    started.statuses = ~STATUS_BIT(STATUS_PENDING);
+    if (!selection_fetch(&started, UNSET, reply) ||
         !step_listing_fetch(listing, &reply->jobs, false, &reply->error))
         return false;
     VEC_EACH (job, &reply->jobs) {

@@ -161,6 +161,13 @@ static int64_t moment_of(struct tm parts)
     return MAX_OF(mktime(&parts), 0);
 }
 
+int64_t date_day_start(int64_t when)
+{
+    struct tm parts = local_time(when);
+    parts.tm_hour = parts.tm_min = parts.tm_sec = 0;
+    return moment_of(parts);
+}
+
 bool date_parse(const char *text, enum date_lean lean, int64_t *when)
 {
     int64_t now = time(NULL);

@@ -20,6 +20,8 @@ enum date_lean { DATE_TODAY, DATE_NEXT };
 
 /* 2030-01-02T03:04:05, 01/02/30, 16:00, noon, tomorrow, now+2hours and the like, in local time. */
 bool date_parse(const char *text, enum date_lean lean, int64_t *when);
+/* The local midnight at or before it. */
+int64_t date_day_start(int64_t when);
 /* As SLURM_TIME_FORMAT says. */
 void date_format(int64_t when, struct buf *out);
 /* The line that opens a long listing. */
