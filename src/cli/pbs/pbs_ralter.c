@@ -44,19 +44,11 @@ static int send_changes(struct reservation_draft *draft, const struct reservatio
 {
     struct request *request = &draft->request;
     struct reply reply;
-    int status = 0;
     text_set(&request->reservation.queue, old->queue);
     bool ok = client_call(request, &reply);
     if (!request->dry_run && (ok || reply.error.code == ERR_NO_ROOM))
         printf("pbs_ralter: %s.%s %s\n", old->queue, reply.server, ok ? "CONFIRMED" : "DENIED");
-    if (ok) {
-        reservation_print_impact(&reply, request->dry_run);
-    } else if (reply.error.code == ERR_NO_ROOM) {
-        report("pbs_ralter: %s", reply.error.text);
-        status = draft->waits && !request->dry_run ? 0 : EXIT_FAILURE;
-    } else {
-        status = reservation_report(&reply.error, NULL);
-    }
+    int status = reservation_conclude(draft, &reply);
     reply_free(&reply);
     return status;
 }

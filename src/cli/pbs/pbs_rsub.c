@@ -130,24 +130,15 @@ static bool complete(struct reservation_draft *draft, struct error *err)
     return ok;
 }
 
-/* With -I, scripts read DENIED and expect success. */
 static int submit(struct reservation_draft *draft)
 {
     struct request *request = &draft->request;
     struct reply reply;
-    int status = 0;
     bool ok = client_call(request, &reply);
     if (reply.job_id && (ok || reply.error.code == ERR_NO_ROOM))
         printf("%c%" PRId64 ".%s %s\n", reservation_letter(&request->reservation), reply.job_id,
                reply.server, ok ? "CONFIRMED" : "DENIED");
-    if (ok) {
-        reservation_print_impact(&reply, request->dry_run);
-    } else if (reply.error.code == ERR_NO_ROOM) {
-        report("pbs_rsub: %s", reply.error.text);
-        status = draft->waits && !request->dry_run ? 0 : EXIT_FAILURE;
-    } else {
-        status = reservation_report(&reply.error, NULL);
-    }
+    int status = reservation_conclude(draft, &reply);
     reply_free(&reply);
     return status;
 }

@@ -27,8 +27,10 @@ static bool add_item(struct qrun *qrun, char *item, struct error *err)
     struct strings no_effect = {0};
     struct chunk *chunk = objects_add(&chunk_schema, &qrun->given.chunks);
     size_t size = strlen(item);
-    if (*item == '(' && item[size - 1] == ')')
-        item++ [size - 1] = '\0';
+    if (*item == '(' && item[size - 1] == ')') {
+        item[size - 1] = '\0';
+        item++;
+    }
     strings_split(&fields, item, ":");
     bool ok = chunk_set(chunk, "host", fields.count ? fields.items[0] : "", &no_effect, err);
     for (size_t i = 1; ok && i < fields.count; i++) {

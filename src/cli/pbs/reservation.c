@@ -169,7 +169,8 @@ static void print_cost(const struct impact *impact, int64_t now)
     buf_free(&line);
 }
 
-void reservation_print_impact(const struct reply *reply, bool dry_run)
+/* Says what maintenance hits: on standard error, or in full on standard output for a dry run. */
+static void print_impact(const struct reply *reply, bool dry_run)
 {
     const struct impact *impact = &reply->impact;
     struct buf line = {0};
@@ -195,4 +196,18 @@ void reservation_print_impact(const struct reply *reply, bool dry_run)
     if (dry_run)
         print_cost(impact, reply->now);
     buf_free(&line);
+}
+
+/* With -I, scripts read DENIED and expect success. */
+int reservation_conclude(const struct reservation_draft *draft, const struct reply *reply)
+{
+    bool dry_run = draft->request.dry_run;
+    if (reply->error.code == ERR_NONE) {
+        print_impact(reply, dry_run);
+        return 0;
+    }
+    if (reply->error.code != ERR_NO_ROOM)
+        return reservation_report(&reply->error, NULL);
+    report("%s: %s", program_invocation_short_name, reply->error.text);
+    return draft->waits && !dry_run ? 0 : EXIT_FAILURE;
 }

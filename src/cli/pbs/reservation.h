@@ -38,5 +38,5 @@ bool reservation_request(struct request *request, enum request_kind kind, const 
 void reservation_id_of_job(const struct job *job, json_t *known, struct buf *out);
 /* Prints PBS's words for it and then the cause, and returns the exit status. */
 int reservation_report(const struct error *err, const char *object);
-/* Says what maintenance hits: on standard error, or in full on standard output for a dry run. */
-void reservation_print_impact(const struct reply *reply, bool dry_run);
+/* Tells what the draft hits, or why it was refused, and returns the exit status. */
+int reservation_conclude(const struct reservation_draft *draft, const struct reply *reply);

@@ -8,6 +8,7 @@
 #include "base/ranges.h"
 #include "base/units.h"
 #include "cli/slurm/names.h"
+#include "cli/slurm/program.h"
 
 static const char *const kinds[] = {
     [DEPEND_AFTER] = "after",
@@ -111,9 +112,8 @@ bool set_dependency(void *target, const char *value, struct error *err)
     job->depend.awaited = 0;
     pairs_set(&job->spellings, "dependency", none ? NULL : value);
     const char *fault = none ? NULL : parse(value, &job->depend);
-    return !fault ||
-           FAIL(err, ERR_BAD_VALUE,
-                "Batch job submission failed: Job dependency problem\n'%.80s' %s", value, fault);
+    return !fault || FAIL(err, ERR_BAD_VALUE, BATCH_REFUSED "Job dependency problem\n'%.80s' %s",
+                          value, fault);
 }
 
 bool set_kill_on_invalid(void *target, const char *value, struct error *err)

@@ -9,8 +9,6 @@
 #include "base/units.h"
 #include "cli/slurm/program.h"
 
-#define REFUSED "Batch job submission failed: "
-
 static void add_name(const struct resource *resource, struct buf *out)
 {
     const char *type = gpu_resource_type(resource->name);
@@ -118,7 +116,7 @@ bool set_licenses(void *resources, const char *value, struct error *err)
 {
     return parse(value, false, resources, err)
                ? drop_zeros(resources)
-               : FAIL(err, ERR_BAD_VALUE, REFUSED INVALID_LICENSE "\n%s", err->text);
+               : FAIL(err, ERR_BAD_VALUE, BATCH_REFUSED INVALID_LICENSE "\n%s", err->text);
 }
 
 const char *demand_refusal_words(const struct demand *demand, const struct error *err)
@@ -173,7 +171,8 @@ static void add_list(const struct resources *list, const char *label, const stru
     }
 }
 
-void gres_format(const struct resources *resources, struct buf *out)
+/* gpu:a100:2. */
+static void gres_format(const struct resources *resources, struct buf *out)
 {
     add_list(resources, "", NULL, out);
 }

@@ -26,8 +26,6 @@ row_text job_licenses;
 row_text job_asked_tres_tail, job_tres_tail;
 void nodes_tres_tail(const struct node_group *nodes, bool in_use, struct buf *out);
 
-/* gpu:a100:2. */
-void gres_format(const struct resources *resources, struct buf *out);
 /* gpu:a100:2(IDX:0-1). */
 void gres_format_part(const struct part *part, struct buf *out);
 /* What the run holds on all its nodes. */

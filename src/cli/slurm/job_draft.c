@@ -13,8 +13,6 @@
 #include "cli/slurm/limit_words.h"
 #include "command/report.h"
 
-enum { EXIT_USAGE = 255 };
-
 static int compare_rows(const void *a, const void *b)
 {
     return strcmp(((const struct option_def *)a)->name, ((const struct option_def *)b)->name);
@@ -50,7 +48,7 @@ static void gather_options(struct job_draft *draft)
     draft->program = (struct program){
         .options = {rows, draft->rows.count, job_draft_options.other_names},
         .order = OPTIONS_FIRST,
-        .usage_status = EXIT_USAGE,
+        .usage_status = EXIT_BAD_OPTION,
         .manual = manual,
     };
 }
@@ -181,14 +179,7 @@ int job_draft_apply(struct job_draft *draft, const struct command_line *line, in
     }
     if (bad_line)
         *bad_line = failed->line;
-    return err.code == ERR_USAGE ? EXIT_USAGE : 1;
-}
-
-static bool is_turned_off(const struct option_def *def)
-{
-    bool on = true;
-    return def->takes == OPTION_FLAG && boolean_parse(text_or(getenv(def->variable), ""), &on) &&
-           !on;
+    return err.code == ERR_USAGE ? EXIT_BAD_OPTION : 1;
 }
 
 static void choose_variables(struct job_draft *draft)
@@ -209,7 +200,7 @@ int job_draft_apply_all(struct job_draft *draft)
     choose_variables(draft);
     options_scan_variables(&draft->program.options, &line);
     for (size_t i = line.uses.count; i-- > 0;)
-        if (is_turned_off(line.uses.items[i].def))
+        if (variable_turns_off(line.uses.items[i].def))
             VEC_REMOVE(&line.uses, i);
     int status = job_draft_apply(draft, &line, NULL);
     if (status != GO_ON)

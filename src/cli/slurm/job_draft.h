@@ -8,7 +8,7 @@
 #include "model/request.h"
 #include "model/step.h"
 
-#define BATCH_REFUSED "Batch job submission failed: "
+enum { EXIT_BAD_OPTION = 255 };
 
 #define ROW_FLAG(offset) OPTION_FLAG, option_set_flag, offset
 #define ROW_VALUE(apply, offset) OPTION_VALUE, apply, offset

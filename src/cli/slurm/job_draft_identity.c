@@ -10,8 +10,6 @@
 #include "cli/shared/client.h"
 #include "cli/slurm/job_draft.h"
 
-enum { EXIT_USAGE = 255 };
-
 static bool id_parse(const char *text, int64_t *id)
 {
     return number_parse(text, id) && *id >= 0 && *id < UINT32_MAX;
@@ -34,7 +32,7 @@ static const struct group *find_group(const char *text)
 static int refuse_unknown(const char *option, const char *kind, const char *name)
 {
     complain("Invalid %s specification\nthis host has no %s '%.80s'", option, kind, name);
-    return EXIT_USAGE;
+    return EXIT_BAD_OPTION;
 }
 
 int job_draft_become(const struct job_draft *draft)

@@ -63,8 +63,7 @@ static const struct option_def defs[] = {
     {0, "gpus-per-socket", ROW_VALUE(set_gpu_count, OWN(gpus.per_socket)), "1",
      "GPUs for each of --sockets-per-node", "GPUS_PER_SOCKET",
      "it gives the count on each node, and any free GPUs may be taken, so that topology never "
-     "makes "
-     "a job wait"},
+     "makes a job wait"},
     {0, "gpus-per-task", ROW_VALUE(set_gpu_count, OWN(gpus.per_task)), "1", "GPUs for each task",
      "GPUS_PER_TASK"},
     {0, "ntasks-per-gpu", ROW_VALUE(set_tasks_per_gpu, OWN(gpus.tasks_per_gpu)), "2",

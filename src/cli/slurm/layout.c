@@ -194,8 +194,8 @@ static void hide_bars(const struct field *field, struct buf *value)
 }
 
 /* A span is never cut, since it would read as another. */
-void layout_format_row(const struct layout *layout, const struct row *row, struct buf *scratch,
-                       struct buf *out)
+static void layout_format_row(const struct layout *layout, const struct row *row,
+                              struct buf *scratch, struct buf *out)
 {
     bool is_barred = false;
     VEC_EACH (column, layout) {

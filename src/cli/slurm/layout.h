@@ -28,9 +28,6 @@ bool layout_has(const struct layout *layout, const char *name);
 /* Sets the widths of the columns that grow. */
 void layout_fit(struct layout *layout, const struct rows *rows);
 void layout_print_titles(const struct layout *layout);
-/* Appends a line. */
-void layout_format_row(const struct layout *layout, const struct row *row, struct buf *scratch,
-                       struct buf *out);
 void layout_print_rows(const struct layout *layout, const struct rows *rows);
 
 /* A listing's lines, each made as its row goes by and all sorted at the end. A line takes a

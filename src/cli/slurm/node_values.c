@@ -208,5 +208,5 @@ void node_used_tres(const struct row *row, struct buf *out)
 /* On a node that was taken out of use, the comment is its reason. */
 void node_comment(const struct row *row, struct buf *out)
 {
-    buf_add_text(out, row->node->offline || row->node->halted ? NULL : row->node->comment);
+    buf_add_text(out, was_taken_out(row->node) ? NULL : row->node->comment);
 }

@@ -231,7 +231,7 @@ static int apply_line(const struct command_line *line, void *state)
     return status;
 }
 
-static bool is_switched_off(const struct option_def *def)
+bool variable_turns_off(const struct option_def *def)
 {
     bool on;
     return def->takes == OPTION_FLAG && boolean_parse(text_or(getenv(def->variable), ""), &on) &&
@@ -248,7 +248,7 @@ static void add_variables(const struct option_table *table, struct command_line 
         VEC_EACH (use, &line->uses)
             given = given || (use->def->apply == variable->def->apply &&
                               use->def->offset == variable->def->offset);
-        if (!given && !is_switched_off(variable->def))
+        if (!given && !variable_turns_off(variable->def))
             *VEC_INSERT(&line->uses, 0) =
                 (struct option_use){variable->def, text_copy(variable->value)};
     }

@@ -7,6 +7,7 @@
 
 #define SLURM_RELEASE "22.05.8" /* the one whose behaviour these commands follow */
 
+#define BATCH_REFUSED "Batch job submission failed: "
 #define INVALID_GRES "Invalid generic resource (gres) specification"
 #define INVALID_LICENSE "Invalid license specification"
 
@@ -30,6 +31,8 @@ int program_scan(const struct program *program, char **argv, struct command_line
  * NULL, the command takes none. */
 int program_start(const struct manual *manual, char **argv, void *state, struct strings *operands);
 void program_print_version(void);
+/* Whether the option is a flag, and its variable says no. */
+bool variable_turns_off(const struct option_def *def);
 
 /* Each of these prints to standard error and returns 1, the usual exit status. */
 PRINTF_LIKE(1) int complain(const char *format, ...);

@@ -148,8 +148,7 @@ int reservations_show(const struct scontrol *scontrol, const char *name)
     struct buf text = {0};
     int status = !reservations_fetch(name, &reply);
     if (reply.error.code == ERR_UNKNOWN_RESERVATION) {
-        buf_add_printable(&text, name);
-        printf("Reservation %s not found\n", buf_text(&text));
+        say_not_found("Reservation", name);
     } else if (status) {
         complain_of_refusal("slurm_load_reservations error: ", &reply.error);
     } else if (reply.reservations.count == 0 && !scontrol->quiet) {

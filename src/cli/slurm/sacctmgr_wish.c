@@ -1,6 +1,5 @@
 /* Reading a command's words, and testing objects against its conditions. */
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -119,8 +118,7 @@ static bool take_selector(struct wish *wish, const char *name, const char *value
 static void lower_description(struct setting *setting)
 {
     if (words_have("Description Organization", setting->term->name, false))
-        for (char *c = setting->value; *c; c++)
-            *c = (char)tolower((unsigned char)*c);
+        text_lower(setting->value);
 }
 
 static bool take_word(struct wish *wish, const char *word, bool sets, bool selects)

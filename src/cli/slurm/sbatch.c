@@ -19,8 +19,6 @@
 #include "command/report.h"
 #include "model/mail.h"
 
-enum { EXIT_USAGE = 255 };
-
 /* One that is not here may be in the folder that -D names, or on the PATH. */
 static char *find_script(const struct job_draft *draft, const char *name)
 {
@@ -97,7 +95,7 @@ static int complain_of_directive(const struct sbatch *sbatch, const char *path, 
     if (*err->subject && !is_component)
         report("For example: #SBATCH --job-name=\"two words\"");
     sbatch_point_at_line(sbatch, number);
-    return open_quote ? 1 : EXIT_USAGE;
+    return open_quote ? 1 : EXIT_BAD_OPTION;
 }
 
 static int apply_directives(struct sbatch *sbatch, const char *path)

@@ -77,7 +77,7 @@ static const struct unkept others[] = {
     {"fsdampeningfactor", "fair share goes by rank, which needs no damping", ANY_VALUE},
     {"shutdown abort", "use 'berth down', or stop the service"},
     {"takeover", "a standby takes over by itself, so stop the leader"},
-    {"notify", "only a job writes to its output, so signal it with scancel"},
+    {"notify", "qmsg adds a line to a job's output, and scancel signals it"},
     {"token", "there is no JWT; for the HTTP API, use 'berth api-token'"},
     {"errnumstr", "errors have no numbers, and each says its cause"},
     {"getaddrs", "agents connect to the server, which keeps no addresses"},

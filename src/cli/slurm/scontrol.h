@@ -66,8 +66,7 @@ int find_named_jobs(const char *name, const char *user, struct job_names *names)
 int find_nodes(const char *list, struct strings *hosts);
 int cancel_reboots(const struct strings *hosts);
 
-/* Each prints Slurm's complaint and returns 1. */
-int complain_of_name(const struct assignment *change);
+/* Prints Slurm's complaint and returns 1. */
 int complain_of_value(const struct assignment *change, const char *cause);
 /* `listed` has the job, or the whole array, as it was just now, and the caller's role. */
 typedef bool job_action(const struct job_ref *job, const struct reply *listed, struct error *err);

@@ -244,7 +244,8 @@ int scontrol_show(const struct scontrol *scontrol)
     if (unkept_find(others, word))
         return unkept_answer(unkept_find(others, word), word);
     report("invalid entity:%s for keyword:show \n"
-           "Berth shows job, step, node, partition, licenses, config, hostnames and hostlist",
+           "Berth shows job, step, node, partition, reservation, licenses, assoc_mgr, config, "
+           "hostnames and hostlist",
            word);
     return 1;
 }

@@ -11,6 +11,7 @@
 #include "base/text_sets.h"
 #include "base/units.h"
 #include "cli/shared/submission.h"
+#include "cli/slurm/program.h"
 #include "cli/slurm/shape.h"
 #include "cli/slurm/times.h"
 #include "model/pattern.h"
@@ -93,17 +94,22 @@ bool set_constraint(void *text, const char *value, struct error *err)
     return set_text(text, strcasecmp(value, "none") == 0 ? "" : value, err);
 }
 
-/* A value with a slash names a file of hosts. */
-bool set_hosts(void *strings, const char *value, struct error *err)
+bool set_hosts_in_order(void *strings, const char *value, struct error *err)
 {
     struct buf file = {0};
+    bool is_file = strchr(value, '/');
     strings_free(strings);
-    bool ok = strchr(value, '/') ? file_read(value, LIST_FILE_LIMIT, &file, err) &&
-                                       hostlist_expand(buf_text(&file), strings, err)
-                                 : hostlist_expand(value, strings, err);
+    bool ok = (!is_file || file_read(value, LIST_FILE_LIMIT, &file, err)) &&
+              hostlist_expand(is_file ? buf_text(&file) : value, strings, err);
     buf_free(&file);
-    hostlist_sort_unique(strings);
     return ok || FAIL(err, ERR_BAD_VALUE, "Invalid node name specified\n%s", err->text);
+}
+
+bool set_hosts(void *strings, const char *value, struct error *err)
+{
+    bool ok = set_hosts_in_order(strings, value, err);
+    hostlist_sort_unique(strings);
+    return ok;
 }
 
 static bool add_mail_type(const char *name, unsigned *events)
@@ -174,10 +180,9 @@ bool set_node_count(void *shape, const char *value, struct error *err)
         return FAIL(err, ERR_USAGE,
                     "\"%.80s\" is not a valid node count\ngive a number, or a range such as 2-4",
                     value);
-    return counts->min_nodes > 0 ||
-           FAIL(err, ERR_BAD_VALUE,
-                "Batch job submission failed: Node count specification invalid\n"
-                "a job needs at least one node");
+    return counts->min_nodes > 0 || FAIL(err, ERR_BAD_VALUE,
+                                         BATCH_REFUSED "Node count specification invalid\n"
+                                                       "a job needs at least one node");
 }
 
 static bool set_count(int64_t *count, int64_t most, const char *option, const char *value,

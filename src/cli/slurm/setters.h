@@ -12,7 +12,9 @@ bool set_time_min(void *seconds, const char *value, struct error *err);
 bool set_nice(void *nice, const char *value, struct error *err);
 bool set_partitions(void *job, const char *value, struct error *err);
 bool set_constraint(void *text, const char *value, struct error *err);
+/* A value with a slash names a file of hosts. The first sorts them, and drops repeats. */
 bool set_hosts(void *strings, const char *value, struct error *err);
+bool set_hosts_in_order(void *strings, const char *value, struct error *err);
 bool set_mail_events(void *events, const char *value, struct error *err);
 
 bool set_node_count(void *shape, const char *value, struct error *err);

@@ -72,19 +72,13 @@ static const char *usual_format(const struct sinfo *sinfo)
                 : "%#9P %.5a %.10l %.6D %.6t %N";
 }
 
-static int compare_host(const void *name, const void *item)
-{
-    return host_compare(name, *(char *const *)item);
-}
-
 static bool is_wanted(const struct sinfo *sinfo, const struct node *node)
 {
     const struct strings *hosts = &sinfo->hosts;
     return !(node->connected ? sinfo->dead : sinfo->responding) &&
            !(sinfo->reasons && node_takes_jobs(node) && !node->reserved_note) &&
            node_states_have(&sinfo->states, node_state_of(node)) &&
-           (!hosts->count ||
-            bsearch(node->name, hosts->items, hosts->count, sizeof(char *), compare_host));
+           (!hosts->count || hostlist_sorted_has(hosts, node->name));
 }
 
 static bool is_listed(const struct sinfo *sinfo, const struct queue *queue)

@@ -171,9 +171,10 @@ static const struct field fields[] = {
     {0, "siblingsviable", "VIABLE_SIBLINGS", .absent = "NA", .help = NO_FEDERATION},
     {0, "siblingsviableraw", "VIABLE_SIBLINGS_RAW", .absent = "NA", .help = NO_FEDERATION},
     {0, "sperboard", "SOCKETS_PER_BOARD", .absent = "0", .help = NO_LAYOUT},
-    {0, "tres-bind", "TRES_BIND", .absent = "N/A", .help = NOT_ASKED},
+    {0, "tres-bind", "TRES_BIND", .absent = "N/A", .help = "each step binds its own tasks"},
     {0, "tres-freq", "TRES_FREQ", .absent = "N/A", .help = NOT_ASKED},
-    {0, "tres-per-socket", "TRES_PER_SOCKET", .absent = "N/A", .help = NO_LAYOUT},
+    {0, "tres-per-socket", "TRES_PER_SOCKET", .absent = "N/A",
+     .help = "those count in tres-per-node"},
     {0, "wait4switch", "WAIT4SWITCH", .absent = "0:00", .help = NOT_ASKED},
 };
 const struct field_table squeue_fields = {fields, COUNT_OF(fields)};

@@ -8,6 +8,7 @@
 
 #include "base/ranges.h"
 #include "base/units.h"
+#include "cli/slurm/names.h"
 #include "model/step_plan.h"
 
 enum { HIGHEST_CPU = 65535, BITS_PER_DIGIT = 4 };
@@ -76,15 +77,10 @@ bool binding_add_entry(struct strings *lists, char *entry, bool is_mask)
     return ok;
 }
 
-static bool is_start_of(const char *word, const char *whole)
-{
-    return *word && strncasecmp(word, whole, strlen(word)) == 0;
-}
-
 static bool take_word(struct step_plan *plan, char *word, bool *is_mask)
 {
-    if (is_start_of(word, "verbose") || is_start_of(word, "quiet")) {
-        plan->show_binding = is_start_of(word, "verbose");
+    if (word_starts(word, "verbose") || word_starts(word, "quiet")) {
+        plan->show_binding = word_starts(word, "verbose");
         return true;
     }
     for (size_t i = 0; i < COUNT_OF(ways); i++) {

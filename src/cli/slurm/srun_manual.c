@@ -77,8 +77,7 @@ static const char *const differences[] = {
     "A step that could never fit its job is refused at once, with the numbers. Slurm may wait for "
     "ever.",
     "A step that waits says so once, and starts as soon as there is room, so there is no line "
-    "about "
-    "trying again. Nor is there one about forced termination when a signal has ended a task.",
+    "about trying again. Nor is there one about forced termination when a signal has ended a task.",
     "The lines about ending a step name no plugin, and no fixed 32 seconds: the wait is the "
     "queue's kill_delay.",
     "The tasks of a lone srun have all the variables that a script's tasks have, so that a program "

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/file.h"
-#include "base/hostlist.h"
 #include "base/limits.h"
 #include "base/units.h"
 #include "cli/slurm/commands.h"
@@ -61,23 +59,10 @@ static bool set_mpi(void *plan, const char *value, struct error *err)
            pmi_kind_parse(value, &((struct step_plan *)plan)->mpi, err);
 }
 
-/* An arbitrary distribution needs the order and the repeats that a job's list drops. */
-static bool set_node_list(void *state, const char *value, struct error *err)
-{
-    struct srun *srun = state;
-    struct buf file = {0};
-    strings_free(&srun->hosts);
-    bool is_file = strchr(value, '/');
-    bool ok = (!is_file || file_read(value, LIST_FILE_LIMIT, &file, err)) &&
-              hostlist_expand(is_file ? buf_text(&file) : value, &srun->hosts, err);
-    buf_free(&file);
-    return ok || FAIL(err, ERR_BAD_VALUE, "Invalid node name specified\n%s", err->text);
-}
-
-static bool set_node_file(void *state, const char *value, struct error *err)
+static bool set_node_file(void *hosts, const char *value, struct error *err)
 {
     char *path = text_format("%s%s", strchr(value, '/') ? "" : "./", value);
-    bool ok = set_node_list(state, path, err);
+    bool ok = set_hosts_in_order(hosts, path, err);
     free(path);
     return ok;
 }
@@ -133,9 +118,10 @@ static const struct option_def defs[] = {
     {0, "mpi", ROW_VALUE(set_mpi, OWN(plan)), "pmix", "how MPI starts; 'list' lists the ways",
      "SLURM_MPI_TYPE"},
     {0, "multi-prog", ROW_FLAG(OWN(multi_prog)), NULL, "the command is a file of tasks' programs"},
-    {'F', "nodefile", ROW_VALUE(set_node_file, 0), "hosts.txt", "a file of nodes that it must use",
-     "SLURM_HOSTFILE"},
-    {'w', "nodelist", ROW_VALUE(set_node_list, 0), "node[1-2]", "nodes that it must use"},
+    {'F', "nodefile", ROW_VALUE(set_node_file, OWN(hosts)), "hosts.txt",
+     "a file of nodes that it must use", "SLURM_HOSTFILE"},
+    {'w', "nodelist", ROW_VALUE(set_hosts_in_order, OWN(hosts)), "node[1-2]",
+     "nodes that it must use"},
     {'N', "nodes", ROW_VALUE(set_node_count, OWN(draft.shape)), "2", "how many nodes, or a range",
      "SLURM_JOB_NUM_NODES"},
     {'n', "ntasks", ROW_VALUE(set_tasks, OWN(draft.shape)), "8", "how many tasks", "SLURM_NTASKS"},

@@ -86,7 +86,7 @@ static const struct field listed[] = {
     {0, "mem-per-tres", "MEM_PER_TRES", UNUSED},
     {0, "network", "NETWORK", UNUSED},
     {0, "resvports", "RESERVED_PORTS", UNUSED},
-    {0, "tres-bind", "TRES_BIND", UNUSED},
+    {0, "tres-bind", "TRES_BIND", NONE, .help = "only srun and the nodes know it"},
     {0, "tres-freq", "TRES_FREQ", UNUSED},
     {0, "tres-per-socket", "TRES_PER_SOCKET", UNUSED},
     /* For sorting. */

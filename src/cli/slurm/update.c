@@ -45,12 +45,6 @@ static const struct {
     {"PartitionName", 3, {update_partition, create_partition, delete_partition}},
 };
 
-int complain_of_name(const struct assignment *change)
-{
-    report("Update of this parameter is not supported: %s\nRequest aborted", change->word);
-    return 1;
-}
-
 int answer_other_key(const struct unkept *table, const struct assignment *change)
 {
     const struct unkept *row = unkept_find(table, change->name);
@@ -59,7 +53,7 @@ int answer_other_key(const struct unkept *table, const struct assignment *change
     if (row && row->harmless &&
         (!*change->value || words_have(row->harmless, change->value, false)))
         return GO_ON;
-    complain_of_name(change);
+    report("Update of this parameter is not supported: %s\nRequest aborted", change->word);
     if (row)
         report("%s", row->why);
     return 1;

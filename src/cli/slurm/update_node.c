@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/hostlist.h"
 #include "base/units.h"
 #include "cli/shared/client.h"
 #include "cli/slurm/configure.h"
@@ -44,7 +45,7 @@ static int check_resume(const struct strings *hosts)
                      ? GO_ON
                      : complain_of_refusal(UPDATE_REFUSED, &reply.error);
     VEC_EACH (node, &reply.nodes)
-        in_use += node_takes_jobs(node) && strings_contain(hosts, node->name);
+        in_use += node_takes_jobs(node) && hostlist_sorted_has(hosts, node->name);
     if (status == GO_ON && in_use == hosts->count && reply.role >= ROLE_OPERATOR) {
         report(UPDATE_REFUSED "Invalid node state specified");
         status = 1;
