@@ -4,6 +4,8 @@
 
 /* Jobs that become eligible against their order in line each need a cohort, and gain nothing. */
 enum { BUCKETS = 1 << 17, MOST_OF_A_KIND = 256 };
+/* A search for the members that one covers may have to look at them all. */
+enum { MOST_VARIED = 1000 };
 
 static const struct stamp *stamp_at(const struct tree_link *link)
 {
@@ -48,37 +50,54 @@ static bool is_of_its_kind(const struct cohorts *cohorts, const struct cohort *c
 {
     const struct waiting *a = &cohorts->waiting;
     const struct waiting *b = &cohort->waiting;
-    return cohort->hash == cohorts->hash && a->dependencies == b->dependencies &&
+    return !cohort->scale.seconds == !cohorts->pieces.scale.seconds && a->dependencies == b->dependencies &&
            a->has_begin == b->has_begin && a->is_early == b->is_early &&
            model_is_like(&cohort->model, &cohorts->pieces);
 }
 
-static bool has_place_for(const struct cohort *cohort, const struct stamp *stamp)
+static bool has_place_for(const struct cohort *cohort, const struct pieces *pieces)
 {
+    const struct stamp *stamp = &pieces->stamp;
     const struct stamp *latest = &cohort->latest;
+    if (!scale_equal(&cohort->scale, &pieces->scale) &&
+        (!cohort->is_mixed || cohort->members.count >= MOST_VARIED))
+        return false;
     return !stamp->eligible ||
            (stamp->position > latest->position && stamp->aged_from >= latest->aged_from &&
             stamp->eligible >= latest->eligible);
 }
 
 /* Taking the oldest that has a place makes the fewest cohorts. */
-struct cohort *cohorts_find(struct cohorts *cohorts, bool may_make)
+struct cohort *cohorts_find(struct cohorts *cohorts, bool is_mixed, bool may_make)
 {
+    const struct scale *scale = &cohorts->pieces.scale;
+    uint64_t hash = cohorts->hash + (is_mixed ? 0 : bytes_hash((const char *)scale, sizeof *scale));
     if (!cohorts->buckets)
         cohorts->buckets = mem_alloc(BUCKETS, sizeof(struct cohort *));
-    struct cohort **at = &cohorts->buckets[cohorts->hash % BUCKETS];
+    struct cohort **at = &cohorts->buckets[hash % BUCKETS];
     size_t seen = 0;
     for (; *at; at = &(*at)->next, seen++)
-        if (has_place_for(*at, &cohorts->pieces.stamp) && is_of_its_kind(cohorts, *at))
+        if ((*at)->hash == hash && (*at)->is_mixed == is_mixed && has_place_for(*at, &cohorts->pieces) && is_of_its_kind(cohorts, *at))
             return *at;
     if (!may_make || seen >= MOST_OF_A_KIND)
         return NULL;
     struct cohort *cohort = *at = mem_alloc(1, sizeof *cohort);
-    cohort->hash = cohorts->hash;
+    cohort->hash = hash;
+    cohort->scale = *scale;
+    cohort->is_mixed = is_mixed;
     cohort->waiting = cohorts->waiting;
     cohort->members.compare = cohort->waiting.is_early ? compare_begins : compare_positions;
     cohort->model = pack_model(&cohorts->pieces);
     return cohort;
+}
+
+void cohorts_close(struct cohorts *cohorts, const struct cohort *cohort)
+{
+    struct cohort **at = &cohorts->buckets[cohort->hash % BUCKETS];
+    while (*at && *at != cohort)
+        at = &(*at)->next;
+    if (*at)
+        *at = cohort->next;
 }
 
 void cohorts_join(struct cohorts *cohorts, struct cohort *cohort, struct job_entry *entry)
@@ -86,7 +105,11 @@ void cohorts_join(struct cohorts *cohorts, struct cohort *cohort, struct job_ent
     entry->cohort = cohort;
     entry->stamp = cohort->latest = cohorts->pieces.stamp;
     entry->packed = pack_job(&cohort->model, &cohorts->pieces);
+    entry->scale = cohorts->pieces.scale;
+    cohort->is_varied |= !scale_equal(&cohort->scale, &entry->scale);
     tree_add(&cohort->members, &entry->in_cohort);
+    if (cohort->is_varied && cohort->members.count >= MOST_VARIED)
+        cohorts_close(cohorts, cohort);
 }
 
 void cohorts_part(struct cohorts *cohorts, struct job_entry *entry)
@@ -98,10 +121,7 @@ void cohorts_part(struct cohorts *cohorts, struct job_entry *entry)
     entry->cohort = NULL;
     if (cohort->members.count)
         return;
-    struct cohort **at = &cohorts->buckets[cohort->hash % BUCKETS];
-    while (*at != cohort)
-        at = &(*at)->next;
-    *at = cohort->next;
+    cohorts_close(cohorts, cohort);
     free(cohort->model.bytes);
     free(cohort);
 }

@@ -8,7 +8,7 @@ struct cohorts {
     struct pieces pieces;    /* of the job at hand, */
     struct dependencies depend;
     struct waiting waiting;
-    uint64_t hash;
+    uint64_t hash; /* which leaves out its scale */
 };
 
 void cohorts_free(struct cohorts *cohorts);
@@ -18,8 +18,10 @@ void cohorts_free(struct cohorts *cohorts);
 bool cohorts_take_up(struct cohorts *cohorts, const void *record, size_t size, int64_t now);
 /* One that has a place for it; NULL if there is none. With `may_make`, that means that its kind has
  * too many already. */
-struct cohort *cohorts_find(struct cohorts *cohorts, bool may_make);
+struct cohort *cohorts_find(struct cohorts *cohorts, bool is_mixed, bool may_make);
 /* Packs the job at hand into its entry. The caller sees to the leader. */
 void cohorts_join(struct cohorts *cohorts, struct cohort *cohort, struct job_entry *entry);
+/* It takes no more members. Can be repeated. */
+void cohorts_close(struct cohorts *cohorts, const struct cohort *cohort);
 /* The cohort goes with its last member. */
 void cohorts_part(struct cohorts *cohorts, struct job_entry *entry);

@@ -195,6 +195,7 @@ void core_start(struct core *core, int64_t last_job_id)
     cluster_measure_pools(&core->cluster);
     accounts_start(core);
     depend_watch_later_jobs(core);
+    dormant_check_mixing(core);
     EACH_JOB (job, core) {
         /* Its start time may have come while the server was away. A member's timer sees to that. */
         if (!job->entry->cohort)

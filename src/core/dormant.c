@@ -21,7 +21,7 @@ struct dormitory {
 static void unpack(const struct job_entry *entry, struct job *job)
 {
     /* Only a damaged store can make it fail, and the job is better kept than lost. */
-    unpack_job(&entry->cohort->model, entry->packed, &entry->stamp, job);
+    unpack_job(&entry->cohort->model, entry->packed, &entry->stamp, &entry->scale, job);
 }
 
 static void wake_behind(struct cluster *cluster, struct job_entry *entry,
@@ -73,7 +73,7 @@ void dormant_peek(const struct job_entry *entry, struct live_job *copy)
     *copy = (struct live_job){
         .entry = (struct job_entry *)entry,
         .queue = leader->queue,
-        .shape = leader->shape,
+        .shape = scale_equal(&entry->scale, &leader->entry->scale) ? leader->shape : NULL,
         .grade = leader->grade,
         .budget = leader->budget,
         .member = leader->member,
@@ -130,6 +130,26 @@ void dormant_check_order(struct core *core, struct live_job *job)
     }
 }
 
+/* One that has only ever had one scale need merely take no others. */
+static void unmix(struct core *core, struct cohort *cohort)
+{
+    if (!cohort->is_varied) {
+        cohorts_close(&core->dormitory->cohorts, cohort);
+        return;
+    }
+    EACH_ALIKE (job, core, cohort->leader)
+        dormant_leave(core, job);
+}
+
+void dormant_check_mixing(struct core *core)
+{
+    EACH_JOB (job, core) {
+        struct cohort *cohort = job->entry->cohort;
+        if (cohort && cohort->is_mixed && !cohort_may_mix(&core->cluster, job))
+            unmix(core, cohort);
+    }
+}
+
 static bool may_wait_long(const struct live_job *job)
 {
     return job->job.state == JOB_PENDING && !job_is_array(&job->job) && !job->array;
@@ -144,9 +164,12 @@ void dormant_drowse(struct core *core, struct live_job *job)
 }
 
 /* Jobs that are alike are filed alike, so only a formula's order can be against it. */
-static bool may_follow(const struct live_job *job, const struct live_job *leader)
+static bool may_follow(const struct live_job *job, const struct cohort *cohort)
 {
-    return !leader || (job->shape == leader->shape && job->budget == leader->budget &&
+    const struct live_job *leader = cohort->leader;
+    if (!leader || job->budget != leader->budget)
+        return !leader;
+    return cohort->is_mixed || (job->shape == leader->shape &&
                        (!job->shape || rank_compare(&leader->rank, &job->rank) < 0));
 }
 
@@ -160,8 +183,8 @@ void dormant_join(struct core *core, struct live_job *job)
     codec_encode(&job_schema, &job->job, ATTR_DERIVED, record);
     if (!cohorts_take_up(cohorts, record->data, record->size, core->now))
         return;
-    struct cohort *cohort = cohorts_find(cohorts, true);
-    if (!cohort || !may_follow(job, cohort->leader))
+    struct cohort *cohort = cohorts_find(cohorts, cohort_may_mix(&core->cluster, job), true);
+    if (!cohort || !may_follow(job, cohort))
         return;
     cohorts_join(cohorts, cohort, job->entry);
     elect(core, cohort);
@@ -179,7 +202,7 @@ static void lull(struct core *core, struct live_job *job)
     if (!job->entry->cohort)
         dormant_join(core, job);
     struct cohort *cohort = job->entry->cohort;
-    if (!cohort || cohort->leader == job)
+    if (!cohort || !cohort_covers(cohort, job->entry, &job->entry->scale))
         return;
     cohort->leader->followers++;
     job_unfile_quietly(core, job);
@@ -206,9 +229,11 @@ void dormant_shed(struct core *core)
 bool dormant_load(struct core *core, const void *record, size_t size)
 {
     struct cohorts *cohorts = &core->dormitory->cohorts;
-    bool may_sleep = cohorts_take_up(cohorts, record, size, core->now);
-    struct cohort *cohort = may_sleep ? cohorts_find(cohorts, false) : NULL;
-    if (!cohort)
+    if (!cohorts_take_up(cohorts, record, size, core->now))
+        return false;
+    struct cohort *cohort = cohorts_find(cohorts, true, false);
+    cohort = cohort ? cohort : cohorts_find(cohorts, false, false);
+    if (!cohort || !cohort_covers(cohort, NULL, &cohorts->pieces.scale))
         return false;
     const struct codec_field *name = pieces_name(&cohorts->pieces);
     struct job_entry *entry =

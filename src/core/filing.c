@@ -234,19 +234,32 @@ void job_file(struct core *core, struct live_job *job)
     dormant_check_order(core, job);
 }
 
-/* Its rank is newer than that of the job before it, but a pass must not find it behind itself. */
-static void line_up_behind(struct core *core, struct live_job *job, const struct live_job *before)
+/* Its rank is newer than that of a job that covers it, but a pass must not find it behind itself. */
+static void rank_behind(struct core *core, struct live_job *job, const struct live_job *before)
 {
     job->rank = policy_rank(&core->cluster, job, core->now, &job->refile_at);
-    job->rank.urgency = before->rank.urgency;
+    job->rank.urgency = standing_urgency(&core->cluster, job);
     job->rank.reservation = before->rank.reservation;
-    if (rank_compare(&job->rank, &before->rank) < 0) {
+    if (before->shape && scale_is_within(&before->entry->scale, &job->entry->scale) &&
+        rank_compare(&job->rank, &before->rank) < 0) {
         job->rank = before->rank;
         job->rank.position = job->job.position;
         job->rank.id = job->job.id;
     }
-    job->shape = before->shape;
-    line_enter(&core->cluster, job);
+}
+
+static void line_up_behind(struct core *core, struct live_job *job, const struct live_job *before)
+{
+    if (scale_equal(&before->entry->scale, &job->entry->scale)) {
+        if (!before->shape)
+            return;
+        rank_behind(core, job, before);
+        job->shape = before->shape;
+        line_enter(&core->cluster, job);
+    } else if (explain_not_ready(&core->cluster, job, time_for(core, job), NULL) == REASON_NONE) {
+        rank_behind(core, job, before);
+        line_slip_in(&core->cluster, job);
+    }
 }
 
 void job_file_like(struct core *core, struct live_job *job, const struct live_job *before)
@@ -263,8 +276,7 @@ void job_file_like(struct core *core, struct live_job *job, const struct live_jo
     if (before->reservation)
         reservations_file_job(core, job);
     job->refile_at = dormant_is_early(job) ? job->job.begin : FOREVER;
-    if (before->shape)
-        line_up_behind(core, job, before);
+    line_up_behind(core, job, before);
     job->refile_at = MIN_OF(job->refile_at, deadline_expiry(&job->job));
     if (job->refile_at < FOREVER)
         tree_add(&core->timed, &job->timer);
@@ -283,6 +295,7 @@ void jobs_file_all(struct core *core)
     /* First, so that no shape outlives the settings that it was made under. */
     EACH_JOB (job, core)
         job_unfile(core, job);
+    dormant_check_mixing(core);
     EACH_JOB (job, core)
         job_file(core, job);
     /* Running jobs too: a start that fails must not be tried again past a limit that is new. */

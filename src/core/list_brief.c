@@ -18,7 +18,7 @@ void brief_abridge(struct job *view)
 bool brief_echo(struct call *call, const struct job_entry *shown, const struct job_entry *entry)
 {
     if (!shown || !entry || shown->awake || entry->awake || shown->cohort != entry->cohort ||
-        shown->stamp.begin != entry->stamp.begin)
+        shown->stamp.begin != entry->stamp.begin || !scale_equal(&shown->scale, &entry->scale))
         return false;
     const struct dependencies *depend = &call->reply.jobs.items[call->reply.jobs.count - 1].depend;
     if (depend->list.count || depend->awaited)

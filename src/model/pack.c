@@ -5,7 +5,7 @@
 #define AT(field) offsetof(struct job, field)
 
 /* Neither a count, a limit, a shape nor a rank may depend on these. Any attribute that is in none
- * of the three tables is common, so one that differs from job to job must be added here. */
+ * of these tables is common, so one that differs from job to job must be added here. */
 static const size_t own_offsets[] = {
     AT(name),       AT(depend),   AT(submitted),   AT(modified),     AT(held_at),
     AT(comment),    AT(command),  AT(script_hash), AT(context_hash), AT(submit_line),
@@ -27,7 +27,10 @@ static const size_t busy_offsets[] = {
 
 static const size_t hold_offsets[] = {AT(holds)};
 
-enum part_kind { PART_COMMON, PART_HOLDS, PART_OWN, PART_STAMP, PART_BUSY };
+static const size_t scale_offsets[] = {AT(demand), AT(walltime)};
+enum { SCALE_DEMAND, SCALE_WALLTIME };
+
+enum part_kind { PART_COMMON, PART_HOLDS, PART_OWN, PART_STAMP, PART_SCALE, PART_BUSY };
 enum { TAGS = 512 };
 
 static struct part_of_tag {
@@ -57,15 +60,33 @@ static void assign_all(void)
         return;
     assign(PART_OWN, own_offsets, COUNT_OF(own_offsets));
     assign(PART_STAMP, stamp_offsets, COUNT_OF(stamp_offsets));
+    assign(PART_SCALE, scale_offsets, COUNT_OF(scale_offsets));
     assign(PART_BUSY, busy_offsets, COUNT_OF(busy_offsets));
     assign(PART_HOLDS, hold_offsets, COUNT_OF(hold_offsets));
     is_done = true;
+}
+
+static bool split_scale(struct pieces *pieces, const struct codec_field *fields)
+{
+    const struct codec_field *demand = &fields[SCALE_DEMAND];
+    int64_t walltime = fields[SCALE_WALLTIME].number;
+    size_t before = pieces->common.size;
+    struct job holder; /* of which only the demand is used */
+    object_init(&demand_schema, &holder.demand);
+    bool ok = demand->size && walltime >= 0 && walltime <= MOST_SECONDS &&
+              codec_decode_fields(&job_schema, &holder, demand->bytes, demand->size);
+    pieces->scale = scale_take(&holder.demand, walltime);
+    codec_encode(&demand_schema, &holder.demand, 0, &pieces->common);
+    pieces->unit_size = pieces->common.size - before;
+    object_free(&demand_schema, &holder.demand);
+    return ok;
 }
 
 bool pieces_split(struct pieces *pieces, const void *record, size_t size)
 {
     struct codec_field fields[SCHEMA_LIMIT];
     int64_t stamp[COUNT_OF(stamp_offsets)] = {0};
+    struct codec_field scale[COUNT_OF(scale_offsets)] = {0};
     size_t count;
     assign_all();
     if (!codec_split(record, size, fields, &count))
@@ -82,6 +103,8 @@ bool pieces_split(struct pieces *pieces, const void *record, size_t size)
             pieces->own[part.slot] = *field;
         } else if (part.kind == PART_STAMP) {
             stamp[part.slot] = field->number;
+        } else if (part.kind == PART_SCALE) {
+            scale[part.slot] = *field;
         } else {
             memcpy(common + common_size, field->bytes, field->size);
             common_size += field->size;
@@ -89,7 +112,7 @@ bool pieces_split(struct pieces *pieces, const void *record, size_t size)
     }
     buf_resize(&pieces->common, common_size);
     pieces->stamp = (struct stamp){stamp[0], stamp[1], stamp[2], stamp[3], stamp[4]};
-    return true;
+    return split_scale(pieces, scale);
 }
 
 const struct codec_field *pieces_name(const struct pieces *pieces)
@@ -128,7 +151,7 @@ struct model_job pack_model(const struct pieces *pieces)
 {
     size_t common_size = pieces->common.size;
     struct model_job model = {mem_alloc(1, common_size + copy_own(pieces, 0, NULL)),
-                              (uint32_t)common_size};
+                              (uint32_t)common_size, (uint32_t)pieces->unit_size};
     memcpy(model.bytes, pieces->common.data, common_size);
     copy_own(pieces, 0, model.bytes + common_size);
     for (size_t slot = 0; slot < OWN_ATTRS; slot++)
@@ -169,12 +192,16 @@ void stamp_apply(const struct stamp *stamp, struct job *job)
 }
 
 bool unpack_job(const struct model_job *model, const struct packed_job *packed,
-                const struct stamp *stamp, struct job *job)
+                const struct stamp *stamp, const struct scale *scale, struct job *job)
 {
     const char *known = model->bytes + model->common_size;
+    size_t plain_size = model->common_size - model->unit_size;
+    struct error ignored;
     object_init(&job_schema, job);
     stamp_apply(stamp, job);
-    bool ok = codec_decode_fields(&job_schema, job, model->bytes, model->common_size);
+    bool ok = codec_decode_fields(&job_schema, job, model->bytes, plain_size);
+    ok &= codec_decode(&demand_schema, &job->demand, model->bytes + plain_size, model->unit_size, &ignored);
+    scale_apply(scale, job);
     for (size_t slot = 0; slot < OWN_ATTRS; known += model->own_sizes[slot++])
         if (packed->as_model >> slot & 1)
             ok &= codec_decode_fields(&job_schema, job, known, model->own_sizes[slot]);

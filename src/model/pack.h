@@ -1,10 +1,9 @@
 /* A waiting job in few bytes. Its stored record is taken apart, without being decoded, into what it
- * has in common with others, its stamp, and its own attributes. Of those last it keeps only the
- * ones that differ from a model's. */
+ * has in common with others, its scale, its stamp, and its own attributes. Of those last it keeps only the ones that differ from a model's. */
 #pragma once
 
 #include "model/codec.h"
-#include "model/job.h"
+#include "model/scale.h"
 
 enum { OWN_ATTRS = 18 };
 
@@ -20,7 +19,9 @@ struct stamp {
 /* A record in parts, which point into it. */
 struct pieces {
     struct stamp stamp;
-    struct buf common;                 /* equal in jobs that are alike */
+    struct scale scale;
+    struct buf common;                 /* equal in jobs that are alike but for their scale. */
+    size_t unit_size;                  /* It ends in the demand, divided by that. */
     struct codec_field own[OWN_ATTRS]; /* of size 0 where it has the default */
     bool is_held;
 };
@@ -29,6 +30,7 @@ struct pieces {
 struct model_job {
     char *bytes; /* what is common, and then each of its own attributes */
     uint32_t common_size;
+    uint32_t unit_size;
     uint32_t own_sizes[OWN_ATTRS];
 };
 
@@ -49,7 +51,7 @@ bool model_is_like(const struct model_job *model, const struct pieces *pieces);
 void stamp_apply(const struct stamp *stamp, struct job *job);
 /* Into uninitialised memory. False if an attribute was of the wrong type, and so is missing. */
 bool unpack_job(const struct model_job *model, const struct packed_job *packed,
-                const struct stamp *stamp, struct job *job);
+                const struct stamp *stamp, const struct scale *scale, struct job *job);
 
 /* Gives a copy of its name, or NULL. False, giving nothing, if the job has dependencies. */
 bool unpack_name_if_free(const struct model_job *model, const struct packed_job *packed,

@@ -134,7 +134,7 @@ static int64_t in_all(const struct bounds *b, const char *resource)
     return (int64_t)MIN_OF(billing * FLOAT_UNIT + 0.5, (double)UNLIMITED);
 }
 
-static bool check_lists(const struct bounds *b)
+static bool check_maxima(const struct bounds *b)
 {
     const struct caps *caps = b->source.caps;
     VEC_EACH (cap, &caps->max_tres_per_node) {
@@ -144,7 +144,12 @@ static bool check_lists(const struct bounds *b)
                                  cap->name))
             return refuse(b, "max_tres_per_node", cap, asked);
     }
-    VEC_EACH (cap, &caps->min_tres) {
+    return true;
+}
+
+static bool check_minima(const struct bounds *b)
+{
+    VEC_EACH (cap, &b->source.caps->min_tres) {
         int64_t asked = in_all(b, cap->name);
         if (asked < cap->amount &&
             !cap_chain_overrides(&b->chain, &b->source, offsetof(struct caps, min_tres), cap->name))
@@ -167,7 +172,21 @@ bool caps_allow(const struct cluster *cluster, const struct queue *queue, const 
                       &(struct resource){.amount = longest, .type = RESOURCE_DURATION},
                       job->walltime ? job->walltime : UNSET);
     for (b.source = (struct cap_source){0}; cap_chain_next(&chain, &b.source);)
-        if (!check_lists(&b))
+        if (!check_maxima(&b) || !check_minima(&b))
             return false;
     return true;
+}
+
+bool caps_find_too_small(const struct cluster *cluster, const struct queue *queue,
+                         const struct job *job)
+{
+    struct accounts *accounts = cluster->accounts;
+    struct error ignored;
+    if (accounts->is_plain)
+        return false;
+    struct cap_chain chain = cap_chain_of(accounts, member_of(accounts, job), job, queue);
+    for (struct bounds b = {cluster, queue, job, chain, .err = &ignored}; cap_chain_next(&chain, &b.source);)
+        if (!check_minima(&b))
+            return true;
+    return false;
 }

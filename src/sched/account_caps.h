@@ -36,3 +36,6 @@ bool caps_allow(const struct cluster *cluster, const struct queue *queue, const 
 
 /* "account physics", "user ada in account physics", "QoS low", "queue workq", "the server". */
 void caps_name_owner(const char *kind, const char *name, struct buf *out);
+/* Whether it is under a min_tres. */
+bool caps_find_too_small(const struct cluster *cluster, const struct queue *queue,
+                         const struct job *job);

@@ -1,5 +1,6 @@
 #include "sched/blocked.h"
 
+#include "sched/cohort.h"
 #include "sched/layout.h"
 #include "sched/line.h"
 #include "sched/promise.h"
@@ -97,6 +98,7 @@ bool blocked_book(struct cluster *cluster, struct blocked *blocked, int64_t now)
 struct live_job *blocked_add(struct cluster *cluster, struct blocked *blocked, struct live_job *job,
                              int64_t now)
 {
+    cohort_rouse(cluster, job);
     struct live_job *next_shape = line_next_shape(job);
     struct live_job *next = blocked_set_aside(cluster, blocked, job);
     bool may_be_endless =

@@ -1,6 +1,7 @@
 #include "sched/cohort.h"
 
 #include "sched/budget.h"
+#include "sched/limits.h"
 #include "sched/line.h"
 #include "sched/policy.h"
 
@@ -19,11 +20,70 @@ struct job_entry *cohort_behind(const struct job_entry *entry)
     return entry->cohort ? entry_at(tree_next(&entry->in_cohort)) : NULL;
 }
 
+static bool weighs_intake(const struct job_rules *rules)
+{
+    VEC_EACH (quota, &rules->quotas)
+        if (quota->resource && quota_kind_named(quota->name)->counting != COUNTING_STARTED)
+            return true;
+    return false;
+}
+
+bool cohort_may_mix(const struct cluster *cluster, const struct live_job *live)
+{
+    const struct job *job = &live->job;
+    if (job->min_walltime || job->soft_walltime || job->deadline || job->queues.count || job->intrudes)
+        return false;
+    const struct queue *queue = &cluster_queue(cluster, job->queue)->queue;
+    return !policy_may_favour_larger(cluster) && queue->queue_type != QUEUE_ROUTE &&
+           !weighs_intake(&queue->rules) && !weighs_intake(&cluster->settings.rules) &&
+           !limits_find_too_small(cluster, queue, job);
+}
+
+/* Members that are not eligible are in no line, and need no cover. */
+bool cohort_covers(const struct cohort *cohort, const struct job_entry *entry, const struct scale *scale)
+{
+    for (const struct job_entry *other = cohort_first(cohort); other != entry; other = cohort_behind(other))
+        if (!other->stamp.eligible || scale_is_within(&other->scale, scale))
+            return true;
+    return false;
+}
+
+struct scales {
+    VEC_FIELDS(struct scale);
+};
+
+static bool any_is_within(const struct scales *scales, const struct scale *bound)
+{
+    VEC_EACH (scale, scales)
+        if (scale_is_within(scale, bound))
+            return true;
+    return false;
+}
+
+/* It ends at a member that is within the job's scale, since that covers all that the job does. */
+static void rouse_uncovered(struct cluster *cluster, const struct live_job *job)
+{
+    const struct scale *own = &job->entry->scale;
+    struct scales least = {0};
+    for (struct job_entry *entry = job->entry; (entry = cohort_behind(entry));) {
+        if (any_is_within(&least, &entry->scale))
+            continue;
+        if (!entry->awake && scale_is_within(own, &entry->scale))
+            cluster->wake(cluster, entry, job);
+        if (scale_is_within(&entry->scale, own))
+            break;
+        *VEC_ADD(&least) = entry->scale;
+    }
+    VEC_FREE(&least);
+}
+
 struct live_job *cohort_rouse(struct cluster *cluster, const struct live_job *job)
 {
     struct job_entry *next = cohort_behind(job->entry);
     if (next && !next->awake)
         cluster->wake(cluster, next, job);
+    if (next && next->cohort->is_varied && next->stamp.eligible)
+        rouse_uncovered(cluster, job);
     return next ? next->awake : NULL;
 }
 

@@ -148,21 +148,35 @@ static enum reason judge(const struct cluster *cluster, const struct shape *shap
     return say(verdict->reason, buf_text(&verdict->text), text);
 }
 
-enum reason explain_room(const struct cluster *cluster, const struct live_job *job,
-                         struct buf *text)
+/* Its own, or one that lasts until give_back(). NULL if it can have none. */
+static struct shape *borrow_shape(const struct cluster *cluster, const struct live_job *job)
 {
     if (job->shape)
-        return judge(cluster, job->shape, text);
+        return job->shape;
     struct shape key = line_key(cluster, job, true);
     struct shape *shape = shape_new(cluster, &key);
     shape_free_key(&key);
-    if (!shape)
-        return REASON_TOO_LARGE;
-    explain_allow(cluster);
-    form_join(cluster, shape);
-    enum reason reason = judge(cluster, shape, text);
+    if (shape)
+        form_join(cluster, shape);
+    return shape;
+}
+
+static void give_back(const struct cluster *cluster, const struct live_job *job, struct shape *shape)
+{
+    if (!shape || shape == job->shape)
+        return;
     form_leave(cluster, shape);
     shape_free(shape);
+}
+
+enum reason explain_room(const struct cluster *cluster, const struct live_job *job,
+                         struct buf *text)
+{
+    struct shape *shape = borrow_shape(cluster, job);
+    if (!job->shape)
+        explain_allow(cluster);
+    enum reason reason = shape ? judge(cluster, shape, text) : REASON_TOO_LARGE;
+    give_back(cluster, job, shape);
     return reason;
 }
 
@@ -250,6 +264,18 @@ enum reason explain_not_ready(const struct cluster *cluster, const struct live_j
     return reason ? reason : wait_for_array(job, text);
 }
 
+static char *describe_blocker(const struct cluster *cluster, const struct live_job *job, struct shape *shape, int64_t now, struct buf *text)
+{
+    const struct limit *limit = shape ? plan_blocker(cluster, shape, now) : NULL;
+    if (!limit)
+        return NULL;
+    struct trial trial = plan_trial(cluster, shape, job->queue, now);
+    struct ask ask = {plan_totals(cluster, shape), trial.duration, trial.end,
+                      shape_budget(shape, shape->queues.items[0])};
+    buf_clear(text);
+    return limit_describe(cluster, limit, &ask, text);
+}
+
 char *explain_limit(const struct cluster *cluster, const struct live_job *job, int64_t now,
                     struct buf *text)
 {
@@ -257,14 +283,26 @@ char *explain_limit(const struct cluster *cluster, const struct live_job *job, i
     if (!job->shape &&
         limits_let_start(cluster, &job->queue->queue, &job->job, &cap) == REASON_LIMIT)
         return text_copy(cap.subject);
-    const struct limit *limit = job->shape ? plan_blocker(cluster, job->shape, now) : NULL;
-    if (!limit)
-        return NULL;
-    struct trial trial = plan_trial(cluster, job->shape, job->queue, now);
-    struct ask ask = {plan_totals(cluster, job->shape), trial.duration, trial.end,
-                      shape_budget(job->shape, job->shape->queues.items[0])};
+    struct shape *shape = borrow_shape(cluster, job);
+    char *word = describe_blocker(cluster, job, shape, now, text);
+    give_back(cluster, job, shape);
+    return word;
+}
+
+static enum reason explain_ready(const struct cluster *cluster, const struct live_job *job, struct shape *shape, int64_t now,
+                    struct buf *text)
+{
+    enum reason reason = shape ? judge(cluster, shape, text) : REASON_TOO_LARGE;
+    if (is_hopeless(reason))
+        return reason;
+    if (cluster->settings.scheduling && !cluster->settings.closing) {
+        char *word = describe_blocker(cluster, job, shape, now, text);
+        reason = word ? REASON_LIMIT : reason;
+        free(word);
+        return reason;
+    }
     buf_clear(text);
-    return limit_describe(cluster, limit, &ask, text);
+    return say(REASON_SCHEDULING_OFF, "Scheduling is turned off", text);
 }
 
 enum reason explain(const struct cluster *cluster, const struct live_job *job, int64_t now,
@@ -273,15 +311,8 @@ enum reason explain(const struct cluster *cluster, const struct live_job *job, i
     enum reason reason = job->shape ? REASON_NONE : explain_not_ready(cluster, job, now, text);
     if (reason)
         return reason;
-    reason = explain_room(cluster, job, text);
-    if (is_hopeless(reason))
-        return reason;
-    if (cluster->settings.scheduling && !cluster->settings.closing) {
-        char *word = explain_limit(cluster, job, now, text);
-        reason = word ? REASON_LIMIT : reason;
-        free(word);
-        return reason;
-    }
-    buf_clear(text);
-    return say(REASON_SCHEDULING_OFF, "Scheduling is turned off", text);
+    struct shape *shape = borrow_shape(cluster, job);
+    reason = explain_ready(cluster, job, shape, now, text);
+    give_back(cluster, job, shape);
+    return reason;
 }

@@ -111,6 +111,16 @@ bool limits_allow(const struct cluster *cluster, const struct queue *queue, cons
            check(&server->resources_min, &own->resources_min, false, queue, job, err);
 }
 
+bool limits_find_too_small(const struct cluster *cluster, const struct queue *queue,
+                           const struct job *job)
+{
+    const struct resources *own = &queue->rules.resources_min;
+    struct error ignored;
+    return !check(own, NULL, false, queue, job, &ignored) ||
+           !check(&cluster->settings.rules.resources_min, own, false, queue, job, &ignored) ||
+           caps_find_too_small(cluster, queue, job);
+}
+
 enum reason limits_let_start(const struct cluster *cluster, const struct queue *queue,
                              const struct job *job, struct error *err)
 {

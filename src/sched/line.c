@@ -185,7 +185,7 @@ void line_leave(struct cluster *cluster, struct live_job *job)
     }
 }
 
-void line_add(struct cluster *cluster, struct live_job *job)
+void line_slip_in(struct cluster *cluster, struct live_job *job)
 {
     struct shape key = line_key(cluster, job, true);
     key.hash = hash_of(&key);
@@ -203,6 +203,13 @@ void line_add(struct cluster *cluster, struct live_job *job)
     }
     line_enter(cluster, job);
     form_offer(cluster, job->shape->form, &job->rank);
+}
+
+void line_add(struct cluster *cluster, struct live_job *job)
+{
+    line_slip_in(cluster, job);
+    if (!job->shape)
+        return;
     if (!cluster->has_newcomer || rank_compare(&job->rank, &cluster->newcomer) < 0)
         cluster->newcomer = job->rank;
     cluster->has_newcomer = true;

@@ -17,6 +17,8 @@ void line_remove(struct cluster *cluster, struct live_job *job);
 /* For a job that wakes or falls asleep, which is no news to the scheduler. It has a shape. */
 void line_enter(struct cluster *cluster, struct live_job *job);
 void line_leave(struct cluster *cluster, struct live_job *job);
+/* As line_enter(), for one that has only its rank. */
+void line_slip_in(struct cluster *cluster, struct live_job *job);
 void line_rerank(struct cluster *cluster, struct live_job *job, const struct rank *rank);
 
 /* The first job of the first shape that is not before `from`, which may be NULL. */

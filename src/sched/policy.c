@@ -86,6 +86,11 @@ struct rank policy_rank(const struct cluster *cluster, const struct live_job *li
     return rank;
 }
 
+bool policy_may_favour_larger(const struct cluster *cluster)
+{
+    return cluster->settings.job_sort_formula || (cluster->settings.sched.size_weight && !is_responsive(cluster));
+}
+
 /* What is expected of it short of its walltime; else 0. */
 static int64_t guess(const struct job *job)
 {

@@ -10,6 +10,8 @@
 /* A ready job's rank. Sets *until to the time when it must be worked out again. */
 struct rank policy_rank(const struct cluster *cluster, const struct live_job *live, int64_t now,
                         int64_t *until);
+/* Whether a job may go before an earlier one by being larger or longer. */
+bool policy_may_favour_larger(const struct cluster *cluster);
 
 /* The length that a waiting job is planned with. */
 int64_t policy_duration(const struct cluster *cluster, const struct job *job);

@@ -1,5 +1,6 @@
 #include "sched/why.h"
 
+#include "sched/blocked.h"
 #include "sched/cohort.h"
 #include "sched/explain.h"
 #include "sched/line.h"
@@ -12,6 +13,17 @@
 #include "sched/survey.h"
 
 enum { SHOWN_AHEAD = 5, MOST_COUNTED = 3000, COHORT_STEPS = 10 };
+/* Beyond so many, a dormant job counts if the awake one before it does. */
+enum { COUNTED_SINGLY = 50 };
+
+static void wake_the_first(struct cluster *cluster, const struct rank *rank)
+{
+    struct blocked seen = {0};
+    struct live_job *job = line_front(cluster, rank->reservation);
+    for (int i = 0; job && i < COUNTED_SINGLY && rank_compare(&job->rank, rank) < 0; i++)
+        job = plan_is_possible(cluster, job->shape) ? blocked_set_aside(cluster, &seen, job) : line_next_shape(job);
+    blocked_bring_back(cluster, &seen);
+}
 
 static void count_ahead(struct cluster *cluster, const struct rank *rank, int64_t now,
                         struct why *why)
@@ -20,6 +32,7 @@ static void count_ahead(struct cluster *cluster, const struct rank *rank, int64_
         VEC_FIELDS(const struct live_job *);
     } first = {0};
     int64_t steps = 0;
+    wake_the_first(cluster, rank);
     for (const struct live_job *front = line_front(cluster, rank->reservation);
          front && rank_compare(&front->rank, rank) < 0; front = line_next_shape(front)) {
         if ((why->more_ahead = steps++ >= MOST_COUNTED))
@@ -33,8 +46,6 @@ static void count_ahead(struct cluster *cluster, const struct rank *rank, int64_
                 break;
             while (at > 0 && rank_compare(&other->rank, &first.items[at - 1]->rank) < 0)
                 at--;
-            if (at < SHOWN_AHEAD)
-                cohort_rouse(cluster, other);
             int64_t behind = cohort_count_ahead(cluster, other, rank, now);
             why->ahead += 1 + behind;
             steps += 1 + MIN_OF(behind, COHORT_STEPS);

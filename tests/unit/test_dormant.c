@@ -60,7 +60,8 @@ static void submit(struct side *side)
     const struct identity *who = pick(side, 2) ? &as_ada : &as_one;
     const struct reservations *reservations = rig->core->cluster.reservations;
     for (int64_t left = 1 + pick(side, 4); left > 0; left--) {
-        struct request request = request_lasting(size, 3, kind == 0 ? 0 : 100 * size);
+        int64_t seconds = kind == 0 ? 0 : 100 * (size + pick(side, 3));
+        struct request request = request_lasting(size + pick(side, 2), 2 + pick(side, 2), seconds);
         struct job *job = &request.job;
         job->name = text_format("name%d", (int)pick(side, 3));
         job->comment = pick(side, 2) ? text_format("%d", (int)pick(side, 100)) : NULL;
@@ -119,9 +120,12 @@ static void configure(struct side *side)
     static const char *const changes[] = {
         "set sched policy=fcfs",
         "set sched policy=easy",
+        "set sched policy=responsive",
         "set sched size_weight=60",
         "set sched size_weight=0",
+        "set sched size_weight=0",
         "set server job_sort_formula=ncpus+job_priority",
+        "set server job_sort_formula",
         "set server job_sort_formula",
         "set server query_other_jobs=false",
         "set server query_other_jobs=true",
@@ -130,7 +134,16 @@ static void configure(struct side *side)
         "set queue workq started=true",
         "set queue workq max_queuable=40",
         "set queue workq max_queuable",
+        "set queue workq resources_min.walltime=200",
+        "set queue workq resources_min.walltime",
+        "set queue workq resources_max.ncpus=6",
+        "set queue workq resources_max.ncpus",
+        "set queue workq max_queued_res.ncpus=[o:PBS_ALL=200]",
+        "set queue workq max_queued_res.ncpus",
+        "set account a grp_tres.ncpus=7",
         "set account a max_wall=300",
+        "set qos normal min_tres.ncpus=3",
+        "set qos normal min_tres.ncpus",
         "set account a grp_jobs=2",
         "set account a grp_submit_jobs=60",
         "delete account a/ada",
