@@ -27,10 +27,11 @@ static bool check_guest(const struct cluster *cluster, const struct person *pers
     const char *user = job->owner.user;
     bool is_known =
         entry_find(&cluster->accounts->members, job->account) && !association_user(job->account);
+    if (role >= ROLE_OPERATOR && (is_known || !job->account))
+        return true;
     struct buf own = {0};
     list_accounts(cluster->accounts, person, &own);
     bool ok = !own.size && !cluster->settings.require_association;
-    ok = ok || (role >= ROLE_OPERATOR && (is_known || !job->account));
     if (!ok && own.size)
         error_set(err, ERR_UNKNOWN_ACCOUNT, text_or(job->account, ""),
                   "%s has no association with account '%.80s': choose from %s", user,

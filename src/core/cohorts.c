@@ -50,9 +50,9 @@ static bool is_of_its_kind(const struct cohorts *cohorts, const struct cohort *c
 {
     const struct waiting *a = &cohorts->waiting;
     const struct waiting *b = &cohort->waiting;
-    return !cohort->scale.seconds == !cohorts->pieces.scale.seconds && a->dependencies == b->dependencies &&
-           a->has_begin == b->has_begin && a->is_early == b->is_early &&
-           model_is_like(&cohort->model, &cohorts->pieces);
+    return !cohort->scale.seconds == !cohorts->pieces.scale.seconds &&
+           a->dependencies == b->dependencies && a->has_begin == b->has_begin &&
+           a->is_early == b->is_early && model_is_like(&cohort->model, &cohorts->pieces);
 }
 
 static bool has_place_for(const struct cohort *cohort, const struct pieces *pieces)
@@ -77,7 +77,8 @@ struct cohort *cohorts_find(struct cohorts *cohorts, bool is_mixed, bool may_mak
     struct cohort **at = &cohorts->buckets[hash % BUCKETS];
     size_t seen = 0;
     for (; *at; at = &(*at)->next, seen++)
-        if ((*at)->hash == hash && (*at)->is_mixed == is_mixed && has_place_for(*at, &cohorts->pieces) && is_of_its_kind(cohorts, *at))
+        if ((*at)->hash == hash && (*at)->is_mixed == is_mixed &&
+            has_place_for(*at, &cohorts->pieces) && is_of_its_kind(cohorts, *at))
             return *at;
     if (!may_make || seen >= MOST_OF_A_KIND)
         return NULL;

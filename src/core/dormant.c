@@ -170,7 +170,7 @@ static bool may_follow(const struct live_job *job, const struct cohort *cohort)
     if (!leader || job->budget != leader->budget)
         return !leader;
     return cohort->is_mixed || (job->shape == leader->shape &&
-                       (!job->shape || rank_compare(&leader->rank, &job->rank) < 0));
+                                (!job->shape || rank_compare(&leader->rank, &job->rank) < 0));
 }
 
 void dormant_join(struct core *core, struct live_job *job)

@@ -8,8 +8,8 @@
  * its entry are all there is of it. It wakes when it is looked up by id, and when the job before it
  * leaves the cohort or is set aside by the scheduler.
  *
- * 1. The first member, the leader, is awake. So what is true of some job's queue, account or demand,
- *    but for its scale, is true of an awake job's, and new settings need only file those anew.
+ * 1. The first member, the leader, is awake. So what is true of some job's queue, account or
+ * demand, but for its scale, is true of an awake job's, and new settings need only file those anew.
  * 2. The leader is counted, in tallies and limits, for its dormant `followers` too. Waking and
  *    sleeping therefore change no count, and ask for no pass.
  * 3. Eligible members are in order of position, age and time of eligibility all at once, so that
@@ -38,7 +38,8 @@ void dormant_free(struct core *core);
 
 /* The entry's job, which it wakes if need be. */
 struct live_job *dormant_wake(struct core *core, struct job_entry *entry);
-/* Fills `copy` with a dormant job as it would be awake, but linked to nothing, and perhaps with no shape. Free its `job`. */
+/* Fills `copy` with a dormant job as it would be awake, but linked to nothing, and perhaps with no
+ * shape. Free its `job`. */
 void dormant_peek(const struct job_entry *entry, struct live_job *copy);
 /* The job if it is awake; else one with the same owner, account, queue and state. */
 const struct live_job *dormant_likeness(const struct job_entry *entry);

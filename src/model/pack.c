@@ -12,7 +12,7 @@ static const size_t own_offsets[] = {
     AT(submit_dir), AT(workdir),  AT(input_path),  AT(output_path),  AT(error_path),
     AT(stagein),    AT(stageout), AT(spellings),
 };
-enum { OWN_NAME, OWN_DEPEND };
+enum { OWN_NAME, OWN_DEPEND, OWN_SUBMITTED, OWN_MODIFIED };
 _Static_assert(COUNT_OF(own_offsets) == OWN_ATTRS, "OWN_ATTRS counts the table");
 
 /* In the order of struct stamp. */
@@ -38,8 +38,11 @@ static struct part_of_tag {
     unsigned char slot;
 } parts[TAGS];
 
+/* It was submitted and last modified at its `aged_from`, as most are, so it keeps neither time. */
+enum { UNTOUCHED = 1 << OWN_ATTRS };
+
 struct packed_job {
-    uint32_t as_model; /* a bit for each own attribute */
+    uint32_t as_model; /* a bit for each own attribute, and UNTOUCHED */
     uint32_t size;
     char bytes[]; /* the others */
 };
@@ -175,10 +178,14 @@ struct packed_job *pack_job(const struct model_job *model, const struct pieces *
             memcmp(field->bytes, known, field->size) == 0)
             as_model |= 1U << slot;
     }
-    size_t size = copy_own(pieces, as_model, NULL);
+    int64_t since = pieces->stamp.aged_from;
+    bool is_untouched =
+        pieces->own[OWN_SUBMITTED].number == since && pieces->own[OWN_MODIFIED].number == since;
+    uint32_t skipped = as_model | (is_untouched ? 1U << OWN_SUBMITTED | 1U << OWN_MODIFIED : 0);
+    size_t size = copy_own(pieces, skipped, NULL);
     struct packed_job *packed = mem_resize(NULL, 1, sizeof *packed + size);
-    *packed = (struct packed_job){as_model, (uint32_t)size};
-    copy_own(pieces, as_model, packed->bytes);
+    *packed = (struct packed_job){as_model | (is_untouched ? UNTOUCHED : 0), (uint32_t)size};
+    copy_own(pieces, skipped, packed->bytes);
     return packed;
 }
 
@@ -200,8 +207,11 @@ bool unpack_job(const struct model_job *model, const struct packed_job *packed,
     object_init(&job_schema, job);
     stamp_apply(stamp, job);
     bool ok = codec_decode_fields(&job_schema, job, model->bytes, plain_size);
-    ok &= codec_decode(&demand_schema, &job->demand, model->bytes + plain_size, model->unit_size, &ignored);
+    ok &= codec_decode(&demand_schema, &job->demand, model->bytes + plain_size, model->unit_size,
+                       &ignored);
     scale_apply(scale, job);
+    if (packed->as_model & UNTOUCHED)
+        job->submitted = job->modified = stamp->aged_from;
     for (size_t slot = 0; slot < OWN_ATTRS; known += model->own_sizes[slot++])
         if (packed->as_model >> slot & 1)
             ok &= codec_decode_fields(&job_schema, job, known, model->own_sizes[slot]);

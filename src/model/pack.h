@@ -1,5 +1,6 @@
 /* A waiting job in few bytes. Its stored record is taken apart, without being decoded, into what it
- * has in common with others, its scale, its stamp, and its own attributes. Of those last it keeps only the ones that differ from a model's. */
+ * has in common with others, its scale, its stamp, and its own attributes. Of those last it keeps
+ * only the ones that differ from a model's. */
 #pragma once
 
 #include "model/codec.h"

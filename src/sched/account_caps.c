@@ -185,7 +185,8 @@ bool caps_find_too_small(const struct cluster *cluster, const struct queue *queu
     if (accounts->is_plain)
         return false;
     struct cap_chain chain = cap_chain_of(accounts, member_of(accounts, job), job, queue);
-    for (struct bounds b = {cluster, queue, job, chain, .err = &ignored}; cap_chain_next(&chain, &b.source);)
+    for (struct bounds b = {cluster, queue, job, chain, .err = &ignored};
+         cap_chain_next(&chain, &b.source);)
         if (!check_minima(&b))
             return true;
     return false;

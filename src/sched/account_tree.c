@@ -70,6 +70,20 @@ struct live_qos *qos_at(struct accounts *accounts, const char *name)
     return qos;
 }
 
+/* Where its association with that account is, or would go. */
+static size_t place_among(const struct members *members, const char *account)
+{
+    size_t low = 0;
+    for (size_t high = members->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(members->items[middle]->parent->entry.name, account) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct member *member_at(struct accounts *accounts, const char *name)
 {
     struct member *member = entry_named(&accounts->members, name);
@@ -82,7 +96,8 @@ struct member *member_at(struct accounts *accounts, const char *name)
         char *account = mem_copy(name, (size_t)(user - name - 1));
         member->parent = member_at(accounts, account);
         member->person = person_at(accounts, user);
-        *VEC_ADD(&member->person->members) = member;
+        struct members *others = &member->person->members;
+        *VEC_INSERT(others, place_among(others, account)) = member;
         free(account);
     }
     return member;
@@ -90,10 +105,11 @@ struct member *member_at(struct accounts *accounts, const char *name)
 
 struct member *person_member(const struct person *person, const char *account)
 {
-    VEC_EACH (member, &person->members)
-        if (text_equal((*member)->parent->entry.name, account))
-            return *member;
-    return NULL;
+    const struct members *members = &person->members;
+    size_t at = account ? place_among(members, account) : members->count;
+    bool is_there =
+        at < members->count && text_equal(members->items[at]->parent->entry.name, account);
+    return is_there ? members->items[at] : NULL;
 }
 
 struct member *member_of(struct accounts *accounts, const struct job *job)

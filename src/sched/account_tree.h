@@ -66,7 +66,7 @@ struct member {
 struct person {
     struct entry entry;
     struct user_def def;
-    struct members members; /* guests too */
+    struct members members; /* guests too, by the name of their account */
 };
 
 struct live_qos {

@@ -31,7 +31,8 @@ static bool weighs_intake(const struct job_rules *rules)
 bool cohort_may_mix(const struct cluster *cluster, const struct live_job *live)
 {
     const struct job *job = &live->job;
-    if (job->min_walltime || job->soft_walltime || job->deadline || job->queues.count || job->intrudes)
+    if (job->min_walltime || job->soft_walltime || job->deadline || job->queues.count ||
+        job->intrudes)
         return false;
     const struct queue *queue = &cluster_queue(cluster, job->queue)->queue;
     return !policy_may_favour_larger(cluster) && queue->queue_type != QUEUE_ROUTE &&
@@ -40,9 +41,11 @@ bool cohort_may_mix(const struct cluster *cluster, const struct live_job *live)
 }
 
 /* Members that are not eligible are in no line, and need no cover. */
-bool cohort_covers(const struct cohort *cohort, const struct job_entry *entry, const struct scale *scale)
+bool cohort_covers(const struct cohort *cohort, const struct job_entry *entry,
+                   const struct scale *scale)
 {
-    for (const struct job_entry *other = cohort_first(cohort); other != entry; other = cohort_behind(other))
+    for (const struct job_entry *other = cohort_first(cohort); other != entry;
+         other = cohort_behind(other))
         if (!other->stamp.eligible || scale_is_within(&other->scale, scale))
             return true;
     return false;

@@ -12,7 +12,7 @@
 struct job_entry {
     struct tree_link in_cohort;
     struct stamp stamp;        /* only the id, unless it is in a cohort */
-    struct scale scale; /* likewise */
+    struct scale scale;        /* likewise */
     struct live_job *awake;    /* NULL while it is dormant */
     struct cohort *cohort;     /* may be NULL while it is awake, */
     struct packed_job *packed; /* and then so is this */
@@ -35,9 +35,9 @@ struct cohort {
     struct cohort *next; /* in its bucket */
     uint64_t hash;
     struct waiting waiting;
-    struct scale scale; /* of the first to join */
-    bool is_mixed;      /* it takes others too, */
-    bool is_varied;     /* and has done so */
+    struct scale scale;      /* of the first to join */
+    bool is_mixed;           /* it takes others too, */
+    bool is_varied;          /* and has done so */
     struct stamp latest;     /* of the last to join, if they are eligible */
     struct live_job *leader; /* the first of the members */
     struct tree members;
@@ -51,9 +51,11 @@ struct job_entry *cohort_behind(const struct job_entry *entry);
 /* Whether the job may be in a mixed one: nothing but its need of room goes by its scale. */
 bool cohort_may_mix(const struct cluster *cluster, const struct live_job *job);
 /* Whether a job of that scale may be dormant in the place of `entry`, or with NULL, at the end. */
-bool cohort_covers(const struct cohort *cohort, const struct job_entry *entry, const struct scale *scale);
+bool cohort_covers(const struct cohort *cohort, const struct job_entry *entry,
+                   const struct scale *scale);
 
-/* Wakes the members that only this job may be covering, and the one next behind it, which it returns; NULL if there is none. */
+/* Wakes the members that only this job may be covering, and the one next behind it, which it
+ * returns; NULL if there is none. */
 struct live_job *cohort_rouse(struct cluster *cluster, const struct live_job *job);
 
 /* Charges a leader's limits for its followers; with -1, takes that back. */

@@ -161,7 +161,8 @@ static struct shape *borrow_shape(const struct cluster *cluster, const struct li
     return shape;
 }
 
-static void give_back(const struct cluster *cluster, const struct live_job *job, struct shape *shape)
+static void give_back(const struct cluster *cluster, const struct live_job *job,
+                      struct shape *shape)
 {
     if (!shape || shape == job->shape)
         return;
@@ -264,7 +265,8 @@ enum reason explain_not_ready(const struct cluster *cluster, const struct live_j
     return reason ? reason : wait_for_array(job, text);
 }
 
-static char *describe_blocker(const struct cluster *cluster, const struct live_job *job, struct shape *shape, int64_t now, struct buf *text)
+static char *describe_blocker(const struct cluster *cluster, const struct live_job *job,
+                              struct shape *shape, int64_t now, struct buf *text)
 {
     const struct limit *limit = shape ? plan_blocker(cluster, shape, now) : NULL;
     if (!limit)
@@ -289,8 +291,8 @@ char *explain_limit(const struct cluster *cluster, const struct live_job *job, i
     return word;
 }
 
-static enum reason explain_ready(const struct cluster *cluster, const struct live_job *job, struct shape *shape, int64_t now,
-                    struct buf *text)
+static enum reason explain_ready(const struct cluster *cluster, const struct live_job *job,
+                                 struct shape *shape, int64_t now, struct buf *text)
 {
     enum reason reason = shape ? judge(cluster, shape, text) : REASON_TOO_LARGE;
     if (is_hopeless(reason))

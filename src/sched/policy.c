@@ -88,7 +88,8 @@ struct rank policy_rank(const struct cluster *cluster, const struct live_job *li
 
 bool policy_may_favour_larger(const struct cluster *cluster)
 {
-    return cluster->settings.job_sort_formula || (cluster->settings.sched.size_weight && !is_responsive(cluster));
+    return cluster->settings.job_sort_formula ||
+           (cluster->settings.sched.size_weight && !is_responsive(cluster));
 }
 
 /* What is expected of it short of its walltime; else 0. */

@@ -21,7 +21,8 @@ static void wake_the_first(struct cluster *cluster, const struct rank *rank)
     struct blocked seen = {0};
     struct live_job *job = line_front(cluster, rank->reservation);
     for (int i = 0; job && i < COUNTED_SINGLY && rank_compare(&job->rank, rank) < 0; i++)
-        job = plan_is_possible(cluster, job->shape) ? blocked_set_aside(cluster, &seen, job) : line_next_shape(job);
+        job = plan_is_possible(cluster, job->shape) ? blocked_set_aside(cluster, &seen, job)
+                                                    : line_next_shape(job);
     blocked_bring_back(cluster, &seen);
 }
 

@@ -258,6 +258,20 @@ static void jobs_that_fall_due_together_take_several_turns(void **state)
     assert_true(rig->core->jobs.count < 10);
 }
 
+static void jobs_of_many_sizes_and_lengths_sleep_together(void **state)
+{
+    struct rig *rig = *state;
+    uint64_t random = 1;
+    rig_submit(rig, request_lasting(3, 4, 1000));
+    for (int i = 0; i < 500; i++)
+        rig_submit(rig, request_lasting(2 + random_below(&random, 3), 4,
+                                        2000 + random_below(&random, 5000)));
+    assert_true(rig->core->jobs.count < 40);
+    assert_int_equal(rig->core->cluster.settings.tally.queued, 500);
+    rig_submit(rig, request_lasting(1, 4, 900));
+    assert_true(rig_runs(rig, 502));
+}
+
 static void a_formula_may_put_the_newest_first(void **state)
 {
     struct rig *rig = *state;
@@ -276,6 +290,7 @@ int main(void)
         cmocka_unit_test(the_same_events_have_the_same_effects),
         RIG_TEST(listings_and_new_settings_wake_no_job),
         RIG_TEST(jobs_that_fall_due_together_take_several_turns),
+        RIG_TEST(jobs_of_many_sizes_and_lengths_sleep_together),
         RIG_TEST(a_formula_may_put_the_newest_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
