@@ -35,19 +35,31 @@ static void summarise_upward(const struct tree *tree, struct tree_link *link)
         tree->summarise(link);
 }
 
-void tree_add(struct tree *tree, struct tree_link *link)
+static void hang(struct tree *tree, struct tree_link *parent, struct tree_link **slot,
+                 struct tree_link *link)
 {
-    *link = (struct tree_link){.weight = scramble(++tree->additions) | 1};
-    struct tree_link **slot = &tree->root;
-    while (*slot) {
-        link->parent = *slot;
-        slot = &link->parent->child[tree->compare(link, link->parent) >= 0];
-    }
+    *link = (struct tree_link){parent, .weight = scramble(++tree->additions) | 1};
     *slot = link;
     tree->count++;
     while (link->parent && link->parent->weight < link->weight)
         rotate_up(tree, link);
     summarise_upward(tree, link);
+}
+
+void tree_add(struct tree *tree, struct tree_link *link)
+{
+    struct tree_link *parent = NULL;
+    struct tree_link **slot = &tree->root;
+    while (*slot) {
+        parent = *slot;
+        slot = &parent->child[tree->compare(link, parent) >= 0];
+    }
+    hang(tree, parent, slot, link);
+}
+
+void tree_append(struct tree *tree, struct tree_link *last, struct tree_link *link)
+{
+    hang(tree, last, &last->child[1], link);
 }
 
 void tree_remove(struct tree *tree, struct tree_link *link)

@@ -24,6 +24,8 @@ struct tree {
 
 /* An item goes after those equal to it. Its key must not change while it is linked. */
 void tree_add(struct tree *tree, struct tree_link *link);
+/* The same with no search, for an item that belongs after the last. */
+void tree_append(struct tree *tree, struct tree_link *last, struct tree_link *link);
 /* Does nothing if the item is in no tree. */
 void tree_remove(struct tree *tree, struct tree_link *link);
 bool tree_is_linked(const struct tree_link *link);

@@ -179,7 +179,7 @@ void array_recount(struct core *core, struct live_job *task)
 void array_task_moved(struct core *core, struct live_job *task)
 {
     struct live_job *array = task->array;
-    if (array->entry->dependents.count)
+    if (array->entry->dependents)
         *VEC_ADD(&core->news) = array->job.id;
     if (task->job.state == JOB_RUNNING && !array->job.run.started) {
         array->job.run.started = core->now;
@@ -279,7 +279,7 @@ int64_t array_cancel_waiting(struct core *core, struct live_job *array, const st
         sets->cancelled_at = core->now;
     depend_note_released(core, array);
 
-    if (array->entry->dependents.count)
+    if (array->entry->dependents)
         *VEC_ADD(&core->news) = array->job.id;
     job_changed(core, array);
     finish_if_done(core, array);

@@ -26,7 +26,7 @@ static int compare_begins(const struct tree_link *a, const struct tree_link *b)
 void cohorts_free(struct cohorts *cohorts)
 {
     free(cohorts->buckets);
-    buf_free(&cohorts->pieces.common);
+    pieces_free(&cohorts->pieces);
     object_free(&dependencies_schema, &cohorts->depend);
 }
 
@@ -101,6 +101,18 @@ void cohorts_close(struct cohorts *cohorts, const struct cohort *cohort)
         *at = cohort->next;
 }
 
+/* Most join at the end, and a search for that would miss the cache at each step. */
+static void link_member(struct cohort *cohort, struct tree_link *link)
+{
+    bool is_last = cohort->last && cohort->members.compare(link, cohort->last) >= 0;
+    if (is_last)
+        tree_append(&cohort->members, cohort->last, link);
+    else
+        tree_add(&cohort->members, link);
+    if (is_last || !tree_next(link))
+        cohort->last = link;
+}
+
 void cohorts_join(struct cohorts *cohorts, struct cohort *cohort, struct job_entry *entry)
 {
     entry->cohort = cohort;
@@ -108,7 +120,8 @@ void cohorts_join(struct cohorts *cohorts, struct cohort *cohort, struct job_ent
     entry->packed = pack_job(&cohort->model, &cohorts->pieces);
     entry->scale = cohorts->pieces.scale;
     cohort->is_varied |= !scale_equal(&cohort->scale, &entry->scale);
-    tree_add(&cohort->members, &entry->in_cohort);
+    link_member(cohort, &entry->in_cohort);
+    scales_add(&cohort->least, &entry->scale);
     if (cohort->is_varied && cohort->members.count >= MOST_VARIED)
         cohorts_close(cohorts, cohort);
 }
@@ -117,12 +130,16 @@ void cohorts_part(struct cohorts *cohorts, struct job_entry *entry)
 {
     struct cohort *cohort = entry->cohort;
     tree_remove(&cohort->members, &entry->in_cohort);
+    if (cohort->last == &entry->in_cohort)
+        cohort->last = NULL;
+    scales_remove(&cohort->least, &entry->scale);
     free(entry->packed);
     entry->packed = NULL;
     entry->cohort = NULL;
     if (cohort->members.count)
         return;
     cohorts_close(cohorts, cohort);
+    VEC_FREE(&cohort->least);
     free(cohort->model.bytes);
     free(cohort);
 }

@@ -46,9 +46,13 @@ static enum dependency_status judge(enum dependency_kind kind, struct progress o
 
 static void watch(struct job_entry *other, int64_t id)
 {
-    size_t count = other ? other->dependents.count : 0;
-    if (other && (count == 0 || other->dependents.items[count - 1] != id))
-        *VEC_ADD(&other->dependents) = id;
+    if (!other)
+        return;
+    if (!other->dependents)
+        other->dependents = mem_alloc(1, sizeof *other->dependents);
+    struct ints *ids = other->dependents;
+    if (ids->count == 0 || ids->items[ids->count - 1] != id)
+        *VEC_ADD(ids) = id;
 }
 
 bool depend_counts_namesake(const struct job *job, const struct job_entry *other)
@@ -148,8 +152,8 @@ static void judge_singleton(struct core *core, struct live_job *job)
 void depend_renamed(struct core *core, struct live_job *job)
 {
     judge_singleton(core, job);
-    const struct ints *dependents = &job->entry->dependents;
-    for (size_t i = 0, count = dependents->count; i < count; i++)
+    const struct ints *dependents = job->entry->dependents;
+    for (size_t i = 0, count = dependents ? dependents->count : 0; i < count; i++)
         judge_singleton(core, job_find(core, dependents->items[i]));
 }
 
@@ -159,8 +163,9 @@ void depend_settle(struct core *core)
         struct live_job *other = job_find(core, core->news.items[i]);
         if (other)
             cancel_if_doomed(core, other);
-        for (size_t j = 0; other && j < other->entry->dependents.count; j++)
-            react(core, job_find(core, other->entry->dependents.items[j]), &other->job);
+        const struct ints *dependents = other ? other->entry->dependents : NULL;
+        for (size_t j = 0; dependents && j < dependents->count; j++)
+            react(core, job_find(core, dependents->items[j]), &other->job);
     }
     core->news.count = 0;
 }
@@ -195,9 +200,9 @@ void depend_watch_later_jobs(struct core *core)
 
 void depend_task_ended(struct core *core, const struct live_job *array, int64_t index)
 {
-    if (spans_contain(&array->job.array.failed, index))
+    if (!array->entry->dependents || spans_contain(&array->job.array.failed, index))
         return;
-    VEC_EACH (id, &array->entry->dependents) {
+    VEC_EACH (id, array->entry->dependents) {
         struct live_job *job = job_find(core, *id);
         if (!job || !spans_contain(&job->job.array.waiting, index))
             continue;

@@ -202,7 +202,7 @@ static void lull(struct core *core, struct live_job *job)
     if (!job->entry->cohort)
         dormant_join(core, job);
     struct cohort *cohort = job->entry->cohort;
-    if (!cohort || !cohort_covers(cohort, job->entry, &job->entry->scale))
+    if (!cohort || !cohort_covers(job->entry))
         return;
     cohort->leader->followers++;
     job_unfile_quietly(core, job);
@@ -233,7 +233,8 @@ bool dormant_load(struct core *core, const void *record, size_t size)
         return false;
     struct cohort *cohort = cohorts_find(cohorts, true, false);
     cohort = cohort ? cohort : cohorts_find(cohorts, false, false);
-    if (!cohort || !cohort_covers(cohort, NULL, &cohorts->pieces.scale))
+    if (!cohort ||
+        (cohorts->pieces.stamp.eligible && !scales_cover(&cohort->least, &cohorts->pieces.scale)))
         return false;
     const struct codec_field *name = pieces_name(&cohorts->pieces);
     struct job_entry *entry =

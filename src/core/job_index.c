@@ -71,7 +71,9 @@ void index_remove(struct job_index *index, struct job_entry *entry)
     unlink_name(index, entry);
     id_list_remove(id_list_find(&index->by_owner, entry->uid), entry->stamp.id);
     id_list_remove(&index->by_id, entry->stamp.id);
-    VEC_FREE(&entry->dependents);
+    if (entry->dependents)
+        VEC_FREE(entry->dependents);
+    free(entry->dependents);
     free(entry);
 }
 

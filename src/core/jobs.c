@@ -164,7 +164,7 @@ void job_move(struct core *core, struct live_job *job, enum job_state to)
 
     job->job.state = to;
     job_changed(core, job);
-    if (job->entry->dependents.count)
+    if (job->entry->dependents)
         *VEC_ADD(&core->news) = job->job.id;
     if (job->array)
         array_task_moved(core, job);

@@ -45,7 +45,7 @@ static struct job *add_view(struct call *call, const struct job *job)
     if (job->state == JOB_FINISHED)
         return view;
     const struct live_job *live = CONTAINER_OF(job, const struct live_job, job);
-    view->depend.dependents = live->entry->dependents;
+    view->depend.dependents = live->entry->dependents ? *live->entry->dependents : (struct ints){0};
     view->run.yielding.returns = live->returns < FOREVER ? live->returns : 0;
     view->factors = accounts_factors(call->core, live);
     if (job->state != JOB_PENDING)

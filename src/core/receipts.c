@@ -128,7 +128,7 @@ static void remember(struct core *core, const struct receipt *receipt)
     all->last = receipt->number;
     chain(all, entry, all->last);
     if (receipts_count(core) > 2 * all->bucket_count)
-        rebuild(all, 8 * all->bucket_count);
+        rebuild(all, 4 * all->bucket_count);
 }
 
 void receipt_add(struct core *core, struct receipt *receipt)

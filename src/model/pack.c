@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/splice.h"
+
 #define AT(field) offsetof(struct job, field)
 
 /* Neither a count, a limit, a shape nor a rank may depend on these. Any attribute that is in none
@@ -36,15 +38,19 @@ enum { TAGS = 512 };
 static struct part_of_tag {
     unsigned char kind;
     unsigned char slot;
+    bool is_text;
 } parts[TAGS];
 
-/* It was submitted and last modified at its `aged_from`, as most are, so it keeps neither time. */
-enum { UNTOUCHED = 1 << OWN_ATTRS };
+/* Bits after those of the own attributes. An untouched job was submitted and last modified at its
+ * `aged_from`, as most are, so it keeps neither time. */
+enum { UNTOUCHED = 1 << OWN_ATTRS, DEPENDS = 2 << OWN_ATTRS };
 
+/* The attributes that are not the model's come in two runs: `size` bytes of fields, and then for
+ * each text its slot and a splice, until a slot of OWN_ATTRS. */
 struct packed_job {
-    uint32_t as_model; /* a bit for each own attribute, and UNTOUCHED */
+    uint32_t as_model; /* a bit for each own attribute, and those above */
     uint32_t size;
-    char bytes[]; /* the others */
+    char bytes[];
 };
 
 static void assign(enum part_kind kind, const size_t *offsets, size_t count)
@@ -52,7 +58,8 @@ static void assign(enum part_kind kind, const size_t *offsets, size_t count)
     ATTR_EACH (attr, &job_schema)
         for (size_t slot = 0; slot < count; slot++)
             if (attr->offset == offsets[slot] && attr->tag < TAGS)
-                parts[attr->tag] = (struct part_of_tag){(unsigned char)kind, (unsigned char)slot};
+                parts[attr->tag] = (struct part_of_tag){(unsigned char)kind, (unsigned char)slot,
+                                                        attr->type == ATTR_TEXT};
 }
 
 /* A look-up by tag, made on first use. */
@@ -94,7 +101,7 @@ bool pieces_split(struct pieces *pieces, const void *record, size_t size)
     assign_all();
     if (!codec_split(record, size, fields, &count))
         return false;
-    *pieces = (struct pieces){.common = pieces->common};
+    *pieces = (struct pieces){.common = pieces->common, .scratch = pieces->scratch};
     char *common = buf_reserve(&pieces->common, size) - pieces->common.size;
     size_t common_size = 0;
     for (const struct codec_field *field = fields; field < fields + count; field++) {
@@ -118,6 +125,12 @@ bool pieces_split(struct pieces *pieces, const void *record, size_t size)
     return split_scale(pieces, scale);
 }
 
+void pieces_free(struct pieces *pieces)
+{
+    buf_free(&pieces->common);
+    buf_free(&pieces->scratch);
+}
+
 const struct codec_field *pieces_name(const struct pieces *pieces)
 {
     return &pieces->own[OWN_NAME];
@@ -135,31 +148,30 @@ bool pieces_dependencies(const struct pieces *pieces, struct dependencies *depen
     return ok;
 }
 
-/* Those that have no bit in `skipped`. With a NULL `out`, it only measures them. */
-static size_t copy_own(const struct pieces *pieces, uint32_t skipped, char *out)
-{
-    size_t size = 0;
-    for (size_t slot = 0; slot < OWN_ATTRS; slot++) {
-        const struct codec_field *field = &pieces->own[slot];
-        if (field->size == 0 || skipped >> slot & 1)
-            continue;
-        if (out)
-            memcpy(out + size, field->bytes, field->size);
-        size += field->size;
-    }
-    return size;
-}
-
 struct model_job pack_model(const struct pieces *pieces)
 {
-    size_t common_size = pieces->common.size;
-    struct model_job model = {mem_alloc(1, common_size + copy_own(pieces, 0, NULL)),
-                              (uint32_t)common_size, (uint32_t)pieces->unit_size};
-    memcpy(model.bytes, pieces->common.data, common_size);
-    copy_own(pieces, 0, model.bytes + common_size);
-    for (size_t slot = 0; slot < OWN_ATTRS; slot++)
-        model.own_sizes[slot] = (uint32_t)pieces->own[slot].size;
+    struct model_job model = {NULL, (uint32_t)pieces->common.size, (uint32_t)pieces->unit_size};
+    struct buf bytes = {0};
+    buf_add(&bytes, pieces->common.data, pieces->common.size);
+    for (size_t slot = 0; slot < OWN_ATTRS; slot++) {
+        const struct codec_field *field = &pieces->own[slot];
+        if (field->size)
+            buf_add(&bytes, field->bytes, field->size);
+        model.own_sizes[slot] = (uint32_t)field->size;
+    }
+    model.bytes = mem_copy(bytes.data, bytes.size);
+    buf_free(&bytes);
     return model;
+}
+
+static struct codec_field model_field(const struct model_job *model, size_t slot)
+{
+    struct codec_field field;
+    const char *known = model->bytes + model->common_size;
+    for (size_t i = 0; i < slot; i++)
+        known += model->own_sizes[i];
+    return codec_read_field(known, model->own_sizes[slot], &field) ? field
+                                                                   : (struct codec_field){0};
 }
 
 bool model_is_like(const struct model_job *model, const struct pieces *pieces)
@@ -168,25 +180,57 @@ bool model_is_like(const struct model_job *model, const struct pieces *pieces)
            memcmp(model->bytes, pieces->common.data, model->common_size) == 0;
 }
 
-struct packed_job *pack_job(const struct model_job *model, const struct pieces *pieces)
+static uint32_t compare_with_model(const struct model_job *model, const struct pieces *pieces)
 {
+    const struct codec_field *own = pieces->own;
     const char *known = model->bytes + model->common_size;
-    uint32_t as_model = 0;
-    for (size_t slot = 0; slot < OWN_ATTRS; known += model->own_sizes[slot++]) {
-        const struct codec_field *field = &pieces->own[slot];
-        if (field->size && field->size == model->own_sizes[slot] &&
-            memcmp(field->bytes, known, field->size) == 0)
-            as_model |= 1U << slot;
-    }
     int64_t since = pieces->stamp.aged_from;
-    bool is_untouched =
-        pieces->own[OWN_SUBMITTED].number == since && pieces->own[OWN_MODIFIED].number == since;
-    uint32_t skipped = as_model | (is_untouched ? 1U << OWN_SUBMITTED | 1U << OWN_MODIFIED : 0);
-    size_t size = copy_own(pieces, skipped, NULL);
-    struct packed_job *packed = mem_resize(NULL, 1, sizeof *packed + size);
-    *packed = (struct packed_job){as_model | (is_untouched ? UNTOUCHED : 0), (uint32_t)size};
-    copy_own(pieces, skipped, packed->bytes);
+    uint32_t bits = own[OWN_DEPEND].size ? DEPENDS : 0;
+    for (size_t slot = 0; slot < OWN_ATTRS; known += model->own_sizes[slot++])
+        if (own[slot].size && own[slot].size == model->own_sizes[slot] &&
+            memcmp(own[slot].bytes, known, own[slot].size) == 0)
+            bits |= 1U << slot;
+    bool is_untouched = own[OWN_SUBMITTED].number == since && own[OWN_MODIFIED].number == since;
+    return bits | (is_untouched ? UNTOUCHED : 0);
+}
+
+static bool is_sound_text(const struct codec_field *field)
+{
+    return parts[field->tag].is_text && field->text && !memchr(field->text, '\0', field->length);
+}
+
+struct packed_job *pack_job(const struct model_job *model, struct pieces *pieces)
+{
+    struct packed_job head = {compare_with_model(model, pieces)};
+    uint32_t known =
+        head.as_model | (head.as_model & UNTOUCHED ? 1U << OWN_SUBMITTED | 1U << OWN_MODIFIED : 0);
+    struct buf *bytes = &pieces->scratch;
+    buf_clear(bytes);
+    for (size_t slot = 0; slot < OWN_ATTRS; slot++) {
+        const struct codec_field *field = &pieces->own[slot];
+        if (field->size && !(known >> slot & 1) && !is_sound_text(field))
+            buf_add(bytes, field->bytes, field->size);
+    }
+    head.size = (uint32_t)bytes->size;
+    for (size_t slot = 0; slot < OWN_ATTRS; slot++) {
+        if (known >> slot & 1 || !is_sound_text(&pieces->own[slot]))
+            continue;
+        struct codec_field like = model_field(model, slot);
+        buf_add_char(bytes, (char)slot);
+        splice_make(&like, &pieces->own[slot], bytes);
+    }
+    buf_add_char(bytes, OWN_ATTRS);
+    struct packed_job *packed = mem_resize(NULL, 1, sizeof head + bytes->size);
+    *packed = head;
+    memcpy(packed->bytes, bytes->data, bytes->size);
     return packed;
+}
+
+/* `at` is at its slot. */
+static char *unpack_text(const struct model_job *model, const char *at)
+{
+    struct codec_field like = model_field(model, (size_t)*at);
+    return splice_apply(&like, at + 1);
 }
 
 void stamp_apply(const struct stamp *stamp, struct job *job)
@@ -215,29 +259,24 @@ bool unpack_job(const struct model_job *model, const struct packed_job *packed,
     for (size_t slot = 0; slot < OWN_ATTRS; known += model->own_sizes[slot++])
         if (packed->as_model >> slot & 1)
             ok &= codec_decode_fields(&job_schema, job, known, model->own_sizes[slot]);
+    for (const char *at = packed->bytes + packed->size; *at != OWN_ATTRS;
+         at += 1 + splice_size(at + 1))
+        *(char **)((char *)job + own_offsets[(size_t)*at]) = unpack_text(model, at);
     return codec_decode_fields(&job_schema, job, packed->bytes, packed->size) && ok;
 }
 
-static bool is_own(const struct codec_field *field, size_t slot)
-{
-    return field->tag < TAGS && parts[field->tag].kind == PART_OWN &&
-           parts[field->tag].slot == slot;
-}
-
-/* They are the first two slots, so they lead whichever bytes they are in. */
+/* It has the first slot, so its splice would be the first. */
 bool unpack_name_if_free(const struct model_job *model, const struct packed_job *packed,
                          char **name)
 {
-    struct codec_field first;
-    struct codec_field second = {0};
-    if (codec_read_field(packed->bytes, packed->size, &first))
-        codec_read_field(packed->bytes + first.size, packed->size - first.size, &second);
-    if (packed->as_model >> OWN_DEPEND & 1 || is_own(&first, OWN_DEPEND) ||
-        is_own(&second, OWN_DEPEND))
+    const char *first = packed->bytes + packed->size;
+    struct codec_field like = model_field(model, OWN_NAME);
+    if (packed->as_model & DEPENDS)
         return false;
     if (packed->as_model >> OWN_NAME & 1)
-        codec_read_field(model->bytes + model->common_size, model->own_sizes[OWN_NAME], &first);
-    *name = is_own(&first, OWN_NAME) && first.text ? mem_copy(first.text, first.length) : NULL;
+        *name = like.text ? mem_copy(like.text, like.length) : NULL;
+    else
+        *name = *first == OWN_NAME ? unpack_text(model, first) : NULL;
     return true;
 }
 

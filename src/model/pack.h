@@ -1,6 +1,6 @@
 /* A waiting job in few bytes. Its stored record is taken apart, without being decoded, into what it
  * has in common with others, its scale, its stamp, and its own attributes. Of those last it keeps
- * only the ones that differ from a model's. */
+ * only how they differ from a model's. */
 #pragma once
 
 #include "model/codec.h"
@@ -25,6 +25,7 @@ struct pieces {
     size_t unit_size;                  /* It ends in the demand, divided by that. */
     struct codec_field own[OWN_ATTRS]; /* of size 0 where it has the default */
     bool is_held;
+    struct buf scratch;
 };
 
 /* The first of some jobs that are alike. */
@@ -37,16 +38,17 @@ struct model_job {
 
 struct packed_job;
 
-/* Reuses the buffer of `pieces`, which starts as all zeros. False if the record is malformed, or is
- * not that of a job which simply waits: see the table in pack.c. */
+/* Reuses the buffers of `pieces`, which starts as all zeros. False if the record is malformed, or
+ * is not that of a job which simply waits: see the table in pack.c. */
 bool pieces_split(struct pieces *pieces, const void *record, size_t size);
+void pieces_free(struct pieces *pieces);
 const struct codec_field *pieces_name(const struct pieces *pieces);
 /* Fills the empty `depend`, which the caller frees. False if they are malformed. */
 bool pieces_dependencies(const struct pieces *pieces, struct dependencies *depend);
 
 /* Each is released by free(): the model's `bytes`, and the packed job itself. */
 struct model_job pack_model(const struct pieces *pieces);
-struct packed_job *pack_job(const struct model_job *model, const struct pieces *pieces);
+struct packed_job *pack_job(const struct model_job *model, struct pieces *pieces);
 bool model_is_like(const struct model_job *model, const struct pieces *pieces);
 
 void stamp_apply(const struct stamp *stamp, struct job *job);

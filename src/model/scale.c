@@ -66,3 +66,28 @@ void scale_apply(const struct scale *scale, struct job *job)
     demand->chunks.items->cpus *= scale->cpus;
     *memory_of(demand) *= scale->mem;
 }
+
+bool scales_cover(const struct scales *scales, const struct scale *scale)
+{
+    VEC_EACH (other, scales)
+        if (scale_is_within(other, scale))
+            return true;
+    return false;
+}
+
+void scales_add(struct scales *scales, const struct scale *scale)
+{
+    if (scales_cover(scales, scale))
+        return;
+    for (size_t i = scales->count; i-- > 0;)
+        if (scale_is_within(scale, &scales->items[i]))
+            VEC_REMOVE(scales, i);
+    *VEC_ADD(scales) = *scale;
+}
+
+void scales_remove(struct scales *scales, const struct scale *scale)
+{
+    for (size_t i = scales->count; i-- > 0;)
+        if (scale_equal(scale, &scales->items[i]))
+            VEC_REMOVE(scales, i);
+}

@@ -27,3 +27,14 @@ static inline bool scale_equal(const struct scale *a, const struct scale *b)
 {
     return scale_is_within(a, b) && scale_is_within(b, a);
 }
+
+/* Scales of which none is within another. */
+struct scales {
+    VEC_FIELDS(struct scale);
+};
+
+/* Whether one of them is within it. */
+bool scales_cover(const struct scales *scales, const struct scale *scale);
+/* Unless they cover it. It takes the place of those that it is within. */
+void scales_add(struct scales *scales, const struct scale *scale);
+void scales_remove(struct scales *scales, const struct scale *scale);

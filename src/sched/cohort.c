@@ -41,24 +41,11 @@ bool cohort_may_mix(const struct cluster *cluster, const struct live_job *live)
 }
 
 /* Members that are not eligible are in no line, and need no cover. */
-bool cohort_covers(const struct cohort *cohort, const struct job_entry *entry,
-                   const struct scale *scale)
+bool cohort_covers(const struct job_entry *entry)
 {
-    for (const struct job_entry *other = cohort_first(cohort); other != entry;
+    for (const struct job_entry *other = cohort_first(entry->cohort); other != entry;
          other = cohort_behind(other))
-        if (!other->stamp.eligible || scale_is_within(&other->scale, scale))
-            return true;
-    return false;
-}
-
-struct scales {
-    VEC_FIELDS(struct scale);
-};
-
-static bool any_is_within(const struct scales *scales, const struct scale *bound)
-{
-    VEC_EACH (scale, scales)
-        if (scale_is_within(scale, bound))
+        if (!entry->stamp.eligible || scale_is_within(&other->scale, &entry->scale))
             return true;
     return false;
 }
@@ -69,13 +56,13 @@ static void rouse_uncovered(struct cluster *cluster, const struct live_job *job)
     const struct scale *own = &job->entry->scale;
     struct scales least = {0};
     for (struct job_entry *entry = job->entry; (entry = cohort_behind(entry));) {
-        if (any_is_within(&least, &entry->scale))
+        if (scales_cover(&least, &entry->scale))
             continue;
         if (!entry->awake && scale_is_within(own, &entry->scale))
             cluster->wake(cluster, entry, job);
         if (scale_is_within(&entry->scale, own))
             break;
-        *VEC_ADD(&least) = entry->scale;
+        scales_add(&least, &entry->scale);
     }
     VEC_FREE(&least);
 }

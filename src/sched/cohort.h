@@ -17,7 +17,7 @@ struct job_entry {
     struct cohort *cohort;     /* may be NULL while it is awake, */
     struct packed_job *packed; /* and then so is this */
 
-    struct ints dependents; /* jobs that may depend on it */
+    struct ints *dependents; /* jobs that may depend on it; NULL if there are none */
     int64_t uid;
     uint64_t name_hash; /* see core/job_index.h */
     struct job_entry *earlier;
@@ -41,6 +41,8 @@ struct cohort {
     struct stamp latest;     /* of the last to join, if they are eligible */
     struct live_job *leader; /* the first of the members */
     struct tree members;
+    struct tree_link *last; /* of those; NULL once it has left */
+    struct scales least;    /* of their scales; some may be missing once a member has left */
     struct model_job model;
 };
 
@@ -50,9 +52,8 @@ struct job_entry *cohort_behind(const struct job_entry *entry);
 
 /* Whether the job may be in a mixed one: nothing but its need of room goes by its scale. */
 bool cohort_may_mix(const struct cluster *cluster, const struct live_job *job);
-/* Whether a job of that scale may be dormant in the place of `entry`, or with NULL, at the end. */
-bool cohort_covers(const struct cohort *cohort, const struct job_entry *entry,
-                   const struct scale *scale);
+/* Whether a member may be dormant. */
+bool cohort_covers(const struct job_entry *entry);
 
 /* Wakes the members that only this job may be covering, and the one next behind it, which it
  * returns; NULL if there is none. */

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "store/sql.h"
+#include "model/codec.h"
+#include "store/read_ahead.h"
 
 #define LAST_KNOWN_KIND RECORD_API_TOKEN
 
@@ -27,12 +28,29 @@ static void load_record(void *context, const struct sql_value *row)
                  "the store is damaged: a job's queue or node is missing; restore a backup");
 }
 
-static void load_job(void *context, const struct sql_value *row)
+static bool load_job(void *core, const char *body, size_t size, struct error *err)
 {
-    const struct loader *loader = context;
+    return core_load_job(core, body, size, err);
+}
+
+static bool load_receipt(void *core, const char *body, size_t size, struct error *err)
+{
+    const struct schema *schema = record_schemas[RECORD_RECEIPT];
+    struct receipt receipt;
+    object_init(schema, &receipt);
+    if (codec_decode(schema, &receipt, body, size, err))
+        return core_load(core, RECORD_RECEIPT, &receipt);
+    object_free(schema, &receipt);
+    return false;
+}
+
+/* For the tables that may have millions of rows. */
+static void load_many(struct store *store, struct core *core, enum statement statement,
+                      take_body *take)
+{
     struct error why;
-    if (!core_load_job(loader->core, row->data, row->size, &why))
-        sql_fail(loader->store, ERR_STORE, "the store is damaged: %s; restore a backup", why.text);
+    if (!read_ahead(store, statement, take, core, &why))
+        sql_fail(store, ERR_STORE, "the store is damaged: %s; restore a backup", why.text);
 }
 
 static void load(struct store *store, struct core *core, enum record_kind kind,
@@ -53,9 +71,9 @@ bool store_load(struct store *store, struct core *core, int64_t *last_job_id, st
     for (enum record_kind kind = RECORD_SETTINGS; kind <= last_kind && !sql_failed(store); kind++)
         if (kind != RECORD_USAGE)
             load(store, core, kind, SQL_LOAD_OBJECTS);
-    SQL_ROWS(store, SQL_LOAD_JOBS, load_job, (&(struct loader){store, core}), sql_int(RECORD_JOB));
+    load_many(store, core, SQL_LOAD_JOBS, load_job);
     load(store, core, RECORD_STEP, SQL_LOAD_STEPS);
-    load(store, core, RECORD_RECEIPT, SQL_LOAD_RECEIPTS);
+    load_many(store, core, SQL_LOAD_RECEIPTS, load_receipt);
     *last_job_id = SQL_NUMBER(store, SQL_LAST_JOB_ID);
     return sql_outcome(store, err);
 }
