@@ -179,6 +179,16 @@ static void entangle(struct live_node *node, size_t index)
     }
 }
 
+/* Doubling would leave a third of these empty, on every node. */
+static void make_room_for_one(struct live_node *node)
+{
+    size_t count = node->lodgers.count;
+    if (count < node->lodgers.capacity)
+        return;
+    VEC_RESERVE(&node->lodgers, count + 1 + count / 8);
+    VEC_RESERVE(&node->node.tenants, node->lodgers.capacity);
+}
+
 void node_admit(struct core *core, struct live_node *node, const struct tenant *tenant,
                 struct live_job *job, int64_t end)
 {
@@ -187,6 +197,7 @@ void node_admit(struct core *core, struct live_node *node, const struct tenant *
     bool tangles = spans_subtract(&node->free_slots, &tenant->slots) < cpus || !tenant->run;
     VEC_EACH (other, &node->tangled)
         tangles = tangles || spans_overlap(&node->node.tenants.items[*other].slots, &tenant->slots);
+    make_room_for_one(node);
     object_copy(&tenant_schema, VEC_ADD(&node->node.tenants), tenant);
     *VEC_ADD(&node->lodgers) =
         (struct lodger){.job = job, .mem = tenant->mem, .is_exclusive = tenant->exclusive};
