@@ -6,6 +6,7 @@
 #include "core/depend.h"
 #include "core/jobs.h"
 #include "sched/line.h"
+#include "sched/planning.h"
 
 /* So a small cluster packs nothing, nor does a large one pack a job that soon starts. */
 enum { USUAL_AWAKE = 200 };
@@ -15,6 +16,7 @@ struct dormitory {
     struct id_queue drowsy; /* the longest awake first; some may have started or gone */
     struct ints planned;    /* kept awake for their estimates, */
     uint64_t planned_in;    /* while this round of them is the last */
+    struct ints in_pass;    /* kept awake until a pass that has paused is over */
     struct buf record;
 };
 
@@ -56,6 +58,7 @@ void dormant_free(struct core *core)
     cohorts_free(&dormitory->cohorts);
     VEC_FREE(&dormitory->drowsy);
     VEC_FREE(&dormitory->planned);
+    VEC_FREE(&dormitory->in_pass);
     buf_free(&dormitory->record);
     free(dormitory);
 }
@@ -199,6 +202,11 @@ static void lull(struct core *core, struct live_job *job)
         *VEC_ADD(&core->dormitory->planned) = job->job.id;
         return;
     }
+    /* Its next turn would wake and try the job again, and so might never get further. */
+    if (job->entry->cohort && core->cluster.planning->is_paused) {
+        *VEC_ADD(&core->dormitory->in_pass) = job->job.id;
+        return;
+    }
     if (!job->entry->cohort)
         dormant_join(core, job);
     struct cohort *cohort = job->entry->cohort;
@@ -209,16 +217,23 @@ static void lull(struct core *core, struct live_job *job)
     job_detach(core, job);
 }
 
+static void drowse_again(struct dormitory *dormitory, struct ints *ids)
+{
+    VEC_EACH (id, ids)
+        id_queue_push(&dormitory->drowsy, *id);
+    VEC_FREE(ids);
+}
+
 void dormant_shed(struct core *core)
 {
     struct dormitory *dormitory = core->dormitory;
     struct id_queue *drowsy = &dormitory->drowsy;
     if (dormitory->planned_in != core->cluster.estimated) {
         dormitory->planned_in = core->cluster.estimated;
-        VEC_EACH (id, &dormitory->planned)
-            id_queue_push(drowsy, *id);
-        VEC_FREE(&dormitory->planned);
+        drowse_again(dormitory, &dormitory->planned);
     }
+    if (!core->cluster.planning->is_paused)
+        drowse_again(dormitory, &dormitory->in_pass);
     for (size_t left = id_queue_size(drowsy); left > core->options.most_awake; left--) {
         const struct job_entry *entry = index_find(&core->index, id_queue_pop(drowsy));
         if (entry && entry->awake)
