@@ -32,7 +32,8 @@ static uint32_t take_width(struct demand *demand)
     int64_t *count = &demand->chunks.items->count;
     if (!demand->max_nodes)
         return demand->min_nodes <= 1 ? take(count, 1) : 1;
-    if (demand->min_nodes != demand->max_nodes || *count % demand->max_nodes)
+    if (demand->max_nodes < 0 || demand->min_nodes != demand->max_nodes ||
+        *count % demand->max_nodes)
         return 1;
     uint32_t width = take(&demand->max_nodes, 1);
     demand->min_nodes /= width;

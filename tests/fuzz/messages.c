@@ -41,12 +41,12 @@ static void read_record(const struct buf *input)
     if (pieces_split(&pieces, input->data, input->size)) {
         struct model_job model = pack_model(&pieces);
         struct packed_job *packed = pack_job(&model, &pieces);
-        unpack_job(&model, packed, &pieces.stamp, &job);
+        unpack_job(&model, packed, &pieces.stamp, &pieces.scale, &job);
         object_free(&job_schema, &job);
         free(packed);
         free(model.bytes);
     }
-    buf_free(&pieces.common);
+    pieces_free(&pieces);
 }
 
 static void read_values(const struct buf *input)
