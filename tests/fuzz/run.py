@@ -76,6 +76,13 @@ def describe(name, seconds, inputs):
     return f"{name} {seconds} seconds, {inputs} inputs\n"
 
 
+def write_tally(path, tally):
+    """Whole or not at all, since a run may be stopped at any moment."""
+    draft = path.with_suffix(".new")
+    draft.write_text("".join(describe(name, *tally[name]) for name in sorted(tally)))
+    draft.replace(path)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=lambda path: Path(path).resolve())
@@ -97,7 +104,7 @@ def main():
         tally[name] = seconds + piece[0], inputs + piece[1]
         print(describe(name, *tally[name]), end="", flush=True)
         if options.tally:
-            options.tally.write_text("".join(describe(key, *tally[key]) for key in sorted(tally)))
+            write_tally(options.tally, tally)
     return len(sound) < len(options.targets)
 
 
