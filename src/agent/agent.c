@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,6 +24,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "link/link.h"
+#include "link/loop.h"
 #include "wire/socket.h"
 
 enum {
@@ -262,17 +262,12 @@ static void on_started_up(uv_loop_t *loop)
  * descriptor, and none of those may land on 0, 1 or 2. */
 static void prepare_process(void)
 {
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
+    loop_prepare_process();
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             break;
     detach_inherited_actions();
     signal(SIGCHLD, SIG_IGN);
-    signal(SIGPIPE, SIG_IGN);
     umask(022);
     account_prepare();
     detach_title_room();
@@ -299,12 +294,6 @@ static void prepare_loop(struct agent *agent)
     uv_signal_start(&agent->interrupt, on_signal, SIGINT);
 }
 
-static void close_handle(uv_handle_t *handle, void *unused)
-{
-    if (!uv_is_closing(handle))
-        uv_close(handle, NULL);
-}
-
 static void close_loop(struct agent *agent)
 {
     sigset_t all;
@@ -319,9 +308,7 @@ static void close_loop(struct agent *agent)
     herd_release(&agent->herd);
     switchboard_close(&agent->switchboard);
     value_cache_close(agent->values);
-    uv_walk(&agent->loop, close_handle, NULL);
-    uv_run(&agent->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&agent->loop);
+    loop_end(&agent->loop);
 }
 
 static bool attend(struct agent *agent, struct error *err)

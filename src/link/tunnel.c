@@ -8,7 +8,7 @@
 #include "model/value.h"
 
 /* Heartbeats share the link, so little may queue on it. */
-enum { WINDOW = 512 << 10, READ_SIZE = 64 << 10, MOST_BACKLOG = 1 << 20 };
+enum { WINDOW = 512 << 10, READ_SIZE = 64 << 10, SIP_SIZE = 16, MOST_BACKLOG = 1 << 20 };
 
 struct channel {
     struct tree_link by_id;
@@ -70,32 +70,35 @@ static void hang_up(struct channel *channel)
     drop(channel);
 }
 
+static void pass_on(struct channel *channel, const uv_buf_t *area, size_t size)
+{
+    tell(channel->tunnel, (struct passage){PASSAGE_DATA, channel->id, .bytes = {area->base, size}});
+    channel->room -= (int64_t)size;
+    if (channel->room < READ_SIZE || area->len == SIP_SIZE)
+        uv_read_stop((uv_stream_t *)&channel->pipe);
+    if (channel->room >= READ_SIZE && area->len == SIP_SIZE)
+        fair_join(&channel->tunnel->senders, &channel->turn,
+                  channel->ration ? &channel->ration->channels : NULL);
+}
+
 static void on_read(uv_stream_t *pipe, ssize_t size, const uv_buf_t *area)
 {
     struct channel *channel = CHANNEL_OF(pipe, pipe);
-    if (size > 0 && channel->tunnel) {
-        tell(channel->tunnel,
-             (struct passage){PASSAGE_DATA, channel->id, .bytes = {area->base, (size_t)size}});
-        channel->room -= size;
-        if (channel->room < READ_SIZE)
-            uv_read_stop(pipe);
-    } else if (size == UV_ENOBUFS && channel->tunnel) {
-        uv_read_stop(pipe);
-        fair_join(&channel->tunnel->senders, &channel->turn,
-                  channel->ration ? &channel->ration->channels : NULL);
-    } else if (size < 0) {
+    if (size > 0 && channel->tunnel)
+        pass_on(channel, area, (size_t)size);
+    else if (size < 0)
         hang_up(channel);
-    }
 }
 
-/* An empty area comes back to on_read() as UV_ENOBUFS. */
+/* While the link is full, a channel sends only a sip and then waits for its turn. To lend no area
+ * at all would be an error, after which libuv does not allow a stream to be read again. */
 static void lend_area(uv_handle_t *pipe, size_t wanted, uv_buf_t *area)
 {
     const struct tunnel *tunnel = CHANNEL_OF(pipe, pipe)->tunnel;
     bool is_full =
         tunnel && (tunnel->senders.places.count || link_backlog(tunnel->link) >= MOST_BACKLOG);
     link_lend_area(pipe, wanted, area);
-    area->len = is_full ? 0 : MIN_OF(area->len, READ_SIZE);
+    area->len = MIN_OF(area->len, is_full ? SIP_SIZE : READ_SIZE);
 }
 
 static void read_on(struct channel *channel)

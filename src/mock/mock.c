@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -13,6 +12,7 @@
 #include "base/units.h"
 #include "base/version.h"
 #include "link/heap.h"
+#include "link/loop.h"
 #include "mock/courier.h"
 #include "mock/options.h"
 #include "mock/remote.h"
@@ -129,12 +129,6 @@ static void open_nodes(struct mock *mock)
     dial_in(mock, 0);
 }
 
-static void close_handle(uv_handle_t *handle, void *unused)
-{
-    if (!uv_is_closing(handle))
-        uv_close(handle, NULL);
-}
-
 static void close_nodes(struct mock *mock)
 {
     mock_stop_fetching();
@@ -145,21 +139,14 @@ static void close_nodes(struct mock *mock)
             link_abandon(mock->nodes[i].link);
         mock_node_close(&mock->nodes[i]);
     }
-    uv_walk(&mock->site.loop, close_handle, NULL);
-    uv_run(&mock->site.loop, UV_RUN_DEFAULT);
-    uv_loop_close(&mock->site.loop);
+    loop_end(&mock->site.loop);
     VEC_FREE(&mock->unconnected);
     free(mock->nodes);
 }
 
 static bool serve(struct mock *mock, struct error *err)
 {
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    signal(SIGPIPE, SIG_IGN);
+    loop_prepare_process();
     mock->site.home = home_make(err);
     if (!mock->site.home)
         return false;

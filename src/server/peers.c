@@ -312,13 +312,6 @@ void peers_adopt(struct daemon *daemon, int fd, const struct identity *caller, i
     link_resume(peer->link);
 }
 
-void peers_hang_up(struct daemon *daemon, int64_t link)
-{
-    struct peer *peer = peer_find(daemon, link);
-    if (peer)
-        link_close(peer->link);
-}
-
 void peers_send(void *daemon, int64_t link, struct buf *frame)
 {
     struct peer *peer = peer_find(daemon, link);

@@ -28,4 +28,3 @@ struct peer *peer_new(struct daemon *daemon);
 struct peer *peer_find(const struct daemon *daemon, int64_t id);
 /* Takes over a command's connection. */
 void peers_adopt(struct daemon *daemon, int fd, const struct identity *caller, int64_t relay);
-void peers_hang_up(struct daemon *daemon, int64_t link);

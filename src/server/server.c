@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include "base/version.h"
 #include "link/heap.h"
 #include "link/link.h"
+#include "link/loop.h"
 #include "server/clock.h"
 #include "server/copy_pairs.h"
 #include "server/daemon.h"
@@ -70,12 +70,6 @@ static void watch(struct daemon *daemon)
     }
 }
 
-static void close_handle(uv_handle_t *handle, void *unused)
-{
-    if (!uv_is_closing(handle))
-        uv_close(handle, NULL);
-}
-
 static void stop(struct daemon *daemon)
 {
     http_close();
@@ -85,21 +79,14 @@ static void stop(struct daemon *daemon)
     copies_close(daemon);
     mail_close(daemon);
     values_close(daemon->values);
-    uv_walk(&daemon->loop, close_handle, NULL);
-    uv_run(&daemon->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&daemon->loop);
+    loop_end(&daemon->loop);
     names_free(&daemon->names);
     log_line("stopped");
 }
 
 static void prepare_process(struct daemon *daemon)
 {
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    signal(SIGPIPE, SIG_IGN);
+    loop_prepare_process();
     signal(SIGXFSZ, SIG_IGN);
     gethostname(daemon->host, sizeof daemon->host - 1);
     *strchrnul(daemon->host, '.') = '\0';

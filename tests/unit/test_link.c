@@ -295,7 +295,7 @@ static void users_take_turns_at_a_full_link(void **state)
     int wire[2];
     int near[2 * FLOOD + 1];
     struct ints far = {0};
-    char word[2];
+    char note[200];
     uv_loop_init(&bench.loop);
     wire[0] = make_pair(&wire[1]);
     for (int i = 0; i < 2; i++) {
@@ -313,11 +313,12 @@ static void users_take_turns_at_a_full_link(void **state)
     for (size_t i = 1; i < COUNT_OF(near); i++)
         assert_int_equal(write(near[i], bytes, sizeof bytes), sizeof bytes);
     turn(&bench);
-    assert_int_equal(write(near[0], "hi", 2), 2);
+    assert_int_equal(write(near[0], bytes, sizeof note), sizeof note);
     turn(&bench);
     assert_in_range(link_backlog(bench.ends[0].link), 1, BOUND);
     link_resume(bench.ends[1].link);
-    for (int i = 0; i < TURNS && read((int)far.items[0], word, 2) != 2; i++)
+    for (int i = 0;
+         i < TURNS && recv((int)far.items[0], note, sizeof note, MSG_PEEK) != sizeof note; i++)
         uv_run(&bench.loop, UV_RUN_NOWAIT);
     assert_in_range(bench.ends[1].link->received, 1, BOUND);
     turn(&bench);
