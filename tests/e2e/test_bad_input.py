@@ -5,6 +5,7 @@ import shlex
 import socket
 from pathlib import Path
 
+import pytest
 from cluster import BUILD, IS_SANITIZED, REPO
 
 CAP = () if IS_SANITIZED else ("prlimit", f"--as={2 << 30}")
@@ -146,3 +147,11 @@ def test_the_documented_limits_are_those_of_the_code():
     }
     sources = "".join(path.read_text() for path in REPO.glob("src/**/*.c"))
     assert [name for name, _ in code if name not in sources] == []
+
+
+@pytest.mark.parametrize(("command", "option"), [("sbatch", "#SBATCH -a"), ("qsub", "#PBS -t")])
+def test_a_long_list_of_indices_is_refused_with_the_remedy(cluster, command, option):
+    indices = ",".join(str(2 * index) for index in range(100_000))
+    result = cluster.run(command, input=f"#!/bin/sh\n{option} {indices}\n")
+    assert result.returncode
+    assert "may be 65536 at most: use ranges" in result.stderr

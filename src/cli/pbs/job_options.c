@@ -18,6 +18,7 @@
 #include "cli/pbs/select.h"
 #include "cli/pbs/usage.h"
 #include "cli/pbs/values.h"
+#include "cli/shared/array_list.h"
 #include "model/mail.h"
 #include "model/value.h"
 
@@ -188,7 +189,8 @@ static bool set_task_list(void *target, const char *value, struct error *err)
     if (*limit && (!number_parse(limit + 1, &job->array_limit) || job->array_limit < 1))
         return FAIL(err, ERR_USAGE, "after %% give the most tasks that may run at once");
     text_give(&job->array_indices, mem_copy(value, (size_t)(limit - value)));
-    bool ok = ranges_parse(job->array_indices, MOST_ARRAY_TASKS, &tasks, err);
+    bool ok = array_list_fits(job->array_indices, err) &&
+              ranges_parse(job->array_indices, MOST_ARRAY_TASKS, &tasks, err);
     if (!ok)
         err->code = err->code == ERR_TOO_LARGE ? ERR_ARRAY_TOO_LARGE : ERR_USAGE;
     VEC_FREE(&tasks);

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/ranges.h"
 #include "base/units.h"
+#include "cli/shared/array_list.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/depend.h"
 #include "cli/slurm/job_draft_values.h"
@@ -26,7 +27,8 @@ static bool set_array(void *target, const char *value, struct error *err)
     job->array_limit = 0;
     if (limit)
         *limit++ = '\0';
-    bool ok = ranges_parse(job->array_indices, MOST_ARRAY_INDICES, &indices, err);
+    bool ok = array_list_fits(job->array_indices, err) &&
+              ranges_parse(job->array_indices, MOST_ARRAY_INDICES, &indices, err);
     if (ok && limit && (!number_parse(limit, &job->array_limit) || job->array_limit < 0))
         ok = FAIL(err, ERR_BAD_VALUE, "'%.80s' is not a number of tasks to run at once", limit);
     VEC_FREE(&indices);
