@@ -32,14 +32,46 @@ static bool check_node(const struct core *core, const void *old, const void *dra
     return !draft || gpus_check(core, old, draft, err);
 }
 
-static void delete_node(struct core *core, struct live_node *node)
+/* Neighbours are asked first, so that a run of changes to many nodes ends each search at once. */
+static bool has_own_nodes(const struct cluster *cluster, const char *queue, size_t near)
+{
+    const struct live_nodes *nodes = &cluster->nodes;
+    for (size_t far = 0; far < near || near + far < nodes->count; far++)
+        if ((near + far < nodes->count &&
+             strings_contain(&nodes->items[near + far]->node.queues, queue)) ||
+            (far < near && strings_contain(&nodes->items[near - far - 1]->node.queues, queue)))
+            return true;
+    return false;
+}
+
+/* Those that a node names, or named before it was changed or deleted. */
+static void review_queues(struct cluster *cluster, const char *node, const struct strings *names)
+{
+    VEC_EACH (name, names) {
+        struct live_queue *live = cluster_queue(cluster, *name);
+        if (live && !live->queue.reservation)
+            live->queue.has_own_nodes =
+                has_own_nodes(cluster, *name, cluster_node_index(cluster, node));
+    }
+}
+
+static struct strings take_queues(struct node *node)
+{
+    struct strings queues = node->queues;
+    node->queues = (struct strings){0};
+    return queues;
+}
+
+static void delete_node(struct core *core, struct live_node *node, const char *name)
 {
     if (node->link)
         agent_dismiss(core, node->link, "the node was deleted");
     core_delete(core, RECORD_NODE, &node->node);
     reserved_forget_stock(&node->stock);
+    struct strings old_queues = take_queues(&node->node);
     node_drop(core, node);
-    cluster_measure_pools(&core->cluster);
+    review_queues(&core->cluster, name, &old_queues);
+    strings_free(&old_queues);
 }
 
 static void commit_node(struct call *call, const char *name, void *draft)
@@ -48,7 +80,7 @@ static void commit_node(struct call *call, const char *name, void *draft)
     struct live_node *live = cluster_node(&core->cluster, name);
     struct node *node = draft;
     if (!draft) {
-        delete_node(core, live);
+        delete_node(core, live, name);
         return;
     }
     if (!live)
@@ -61,14 +93,15 @@ static void commit_node(struct call *call, const char *name, void *draft)
         text_set(&node->changed_by, call->caller->user);
         node->changed_at = core->now;
     }
-    bool has_queues = node->queues.count || live->node.queues.count;
     text_set(&node->name, name);
     gpus_settle(core, &live->node, node);
     cluster_unfile_node(&core->cluster, live);
+    struct strings old_queues = take_queues(&live->node);
     config_replace(&node_schema, &live->node, node);
+    review_queues(&core->cluster, name, &old_queues);
+    review_queues(&core->cluster, name, &live->node.queues);
+    strings_free(&old_queues);
     node_changed(core, live);
-    if (has_queues)
-        cluster_measure_pools(&core->cluster);
     if (node->halted)
         silence_evict(core, live, "an admin set its node down");
 }

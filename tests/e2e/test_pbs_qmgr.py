@@ -50,6 +50,23 @@ def test_a_stream_goes_on_unless_told_to_stop(cluster):
     assert (result.returncode, result.stdout) == (1, "")
 
 
+def test_a_stream_creates_only_what_is_missing(cluster):
+    text = "create node node1\ncreate node node2,spare[1-2]\ncreate queue workq,long\n"
+    cluster.out("qmgr", "-a", input=text)
+    assert {"spare1", "spare2"} < set(cluster.out("pbsnodes", "-1").split())
+    assert "Queue long" in cluster.qmgr("list queue long")
+
+
+def test_pbsnodes_marks_many_at_once_and_passes_over_the_unknown(cluster):
+    cluster.qmgr("create node spare[1-9]")
+    cluster.out("pbsnodes", "-C", "new", "spare[1-9]")
+    assert cluster.out("berth", "config", "log").count("comment = new") == 1
+    result = cluster.run("pbsnodes", "-o", "spare[1-4]", "lost", "spare[5-10]")
+    failed = [line.split()[3] for line in result.stderr.splitlines() if line.startswith("Error")]
+    assert (result.returncode, failed) == (1, ["lost", "spare10"])
+    assert cluster.out("pbsnodes", "-l").count("offline") == 9
+
+
 def test_users_cannot_configure(cluster, users):
     assert cluster.run("qmgr", "-c", "set server scheduling=0", user=users[0]).returncode == 159
     assert cluster.run("pbsnodes", "-o", "node1", user=users[0]).returncode == 1

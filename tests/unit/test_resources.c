@@ -179,6 +179,30 @@ static void queues_keep_to_their_nodes(void **state)
     assert_placed(rig, submit_to(rig, "workq", 4), "n4:4");
 }
 
+static void delete_node(struct rig *rig, const char *name)
+{
+    struct request request = request_about(REQUEST_CONFIGURE, 0);
+    request.change = (struct config_change){CONFIG_DELETE, CONFIG_NODE};
+    strings_add(&request.change.names, name);
+    assert_int_equal(rig_ask(rig, &as_root, &request), ERR_NONE);
+}
+
+static void a_queue_has_every_node_once_none_names_it(void **state)
+{
+    struct rig *rig = *state;
+    assert_created(rig, CONFIG_QUEUE, "own", "queue_type=e enabled=t started=t");
+    assert_created(rig, CONFIG_NODE, "a1", "queue=own");
+    assert_created(rig, CONFIG_NODE, "z1", "queue=own");
+    int64_t job = submit_to(rig, "own", 4);
+    assert_set(rig, CONFIG_NODE, "z1", "queue", "workq");
+    assert_placed(rig, job, "");
+    assert_set(rig, CONFIG_NODE, "z1", "queue", "own");
+    delete_node(rig, "a1");
+    assert_placed(rig, job, "");
+    delete_node(rig, "z1");
+    assert_placed(rig, job, "n1:4");
+}
+
 static void a_routing_queue_uses_the_first_destination_that_takes_the_job(void **state)
 {
     struct rig *rig = *state;
@@ -252,6 +276,7 @@ int main(void)
         RIG_TEST(a_group_shares_one_value),
         RIG_TEST(nodes_fill_by_priority_and_then_fullest_first),
         RIG_TEST(queues_keep_to_their_nodes),
+        RIG_TEST(a_queue_has_every_node_once_none_names_it),
         RIG_TEST(a_routing_queue_uses_the_first_destination_that_takes_the_job),
         RIG_TEST(access_lists_take_users_groups_and_hosts),
         RIG_TEST(a_forced_run_shares_cores_and_gives_them_back),

@@ -75,24 +75,36 @@ const struct manual pbsnodes_manual = {
 };
 static const struct syntax syntax = {&pbsnodes_manual, OPTIONS_ANYWHERE, EXIT_FAILURE};
 
-static void mark(struct pbsnodes *p, const char *name)
+static void report_unmarked(struct pbsnodes *p, const char *name, struct error *err)
+{
+    char *text = pbs_error_text(err);
+    report("Error marking node %s - %s\npbsnodes: %s", name, text, err->text);
+    p->status = EXIT_FAILURE;
+    free(text);
+}
+
+/* A request changes all its nodes or none. If it blames one, each half is tried by itself. */
+static void mark(struct pbsnodes *p, char *const *names, size_t count) // NOLINT(misc-no-recursion)
 {
     struct request request;
     struct reply reply;
     request_init(&request, REQUEST_CONFIGURE);
     request.change.kind = CONFIG_NODE;
-    strings_add(&request.change.names, name);
+    for (size_t i = 0; i < count; i++)
+        strings_add(&request.change.names, names[i]);
     if (p->offline || p->online)
         edits_add(&request.change.edits, "offline", EDIT_SET, p->offline ? "True" : "False");
     if (p->online)
         edits_add(&request.change.edits, "halted", EDIT_SET, "False");
     if (p->comment)
         edits_add(&request.change.edits, "comment", EDIT_SET, p->comment);
-    if (!client_call(&request, &reply)) {
-        char *text = pbs_error_text(&reply.error);
-        report("Error marking node %s - %s\npbsnodes: %s", name, text, reply.error.text);
-        p->status = EXIT_FAILURE;
-        free(text);
+    bool ok = client_call(&request, &reply);
+    if (!ok && count > 1 && reply.object) {
+        mark(p, names, count / 2);
+        mark(p, names + count / 2, count - count / 2);
+    } else if (!ok) {
+        for (size_t i = 0; i < count; i++)
+            report_unmarked(p, names[i], &reply.error);
     }
     request_free(&request);
     reply_free(&reply);
@@ -250,12 +262,10 @@ static void run(struct pbsnodes *p, const struct strings *operands)
               find_names(p, operands, &cluster, &names);
     p->listing.cluster = &cluster;
     p->listing.title = p->listing.form == FORM_DSV ? "Name=" : "";
-    for (size_t i = 0; ok && i < names.count; i++) {
-        if (marks)
-            mark(p, names.items[i]);
-        else
-            show(p, names.items[i], &cluster);
-    }
+    if (ok && marks && names.count)
+        mark(p, names.items, names.count);
+    for (size_t i = 0; ok && !marks && i < names.count; i++)
+        show(p, names.items[i], &cluster);
     listing_end(&p->listing, ok);
     if (!ok)
         p->status = pbs_report(&cluster.error, NULL);

@@ -97,22 +97,33 @@ static bool find_names(const struct statement *statement, const struct reply *cl
     return ok;
 }
 
-/* So that the text of `print server` loads into a cluster that has its first queue and nodes. */
-static void skip_existing(const struct statement *statement, const struct reply *cluster,
-                          struct strings *names)
+static bool send_without_existing(struct request *request, struct reply *reply)
 {
     struct strings existing = {0};
-    config_names(statement->kind, cluster, &existing);
-    strings_remove_all(names, &existing);
+    reply_free(reply);
+    if (!client_list_cluster(request->change.kind == CONFIG_NODE, reply))
+        return false;
+    config_names(request->change.kind, reply, &existing);
+    strings_remove_all(&request->change.names, &existing);
     strings_free(&existing);
+    reply_free(reply);
+    return client_call(request, reply);
 }
 
-/* The same for accounts, which are too many to read for each statement. */
-static bool is_made_already(const struct qmgr *qmgr, const struct statement *statement,
-                            const struct strings *names, const struct reply *reply)
+/* In a stream, a bare create passes over what exists, so that the text of `print server` loads
+ * into a cluster that has its first queue and nodes. Nodes and accounts are too many to read for
+ * each statement. */
+static bool send_change(const struct qmgr *qmgr, const struct statement *statement,
+                        struct request *request, struct reply *reply)
 {
-    return reply->error.code == ERR_EXISTS && !qmgr->command && names->count == 1 &&
-           statement->edits.count == 0 && config_is_of_accounts(statement->kind);
+    bool of_accounts = config_is_of_accounts(statement->kind);
+    if (client_call(request, reply))
+        return true;
+    if (reply->error.code != ERR_EXISTS || qmgr->command || statement->edits.count)
+        return false;
+    if (request->change.names.count == 1 && (of_accounts || statement->kind == CONFIG_NODE))
+        return true;
+    return !of_accounts && send_without_existing(request, reply);
 }
 
 static bool check_new_resources(const struct config_change *change, struct error *err)
@@ -146,7 +157,7 @@ static void change(struct qmgr *qmgr, const struct statement *statement,
         ok = ok && edit_translate(edit, &request.change, &no_effect, &reply.error);
     if (ok && request.change.kind != statement->kind && statement->edits.count > 1)
         ok = FAIL(&reply.error, ERR_USAGE, "set scheduling in a statement of its own");
-    ok = ok && (client_call(&request, &reply) || is_made_already(qmgr, statement, names, &reply));
+    ok = ok && send_change(qmgr, statement, &request, &reply);
     if (!ok)
         refuse(qmgr, statement, text_or(reply.object, names->count ? names->items[0] : NULL),
                &reply.error);
@@ -175,23 +186,29 @@ static void execute_on_accounts(struct qmgr *qmgr, const struct statement *state
     directory_free(&directory);
 }
 
+/* A change that names its objects, and no server, needs nothing from the cluster. */
+static bool read_cluster(const struct statement *statement, struct reply *cluster)
+{
+    const char *written = text_or(statement->names, "");
+    bool reads = statement->verb >= VERB_LIST;
+    if (reads || strchr(written, '@') || (config_is_single(statement->kind) ? *written : !*written))
+        return client_list_cluster(reads || *written == '@', cluster);
+    object_init(&reply_schema, cluster);
+    return true;
+}
+
 static void execute(struct qmgr *qmgr, const struct statement *statement)
 {
     struct reply cluster;
     struct strings names = {0};
-    bool reads = statement->verb >= VERB_LIST;
-    bool bare_create = statement->verb == VERB_CREATE && statement->edits.count == 0;
-    bool with_nodes = reads || bare_create || text_after(text_or(statement->names, ""), "@");
-    if (!client_list_cluster(with_nodes, &cluster) ||
+    if (!read_cluster(statement, &cluster) ||
         !find_names(statement, &cluster, &names, &cluster.error)) {
         refuse(qmgr, statement, statement->names, &cluster.error);
-    } else if (reads) {
+    } else if (statement->verb >= VERB_LIST) {
         VEC_EACH (name, &names)
             if (!config_show(statement, *name, &cluster, &cluster.error))
                 refuse(qmgr, statement, *name, &cluster.error);
     } else {
-        if (bare_create && !qmgr->command)
-            skip_existing(statement, &cluster, &names);
         change(qmgr, statement, &names);
     }
     strings_free(&names);
