@@ -325,10 +325,12 @@ void peers_send(void *daemon, int64_t link, struct buf *frame)
     }
     if (peer->is_agent) {
         link_queue(peer->link, frame);
-    } else {
-        link_send(peer->link, frame);
-        link_resume(peer->link);
+        return;
     }
+    link_send(peer->link, frame);
+    /* News of a job or a copy may come at any time, and not only as an answer. */
+    if (!values_are_storing(peer->daemon->values, link))
+        link_resume(peer->link);
 }
 
 void peers_resume(struct daemon *daemon, int64_t link)

@@ -111,6 +111,12 @@ bool values_receive(struct values *values, int64_t link, const struct identity *
     return true;
 }
 
+bool values_are_storing(struct values *values, int64_t link)
+{
+    const struct upload *upload = find_upload(values, link, false);
+    return upload && upload->busy;
+}
+
 void values_hang_up(struct values *values, int64_t link)
 {
     struct upload *upload = find_upload(values, link, true);

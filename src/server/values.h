@@ -31,6 +31,9 @@ char *values_path(const struct values *values, const struct job *job);
 bool values_receive(struct values *values, int64_t link, const struct identity *caller,
                     const struct piece *piece);
 
+/* Whether that pause lasts. A thread then has what the link's next message would add to. */
+bool values_are_storing(struct values *values, int64_t link);
+
 /* `request` is lent. If `err` is not NULL, the request must be refused with it. */
 typedef void values_done(void *context, struct request *request, const struct error *err);
 

@@ -108,6 +108,29 @@ def test_unfinished_values_count_against_their_sender(node, users, connect):
     node.out("qstat", user="bin", env=AT_ONCE)
 
 
+def read_kind(connection):
+    size, kind = struct.unpack(">IB", connection.recv(5, socket.MSG_WAITALL))
+    connection.recv(size, socket.MSG_WAITALL)
+    return kind
+
+
+def test_news_of_a_job_lets_no_request_overtake_its_value(node, users, connect):
+    def about_job_1(kind):
+        return frame(REQUEST, bytes([0x82, 1, kind, 3, 0x91, 0x81, 1, 1]))
+
+    attend, cancel = about_job_1(35), about_job_1(2)
+    value = frame(PIECE, b"\x83\x01\xa1x\x02\xc5\x20\x00" + b"v" * 0x2000 + b"\x03\x01")
+    node.qmgr("create resource x type=string")
+    with node.start("salloc", "cat"):
+        node.wait_state(1, "running")
+        (connection,) = connect(node, "root")
+        connection.sendall(attend)
+        assert read_kind(connection) == REPLY
+        connection.sendall(cancel + value + attend)
+        assert [read_kind(connection) for _ in range(3)] == [REPLY] * 3
+    node.finish(node.qsub("true", env=AT_ONCE))
+
+
 def test_a_listing_waits_behind_few_of_another_users(node, users, connect):
     node.out("qstat", user="daemon")
     *flood, other = connect(node, "daemon", 300) + connect(node, "bin")
