@@ -1,6 +1,10 @@
-/* A shepherd marks the part as started, runs its start hooks, starts the script and watches it. It
- * then kills what is left, runs the end hooks, removes the cgroups and temporary folders, and only
- * after that writes the result. It frees little: it soon ends, in _exit. */
+/*   marked as started -> start hooks -> the script runs -> the rest is killed -> epilogue
+ *     -> copies out -> cgroups and folders go -> end hooks -> the result -> _exit, or spare
+ *
+ * The result comes last, since it frees the part's resources. A sweeper joins at the killing.
+ *
+ * All that belongs to one part is in `struct shepherd`, which starts afresh for the next, or in
+ * descriptors, which settle_in() closes. Little of it is freed, and MOST_PARTS bounds that. */
 #include "agent/shepherd.h"
 
 #include <errno.h>
@@ -160,6 +164,8 @@ static bool is_last_run(const struct shepherd *self)
 {
     switch (self->status.outcome) {
     case OUTCOME_PREEMPTED: return self->yield.wish.eviction == METHOD_DELETE;
+    case OUTCOME_LAUNCH_FAILED: /* the server requeues a job that its node has failed */
+        return !self->status.node_fault || self->order.job.intrudes;
     case OUTCOME_REQUEUED:
     case OUTCOME_NODE_FAILED:
     case OUTCOME_START_FAILED: return false;
@@ -325,7 +331,7 @@ static bool is_childless(void)
     return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0;
 }
 
-/* Only after a plain run: hooks, steps and staging leave state behind in the process. */
+/* Only after a plain run: hooks, steps and staging leave workers or much memory behind. */
 static bool may_serve_again(const struct shepherd *self)
 {
     const struct site *site = self->launch.site;

@@ -96,6 +96,22 @@ def test_a_full_disk_drains_its_node_until_there_is_room_and_loses_no_job(node, 
     wait_undrained(node)
 
 
+def test_a_launch_that_the_node_fails_keeps_the_jobs_checkpoint(shimmed):
+    node = shimmed
+    restart_with_shim(node)
+    node.qmgr(
+        "create queue urgent queue_type=execution, priority=200, enabled=true, started=true\n"
+        "set sched preempt_order = C\nset sched checkpoint_action = /bin/true"
+    )
+    number, _ = begin(node, "began", "sleep 300", "-c", 4)
+    begin(node, "urgent", GATE, "-p", "urgent")
+    (node.work / "no-room-for-scripts").touch()
+    (node.work / "go").touch()
+    wait_until(lambda: len(node.job(number)["earlier_runs"]) > 1, "a second requeue")
+    assert "start_failed" in [run["outcome"] for run in node.job(number)["earlier_runs"]]
+    assert list(node.home.glob("checkpoints/*/saved"))
+
+
 def test_a_result_outlasts_a_full_disk_and_the_loss_of_the_agent(node, small_disk):
     number, _ = begin(node, "began", f"echo $TMPDIR >tmpdir; {GATE}exit 7", "--no-requeue")
     wait_until(lambda: node.job(number)["run"].get("pid"), "the job's first news")
