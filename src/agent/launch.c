@@ -74,9 +74,7 @@ static bool spool_output(struct child *child, struct error *err)
 static bool open_streams(struct child *child, struct error *err)
 {
     const struct order *order = child->launch->order;
-    enum open_mode mode = child->job->open_mode;
-    bool truncates = mode == OPEN_TRUNCATE || (mode == OPEN_TRUNCATE_ONCE && order->run == 1);
-    int flags = O_WRONLY | O_CREAT | O_APPEND | (truncates ? O_TRUNC : 0);
+    int flags = O_WRONLY | O_CREAT | O_APPEND | (stage_output_appends(order) ? 0 : O_TRUNC);
     char *input = environment_stream_path(order, STDIN_FILENO);
     char *output = stage_output_path(child->launch, STDOUT_FILENO);
     char *error = stage_output_path(child->launch, STDERR_FILENO);
@@ -229,19 +227,24 @@ static bool has_files(const struct order *order)
                                 (!order->job.context_hash || order->files.context.size));
 }
 
-bool launch_read_context(struct launch *launch, struct error *err)
+bool launch_decode_context(struct launch *launch, struct error *err)
 {
     const struct buf *bytes = &launch->order->files.context;
     object_free(&context_schema, &launch->context);
-    if (!has_files(launch->order))
-        return FAIL(err, ERR_STORE,
-                    "the store has lost this job's script or environment: submit it again");
     if (!bytes->size ||
         (codec_decode(&context_schema, &launch->context, bytes->data, bytes->size, err) &&
          object_check(&context_schema, &launch->context, err)))
         return true;
     error_prefix(err, "the job's environment is unreadable, so submit it again: ");
     return false;
+}
+
+bool launch_read_context(struct launch *launch, struct error *err)
+{
+    if (!has_files(launch->order))
+        return FAIL(err, ERR_STORE,
+                    "the store has lost this job's script or environment: submit it again");
+    return launch_decode_context(launch, err);
 }
 
 static bool write_files(const struct launch *launch, struct error *err)

@@ -28,7 +28,10 @@ struct launch {
     struct private_mounts mounts;
 };
 
+/* Fills `context`, and fails if the order lacks what a start needs. */
 bool launch_read_context(struct launch *launch, struct error *err);
+/* The same after the run. A sweeper's order has no script. */
+bool launch_decode_context(struct launch *launch, struct error *err);
 /* Makes the cgroups ahead of the start, which reports any failure. */
 void launch_enclose(struct launch *launch);
 /* For a part with no script: makes what its steps will need. */

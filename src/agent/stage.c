@@ -21,9 +21,6 @@ enum { TIDY_MS = 1000, LEAST_HURRY_MS = 2000, MOST_FAULT_SIZE = 2048 };
 
 enum finish { FINISH_IN_TIME, FINISH_LATE, FINISH_PREEMPTED };
 
-/* A process is one shepherd, so this is its part's. */
-static struct buf stage_in_journal;
-
 static void list_files(const struct job *job, const char *text, struct copies *files)
 {
     struct buf whole = {0};
@@ -174,11 +171,11 @@ bool stage_in(struct shepherd *self)
          !private_open(launch->site, launch->record, &launch->mounts, &told_at_launch)))
         return true;
     list_files(job, job->stagein, &task.files);
-    enum finish finish = run_copier(self, &task, &stage_in_journal);
+    enum finish finish = run_copier(self, &task, &self->staged_in);
     copies_free(&task.files);
     if (stopping_has_begun(&self->stop))
         return false;
-    self->status.copy_fault = gather_faults(self, &stage_in_journal, finish);
+    self->status.copy_fault = gather_faults(self, &self->staged_in, finish);
     if (self->status.copy_fault)
         self->status.outcome = OUTCOME_START_FAILED;
     return !self->status.copy_fault;
@@ -224,10 +221,10 @@ bool stage_out(struct shepherd *self, bool has_results)
     if (has_results)
         list_files(&self->order.job, self->order.job.stageout, &task.files);
     stage_output_copies(&self->launch, &task.output);
-    task.earlier = last_entry(&stage_in_journal, JOURNAL_MADE) ? &stage_in_journal : NULL;
+    task.earlier = last_entry(&self->staged_in, JOURNAL_MADE) ? &self->staged_in : NULL;
     if (!task.files.count && !task.output.count && !task.earlier)
         return true;
-    launch_read_context(&self->launch, &ignored);
+    launch_decode_context(&self->launch, &ignored);
     spool_note_outcome(self->launch.folder, &self->status);
     enum finish finish = run_copier(self, &task, &journal);
     if (!self->status.copy_fault)

@@ -22,6 +22,7 @@ struct shepherd {
     struct event_hooks hooks;
     struct crew crew;
     struct login_door door;
+    struct buf staged_in; /* the journal of its stage-in */
     enum phase phase;
     int listener;
     int agent; /* -1 while none is connected */

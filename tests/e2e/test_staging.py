@@ -124,6 +124,21 @@ def test_a_sandbox_goes_unless_its_files_could_not_be_copied(c):
         c.out("rm", "-r", kept)
 
 
+def test_copies_from_a_sandbox_are_finished_after_the_shepherd_is_lost(c):
+    command = c.work / "copy"
+    command.write_text(
+        f"#!/bin/sh\ncd {c.work}\n"
+        "[ -e tried ] || { touch tried; kill -KILL $(cat shepherd); exit 1; }\n"
+        'cp "$1" copied\n'
+    )
+    command.chmod(0o755)
+    c.qmgr(f"set server copy_command={command}")
+    script = f"echo $PPID >{c.work}/shepherd; echo text >result"
+    c.out("qsub", "-W", "sandbox=PRIVATE,stageout=result@elsewhere:/result", input=script)
+    assert ending(c, 1) == ("completed", 0, 0)
+    assert (c.work / "copied").read_text() == "text\n"
+
+
 def test_a_failed_stage_in_waits_then_is_held_until_it_is_put_right(c, box):
     secret = c.store / "secret"
     secret.write_text("text\n")
