@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/bpf.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -104,12 +105,32 @@ bool device_filter_deny(const struct cgroup *cgroup, const struct ints *devices,
     return true;
 }
 
+/* Where v1 lists what is allowed, a denial only takes away an entry that is the same, and succeeds
+ * if there is none. So it cannot cut one GPU out of all NVIDIA's (195), DRM's (226) or any. */
+static bool check_wildcards(const char *path, struct error *err)
+{
+    static const char *const wide[] = {"c *:* ", "c 195:* ", "c 226:* "};
+    char *list = cgroup_read(path, "devices.list");
+    struct strings entries = {0};
+    bool ok = true;
+    strings_split(&entries, list, "\n");
+    VEC_EACH (entry, &entries)
+        for (size_t i = 0; ok && i < COUNT_OF(wide); i++)
+            ok = !text_after(*entry, wide[i]) || !strpbrk(*entry, "rw") ||
+                 FAIL(err, ERR_UNSUPPORTED,
+                      "the agent's cgroup allows devices by \"%s\"; allow each GPU by its number",
+                      *entry);
+    strings_free(&entries);
+    free(list);
+    return ok;
+}
+
 /* A program that was attached here would stay, and pile up as agents restart. */
 bool device_filter_works(const struct cgroup *cgroup, struct error *err)
 {
     const struct ints unused = {(int64_t[]){(int64_t)NO_DEVICE}, 1};
     if (!cgroup->unified)
-        return device_filter_deny(cgroup, &unused, err);
+        return check_wildcards(cgroup->path, err) && device_filter_deny(cgroup, &unused, err);
     int program = load(&unused, err);
     return program >= 0 && close(program) == 0;
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -193,6 +194,27 @@ static void cgroup_v2_denies_devices(void **state)
     deny_in(NULL);
 }
 
+static void a_v1_wildcard_for_gpus_leaves_no_isolation(void **state)
+{
+    struct cgroup cgroup = {make_cgroup("devices")};
+    struct error err;
+    bool is_set = cgroup.path && cgroup_write(cgroup.path, "devices.deny", "a", &err) &&
+                  cgroup_write(cgroup.path, "devices.allow", "c *:* m", &err) &&
+                  cgroup_write(cgroup.path, "devices.allow", "c 195:0 rw", &err);
+    bool works_by_number = is_set && device_filter_works(&cgroup, &err);
+    is_set = is_set && cgroup_write(cgroup.path, "devices.allow", "c 195:* rw", &err);
+    bool works_by_wildcard = is_set && device_filter_works(&cgroup, &err);
+    if (cgroup.path)
+        cgroup_remove(cgroup.path);
+    free(cgroup.path);
+    if (!is_set) {
+        print_message("this needs root, and v1's devices controller\n");
+        skip();
+    }
+    assert_true(works_by_number && !works_by_wildcard);
+    assert_non_null(strstr(err.text, "c 195:* rw"));
+}
+
 static void a_stranger_that_got_a_guests_id_is_put_back(void **state)
 {
     char *path = make_cgroup(NULL);
@@ -227,6 +249,7 @@ int main(void)
         cmocka_unit_test(gpus_are_numbered_as_their_libraries_see_them),
         cmocka_unit_test(cgroup_v1_denies_devices),
         cmocka_unit_test(cgroup_v2_denies_devices),
+        cmocka_unit_test(a_v1_wildcard_for_gpus_leaves_no_isolation),
         cmocka_unit_test(a_stranger_that_got_a_guests_id_is_put_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
