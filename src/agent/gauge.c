@@ -44,12 +44,22 @@ static void measure(struct shepherd *self, bool looks_at_living)
     most->peak_mem = MAX_OF(most->peak_mem, now.peak_mem);
 }
 
+/* pids.events also counts forks that a limit further up refused. The peak, which came with Linux
+ * 6.1, tells those apart. */
+static bool met_process_limit(const struct cgroup *cgroup, int64_t most)
+{
+    if (!cgroup_number(cgroup->path, "pids.events", "max"))
+        return false;
+    int64_t peak = cgroup_number(cgroup->path, "pids.peak", NULL);
+    return !peak || peak >= most;
+}
+
 /* A job that cannot fork often fails with no word of why. */
 static void note_refused_forks(struct shepherd *self)
 {
     const struct cgroup *cgroup =
         cgroups_find(&self->launch.record->cgroups, ABILITY_PROCESS_LIMIT);
-    if (cgroup && !self->status.note && cgroup_number(cgroup->path, "pids.events", "max"))
+    if (cgroup && !self->status.note && met_process_limit(cgroup, self->order.most_processes))
         self->status.note = text_format("the job was refused more than max_job_processes, %" PRId64
                                         " processes and threads, on %s",
                                         self->order.most_processes, self->launch.site->name);
