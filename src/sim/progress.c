@@ -12,7 +12,7 @@ struct progress progress_start(const char *label)
 
 void progress_show(struct progress *progress, size_t done, size_t total)
 {
-    size_t percent = 100 * done / total;
+    size_t percent = total ? 100 * done / total : 0;
     if (progress->is_terminal && percent != progress->percent)
         fprintf(stderr, ERASE_LINE "%s: %zu%% of %zu jobs", progress->label, percent, total);
     progress->percent = percent;

@@ -169,6 +169,11 @@ def test_the_simulator_counts_only_cores_that_a_job_was_kept_from(stopped):
     assert ways["window"]["turns"] == ways["roll"]["turns"] == 2
 
 
+def test_maintenance_is_simulated_though_every_job_is_skipped(stopped):
+    ways = figures(stopped, "-", "--maintenance=1", "--dates=1", trace=swf(4, Job(1, 0, 10, 5)))
+    assert ways["window"]["turns"] == ways["roll"]["turns"] == 1
+
+
 def test_a_simulated_job_spans_the_nodes_of_a_split_machine(stopped):
     trace = swf(7, Job(1, 0, 10, 7), Job(2, 0, 10, 4), Job(3, 0, 10, 3))
     assert starts(stopped, "-", "--nodes=3", trace=trace) == {1: 0, 2: 10, 3: 10}
