@@ -18,14 +18,21 @@
 
 /* Moving a process can wait many milliseconds for the kernel; being born there, which came with
  * Linux 5.7, does not. It is safe without the C library in a process with one thread. */
-static pid_t fork_into(const char *cgroup)
+pid_t detach_fork_into(const char *cgroup)
 {
     int fd = open(cgroup, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
     struct clone_args args = {
         .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (uint64_t)fd};
-    pid_t pid = fd < 0 ? -1 : (pid_t)syscall(SYS_clone3, &args, sizeof args);
-    if (fd >= 0)
-        close(fd);
+    pid_t pid = (pid_t)syscall(SYS_clone3, &args, sizeof args);
+    close(fd);
+    return pid;
+}
+
+static pid_t fork_or_move_into(const char *cgroup)
+{
+    pid_t pid = detach_fork_into(cgroup);
     struct error err;
     if (pid < 0 && (pid = fork()) == 0 && !cgroup_write(cgroup, "cgroup.procs", "0", &err))
         log_line("%s", err.text);
@@ -43,7 +50,7 @@ pid_t detach_fork_deaf_into(const char *cgroup)
     sigset_t before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
-    pid_t pid = cgroup ? fork_into(cgroup) : fork();
+    pid_t pid = cgroup ? fork_or_move_into(cgroup) : fork();
     if (pid != 0)
         sigprocmask(SIG_SETMASK, &before, NULL);
     return pid;

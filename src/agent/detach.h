@@ -12,6 +12,8 @@ pid_t detach_fork_deaf_into(const char *cgroup);
 /* As fork(), for a process that has closed the agent's descriptors. After a plain fork() libuv
  * would close two numbers that were its own, and that now mean something else. */
 pid_t detach_fork(void);
+/* The same, with the child born in that v2 cgroup. Where the kernel cannot do that, it fails. */
+pid_t detach_fork_into(const char *cgroup);
 
 /* Closes every descriptor above 2 except `kept` (-1: none), and points those below `first_open`
  * at /dev/null. */

@@ -1,15 +1,11 @@
 #include "agent/enclosure.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <linux/sched.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/detach.h"
@@ -140,19 +136,10 @@ bool enclosure_make(const struct cgroups *cgroups, const struct share *share, st
     return true;
 }
 
-/* Moving a process into a v2 cgroup can wait many milliseconds for the kernel; being born there
- * does not. The C library has no wrapper for it, which is safe in a process with one thread. */
 pid_t enclosure_fork(const struct cgroups *cgroups, bool *placed)
 {
     const struct cgroup *cgroup = cgroups_find(cgroups, ABILITY_CGROUP_KILL);
-    int fd = cgroup && cgroup->unified ? open(cgroup->path, O_PATH | O_CLOEXEC) : -1;
-    pid_t pid = -1;
-    if (fd >= 0) {
-        struct clone_args args = {
-            .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = (uint64_t)fd};
-        pid = (pid_t)syscall(SYS_clone3, &args, sizeof args);
-        close(fd);
-    }
+    pid_t pid = cgroup && cgroup->unified ? detach_fork_into(cgroup->path) : -1;
     *placed = pid >= 0;
     return *placed ? pid : detach_fork();
 }

@@ -19,15 +19,9 @@ static const char *const sh_family[] = {"sh",    "bash", "dash", "ash", "ksh",
 static const char *const csh_family[] = {"csh", "tcsh", "bsd-csh", NULL};
 static const char *const refusers[] = {"", "nologin", "false", "true", NULL};
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static bool is_one_of(const char *path, const char *const *names)
 {
-    while (*names && !text_equal(*names, base_name(path)))
+    while (*names && !text_equal(*names, basename(path)))
         names++;
     return *names != NULL;
 }
@@ -66,7 +60,7 @@ static bool asks_for_login(const char *interpreter, const char *argument)
 
 static bool is_bash(const char *interpreter)
 {
-    return text_equal(base_name(interpreter), "bash");
+    return text_equal(basename(interpreter), "bash");
 }
 
 /* A bash script can tell if it is sourced, and some then skip their work. So bash runs it as usual,
@@ -90,13 +84,13 @@ static void add_login_shell(struct invocation *invocation, const char *shell)
     if (!is_csh && !is_one_of(shell, sh_family))
         shell = PLAIN_SHELL;
     invocation->program = text_copy(shell);
-    strings_give(words, text_format("-%s", base_name(shell)));
+    strings_give(words, text_format("-%s", basename(shell)));
     if (!is_csh)
         strings_add(words, "-l");
     strings_add(words, "-c");
     strings_add(words, is_csh ? CSH_EXEC : SH_EXEC);
     if (!is_csh)
-        strings_add(words, base_name(shell));
+        strings_add(words, basename(shell));
 }
 
 static void add_script(struct invocation *invocation, const char *shell, const struct buf *script,

@@ -1,6 +1,5 @@
 #include "agent/join.h"
 
-#include <fcntl.h>
 #include <openssl/x509.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/sync.h"
 
 #define KEY_FILE "key.pem"
 #define CERTIFICATE_FILE "certificate.pem"
@@ -38,24 +38,11 @@ static X509 *load_certificate(const struct joining *joining, const char *name)
     return certificate;
 }
 
-static bool sync_path(const char *path, struct error *err)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    bool ok = (fd >= 0 && fsync(fd) == 0) || FAIL_ERRNO(err, "cannot sync %s", path);
-    if (fd >= 0)
-        close(fd);
-    return ok;
-}
-
 /* Frees the text. A power cut leaves the old file or the new, since a lost one needs a token. */
 static bool save(const struct joining *joining, const char *name, char *text, struct error *err)
 {
-    char *draft = text_format("%s/new", joining->folder);
     char *path = text_format("%s/%s", joining->folder, name);
-    bool ok = file_replace(draft, 0600, text, strlen(text), err) && sync_path(draft, err) &&
-              (rename(draft, path) == 0 || FAIL_ERRNO(err, "cannot write %s", path)) &&
-              sync_path(joining->folder, err);
-    free(draft);
+    bool ok = sync_replace(path, 0600, text, strlen(text), err);
     free(path);
     free(text);
     return ok;

@@ -1,8 +1,9 @@
 /* Lowering and suspending a part's processes, and undoing that.
  *
- *             with cgroups                          without
- *   lower     cpu.idle, or else the least weight    SCHED_IDLE on every thread, nice on each
- * session suspend   the v2 freezer                        STOP */
+ *             with cgroups                   without
+ *   lower     cpu.idle, or the least weight  SCHED_IDLE on threads, nice on sessions
+ *   suspend   the v2 freezer                 STOP
+ */
 #pragma once
 
 #include "agent/cgroup.h"

@@ -15,24 +15,11 @@ void footprint_free(struct footprint *footprint)
     VEC_FREE(footprint);
 }
 
-static bool spans_meet(const struct spans *a, const struct spans *b)
-{
-    for (size_t i = 0, j = 0; i < a->count && j < b->count;) {
-        if (a->items[i].last < b->items[j].first)
-            i++;
-        else if (b->items[j].last < a->items[i].first)
-            j++;
-        else
-            return true;
-    }
-    return false;
-}
-
 bool footprints_meet(const struct footprint *a, const struct footprint *b)
 {
     VEC_EACH (mine, a)
         VEC_EACH (theirs, b)
-            if (mine->node == theirs->node && spans_meet(&mine->slots, &theirs->slots))
+            if (mine->node == theirs->node && spans_overlap(&mine->slots, &theirs->slots))
                 return true;
     return false;
 }

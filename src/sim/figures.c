@@ -62,6 +62,11 @@ static struct figures work_out(const struct workload *workload, const struct sch
     return figures;
 }
 
+double figures_mean_wait(const struct workload *workload, const struct schedule *schedule)
+{
+    return work_out(workload, schedule).mean_wait;
+}
+
 json_t *figures_json(const struct workload *workload, const struct schedule *schedule)
 {
     struct figures figures = work_out(workload, schedule);

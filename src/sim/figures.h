@@ -6,6 +6,7 @@
 #include "cli/berth/table.h"
 #include "sim/workload.h"
 
+double figures_mean_wait(const struct workload *workload, const struct schedule *schedule);
 json_t *figures_json(const struct workload *workload, const struct schedule *schedule);
 
 /* The first `baselines` schedules are there for comparison, and go under their labels. The figures

@@ -6,6 +6,7 @@
 #include "cli/shared/json.h"
 #include "core/state.h"
 #include "sched/reserved.h"
+#include "sim/figures.h"
 
 enum { HOUR = 3600 };
 
@@ -90,18 +91,6 @@ bool maintenance_advance(struct maintenance *maintenance, const struct core *cor
     return ok;
 }
 
-static double mean_wait(const struct workload *workload, const struct schedule *schedule)
-{
-    double waits = 0;
-    size_t started = 0;
-    for (size_t i = 0; i < workload->arrivals.count; i++) {
-        const struct stay *stay = &schedule->stays[i];
-        started += stay->procs != 0;
-        waits += stay->procs ? (double)(stay->start - workload->arrivals.items[i].submit) : 0;
-    }
-    return waits / (double)MAX_OF(started, 1);
-}
-
 static void add_figures(const struct maintenance *way, double wait, json_t *all,
                         struct table *table)
 {
@@ -131,7 +120,7 @@ bool maintenance_compare(const struct workload *workload, struct variant variant
         struct schedule *schedule = schedules_add(&schedules, workload);
         variant.maintenance = &way;
         ok = replay_run(workload, &variant, schedule, err);
-        add_figures(&way, mean_wait(workload, schedule), figures, &table);
+        add_figures(&way, figures_mean_wait(workload, schedule), figures, &table);
     }
     if (ok && json)
         json_print(json_incref(figures));
