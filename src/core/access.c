@@ -181,10 +181,15 @@ enum role access_to_job(enum role role, const struct identity *caller, const str
 struct job access_view(const struct job *job, enum role role)
 {
     struct job view = *job;
-    if (role == ROLE_NONE)
-        ATTR_EACH (attr, &job_schema)
-            if (attr->flags & ATTR_PRIVATE)
-                attr_init(attr, &view);
+    if (role != ROLE_NONE)
+        return view;
+    ATTR_EACH (attr, &job_schema)
+        if (attr->flags & ATTR_PRIVATE)
+            attr_init(attr, &view);
+    /* What it printed. A shallow copy cannot take that out of its earlier runs. */
+    view.run.output = NULL;
+    if (job->capture)
+        view.earlier_runs = (struct runs){0};
     return view;
 }
 

@@ -10,8 +10,10 @@
 /* These choose files that the job opens as its owner, or who hears of it. */
 static bool is_personal(const char *name)
 {
-    static const char *const names[] = {"output_path", "error_path", "input_path", "workdir",
-                                        "open_mode",   "join",       "name",       "mail_users"};
+    static const char *const names[] = {
+        "output_path", "error_path", "output_host", "error_host", "input_path", "stagein",
+        "stageout",    "workdir",    "open_mode",   "join",       "name",       "mail_users",
+    };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (text_equal(name, names[i]))
             return true;
@@ -21,7 +23,8 @@ static bool is_personal(const char *name)
 static bool take(const struct call *call, const char *name, struct job *job, struct error *err)
 {
     const struct attr *attr = schema_find(&job_schema, name);
-    if (!attr)
+    /* The checks that follow go by `changed`, and would miss a label, or a name in other case. */
+    if (!attr || !text_equal(attr->name, name))
         return FAIL_ABOUT(err, ERR_UNKNOWN_ATTRIBUTE, name, "a job has no attribute '%.80s'", name);
     if (is_personal(attr->name) && access_to_job(call->role, call->caller, job) == ROLE_NONE)
         return FAIL_ABOUT(err, ERR_DENIED, attr->name,

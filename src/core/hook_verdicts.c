@@ -30,12 +30,6 @@ static bool is_within_role(const struct call *call, const struct job *asked, con
         if (given && attr->setter > MAX_OF(call->role, ROLE_OWNER))
             return false;
     }
-    /* Any other spelling of a name would slip past that. */
-    VEC_EACH (name, changed) {
-        const struct attr *attr = schema_find(&job_schema, *name);
-        if (!attr || !text_equal(attr->name, *name))
-            return false;
-    }
     return holds_permitted(asked->holds, call->role, &err) &&
            admit_nice(call, asked->nice, old ? old->nice : 0, &err) &&
            may_set_demand(call, asked, old);

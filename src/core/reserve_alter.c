@@ -3,7 +3,7 @@
  * rule is given again. */
 
 #include "core/jobs.h"
-#include "core/reserv_maintenance.h"
+#include "core/maintenance.h"
 #include "sched/reserved_place.h"
 
 static bool changes(const struct call *call, const char *name)
@@ -15,7 +15,8 @@ static bool take(const struct call *call, const char *name, struct reservation *
                  struct error *err)
 {
     const struct attr *attr = schema_find(&reservation_schema, name);
-    if (!attr)
+    /* changes() would miss a name in other case, and so would the checks that go by it. */
+    if (!attr || !text_equal(attr->name, name))
         return FAIL_ABOUT(err, ERR_UNKNOWN_ATTRIBUTE, name,
                           "a reservation has no attribute '%.80s'", name);
     bool is_its_key = text_equal(name, "title") && draft->dialect == DIALECT_SLURM;

@@ -55,7 +55,7 @@ static const struct attr step_attrs[] = {
     {ATTR(struct step, 5, key, TEXT), .max = JOB_NAME_LIMIT},
     {ATTR(struct step, 6, client, INT)},
     {ATTR(struct step, 7, demand, OBJECT), .schema = &step_demand_schema},
-    {ATTR(struct step, 8, walltime, DURATION)},
+    {ATTR(struct step, 8, walltime, DURATION), .max = MOST_SECONDS},
     {ATTR(struct step, 9, tasks, INT)},
     {ATTR(struct step, 10, parts, OBJECTS), .schema = &step_part_schema},
     {ATTR(struct step, 11, started, TIME)},

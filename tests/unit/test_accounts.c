@@ -173,7 +173,9 @@ static void one_setting_hides_other_peoples_jobs_and_usage(void **state)
 
 static void a_coordinator_cannot_point_a_job_at_its_owners_files(void **state)
 {
-    static const char *const personal[] = {"output_path", "error_path", "input_path", "workdir"};
+    static const char *const personal[] = {"output_path", "error_path", "input_path",
+                                           "workdir",     "stagein",    "stageout",
+                                           "output_host", "error_host"};
     struct rig *rig = *state;
     assert_changed(rig, TREE "; set account b coordinators=eve");
     int64_t id = rig_submit_as(rig, &as_bob, request_in("b", NULL, 99));

@@ -328,11 +328,47 @@ static void every_kind_of_request_has_a_row(void **state)
     }
 }
 
+static void another_spelling_of_a_name_gets_past_no_check(void **state)
+{
+    static const char *const spellings[] = {"Resource_List", "DEMAND"};
+    struct rig *rig = *state;
+    int64_t id = rig_submit(rig, request_for(99, 1, 0));
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        struct request no_chunks = request_about(REQUEST_ALTER, id);
+        strings_add(&no_chunks.changed, spellings[i]);
+        assert_int_equal(rig_ask(rig, &as_one, &no_chunks), ERR_UNKNOWN_ATTRIBUTE);
+    }
+    struct request booking = request_to_reserve(rig, 5000, 60, 1, 1);
+    assert_int_equal(rig_ask(rig, &as_one, &booking), ERR_NONE);
+    assert_int_equal(rig_retime(rig, rig->reply.job_id, "END", 1), ERR_UNKNOWN_ATTRIBUTE);
+}
+
+static void captured_output_is_hidden_from_other_users(void **state)
+{
+    struct rig *rig = *state;
+    struct request task = request_for(1, 1, 0);
+    task.job.capture = true;
+    int64_t id = rig_submit(rig, task);
+    rig_report(
+        rig, "n1",
+        (struct part_status){id, 1, .outcome = OUTCOME_COMPLETED, .output = (char *)"secret"});
+    assert_string_equal(rig_look(rig, &as_one, id)->run.output, "secret");
+    assert_null(rig_look(rig, &as_two, id)->run.output);
+
+    struct request again = request_about(REQUEST_REQUEUE, id);
+    again.revive = true;
+    assert_int_equal(rig_ask(rig, &as_one, &again), ERR_NONE);
+    assert_int_equal(rig_look(rig, &as_one, id)->earlier_runs.count, 1);
+    assert_int_equal(rig_look(rig, &as_two, id)->earlier_runs.count, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_request_is_open_to_just_its_roles),
         cmocka_unit_test(every_kind_of_request_has_a_row),
+        RIG_TEST(another_spelling_of_a_name_gets_past_no_check),
+        RIG_TEST(captured_output_is_hidden_from_other_users),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
