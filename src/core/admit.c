@@ -10,6 +10,7 @@
 #include "core/defaults.h"
 #include "core/dormant.h"
 #include "core/jobs.h"
+#include "core/nodes.h"
 #include "core/reservations.h"
 #include "core/resolve.h"
 #include "sched/explain.h"
@@ -242,10 +243,8 @@ bool admit_demand(const struct call *call, struct demand *demand, struct error *
     const struct cluster *cluster = &call->core->cluster;
     VEC_EACH (chunk, &demand->chunks) {
         chunk->cpus = MAX_OF(chunk->cpus, 1);
-        if (!cluster_node(cluster, chunk->host))
-            return FAIL_ABOUT(err, ERR_UNKNOWN_NODE, text_or(chunk->host, ""),
-                              "there is no node '%.80s': 'berth status' lists them",
-                              text_or(chunk->host, ""));
+        if (!node_check_known(cluster, chunk->host, err))
+            return false;
     }
     error_set(err, ERR_TOO_LARGE, "", "the chunks ask for too many counted resources");
     return resolve(call, demand, NULL, err) && demand_check(demand, err);

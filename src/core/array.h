@@ -29,8 +29,6 @@ void array_task_moved(struct core *core, struct live_job *task);
 /* Undoes the end of an array, for a task that is to run again. */
 void array_reopen(struct core *core, struct live_job *array);
 
-/* Each waiting task that is held or altered alone becomes a job, so there is a bound. */
-
 /* Those of the sorted indices, or of all if that is NULL, whose tasks have ended. */
 struct ints array_ended_among(const struct live_job *array, const struct ints *indices);
 

@@ -112,17 +112,23 @@ static bool check_change(const struct call *call, struct error *err)
     return true;
 }
 
+void config_log_as(const struct call *call, const char *verb, const char *noun, const char *name,
+                   const struct edits *edits)
+{
+    static const char *const signs[] = {"=", "+=", "-=", " unset"};
+    struct buf text = {0};
+    VEC_EACH (edit, edits)
+        buf_printf(&text, " %s%s%s", text_or(edit->name, ""), signs[edit->op],
+                   text_or(edit->value, ""));
+    core_log(call->core, "%s %s %s %s%s", call->caller->user, verb, noun, name, buf_text(&text));
+    buf_free(&text);
+}
+
 void config_log(struct call *call, const struct config_change *change, const char *noun,
                 const char *name)
 {
     static const char *const verbs[] = {"set", "created", "deleted"};
-    static const char *const signs[] = {"=", "+=", "-=", " unset"};
-    struct buf edits = {0};
-    VEC_EACH (edit, &change->edits)
-        buf_printf(&edits, " %s%s%s", edit->name, signs[edit->op], text_or(edit->value, ""));
-    core_log(call->core, "%s %s %s %s%s", call->caller->user, verbs[change->verb], noun, name,
-             buf_text(&edits));
-    buf_free(&edits);
+    config_log_as(call, verbs[change->verb], noun, name, &change->edits);
 }
 
 bool on_configure(struct call *call, struct error *err)

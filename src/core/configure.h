@@ -21,6 +21,9 @@ extern const struct config_type server_type, sched_type, queue_type, node_type, 
 void config_replace(const struct schema *schema, void *old, const void *draft);
 void config_log(struct call *call, const struct config_change *change, const char *noun,
                 const char *name);
+/* The same, with any verb. */
+void config_log_as(const struct call *call, const char *verb, const char *noun, const char *name,
+                   const struct edits *edits);
 /* Lets every job and pool see the new settings. */
 void config_took_effect(struct core *core);
 

@@ -79,8 +79,8 @@ static void load_accounts(struct core *stage, const struct accounts *accounts)
 static bool jobs_may_forbid(const struct config_change *change)
 {
     VEC_EACH (edit, &change->edits)
-        if (change->kind == CONFIG_QUEUE &&
-            schema_find(&queue_schema, edit->name) == schema_find(&queue_schema, "queue_type"))
+        if (change->kind == CONFIG_QUEUE && schema_find(&queue_schema, text_or(edit->name, "")) ==
+                                                schema_find(&queue_schema, "queue_type"))
             return true;
     return change->verb == CONFIG_DELETE || change->kind == CONFIG_RESOURCE ||
            change->kind == CONFIG_NODE;
@@ -200,10 +200,8 @@ bool on_configure_all(struct call *call, struct error *err)
     core_free(stage);
     if (!ok || call->request->dry_run || make_all(call, call->core, err))
         return ok;
-    error_set(
-        err, ERR_STORE, "", "only the changes before this one were made: %s",
-        (struct error[]) { *err } -> text);
-    return false;
+    struct error cause = *err;
+    return FAIL(err, ERR_STORE, "only the changes before this one were made: %s", cause.text);
 }
 
 bool on_preview_config(struct call *call, struct error *err)

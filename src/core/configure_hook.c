@@ -4,11 +4,11 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "core/configure.h"
 #include "core/hook_state.h"
 #include "core/jobs.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
-#define START_EVENTS (HOOK_ON(HOOK_EXECJOB_BEGIN) | HOOK_ON(HOOK_EXECJOB_PROLOGUE))
 #define SLURM_EVENTS (HOOK_ON(HOOK_EXECJOB_BEGIN) | HOOK_ON(HOOK_EXECJOB_END))
 
 static bool check_admin(const struct call *call, struct error *err)
@@ -151,14 +151,8 @@ static void log_change(const struct call *call)
 {
     static const char *const verbs[] = {"created", "set", "deleted", "imported the script of",
                                         "imported the configuration of"};
-    static const char *const signs[] = {"=", "+=", "-=", " unset"};
     const struct hook_request *asked = &call->request->hook;
-    struct buf edits = {0};
-    VEC_EACH (edit, &asked->edits)
-        buf_printf(&edits, " %s%s%s", edit->name, signs[edit->op], text_or(edit->value, ""));
-    core_log(call->core, "%s %s hook %s%s", call->caller->user, verbs[asked->verb], asked->name,
-             buf_text(&edits));
-    buf_free(&edits);
+    config_log_as(call, verbs[asked->verb], "hook", asked->name, &asked->edits);
 }
 
 /* The hook that refused them may have been mended. */

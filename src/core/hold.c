@@ -1,6 +1,7 @@
 /* REQUEST_HOLD and REQUEST_RELEASE. A hold on a running job is recorded, and keeps it from running
  * again. */
 
+#include "core/hold.h"
 #include "core/call.h"
 #include "core/event_feed.h"
 #include "core/jobs.h"
@@ -15,13 +16,26 @@ bool holds_permitted(unsigned holds, enum role role, struct error *err)
     return true;
 }
 
+void job_hold(const struct core *core, struct job *job, unsigned holds, const char *by)
+{
+    job->holds |= holds;
+    job->held_at = core->now;
+    text_set(&job->held_by, by);
+}
+
+void job_lift_holds(struct job *job, unsigned holds)
+{
+    job->holds &= ~holds;
+    if (job->holds == 0) {
+        text_set(&job->held_by, NULL);
+        job->held_at = 0;
+    }
+}
+
 void holds_add(struct call *call, struct job *job, unsigned holds)
 {
-    if (holds == 0)
-        return;
-    job->holds |= holds;
-    job->held_at = call->core->now;
-    text_set(&job->held_by, call->caller->user);
+    if (holds)
+        job_hold(call->core, job, holds, call->caller->user);
 }
 
 bool on_hold(struct call *call, struct live_job *job, struct error *err)
@@ -40,10 +54,8 @@ bool on_release(struct call *call, struct live_job *job, struct error *err)
         return false;
     if (job->job.holds && !(job->job.holds & ~call->request->holds))
         feed_note_job(call->core, &job->job, FEED_JOB_RELEASED);
-    job->job.holds &= ~call->request->holds;
+    job_lift_holds(&job->job, call->request->holds);
     if (job->job.holds == 0) {
-        text_set(&job->job.held_by, NULL);
-        job->job.held_at = 0;
         job->job.start_failures = 0;
         job->job.claim_spent = false;
     }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/hold.h"
 #include "core/hook_state.h"
 #include "core/jobs.h"
 #include "core/resolve.h"
@@ -39,20 +40,14 @@ static void own_call_close(struct own_call *own)
 
 void hook_hold(struct core *core, struct live_job *job, const char *by)
 {
-    job->job.holds |= HOLD_SYSTEM;
-    job->job.held_at = core->now;
-    text_set(&job->job.held_by, by);
+    job_hold(core, &job->job, HOLD_SYSTEM, by);
     job_changed(core, job);
 }
 
 static void set_holds(struct call *call, struct job *job, unsigned holds)
 {
-    job->holds &= holds;
+    job_lift_holds(job, ~holds);
     holds_add(call, job, holds & ~job->holds);
-    if (job->holds == 0) {
-        text_set(&job->held_by, NULL);
-        job->held_at = 0;
-    }
 }
 
 static void set_context(struct core *core, struct job *job, const struct job_edits *edits)
@@ -91,8 +86,10 @@ static bool take_resources(struct core *core, struct job *job, const struct job 
 /* What a job that holds nodes can still be given, though users can no longer alter it. */
 static bool is_open_until_launch(const char *name)
 {
-    static const char *const names[] = {"output_path", "error_path", "input_path", "join",
-                                        "open_mode",   "workdir",    "wckey"};
+    static const char *const names[] = {
+        "output_path", "error_path", "output_host", "error_host", "input_path",
+        "join",        "open_mode",  "workdir",     "wckey",
+    };
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (text_equal(name, names[i]))
             return true;

@@ -9,8 +9,7 @@
 #include "core/run.h"
 
 #define OFFLINED_BY "offlined by hook '%s' due to hook error"
-#define OFFLINING_EVENTS \
-    (HOOK_ON(HOOK_EXECJOB_BEGIN) | HOOK_ON(HOOK_EXECJOB_PROLOGUE) | HOOK_ON(HOOK_EXECHOST_STARTUP))
+#define OFFLINING_EVENTS (START_EVENTS | HOOK_ON(HOOK_EXECHOST_STARTUP))
 
 /* A node that is offline keeps its first reason, or a recovery could undo an admin's choice. */
 static void set_offline(struct core *core, const struct live_node *node, const char *hook,
@@ -110,8 +109,7 @@ static bool run_goes_on(const struct hook_result *result)
 {
     unsigned ends =
         HOOK_ON(HOOK_EXECJOB_EPILOGUE) | HOOK_ON(HOOK_EXECJOB_END) | HOOK_ON(HOOK_EXECJOB_ABORT);
-    unsigned starts = HOOK_ON(HOOK_EXECJOB_BEGIN) | HOOK_ON(HOOK_EXECJOB_PROLOGUE);
-    return !(HOOK_ON(result->event) & (ends | starts));
+    return !(HOOK_ON(result->event) & (ends | START_EVENTS));
 }
 
 static void edit_job(struct core *core, struct live_job *job, struct part *part,

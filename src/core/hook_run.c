@@ -9,8 +9,6 @@
 #include "core/jobs.h"
 #include "core/run.h"
 
-#define PREPARING_EVENTS (HOOK_ON(HOOK_EXECJOB_BEGIN) | HOOK_ON(HOOK_EXECJOB_PROLOGUE))
-
 enum { LONGEST_PAUSE = 32 };
 
 static void ask(struct core *core, struct live_job *job)
@@ -23,7 +21,7 @@ static void launch(struct core *core, struct live_job *job)
 {
     struct run *run = &job->job.run;
     run->hooks.vetting = run->hooks.unsent = false;
-    run->hooks.gated = run->parts.count > 1 && hooks_have(&core->hooking->hooks, PREPARING_EVENTS);
+    run->hooks.gated = run->parts.count > 1 && hooks_have(&core->hooking->hooks, START_EVENTS);
     if (run->hooks.gated || job->job.hooks.refusals) {
         object_free(&job_hooks_schema, &job->job.hooks);
         job_changed(core, job);

@@ -4,6 +4,8 @@
 #include "core/hook.h"
 #include "core/hook_driver.h"
 
+#define START_EVENTS (HOOK_ON(HOOK_EXECJOB_BEGIN) | HOOK_ON(HOOK_EXECJOB_PROLOGUE))
+
 /* As for start hooks on nodes. */
 enum { MOST_HOOK_TRIES = 21 };
 

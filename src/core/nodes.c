@@ -76,6 +76,14 @@ void node_drop(struct core *core, struct live_node *node)
     core->needs_pass = true;
 }
 
+bool node_check_known(const struct cluster *cluster, const char *name, struct error *err)
+{
+    name = text_or(name, "");
+    return cluster_node(cluster, name) ||
+           FAIL_ABOUT(err, ERR_UNKNOWN_NODE, name,
+                      "there is no node '%.80s': 'berth status' lists them", name);
+}
+
 void node_changed(struct core *core, struct live_node *node)
 {
     claims_reconsider(core, node);

@@ -10,6 +10,8 @@ void nodes_free(struct core *core);
 struct live_node *node_add(struct core *core, const struct node *node);
 struct live_node *node_create(struct core *core, const char *name);
 void node_drop(struct core *core, struct live_node *node);
+/* For a name in a request, which may be NULL. */
+bool node_check_known(const struct cluster *cluster, const char *name, struct error *err);
 /* Lets the scheduler see a change that is not stored. */
 void node_measure(struct core *core, struct live_node *node);
 /* Saves it, and lets the scheduler see the change. */

@@ -1,8 +1,11 @@
 /* Reservations over time: their occurrences open and end, and take their jobs with them. */
 
+#include <stdlib.h>
+
 #include "core/dormant.h"
+#include "core/hold.h"
 #include "core/jobs.h"
-#include "core/reserv_maintenance.h"
+#include "core/maintenance.h"
 #include "core/run.h"
 #include "sched/reserved_place.h"
 
@@ -27,10 +30,10 @@ static void turn_out(struct core *core, struct live_job *job, const struct reser
         record->run.requeue = false;
         job_changed(core, job);
     } else if (record->state == JOB_PENDING || record->run.requeue) {
-        record->holds |= HOLD_USER;
-        record->held_at = core->now;
-        text_give(&record->held_by, text_format("the server, since reservation %s is over",
-                                                reservation_label(reservation)));
+        char *holder =
+            text_format("the server, since reservation %s is over", reservation_label(reservation));
+        job_hold(core, record, HOLD_USER, holder);
+        free(holder);
         text_set(&record->reservation, NULL);
         job_changed(core, job);
     }

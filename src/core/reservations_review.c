@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "core/reserv_maintenance.h"
+#include "core/maintenance.h"
 #include "sched/reserved_place.h"
 
 /* Seconds that agents have to come back after the server starts, and the nodes that may be tested

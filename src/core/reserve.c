@@ -2,12 +2,13 @@
  * denied at once, against the calendar. */
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/hostlist.h"
 #include "core/access.h"
 #include "core/account_privacy.h"
 #include "core/jobs.h"
-#include "core/reserv_maintenance.h"
+#include "core/maintenance.h"
 #include "core/resolve.h"
 #include "sched/reserved_place.h"
 
@@ -165,7 +166,7 @@ static void admit_owner(struct reservation *draft)
     bool wanted = draft->dialect == DIALECT_PBS && (draft->users.count || !draft->groups.count);
     if (wanted && !strings_contain(&draft->users, owner))
         strings_add(&draft->users, owner);
-    text_give(&owner, NULL);
+    free(owner);
 }
 
 /* Without its nodes and its occurrences, which may be thousands, and which no answer shows. */

@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "core/gpu_demand.h"
+#include "core/nodes.h"
 #include "sched/constraint.h"
 
 struct resolution {
@@ -170,9 +171,8 @@ static bool check_hosts(const struct cluster *cluster, struct strings *hosts, st
 {
     hostlist_sort_unique(hosts);
     VEC_EACH (host, hosts)
-        if (!cluster_node(cluster, *host))
-            return FAIL_ABOUT(err, ERR_UNKNOWN_NODE, *host,
-                              "there is no node '%.80s': 'berth status' lists them", *host);
+        if (!node_check_known(cluster, *host, err))
+            return false;
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "core/access.h"
+#include "core/nodes.h"
 #include "core/reservations.h"
 
 enum { ENDED_KEPT = 20 };
@@ -136,9 +137,7 @@ static bool take_nodes(const struct call *call, struct roll *roll, struct error 
     hostlist_sort_unique(&hosts);
     bool ok = hosts.count || FAIL(err, ERR_BAD_VALUE, "it would have no node: name at least one");
     VEC_EACH (host, &hosts) {
-        ok = ok && (cluster_node(&call->core->cluster, *host) ||
-                    FAIL_ABOUT(err, ERR_UNKNOWN_NODE, *host,
-                               "there is no node '%.80s': 'berth status' lists them", *host));
+        ok = ok && node_check_known(&call->core->cluster, *host, err);
         VEC_ADD(&roll->turns)->node = text_copy(*host);
     }
     ok = ok && check_free(call->core, &hosts, err);

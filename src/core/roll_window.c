@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "core/reserv_maintenance.h"
+#include "core/maintenance.h"
 #include "core/roll.h"
 
 enum { FURTHER_NOTICE = 365 * 86400 };

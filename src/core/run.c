@@ -1,11 +1,13 @@
 #include "core/run.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "core/array.h"
 #include "core/call.h"
 #include "core/claim.h"
 #include "core/depend.h"
+#include "core/hold.h"
 #include "core/hook.h"
 #include "core/jobs.h"
 #include "core/nodes.h"
@@ -231,13 +233,6 @@ static bool keeps_failing(const struct job *job)
     return failures >= MOST_NODE_FAILURES;
 }
 
-static void hold(const struct core *core, struct job *job, const char *by)
-{
-    job->holds |= HOLD_SYSTEM;
-    job->held_at = core->now;
-    text_set(&job->held_by, by);
-}
-
 /* An urgent job has fewer tries, since its victims wait, and it takes no more of them. */
 static void count_start(struct core *core, struct live_job *live)
 {
@@ -251,12 +246,12 @@ static void count_start(struct core *core, struct live_job *live)
     char *by = text_format("the server, after %" PRId64 " failed starts: %s", job->start_failures,
                            text_or(job->run.note, "no cause was given"));
     core_log(core, "job %" PRId64 " is held by %s", job->id, by);
-    hold(core, job, by);
+    job_hold(core, job, HOLD_SYSTEM, by);
     if (live->array) {
-        hold(core, &live->array->job, by);
+        job_hold(core, &live->array->job, HOLD_SYSTEM, by);
         job_changed(core, live->array);
     }
-    text_set(&by, NULL);
+    free(by);
 }
 
 void run_fail(struct core *core, struct live_job *job, const char *note)
@@ -264,9 +259,8 @@ void run_fail(struct core *core, struct live_job *job, const char *note)
     core_log(core, "job %" PRId64 " lost a node: %s", job->job.id, note);
     text_set(&job->job.run.note, note);
     job->job.run.requeue = job->job.rerunnable;
-    if (job->job.rerunnable && keeps_failing(&job->job)) {
-        hold(core, &job->job, "the server, after repeated node failures");
-    }
+    if (job->job.rerunnable && keeps_failing(&job->job))
+        job_hold(core, &job->job, HOLD_SYSTEM, "the server, after repeated node failures");
     run_stop(core, job, OUTCOME_NODE_FAILED, NULL);
 }
 

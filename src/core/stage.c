@@ -6,6 +6,7 @@
 
 #include "base/hostlist.h"
 #include "core/claim.h"
+#include "core/hold.h"
 #include "core/jobs.h"
 
 enum { MOST_STAGE_INS = 3 };
@@ -133,10 +134,10 @@ static void put_off(struct core *core, struct live_job *live, const char *fault)
         job->begin = core->now + core->cluster.settings.stagein_retry;
         return;
     }
-    job->holds |= HOLD_USER;
-    job->held_at = core->now;
-    text_give(&job->held_by, text_format("the server, after %" PRId64 " tries (%s)",
-                                         job->start_failures + 1, fault));
+    char *by =
+        text_format("the server, after %" PRId64 " tries (%s)", job->start_failures + 1, fault);
+    job_hold(core, job, HOLD_USER, by);
+    free(by);
 }
 
 void stage_hear_end(struct core *core, struct live_job *job, const struct part_status *status)

@@ -64,7 +64,8 @@ static const struct attr greeting_attrs[] = {
 };
 const struct schema greeting_schema = SCHEMA("greeting", struct greeting, greeting_attrs);
 
-/* After a mismatch only the last star need take more, so the work is bounded by both lengths. */
+/* After a mismatch only the last star need take more, so the work is bounded by both lengths.
+ * fnmatch() would bring its locale code into the static qsub, which links this file. */
 static bool matches(const char *pattern, const char *name)
 {
     const char *after_star = NULL;

@@ -1,10 +1,11 @@
-#include "core/reserv_maintenance.h"
+#include "core/maintenance.h"
 
 #include <stdlib.h>
 
 #include "base/hostlist.h"
 #include "base/ranges.h"
 #include "core/jobs.h"
+#include "core/nodes.h"
 #include "core/run.h"
 #include "core/yield.h"
 
@@ -12,9 +13,8 @@ static bool check_list(const struct cluster *cluster, struct strings *hosts, str
 {
     hostlist_sort(hosts);
     VEC_EACH (host, hosts) {
-        if (!cluster_node(cluster, *host))
-            return FAIL_ABOUT(err, ERR_UNKNOWN_NODE, *host,
-                              "there is no node '%.80s': 'berth status' lists them", *host);
+        if (!node_check_known(cluster, *host, err))
+            return false;
         if (host != hosts->items && text_equal(host[-1], *host))
             return FAIL_ABOUT(err, ERR_EXISTS, *host, "%s is named twice: name it once", *host);
     }
