@@ -140,7 +140,6 @@ void array_reopen(struct core *core, struct live_job *array)
     run->has_status = false;
     run->outcome = OUTCOME_NONE;
     object_free(&identity_schema, &run->stopped_by);
-    object_init(&identity_schema, &run->stopped_by);
     job_move(core, array, JOB_PENDING);
 }
 

@@ -9,7 +9,7 @@
  * leaves the cohort or is set aside by the scheduler.
  *
  * 1. The first member, the leader, is awake. So what is true of some job's queue, account or
- * demand, but for its scale, is true of an awake job's, and new settings need only file those anew.
+ *    demand, but for its scale, is true of an awake job's. New settings need only file those anew.
  * 2. The leader is counted, in tallies and limits, for its dormant `followers` too. Waking and
  *    sleeping therefore change no count, and ask for no pass.
  * 3. Eligible members are in order of position, age and time of eligibility all at once, so that

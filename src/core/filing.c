@@ -234,8 +234,7 @@ void job_file(struct core *core, struct live_job *job)
     dormant_check_order(core, job);
 }
 
-/* Its rank is newer than that of a job that covers it, but a pass must not find it behind itself.
- */
+/* Its rank is newer than that of the job that covers it, but must not come before that one's. */
 static void rank_behind(struct core *core, struct live_job *job, const struct live_job *before)
 {
     job->rank = policy_rank(&core->cluster, job, core->now, &job->refile_at);

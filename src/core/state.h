@@ -54,9 +54,6 @@ struct core {
     uint64_t releases; /* rises whenever a node has more room */
     uint64_t round;    /* see core/claim.h */
 
-    struct tree receipts_by_key;
-    struct tree receipts_by_number;
-    int64_t last_receipt;
     struct receipts *receipts; /* see core/receipts.h */
 };
 

@@ -5,13 +5,6 @@
 #include "core/restore.h"
 #include "sched/vacancy.h"
 
-static void keep_within_node(struct live_node *node)
-{
-    struct span outside[] = {{-1, node->node.reserved_cpus - 1, 1},
-                             {node_total_cpus(&node->node), UNLIMITED, 1}};
-    spans_subtract(&node->free_slots, &(struct spans){outside, COUNT_OF(outside)});
-}
-
 /* A run that someone has suspended has no call on its slots until they resume it. */
 static bool holds_slots(const struct tenant *tenant)
 {
@@ -27,7 +20,7 @@ void node_find_free_slots(struct live_node *node)
 {
     VEC_FREE(&node->free_slots);
     spans_add_run(&node->free_slots, 0, node_total_cpus(&node->node));
-    keep_within_node(node);
+    slots_keep_offered(node, &node->free_slots);
     VEC_EACH (tenant, &node->node.tenants)
         if (holds_slots(tenant))
             spans_subtract(&node->free_slots, &tenant->slots);
@@ -88,7 +81,7 @@ static void recharge(struct cluster *cluster, struct live_node *node)
         spans_unite(&node->free_slots, &tenant->slots);
     }
     spans_subtract(&node->free_slots, &taken);
-    keep_within_node(node);
+    slots_keep_offered(node, &node->free_slots);
     VEC_FREE(&taken);
 }
 
@@ -244,7 +237,7 @@ void node_vacate(struct core *core, struct live_node *node, int64_t job, int64_t
     struct tenant *tenant = &node->node.tenants.items[index];
     bool tangles = node->lodgers.items[index].is_tangled;
     spans_unite(&node->free_slots, &tenant->slots);
-    keep_within_node(node);
+    slots_keep_offered(node, &node->free_slots);
     calendar_drop(&core->cluster.calendar, node->lodgers.items[index].use);
     object_free(&tenant_schema, tenant);
     VEC_REMOVE(&node->node.tenants, index);

@@ -6,8 +6,7 @@
 
 #define FORM_OF(link, member) CONTAINER_OF(link, struct form, member)
 
-/* A job on fewer nodes is tried sooner than the nodes are counted. */
-enum { FEW_NODES = 8, FORM_WORK = 2 };
+enum { FORM_WORK = 2 };
 
 static bool wishes_are_alike(const struct wish *a, const struct wish *b)
 {

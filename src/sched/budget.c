@@ -14,14 +14,6 @@
 /* Above any limit, and low enough to be added up. */
 #define MOST_CHARGE (INT64_C(1) << 56)
 
-static int64_t total_of(const struct amounts *totals, int64_t resource)
-{
-    VEC_EACH (total, totals)
-        if (total->resource == resource)
-            return total->quantity;
-    return 0;
-}
-
 static void add_to(struct amounts *totals, int64_t resource, int64_t quantity)
 {
     VEC_EACH (total, totals)
@@ -55,9 +47,9 @@ void budget_totals(const struct cluster *cluster, const struct job *job, struct 
 
 double budget_billing(const struct prices *prices, const struct amounts *totals)
 {
-    double billing = prices->count ? 0 : (double)total_of(totals, RESOURCE_CPUS);
+    double billing = prices->count ? 0 : (double)amounts_get(totals, RESOURCE_CPUS);
     VEC_EACH (price, prices)
-        billing += price->weight * (double)total_of(totals, price->resource);
+        billing += price->weight * (double)amounts_get(totals, price->resource);
     return billing;
 }
 
@@ -79,7 +71,7 @@ static int64_t amount_of(const struct limit *limit, const struct ask *ask)
         return charge_of(budget_billing(ask->budget->prices, ask->totals) * FLOAT_UNIT);
     if (limit->resource == COUNTED_JOBS || limit->resource == RESOURCE_WALLTIME)
         return 1;
-    return total_of(ask->totals, limit->resource);
+    return amounts_get(ask->totals, limit->resource);
 }
 
 int64_t limit_need(const struct limit *limit, const struct ask *ask)

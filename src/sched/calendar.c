@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "model/resource.h"
+#include "sched/prefetch.h"
 
-enum { CACHE_LINE = 64, FETCH_AHEAD = 8 };
+enum { FETCH_AHEAD = 8 };
 
 int64_t level_room(const struct level *level, int64_t end)
 {

@@ -27,6 +27,15 @@ struct amounts {
     VEC_FIELDS(struct amount);
 };
 
+/* 0 if it is not among them. */
+static inline int64_t amounts_get(const struct amounts *amounts, int64_t resource)
+{
+    VEC_EACH (amount, amounts)
+        if (amount->resource == resource)
+            return amount->quantity;
+    return 0;
+}
+
 struct level {
     int64_t capacity;
     int64_t used;

@@ -45,20 +45,12 @@ static struct supply measure(const struct trial *trial, const struct room *enoug
     return supply;
 }
 
-static int64_t total_of(const struct shape *shape, int64_t resource)
-{
-    VEC_EACH (total, &shape->totals)
-        if (total->resource == resource)
-            return total->quantity;
-    return 0;
-}
-
 static struct room need_in_all(const struct shape *shape)
 {
     struct room need = {{0}};
     for (size_t i = 0; i < shape->dimensions; i++)
-        need.of[i] =
-            shape->first_need.of[i] ? shape->first_need.of[i] : total_of(shape, shape->resource[i]);
+        need.of[i] = shape->first_need.of[i] ? shape->first_need.of[i]
+                                             : amounts_get(&shape->totals, shape->resource[i]);
     return need;
 }
 
@@ -99,7 +91,8 @@ bool explain_short_pool(const struct trial *trial, struct buf *text)
     }
     int64_t in_queue = stock_capacity(&trial->queue->pool, why.index);
     int64_t in_server = stock_capacity(&trial->cluster->pool, why.index);
-    int64_t amounts[] = {total_of(trial->shape, why.index), why.have, MIN_OF(in_queue, in_server)};
+    int64_t amounts[] = {amounts_get(&trial->shape->totals, why.index), why.have,
+                         MIN_OF(in_queue, in_server)};
     describe_shortage(cluster_resource_at(trial->cluster, why.index), amounts,
                       in_queue < in_server ? " in its queue" : " on the server", text);
     return true;

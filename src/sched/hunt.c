@@ -1,5 +1,6 @@
 #include "sched/hunt.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "sched/budget.h"
@@ -74,7 +75,7 @@ static bool asks_for(const struct cluster *cluster, const struct job *job, const
                 (resource_type_is_number(def->type) ? job_amount(job, name) == value.amount
                                                     : asked && resource_satisfies(asked, &value));
     object_free(&resource_schema, &value);
-    text_set(&name, NULL);
+    free(name);
     return same;
 }
 

@@ -74,8 +74,7 @@ bool lodger_gives_way(const struct lodger *lodger, int64_t end)
     return is_victim(lodger) || (lodger->idle_until && end <= lodger->idle_until);
 }
 
-/* A run may be on slots that the node has since ceased to offer. */
-static void keep_offered(const struct live_node *node, struct spans *slots)
+void slots_keep_offered(const struct live_node *node, struct spans *slots)
 {
     struct span outside[] = {{-1, node->node.reserved_cpus - 1, 1},
                              {node_total_cpus(&node->node), UNLIMITED, 1}};
@@ -90,7 +89,7 @@ static void find_spare(const struct live_node *node, int64_t end, struct spans *
             spans_unite(spare, &tenants[*index].slots);
     if (spare->count == 0)
         return;
-    keep_offered(node, spare);
+    slots_keep_offered(node, spare);
     VEC_EACH (index, &node->tangled)
         if (node->lodgers.items[*index].cpus &&
             !lodger_gives_way(&node->lodgers.items[*index], end))
@@ -120,7 +119,7 @@ int64_t lodgers_unasked_mem(const struct live_node *node)
 static int64_t pick_new(const struct live_node *node, struct spans *from, int64_t lacking,
                         struct part *part)
 {
-    keep_offered(node, from);
+    slots_keep_offered(node, from);
     spans_subtract(from, &part->slots);
     lacking = slots_pick(node, from, lacking, part);
     VEC_FREE(from);

@@ -81,6 +81,8 @@ enum strength method_strength(enum method method);
 
 /* Whether a job that runs from now until `end` may have its slots, as far as this lodger goes. */
 bool lodger_gives_way(const struct lodger *lodger, int64_t end);
+/* Drops those that the node has ceased to offer, which a run may still be on. */
+void slots_keep_offered(const struct live_node *node, struct spans *slots);
 /* How many slots of tangled lodgers all of those give way on. */
 int64_t lodgers_spare_cpus(const struct live_node *node, int64_t end);
 

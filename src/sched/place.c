@@ -9,9 +9,6 @@
 #include "sched/limits.h"
 #include "sched/scene.h"
 
-/* A job on fewer nodes is tried sooner than the nodes are counted. */
-enum { FEW_NODES = 8 };
-
 static bool is_indexed(const struct trial *t)
 {
     return t->view == VIEW_CALENDAR && !t->sweep && !t->only;

@@ -209,8 +209,5 @@ int64_t holding_amount(const struct holding *holding, int64_t resource)
 {
     if (holding->whole)
         return stock_capacity(holding->stock, resource);
-    VEC_EACH (amount, &holding->amounts)
-        if (amount->resource == resource)
-            return amount->quantity;
-    return 0;
+    return amounts_get(&holding->amounts, resource);
 }

@@ -5,23 +5,18 @@
 #include "sched/constraint.h"
 #include "sched/gpu_room.h"
 #include "sched/planning.h"
+#include "sched/prefetch.h"
 #include "sched/reserved_room.h"
 
-enum { BOOKINGS_A_TEST = 4, CACHE_LINE = 64 };
-
-static void fetch(const void *start, size_t size)
-{
-    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)start + offset);
-}
+enum { BOOKINGS_A_TEST = 4 };
 
 void room_fetch_ahead(const struct live_nodes *nodes, size_t at)
 {
     if (at + 4 >= nodes->count)
         return;
     const struct stock *later = &nodes->items[at + 2]->stock;
-    fetch(nodes->items[at + 4], sizeof(struct live_node));
-    fetch(later->levels.items, 2 * sizeof(struct level));
+    prefetch(nodes->items[at + 4], sizeof(struct live_node));
+    prefetch(later->levels.items, 2 * sizeof(struct level));
     __builtin_prefetch(later->holdings.items);
     __builtin_prefetch(later->bookings.items);
     VEC_EACH (holding, &nodes->items[at + 1]->stock.holdings)

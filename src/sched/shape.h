@@ -31,7 +31,7 @@ struct shape {
     int64_t limit;                         /* its walltime, which reservations go by */
     const struct live_reservation *inside; /* NULL outside any */
 
-    /* What shape_compile() works out. */
+    /* What shape_new() works out. */
     size_t dimensions;
     int64_t resource[MOST_DIMENSIONS]; /* the first two are RESOURCE_CPUS and RESOURCE_MEM */
     struct room *chunk_needs;          /* for each group */

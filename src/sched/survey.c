@@ -97,19 +97,19 @@ static struct finding examine(const struct trial *trial, const struct live_node 
     return finding;
 }
 
-static void note(struct findings *findings, const struct finding *new)
+static void note(struct findings *findings, const struct finding *found)
 {
     VEC_EACH (old, findings) {
-        if (old->stage == new->stage && old->is_maintenance == new->is_maintenance &&
-            old->obstacle.kind == new->obstacle.kind &&
-            old->obstacle.index ==
-                new->obstacle.index &&text_equal(old->obstacle.resource, new->obstacle.resource)) {
+        if (old->stage == found->stage && old->is_maintenance == found->is_maintenance &&
+            old->obstacle.kind == found->obstacle.kind &&
+            old->obstacle.index == found->obstacle.index &&
+            text_equal(old->obstacle.resource, found->obstacle.resource)) {
             old->nodes++;
-            old->obstacle.have = MAX_OF(old->obstacle.have, new->obstacle.have);
+            old->obstacle.have = MAX_OF(old->obstacle.have, found->obstacle.have);
             return;
         }
     }
-    *VEC_ADD(findings) = *new;
+    *VEC_ADD(findings) = *found;
 }
 
 static void describe(const struct cluster *cluster, const struct finding *finding,

@@ -6,10 +6,11 @@
 #include "sched/accounts.h"
 #include "sched/budget.h"
 #include "sched/planning.h"
+#include "sched/prefetch.h"
 #include "sched/reserved.h"
 
 #define DEAR 1e30
-enum { CACHE_LINE = 64, FETCHED_LODGERS = 16 };
+enum { FETCHED_LODGERS = 16 };
 
 /* What a node's victims have of one resource. */
 struct lot {
@@ -274,25 +275,19 @@ static bool gather_holders(const struct hunt *hunt, struct tender *tender)
     return enough;
 }
 
-static void fetch(const void *start, size_t size)
-{
-    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)start + offset);
-}
-
 /* The scan would otherwise spend most of its time waiting for memory. */
 static void fetch_ahead(const struct live_nodes *nodes, size_t at, bool may_bundle)
 {
     if (at + 2 >= nodes->count)
         return;
     const struct live_node *next = nodes->items[at + 1];
-    fetch(nodes->items[at + 2], sizeof *next);
-    fetch(next->stock.levels.items, 2 * sizeof(struct level));
+    prefetch(nodes->items[at + 2], sizeof *next);
+    prefetch(next->stock.levels.items, 2 * sizeof(struct level));
     if (may_bundle && next->bundles.count && !next->bundles.is_in_vain)
-        fetch(next->bundles.items, next->bundles.count * sizeof(struct bundle));
+        prefetch(next->bundles.items, next->bundles.count * sizeof(struct bundle));
     else
-        fetch(next->lodgers.items,
-              MIN_OF(next->lodgers.count, FETCHED_LODGERS) * sizeof(struct lodger));
+        prefetch(next->lodgers.items,
+                 MIN_OF(next->lodgers.count, FETCHED_LODGERS) * sizeof(struct lodger));
 }
 
 bool tender_gather(const struct hunt *hunt, struct tender *tender)

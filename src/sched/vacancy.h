@@ -5,6 +5,9 @@
 
 #include "sched/room.h"
 
+/* A job on fewer nodes is tried sooner than the nodes are counted. */
+enum { FEW_NODES = 8 };
+
 /* What a node must have to be of any use to a trial. */
 struct wish {
     int64_t cpus;
