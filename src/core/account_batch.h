@@ -45,12 +45,7 @@ static inline void *entry_def(const struct entry_type *type, struct entry *entry
     return (char *)entry + type->def;
 }
 
-/* Before any change to it. The result is good until the next. */
-struct touch *batch_touch(struct account_batch *batch, const struct entry_type *type,
-                          struct entry *entry);
 bool batch_apply(struct account_batch *batch, const struct config_change *change, const char *name);
-/* Blames the touch for the error that is set. Always false. */
-bool batch_blame(struct account_batch *batch, const struct touch *touch);
 bool batch_check(struct account_batch *batch);
 /* Whether a caller who is not an operator keeps within what the accounts above allow. */
 bool batch_check_coordinator(struct account_batch *batch, const struct touch *touch);

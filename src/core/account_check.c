@@ -5,7 +5,8 @@
 #include "core/account_batch.h"
 #include "core/jobs.h"
 
-bool batch_blame(struct account_batch *batch, const struct touch *touch)
+/* Blames the touch for the error that is set. Always false. */
+static bool batch_blame(struct account_batch *batch, const struct touch *touch)
 {
     batch->change = touch->change;
     text_set(&batch->call->reply.object, touch->entry->name);

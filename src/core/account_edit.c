@@ -17,8 +17,9 @@ const struct entry_type qos_entries = {&qos_schema, RECORD_QOS, ERR_UNKNOWN_QOS,
                                        offsetof(struct accounts, qos),
                                        offsetof(struct live_qos, def)};
 
-struct touch *batch_touch(struct account_batch *batch, const struct entry_type *type,
-                          struct entry *entry)
+/* Before any change to it. The result is good until the next. */
+static struct touch *batch_touch(struct account_batch *batch, const struct entry_type *type,
+                                 struct entry *entry)
 {
     if (!entry->mark) {
         /* The copy is the one that is edited. Limits and grades point into the original, which a

@@ -198,7 +198,8 @@ void run_steer(struct core *core, const struct live_job *job)
             run_order_steering(core, job, part);
 }
 
-void run_kill_stray(struct core *core, const struct live_node *node, int64_t job, int64_t run)
+static void run_kill_stray(struct core *core, const struct live_node *node, int64_t job,
+                           int64_t run)
 {
     struct order order;
     object_init(&order_schema, &order);

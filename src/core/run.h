@@ -27,7 +27,6 @@ void run_order_launch(struct core *core, const struct live_job *job, const struc
 void run_order_steering(struct core *core, const struct live_job *job, const struct part *part);
 /* To every part that is still there. */
 void run_steer(struct core *core, const struct live_job *job);
-void run_kill_stray(struct core *core, const struct live_node *node, int64_t job, int64_t run);
 
 /* Tells a RUNNING job's parts to stop. `by` may be NULL. */
 void run_stop(struct core *core, struct live_job *job, enum outcome outcome,

@@ -41,13 +41,14 @@ static void steer_part(struct core *core, const struct step *step, const struct 
         send_order(core, step->job, step->run, part->node, wish);
 }
 
-void step_steer(struct core *core, const struct live_step *step)
+/* Sends the whole wish to each of its nodes. */
+static void step_steer(struct core *core, const struct live_step *step)
 {
     VEC_EACH (part, &step->step.parts)
         steer_part(core, &step->step, part);
 }
 
-void step_tell_client(struct core *core, const struct live_step *step)
+static void step_tell_client(struct core *core, const struct live_step *step)
 {
     struct reply reply;
     object_init(&reply_schema, &reply);

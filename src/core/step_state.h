@@ -77,12 +77,9 @@ void step_changed(struct core *core, struct live_step *step);
 void stage_expose(struct core *core, const struct stage *stage);
 /* For a step that has been placed. */
 void step_begin(struct core *core, struct stage *stage, struct live_step *step);
-/* Sends the whole wish to each of its nodes. */
-void step_steer(struct core *core, const struct live_step *step);
 void step_stop(struct core *core, struct live_step *step, enum outcome outcome);
 /* Ends it without its nodes' word. */
 void step_cut_short(struct core *core, struct live_step *step);
-void step_tell_client(struct core *core, const struct live_step *step);
 
 /* core/step_start.c */
 /* Starts the waiting steps that can, and refuses those that never will. */

@@ -1,6 +1,6 @@
 #include "model/event_feed.h"
 
-const char *const feed_kind_words[] = {
+static const char *const feed_kind_words[] = {
     "missed",
     "job_queued",
     "job_started",

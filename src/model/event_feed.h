@@ -82,4 +82,3 @@ struct feed_page {
 extern const struct schema feed_item_schema;
 extern const struct schema feed_query_schema;
 extern const struct schema feed_page_schema;
-extern const char *const feed_kind_words[];

@@ -28,7 +28,7 @@ static const struct attr holder_attrs[] = {
     {ATTR(struct holder, 3, account, TEXT)},
     {ATTR(struct holder, 4, amount, TEXT)},
 };
-const struct schema holder_schema = SCHEMA("holder", struct holder, holder_attrs);
+static const struct schema holder_schema = SCHEMA("holder", struct holder, holder_attrs);
 
 static const struct attr binding_attrs[] = {
     {ATTR(struct binding, 1, word, TEXT)},

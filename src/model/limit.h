@@ -115,7 +115,6 @@ struct bindings {
 #define DEFAULT_PROJECT "_pbs_project_default"
 
 extern const struct schema quota_schema;
-extern const struct schema holder_schema;
 extern const struct schema binding_schema;
 
 /* Of NAME or NAME.RESOURCE; NULL if it is some other attribute. */

@@ -22,7 +22,7 @@ static const struct attr turn_attrs[] = {
     {ATTR(struct turn, 8, boot_id, TEXT)},
     {ATTR(struct turn, 9, note, TEXT)},
 };
-const struct schema turn_schema = SCHEMA("turn", struct turn, turn_attrs);
+static const struct schema turn_schema = SCHEMA("turn", struct turn, turn_attrs);
 
 #define KEPT(number, field, kind) ATTR(struct roll, number, field, kind)
 #define ASKED(number, field, kind) KEPT(number, field, kind), .setter = ROLE_OPERATOR

@@ -84,7 +84,6 @@ struct rolls {
     VEC_FIELDS(struct roll);
 };
 
-extern const struct schema turn_schema;
 extern const struct schema roll_schema;
 extern const char *const roll_state_words[];
 extern const char *const turn_state_words[];

@@ -120,25 +120,6 @@ void step_hosts(const struct step *step, struct strings *hosts)
         strings_add(hosts, part->node);
 }
 
-int64_t step_cpus(const struct step *step)
-{
-    int64_t cpus = 0;
-    VEC_EACH (part, &step->parts)
-        cpus += spans_size(&part->slots);
-    return cpus;
-}
-
-struct usage step_usage(const struct step *step)
-{
-    struct usage usage = {0};
-    VEC_EACH (part, &step->parts) {
-        usage.user_ms += part->usage.user_ms;
-        usage.system_ms += part->usage.system_ms;
-        usage.peak_mem = MAX_OF(usage.peak_mem, part->usage.peak_mem);
-    }
-    return usage;
-}
-
 int64_t step_exit_status(int64_t exit_code, int64_t exit_signal)
 {
     return exit_signal ? 128 + exit_signal : exit_code;

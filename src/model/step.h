@@ -162,8 +162,5 @@ extern const char *const distribution_words[];
 /* By job, run and id. */
 int step_compare(const struct step *a, const struct step *b);
 void step_hosts(const struct step *step, struct strings *hosts);
-/* Totals over its parts, but for peak_mem, which is the largest. */
-int64_t step_cpus(const struct step *step);
-struct usage step_usage(const struct step *step);
 /* As a shell gives it: 128 and the signal, or else the code. The highest is the worst. */
 int64_t step_exit_status(int64_t exit_code, int64_t exit_signal);

@@ -128,7 +128,8 @@ bool reserved_part_fits(const struct cluster *cluster, const struct reservation 
 
 /* ---- Replacing lost parts ---- */
 
-bool reserved_part_is_pinned(const struct demand *demand, const struct reserved_part *part)
+/* Whether the demand names the part's node, so that no other can stand in for it. */
+static bool reserved_part_is_pinned(const struct demand *demand, const struct reserved_part *part)
 {
     for (size_t group = 0; group < part->chunks.count; group++)
         if (part->chunks.items[group] && demand->chunks.items[group].host)

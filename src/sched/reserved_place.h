@@ -15,8 +15,6 @@ bool reserved_pool_fits(const struct cluster *cluster, const struct reservation 
 bool reserved_part_fits(const struct cluster *cluster, const struct reservation *reservation,
                         const struct reserved_part *part, bool past_maintenance);
 
-/* Whether the demand names the part's node, so that no other can stand in for it. */
-bool reserved_part_is_pinned(const struct demand *demand, const struct reserved_part *part);
 /* Replaces as many lost parts as it can, and leaves the others alone. Adds the nodes that it may
  * have tested to *work. True if it changed any. */
 bool reserved_mend(const struct cluster *cluster, struct reservation *reservation, int64_t *work);
