@@ -240,7 +240,7 @@ static void a_sweeper_that_cannot_start_is_tried_again(void **state)
     buf_clear(&world->trace);
     ledger_report(&world->ledger);
     ledger_report(&world->ledger);
-    assert_built(&world->trace, "sweep:1 status[] status[]");
+    assert_built(&world->trace, "sweep:1 status status");
 }
 
 static void a_shepherd_that_cannot_start_fails_the_launch(void **state)
