@@ -78,6 +78,9 @@ void cancel_waiting(struct core *core, struct live_job *job, const struct identi
 void call_show(struct call *call, const struct job *job);
 /* Gives the job that was just shown the claim that it would make. */
 void call_show_claim(struct call *call, const struct live_job *job);
+/* Answers a request that was deferred with the job, as its owner's listing would show it, and with
+ * only what `role` may read. */
+void reply_with_job(struct core *core, int64_t link, const struct job *job, enum role role);
 void waiters_answer(struct core *core, struct live_job *job);
 /* `by` may be NULL. */
 void cluster_close(struct core *core, const struct identity *by);

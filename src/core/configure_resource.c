@@ -9,6 +9,7 @@
 #include "core/jobs.h"
 #include "core/nodes.h"
 #include "core/resolve.h"
+#include "sched/formula.h"
 
 struct resource_def *resource_add(struct core *core, const struct resource_def *def)
 {
@@ -105,7 +106,7 @@ static bool check_resource(const struct core *core, const void *old, const void 
                     "nodes or a default_chunk have values of %s, which need flag h: unset them "
                     "first, or change other flags with += and -=",
                     def->name);
-    if (formula && strstr(formula, before->name))
+    if (formula && formula_names(formula, before->name))
         return FAIL(err, ERR_BUSY, "job_sort_formula uses %s: change that first", before->name);
     if (!def &&
         strings_contain(&core->cluster.settings.restrict_res_to_release_on_suspend, before->name))

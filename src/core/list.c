@@ -230,15 +230,22 @@ bool on_wait(struct call *call, struct error *err)
     return true;
 }
 
+void reply_with_job(struct core *core, int64_t link, const struct job *job, enum role role)
+{
+    struct call call = {core, .caller = &job->owner, .role = ROLE_OWNER};
+    struct job view = access_view(without_hidden(&call, job), role);
+    privacy_trim(&call, &view);
+    object_init(&reply_schema, &call.reply);
+    call.reply.jobs = (struct jobs){&view, 1};
+    core_reply(core, link, &call.reply, NULL);
+    VEC_EACH (copy, &call.copies)
+        object_free(&job_schema, copy);
+    VEC_FREE(&call.copies);
+}
+
 void waiters_answer(struct core *core, struct live_job *job)
 {
-    if (job->waiters.count == 0)
-        return;
-    struct job view = access_view(&job->job, ROLE_NONE);
-    struct reply reply;
-    object_init(&reply_schema, &reply);
-    reply.jobs = (struct jobs){.items = &view, .count = 1};
     VEC_EACH (link, &job->waiters)
-        core_reply(core, *link, &reply, NULL);
+        reply_with_job(core, *link, &job->job, ROLE_NONE);
     VEC_FREE(&job->waiters);
 }

@@ -176,11 +176,7 @@ void stage_tell_client(struct core *core, struct stage *stage)
     bool has_news = is_over(job) || has_launched(job) != stage->told_of_start;
     if (!stage->tie.link || !has_news)
         return;
-    struct job view = access_view(job, ROLE_OWNER);
-    struct reply reply;
-    object_init(&reply_schema, &reply);
-    reply.jobs = (struct jobs){&view, 1};
-    core_reply(core, stage->tie.link, &reply, NULL);
+    reply_with_job(core, stage->tie.link, job, ROLE_OWNER);
     stage->told_of_start = has_launched(job);
     if (is_over(job))
         tie_undo(core, &stage->tie);

@@ -90,11 +90,24 @@ static bool variable(struct formula_input *input, const char *name, double *valu
     return true;
 }
 
+static bool is_in_name(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+bool formula_names(const char *text, const char *name)
+{
+    for (const char *at = text; (at = strstr(at, name)); at++)
+        if ((at == text || !is_in_name(at[-1])) && !is_in_name(at[strlen(name)]))
+            return true;
+    return false;
+}
+
 static double named(struct reader *r)
 {
     const char *start = r->c;
     double value = 0;
-    while (isalnum((unsigned char)*r->c) || *r->c == '_')
+    while (is_in_name(*r->c))
         r->c++;
     char *name = mem_copy(start, (size_t)(r->c - start));
     const struct function *function = NULL;

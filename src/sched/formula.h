@@ -16,5 +16,7 @@ struct formula_input {
 };
 
 bool formula_check(const char *text, const struct cluster *cluster, struct error *err);
+/* Whether `name` is one of its words. */
+bool formula_names(const char *text, const char *name);
 /* 0 where the arithmetic has no answer, as after a division by zero. */
 double formula_value(const char *text, struct formula_input *input);

@@ -108,6 +108,20 @@ static void contradictory_definitions_and_reserved_resources_are_refused(void **
     int64_t id = rig_submit(rig, request_for(1, 1, 0));
     assert_null(demand_find(&rig_look(rig, &as_one, id)->demand, "secret"));
     assert_non_null(demand_find(&rig_look(rig, &as_root, id)->demand, "secret"));
+    rig_do(rig, &as_one, REQUEST_WAIT, id);
+    rig_end(rig, id, OUTCOME_COMPLETED);
+    assert_int_equal(rig->reply.jobs.items[0].state, JOB_FINISHED);
+    assert_null(demand_find(&rig->reply.jobs.items[0].demand, "secret"));
+}
+
+static void a_formula_keeps_only_the_resources_that_it_names(void **state)
+{
+    struct rig *rig = *state;
+    assert_created(rig, CONFIG_RESOURCE, "tape", "type=long");
+    assert_created(rig, CONFIG_RESOURCE, "tapes", "type=long");
+    assert_set(rig, CONFIG_SERVER, "", "job_sort_formula", "2*tapes");
+    assert_int_equal(rig_set(rig, CONFIG_RESOURCE, "tapes", "type", "string"), ERR_BUSY);
+    assert_set(rig, CONFIG_RESOURCE, "tape", "type", "string");
 }
 
 static void constraints_join_features(void **state)
@@ -272,6 +286,7 @@ int main(void)
         RIG_TEST(a_pool_limits_only_where_it_is_set),
         RIG_TEST(flag_f_counts_on_the_first_node_only),
         RIG_TEST(contradictory_definitions_and_reserved_resources_are_refused),
+        RIG_TEST(a_formula_keeps_only_the_resources_that_it_names),
         RIG_TEST(constraints_join_features),
         RIG_TEST(a_group_shares_one_value),
         RIG_TEST(nodes_fill_by_priority_and_then_fullest_first),
