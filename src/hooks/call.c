@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +18,7 @@
 #include "hooks/pool.h"
 #include "model/codec.h"
 #include "wire/socket.h"
+#include "base/spawn.h"
 
 enum { GRACE_SECONDS = 20, LEAVE_MS = 2000, LEAVE_LOOK_MS = 2 };
 
@@ -61,18 +61,9 @@ static bool spawn(struct hook_pool *pool, int listener)
     const char *argv[] = {"berthd", "hook-pool", pool->folder, parent, pool->warm ? "warm" : "cold",
                           NULL};
     posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t all;
-    sigfillset(&all);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, listener, POOL_LISTENER);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
-    errno =
-        posix_spawn(&pool->pid, "/proc/self/exe", &actions, &attributes, (char **)argv, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
+    errno = spawn_in_session(&pool->pid, "/proc/self/exe", &actions, argv, environ);
     return errno == 0;
 }
 

@@ -212,7 +212,7 @@ enum wait_end child_serve(struct child *child, struct stage *stage, const struct
     }
 }
 
-void children_kill(void)
+static void children_kill(void)
 {
     for (int tries = 0; tries < KILL_TRIES; tries++) {
         pid_t reaped;

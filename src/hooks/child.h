@@ -48,4 +48,3 @@ void child_take_output(struct child *child, struct stage *stage);
 int64_t child_memory(const struct child *child);
 /* Kills that one process, if it still runs. */
 void child_free(struct child *child);
-void children_kill(void);

@@ -17,6 +17,7 @@
 #include "base/home.h"
 #include "hooks/child.h"
 #include "hooks/parcel.h"
+#include "base/text_sets.h"
 
 enum { CANNOT_RUN = 127 };
 
@@ -39,11 +40,7 @@ static char **make_env(const struct birth *birth)
     pairs_set(&env, "HOME", self ? self->pw_dir : "/");
     pairs_set(&env, "LANG", "C.UTF-8");
     pairs_set(&env, "TZ", getenv("TZ"));
-    VEC_EACH (pair, birth->env) {
-        char *name = mem_copy(*pair, strcspn(*pair, "="));
-        pairs_set(&env, name, pairs_get(birth->env, name));
-        free(name);
-    }
+    pairs_set_all(&env, birth->env);
     *VEC_ADD(&env) = NULL;
     return env.items;
 }

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -14,6 +13,7 @@
 #include "base/file.h"
 #include "base/home.h"
 #include "base/text.h"
+#include "base/spawn.h"
 
 #define SHELL "/bin/sh"
 #define SCRIPT "\"$@\" 3>&-; echo $? >&3"
@@ -143,8 +143,6 @@ static int spawn(const struct probe_plan *plan, int output, int status, pid_t *p
         SHELL, "-c", SCRIPT, "sh", plan->program, plan->takes_node ? plan->node : NULL, NULL};
     struct strings env = environment_for(plan);
     posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t signals;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO);
@@ -152,16 +150,7 @@ static int spawn(const struct probe_plan *plan, int output, int status, pid_t *p
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&files, STATUS_FD + 1);
     posix_spawn_file_actions_addchdir_np(&files, "/");
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    int failure = posix_spawn(pid, SHELL, &files, &attributes, (char **)args, env.items);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
+    int failure = spawn_in_session(pid, SHELL, &files, args, env.items);
     strings_free(&env);
     return failure;
 }

@@ -12,13 +12,7 @@
 enum { API_VERSION = 1, MOST_LOG_LINES = 1000, LOG_LINE_LIMIT = 16384 };
 
 #define HOST_EVENTS (HOOK_ON(HOOK_EXECHOST_PERIODIC) | HOOK_ON(HOOK_EXECHOST_STARTUP))
-#define RESERVATION_EVENTS \
-    (HOOK_ON(HOOK_RESVSUB) | HOOK_ON(HOOK_MODIFYRESV) | HOOK_ON(HOOK_RESV_CONFIRM) | \
-     HOOK_ON(HOOK_RESV_BEGIN) | HOOK_ON(HOOK_RESV_END))
-#define JOB_EVENTS \
-    ((HOOK_NODE_EVENTS & ~HOST_EVENTS) | HOOK_ON(HOOK_QUEUEJOB) | HOOK_ON(HOOK_POSTQUEUEJOB) | \
-     HOOK_ON(HOOK_MODIFYJOB) | HOOK_ON(HOOK_MOVEJOB) | HOOK_ON(HOOK_RUNJOB) | \
-     HOOK_ON(HOOK_JOBOBIT))
+#define JOB_EVENTS (HOOK_JOB_EVENTS | (HOOK_NODE_EVENTS & ~HOST_EVENTS))
 
 const char *json_text(json_t *object, const char *key)
 {
@@ -221,7 +215,7 @@ static const struct event_part {
     {"vnode_list", HOOK_NODE_EVENTS | HOOK_ON(HOOK_PERIODIC), part_nodes},
     {"vnode", HOOK_ON(HOOK_MODIFYVNODE), part_node},
     {"vnode_o", HOOK_ON(HOOK_MODIFYVNODE), part_old_node},
-    {"resv", RESERVATION_EVENTS, part_reservation},
+    {"resv", HOOK_RESERVATION_EVENTS, part_reservation},
     {"resv_o", HOOK_ON(HOOK_MODIFYRESV), part_old_reservation},
     {"progname", HOOK_ON(HOOK_EXECJOB_LAUNCH), part_progname},
     {"argv", HOOK_ON(HOOK_EXECJOB_LAUNCH), part_argv},

@@ -1,7 +1,7 @@
 #include "hooks/total.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "base/text_sets.h"
+
 
 static void copy_named(const struct schema *schema, void *to, const void *from,
                        const char *const *names)
@@ -15,16 +15,6 @@ static void add_new(struct strings *list, const struct strings *more)
     VEC_EACH (text, more)
         if (!strings_contain(list, *text))
             strings_add(list, *text);
-}
-
-static void set_pairs(struct strings *pairs, const struct strings *more)
-{
-    VEC_EACH (pair, more) {
-        size_t size = strcspn(*pair, "=");
-        char *name = mem_copy(*pair, size);
-        pairs_set(pairs, name, *pair + size + ((*pair)[size] != '\0'));
-        free(name);
-    }
 }
 
 static void replace_bytes(struct buf *bytes, const struct buf *by)
@@ -42,7 +32,7 @@ static void add_job_edits(struct job_edits *total, const struct job_edits *edits
     job_edits_apply(edits, &total->job);
     add_new(&total->changed, &edits->changed);
     replace_bytes(&total->context, &edits->context);
-    set_pairs(&total->used, &edits->used);
+    pairs_set_all(&total->used, &edits->used);
     total->rerun |= edits->rerun;
     total->remove |= edits->remove;
 }
@@ -94,7 +84,7 @@ void total_add(struct hook_result *total, const struct hook_result *result,
     if (!job_edits_are_empty(&result->edits))
         add_job_edits(&total->edits, &result->edits, &input->job);
     replace_bytes(&input->context, &result->edits.context);
-    set_pairs(&input->used, &result->edits.used);
+    pairs_set_all(&input->used, &result->edits.used);
     VEC_EACH (edits, &result->jobs)
         VEC_EACH (job, &input->jobs)
             if (job->id == edits->job.id)

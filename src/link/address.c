@@ -53,7 +53,7 @@ int address_listen(const struct sockaddr_storage *address)
 {
     const int on = 1;
     const int off = 0;
-    int fd = socket(address->ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int fd = socket(address->ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (fd < 0)
         return -1;
     if (address->ss_family == AF_INET6)

@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <pwd.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -16,6 +15,7 @@
 #include "base/log.h"
 #include "link/certificate.h"
 #include "server/listen_state.h"
+#include "base/spawn.h"
 
 enum { START_MS = 60000, CHECK_MS = 500, SHORTEST_REST = 1, LONGEST_REST = 120 };
 enum { HATCH_FD = 3, USUAL_NOBODY = 65534 };
@@ -61,7 +61,6 @@ static bool spawn(struct error *err)
 {
     int ends[2];
     posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return FAIL_ERRNO(err, "cannot start berth-web");
     posix_spawn_file_actions_init(&files);
@@ -69,12 +68,8 @@ static bool spawn(struct error *err)
     posix_spawn_file_actions_adddup2(&files, helper.hatch[1], HATCH_FD);
     posix_spawn_file_actions_addclosefrom_np(&files, HATCH_FD + 1);
     char **words = helper.words.items;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-    errno = posix_spawn(&helper.pid, words[0], &files, &attributes, words, environ);
+    errno = spawn_in_session(&helper.pid, words[0], &files, (const char *const *)words, environ);
     bool ok = errno == 0 || FAIL_ERRNO(err, "cannot run %s", words[0]);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
     close(ends[1]);
     helper.fd = ends[0];
     if (!ok) {

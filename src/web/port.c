@@ -42,14 +42,14 @@ static bool resolve(const char *text, struct sockaddr_storage *address, struct e
 }
 
 /* The helper of a server that was just killed may have the port for a moment more. */
-static bool bind_patiently(int fd, const struct sockaddr_storage *address)
+static int listen_patiently(const struct sockaddr_storage *address)
 {
-    for (int tries = 1; bind(fd, (const struct sockaddr *)address, sizeof *address) != 0; tries++) {
-        if (errno != EADDRINUSE || tries == BIND_TRIES)
-            return false;
+    int fd = address_listen(address);
+    for (int tries = 1; fd < 0 && errno == EADDRINUSE && tries < BIND_TRIES; tries++) {
         poll(NULL, 0, BIND_PAUSE_MS);
+        fd = address_listen(address);
     }
-    return true;
+    return fd;
 }
 
 static bool read_pem(const char *path, struct buf *text, struct error *err)
@@ -62,7 +62,6 @@ static bool read_pem(const char *path, struct buf *text, struct error *err)
 bool port_open(struct port *port, const char *address, const char *certificate_file,
                const char *key_file, struct error *err)
 {
-    static const int yes = 1;
     struct sockaddr_storage where = {0};
     if (!resolve(address, &where, err))
         return false;
@@ -75,9 +74,6 @@ bool port_open(struct port *port, const char *address, const char *certificate_f
     if (certificate_file && !(read_pem(certificate_file, &port->certificate, err) &&
                               read_pem(key_file, &port->key, err)))
         return false;
-    port->fd = socket(where.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    return (port->fd >= 0 &&
-            setsockopt(port->fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
-            bind_patiently(port->fd, &where) && listen(port->fd, SOMAXCONN) == 0) ||
-           FAIL_ERRNO(err, "cannot serve HTTP on %s", address);
+    port->fd = listen_patiently(&where);
+    return port->fd >= 0 || FAIL_ERRNO(err, "cannot serve HTTP on %s", address);
 }

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/pidfd.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/spawn.h"
 
 enum { STOP_MS = 20000, LOG_TAIL = 1024 };
 
@@ -19,28 +19,16 @@ bool daemon_spawn(struct strings *args, const char *log, pid_t *pid, struct erro
 {
     char *folder = program_folder();
     posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    sigset_t all;
     *VEC_INSERT(args, 0) = text_format("%s/berthd", folder);
     strings_add(args, NULL);
-    sigemptyset(&none);
-    sigfillset(&all);
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log,
                                      O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600);
     posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    errno = posix_spawn(pid, args->items[0], &files, &attributes, args->items, environ);
+    errno = spawn_in_session(pid, args->items[0], &files, (const char *const *)args->items, environ);
     bool ok = errno == 0 || FAIL_ERRNO(err, "cannot start %s", args->items[0]);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
     strings_free(args);
     free(folder);
     return ok;
