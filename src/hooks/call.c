@@ -14,11 +14,11 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/home.h"
+#include "base/spawn.h"
 #include "hooks/parcel.h"
 #include "hooks/pool.h"
 #include "model/codec.h"
 #include "wire/socket.h"
-#include "base/spawn.h"
 
 enum { GRACE_SECONDS = 20, LEAVE_MS = 2000, LEAVE_LOOK_MS = 2 };
 

@@ -15,9 +15,9 @@
 
 #include "base/file.h"
 #include "base/home.h"
+#include "base/text_sets.h"
 #include "hooks/child.h"
 #include "hooks/parcel.h"
-#include "base/text_sets.h"
 
 enum { CANNOT_RUN = 127 };
 

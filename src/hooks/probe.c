@@ -12,8 +12,8 @@
 
 #include "base/file.h"
 #include "base/home.h"
-#include "base/text.h"
 #include "base/spawn.h"
+#include "base/text.h"
 
 #define SHELL "/bin/sh"
 #define SCRIPT "\"$@\" 3>&-; echo $? >&3"

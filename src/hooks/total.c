@@ -2,7 +2,6 @@
 
 #include "base/text_sets.h"
 
-
 static void copy_named(const struct schema *schema, void *to, const void *from,
                        const char *const *names)
 {

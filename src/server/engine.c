@@ -104,15 +104,6 @@ void engine_start(struct engine *engine, int64_t epoch)
     core_start(engine->core, engine->last_job_id);
 }
 
-struct engine *engine_open(struct core_options options, const struct engine_driver *driver,
-                           struct store *store, int64_t now, struct error *err)
-{
-    struct engine *engine = engine_load(options, driver, store, now, err);
-    if (engine)
-        engine_start(engine, 0);
-    return engine;
-}
-
 static void parcel_free(struct parcel *parcel)
 {
     batch_free(&parcel->batch);
@@ -174,7 +165,7 @@ void engine_reply(struct engine *engine, int64_t link, const struct reply *reply
     engine->needs_turn = true;
 }
 
-static void refuse(struct engine *engine, int64_t link, const struct error *err)
+void engine_refuse(struct engine *engine, int64_t link, const struct error *err)
 {
     struct reply refusal;
     object_init(&reply_schema, &refusal);
@@ -216,7 +207,7 @@ void engine_request(struct engine *engine, struct event event, struct request *r
     if (recur_expand(&request->reservation, &err))
         engine_step(engine, event);
     else
-        refuse(engine, event.link, &err);
+        engine_refuse(engine, event.link, &err);
 }
 
 /* Any other event goes on without its history: the log still tells of a hook's failure. */
@@ -227,7 +218,7 @@ static void resume(struct engine *engine, struct parked *parked, int64_t now)
     if (failed)
         lookup_free(&parked->lookup);
     if (failed && parked->event.kind == EVENT_REQUEST)
-        refuse(engine, parked->event.link, &parked->lookup.error);
+        engine_refuse(engine, parked->event.link, &parked->lookup.error);
     else
         step(engine, &parked->event);
 }

@@ -37,9 +37,6 @@ struct engine *engine_load(struct core_options options, const struct engine_driv
                            struct store *store, int64_t now, struct error *err);
 /* Its orders carry the epoch. */
 void engine_start(struct engine *engine, int64_t epoch);
-/* Both, with no epoch. */
-struct engine *engine_open(struct core_options options, const struct engine_driver *driver,
-                           struct store *store, int64_t now, struct error *err);
 /* Drops all that is unwritten or unsent. No write may be under way. */
 void engine_close(struct engine *engine);
 
@@ -49,6 +46,7 @@ void engine_step(struct engine *engine, struct event event);
 void engine_request(struct engine *engine, struct event event, struct request *request);
 /* Answers a request that the core has not seen. */
 void engine_reply(struct engine *engine, int64_t link, const struct reply *reply);
+void engine_refuse(struct engine *engine, int64_t link, const struct error *err);
 /* The batch is on disk. After a write that failed, close the engine instead, and open another. */
 void engine_written(struct engine *engine, int64_t now);
 

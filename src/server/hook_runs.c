@@ -155,10 +155,7 @@ void held_request_pass(struct held_request *held, struct request *request)
 
 void held_request_refuse(struct held_request *held, const struct error *err)
 {
-    struct reply reply;
-    object_init(&reply_schema, &reply);
-    reply.error = *err;
-    engine_reply(held->run.daemon->engine, held->event.link, &reply);
+    engine_refuse(held->run.daemon->engine, held->event.link, err);
 }
 
 void held_request_close(struct held_request *held)

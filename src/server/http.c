@@ -13,9 +13,9 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/spawn.h"
 #include "link/certificate.h"
 #include "server/listen_state.h"
-#include "base/spawn.h"
 
 enum { START_MS = 60000, CHECK_MS = 500, SHORTEST_REST = 1, LONGEST_REST = 120 };
 enum { HATCH_FD = 3, USUAL_NOBODY = 65534 };

@@ -40,21 +40,12 @@ void join_ask_core(struct daemon *daemon, int64_t link, const struct trust_reque
                    &request);
 }
 
-static void answer(struct peer *peer, const struct error *refusal)
-{
-    struct reply reply;
-    object_init(&reply_schema, &reply);
-    if (refusal)
-        reply.error = *refusal;
-    engine_reply(peer->daemon->engine, peer->id, &reply);
-}
-
 static void refuse(struct host *host, const struct error *why)
 {
     if (network_of(host)->complaints++ < COMPLAINTS_A_TICK)
         log_line("refused a host at %s: %s", host->address, why->text);
     host->stage = HOST_REFUSED;
-    answer(host->peer, why);
+    engine_refuse(host->peer->daemon->engine, host->peer->id, why);
 }
 
 static void let_in(struct host *host, enum host_stage stage)
@@ -161,6 +152,14 @@ static void consider(struct host *host)
     record(host, !host->claim.certified || !holds_its_name(host) || renewal_is_due(host));
 }
 
+static void welcome_standby(struct host *host)
+{
+    struct reply reply;
+    object_init(&reply_schema, &reply);
+    let_in(host, HOST_STANDBY);
+    engine_reply(host->peer->daemon->engine, host->peer->id, &reply);
+}
+
 static void hear_greeting(struct host *host, const struct greeting *greeting)
 {
     X509 *authority = network_of(host)->authority.certificate;
@@ -175,8 +174,7 @@ static void hear_greeting(struct host *host, const struct greeting *greeting)
                        certificate_names(shown, claim->credential.name) &&
                        daemon_now() < claim->credential.expires;
     if (certificate_check(shown, authority, CERTIFY_SERVER)) {
-        let_in(host, HOST_STANDBY);
-        answer(host->peer, NULL);
+        welcome_standby(host);
     } else {
         consider(host);
     }
@@ -246,7 +244,7 @@ void join_request(struct peer *peer, struct request *request)
     const struct network *network = daemon->network;
     struct trust_request *ask = &request->trust;
     if (ask->verb >= TRUST_FOUND) {
-        answer(peer, &own_verb);
+        engine_refuse(daemon->engine, peer->id, &own_verb);
         return;
     }
     text_set(&ask->token.hash, NULL);

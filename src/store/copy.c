@@ -33,7 +33,7 @@ struct copier {
 static int64_t ask_about(struct store *store, const char *start, const char *table)
 {
     char *text = text_format("%s FROM %s", start, table);
-    int64_t number = sql_number(store, (struct sql_call){SQL_OTHER, .text = text});
+    int64_t number = sql_ask(store, text);
     free(text);
     return number;
 }

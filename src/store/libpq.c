@@ -22,7 +22,7 @@ static void load(void)
                   "a PostgreSQL store needs libpq 14 or later (Debian's libpq5): %s", dlerror());
 }
 
-bool libpq_load(struct error *err)
+static bool libpq_load(struct error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);

@@ -23,7 +23,6 @@ extern struct libpq {
     LIBPQ_FUNCTIONS(LIBPQ_POINTER)
 } pq;
 
-bool libpq_load(struct error *err);
 /* NULL on failure: ERR_UNREACHABLE, unless the database is there and refuses. */
 PGconn *libpq_connect(const char *location, struct error *err);
 /* One of libpq's messages, on one line. The caller frees it. */

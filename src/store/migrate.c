@@ -19,14 +19,9 @@ static bool is_postgres(const struct store *store)
     return store->driver == &postgres_driver;
 }
 
-static int64_t ask(struct store *store, const char *text)
-{
-    return sql_number(store, (struct sql_call){SQL_OTHER, .text = text});
-}
-
 static int64_t version_of(struct store *store)
 {
-    return ask(store, is_postgres(store) ? "SELECT version FROM about" : "PRAGMA user_version");
+    return sql_ask(store, is_postgres(store) ? "SELECT version FROM about" : "PRAGMA user_version");
 }
 
 int64_t store_wanted_version(const struct store *store)
@@ -60,8 +55,8 @@ static void take_step(struct store *store, const struct migration *step, int64_t
                     is_postgres(store) ? "UPDATE about SET version" : "PRAGMA user_version", to);
     for (const char *const *text = is_postgres(store) ? step->postgres : step->sqlite; *text;
          text++)
-        ask(store, *text);
-    ask(store, mark);
+        sql_ask(store, *text);
+    sql_ask(store, mark);
     free(mark);
 }
 
@@ -75,7 +70,7 @@ bool store_migrate(struct store *store, int64_t version, struct error *err)
     if (store->options.epoch)
         SQL_RUN(store, SQL_FENCE, sql_int(store->options.epoch));
     if (is_postgres(store))
-        ask(store, postgres_lock_schema);
+        sql_ask(store, postgres_lock_schema);
     migrate_check_version(store);
     int64_t from = version_of(store);
     for (size_t i = 0; i < known->count; i++) {

@@ -219,21 +219,16 @@ static void run(struct store *store, const struct sql_call *call)
         drain(self, NULL);
 }
 
-static int64_t ask(struct store *store, const char *text)
-{
-    return sql_number(store, (struct sql_call){SQL_OTHER, .text = text});
-}
-
 static void set_up(struct store *store)
 {
     static const char has_tables[] = "SELECT count(*) FROM pg_tables WHERE schemaname = 'berth'";
-    ask(store, postgres_session);
+    sql_ask(store, postgres_session);
     if (store->options.access != STORE_READ && !store->options.must_exist &&
-        !ask(store, has_tables)) {
-        ask(store, postgres_schema);
+        !sql_ask(store, has_tables)) {
+        sql_ask(store, postgres_schema);
         migrate_new_store(store);
     }
-    if (!ask(store, "SELECT to_regclass('berth.about') NOTNULL"))
+    if (!sql_ask(store, "SELECT to_regclass('berth.about') NOTNULL"))
         sql_fail(store, ERR_STORE, "the database's schema \"berth\" holds no Berth store%s",
                  store->options.must_exist
                      ? ", though it did: restore a backup, or to start empty, "

@@ -99,12 +99,6 @@ bool store_read_finished(struct store *store, int64_t id, struct jobs *jobs, str
     return sql_outcome(store, err);
 }
 
-bool store_read_blob(struct store *store, const char *hash, struct buf *bytes, struct error *err)
-{
-    SQL_ROWS(store, SQL_READ_BLOB, sql_take_bytes, bytes, sql_text(hash));
-    return sql_outcome(store, err);
-}
-
 static void take_lines(void *context, const struct sql_value *row)
 {
     struct batch *kept = context;

@@ -102,6 +102,11 @@ int64_t sql_number(struct store *store, struct sql_call call)
     return number;
 }
 
+int64_t sql_ask(struct store *store, const char *text)
+{
+    return sql_number(store, (struct sql_call){SQL_OTHER, .text = text});
+}
+
 void sql_take_bytes(void *bytes, const struct sql_value *row)
 {
     buf_add(bytes, text_or(row->data, ""), row->size);

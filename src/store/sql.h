@@ -153,6 +153,8 @@ static inline struct sql_value sql_name(const char *name)
 void sql_run(struct store *store, const struct sql_call *call);
 /* The first column of the last row, or 0 if there is none. */
 int64_t sql_number(struct store *store, struct sql_call call);
+/* The same for a statement that is not in the tables, and has no parameters. */
+int64_t sql_ask(struct store *store, const char *text);
 
 #define SQL_VALUES(...) \
     (const struct sql_value[]){{0}, __VA_ARGS__} + 1, \

@@ -108,11 +108,6 @@ void sqlite_execute(struct sqlite *self, const char *text)
         sqlite_fail(self);
 }
 
-int64_t sqlite_ask(struct sqlite *self, const char *text)
-{
-    return sql_number(&self->store, (struct sql_call){SQL_OTHER, .text = text});
-}
-
 /* SQLite's own checkpoints tell no one that they have failed. */
 void sqlite_checkpoint(struct sqlite *self)
 {
@@ -136,7 +131,7 @@ static void tend_reserve(struct sqlite *self)
     self->room = reserve_fill(self->store.name);
     if (spare)
         *spare = self->room < LITTLE_ROOM
-                     ? VFS_PAGE_SIZE * sqlite_ask(self, "PRAGMA freelist_count")
+                     ? VFS_PAGE_SIZE * sql_ask(&self->store, "PRAGMA freelist_count")
                      : 0;
 }
 

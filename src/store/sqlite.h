@@ -35,7 +35,6 @@ extern const char *const sqlite_texts[SQL_STATEMENTS];
 /* Fails the store with the connection's last error. */
 void sqlite_fail(struct sqlite *self);
 void sqlite_execute(struct sqlite *self, const char *text);
-int64_t sqlite_ask(struct sqlite *self, const char *text);
 /* Copies the log to the database, as far as readers allow. */
 void sqlite_checkpoint(struct sqlite *self);
 

@@ -56,7 +56,7 @@ static bool check_file(struct sqlite *self)
 
 static void check_commits(struct sqlite *self)
 {
-    int64_t commits = sqlite_ask(self, "SELECT count FROM commits");
+    int64_t commits = sql_ask(&self->store, "SELECT count FROM commits");
     if (commits < self->witness.commits)
         sql_fail(&self->store, ERR_STORE,
                  "the store is damaged: it lacks its last %" PRId64
@@ -68,7 +68,7 @@ static void check_commits(struct sqlite *self)
 static void check_contents(struct sqlite *self)
 {
     struct store *store = &self->store;
-    if (sqlite_ask(self, "PRAGMA application_id") != APPLICATION_ID)
+    if (sql_ask(store, "PRAGMA application_id") != APPLICATION_ID)
         sql_fail(store, ERR_STORE, "this is not a Berth store%s",
                  store->options.access == STORE_READ ? "" : ": move it, or use another BERTH_HOME");
     migrate_check_version(store);
@@ -123,7 +123,7 @@ static void set_up(struct sqlite *self, bool may_be_new)
     sqlite3_busy_timeout(self->db, BUSY_TIMEOUT_MS);
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_db_config(self->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    bool is_new = may_be_new && !sqlite_ask(self, "SELECT count(*) FROM sqlite_schema");
+    bool is_new = may_be_new && !sql_ask(store, "SELECT count(*) FROM sqlite_schema");
     if (is_new && !sql_failed(store)) {
         sqlite_execute(self, "PRAGMA page_size = 4096");
         sqlite3_file_control(self->db, "main", SQLITE_FCNTL_RESERVE_BYTES, &sum_size);
@@ -210,8 +210,7 @@ bool store_check_blobs(struct store *store, struct error *err)
         " OR context NOT IN (SELECT hash FROM blobs) AND context NOTNULL LIMIT 1";
     if (store->driver != &sqlite_driver)
         return true;
-    struct sqlite *self = SQLITE_OF(store);
-    int64_t job = sqlite_ask(self, counts_differ) ? sqlite_ask(self, first_orphan) : 0;
+    int64_t job = sql_ask(store, counts_differ) ? sql_ask(store, first_orphan) : 0;
     if (job)
         sql_fail(store, ERR_STORE,
                  "the store is damaged: job %" PRId64

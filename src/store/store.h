@@ -61,9 +61,6 @@ bool store_read_objects(struct store *store, enum record_kind kind, void *object
 void store_look_up(struct store *store, struct lookup *lookup);
 /* Appends the job, if it is in history. */
 bool store_read_finished(struct store *store, int64_t id, struct jobs *jobs, struct error *err);
-/* Appends nothing if there is no such blob. */
-bool store_read_blob(struct store *store, const char *hash, struct buf *bytes, struct error *err);
-
 /* Appends, in order, the next few CHANGE_KEEP_LINES that have not been dropped, and advances
  * `after`. That starts as 0, and never goes back in a shared store. */
 bool store_read_lines(struct store *store, int64_t *after, struct batch *kept, struct error *err);

@@ -65,9 +65,10 @@ static void open_engine(struct server *server)
     const struct engine_driver driver = {server,        drop_frame, start_write, drop_text,
                                          raise_nothing, NULL,       drop_text};
     struct error err;
-    server->engine = engine_open((struct core_options){.host = "head"}, &driver, server->store,
+    server->engine = engine_load((struct core_options){.host = "head"}, &driver, server->store,
                                  server->now, &err);
     REQUIRE(server->engine);
+    engine_start(server->engine, 0);
     settle(server);
 }
 

@@ -82,11 +82,11 @@ static bool prune(struct store *store, int64_t before)
 
 static bool has_blob(struct store *store, const char *hash)
 {
-    struct buf bytes = {0};
-    struct error err;
-    assert_true(store_read_blob(store, hash, &bytes, &err));
-    bool found = bytes.size;
-    buf_free(&bytes);
+    struct batch batch = {0};
+    batch_want_blob(&batch, hash);
+    assert_true(store_write(store, &batch));
+    bool found = batch.wanted.items[0].bytes.size;
+    batch_free(&batch);
     return found;
 }
 

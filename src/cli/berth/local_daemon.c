@@ -27,7 +27,8 @@ bool daemon_spawn(struct strings *args, const char *log, pid_t *pid, struct erro
                                      O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW, 0600);
     posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-    errno = spawn_in_session(pid, args->items[0], &files, (const char *const *)args->items, environ);
+    errno =
+        spawn_in_session(pid, args->items[0], &files, (const char *const *)args->items, environ);
     bool ok = errno == 0 || FAIL_ERRNO(err, "cannot start %s", args->items[0]);
     strings_free(args);
     free(folder);
