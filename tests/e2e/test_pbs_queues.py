@@ -1,5 +1,7 @@
 """Queues, and the commands that find and reorder jobs."""
 
+import getpass
+
 from test_pbs_arrays import SLEEP, await_letters, states, submit
 from test_pbs_qsub import record
 from test_pbs_resources import hosts, sleeper
@@ -150,6 +152,8 @@ def test_qselect(node):
         "-p .ge.5 -A acct -q workq -r y": [running],
         "-t s.gt.200001010000": [running],
         "-u nobody": [],
+        f"-H -u nobody,{getpass.getuser()}": [done],
+        f"-H -u nobody,unknown,{getpass.getuser()}": [done],
         "-x -N done": [done],
         "-H": [done],
     }.items():

@@ -57,20 +57,20 @@ static bool needs_care(const struct request *request, const struct targets *targ
     return request->kind == REQUEST_RELEASE && request->holds & HOLD_SYSTEM;
 }
 
-static void add_if_own(void *operands, const struct job *job, const struct reply *reply)
+static void add_id(void *operands, const struct job *job, const struct reply *reply)
 {
-    if (job->owner.uid == getuid())
-        strings_give(operands, pbs_job_id(job, reply->server));
+    strings_give(operands, pbs_job_id(job, reply->server));
 }
 
 /* Torque's `qdel all`. False if that leaves nothing to do. */
 static bool expand_all(struct strings *operands, int *status)
 {
     struct error err;
+    int64_t uid = getuid();
     if (operands->count != 1 || strcasecmp(operands->items[0], "all") != 0)
         return true;
     strings_free(operands);
-    if (!walk_all(&(struct walk){add_if_own, operands}, &err))
+    if (!walk_all(&(struct walk){add_id, operands, .uids = {&uid, 1}}, &err))
         *status = pbs_report(&err, NULL);
     return *status == 0 && operands->count;
 }

@@ -1,5 +1,6 @@
 #include "cli/pbs/job_walk.h"
 
+#include <pwd.h>
 #include <stdlib.h>
 
 #include "base/ranges.h"
@@ -151,6 +152,18 @@ static void add_to_stretch(void *state, const struct job *job, const struct repl
         visit_stretch(stretch, reply);
 }
 
+void walk_narrow(struct walk *walk, const struct strings *users)
+{
+    VEC_EACH (name, users) {
+        const struct passwd *user = getpwnam(*name);
+        if (!user) {
+            VEC_FREE(&walk->uids);
+            return;
+        }
+        *VEC_ADD(&walk->uids) = user->pw_uid;
+    }
+}
+
 bool walk_all(const struct walk *walk, struct error *err)
 {
     struct request request;
@@ -159,6 +172,8 @@ bool walk_all(const struct walk *walk, struct error *err)
     request_init(&request, REQUEST_LIST_JOBS);
     request.filter.finished_since = walk->history ? 0 : UNSET;
     request.filter.brief = walk->brief;
+    VEC_EACH (uid, &walk->uids)
+        *VEC_ADD(&request.filter.uids) = *uid;
     request.with_estimates = walk->estimates;
     if (!client_each_job(&request, add_to_stretch, &stretch, &reply) && stretch.ok) {
         stretch.ok = false;

@@ -14,8 +14,12 @@ struct walk {
     bool history;   /* finished jobs too */
     bool estimates; /* when and where waiting jobs will start */
     bool brief;     /* as in a filter */
+    /* If there are any, walk_all() visits only their jobs, which the server finds by an index. */
+    struct ints uids;
 };
 
+/* Sets `uids`, which the caller frees. It stays empty if one of the names is not known here. */
+void walk_narrow(struct walk *walk, const struct strings *users);
 bool walk_all(const struct walk *walk, struct error *err);
 /* The job, array or tasks that `id` names. ERR_UNKNOWN_JOB, or without history ERR_JOB_FINISHED. */
 bool walk_named(const struct walk *walk, const struct job_id *id, struct error *err);

@@ -310,7 +310,11 @@ static int select_jobs(struct qselect *q)
     VEC_EACH (user, &q->users)
         *strchrnul(*user, '@') = '\0';
     int status = q->destination ? check_destination(&q->destination) : 0;
-    return status || walk_all(&walk, &err) ? status : pbs_report(&err, NULL);
+    walk_narrow(&walk, &q->users);
+    if (!status && !walk_all(&walk, &err))
+        status = pbs_report(&err, NULL);
+    VEC_FREE(&walk.uids);
+    return status;
 }
 
 int qselect_main(int argc, char **argv)

@@ -189,8 +189,10 @@ static bool show_named_job(struct qstat *q, const struct job_id *id, const char 
 static bool show_queue_jobs(struct qstat *q, const char *queue)
 {
     struct error err;
-    const struct walk walk = walk_for(q, queue);
+    struct walk walk = walk_for(q, queue);
+    walk_narrow(&walk, &q->users);
     bool ok = walk_all(&walk, &err);
+    VEC_FREE(&walk.uids);
     if (!ok)
         q->status = pbs_report(&err, NULL);
     return ok;
