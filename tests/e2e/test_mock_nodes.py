@@ -1,6 +1,7 @@
 """Mock nodes: `berth up --mock-nodes`."""
 
 import contextlib
+import re
 import resource
 import socket
 import subprocess
@@ -90,6 +91,14 @@ def test_listings_have_each_node_of_several_pages(stopped):
     assert [node["name"] for node in stopped.status()["nodes"]] == names
     assert [node["name"] for node in web.get("nodes?fields=name")["nodes"]] == names
     assert web.get("nodes/mock1050")["name"] == "mock1050"
+    some = ["node1", "mock2", "mock1001", "mock1002", "mock2"]
+    shown = stopped.run("scontrol", "-o", "show", "node", ",".join([*some, "mock0", "other"]))
+    assert re.findall(r"NodeName=(\w+)", shown.stdout) == some
+    assert re.findall(r"Node (\w+) not found", shown.stdout) == ["mock0", "other"]
+    assert re.findall(r"Mom = (\w+)", stopped.out("pbsnodes", *some)) == some
+    assert (
+        re.findall(r"Node (\w+)", stopped.out("qmgr", "-c", f"list node {','.join(some)}")) == some
+    )
 
 
 def test_history_keeps_to_its_size(mocked):

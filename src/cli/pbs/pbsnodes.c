@@ -257,9 +257,11 @@ static void run(struct pbsnodes *p, const struct strings *operands)
                                 "and -1 goes only with -a or -l");
         return;
     }
-    bool ok = client_list_cluster(!marks || names_property(operands), &cluster) &&
+    bool needs_all = !operands->count || p->troubled || names_property(operands);
+    bool ok = client_list_cluster(needs_all, &cluster) &&
               server_check(text_or(p->server, "default"), cluster.server, &cluster.error) &&
-              find_names(p, operands, &cluster, &names);
+              find_names(p, operands, &cluster, &names) &&
+              (needs_all || marks || nodes_fetch(&names, &cluster));
     p->listing.cluster = &cluster;
     p->listing.title = p->listing.form == FORM_DSV ? "Name=" : "";
     if (ok && marks && names.count)

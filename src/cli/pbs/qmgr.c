@@ -17,6 +17,7 @@
 #include "cli/pbs/resource_list.h"
 #include "cli/pbs/usage.h"
 #include "cli/shared/client.h"
+#include "cli/shared/nodes.h"
 #include "cli/shared/script.h"
 #include "command/report.h"
 
@@ -186,13 +187,27 @@ static void execute_on_accounts(struct qmgr *qmgr, const struct statement *state
     directory_free(&directory);
 }
 
+static bool needs_all_nodes(const struct statement *statement)
+{
+    if (statement->kind != CONFIG_NODE)
+        return statement->kind == CONFIG_SERVER && statement->verb == VERB_PRINT;
+    return statement->names ? *statement->names == '@' : statement->verb >= VERB_LIST;
+}
+
+static bool read_named_nodes(const struct statement *statement, const struct strings *names,
+                             struct reply *cluster)
+{
+    return statement->kind != CONFIG_NODE || statement->verb < VERB_LIST ||
+           needs_all_nodes(statement) || nodes_fetch(names, cluster);
+}
+
 /* A change that names its objects, and no server, needs nothing from the cluster. */
 static bool read_cluster(const struct statement *statement, struct reply *cluster)
 {
     const char *written = text_or(statement->names, "");
     bool reads = statement->verb >= VERB_LIST;
     if (reads || strchr(written, '@') || (config_is_single(statement->kind) ? *written : !*written))
-        return client_list_cluster(reads || *written == '@', cluster);
+        return client_list_cluster(needs_all_nodes(statement), cluster);
     object_init(&reply_schema, cluster);
     return true;
 }
@@ -202,7 +217,8 @@ static void execute(struct qmgr *qmgr, const struct statement *statement)
     struct reply cluster;
     struct strings names = {0};
     if (!read_cluster(statement, &cluster) ||
-        !find_names(statement, &cluster, &names, &cluster.error)) {
+        !find_names(statement, &cluster, &names, &cluster.error) ||
+        !read_named_nodes(statement, &names, &cluster)) {
         refuse(qmgr, statement, statement->names, &cluster.error);
     } else if (statement->verb >= VERB_LIST) {
         VEC_EACH (name, &names)

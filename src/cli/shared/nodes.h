@@ -5,3 +5,6 @@
 
 /* NULL if there is none. */
 const struct node *node_named(const struct reply *cluster, const char *name);
+/* Adds to a listing that has no nodes only the pages that hold these, so that a command about one
+ * node does not cost by the size of the cluster. False if cluster->error is set. */
+bool nodes_fetch(const struct strings *names, struct reply *cluster);

@@ -67,23 +67,38 @@ static void add_node(const struct reply *reply, const struct node *node, struct 
     *VEC_ADD(&row->nodes) = node;
 }
 
-static int show_nodes(const struct scontrol *scontrol, const struct reply *reply, const char *name)
+/* With no `hosts`, all of them. */
+static int print_nodes(const struct scontrol *scontrol, const struct reply *reply,
+                       const struct strings *hosts)
 {
-    struct strings hosts = {0};
     struct rows rows = {0};
-    struct error err;
-    int status = name && !hostlist_expand(name, &hosts, &err) ? complain_of(&err) : 0;
-    if (!name && !reply->nodes.count)
+    int status = 0;
+    if (!hosts->count && !reply->nodes.count)
         say_none(scontrol, "nodes");
-    for (size_t i = 0; !name && i < reply->nodes.count; i++)
+    for (size_t i = 0; !hosts->count && i < reply->nodes.count; i++)
         add_node(reply, &reply->nodes.items[i], &rows);
-    VEC_EACH (host, &hosts)
+    VEC_EACH (host, hosts)
         if (node_named(reply, *host))
             add_node(reply, node_named(reply, *host), &rows);
     print_and_free(scontrol, &node_record, &rows);
-    VEC_EACH (host, &hosts)
+    VEC_EACH (host, hosts)
         if (!node_named(reply, *host))
             status = say_not_found("Node", *host);
+    return status;
+}
+
+static int show_nodes(const struct scontrol *scontrol, const char *name)
+{
+    struct strings hosts = {0};
+    struct reply reply;
+    struct error err;
+    int status = name && !hostlist_expand(name, &hosts, &err) ? complain_of(&err) : GO_ON;
+    if (status == GO_ON) {
+        status = client_list_cluster(!name, &reply) && nodes_fetch(&hosts, &reply)
+                     ? print_nodes(scontrol, &reply, &hosts)
+                     : complain_of_refusal("scontrol: error: ", &reply.error);
+        reply_free(&reply);
+    }
     strings_free(&hosts);
     return status;
 }
@@ -170,14 +185,15 @@ static const struct subject {
                            const char *name);
     const char *help;
     bool has_json;
+    bool needs_nodes;
 } subjects[] = {
     {"jobs", show_jobs, NULL, "all that wait, run or have just ended; or the one named", true},
     {"jobid", show_jobs, .has_json = true},
     {"steps", show_steps, NULL, "those that run"},
-    {"nodes", NULL, show_nodes, "all, or those of a host list", true},
-    {"nodename", NULL, show_nodes, .has_json = true},
-    {"partitions", NULL, show_partitions, "all, or one", true},
-    {"partitionname", NULL, show_partitions, .has_json = true},
+    {"nodes", show_nodes, NULL, "all, or those of a host list", true},
+    {"nodename", show_nodes, .has_json = true},
+    {"partitions", NULL, show_partitions, "all, or one", true, true},
+    {"partitionname", NULL, show_partitions, .has_json = true, .needs_nodes = true},
     {"config", NULL, show_config, "the settings that have a name in slurm.conf"},
     {"configuration", NULL, show_config},
     {"licenses", NULL, show_licenses, "each pool, with what is in use"},
@@ -186,7 +202,8 @@ static const struct subject {
     {"hostnames", show_hostnames, NULL, "each name in a host list, or in the job's own"},
     {"hostlist", show_hostlist, NULL, "names, or a file of them, folded into a host list"},
     {"hostlistsorted", show_sorted_hostlist, NULL, "the same, sorted"},
-    {"aliases", NULL, show_aliases, "the node of a host, which has the same name"},
+    {"aliases", NULL, show_aliases, "the node of a host, which has the same name",
+     .needs_nodes = true},
 };
 
 static const struct unkept others[] = {
@@ -216,7 +233,7 @@ static int show_subject(const struct scontrol *scontrol, const struct subject *s
         return complain(NO_JSON);
     if (subject->show)
         return subject->show(scontrol, name);
-    int status = client_list_cluster(true, &reply)
+    int status = client_list_cluster(subject->needs_nodes, &reply)
                      ? subject->show_of_cluster(scontrol, &reply, name)
                      : complain_of_refusal("scontrol: error: ", &reply.error);
     reply_free(&reply);

@@ -7,6 +7,7 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 #include "cli/shared/client.h"
+#include "cli/shared/nodes.h"
 #include "cli/slurm/configure.h"
 #include "cli/slurm/gres.h"
 #include "cli/slurm/names.h"
@@ -41,7 +42,7 @@ static int check_resume(const struct strings *hosts)
 {
     struct reply reply;
     size_t in_use = 0;
-    int status = client_list_cluster(true, &reply)
+    int status = client_list_cluster(false, &reply) && nodes_fetch(hosts, &reply)
                      ? GO_ON
                      : complain_of_refusal(UPDATE_REFUSED, &reply.error);
     VEC_EACH (node, &reply.nodes)
