@@ -28,7 +28,7 @@
 enum { READ_SIZE = 65536, MICRO = 1000000 };
 
 static struct {
-    int64_t count, seconds, connections, pause, query, wait;
+    int64_t count, seconds, connections, pause, query, estimates, wait;
     int64_t tasks, cpus, nodes, least_nodes, sleep, walltime, accounts, kinds, urgent, distinct,
         value;
 } wish = {.count = INT64_MAX, .connections = 1, .cpus = 1, .nodes = 1, .least_nodes = 1};
@@ -43,6 +43,7 @@ static const struct {
     {"connections", &wish.connections, "each has one request under way"},
     {"pause", &wish.pause, "milliseconds between requests, each on a new connection"},
     {"query", &wish.query, "ask about jobs from 1 to this, and submit none"},
+    {"estimates", &wish.estimates, "if 1, ask for their estimated starts too, as qstat -f does"},
     {"wait", &wish.wait, "if 1, a request lasts until its job has finished"},
     {"tasks", &wish.tasks, "each job is an array of this many"},
     {"cpus", &wish.cpus, "on each node: a power of two, up to this"},
@@ -113,6 +114,7 @@ static void prepare_submit(char **argv)
     struct error err;
     if (!submission_start(&load.submit, &load.context, DIALECT_SLURM, argv, &err))
         die(err.text);
+    load.submit.refuse_unfit = load.submit.wait_over_limit = true;
     text_set(&job->submit_line, "job.sh");
     job->name = text_copy("job.sh");
     job->command = path_absolute(job->submit_dir, "job.sh");
@@ -170,6 +172,7 @@ static void encode_question(enum request_kind kind, int64_t job, struct buf *out
     struct request request;
     request_init(&request, kind);
     VEC_ADD(&request.targets)->id = job;
+    request.with_estimates = wish.estimates;
     frame_encode(FRAME_REQUEST, &request, out);
     request_free(&request);
 }
