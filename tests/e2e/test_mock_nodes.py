@@ -95,6 +95,7 @@ def test_listings_have_each_node_of_several_pages(stopped):
     shown = stopped.run("scontrol", "-o", "show", "node", ",".join([*some, "mock0", "other"]))
     assert re.findall(r"NodeName=(\w+)", shown.stdout) == some
     assert re.findall(r"Node (\w+) not found", shown.stdout) == ["mock0", "other"]
+    assert stopped.out("scontrol", "show", "node", "") == ""
     assert re.findall(r"Mom = (\w+)", stopped.out("pbsnodes", *some)) == some
     assert (
         re.findall(r"Node (\w+)", stopped.out("qmgr", "-c", f"list node {','.join(some)}")) == some

@@ -67,15 +67,14 @@ static void add_node(const struct reply *reply, const struct node *node, struct 
     *VEC_ADD(&row->nodes) = node;
 }
 
-/* With no `hosts`, all of them. */
-static int print_nodes(const struct scontrol *scontrol, const struct reply *reply,
+static int print_nodes(const struct scontrol *scontrol, const struct reply *reply, bool all,
                        const struct strings *hosts)
 {
     struct rows rows = {0};
     int status = 0;
-    if (!hosts->count && !reply->nodes.count)
+    if (all && !reply->nodes.count)
         say_none(scontrol, "nodes");
-    for (size_t i = 0; !hosts->count && i < reply->nodes.count; i++)
+    for (size_t i = 0; all && i < reply->nodes.count; i++)
         add_node(reply, &reply->nodes.items[i], &rows);
     VEC_EACH (host, hosts)
         if (node_named(reply, *host))
@@ -95,7 +94,7 @@ static int show_nodes(const struct scontrol *scontrol, const char *name)
     int status = name && !hostlist_expand(name, &hosts, &err) ? complain_of(&err) : GO_ON;
     if (status == GO_ON) {
         status = client_list_cluster(!name, &reply) && nodes_fetch(&hosts, &reply)
-                     ? print_nodes(scontrol, &reply, &hosts)
+                     ? print_nodes(scontrol, &reply, !name, &hosts)
                      : complain_of_refusal("scontrol: error: ", &reply.error);
         reply_free(&reply);
     }
