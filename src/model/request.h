@@ -21,23 +21,23 @@
  * values are sent: add new ones at the end. */
 enum request_kind {
     REQUEST_NONE,
-    REQUEST_SUBMIT,       /* job, files, refuse_unfit, wait_over_limit -> job_id */
-    REQUEST_CANCEL,       /* targets, force, purge -> failures */
-    REQUEST_HOLD,         /* targets, holds -> failures */
-    REQUEST_RELEASE,      /* targets, holds -> failures */
-    REQUEST_ALTER,        /* targets, job, changed, wait_over_limit -> failures */
-    REQUEST_SIGNAL,       /* targets, signal -> failures */
-    REQUEST_REQUEUE,      /* targets, holds (set as it requeues), force, revive -> failures */
-    REQUEST_WAIT,         /* one target -> jobs, once it has finished */
-    REQUEST_READ_FILES,   /* one target -> files */
-    REQUEST_LIST_JOBS,    /* targets or filter, with_estimates -> jobs, next */
+    REQUEST_SUBMIT,     /* job, files, refuse_unfit, wait_over_limit -> job_id */
+    REQUEST_CANCEL,     /* targets, force, purge -> failures */
+    REQUEST_HOLD,       /* targets, holds -> failures */
+    REQUEST_RELEASE,    /* targets, holds -> failures */
+    REQUEST_ALTER,      /* targets, job, changed, wait_over_limit -> failures */
+    REQUEST_SIGNAL,     /* targets, signal -> failures */
+    REQUEST_REQUEUE,    /* targets, holds (set as it requeues), force, revive -> failures */
+    REQUEST_WAIT,       /* one target -> jobs, once it has finished */
+    REQUEST_READ_FILES, /* one target -> files */
+    REQUEST_LIST_JOBS,  /* targets or filter, with_estimates -> jobs, next */
     /* skip_nodes, first_node -> settings, resources, queues, nodes, next_node */
     REQUEST_LIST_CLUSTER,
-    REQUEST_CONFIGURE,    /* change */
-    REQUEST_CLOSE,        /* starts no more jobs, cancels those that run, and replies at once */
-    REQUEST_TRY,  /* as a submit, but changes nothing -> jobs, with an estimate and a claim */
-    REQUEST_WHY,  /* one target -> the same; why, if it is PENDING */
-    REQUEST_SWAP, /* two waiting targets exchange their places in line */
+    REQUEST_CONFIGURE, /* change */
+    REQUEST_CLOSE,     /* starts no more jobs, cancels those that run, and replies at once */
+    REQUEST_TRY,       /* as a submit, but changes nothing -> jobs, with an estimate and a claim */
+    REQUEST_WHY,       /* one target -> the same; why, if it is PENDING */
+    REQUEST_SWAP,      /* two waiting targets exchange their places in line */
     /* targets -> failures. Starts each now, whatever is ahead of it and whatever its queue's state,
      * if it fits. With `force`, job.demand has chunks that each name a host, in place of the job's
      * own, and it starts there even if they are busy. */
