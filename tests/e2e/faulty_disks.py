@@ -41,7 +41,7 @@ def fill(folder):
 
 @contextmanager
 def hung(folder):
-    """A FUSE server that takes each request and answers none, so that not even KILL ends a caller."""
+    """A FUSE server that takes each request and answers none, so that no KILL ends a caller."""
     if not os.access("/dev/fuse", os.R_OK | os.W_OK):
         pytest.skip("a hung file system needs /dev/fuse")
     done = threading.Event()
