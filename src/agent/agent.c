@@ -262,11 +262,11 @@ static void on_started_up(uv_loop_t *loop)
  * descriptor, and none of those may land on 0, 1 or 2. */
 static void prepare_process(void)
 {
-    loop_prepare_process();
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             break;
     detach_inherited_actions();
+    loop_prepare_process(); /* after that, which would undo it */
     signal(SIGCHLD, SIG_IGN);
     umask(022);
     account_prepare();

@@ -174,3 +174,11 @@ def test_a_long_listing_has_every_job_once(cluster):
     cluster.out("scancel", *range(3, 1101, 2), *range(2, 400, 2))
     listed = json.loads(cluster.out("berth", "jobs", "--all", "--json"))["jobs"]
     assert [job["id"] for job in listed] == list(range(1, 1101))
+
+
+def test_no_daemon_dies_of_writing_to_a_closed_connection(cluster):
+    pids = daemons(cluster, "all")
+    for pid in pids:
+        os.kill(pid, signal.SIGPIPE)
+    cluster.out("srun", "-N", len(NODES), "true")
+    assert daemons(cluster, "all") == pids
