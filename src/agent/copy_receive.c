@@ -146,12 +146,14 @@ static bool take_file(struct receiver *self, const struct copy_message *message,
     snprintf(draft, sizeof draft, "%s", path);
     free(path);
     self->fd = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, (mode_t)message->mode | S_IWUSR);
+    if (self->fd < 0)
+        return copy_fail(&reply->error, "write", self->target);
     self->modified = message->modified;
     self->resumed_at = message->resumes ? message->offset : -1;
     struct stat target;
     reply->offset = stat(self->target, &target) == 0 ? target.st_size : 0;
     reply->path = text_copy(basename(self->target));
-    return self->fd >= 0 || copy_fail(&reply->error, "write", self->target);
+    return true;
 }
 
 /* How much of the draft an earlier attempt appended. If the two differ, another writer came between
