@@ -12,6 +12,7 @@ enum { WINDOW = 512 << 10, READ_SIZE = 64 << 10, SIP_SIZE = 16, MOST_BACKLOG = 1
 
 struct channel {
     struct tree_link by_id;
+    struct tree *among; /* until it is dropped */
     int64_t id;
     struct tunnel *tunnel; /* NULL once the other end has gone */
     uv_pipe_t pipe;
@@ -50,8 +51,6 @@ static void on_closed(uv_handle_t *pipe)
 
 static void unhook(struct channel *channel)
 {
-    if (channel->tunnel)
-        tree_remove(&channel->tunnel->channels, &channel->by_id);
     fair_leave(&channel->turn);
     channel->tunnel = NULL;
 }
@@ -59,6 +58,9 @@ static void unhook(struct channel *channel)
 static void drop(struct channel *channel)
 {
     unhook(channel);
+    if (channel->among)
+        tree_remove(channel->among, &channel->by_id);
+    channel->among = NULL;
     if (!uv_is_closing((uv_handle_t *)&channel->pipe))
         uv_close((uv_handle_t *)&channel->pipe, on_closed);
 }
@@ -142,7 +144,8 @@ static void add_channel(struct tunnel *tunnel, int64_t id, int fd, struct ration
     *channel = (struct channel){.id = id, .tunnel = tunnel, .ration = ration, .room = WINDOW};
     if (ration)
         ration->descriptors++;
-    tree_add(&tunnel->channels, &channel->by_id);
+    channel->among = &tunnel->channels;
+    tree_add(channel->among, &channel->by_id);
     uv_pipe_init(tunnel->link->tcp.loop, &channel->pipe, 0);
     if (fd >= 0 && uv_pipe_open(&channel->pipe, fd) == 0) {
         read_on(channel);
@@ -205,7 +208,8 @@ static bool obey(struct tunnel *tunnel, struct passage *passage, struct error *e
 {
     struct channel probe = {.id = passage->channel};
     struct tree_link *found = tree_find(&tunnel->channels, &probe.by_id);
-    struct channel *channel = found ? CHANNEL_OF(found, by_id) : NULL;
+    struct channel *channel =
+        found && CHANNEL_OF(found, by_id)->tunnel ? CHANNEL_OF(found, by_id) : NULL;
     if (passage->kind == PASSAGE_OPEN)
         return accept_channel(tunnel, passage, err);
     if (passage->kind == PASSAGE_PING && link_backlog(tunnel->link) == 0)

@@ -227,6 +227,12 @@ void host_new(struct peer *peer, const char *address)
     strangers_add(&network_of(host)->strangers, host);
 }
 
+void host_close_channels(struct host *host)
+{
+    if (host)
+        tunnel_end(&host->tunnel);
+}
+
 void host_free(struct host *host)
 {
     if (!host)

@@ -29,6 +29,7 @@ struct host {
 };
 
 void host_new(struct peer *peer, const char *address);
+void host_close_channels(struct host *host);
 void host_free(struct host *host);
 
 /* Whether the frame is for host_take(), and is not one that an agent on this host might send. */

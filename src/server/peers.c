@@ -345,6 +345,8 @@ void peers_close_all(struct daemon *daemon)
 {
     lane_free(&daemon->lane);
     holdings_end_all();
-    for (struct tree_link *link = tree_first(&daemon->peers); link; link = tree_next(link))
+    for (struct tree_link *link = tree_first(&daemon->peers); link; link = tree_next(link)) {
+        host_close_channels(PEER_OF(link)->host); /* before the loop's end closes them unfreed */
         link_close(PEER_OF(link)->link);
+    }
 }
