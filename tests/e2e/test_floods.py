@@ -122,7 +122,7 @@ def test_news_of_a_job_lets_no_request_overtake_its_value(node, users, connect):
     value = frame(PIECE, b"\x83\x01\xa1x\x02\xc5\x20\x00" + b"v" * 0x2000 + b"\x03\x01")
     node.qmgr("create resource x type=string")
     with node.start("salloc", "cat"):
-        node.wait_state(1, "running")
+        wait_until(lambda: node.out("squeue", "-h", "-t", "running"), "the allocation")
         (connection,) = connect(node, "root")
         connection.sendall(attend)
         assert read_kind(connection) == REPLY

@@ -196,7 +196,8 @@ def test_a_fork_bomb_stays_within_its_jobs_limit(node):
 def test_steps_do_not_take_a_job_past_its_process_limit(node):
     need(node, "process_limit")
     node.qmgr("set server max_job_processes = 1")
-    number = node.sbatch("exec srun touch ran", "-o", "out")
+    # The leak check needs a process of its own.
+    number = node.sbatch("ASAN_OPTIONS=detect_leaks=0 exec srun touch ran", "-o", "out")
     assert ending(node, number)[0] == "failed"
     assert "max_job_processes, 1 " in (node.work / "out").read_text()
     assert not (node.work / "ran").exists()
