@@ -18,6 +18,8 @@ add_compile_options(
   -Wstrict-prototypes -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers
   -Wno-sign-conversion -Wno-unused-parameter -fno-strict-aliasing -fstack-protector-strong
   -fstack-clash-protection)
+# OpenSSL's macros would put the checkout's path in the programs.
+add_compile_options(-fmacro-prefix-map=${CMAKE_SOURCE_DIR}/=)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_compile_options(-fcf-protection)
 endif()
