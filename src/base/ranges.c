@@ -3,47 +3,23 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/ranges_item.h"
 #include "base/tree.h"
-#include "base/units.h"
-
-struct range {
-    int64_t first, last, step;
-};
-
-static bool skip(const char **text, char c)
-{
-    bool found = **text == c;
-    *text += found;
-    return found;
-}
-
-static bool scan_range(const char **text, struct range *range)
-{
-    if (!number_scan(text, &range->first))
-        return false;
-    range->last = range->first;
-    range->step = 1;
-    if (!skip(text, '-'))
-        return true;
-    if (!number_scan(text, &range->last) || range->last < range->first)
-        return false;
-    return !skip(text, ':') || (number_scan(text, &range->step) && range->step > 0);
-}
 
 bool ranges_parse(const char *text, size_t limit, struct ints *numbers, struct error *err)
 {
     const char *c = text;
     do {
         struct range range;
-        if (!scan_range(&c, &range) || (*c && *c != ','))
+        if (!ranges_item_scan(&c, &range) || (*c && *c != ','))
             return FAIL(err, ERR_BAD_VALUE, "'%.80s' is not a list of ranges such as 1,4-20:2",
                         text);
-        int64_t steps = (range.last - range.first) / range.step;
+        int64_t steps = ranges_item_steps(&range);
         if ((uint64_t)steps >= limit - numbers->count)
             return FAIL(err, ERR_TOO_LARGE, "'%.80s' has more than %zu numbers", text, limit);
         for (int64_t i = 0; i <= steps; i++)
             *VEC_ADD(numbers) = range.first + i * range.step;
-    } while (skip(&c, ','));
+    } while (*c++ == ',');
     ranges_normalise(numbers);
     return true;
 }
@@ -55,7 +31,10 @@ static int compare_numbers(const void *a, const void *b)
 
 void ranges_normalise(struct ints *numbers)
 {
-    if (numbers->count < 2)
+    size_t rising = 1;
+    while (rising < numbers->count && numbers->items[rising - 1] < numbers->items[rising])
+        rising++;
+    if (rising >= numbers->count)
         return;
     qsort(numbers->items, numbers->count, sizeof *numbers->items, compare_numbers);
     size_t kept = 1;

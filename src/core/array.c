@@ -1,7 +1,7 @@
 #include "core/array.h"
 
 #include "base/ranges.h"
-#include "base/units.h"
+#include "base/ranges_item.h"
 #include "core/depend.h"
 #include "core/jobs.h"
 #include "core/run.h"
@@ -21,16 +21,11 @@ static struct live_job *task_at(const struct tree_link *link)
 /* The usual FIRST-LAST or FIRST-LAST:STEP, which need not be counted out. */
 static bool read_one_range(const char *text, struct spans *set)
 {
-    struct span run = {.step = 1};
-    if (!number_scan(&text, &run.first) || *text++ != '-' || !number_scan(&text, &run.last))
+    struct range range;
+    int64_t steps = ranges_item_scan(&text, &range) && !*text ? ranges_item_steps(&range) : 0;
+    if (steps < 2 || steps >= MOST_CHUNKS)
         return false;
-    if (*text == ':' && (text++, !number_scan(&text, &run.step)))
-        return false;
-    int64_t steps = run.step > 0 && run.last > run.first ? (run.last - run.first) / run.step : 0;
-    if (*text || steps < 2 || steps >= MOST_CHUNKS)
-        return false;
-    run.last = run.first + steps * run.step;
-    *VEC_ADD(set) = run;
+    *VEC_ADD(set) = (struct span){range.first, range.first + steps * range.step, range.step};
     return true;
 }
 

@@ -96,6 +96,8 @@ static bool dispatch(struct call *call, struct error *err)
         !access_may_ask(call->caller, call->role, request, err))
         return false;
     const struct handler *handler = &handlers[request->kind];
+    if (request_is_change(request->kind) && !targets_check_indices(call, err))
+        return false;
     if (call->event->verdicts)
         return hooks_dispatch(call, handler, err);
     if (handler->whole)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/ranges.h"
+#include "base/ranges_item.h"
 #include "core/access.h"
 #include "core/array.h"
 #include "core/jobs.h"
@@ -90,6 +91,42 @@ bool call_may_change(const struct call *call, const struct job *job, struct erro
            FAIL(err, ERR_DENIED,
                 "job %" PRId64 " is %s's: only its owner, an operator or a manager may change it",
                 job->id, job->owner.user);
+}
+
+/* The tasks of the arrays that the request names by index and may change, each array once. */
+static int64_t count_real_tasks(const struct call *call)
+{
+    struct ints ids = {0};
+    struct error ignored;
+    int64_t count = 0;
+    VEC_EACH (target, &call->request->targets)
+        if (target->tasks)
+            *VEC_ADD(&ids) = target->id;
+    ranges_normalise(&ids);
+    VEC_EACH (id, &ids) {
+        const struct job *job = call_find_job(call, *id);
+        if (call_may_change(call, job, &ignored))
+            count += spans_size(&job->array.all);
+    }
+    VEC_FREE(&ids);
+    return count;
+}
+
+bool targets_check_indices(const struct call *call, struct error *err)
+{
+    int64_t left = MOST_ARRAY_INDICES + count_real_tasks(call);
+    struct range range;
+    VEC_EACH (target, &call->request->targets) {
+        for (const char *c = target->tasks; c && ranges_item_scan(&c, &range); c += *c == ',') {
+            if (ranges_item_steps(&range) >= left)
+                return FAIL(err, ERR_TOO_LARGE,
+                            "the lists have over %d more indices than their arrays have tasks: "
+                            "name each task once, or the whole array",
+                            MOST_ARRAY_INDICES);
+            left -= ranges_item_steps(&range) + 1;
+        }
+    }
+    return true;
 }
 
 bool target_act(struct call *call, const struct handler *handler, const struct job_ref *target,

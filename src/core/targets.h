@@ -19,5 +19,7 @@ struct handler {
     bool (*other_tasks)(struct call *, struct live_job *, const struct ints *);
 };
 
+/* Indices are counted out one by one, so a few bytes could otherwise hold up every other user. */
+bool targets_check_indices(const struct call *call, struct error *err);
 bool target_act(struct call *call, const struct handler *handler, const struct job_ref *target,
                 struct error *err);

@@ -81,6 +81,24 @@ static void overlapping_cancels_end_each_live_task_once(void **state)
     assert_tasks(rig, id, "2E 3E waiting 1,4-6");
 }
 
+static void a_request_names_few_more_indices_than_there_are_tasks(void **state)
+{
+    struct rig *rig = *state;
+    struct request repeated = request_about(REQUEST_CANCEL, 0);
+    struct request distinct = request_about(REQUEST_CANCEL, 0);
+    assert_set(rig, CONFIG_SERVER, "", "scheduling", "false");
+    int64_t first = rig_submit(rig, array_of("1-1000000", 0));
+    for (int i = 0; i < 6; i++) {
+        int64_t id = rig_submit(rig, array_of("1-1000000", 0));
+        *VEC_ADD(&repeated.targets) = (struct job_ref){first, text_copy("1-1000000")};
+        *VEC_ADD(&distinct.targets) = (struct job_ref){id, text_copy("1-700000")};
+    }
+    assert_int_equal(on_tasks(rig, REQUEST_CANCEL, first, "1,2-9999999"), ERR_TOO_LARGE);
+    assert_int_equal(rig_ask(rig, &as_one, &repeated), ERR_TOO_LARGE);
+    assert_tasks(rig, first, "waiting 1-1000000");
+    assert_int_equal(rig_ask(rig, &as_one, &distinct), ERR_NONE);
+}
+
 static void an_array_ends_with_its_worst_task(void **state)
 {
     struct rig *rig = *state;
@@ -257,6 +275,7 @@ int main(void)
         RIG_TEST(a_million_tasks_are_one_record),
         RIG_TEST(a_cap_holds_back_only_its_own_array),
         RIG_TEST(overlapping_cancels_end_each_live_task_once),
+        RIG_TEST(a_request_names_few_more_indices_than_there_are_tasks),
         RIG_TEST(an_array_ends_with_its_worst_task),
         RIG_TEST(each_kind_is_judged_alike_before_and_after_the_end),
         RIG_TEST(a_failure_cancels_the_chain_below_it_if_asked),
