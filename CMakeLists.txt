@@ -101,6 +101,9 @@ program(berthd src/berthd.c USES daemon)
 program(berth-web src/web/main.c USES web)
 add_dependencies(berthd berth-web)
 program(berth-pmi src/mpi/main.c USES mpi)
+# Otherwise CMake pads the library path with an empty entry, which means the working folder.
+set_target_properties(berth-pmi PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 program(berth src/cli/main.c USES cli/berth cli/pbs cli/slurm)
 program(berth-submit src/cli/submit.c USES cli/pbs cli/slurm)
 add_dependencies(berth berth-submit)

@@ -54,7 +54,8 @@ static void ask(const char *kind, const char *key, const char *more, struct buf 
     char *folder = program_folder();
     char *program = text_format("%s/berth", folder);
     buf_clear(answer);
-    bool ok = run((const char *[]){program, LOOK_UP_OPTION, kind, key, more, NULL}, answer, &err);
+    bool ok = (*folder == '/' || FAIL(&err, ERR_SYSTEM, "/proc is needed to find berth")) &&
+              run((const char *[]){program, LOOK_UP_OPTION, kind, key, more, NULL}, answer, &err);
     free(program);
     free(folder);
     if (ok)
