@@ -2,12 +2,14 @@
 
 import os
 import pwd
+import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
-from cluster import is_alive, wait_until
+from cluster import BUILD, IS_SANITIZED, is_alive, wait_until
 from hooking import add_hook, notes
 from jobs import need
 from web_client import Web, free_port
@@ -31,6 +33,18 @@ def test_a_jobs_files_are_opened_and_removed_as_its_owner(node, users):
     job = node.qsub(script, "-Roe", "-joe", "-o", "logs/secret", user=users[0])
     assert node.finish(job)["run"]["outcome"] == "completed"
     assert (node.work / "logs").is_symlink() and secret.read_text() == "root's\n"
+
+
+def test_root_reads_a_jobs_output_as_its_owner(node, users):
+    secret = node.root / "secret"
+    job = node.sbatch("chmod 600 out; echo mine", "-o", "out", user=users[0])
+    node.finish(job)
+    assert node.out("berth", "logs", job) == "mine\n"
+    secret.write_text("root's\n")
+    secret.chmod(0o660)
+    node.out("ln", "-sf", secret, "out", user=users[0])
+    refused = node.run("berth", "logs", job, extra_groups=[0])
+    assert refused.stdout == "" and "Permission denied" in refused.stderr
 
 
 def test_removing_output_from_a_private_tmp_spares_the_nodes_file(node, users):
@@ -129,6 +143,19 @@ def test_a_hook_that_ran_as_an_owner_shares_no_file_with_a_later_one(node, users
     add_hook(node, "later", "execjob_launch", "note(os.fstat(1).st_ino)")
     node.finish(node.sbatch("true", user=users[0]))
     assert len(set(notes(node, 2))) == 2
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitized build is not installed")
+def test_every_program_is_hardened():
+    programs = [path for path in BUILD.glob("bin/*") if not path.is_symlink()]
+    for path in *programs, BUILD / "lib/pam_berth.so":
+        elf = subprocess.check_output(["readelf", "-Wlds", path], text=True)
+        assert re.search(r"GNU_STACK .* RW ", elf) and "GNU_RELRO" in elf, path
+        assert "__stack_chk_fail" in elf, path
+        is_static = path.name == "berth-submit" and "(NEEDED)" not in elf
+        assert is_static or ("file type is DYN" in elf and "BIND_NOW" in elf), path
+        for folders in re.findall(r"Library r(?:un)?path: \[(.*)\]", elf):
+            assert all(folder.startswith("/") for folder in folders.split(":")), path
 
 
 def own_filters():

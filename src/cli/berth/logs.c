@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,6 +32,7 @@ struct reader {
 
     int64_t id;
     char *path;
+    char *shown; /* the path, for messages */
     struct strings unshared;
     int64_t run;
     int64_t offset;     /* in the file, as it is or will be once delivered */
@@ -53,7 +56,7 @@ const struct manual berth_logs_manual = {
         "Prints a job's standard output, wherever it goes.\n"
         "If this host does not have the file while the job runs, it is read on the job's first "
         "node, by a step named berth-logs that reserves nothing. A finished job has no node to "
-        "ask, so its file must be here.",
+        "ask, so its file must be here. Root reads it with the rights of the job's owner.",
     .example = "berth logs -f 12",
     .options = &(const struct option_table)OPTION_TABLE(options),
 };
@@ -89,7 +92,7 @@ static bool print_rest(struct reader *reader, int fd, struct error *err)
     while ((size = read(fd, bytes, sizeof bytes)) > 0)
         if (!print(reader, bytes, (size_t)size, err))
             return false;
-    return size == 0 || errno == EAGAIN || FAIL_ERRNO(err, "cannot read %.300s", reader->path);
+    return size == 0 || errno == EAGAIN || FAIL_ERRNO(err, "cannot read %.300s", reader->shown);
 }
 
 static bool take_from_node(void *context, int fd, struct error *err)
@@ -122,20 +125,41 @@ static void begin_run(struct reader *reader, const struct job *job, const char *
     if (!appends(job) || !text_equal(buf_text(&path), reader->path))
         reader->offset = 0;
     text_give(&reader->path, buf_take(&path));
+    buf_add_printable(&path, reader->path);
+    text_give(&reader->shown, buf_take(&path));
     reader->run = job->run.number;
     reader->run_offset = 0;
     reader->is_here = reader->far_ended = false;
+}
+
+/* The owner chose the path and may have made it a link, so root opens it with the owner's rights.
+ */
+static int open_output(const char *path, const struct identity *owner)
+{
+    const int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+    if (geteuid() != 0 || owner->uid == 0)
+        return open(path, flags);
+    if (initgroups(text_or(owner->user, ""), (gid_t)owner->gid) != 0)
+        return -1;
+    setfsgid((gid_t)owner->gid);
+    setfsuid((uid_t)owner->uid);
+    int fd = open(path, flags);
+    setfsuid(0);
+    setfsgid(getegid());
+    return fd;
 }
 
 /* A file that is older than the run is some other job's, unless the run is to append to it. */
 static bool read_here(struct reader *reader, const struct job *job, struct error *err)
 {
     struct stat file = {0};
-    int fd = open(reader->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int fd = open_output(reader->path, &job->owner);
     if (fd < 0)
-        return errno != EACCES || FAIL_ERRNO(err, "cannot read %.300s", reader->path);
-    bool ok = (fstat(fd, &file) == 0 && S_ISREG(file.st_mode)) ||
-              FAIL(err, ERR_BAD_VALUE, "its output goes to %.300s, which keeps none", reader->path);
+        return (errno != EACCES && errno != EPERM) ||
+               FAIL_ERRNO(err, "cannot read %.300s", reader->shown);
+    bool ok =
+        (fstat(fd, &file) == 0 && S_ISREG(file.st_mode)) ||
+        FAIL(err, ERR_BAD_VALUE, "its output goes to %.300s, which keeps none", reader->shown);
     bool is_spooled = job->state != JOB_FINISHED &&
                       hostlist_sorted_has(&reader->unshared, job->run.parts.items[0].node);
     if (reader->is_here && file.st_size < reader->offset)
@@ -173,12 +197,12 @@ static bool explain_absence(const struct reader *reader, const struct job *job, 
 {
     const char *node = job->run.parts.items[0].node;
     if (reader->run_offset)
-        report("berth: if any last lines are missing, they are in %s on %s", reader->path, node);
+        report("berth: if any last lines are missing, they are in %s on %s", reader->shown, node);
     return reader->run_offset ||
            FAIL(err, ERR_BAD_VALUE,
                 "this host does not have the job's %.300s, and a job that has ended has no node to "
                 "ask: unless it was removed, it is on %s, or on %s where the job came from",
-                reader->path, node, text_or(job->owner.host, "the host"));
+                reader->shown, node, text_or(job->owner.host, "the host"));
 }
 
 static bool read_run(struct reader *reader, const struct job *job, const char *server,
@@ -280,6 +304,7 @@ int berth_logs(int argc, char **argv)
         print_line(&reader);
     buf_free(&reader.line);
     free(reader.path);
+    free(reader.shown);
     strings_free(&reader.unshared);
     strings_free(&words);
     return ok ? 0 : berth_fail(&err);
