@@ -53,12 +53,15 @@ scontrol show step
 scontrol show node
 sacct -o ALL
 sacct -P -o ALL
+sacct --env-vars -j 2
 sacctmgr show account
 sacctmgr -P show account
+sacctmgr dump cluster file=/dev/stdout
 sacctmgr show transactions format=info%200
 berth jobs --all
 berth status
 berth why 3
+berth logs 2
 berth doctor
 berth events
 berth config export
@@ -137,6 +140,7 @@ def fill(cluster):
     tell = 'printf "%s\\0" "$V" "${{{}}}" "${{{}}}" >' + f"{c.work}/{{}}; exit 3"
     c.finish(c.qsub(tell.format("PBS_JOBNAME", "PBS_O_WORKDIR", "pbs"), *pbs, **how))
     c.finish(c.sbatch(tell.format("SLURM_JOB_NAME", "PWD", "slurm"), *slurm, **how))
+    (folder / "slurm-2.out").unlink()  # so that `berth logs` names it
     c.qsub("true", "-h", *pbs, **how)
     c.sbatch("true", "--hold", *slurm, **how)
     c.sbatch(f"srun -J \"$V\" sh -c 'echo >{c.work}/step; sleep 300'", *slurm, **how)

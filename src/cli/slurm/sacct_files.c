@@ -25,8 +25,12 @@ static void print_file(enum sacct_file which, const struct buf *script, const st
         puts("NONE");
     else if (which == FILE_SCRIPT)
         fwrite(script->data, 1, script->size, stdout);
-    for (size_t i = 0; which == FILE_VARIABLES && i < env->count; i++)
-        puts(env->items[i]);
+    for (size_t i = 0; which == FILE_VARIABLES && i < env->count; i++) {
+        struct buf line = {0};
+        buf_add_printable(&line, env->items[i]);
+        puts(buf_text(&line));
+        buf_free(&line);
+    }
 }
 
 int sacct_files_print(enum sacct_file which, bool with_titles, const struct rows *rows)

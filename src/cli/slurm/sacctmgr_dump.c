@@ -20,14 +20,18 @@ struct dumper {
 
 static void write_quoted(const struct dumper *dumper, const char *text)
 {
-    fputc('\'', dumper->out);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c < ' ' || *c == 0x7f || *c == '\'' || *c == '\\')
-            fprintf(dumper->out, "\\x%02x", *c);
+    struct buf quoted = {0};
+    struct buf safe = {0};
+    for (const char *c = text; *c; c++) {
+        if (*c == '\'' || *c == '\\')
+            buf_printf(&quoted, "\\x%02x", *c);
         else
-            fputc(*c, dumper->out);
+            buf_add_char(&quoted, *c);
     }
-    fputc('\'', dumper->out);
+    buf_add_printable(&safe, buf_text(&quoted));
+    fprintf(dumper->out, "'%s'", buf_text(&safe));
+    buf_free(&quoted);
+    buf_free(&safe);
 }
 
 static void write_terms(const struct dumper *dumper, enum owner owner, const void *object)
