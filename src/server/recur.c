@@ -1,5 +1,7 @@
 #include "server/recur.h"
 
+#include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -92,9 +94,22 @@ static bool is_sure_to_recur(const struct icalrecurrencetype *rule)
     return ok;
 }
 
+/* libical would keep only the low bits. UNTIL's digits are a date. */
+static bool has_huge_number(const char *rule)
+{
+    const char *until = strcasestr(rule, "UNTIL=");
+    for (const char *c = rule; *c; c += c == until ? strcspn(c, ";") : 1)
+        if (isdigit((unsigned char)*c) && strtoull(c, NULL, 10) > SHRT_MAX)
+            return true;
+    return false;
+}
+
 static bool check(const struct icalrecurrencetype *rule, const struct reservation *reservation,
                   struct error *err)
 {
+    if (has_huge_number(reservation->rule))
+        return BAD_RULE(err, "the rule has a number over %d: use a smaller one, or a longer FREQ",
+                        SHRT_MAX);
     if (rule->freq == ICAL_NO_RECURRENCE || rule->rscale)
         return BAD_RULE(err,
                         "'%.80s' is not an iCalendar rule such as FREQ=WEEKLY;BYDAY=MO;COUNT=4",

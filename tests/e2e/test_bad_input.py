@@ -131,6 +131,10 @@ def test_a_huge_number_in_any_option_is_refused(node):
     expect_refusals(node, lines[:: 10 if IS_SANITIZED else 1])
 
 
+def test_a_huge_count_of_gpus_is_not_taken_for_their_type(node):
+    expect_refusals(node, [["scontrol", "update", "NodeName=node1", f"Gres=gpu:{HUGE}"]])
+
+
 def test_the_documented_limits_are_those_of_the_code():
     def value_of(text):
         return eval(text.replace("INT64_C", ""), {})

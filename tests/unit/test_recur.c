@@ -71,6 +71,8 @@ static void test_a_bad_rule_is_refused_with_the_cause(void **state)
         {"FREQ=SOMETIMES;COUNT=2", "UTC", "rule: 'FREQ=SOMETIMES;COUNT=2' is not"},
         {"FREQ=DAILY", "UTC", "rule: the rule has no end"},
         {"FREQ=DAILY;COUNT=1001", "UTC", "rule: the rule may have 1000"},
+        {"FREQ=DAILY;COUNT=4294967299", "UTC", "rule: the rule has a number over"},
+        {"FREQ=DAILY;UNTIL=20310101;INTERVAL=65537", "UTC", "rule: the rule has a number over"},
         {"FREQ=SECONDLY;UNTIL=20990101", "UTC", "rule: the rule may have 1000"},
         {"FREQ=DAILY;UNTIL=20200101", "UTC", "rule: the rule has no occurrence"},
         {"FREQ=MINUTELY;BYMONTH=2;BYMONTHDAY=30;COUNT=1", "UTC",

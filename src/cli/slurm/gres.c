@@ -41,7 +41,8 @@ static char *resource_named(const char *gres)
 static bool add_item(char *item, bool is_gres, struct resources *list, struct error *err)
 {
     const char *type = is_gres ? text_after(item, "gpu:") : NULL;
-    char *colon = strchr(type && *type && !is_count(type) ? type : item, ':');
+    bool is_typed = type && type[strspn(type, "0123456789")] && !is_count(type);
+    char *colon = strchr(is_typed ? type : item, ':');
     const char *count = colon ? colon + 1 : "1";
     if (!*item || colon == item || (colon && colon == type) || !is_count(count))
         return FAIL(err, ERR_BAD_VALUE, "'%.80s' is not NAME[:COUNT]%s", item,
