@@ -9,8 +9,11 @@
 #include "cli/shared/client.h"
 #include "cli/shared/signals.h"
 #include "cli/slurm/billing.h"
+#include "cli/slurm/configure.h"
+#include "cli/slurm/job_keys.h"
 #include "cli/slurm/job_status.h"
 #include "cli/slurm/names.h"
+#include "cli/slurm/partition_keys.h"
 #include "cli/slurm/preempt_mode.h"
 #include "cli/slurm/prompt.h"
 #include "cli/slurm/reservation_keys.h"
@@ -82,7 +85,32 @@ static void read_sacctmgr(const char *text, struct error *err)
     strings_free(&words);
 }
 
-/* NAME=VALUE, as scontrol's reservations and the queries of URLs have it. */
+static void read_job_key(const struct assignment *change, struct error *err)
+{
+    const struct job_key *key = job_key_find(change->name);
+    struct job_edit draft = {0};
+    object_init(&job_schema, &draft.job);
+    struct chunk *chunk = objects_add(&chunk_schema, &draft.job.demand.chunks);
+    chunk->count = chunk->cpus = 1;
+    draft.job.state = JOB_RUNNING;
+    draft.job.walltime = 600;
+    draft.shape = shape_of(&draft.job);
+    if (key && key->apply((char *)&draft + key->offset, change->value, err) &&
+        job_key_reshapes(key))
+        shape_apply(&draft.shape, &draft.job);
+    object_free(&job_schema, &draft.job);
+}
+
+static void read_partition_key(const struct assignment *change, struct error *err)
+{
+    const char *key = partition_key_name(change->name);
+    struct config_change config = {0};
+    if (key)
+        partition_key_edits(key, change->value, &config.edits, err);
+    object_free(&config_change_schema, &config);
+}
+
+/* NAME=VALUE, as scontrol and the queries of URLs have it. */
 static void read_pair(const char *text, struct error *err)
 {
     struct reservation_words words = {0};
@@ -91,8 +119,11 @@ static void read_pair(const char *text, struct error *err)
     struct assignment change = {name, pair_cut(name), text};
     request_init(&words.request, REQUEST_RESERVE);
     object_init(&query_schema, &query);
-    if (change.value && !strchr(text, '/'))
+    if (change.value && !strchr(text, '/')) {
         reservation_words_read(&words, &(struct assignments){&change, 1});
+        read_job_key(&change, err);
+        read_partition_key(&change, err);
+    }
     query_take(&query, name, name, change.value, err);
     object_free(&query_schema, &query);
     request_free(&words.request);
