@@ -65,6 +65,13 @@ def test_the_installed_size_counts_no_link_as_a_program(packages):
         assert 0 <= stated - sum(sizes) // 1024 <= len(sizes)
 
 
+def test_the_packages_put_completion_where_zsh_looks(packages):
+    folders = call("zsh", "-fc", "print -l $fpath").split()
+    for package, command in ("berth", "berth"), ("berth-commands", "sbatch"):
+        files = call("dpkg-deb", "-c", packages[package]).split()
+        assert any(f".{folder}/_{command}" in files for folder in folders), package
+
+
 def test_only_the_commands_conflict_with_the_peers(packages):
     assert "libsqlite3-0" in call("dpkg-deb", "-f", packages["berth"], "Depends")
     assert call("dpkg-deb", "-f", packages["berth"], "Conflicts").strip() == ""
