@@ -82,9 +82,13 @@ static json_t *job_end(const void *object)
     const struct job *job = object;
     if (job->state == JOB_FINISHED)
         return time_or_null(job->run.ended);
+    const struct yielding *yielding = &job->run.yielding;
     int64_t start = start_of(job);
-    return time_or_null(start && job->walltime ? start + job->walltime + job->run.yielding.paused
-                                               : 0);
+    bool is_paused = job->state == JOB_RUNNING && yielding->restraint >= METHOD_LOWER;
+    if (!start || !job->walltime || (is_paused && !yielding->returns))
+        return json_null();
+    int64_t pause = is_paused ? MAX_OF(yielding->returns - yielding->restrained_at, 0) : 0;
+    return json_integer(start + job->walltime + yielding->paused + pause);
 }
 
 static json_t *job_status(const void *object)
@@ -112,7 +116,9 @@ static const struct extra job_extras[] = {
     {"hosts", "string", "Where it runs, ran or is planned to run, as a host list.", job_hosts},
     {"placement", "object", "Its CPUs on each of those nodes, by name.", job_placement},
     {"start", "integer", "When it started, or is planned to.", job_start},
-    {"end", "integer", "When it ended, or its walltime will.", job_end},
+    {"end", "integer",
+     "When it ended, or its walltime will. That clock stops while it is lowered or suspended.",
+     job_end},
     {0},
 };
 const struct view job_view = {"Job", &job_schema, job_extras};

@@ -240,6 +240,34 @@ def test_an_array_whose_tasks_all_run_is_not_waiting(stopped):
     )
 
 
+def test_a_suspended_job_ends_later(stopped):
+    web = Web(stopped, "--cpus", 1)
+    configure(stopped, "S")
+    stopped.wait_state(stopped.sbatch(SLEEP, "-t60"), "running")
+    stopped.wait_state(stopped.sbatch(SLEEP, "-t30", "-p", "urgent"), "running")
+    victim, urgent = web.get("jobs?fields=start,end")["jobs"]
+    assert urgent["end"] + 3000 < victim["end"] < urgent["end"] + 4000
+    stopped.out("scontrol", "suspend", 2)
+    assert web.get("jobs/2?fields=end") == {"end": None}
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="Chromium is absent")
+def test_an_array_with_a_right_to_left_name(stopped, tmp_path):
+    web = Web(stopped, "--cpus", 1)
+    stopped.sbatch(SLEEP, "--array=1-2", "-J", "\u2069\u202ename")
+    with Browser(tmp_path) as browser:
+        browser.sign_in(f"http://{web.address}/#job=1", web.token)
+        browser.wait_text("#details", "Its first task started")
+        browser.wait_text("#activity", "started")
+        first, last = browser.value("""[0, 1].map((back) => {
+            const verb = document.querySelector("#activity li").lastChild, range = new Range();
+            range.setStart(verb, verb.length - 2 + back);
+            range.setEnd(verb, verb.length - 1 + back);
+            return range.getBoundingClientRect().x;
+        })""")
+        assert first < last
+
+
 def test_turning_it_on_and_off(stopped):
     cluster = stopped
     cluster.up()

@@ -16,7 +16,7 @@ function ofJob(event, verb) {
       event.for_job ? [" to ", jobLink(event.for_job)] : [],
     ],
   };
-  return [jobLink(event.job, label), ` ${event.name} `, what[verb] ?? verb].flat(2);
+  return [jobLink(event.job, label), " ", make("bdi", event.name), " ", what[verb] ?? verb].flat(2);
 }
 
 function words(event) {

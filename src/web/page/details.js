@@ -43,6 +43,12 @@ const INCIDENTS = {
   shrunk: ({ text }) => [`Gave up ${text}`],
 };
 
+// An array's own run has no nodes.
+function beginning({ parts }) {
+  if (!parts.length) return "Its first task started";
+  return `Started on ${parts.length === 1 ? parts[0].node : plural(parts.length, "node")}`;
+}
+
 function ending(run) {
   const status = !run.has_status
     ? ""
@@ -60,8 +66,7 @@ function ending(run) {
 function history(job, why) {
   const steps = [{ time: job.submitted, order: 0, words: ["Submitted"] }];
   for (const run of [...job.earlier_runs, job.run]) {
-    const where = run.parts.length === 1 ? run.parts[0].node : plural(run.parts.length, "node");
-    if (run.started) steps.push({ time: run.started, order: 2, words: [`Started on ${where}`] });
+    if (run.started) steps.push({ time: run.started, order: 2, words: [beginning(run)] });
     if (run.ended) steps.push({ time: run.ended, order: 4, words: ending(run) });
   }
   for (const incident of why.history) {
@@ -80,7 +85,7 @@ function history(job, why) {
 }
 
 const binding = ({ owner, word, limit, used, asked }) =>
-  `${owner}: ${word} is ${limit}${used ? `, with ${used} in use` : ""}${asked ? `; it asks for ${asked}` : ""}`;
+  `${owner}: ${word.replace(/^\w+\./, "")} is ${limit}${used ? `, with ${used} in use` : ""}${asked ? `; it asks for ${asked}` : ""}`;
 
 function waiting(why) {
   const lines = (list, words) => list.map((item) => make("p", words(item)));
