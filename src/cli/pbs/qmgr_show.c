@@ -88,7 +88,7 @@ static json_t *record_of_sched_in_force(const struct settings *settings)
     struct error unused;
     int64_t seconds[METHODS];
     preempt_timeouts_parse(shown.sched.preempt_timeout, seconds, &unused);
-    for (enum method method = METHOD_SHARE; method <= METHOD_DELETE; method++) {
+    for (enum method method = METHOD_SHARE; (int)method < METHODS; method++) {
         buf_separate(&timeouts, ",");
         buf_printf(&timeouts, "%c=%" PRId64, method_letter(method), seconds[method]);
     }

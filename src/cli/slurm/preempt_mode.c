@@ -10,7 +10,7 @@ static const char *const modes[METHODS] = {
 /* Slurm needs GANG beside SUSPEND, or its victims never resume. */
 static bool add_mode(const char *word, const char *text, struct buf *order)
 {
-    for (enum method method = METHOD_SHARE; method <= METHOD_DELETE; method++) {
+    for (enum method method = METHOD_SHARE; (int)method < METHODS; method++) {
         if (strcasecmp(word, modes[method]) != 0)
             continue;
         bool repeated = strchr(buf_text(order), method_letter(method));
