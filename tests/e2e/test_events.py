@@ -1,11 +1,14 @@
 """The commands that save scripts from polling: berth wait, events and logs."""
 
 import json
+import os
 import shutil
+import signal
+import subprocess
 from contextlib import contextmanager
 
 import pytest
-from cluster import PATIENCE, Cluster
+from cluster import PATIENCE, Cluster, is_alive, wait_until
 from conftest import open_folder
 
 # Prints a line, and then waits for a file of the job's name.
@@ -108,6 +111,23 @@ def test_logs_follow_a_job_through_a_requeue(site, node):
         rest = follower.stdout.read()
     assert "run \none\n" + rest == (site.work / f"slurm-{job}.out").read_text()
     assert rest.endswith("run 1\n")
+
+
+def test_logs_outlast_a_server_that_is_stopped_cleanly(site):
+    job = site.sbatch(f"{PAUSE}; echo two", "-J", "stop", "-w", "node1")
+    with started(site, "logs", "-f", job) as follower:
+        assert follower.stdout.readline() == "one\n"
+        server = site.server_pid()
+        os.kill(server, signal.SIGTERM)
+        wait_until(lambda: not is_alive(server))
+        try:
+            assert site.run("berth", "events", "--follow").returncode == 1
+            with pytest.raises(subprocess.TimeoutExpired):
+                follower.wait(timeout=1)
+        finally:
+            site.up()
+            (site.work / "stop").touch()
+        assert (follower.stdout.read(), follower.wait()) == ("two\n", 0)
 
 
 def test_logs_follow_a_job_that_ends_at_once(site):

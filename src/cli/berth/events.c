@@ -11,6 +11,7 @@
 #include "cli/berth/say.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
+#include "cli/shared/patience.h"
 #include "model/value.h"
 
 /* A busy server is asked for a batch this often, and not for each event. */
@@ -89,13 +90,6 @@ static void print_text(const struct feed_item *item)
 static void print_json(const struct feed_item *item)
 {
     json_print_line(json_from_object(&feed_item_schema, item));
-}
-
-void events_be_patient(void)
-{
-    char *seconds = text_format("%d", RETRY_LIMIT);
-    setenv("BERTH_RETRY_SECONDS", seconds, false);
-    free(seconds);
 }
 
 /* Reads one page, and moves the request on past it. */
@@ -211,7 +205,7 @@ int berth_events(int argc, char **argv)
     VEC_EACH (word, &words)
         ok = ok && job_name_resolve(*word, VEC_ADD(&request.feed.jobs), &err);
     if (choices.follow)
-        events_be_patient();
+        patience_extend();
     ok = ok && print_all(&choices, &request, &err);
     request_free(&request);
     strings_free(&words);

@@ -8,8 +8,6 @@ extern const struct manual berth_events_manual;
 
 int berth_events(int argc, char **argv);
 
-/* From here on, a server that is away is given as long to come back as a wait gives it. */
-void events_be_patient(void);
 /* For a command that looks at a job again whenever something happens to it or to its tasks. Start
  * *after at UNSET: the first call only notes the time. Later ones return once there may be news. */
 bool events_await(int64_t job, int64_t *after, struct error *err);

@@ -20,6 +20,7 @@
 #include "cli/berth/logs_far.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
+#include "cli/shared/patience.h"
 #include "command/report.h"
 #include "model/pattern.h"
 
@@ -296,7 +297,7 @@ int berth_logs(int argc, char **argv)
         (words.count == 1 || FAIL(&err, ERR_USAGE, "name one job, as in: berth logs -f 12")) &&
         find_unshared(&reader.unshared, &err);
     if (reader.follow)
-        events_be_patient();
+        patience_extend();
     ok = ok &&
          (reader.follow ? events_await_task : job_name_resolve)(words.items[0], &reader.id, &err) &&
          read_all(&reader, &err);

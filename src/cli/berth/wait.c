@@ -11,6 +11,7 @@
 #include "cli/berth/option_values.h"
 #include "cli/shared/client.h"
 #include "cli/shared/json.h"
+#include "cli/shared/patience.h"
 
 enum { EXIT_JOB_FAILED = 1, EXIT_UNKNOWN = 2, EXIT_LATE = 124 };
 
@@ -113,7 +114,7 @@ int berth_wait(int argc, char **argv)
     int status = check_all(&words, &err) ? 0 : EXIT_UNKNOWN;
     if (status)
         berth_fail(&err);
-    events_be_patient();
+    patience_extend();
     for (size_t i = 0; i < words.count && status != EXIT_UNKNOWN; i++) {
         int own = await(words.items[i], &choices, results);
         status = MAX_OF(status, own);

@@ -12,15 +12,13 @@
 
 #include "base/clock.h"
 #include "base/home.h"
-#include "base/units.h"
+#include "cli/shared/patience.h"
 #include "model/codec.h"
 #include "wire/frame.h"
 #include "wire/socket.h"
 #include "wire/transfer.h"
 
 enum {
-    CHANGE_RETRY_SECONDS = 15,
-    QUERY_RETRY_SECONDS = 5,
     ANSWER_SECONDS = 60,
     LONGEST_PAUSE_MS = 200,
     FIRST_READ = 512,
@@ -28,6 +26,7 @@ enum {
 
 /* A process talks to one server, and keeps the connection between requests. */
 static int connection = -1;
+static bool has_been_answered;
 
 struct call {
     enum request_kind kind;
@@ -54,17 +53,6 @@ static char *new_key(void)
     while (getrandom(&nonce, sizeof nonce, 0) < 0 && errno == EINTR)
         continue;
     return text_format("%011" PRIx64 "%016" PRIx64, (uint64_t)clock_wall_ms(), nonce);
-}
-
-static int64_t retry_ms(enum request_kind kind)
-{
-    const char *text = getenv("BERTH_RETRY_SECONDS");
-    int64_t seconds = request_is_change(kind) ? CHANGE_RETRY_SECONDS : QUERY_RETRY_SECONDS;
-    if (kind == REQUEST_WAIT)
-        seconds = RETRY_LIMIT;
-    if (text)
-        number_parse(text, &seconds);
-    return 1000 * MAX_OF(MIN_OF(seconds, RETRY_LIMIT), 0);
 }
 
 static bool await(short event, int timeout_ms)
@@ -145,8 +133,10 @@ static bool try_once(struct call *call, struct frame *frame)
     call->away = (struct error){0};
     if (connection < 0)
         connection = socket_connect(call->home);
-    if (connection >= 0 && converse(call, frame))
+    if (connection >= 0 && converse(call, frame)) {
+        has_been_answered = true;
         return true;
+    }
     call->cause = errno;
     client_hang_up();
     return false;
@@ -163,7 +153,7 @@ static bool worth_retrying(const struct call *call)
     char *pidfile = text_format("%s/" HOME_SERVER_PID, call->home);
     bool starting = pidfile_holder(pidfile) != 0;
     free(pidfile);
-    return starting || call->delivered;
+    return starting || call->delivered || (has_been_answered && patience_is_extended());
 }
 
 static const char *remedy(const char *home)
@@ -205,7 +195,7 @@ static bool exchange(struct call *call, struct frame *frame, struct error *err)
         /* A wait may outlast many restarts, and each loss has its own time to mend. */
         bool was_waiting = call->kind == REQUEST_WAIT && clock_steady_ms() - began > 1000;
         if (deadline == 0 || was_waiting)
-            deadline = clock_steady_ms() + retry_ms(call->kind);
+            deadline = clock_steady_ms() + patience_ms(call->kind);
         if (!worth_retrying(call))
             return give_up(call, err);
         poll(NULL, 0, pause_ms);
