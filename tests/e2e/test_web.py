@@ -268,6 +268,22 @@ def test_an_array_with_a_right_to_left_name(stopped, tmp_path):
         assert first < last
 
 
+@pytest.mark.skipif(not CHROMIUM, reason="Chromium is absent")
+def test_a_job_planned_on_many_nodes_is_not_drawn_solid(stopped, tmp_path):
+    web = Web(stopped, "--mock-nodes", 1000, "--cpus", 2)
+    stopped.sbatch("sleep 600", "-N1000", "--exclusive", "-t60", "-x", "node1")
+    stopped.sbatch("sleep 600", "-N1000", "-t240", "-x", "node1")
+    with Browser(tmp_path) as browser:
+        browser.sign_in(f"http://{web.address}/", web.token)
+        browser.wait_text("#timeline-note", "1 job planned")
+        alpha = browser.value("""{
+            const canvas = document.querySelector("#timeline"), { width, height } = canvas;
+            const row = canvas.getContext("2d").getImageData(0.6 * width, height / 2, 9, 1).data;
+            Math.min(...row.filter((_, i) => i % 4 === 3));
+        }""")
+        assert 40 < alpha < 80
+
+
 def test_turning_it_on_and_off(stopped):
     cluster = stopped
     cluster.up()

@@ -146,6 +146,19 @@ function drawAxes(pen, xOf, from, height, rowHeight) {
   pen.textAlign = "left";
 }
 
+// Bands of one stay that are less than a pixel apart are drawn as one. Else they would overlap, and
+// a planned job would look as solid as a running one.
+function joinNear(bands, rowHeight) {
+  const joined = [];
+  for (const band of bands) {
+    const last = joined.at(-1);
+    if (last?.stay === band.stay && (band.top - last.bottom) * rowHeight < 1)
+      last.bottom = band.bottom;
+    else joined.push({ ...band });
+  }
+  return joined;
+}
+
 function draw() {
   const { pen, width, height } = prepare(canvas);
   const from = now() - PAST * span;
@@ -155,7 +168,7 @@ function draw() {
   for (const kind of ["reservation", "maintenance"])
     inks[kind] = { solid: color(kind), pattern: hatch(pen, color(kind)) };
   drawAxes(pen, xOf, from, height, rowHeight);
-  drawn = blocks
+  drawn = joinNear(blocks, rowHeight)
     .filter(({ stay }) => stay.end > from && stay.start < from + span)
     .map(({ stay, top, bottom }) => {
       const [x, h] = [xOf(stay.start), (bottom - top) * rowHeight];
