@@ -184,8 +184,7 @@ void array_task_moved(struct core *core, struct live_job *task)
         task_finished(core, task);
 }
 
-/* Moves the chosen numbers from one set to the other, in time that follows their sizes. */
-static void transfer(struct spans *from, struct spans *to, const struct ints *chosen)
+static void transfer_by_remaking(struct spans *from, struct spans *to, const struct ints *chosen)
 {
     struct ints kept = {0};
     struct ints grown = {0};
@@ -207,6 +206,24 @@ static void transfer(struct spans *from, struct spans *to, const struct ints *ch
     VEC_FREE(&kept);
     VEC_FREE(&grown);
     VEC_FREE(&old);
+}
+
+/* Moves the chosen numbers from one set to the other. Moving one may shift every run, which is
+ * several times cheaper for each than remaking the sets is for each of their numbers. But only
+ * remaking finds steps, as in 2-10:2, so small sets always are remade. */
+static void transfer(struct spans *from, struct spans *to, const struct ints *chosen)
+{
+    enum { RUNS_PER_NUMBER = 8, SMALL = 1000 };
+    size_t shifts = chosen->count * (from->count + to->count + chosen->count);
+    int64_t size = spans_size(from) + spans_size(to);
+    if (size <= SMALL || (int64_t)shifts / RUNS_PER_NUMBER > size) {
+        transfer_by_remaking(from, to, chosen);
+        return;
+    }
+    VEC_EACH (number, chosen) {
+        spans_remove(from, *number);
+        spans_add(to, *number);
+    }
 }
 
 /* Those of the indices that are waiting, or those that have ended. */

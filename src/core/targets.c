@@ -93,14 +93,21 @@ bool call_may_change(const struct call *call, const struct job *job, struct erro
                 job->id, job->owner.user);
 }
 
-/* The tasks of the arrays that the request names by index and may change, each array once. */
+/* Naming a whole array names each of its tasks that has become a job. */
+static int64_t count_implied(const struct call *call, const struct job_ref *target)
+{
+    const struct job_entry *entry = index_find(&call->core->index, target->id);
+    return !target->tasks && entry && entry->awake ? (int64_t)entry->awake->tasks.count : 0;
+}
+
+/* The tasks of the arrays that the request names and may change, each array once. */
 static int64_t count_real_tasks(const struct call *call)
 {
     struct ints ids = {0};
     struct error ignored;
     int64_t count = 0;
     VEC_EACH (target, &call->request->targets)
-        if (target->tasks)
+        if (target->tasks || count_implied(call, target))
             *VEC_ADD(&ids) = target->id;
     ranges_normalise(&ids);
     VEC_EACH (id, &ids) {
@@ -117,14 +124,15 @@ bool targets_check_indices(const struct call *call, struct error *err)
     int64_t left = MOST_ARRAY_INDICES + count_real_tasks(call);
     struct range range;
     VEC_EACH (target, &call->request->targets) {
-        for (const char *c = target->tasks; c && ranges_item_scan(&c, &range); c += *c == ',') {
-            if (ranges_item_steps(&range) >= left)
-                return FAIL(err, ERR_TOO_LARGE,
-                            "the lists have over %d more indices than their arrays have tasks: "
-                            "name each task once, or the whole array",
-                            MOST_ARRAY_INDICES);
-            left -= ranges_item_steps(&range) + 1;
-        }
+        left -= count_implied(call, target);
+        for (const char *c = target->tasks; c && left >= 0 && ranges_item_scan(&c, &range);
+             c += *c == ',')
+            left = left - 1 - ranges_item_steps(&range);
+        if (left < 0)
+            return FAIL(err, ERR_TOO_LARGE,
+                        "the lists have over %d more indices than their arrays have tasks: name "
+                        "each task once, or the whole array once",
+                        MOST_ARRAY_INDICES);
     }
     return true;
 }

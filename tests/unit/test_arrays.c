@@ -91,12 +91,30 @@ static void a_request_names_few_more_indices_than_there_are_tasks(void **state)
     for (int i = 0; i < 6; i++) {
         int64_t id = rig_submit(rig, array_of("1-1000000", 0));
         *VEC_ADD(&repeated.targets) = (struct job_ref){first, text_copy("1-1000000")};
-        *VEC_ADD(&distinct.targets) = (struct job_ref){id, text_copy("1-700000")};
+        *VEC_ADD(&distinct.targets) = (struct job_ref){id, text_copy("1000000-1700000")};
     }
     assert_int_equal(on_tasks(rig, REQUEST_CANCEL, first, "1,2-9999999"), ERR_TOO_LARGE);
     assert_int_equal(rig_ask(rig, &as_one, &repeated), ERR_TOO_LARGE);
     assert_tasks(rig, first, "waiting 1-1000000");
     assert_int_equal(rig_ask(rig, &as_one, &distinct), ERR_NONE);
+
+    struct request whole = request_about(REQUEST_RELEASE, 0);
+    assert_int_equal(on_tasks(rig, REQUEST_HOLD, first, "1-200"), ERR_NONE);
+    for (int i = 0; i < 30000; i++)
+        VEC_ADD(&whole.targets)->id = first;
+    assert_int_equal(rig_ask(rig, &as_one, &whole), ERR_TOO_LARGE);
+}
+
+static void few_or_many_waiting_tasks_are_cancelled_alike(void **state)
+{
+    struct rig *rig = *state;
+    assert_set(rig, CONFIG_SERVER, "", "scheduling", "false");
+    int64_t id = rig_submit(rig, array_of("2-4000:2", 0));
+    assert_int_equal(on_tasks(rig, REQUEST_CANCEL, id, "9-12"), ERR_NONE);
+    assert_tasks(rig, id, "waiting 2-8:2,14-4000:2");
+    assert_int_equal(on_tasks(rig, REQUEST_CANCEL, id, "1-1000"), ERR_NONE);
+    assert_tasks(rig, id, "waiting 1002-4000:2");
+    assert_int_equal(spans_size(&rig_job(rig, id)->array.cancelled), 500);
 }
 
 static void an_array_ends_with_its_worst_task(void **state)
@@ -276,6 +294,7 @@ int main(void)
         RIG_TEST(a_cap_holds_back_only_its_own_array),
         RIG_TEST(overlapping_cancels_end_each_live_task_once),
         RIG_TEST(a_request_names_few_more_indices_than_there_are_tasks),
+        RIG_TEST(few_or_many_waiting_tasks_are_cancelled_alike),
         RIG_TEST(an_array_ends_with_its_worst_task),
         RIG_TEST(each_kind_is_judged_alike_before_and_after_the_end),
         RIG_TEST(a_failure_cancels_the_chain_below_it_if_asked),
