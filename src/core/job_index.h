@@ -2,7 +2,7 @@
  * here wakes a job. A name is known by its 64-bit hash. */
 #pragma once
 
-#include "model/id_list.h"
+#include "base/id_list.h"
 #include "sched/cohort.h"
 
 struct job_index {

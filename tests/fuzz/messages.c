@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "cli/shared/pmi_hub.h"
 #include "model/codec.h"
 #include "model/pack.h"
-#include "model/pmi_hub.h"
 #include "mpi/pmi1.h"
 #include "mpi/pmi1_line.h"
 #include "targets.h"

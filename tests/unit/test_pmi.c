@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "../random.h"
-#include "model/pmi_hub.h"
+#include "cli/shared/pmi_hub.h"
 #include "mpi/pmi1.h"
 #include "mpi/pmi1_line.h"
 #include "unit.h"

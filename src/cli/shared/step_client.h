@@ -8,10 +8,10 @@
  *   step_client_free() */
 #pragma once
 
+#include "cli/shared/pmi_hub.h"
 #include "cli/shared/step_lines.h"
 #include "cli/shared/step_printer.h"
 #include "cli/shared/step_tie.h"
-#include "model/pmi_hub.h"
 #include "wire/stream.h"
 
 enum step_phase { STEP_ASKED, STEP_PLACED, STEP_OVER };

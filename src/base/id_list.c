@@ -1,4 +1,4 @@
-#include "model/id_list.h"
+#include "base/id_list.h"
 
 #include <string.h>
 

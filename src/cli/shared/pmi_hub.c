@@ -1,4 +1,4 @@
-#include "model/pmi_hub.h"
+#include "cli/shared/pmi_hub.h"
 
 #include <stdlib.h>
 
