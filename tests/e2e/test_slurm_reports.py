@@ -124,3 +124,22 @@ def test_yesterday_starts_at_midnight_when_the_clocks_change(node):
     zone = f"AAA{now.hour - 12}BBB,{day}/2,{(day + 100) % 365}/2"
     heading = lines(node, "sreport", "cluster", "utilization", env={"TZ": zone})[1]
     assert heading.split()[2].endswith("T00:00:00")
+
+
+def test_long_listings_keep_their_order_and_their_steps(node):
+    """Jobs are printed some hundreds at a time, and arrays arrive apart from the rest."""
+    first = finished(node, "srun true")
+    array = held(node, "--array=1-600")
+    last = held(node, "--nice=5")
+    urgent = held(node, "--nice=-5")
+    jobs = json.loads(node.out("squeue", "--json", "-r", "-t", "PD", "-S", "y"))["jobs"]
+    assert [job["job_id"] for job in jobs] == [urgent, *[array] * 600, last]
+    jobs = json.loads(node.out("sacct", "--json"))["jobs"]
+    assert [(job["job_id"], len(job["steps"])) for job in jobs] == [
+        (first, 2),
+        (array, 0),
+        (last, 0),
+        (urgent, 0),
+    ]
+    shown = [line.split()[0] for line in lines(node, "scontrol", "-o", "show", "job")]
+    assert shown == [f"JobId={job}" for job in (first, array, last, urgent)]

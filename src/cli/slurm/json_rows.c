@@ -64,17 +64,51 @@ json_t *json_row_list(row_text *text, const struct row *row, const char *separat
     return list;
 }
 
-/* A row at a time, since a whole queue as JSON would be many times the size of its listing. */
-void json_rows_print(const char *name, const struct json_member *members, const struct rows *rows)
+static void print_opening(const struct json_list *list)
 {
     printf("{\n\"meta\": {\"plugin\": {\"type\": \"openapi/%sv0.0.38\", \"name\": \"Berth %s\"}, "
            "\"Slurm\": {\"version\": {\"major\": 22, \"micro\": 8, \"minor\": 5}, "
            "\"release\": \"%s\"}},\n\"errors\": [],\n\"%s\": [",
-           members == accounted_job_members ? "db" : "", BERTH_VERSION, SLURM_RELEASE, name);
+           list->members == accounted_job_members ? "db" : "", BERTH_VERSION, SLURM_RELEASE,
+           list->name);
+}
+
+/* A row at a time, since a whole queue as JSON would be many times the size of its listing. */
+void json_list_add(struct json_list *list, const struct rows *rows)
+{
     VEC_EACH (row, rows) {
-        json_t *object = json_row(members, row);
-        puts(row == rows->items ? "" : ",");
-        json_print_nested(object, 0);
+        if (!list->is_open)
+            print_opening(list);
+        puts(list->is_open ? "," : "");
+        list->is_open = true;
+        json_print_nested(json_row(list->members, row), 0);
     }
+}
+
+void json_list_close(const struct json_list *list)
+{
+    if (!list->is_open)
+        print_opening(list);
     puts("]\n}");
+}
+
+void json_rows_print(const char *name, const struct json_member *members, const struct rows *rows)
+{
+    struct json_list list = {name, members};
+    json_list_add(&list, rows);
+    json_list_close(&list);
+}
+
+static void add_to_list(void *list, struct rows *rows)
+{
+    json_list_add(list, rows);
+}
+
+bool json_jobs_print(struct shelf *shelf, const struct reply *reply, struct error *err)
+{
+    struct json_list list = {"jobs", job_members};
+    bool ok = shelf_visit(shelf, reply, add_to_list, &list, err);
+    if (ok)
+        json_list_close(&list);
+    return ok;
 }

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "cli/slurm/field.h"
+#include "cli/slurm/shelf.h"
 #include "command/options.h"
 
 struct json_member {
@@ -28,6 +28,19 @@ json_t *json_row(const struct json_member *members, const struct row *row);
 json_t *json_row_list(row_text *text, const struct row *row, const char *separators);
 /* Prints the whole answer, with the rows under `name`. */
 void json_rows_print(const char *name, const struct json_member *members, const struct rows *rows);
+/* The same for a shelf of jobs. After a failure the answer is left open, so that none can parse it.
+ */
+bool json_jobs_print(struct shelf *shelf, const struct reply *reply, struct error *err);
+
+/* An answer that is printed in parts. */
+struct json_list {
+    const char *name;
+    const struct json_member *members;
+    bool is_open;
+};
+
+void json_list_add(struct json_list *list, const struct rows *rows);
+void json_list_close(const struct json_list *list);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name
 // clang-format off

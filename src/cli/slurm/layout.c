@@ -102,6 +102,14 @@ bool layout_has(const struct layout *layout, const char *name)
     return false;
 }
 
+bool layout_grows(const struct layout *layout)
+{
+    VEC_EACH (column, layout)
+        if (column->grows)
+            return true;
+    return false;
+}
+
 void layout_fit(struct layout *layout, const struct rows *rows)
 {
     struct buf value = {0};

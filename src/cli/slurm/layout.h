@@ -25,6 +25,7 @@ void layout_free(struct layout *layout);
 
 /* Whether a column shows the field of that name. */
 bool layout_has(const struct layout *layout, const char *name);
+bool layout_grows(const struct layout *layout);
 /* Sets the widths of the columns that grow. */
 void layout_fit(struct layout *layout, const struct rows *rows);
 void layout_print_titles(const struct layout *layout);

@@ -118,30 +118,38 @@ struct progress {
     struct sacct *sacct;
     struct jobs waiting;
     struct printout printout;
+    struct shelf shelf; /* in its place, for JSON */
+    struct json_list json;
     struct error error;
     int status;
 };
 
-static void add_rows(struct progress *progress, struct rows *rows)
+static void add_rows(void *state, struct rows *rows)
 {
+    struct progress *progress = state;
     const struct sacct *sacct = progress->sacct;
     struct run *runs = sacct->truncates ? truncate_runs(sacct, rows) : NULL;
     if (sacct->file)
         progress->status = sacct_files_print(sacct->file, !sacct->table.no_header, rows);
     else if (sacct->json)
-        json_rows_print("jobs", accounted_job_members, rows);
+        json_list_add(&progress->json, rows);
     else
         printout_add(&progress->printout, rows);
     free(runs);
+}
+
+static bool needs_steps(const struct progress *progress)
+{
+    return !progress->sacct->no_steps || layout_has(progress->printout.layout, "DerivedExitCode");
 }
 
 static void add_jobs(struct progress *progress, const struct jobs *jobs, const struct reply *reply)
 {
     struct sacct *sacct = progress->sacct;
     struct rows rows = {0};
-    bool needs_steps = !sacct->no_steps || layout_has(progress->printout.layout, "DerivedExitCode");
     if (!progress->error.code &&
-        (!needs_steps || step_listing_fetch(&sacct->steps, jobs, true, &progress->error))) {
+        (!needs_steps(progress) ||
+         step_listing_fetch(&sacct->steps, jobs, true, &progress->error))) {
         VEC_EACH (job, jobs)
             add_job(sacct, job_row(reply, job), &rows);
         add_rows(progress, &rows);
@@ -167,12 +175,46 @@ static void take_job(void *state, const struct job *job, const struct reply *rep
         add_waiting(progress, reply);
 }
 
+static void shelve_job(void *state, const struct job *job, const struct reply *reply)
+{
+    struct progress *progress = state;
+    struct rows rows = {0};
+    add_job(progress->sacct, job_row(reply, job), &rows);
+    shelf_add(&progress->shelf, &rows);
+    VEC_FREE(&rows);
+}
+
+static int list_json(struct sacct *sacct, const struct layout *layout)
+{
+    struct progress progress = {sacct, .printout.layout = layout,
+                                .json = {"jobs", accounted_job_members}};
+    struct selection selection = sacct->selection;
+    struct rows rows = {0};
+    struct reply reply;
+    selection.take = shelve_job;
+    selection.taker = &progress;
+    progress.shelf.with_steps = needs_steps(&progress);
+    ranking_start(&progress.shelf.ranking, &squeue_fields, "arrayjobid");
+    bool ok = selection_fetch(&selection, sacct->start, &reply);
+    VEC_EACH (job, &reply.jobs)
+        add_job(sacct, job_row(&reply, job), &rows);
+    shelf_add_lasting(&progress.shelf, &rows);
+    VEC_FREE(&rows);
+    if (ok && shelf_visit(&progress.shelf, &reply, add_rows, &progress, &reply.error))
+        json_list_close(&progress.json);
+    else
+        progress.status = complain_of_refusal("sacct: error: ", &reply.error);
+    shelf_free(&progress.shelf);
+    reply_free(&reply);
+    return progress.status;
+}
+
 static int list(struct sacct *sacct, const struct layout *layout)
 {
     struct progress progress = {sacct, .printout.layout = layout};
     struct selection selection = sacct->selection;
     struct reply reply;
-    bool is_table = !sacct->file && !sacct->json;
+    bool is_table = !sacct->file;
     selection.take = is_table ? take_job : NULL;
     selection.taker = &progress;
     ranking_start(&progress.printout.ranking, &squeue_fields, "arrayjobid");
@@ -205,7 +247,7 @@ int sacct_main(int argc, char **argv)
         status = sacct_table_lay_out(&sacct.table, *usual ? usual : USUAL_FIELDS, &layout);
     if (status == GO_ON) {
         settle_defaults(&sacct);
-        status = list(&sacct, &layout);
+        status = (sacct.json ? list_json : list)(&sacct, &layout);
     }
     layout_free(&layout);
     selection_free(&sacct.selection);

@@ -50,66 +50,86 @@ static int64_t exempt_time(const struct directory *site, const struct job *job)
     return seconds == UNSET ? site->cluster.settings.sched.preempt_exempt_time : seconds;
 }
 
-static int print_jobs(const struct scontrol *scontrol, const struct rows *rows)
+struct showing {
+    const struct scontrol *scontrol;
+    struct selection selection;
+    struct shelf shelf;
+    bool any_started;
+    struct directory site; /* read only if so */
+};
+
+static void print_rows(void *state, struct rows *rows)
 {
-    struct directory site = {0};
-    bool any_started = false;
-    VEC_EACH (row, rows)
-        any_started = any_started || row->run->started;
-    bool ok = !any_started || directory_read(&site, TOPIC_BIT(TOPIC_QOS), NULL);
-    for (size_t i = 0; ok && i < rows->count; i++) {
-        struct row row = rows->items[i];
-        const struct queue own = {.preempt_exempt_time = exempt_time(&site, row.job)};
-        row.queue = &own;
-        print_job(scontrol, &row);
+    const struct showing *showing = state;
+    VEC_EACH (row, rows) {
+        const struct queue own = {.preempt_exempt_time = exempt_time(&showing->site, row->job)};
+        struct row shown = *row;
+        shown.queue = &own;
+        print_job(showing->scontrol, &shown);
     }
-    int status = ok ? 0 : complain_of_refusal("slurm_load_jobs error: ", &site.cluster.error);
-    if (any_started)
-        directory_free(&site);
-    return status;
 }
 
-static int show_listed(const struct scontrol *scontrol, const struct selection *selection,
-                       struct reply *reply)
+static bool print_jobs(struct showing *showing, const struct reply *reply, struct error *err)
 {
-    struct step_listing steps = {0};
+    bool ok = !showing->any_started || directory_read(&showing->site, TOPIC_BIT(TOPIC_QOS), NULL);
+    if (!ok)
+        *err = showing->site.cluster.error;
+    ok = ok && shelf_visit(&showing->shelf, reply, print_rows, showing, err);
+    if (showing->any_started)
+        directory_free(&showing->site);
+    return ok;
+}
+
+static void shelve(struct showing *showing, struct row row,
+                   void (*add)(struct shelf *, const struct rows *))
+{
     struct rows rows = {0};
-    int status = 0;
-    if (!reply->error.code && (scontrol->style.details || scontrol->json))
-        step_listing_fetch(&steps, &reply->jobs, true, &reply->error);
-    VEC_EACH (job, &reply->jobs) {
-        struct row row = job_row(reply, job);
-        row.steps = step_listing_of(&steps, &row);
-        selection_add_rows(selection, row, false, &rows);
-    }
-    rows_sort(&rows, &squeue_fields, "A");
-    if (!reply->error.code && selection->jobs.count && !rows.count)
-        reply->error.code = ERR_UNKNOWN_JOB;
-    if (reply->error.code)
-        status = complain_of_refusal("slurm_load_jobs error: ", &reply->error);
-    else if (scontrol->json)
-        json_rows_print("jobs", job_members, &rows);
-    else
-        status = rows.count ? print_jobs(scontrol, &rows) : say_none(scontrol, "jobs");
+    selection_add_rows(&showing->selection, row, false, &rows);
+    showing->any_started = showing->any_started || (rows.count && row.run->started);
+    add(&showing->shelf, &rows);
     VEC_FREE(&rows);
-    step_listing_free(&steps);
-    return status;
+}
+
+static void take_job(void *showing, const struct job *job, const struct reply *reply)
+{
+    shelve(showing, job_row(reply, job), shelf_add);
+}
+
+static int show_shelved(struct showing *showing, struct reply *reply)
+{
+    const struct scontrol *scontrol = showing->scontrol;
+    bool is_empty = showing->shelf.ranking.count == 0;
+    if (!reply->error.code && showing->selection.jobs.count && is_empty)
+        reply->error.code = ERR_UNKNOWN_JOB;
+    if (!reply->error.code && is_empty && !scontrol->json)
+        return say_none(scontrol, "jobs");
+    bool ok = !reply->error.code &&
+              (scontrol->json ? json_jobs_print(&showing->shelf, reply, &reply->error)
+                              : print_jobs(showing, reply, &reply->error));
+    return ok ? 0 : complain_of_refusal("slurm_load_jobs error: ", &reply->error);
 }
 
 int show_jobs(const struct scontrol *scontrol, const char *name)
 {
     static const struct error unknown = {.code = ERR_UNKNOWN_JOB};
-    struct selection selection = {.with_estimates = true};
+    struct showing showing = {scontrol,
+                              {.with_estimates = true, .take = take_job, .taker = &showing},
+                              {.with_steps = scontrol->style.details || scontrol->json}};
+    struct selection *selection = &showing.selection;
     struct reply reply;
     struct error err;
-    if (name && !(job_names_parse(name, &selection.jobs, &err) && selection.jobs.count)) {
-        selection_free(&selection);
+    if (name && !(job_names_parse(name, &selection->jobs, &err) && selection->jobs.count)) {
+        selection_free(selection);
         return complain_of_refusal("slurm_load_jobs error: ", &unknown);
     }
-    selection_fetch(&selection, time(NULL) - MIN_JOB_AGE, &reply);
-    int status = show_listed(scontrol, &selection, &reply);
+    ranking_start(&showing.shelf.ranking, &squeue_fields, "A");
+    selection_fetch(selection, time(NULL) - MIN_JOB_AGE, &reply);
+    VEC_EACH (job, &reply.jobs)
+        shelve(&showing, job_row(&reply, job), shelf_add_lasting);
+    int status = show_shelved(&showing, &reply);
+    shelf_free(&showing.shelf);
     reply_free(&reply);
-    selection_free(&selection);
+    selection_free(selection);
     return status;
 }
 

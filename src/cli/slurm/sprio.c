@@ -21,6 +21,7 @@ struct sprio {
     struct selection selection;
     struct listing listing;
     bool long_form, normalised, weights;
+    struct printout printout;
 };
 
 /* A row with no job is that of the weights. */
@@ -39,6 +40,7 @@ static void show_id(const struct row *row, struct buf *out)
     }
 
 OF_JOB(int64_t, number, row->job->id, 0)
+OF_JOB(int64_t, family, job_family_number(row), 0)
 OF_JOB(int64_t, priority, job_priority(row), UNSET)
 OF_JOB(int64_t, account_points, row->job->factors.account, 1)
 OF_JOB(int64_t, share_points, row->job->factors.fair_share,
@@ -112,8 +114,10 @@ static const struct field fields[] = {
     {'p', "partitionnorm", "PARTITION", .absent = "0.0000000", .help = "the same"},
     {'T', "tres", "TRES", .help = "resources bring no points"},
     {'t', "tresnorm", "TRES", .help = "the same"},
+    {'#', .number = family}, /* only breaks ties */
 };
-static const struct field_table table = {fields, COUNT_OF(fields)};
+static const struct field_table table = {fields, COUNT_OF(fields) - 1};
+static const struct field_table sort_table = {fields, COUNT_OF(fields)};
 
 static bool add_jobs(void *names, const char *value, struct error *err)
 {
@@ -174,48 +178,75 @@ const struct manual sprio_manual = {
     .differences = differences,
 };
 
-static void find_rows(const struct sprio *sprio, const struct reply *reply, struct rows *rows)
+static void add_rows(const struct sprio *sprio, struct row row, struct rows *rows)
 {
-    if (sprio->weights)
-        VEC_ADD(rows)->reply = reply;
-    VEC_EACH (job, &reply->jobs) {
-        struct row row = job_row(reply, job);
-        if (row_status(&row) == STATUS_PENDING && job->eligible &&
-            selection_has(&sprio->selection, &row))
-            selection_add_rows(&sprio->selection, row, false, rows);
-    }
+    if (row_status(&row) == STATUS_PENDING && row.job->eligible &&
+        selection_has(&sprio->selection, &row))
+        selection_add_rows(&sprio->selection, row, false, rows);
 }
 
-static int print(const struct sprio *sprio, const struct reply *reply)
+static void take_job(void *state, const struct job *job, const struct reply *reply)
+{
+    struct sprio *sprio = state;
+    struct rows rows = {0};
+    add_rows(sprio, job_row(reply, job), &rows);
+    printout_add(&sprio->printout, &rows);
+    VEC_FREE(&rows);
+}
+
+/* The reply has the jobs that take_job() has not had. */
+static void print(struct sprio *sprio, const struct reply *reply, struct layout *layout,
+                  bool can_sort)
+{
+    struct rows rows = {0};
+    if (sprio->weights)
+        VEC_ADD(&rows)->reply = reply;
+    VEC_EACH (job, &reply->jobs)
+        add_rows(sprio, job_row(reply, job), &rows);
+    layout_fit(layout, &rows);
+    printout_add(&sprio->printout, &rows);
+    if (!sprio->printout.ends.count &&
+        (sprio->selection.jobs.count || sprio->selection.uids.count)) {
+        puts("Unable to find jobs matching user/id(s) specified");
+    } else if (can_sort) {
+        listing_print(&sprio->listing, layout, &(struct rows){0}, reply->now);
+        printout_print(&sprio->printout);
+    }
+    VEC_FREE(&rows);
+}
+
+static int list(struct sprio *sprio)
 {
     static const char *const formats[2][2] = {{USUAL_FORMAT, LONG_FORMAT},
                                               {NORMAL_FORMAT, LONG_NORMAL_FORMAT}};
     struct layout layout = {0};
-    struct rows rows = {0};
-    find_rows(sprio, reply, &rows);
+    struct reply reply;
+    char *keys = text_format("%s,#", text_or(sprio->listing.sort, "i"));
     listing_layout(&sprio->listing, &table,
                    formats[sprio->normalised && !sprio->weights][sprio->long_form], &layout);
-    bool ok = rows_sort(&rows, &table, text_or(sprio->listing.sort, "i"));
-    if (!rows.count && (sprio->selection.jobs.count || sprio->selection.uids.count))
-        puts("Unable to find jobs matching user/id(s) specified");
-    else if (ok)
-        listing_print(&sprio->listing, &layout, &rows, reply->now);
+    sprio->printout.layout = &layout;
+    sprio->selection.take = layout_grows(&layout) ? NULL : take_job;
+    sprio->selection.taker = sprio;
+    bool can_sort = ranking_start(&sprio->printout.ranking, &sort_table, keys);
+    int status = !can_sort;
+    if (sprio->weights ? client_list_cluster(false, &reply)
+                       : selection_fetch(&sprio->selection, UNSET, &reply))
+        print(sprio, &reply, &layout, can_sort);
+    else
+        status = complain_of_refusal("sprio: error: ", &reply.error);
+    reply_free(&reply);
+    printout_free(&sprio->printout);
     layout_free(&layout);
-    VEC_FREE(&rows);
-    return !ok;
+    free(keys);
+    return status;
 }
 
 int sprio_main(int argc, char **argv)
 {
     struct sprio sprio = {0};
-    struct reply reply;
     int status = program_start(&sprio_manual, argv, &sprio, NULL);
-    if (status == GO_ON) {
-        bool ok = sprio.weights ? client_list_cluster(false, &reply)
-                                : selection_fetch(&sprio.selection, UNSET, &reply);
-        status = ok ? print(&sprio, &reply) : complain_of_refusal("sprio: error: ", &reply.error);
-        reply_free(&reply);
-    }
+    if (status == GO_ON)
+        status = list(&sprio);
     selection_free(&sprio.selection);
     listing_free(&sprio.listing);
     return status;

@@ -27,6 +27,7 @@ struct squeue {
     bool steps;
     bool json;
     struct printout printout;
+    struct shelf shelf; /* in its place, for JSON */
     struct rows scratch;
 };
 
@@ -156,9 +157,9 @@ static bool needs_estimates(const struct squeue *squeue, const struct layout *la
     return squeue->json || strpbrk(sort_keys(squeue), letters);
 }
 
-static bool needs_steps(const struct squeue *squeue, const struct layout *layout)
+static bool needs_steps(const struct layout *layout)
 {
-    return squeue->json || layout_has(layout, "derivedec");
+    return layout_has(layout, "derivedec");
 }
 
 /* These letters' fields need nothing that a brief listing leaves out. */
@@ -174,10 +175,7 @@ static bool can_be_brief(const struct squeue *squeue, const struct layout *layou
 /* Whether a job's lines can be made without the other jobs. */
 static bool can_stream(const struct squeue *squeue, const struct layout *layout)
 {
-    VEC_EACH (column, layout)
-        if (column->grows)
-            return false;
-    return !needs_steps(squeue, layout);
+    return squeue->json || !(layout_grows(layout) || needs_steps(layout));
 }
 
 static void add_rows(const struct squeue *squeue, struct row row, struct rows *rows)
@@ -201,7 +199,10 @@ static void take_job(void *state, const struct job *job, const struct reply *rep
     squeue->scratch.count = 0;
     if (selection_has(&squeue->selection, &row))
         add_rows(squeue, row, &squeue->scratch);
-    printout_add(&squeue->printout, &squeue->scratch);
+    if (squeue->json)
+        shelf_add(&squeue->shelf, &squeue->scratch);
+    else
+        printout_add(&squeue->printout, &squeue->scratch);
 }
 
 /* The rest of the jobs, after those that take_job() has had. */
@@ -211,7 +212,8 @@ static int print_jobs(struct squeue *squeue, const struct reply *reply, struct l
     struct rows rows = {0};
     struct error err;
     int status = 0;
-    if (needs_steps(squeue, layout) && !step_listing_fetch(&steps, &reply->jobs, true, &err))
+    if (!squeue->json && needs_steps(layout) &&
+        !step_listing_fetch(&steps, &reply->jobs, true, &err))
         status = complain_of_refusal("slurm_get_job_steps error: ", &err);
     VEC_EACH (job, &reply->jobs) {
         struct row row = job_row(reply, job);
@@ -219,9 +221,10 @@ static int print_jobs(struct squeue *squeue, const struct reply *reply, struct l
         if (selection_has(&squeue->selection, &row))
             add_rows(squeue, row, &rows);
     }
-    if (status == 0 && squeue->json) {
-        rows_sort(&rows, &squeue_fields, sort_keys(squeue));
-        json_rows_print("jobs", job_members, &rows);
+    if (squeue->json) {
+        shelf_add_lasting(&squeue->shelf, &rows);
+        if (!json_jobs_print(&squeue->shelf, reply, &err))
+            status = complain_of_refusal("slurm_get_job_steps error: ", &err);
     } else if (status == 0) {
         layout_fit(layout, &rows);
         listing_print(&squeue->listing, layout, &(struct rows){0}, reply->now);
@@ -270,9 +273,12 @@ static int list_once(struct squeue *squeue, struct layout *layout)
 {
     char *keys = text_format("%s,F", sort_keys(squeue));
     squeue->printout = (struct printout){layout};
-    bool ok = ranking_start(&squeue->printout.ranking, &squeue_fields, keys);
+    squeue->shelf = (struct shelf){.with_steps = true};
+    struct ranking *ranking = squeue->json ? &squeue->shelf.ranking : &squeue->printout.ranking;
+    bool ok = ranking_start(ranking, &squeue_fields, keys);
     int status = ok ? fetch_and_print(squeue, layout) : 1;
     printout_free(&squeue->printout);
+    shelf_free(&squeue->shelf);
     VEC_FREE(&squeue->scratch);
     free(keys);
     return status;
