@@ -136,3 +136,34 @@ def test_an_update_keeps_the_counts_that_it_does_not_name(cluster):
     cluster.out("scontrol", "release", job)
     cluster.finish(job)
     assert (cluster.work / "counts").read_text() == "64 1\n"
+
+
+def variables_after(cluster, options, change, names):
+    script = "echo " + " ".join(f"$SLURM_{name}" for name in names.split())
+    job = wrap(cluster, script, "--hold", *options.split())
+    update(cluster, f"jobid={job}", change)
+    cluster.out("scontrol", "release", job)
+    return cluster.wait_file(f"slurm-{job}.out").strip()
+
+
+def test_an_update_of_counts_keeps_the_other_options(cluster):
+    update(cluster, "nodename=node[1-4]", "gres=gpu:a100:4")
+    for options, change, names, expected in [
+        ("-O -N1 -n64", "numnodes=2", "TASKS_PER_NODE OVERCOMMIT", "32(x2) 1"),
+        ("-O -n8 --ntasks-per-node=4", "numtasks=12", "JOB_CPUS_PER_NODE NTASKS", "1(x3) 12"),
+        ("-n2 --ntasks-per-core=1", "reqnodelist=node2", "NTASKS_PER_CORE NODELIST", "1 node2"),
+        ("-N2 -n4 --spread-job", "numtasks=6", "TASKS_PER_NODE", "3(x2)"),
+        ("--gres=gpu:1 --gpu-bind=closest", "gres=gpu:2", "GPU_BIND GPUS_ON_NODE", "closest 2"),
+        ("--gres=gpu:1 --ntasks-per-gpu=2", "gres=gpu:2", "NTASKS NTASKS_PER_GPU", "4 2"),
+        ("-n2 --gpus-per-task=1", "numtasks=3", "GPUS_PER_TASK GPUS_ON_NODE", "1 3"),
+        ("-n2 --gpus=a100:4", "numtasks=4", "GPUS NNODES GPUS_ON_NODE", "a100:4 1 4"),
+        ("--gpus=4", "numnodes=2", "GPUS NNODES GPUS_ON_NODE", "4 2 2"),
+        ("-N2 --gpus=a100:3", "numnodes=3", "GPUS NNODES GPUS_ON_NODE", "a100:3 3 1"),
+        ("--gpus=4", "gres=gpu:1", "GPUS GPUS_ON_NODE", "1"),
+    ]:
+        assert variables_after(cluster, options, change, names) == expected, options
+    job = held(cluster, "--gpus=4", "--gres=gpu:2")
+    assert refusal(cluster, "scontrol", "update", f"jobid={job}", "numnodes=3") == (
+        1,
+        "scontrol: error: the change does not agree with the job's GPUs",
+    )

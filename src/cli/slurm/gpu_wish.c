@@ -49,8 +49,9 @@ int64_t gres_gpus(const struct resources *list)
 {
     int64_t counts[2] = {0}; /* of any type, and of named ones */
     VEC_EACH (resource, list) {
-        int64_t count;
-        if (gpu_is_resource(resource->name) && number_parse(resource->text, &count))
+        int64_t count = resource->amount;
+        if (gpu_is_resource(resource->name) &&
+            (!resource->text || number_parse(resource->text, &count)))
             counts[!text_equal(resource->name, GPUS)] += MIN_OF(count, MOST_CHUNKS);
     }
     return MAX_OF(counts[0], counts[1]);
@@ -150,6 +151,23 @@ static void count_types(struct resources *list)
         ask_for_gpus(list, "", count);
 }
 
+/* Beside a total, GPUs from --gres are recorded too, to tell them from the total's share. */
+static bool apply_and_spell(const struct gpu_wish *wish, struct shape shape, struct job *job,
+                            struct error *err)
+{
+    struct gpu_count per_node = wish->per_node;
+    if (wish->total.count && !per_node.count)
+        per_node.count = gres_gpus(&job->demand.node_resources);
+    if (!apply_wish(wish, &shape, job, err))
+        return false;
+    count_types(&job->demand.node_resources);
+    count_types(&job->demand.chunks.items[0].resources);
+    spell(job, "gpus", &wish->total);
+    spell(job, "gpus-per-node", &per_node);
+    spell(job, "gpus-per-task", &wish->per_task);
+    return true;
+}
+
 bool gpu_wish_apply(const struct gpu_wish *wish, struct shape shape, struct job *job,
                     struct error *err)
 {
@@ -159,12 +177,49 @@ bool gpu_wish_apply(const struct gpu_wish *wish, struct shape shape, struct job 
     if (job->demand.cpus_per_gpu && shape.cpus_per_task)
         return FAIL(err, ERR_BAD_VALUE,
                     "--cpus-per-gpu is mutually exclusive with --cpus-per-task: keep one of them");
-    if (!apply_wish(wish, &shape, job, err))
-        return FAIL(err, ERR_BAD_VALUE, INVALID_GRES "\n%s", err->text);
-    count_types(&job->demand.node_resources);
-    count_types(&job->demand.chunks.items[0].resources);
-    spell(job, "gpus", &wish->total);
-    spell(job, "gpus-per-node", &wish->per_node);
-    spell(job, "gpus-per-task", &wish->per_task);
+    return apply_and_spell(wish, shape, job, err) ||
+           FAIL(err, ERR_BAD_VALUE, INVALID_GRES "\n%s", err->text);
+}
+
+static void read_spelt(const struct job *job, const char *spelling, struct gpu_count *gpus)
+{
+    struct error err;
+    if (!set_gpu_count(gpus, text_or(pairs_get(&job->spellings, spelling), ""), &err))
+        *gpus = (struct gpu_count){0};
+}
+
+static void remove_gpus(struct resources *list)
+{
+    for (size_t i = list->count; i-- > 0;)
+        if (gpu_is_resource(list->items[i].name))
+            resources_remove(list, list->items[i].name);
+}
+
+struct gpu_wish gpu_wish_take_back(struct job *job, bool has_new_gres)
+{
+    struct gpu_wish wish = {0};
+    read_spelt(job, "demand.gpus", &wish.total);
+    read_spelt(job, "demand.gpus-per-node", &wish.per_node);
+    read_spelt(job, "demand.gpus-per-task", &wish.per_task);
+    if (wish.total.count || wish.per_task.count)
+        remove_gpus(&job->demand.chunks.items[0].resources);
+    if (wish.total.count && !wish.per_node.count && !has_new_gres)
+        remove_gpus(&job->demand.node_resources);
+    if (wish.total.count)
+        job->demand.gpus = 0;
+    return wish;
+}
+
+bool gpu_wish_apply_again(const struct gpu_wish *wish, struct shape shape, int64_t uneven_share,
+                          struct job *job, struct error *err)
+{
+    struct resources *on_node = &job->demand.node_resources;
+    if (!apply_and_spell(wish, shape, job, err))
+        return false;
+    if (uneven_share && wish->total.count && job->demand.gpus) {
+        remove_gpus(on_node);
+        ask_for_gpus(on_node, wish->total.type, uneven_share);
+        count_types(on_node);
+    }
     return true;
 }

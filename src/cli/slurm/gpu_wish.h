@@ -31,5 +31,12 @@ bool check_gpu_bind(void *state, const char *value, struct error *err);
 /* In place of shape_apply(): the counts of GPUs may settle those of tasks and nodes. */
 bool gpu_wish_apply(const struct gpu_wish *wish, struct shape shape, struct job *job,
                     struct error *err);
-/* How many GPUs a list from set_gres() asks for. */
+/* For a change to a job's counts: reads the options from its record, and takes what they asked for
+ * out of its demand. */
+struct gpu_wish gpu_wish_take_back(struct job *job, bool has_new_gres);
+/* Then puts it back. If a total did not divide evenly, `uneven_share` is what each node had, since
+ * the server takes any other count to replace the total. Else it is 0. */
+bool gpu_wish_apply_again(const struct gpu_wish *wish, struct shape shape, int64_t uneven_share,
+                          struct job *job, struct error *err);
+/* How many GPUs a list asks for. */
 int64_t gres_gpus(const struct resources *list);

@@ -150,20 +150,12 @@ static bool count_thread_tasks(struct job_draft *draft, struct error *err)
     return true;
 }
 
-static int64_t nodes_for_tasks(const struct shape *shape)
-{
-    int64_t each = shape->tasks_per_node;
-    return each ? (shape->tasks + each - 1) / each : 0;
-}
-
 /* Given a range, a job takes as many nodes as are free. */
 static bool count_nodes(struct job_draft *draft, struct error *err)
 {
     struct shape *shape = &draft->shape;
-    if (draft->spread && shape->tasks && !shape->max_nodes && !draft->gpus.total.count) {
-        shape->min_nodes = 1;
-        shape->max_nodes = shape->tasks;
-    }
+    if (draft->spread && !draft->gpus.total.count)
+        shape_spread(shape);
     if (draft->spread && draft->gpus.total.count && !shape->max_nodes)
         draft_note_no_effect(draft, "--spread-job");
     if (!draft->fewest_nodes || shape->min_nodes == shape->max_nodes)
@@ -172,7 +164,7 @@ static bool count_nodes(struct job_draft *draft, struct error *err)
         draft_note_no_effect(draft, "--use-min-nodes");
     else
         shape->max_nodes =
-            MIN_OF(shape->max_nodes, MAX_OF(shape->min_nodes, nodes_for_tasks(shape)));
+            MIN_OF(shape->max_nodes, MAX_OF(shape->min_nodes, shape_nodes_for_tasks(shape)));
     return true;
 }
 
@@ -196,24 +188,6 @@ static bool simplify_constraint(struct job_draft *draft, struct error *err)
     return true;
 }
 
-/* One task's CPUs on each node. */
-static struct shape overcommitted(const struct shape *asked)
-{
-    int64_t tasks = asked->tasks ? asked->tasks : INT64_MAX;
-    return (struct shape){
-        .min_nodes = MIN_OF(asked->min_nodes ? asked->min_nodes : nodes_for_tasks(asked), tasks),
-        .max_nodes = MIN_OF(asked->min_nodes ? asked->max_nodes : nodes_for_tasks(asked), tasks),
-        .cpus_per_task = asked->cpus_per_task,
-    };
-}
-
-/* No node gets more than its share would be on the fewest that the job may have. */
-static void spread_evenly(struct demand *demand)
-{
-    if (!demand->per_node && demand->min_nodes > 1)
-        demand->per_node = (demand_chunks(demand) + demand->min_nodes - 1) / demand->min_nodes;
-}
-
 static void spell(struct job *job, const char *name, const char *value)
 {
     if (value)
@@ -235,8 +209,8 @@ static void spell_the_rest(struct job_draft *draft, int64_t threads)
         variable_set_count(&job->spellings, "demand.core-threads", threads);
     }
     if (draft->overcommit)
-        strings_give(&job->spellings, text_format("demand.overcommit=%" PRId64 ",%" PRId64,
-                                                  draft->shape.tasks, draft->shape.tasks_per_node));
+        shape_spell_overcommit(&draft->shape, job);
+    pairs_set(&job->spellings, SPELT_SPREAD, draft->spread ? "set" : NULL);
 }
 
 int job_draft_settle(struct job_draft *draft)
@@ -248,13 +222,13 @@ int job_draft_settle(struct job_draft *draft)
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         if (!steps[i](draft, &err))
             return complain("%s", err.text);
-    struct shape shape = draft->overcommit ? overcommitted(&draft->shape) : draft->shape;
+    struct shape shape = draft->overcommit ? shape_overcommitted(&draft->shape) : draft->shape;
     int64_t threads = job_draft_core_threads(draft, NULL);
     job_draft_widen(draft, &shape, threads);
     if (!gpu_wish_apply(&draft->gpus, shape, &draft->request.job, &err))
         return complain("%s", err.text);
     if (draft->spread)
-        spread_evenly(&draft->request.job.demand);
+        demand_spread_evenly(&draft->request.job.demand);
     spell_the_rest(draft, threads);
     return GO_ON;
 }

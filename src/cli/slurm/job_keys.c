@@ -237,10 +237,15 @@ const struct job_key *job_key_find(const char *word)
     return NULL;
 }
 
-bool job_key_reshapes(const struct job_key *key)
+unsigned job_key_names(const struct job_key *key)
 {
-    return key->offset == SHAPE || key->offset == JOB(demand.required_hosts) ||
-           key->offset == JOB(demand.node_resources);
+    if (key->offset == JOB(demand.node_resources))
+        return NAMED_GRES;
+    if (key->offset == JOB(demand.required_hosts) || key->apply == set_node_count)
+        return NAMED_NODES;
+    if (key->apply == set_cpus_per_task)
+        return NAMED_CPUS;
+    return key->offset == SHAPE ? NAMED_TASKS : 0;
 }
 
 void describe_job_keys(struct entries *entries)

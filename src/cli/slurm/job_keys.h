@@ -1,7 +1,7 @@
 /* The keys of scontrol update JobId=. */
 #pragma once
 
-#include "cli/slurm/shape.h"
+#include "cli/slurm/reshape.h"
 #include "cli/slurm/unkept.h"
 
 struct job_edit {
@@ -9,6 +9,7 @@ struct job_edit {
     struct shape shape;
     bool is_whole_array;
     bool is_reshaped; /* its demand must be made anew from `shape` */
+    unsigned named;   /* see enum named */
 };
 
 struct job_key {
@@ -22,7 +23,7 @@ struct job_key {
 
 /* The first that starts with the user's word, or NULL. */
 const struct job_key *job_key_find(const char *word);
-/* Whether it bears on the counts of nodes, tasks or GPUs. */
-bool job_key_reshapes(const struct job_key *key);
+/* Which of the counts of nodes, tasks, CPUs and GPUs it names, if any. */
+unsigned job_key_names(const struct job_key *key);
 
 extern const struct unkept unkept_job_keys[];

@@ -60,3 +60,41 @@ void shape_apply(const struct shape *shape, struct job *job)
     }
     respell(shape, job);
 }
+
+int64_t shape_nodes_for_tasks(const struct shape *shape)
+{
+    int64_t each = shape->tasks_per_node;
+    return each ? (shape->tasks + each - 1) / each : 0;
+}
+
+struct shape shape_overcommitted(const struct shape *asked)
+{
+    int64_t tasks = asked->tasks ? asked->tasks : INT64_MAX;
+    return (struct shape){
+        .min_nodes =
+            MIN_OF(asked->min_nodes ? asked->min_nodes : shape_nodes_for_tasks(asked), tasks),
+        .max_nodes =
+            MIN_OF(asked->min_nodes ? asked->max_nodes : shape_nodes_for_tasks(asked), tasks),
+        .cpus_per_task = asked->cpus_per_task,
+    };
+}
+
+void demand_spread_evenly(struct demand *demand)
+{
+    if (!demand->per_node && demand->min_nodes > 1)
+        demand->per_node = (demand_chunks(demand) + demand->min_nodes - 1) / demand->min_nodes;
+}
+
+void shape_spread(struct shape *shape)
+{
+    if (shape->tasks && !shape->max_nodes) {
+        shape->min_nodes = 1;
+        shape->max_nodes = shape->tasks;
+    }
+}
+
+void shape_spell_overcommit(const struct shape *asked, struct job *job)
+{
+    strings_give(&job->spellings, text_format(SPELT_OVERCOMMIT "=%" PRId64 ",%" PRId64,
+                                              asked->tasks, asked->tasks_per_node));
+}

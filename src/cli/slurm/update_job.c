@@ -52,9 +52,10 @@ static int edit(struct job_edit *draft, const struct assignment *change, struct 
         const char *cause = strchr(err.text, '\n');
         return complain_of_value(change, cause ? cause + 1 : err.text);
     }
-    /* A shape leaves out what options such as --overcommit say. PBS's select names everything. */
+    draft->named |= job_key_names(key);
+    /* PBS's select names everything. */
     if (text_equal(key->attribute, "demand"))
-        draft->is_reshaped |= job_key_reshapes(key) || draft->job.dialect != DIALECT_SLURM;
+        draft->is_reshaped |= draft->named || draft->job.dialect != DIALECT_SLURM;
     add_once(changed, key->attribute);
     if (key->also)
         add_once(changed, key->also);
@@ -66,14 +67,17 @@ static int edit(struct job_edit *draft, const struct assignment *change, struct 
 /* Fills a request that has its target from a job, which it takes over. */
 static int make_request(struct job *job, const struct assignments *changes, struct request *request)
 {
-    struct job_edit draft = {*job, shape_of(job),
+    struct job_edit draft = {*job, shape_as_asked(job),
                              job_is_array(job) && !request->targets.items->tasks};
+    int64_t gpus_before = gres_gpus(&job->demand.node_resources);
+    struct error err;
     int status = GO_ON;
     object_init(&job_schema, job);
     for (size_t i = 0; status == GO_ON && i < changes->count; i++)
         status = edit(&draft, &changes->items[i], &request->changed);
-    if (status == GO_ON && draft.is_reshaped)
-        shape_apply(&draft.shape, &draft.job);
+    if (status == GO_ON && draft.is_reshaped &&
+        !reshape(&draft.job, draft.shape, draft.named, gpus_before, &err))
+        status = complain("the change does not agree with the job's GPUs\n%s", err.text);
     if (strings_contain(&request->changed, "demand"))
         add_once(&request->changed, "spellings");
     request->job = draft.job;
