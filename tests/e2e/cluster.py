@@ -131,6 +131,16 @@ class Cluster:
             lambda: path.exists() and (text := path.read_text()).endswith("\n") and text, name
         )
 
+    def wait_lines(self, name, count):
+        """The lines of a file in `work`, once it has that many."""
+        path = self.work / name
+
+        def text():
+            return path.read_text() if path.exists() else ""
+
+        wait_until(lambda: text().count("\n") >= count, f"{count} lines in {name}")
+        return text().splitlines()
+
     def server_pid(self):
         return int((self.home / "server.pid").read_text())
 

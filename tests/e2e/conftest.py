@@ -5,6 +5,7 @@ import os
 import pwd
 import shutil
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,19 @@ def open_folder(prefix):
     path = Path(tempfile.mkdtemp(prefix=prefix))
     path.chmod(0o1777)
     return path
+
+
+@contextmanager
+def temporary_cluster(programs):
+    """One that has not been started. Afterwards it must stop cleanly, and its folder goes."""
+    cluster = Cluster(open_folder("berth-test."), programs)
+    try:
+        yield cluster
+    finally:
+        try:
+            cluster.close()
+        finally:
+            shutil.rmtree(cluster.root, ignore_errors=True)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -45,12 +59,8 @@ def programs():
 @pytest.fixture
 def stopped(programs):
     """A cluster that has not been started."""
-    cluster = Cluster(open_folder("berth-test."), programs)
-    try:
+    with temporary_cluster(programs) as cluster:
         yield cluster
-        cluster.close()
-    finally:
-        shutil.rmtree(cluster.root, ignore_errors=True)
 
 
 @pytest.fixture
@@ -64,6 +74,13 @@ def cluster(stopped):
 def node(stopped):
     """node1 alone, with 4 CPUs and 8 GB."""
     stopped.up("--cpus", 4, "--mem", "8gb")
+    return stopped
+
+
+@pytest.fixture
+def core(stopped):
+    """node1 alone, with 1 CPU."""
+    stopped.up("--cpus", 1, "--mem", "8gb")
     return stopped
 
 

@@ -3,8 +3,6 @@
 import json
 import textwrap
 
-from cluster import wait_until
-
 PREAMBLE = """import os, time, pbs
 e = pbs.event()
 def note(*words):
@@ -26,10 +24,8 @@ def add_hook(cluster, name, events, body, settings=""):
 
 def notes(cluster, count=0):
     """The lines that hooks have noted, once there are that many."""
-    path = cluster.work / "notes"
-    path.touch()
-    wait_until(lambda: path.read_text().count("\n") >= count, f"{count} notes")
-    return path.read_text().splitlines()
+    (cluster.work / "notes").touch()
+    return cluster.wait_lines("notes", count)
 
 
 def shown(cluster, number):

@@ -1,26 +1,19 @@
 """What the tests of the commands that start steps share."""
 
 import shutil
-import tempfile
-from pathlib import Path
 
 import pytest
-from cluster import Cluster, wait_until
+from cluster import wait_until
+from conftest import temporary_cluster
 
 NODE = ["printenv", "SLURMD_NODENAME"]
 
 
 @pytest.fixture(scope="module")
 def module_cluster(programs):
-    root = Path(tempfile.mkdtemp(prefix="berth-test."))
-    root.chmod(0o1777)
-    cluster = Cluster(root, programs)
-    try:
+    with temporary_cluster(programs) as cluster:
         cluster.up("--nodes", 4, "--cpus", 4, "--mem", "8gb")
         yield cluster
-    finally:
-        cluster.close()
-        shutil.rmtree(root, ignore_errors=True)
 
 
 @pytest.fixture(name="site")

@@ -34,12 +34,6 @@ def pair(stopped):
     return stopped
 
 
-@pytest.fixture
-def core(stopped):
-    stopped.up("--cpus", 1, "--mem", "8gb")
-    return stopped
-
-
 def add_hook(cluster, events, text, *settings, name="site"):
     names = ",".join(word if "_" in word else f"execjob_{word}" for word in events.split())
     (cluster.work / "hook.py").write_text(PRELUDE.format(work=cluster.work) + text + "\n")
@@ -48,10 +42,8 @@ def add_hook(cluster, events, text, *settings, name="site"):
 
 
 def trace(cluster, count=0):
-    path = cluster.work / "trace"
-    path.touch()
-    wait_until(lambda: path.read_text().count("\n") >= count, f"{count} lines from hooks")
-    return path.read_text().splitlines()
+    (cluster.work / "trace").touch()
+    return cluster.wait_lines("trace", count)
 
 
 def events_on(cluster, node):

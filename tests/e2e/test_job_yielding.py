@@ -36,12 +36,6 @@ def urgent(cluster, script=GATE):
     return cluster.sbatch(script, "-p", "urgent")
 
 
-def lines(cluster, name, count):
-    path = cluster.work / name
-    wait_until(lambda: path.exists() and path.read_text().count("\n") >= count, name)
-    return path.read_text().splitlines()
-
-
 def cpu_ms(pids):
     tasks = [task for pid in pids for task in Path(f"/proc/{pid}/task").iterdir()]
     return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e6
@@ -68,12 +62,6 @@ def cpu_settings(pids):
     return found
 
 
-@pytest.fixture
-def core(stopped):
-    stopped.up("--cpus", 1, "--mem", "8gb")
-    return stopped
-
-
 @pytest.fixture(params=["cgroup", "SCHED_IDLE"])
 def lowerer(request, stopped):
     """One core, on a node that lowers in the given way."""
@@ -91,10 +79,10 @@ def lowerer(request, stopped):
 def test_a_lowered_swarm_gives_up_the_core_and_is_restored(lowerer):
     configure(lowerer, "L")
     lowerer.sbatch(SWARM)
-    victim = lines(lowerer, "victim", 2)
+    victim = lowerer.wait_lines("victim", 2)
     before = cpu_settings(victim)
     urgent(lowerer, SPIN)
-    assert share_of(lines(lowerer, "urgent", 1), victim) >= 0.95
+    assert share_of(lowerer.wait_lines("urgent", 1), victim) >= 0.95
     (lowerer.work / "go").touch()
     wait_until(lambda: cpu_settings(victim) == before, "the victim to be restored")
 
@@ -103,14 +91,14 @@ def test_sharing_gives_each_job_half(core):
     need(core, "cpu_weight")
     configure(core, "H")
     core.sbatch(SWARM)
-    victim = lines(core, "victim", 2)
+    victim = core.wait_lines("victim", 2)
     urgent(core, SPIN)
-    assert 0.4 < share_of(lines(core, "urgent", 1), victim) < 0.6
+    assert 0.4 < share_of(core.wait_lines("urgent", 1), victim) < 0.6
 
 
 def test_suspension_stops_every_process(any_node):
     victim = any_node.sbatch(SWARM)
-    pids = lines(any_node, "victim", 2)
+    pids = any_node.wait_lines("victim", 2)
     any_node.out("scontrol", "suspend", victim)
     wait_until(lambda: (before := cpu_ms(pids)) and any_node.status() and cpu_ms(pids) == before)
     before = cpu_ms(pids)
@@ -142,7 +130,7 @@ def test_a_suspended_job_hears_its_term(any_node):
 
 def test_a_suspended_job_whose_shepherd_is_killed_leaves_nothing(any_node):
     number = any_node.sbatch(SWARM, "--no-requeue")
-    pids = [int(pid) for pid in lines(any_node, "victim", 2)]
+    pids = [int(pid) for pid in any_node.wait_lines("victim", 2)]
     any_node.out("scontrol", "suspend", number)
     any_node.kill(parent_of(wait_until(lambda: any_node.job(number)["run"].get("pid"))))
     assert ending(any_node, number)[0] == "node_failed"
@@ -160,7 +148,7 @@ def test_the_notice_comes_before_the_signal_which_spares_other_processes(core):
     child, notice = core.wait_file("began").split()
     assert not Path(notice).exists()
     other = urgent(core)
-    assert lines(core, "heard", 4) == [
+    assert core.wait_lines("heard", 4) == [
         "cause=preemption",
         "method=share",
         f"job={other}",
@@ -178,7 +166,7 @@ def test_a_requeued_job_is_warned_and_knows_its_restart_count(core):
     core.sbatch(script, "--signal=B:USR1", "-o", "out", "--open-mode=append")
     core.wait_file("runs")
     urgent(core, "true")
-    assert lines(core, "runs", 2) == ["0", "1"]
+    assert core.wait_lines("runs", 2) == ["0", "1"]
     assert core.wait_file("heard") == "requeue 1\n"
     assert "DUE TO PREEMPTION ***" in (core.work / "out").read_text()
 
@@ -217,7 +205,7 @@ def test_an_action_saves_a_job_as_its_owner_and_restarts_it(core, users):
     first = core.wait_file("runs").strip()
     urgent(core, "true")
     uid = pwd.getpwnam(users[0]).pw_uid
-    assert lines(core, "runs", 2)[1].split()[1:] == [str(uid), str(number), first]
+    assert core.wait_lines("runs", 2)[1].split()[1:] == [str(uid), str(number), first]
     (core.work / "end").touch()
     assert ending(core, number) == ("completed", 0, 0)
     assert not saved_states(core)
@@ -227,9 +215,9 @@ def test_a_failed_action_says_why_and_spoils_no_earlier_state(core):
     set_action(core, 'echo $BERTH_RESTART_COUNT >state; [ -z "$BERTH_RESTART_DIR" ] || ! echo full')
     number = core.sbatch(f'echo "$(cat $BERTH_RESTART_DIR/state)" >>runs; {IDLE}')
     for runs in 1, 2:
-        lines(core, "runs", runs)
+        core.wait_lines("runs", runs)
         urgent(core, "true")
-    assert lines(core, "runs", 3) == ["", "0", "0"]
+    assert core.wait_lines("runs", 3) == ["", "0", "0"]
     assert any("full; " in str(item) for item in core.job(number)["incidents"])
 
 
@@ -240,9 +228,9 @@ def test_a_job_that_exits_after_saving_itself_goes_on_from_there(core):
         echo $((count)) >>runs; {IDLE}"""
     core.sbatch(script)
     for runs in 1, 2:
-        lines(core, "runs", runs)
+        core.wait_lines("runs", runs)
         urgent(core, "true")
-    assert lines(core, "runs", 3) == ["0", "7", "14"]
+    assert core.wait_lines("runs", 3) == ["0", "7", "14"]
 
 
 def test_the_state_of_a_job_that_is_deleted_while_it_waits_is_removed(core):

@@ -4,11 +4,10 @@ obstacle, and with full ones, where jobs of an account outside the limit take ev
 Those outside jobs have the lowest priority and may be preempted too, but relieve no limit."""
 
 import json
-import shutil
 
 import pytest
 from cluster import Cluster, wait_until
-from conftest import open_folder
+from conftest import temporary_cluster
 
 CPUS = 8
 TREE = """
@@ -31,17 +30,13 @@ LEAVES = "outside", "other", "p1", "p2"
 
 @pytest.fixture(scope="module")
 def site(programs):
-    cluster = Cluster(open_folder("berth-test."), programs)
-    try:
+    with temporary_cluster(programs) as cluster:
         cluster.up("--nodes", 2, "--cpus", CPUS // 2, "--mem", "8gb")
         (cluster.work / "tree").write_text(TREE)
         cluster.out("sacctmgr", "-i", "load", "tree")
         me = cluster.out("id", "-un").strip()
         cluster.out("sacctmgr", "-i", "add", "user", me, f"account={','.join(LEAVES)}")
         yield cluster
-        cluster.close()
-    finally:
-        shutil.rmtree(cluster.root, ignore_errors=True)
 
 
 class Scene:

@@ -5,23 +5,19 @@ import os
 import shutil
 
 import pytest
-from cluster import Cluster, wait_until
-from conftest import open_folder
+from cluster import wait_until
+from conftest import temporary_cluster
 from jobs import GATE
 from test_pbs_qsub import record
 
 
 @pytest.fixture(scope="module")
 def site(programs):
-    cluster = Cluster(open_folder("berth-test."), programs)
-    try:
+    with temporary_cluster(programs) as cluster:
         cluster.up("--nodes", 3, "--cpus", 2, "--mem", "8gb")
         cluster.qmgr("create resource ngpus type=long,flag=nh")
         cluster.qmgr("set node node3 properties=ssd,resources_available.ngpus=2")
         yield cluster
-        cluster.close()
-    finally:
-        shutil.rmtree(cluster.root, ignore_errors=True)
 
 
 @pytest.fixture

@@ -6,8 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from cluster import Cluster
-from conftest import open_folder
+from conftest import temporary_cluster
 
 PAGE = 4096
 
@@ -15,8 +14,7 @@ PAGE = 4096
 @pytest.fixture(scope="module")
 def crashed(programs):
     """A home whose server was killed. Jobs 1 and 2 are in its database, and 3 only in the log."""
-    cluster = Cluster(open_folder("berth-test."), programs)
-    try:
+    with temporary_cluster(programs) as cluster:
         cluster.up()
         cluster.out("scancel", cluster.sbatch(":", "--hold", "-J", "name-in-history"))
         cluster.sbatch("echo own-script", "--hold", "-J", "name-in-queue")
@@ -25,9 +23,6 @@ def crashed(programs):
         cluster.sbatch(":", "--hold", "-J", "name-in-log")
         cluster.kill(cluster.server_pid(), cluster.agent_pid("node1"))
         yield cluster.home
-    finally:
-        cluster.close()
-        shutil.rmtree(cluster.root)
 
 
 @pytest.fixture
