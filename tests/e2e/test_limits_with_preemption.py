@@ -6,7 +6,7 @@ Those outside jobs have the lowest priority and may be preempted too, but reliev
 import json
 
 import pytest
-from cluster import Cluster, wait_until
+from cluster import wait_until
 from conftest import temporary_cluster
 
 CPUS = 8

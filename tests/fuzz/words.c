@@ -95,9 +95,8 @@ static void read_job_key(const struct assignment *change, struct error *err)
     draft.job.state = JOB_RUNNING;
     draft.job.walltime = 600;
     draft.shape = shape_of(&draft.job);
-    if (key && key->apply((char *)&draft + key->offset, change->value, err) &&
-        job_key_reshapes(key))
-        shape_apply(&draft.shape, &draft.job);
+    if (key && key->apply((char *)&draft + key->offset, change->value, err) && job_key_names(key))
+        reshape(&draft.job, draft.shape, job_key_names(key), 0, err);
     object_free(&job_schema, &draft.job);
 }
 
