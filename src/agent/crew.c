@@ -21,6 +21,8 @@ static void tell_usher(const struct shepherd *self, const struct crew_step *step
                        struct usher_wish wish)
 {
     wish.kill_delay = self->steering.kill_delay;
+    if (restraint_withholds(&self->yield.restraint, wish.signal))
+        wish.signal = 0;
     if (step->pid)
         channel_send(step->channel, &usher_wish_schema, &wish);
 }

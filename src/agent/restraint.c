@@ -114,7 +114,9 @@ static void suspend(struct restraint *restraint, struct family family, bool on)
     if (restraint->suspended == on)
         return;
     restraint->suspended = on;
-    if (enclosure_freeze(restraint->cgroups, on))
+    bool has_freezer = enclosure_freeze(restraint->cgroups, on);
+    restraint->stopped = on && !has_freezer;
+    if (has_freezer)
         return;
     if (on)
         family_stop(family);
@@ -144,6 +146,11 @@ void restraint_renew(struct restraint *restraint, struct family family)
 
 void restraint_stop_again(const struct restraint *restraint, struct family family)
 {
-    if (restraint->suspended && !enclosure_freeze(restraint->cgroups, true))
+    if (restraint->stopped)
         family_stop(family);
+}
+
+bool restraint_withholds(const struct restraint *restraint, int64_t signal)
+{
+    return restraint->stopped && signal == SIGCONT;
 }

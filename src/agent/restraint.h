@@ -15,6 +15,7 @@ struct restraint {
     bool can_lower;
     bool lowered;
     bool suspended;
+    bool stopped;   /* it is suspended by STOP */
     bool unsettled; /* it is kept process by process, and needs restraint_renew() now and then */
 };
 
@@ -26,5 +27,7 @@ bool restraint_can_restore_threads(void);
 bool restraint_set(struct restraint *restraint, struct family family, enum method method,
                    struct error *err);
 void restraint_renew(struct restraint *restraint, struct family family);
-/* After a user's CONT, which would undo a suspension by signals. */
+/* For processes that began after the suspension. */
 void restraint_stop_again(const struct restraint *restraint, struct family family);
+/* A user's CONT would undo a suspension by STOP. The job gets one anyway when it resumes. */
+bool restraint_withholds(const struct restraint *restraint, int64_t signal);

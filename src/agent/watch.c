@@ -93,14 +93,14 @@ void watch_signal(const struct shepherd *self, struct job_signal signal)
 {
     if (!self->has_children || !signal.number || (!self->running && !watch_holds_only(self)))
         return;
+    if (restraint_withholds(&self->yield.restraint, signal.number))
+        return;
     if (signal.scope == SIGNAL_ALL)
         family_signal(watch_family(self), (int)signal.number);
     else if (signal.scope == SIGNAL_STEPS)
         crew_signal(self, signal.number);
     else if (self->running)
         kill(self->launch.pid, (int)signal.number);
-    if (signal.number == SIGCONT && !stopping_has_begun(&self->stop))
-        restraint_stop_again(&self->yield.restraint, watch_family(self));
 }
 
 bool watch_is_at_work(const struct shepherd *self)

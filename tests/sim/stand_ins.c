@@ -184,6 +184,7 @@ void private_close(const struct record *record, struct private_mounts *mounts) {
 bool private_open(const struct site *site, const struct record *record, struct private_mounts *mounts, struct error *err) { return true; }
 void restraint_renew(struct restraint *restraint, struct family family) {}
 void restraint_stop_again(const struct restraint *restraint, struct family family) {}
+bool restraint_withholds(const struct restraint *restraint, int64_t signal) { return false; }
 void spare_cgroups_give(const struct cgroups *part) {}
 void spare_cgroups_remove(void) {}
 void spare_cgroups_take(const struct cgroups *part) {}
