@@ -41,7 +41,7 @@ static char *hash_of(const void *bytes, size_t size)
 
 static char *take_hash(unsigned char *encoding, int size)
 {
-    char *hash = hash_of(encoding, (size_t)MAX_OF(size, 0));
+    char *hash = size > 0 ? hash_of(encoding, (size_t)size) : NULL;
     OPENSSL_free(encoding);
     return hash;
 }
@@ -53,6 +53,13 @@ static char *take_text(BIO *memory)
     char *text = mem_copy(bytes, (size_t)size);
     BIO_free(memory);
     return text;
+}
+
+static BIO *open_text(const char *text)
+{
+    BIO *memory = BIO_new_mem_buf(text_or(text, ""), -1);
+    must(memory);
+    return memory;
 }
 
 void keypair_free(struct keypair *pair)
@@ -76,18 +83,34 @@ char *key_to_text(const EVP_PKEY *key)
     return take_text(memory);
 }
 
-/* The empty pass phrase keeps OpenSSL from asking the terminal for one. A key of another kind could
- * not shake hands, and some cannot sign with SHA-256 at all. */
+/* A key of another kind could not shake hands, and some cannot sign with SHA-256 at all. */
+static bool is_of_our_kind(const EVP_PKEY *key)
+{
+    char curve[sizeof SN_X9_62_prime256v1];
+    return key && EVP_PKEY_get_group_name(key, curve, sizeof curve, NULL) &&
+           text_equal(curve, SN_X9_62_prime256v1);
+}
+
+/* Reading does not check this, and X509_check_private_key() looks only at the public half. */
+static bool halves_agree(EVP_PKEY *key)
+{
+    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_pkey(NULL, key, NULL);
+    must(context);
+    bool agree = EVP_PKEY_pairwise_check(context) == 1;
+    EVP_PKEY_CTX_free(context);
+    return agree;
+}
+
+/* The empty pass phrase keeps OpenSSL from asking the terminal for one. */
 EVP_PKEY *key_from_text(const char *text)
 {
-    BIO *memory = BIO_new_mem_buf(text_or(text, ""), -1);
+    BIO *memory = open_text(text);
     EVP_PKEY *key = PEM_read_bio_PrivateKey(memory, NULL, NULL, (char *)"");
-    char curve[sizeof SN_X9_62_prime256v1];
     BIO_free(memory);
-    if (key && EVP_PKEY_get_group_name(key, curve, sizeof curve, NULL) &&
-        text_equal(curve, SN_X9_62_prime256v1))
+    if (is_of_our_kind(key) && halves_agree(key))
         return key;
     EVP_PKEY_free(key);
+    ERR_clear_error();
     return NULL;
 }
 
@@ -143,12 +166,23 @@ char *certificate_to_text(const X509 *certificate)
     return take_text(memory);
 }
 
+/* OpenSSL reads a certificate even if it cannot read the key in it. */
 X509 *certificate_from_text(const char *text)
 {
-    BIO *memory = BIO_new_mem_buf(text_or(text, ""), -1);
+    BIO *memory = open_text(text);
     X509 *certificate = PEM_read_bio_X509(memory, NULL, NULL, (char *)"");
     BIO_free(memory);
-    return certificate;
+    if (certificate && is_of_our_kind(X509_get0_pubkey(certificate)))
+        return certificate;
+    X509_free(certificate);
+    ERR_clear_error();
+    return NULL;
+}
+
+bool authority_is_whole(const struct keypair *authority)
+{
+    return authority->key && authority->certificate &&
+           X509_verify(authority->certificate, authority->key) == 1;
 }
 
 char *certificate_hash(const X509 *certificate)

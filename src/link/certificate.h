@@ -21,8 +21,10 @@ void keypair_free(struct keypair *pair);
 
 EVP_PKEY *key_new(void);
 char *key_to_text(const EVP_PKEY *key);
-/* This and certificate_from_text() give NULL for text that is not PEM of their kind. */
+/* This and certificate_from_text() give NULL for text that is not PEM of their kind, or whose key
+ * is of no use. */
 EVP_PKEY *key_from_text(const char *text);
+/* This and certificate_hash() give NULL for what cannot be encoded. */
 char *key_hash(const EVP_PKEY *key);
 
 /* With no `issuer`, the key signs for itself. */
@@ -31,6 +33,8 @@ X509 *certificate_issue(enum certificate_use use, const char *name, EVP_PKEY *ke
 char *certificate_to_text(const X509 *certificate);
 X509 *certificate_from_text(const char *text);
 char *certificate_hash(const X509 *certificate);
+/* Whether it has both parts, and the key has signed the certificate as it stands. */
+bool authority_is_whole(const struct keypair *authority);
 
 /* Whether the authority signed it for that use. Its dates are not looked at. */
 bool certificate_check(X509 *certificate, X509 *authority, enum certificate_use use);

@@ -162,6 +162,8 @@ static void welcome_standby(struct host *host)
 
 static void hear_greeting(struct host *host, const struct greeting *greeting)
 {
+    static const struct error bad_key = {
+        ERR_DENIED, .text = "its key is of no use: remove its key.pem, and join with a token"};
     X509 *authority = network_of(host)->authority.certificate;
     X509 *shown = tls_peer(host->peer->link->tls);
     struct trust_request *claim = &host->claim;
@@ -173,7 +175,9 @@ static void hear_greeting(struct host *host, const struct greeting *greeting)
     claim->certified = certificate_check(shown, authority, CERTIFY_HOST) &&
                        certificate_names(shown, claim->credential.name) &&
                        daemon_now() < claim->credential.expires;
-    if (certificate_check(shown, authority, CERTIFY_SERVER)) {
+    if (!claim->credential.key) {
+        refuse(host, &bad_key);
+    } else if (certificate_check(shown, authority, CERTIFY_SERVER)) {
         welcome_standby(host);
     } else {
         consider(host);

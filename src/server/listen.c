@@ -145,8 +145,7 @@ static void take_authority(struct network *network, const struct authority *stor
 {
     struct keypair authority = {key_from_text(stored->key),
                                 certificate_from_text(stored->certificate)};
-    char *pin =
-        authority.key && authority.certificate ? certificate_hash(authority.certificate) : NULL;
+    char *pin = authority_is_whole(&authority) ? certificate_hash(authority.certificate) : NULL;
     if (!pin)
         log_line("the authority in the store is damaged, so no host can connect");
     if (!pin || text_equal(pin, network->pin)) {

@@ -363,6 +363,48 @@ static void only_a_key_of_the_right_kind_is_read(void **state)
     }
 }
 
+/* Changes the digit that is `from_end` before the text's last line. */
+static void spoil(char *text, size_t from_end)
+{
+    char *digit = strstr(text, "\n-----END") - from_end;
+    digit -= *digit == '\n';
+    *digit = *digit == 'A' ? 'B' : 'A';
+}
+
+static bool is_whole(const char *key, const char *certificate)
+{
+    struct keypair pair = {key_from_text(key), certificate_from_text(certificate)};
+    bool is = authority_is_whole(&pair);
+    keypair_free(&pair);
+    return is;
+}
+
+static void a_damaged_authority_is_noticed(void **state)
+{
+    enum { IN_SECRET = 120, IN_SIGNATURE = 20 };
+    struct keypair pair = pair_for(CERTIFY_AUTHORITY, NULL);
+    EVP_PKEY *other = key_new();
+    char *key = key_to_text(pair.key);
+    char *other_key = key_to_text(other);
+    char *certificate = certificate_to_text(pair.certificate);
+    assert_true(is_whole(key, certificate));
+    assert_false(is_whole(other_key, certificate));
+    for (size_t at = IN_SIGNATURE; at < strlen(certificate) - 70; at += 16) {
+        char *spoilt = text_copy(certificate);
+        spoil(spoilt, at);
+        assert_false(is_whole(key, spoilt));
+        free(spoilt);
+    }
+    spoil(key, IN_SECRET);
+    assert_null(key_from_text(key));
+    assert_null(key_hash(NULL));
+    free(key);
+    free(other_key);
+    free(certificate);
+    EVP_PKEY_free(other);
+    keypair_free(&pair);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -373,6 +415,7 @@ int main(void)
         cmocka_unit_test(users_take_turns_at_a_full_link),
         cmocka_unit_test(a_short_message_cannot_take_all_memory),
         cmocka_unit_test(only_a_key_of_the_right_kind_is_read),
+        cmocka_unit_test(a_damaged_authority_is_noticed),
     };
     signal(SIGPIPE, SIG_IGN);
     return cmocka_run_group_tests(tests, NULL, NULL);
