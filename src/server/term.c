@@ -72,7 +72,7 @@ static void stop_leading(struct daemon *daemon)
     daemon->epoch = 0;
 }
 
-static void end(struct term *term, const char *cause)
+static void drop(struct term *term, const char *cause)
 {
     if (term->daemon->engine) {
         log_line("%s; no longer leading, and dropping what was not stored", cause);
@@ -81,8 +81,15 @@ static void end(struct term *term, const char *cause)
     }
     explain(term, cause, true);
     term->give_up = true;
-    if (is_shared(term))
+}
+
+static void end(struct term *term, const char *cause)
+{
+    drop(term, cause);
+    if (is_shared(term)) {
+        uv_timer_stop(&term->retry);
         keeper_resign(&term->keeper, term->epoch);
+    }
     advance(term);
 }
 
@@ -93,6 +100,13 @@ static void end_in_failure(struct term *term, const struct error *failure)
     term->failed_ms = clock_steady_ms();
     term->rest_ms = is_repeated ? MIN_OF(2 * term->rest_ms, LONGEST_REST_MS) : RETRY_MS / 2;
     uv_timer_stop(&term->retry);
+    /* No other server could write either, so this one keeps the lease, to answer queries. */
+    if (text_equal(failure->subject, STORE_DISK_FULL) && !only_reads(term)) {
+        term->fault = *failure;
+        drop(term, failure->text);
+        advance(term);
+        return;
+    }
     if (is_repeated && !is_shared(term))
         term->fault = *failure;
     end(term, failure->text);
@@ -157,11 +171,14 @@ static void on_tried(void *context)
     }
 }
 
+/* A small write to a shared store may fit where real ones do not, so its trial is the next term. */
 static void on_retry(uv_timer_t *timer)
 {
     struct term *term = timer->data;
     if (!term->daemon->engine)
         advance(term);
+    else if (is_shared(term))
+        end(term, "seeing whether the database's disk has room again");
     else if (!term->writer.work)
         writer_run(&term->writer, try_writing, on_tried);
 }
@@ -182,7 +199,7 @@ static struct store *open_store(struct term *term)
         store_close(store);
         return NULL;
     }
-    if (store || is_shared(term))
+    if (store || (is_shared(term) && !only_reads(term)))
         return store;
     if (!only_reads(term))
         term->fault = term->error;
@@ -291,6 +308,8 @@ static void advance(struct term *term)
         writer_run(&term->writer, close_store, on_idle);
     } else if (is_shared(term) ? keeper_holds(&term->keeper, term->offered)
                                : !uv_is_active((uv_handle_t *)&term->retry)) {
+        if (is_shared(term) && term->offered != term->epoch)
+            term->fault = (struct error){0};
         term->epoch = term->offered;
         term->now = daemon_now();
         writer_run(&term->writer, load, on_loaded);

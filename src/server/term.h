@@ -3,7 +3,8 @@
  * connection. Commands retry with their keys and agents say HELLO again, just as after a crash.
  *
  * If an SQLite store cannot be written, or has just failed twice, the next term only answers
- * queries (core/store_trouble.h). It ends once a trial write has succeeded.
+ * queries (core/store_trouble.h). It ends once a trial write has succeeded. When a shared store's
+ * disk is full, such a term follows under the same lease. Any term that writes has a new epoch.
  *
  * Between terms a server with a shared store is a standby. daemon->engine is set only in a term. */
 #pragma once
@@ -19,7 +20,7 @@ struct term {
     int64_t offered;            /* the epoch of the lease that the keeper has taken */
     int refusals;               /* by a database that has never let this server in; else -1 */
     int64_t follow_at_ms;
-    uv_timer_t retry;  /* these four are for SQLite */
+    uv_timer_t retry;  /* these four are for a store that is full or failing */
     int64_t failed_ms; /* when a write last failed */
     int64_t rest_ms;   /* before the next trial; it grows while writes keep failing */
     bool is_short;     /* of room, as last logged */

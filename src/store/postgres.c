@@ -16,6 +16,7 @@
 #include "store/migrate.h"
 
 #define POSTGRES_OF(pointer) CONTAINER_OF(pointer, struct postgres, store)
+#define DISK_FULL "53100"
 
 enum { OID_BYTES = 17, OID_INTEGER = 20, OID_TEXT = 25, BINARY = 1 };
 enum { USUAL_PATIENCE_MS = 30000, GLANCE_MS = 50, MOST_QUEUED = 4096, MOST_QUEUED_BYTES = 4 << 20 };
@@ -83,7 +84,10 @@ static void take_error(struct postgres *self, const PGresult *result)
     const char *state = pq.resultErrorField(result, PG_DIAG_SQLSTATE);
     const char *cause = text_or(pq.resultErrorField(result, PG_DIAG_MESSAGE_PRIMARY),
                                 pq.resultErrorMessage(result));
-    if (!state || text_after(state, "08") || text_after(state, "57P"))
+    if (text_equal(state, DISK_FULL) && !sql_failed(&self->store))
+        error_set(&self->store.error, ERR_STORE, STORE_DISK_FULL, "the database's disk is full: %s",
+                  cause);
+    else if (!state || text_after(state, "08") || text_after(state, "57P"))
         lose(self, cause);
     else if (text_equal(state, POSTGRES_DEPOSED))
         sql_fail(&self->store, ERR_STORE, SQL_DEPOSED);

@@ -9,6 +9,9 @@
 
 #include "store/batch.h"
 
+/* The subject of an error by which a shared store says that its disk is full. */
+#define STORE_DISK_FULL "disk_full"
+
 enum store_access {
     STORE_READ,
     STORE_WRITE,   /* makes the store if it is missing */

@@ -164,6 +164,32 @@ def test_changes_are_refused_while_the_database_is_away(site):
     site.n1.finish(ends_meanwhile)
 
 
+def test_queries_are_answered_while_the_disk_of_the_database_is_full(site):
+    leader, standby = site.roles()
+    finished = site.submit(leader)
+    leader.finish(finished)
+    ends_meanwhile = site.start_long_job(leader, "while-full")
+    epoch = epoch_of_node(site)
+    site.sql(
+        "CREATE FUNCTION filled() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';"
+        "CREATE TRIGGER t BEFORE INSERT ON berth.jobs EXECUTE FUNCTION filled();"
+        "CREATE TRIGGER t BEFORE INSERT ON berth.history EXECUTE FUNCTION filled();"
+        "CREATE TRIGGER t BEFORE INSERT ON berth.objects EXECUTE FUNCTION filled();"
+    )
+    try:
+        site.release("while-full")
+        for host in leader, standby, site.n1:
+            complaint = host.run("qsub", input=":", user=USER).stderr
+            assert "can store no change" in complaint and "disk is full" in complaint
+            assert host.job(finished)["state"] == "finished"
+            assert host.job(ends_meanwhile)["state"] == "running"
+    finally:
+        site.sql("DROP FUNCTION filled CASCADE")
+    site.n1.finish(ends_meanwhile)
+    site.n1.finish(site.submit(site.n1))
+    assert epoch_of_node(site) > epoch
+
+
 def test_a_password_is_kept_from_other_users_and_from_logs(site):
     host = site.net.host("c")
     for store, cause in (
