@@ -81,7 +81,8 @@ static void stop(struct daemon *daemon)
     values_close(daemon->values);
     loop_end(&daemon->loop);
     names_free(&daemon->names);
-    log_line("stopped");
+    if (!daemon->has_failed) /* `berth up` quotes the last line */
+        log_line("stopped");
 }
 
 static void prepare_process(struct daemon *daemon)
