@@ -1,8 +1,10 @@
 """This version takes over the clusters that earlier ones left: see tests/fixtures/make.py."""
 
+import contextlib
 import json
 import shutil
 
+import postgres
 import pytest
 from cluster import REPO
 
@@ -31,16 +33,40 @@ def check_cluster(cluster):
     return jobs
 
 
+def take_over(cluster, fixture):
+    shutil.copytree(fixture / "nodes", cluster.home / "nodes")
+    cluster.up()
+    jobs = check_cluster(cluster)
+    assert cluster.finish(jobs["ended-unseen"])["run"]["exit_code"] == 7
+    for name in "running", "suspended", "ending":
+        cluster.finish(jobs[name])
+    assert cluster.sbatch(":") > max(map(int, jobs.values()))
+
+
+@pytest.fixture
+def database():
+    if not postgres.programs():
+        pytest.skip("PostgreSQL is not installed")
+    with contextlib.closing(postgres.Postgres()) as server:
+        server.start()
+        yield server
+
+
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
 def test_a_crashed_cluster_is_taken_over(stopped, fixture):
-    for name in "store", "nodes":
-        shutil.copytree(fixture / name, stopped.home / name)
-    stopped.up()
-    jobs = check_cluster(stopped)
-    assert stopped.finish(jobs["ended-unseen"])["run"]["exit_code"] == 7
-    for name in "running", "suspended", "ending":
-        stopped.finish(jobs[name])
-    assert stopped.sbatch(":") > max(map(int, jobs.values()))
+    shutil.copytree(fixture / "store", stopped.home / "store")
+    take_over(stopped, fixture)
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+def test_a_cluster_in_postgres_is_taken_over(database, stopped, fixture):
+    store = database.new_database()
+    dump = shutil.copy(fixture / "postgres.sql", database.folder)
+    database.tool("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", dump, store)
+    (stopped.home / "store").mkdir(parents=True)
+    (stopped.home / "store/location").write_text(store)
+    take_over(stopped, fixture)
+    assert not (stopped.home / "store/berth.db").exists()
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
