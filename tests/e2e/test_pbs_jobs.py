@@ -22,6 +22,8 @@ def test_listings(cluster):
     assert cluster.out("qstat", "-n").endswith("\n   node1/0*4+node2/0*4\n")
     assert max(map(len, cluster.out("qstat", "-f").splitlines())) <= 79
     assert "|job_state=R|" in cluster.out("qstat", "-f", "-F", "dsv")
+    slots = ",".join(f"{row[0]}/{slot}" for slot in range(4))
+    assert f"|jobs={slots}|" in cluster.out("pbsnodes", "-F", "dsv", "node1")
     assert cluster.out("qstat", "-Q").splitlines()[2].startswith("workq                0     1 yes")
     assert cluster.out("qstat", "-q").splitlines()[5].split()[-5:] == ["1", "0", "--", "E", "R"]
     assert "Running:1" in cluster.out("qstat", "-Bf")

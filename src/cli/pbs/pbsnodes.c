@@ -216,6 +216,23 @@ static void print_state(const struct node *node)
     buf_free(&state);
 }
 
+/* In DSV, PBS puts no space after the commas between jobs. */
+static json_t *node_record(struct pbsnodes *p, const struct node *node, const char *server)
+{
+    bool for_json = p->listing.form == FORM_JSON;
+    if (p->summary)
+        return summary_record(&p->lines, node, server, for_json);
+    json_t *record = record_of_node(node, server, for_json);
+    const char *jobs = json_string_value(json_object_get(record, "jobs"));
+    if (jobs && p->listing.form == FORM_DSV) {
+        struct buf tight = {0};
+        for (; *jobs; jobs++)
+            buf_add(&tight, jobs, *jobs != ' ');
+        record_take(record, "jobs", &tight);
+    }
+    return record;
+}
+
 static void show(struct pbsnodes *p, const char *name, const struct reply *cluster)
 {
     const struct node *node = node_named(cluster, name);
@@ -235,11 +252,7 @@ static void show(struct pbsnodes *p, const char *name, const struct reply *clust
     } else if (p->summary && p->listing.form == FORM_LINES) {
         summary_print(&p->lines, node);
     } else {
-        listing_add(
-            &p->listing, name,
-            p->summary
-                ? summary_record(&p->lines, node, cluster->server, p->listing.form == FORM_JSON)
-                : record_of_node(node, cluster->server, p->listing.form == FORM_JSON));
+        listing_add(&p->listing, name, node_record(p, node, cluster->server));
     }
 }
 
