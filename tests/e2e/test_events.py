@@ -2,14 +2,13 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
 
 import pytest
-from cluster import PATIENCE, Cluster, is_alive, wait_until
-from conftest import open_folder
+from cluster import PATIENCE, is_alive, wait_until
+from conftest import temporary_cluster
 
 # Prints a line, and then waits for a file of the job's name.
 PAUSE = 'echo one; for i in {1..3000}; do [ -e "$SLURM_JOB_NAME" ] && break; sleep 0.02; done'
@@ -17,14 +16,10 @@ PAUSE = 'echo one; for i in {1..3000}; do [ -e "$SLURM_JOB_NAME" ] && break; sle
 
 @pytest.fixture(scope="module")
 def site(programs):
-    cluster = Cluster(open_folder("berth-test."), programs)
-    try:
+    with temporary_cluster(programs) as cluster:
         cluster.up("--nodes", 2, "--cpus", 2)
         cluster.qmgr("set server unshared_nodes=node2")
         yield cluster
-    finally:
-        cluster.close()
-        shutil.rmtree(cluster.root, ignore_errors=True)
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from cluster import Cluster, wait_until
-from conftest import open_folder
+from cluster import wait_until
+from conftest import temporary_cluster
 from preempt import configure
 from web_browser import CHROMIUM, Browser
 from web_client import Web, free_port, read_events
@@ -23,8 +23,7 @@ SLEEP = "exec sleep 600"
 @pytest.fixture(scope="module")
 def web(programs):
     """Job 1 has been requeued for job 2, which runs; node2 is due for maintenance."""
-    cluster = Cluster(open_folder("berth-test."), programs)
-    try:
+    with temporary_cluster(programs) as cluster:
         web = Web(cluster, "--nodes", 2, "--cpus", 2, "--mem", "1gb")
         configure(cluster, "R", "create account physics grp_tres.ncpus=8")
         cluster.qmgr(f"set node node2 comment='{MARKUP}'")
@@ -36,9 +35,6 @@ def web(programs):
         window = "starttime=now+2hours", "duration=60", "flags=maint", "nodes=node2", "user=root"
         cluster.out("scontrol", "create", "reservation=firmware", *window)
         yield web
-    finally:
-        cluster.close()
-        shutil.rmtree(cluster.root, ignore_errors=True)
 
 
 def helper_of(cluster):
