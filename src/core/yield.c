@@ -61,6 +61,8 @@ static void set_restraint(struct core *core, struct live_job *job, enum method m
     yielding->suspended += yielding->restraint == METHOD_SUSPEND ? spell : 0;
     yielding->restraint = method;
     yielding->restrained_at = core->now;
+    /* An operator may ask again for what has failed, and claims then count on the new attempt. */
+    yielding->failed &= ~(1U << method);
     /* Nothing needs to wait for a node to do nothing, or to undo something. */
     if (method <= METHOD_SHARE || method < yielding->obeyed)
         yielding->obeyed = method;

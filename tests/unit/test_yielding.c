@@ -215,6 +215,21 @@ static void a_victim_with_no_next_method_is_left_for_another(void **state)
     assert_jobs(rig, "Srq");
 }
 
+static void a_claim_waits_for_a_failed_suspension_that_an_operator_tries_again(void **state)
+{
+    struct rig *rig = *state;
+    only_one_node(rig);
+    set_order(rig, "S");
+    int64_t low = rig_submit(rig, request_for(1, 4, 0));
+    int64_t urgent = submit_urgent(rig, request_for(1, 4, 0));
+    answer(rig, low, (struct part_status){.yield_fault = (char *)"no freezer"});
+    size_t incidents = rig_job(rig, urgent)->incidents.count;
+    assert_int_equal(rig_do(rig, &as_root, REQUEST_SUSPEND, low), ERR_NONE);
+    assert_in_range(rig_job(rig, urgent)->incidents.count, incidents, incidents + 1);
+    obey(rig, low);
+    assert_jobs(rig, "Sr");
+}
+
 static void victims_with_notice_are_spared_when_the_claim_goes(void **state)
 {
     struct rig *rig = *state;
@@ -426,6 +441,7 @@ int main(void)
         URGENT_TEST(a_more_urgent_job_takes_over_a_claim),
         URGENT_TEST(a_filler_must_fit_beside_a_suspended_jobs_memory),
         URGENT_TEST(a_victim_with_no_next_method_is_left_for_another),
+        URGENT_TEST(a_claim_waits_for_a_failed_suspension_that_an_operator_tries_again),
         URGENT_TEST(victims_with_notice_are_spared_when_the_claim_goes),
         URGENT_TEST(a_job_that_ended_before_it_heard_keeps_its_result),
         URGENT_TEST(a_job_that_cannot_start_costs_one_set_of_victims),
