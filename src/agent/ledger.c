@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SWEEPS = 3, MOST_UNSENT = 256 };
+enum { PROMPT_SWEEPS = 3, MOST_UNSENT = 256 };
 
 static bool has_ended(const struct ledger_entry *entry)
 {
@@ -73,11 +73,10 @@ static void announce(struct ledger *ledger, struct ledger_entry *entry)
         keep_safe(ledger, entry);
 }
 
-static void fail(struct ledger *ledger, struct ledger_entry *entry, enum outcome outcome,
-                 const struct error *err)
+static void fail_launch(struct ledger *ledger, struct ledger_entry *entry, const struct error *err)
 {
-    entry->status.outcome = outcome;
-    entry->status.node_fault = outcome == OUTCOME_LAUNCH_FAILED && err->code == ERR_SYSTEM;
+    entry->status.outcome = OUTCOME_LAUNCH_FAILED;
+    entry->status.node_fault = err->code == ERR_SYSTEM;
     text_set(&entry->status.note, err->text);
     announce(ledger, entry);
 }
@@ -89,17 +88,15 @@ static void start_sweeper(struct ledger *ledger, struct ledger_entry *entry)
     entry->is_sweep_owed = !ledger->actions->sweep(ledger->driver, &entry->status, &told_by_driver);
 }
 
+/* Sweepers that keep dying are tried only at each report, and the node takes no more jobs. */
 static void sweep(struct ledger *ledger, struct ledger_entry *entry)
 {
-    if (++entry->sweeps <= MOST_SWEEPS) {
+    if (++entry->sweeps <= PROMPT_SWEEPS) {
         start_sweeper(ledger, entry);
         return;
     }
-    struct error err;
-    error_set(&err, ERR_SYSTEM, "",
-              "the job's shepherd was lost, and every attempt at clean-up was killed, so check the "
-              "node for processes left behind");
-    fail(ledger, entry, OUTCOME_NODE_FAILED, &err);
+    entry->is_sweep_owed = entry->status.node_fault = true;
+    announce(ledger, entry);
 }
 
 /* An answer to a yield order. A fault belongs to its serial, and goes with the next. */
@@ -194,7 +191,7 @@ static void launch(struct ledger *ledger, const struct order *order)
     struct error err;
     if (part ? !ledger->actions->launch(ledger->driver, order, &err)
              : !FAIL(&err, ERR_PROTOCOL, "the order gives this node no share of the job"))
-        fail(ledger, entry, OUTCOME_LAUNCH_FAILED, &err);
+        fail_launch(ledger, entry, &err);
 }
 
 void ledger_obey(struct ledger *ledger, const struct order *order)

@@ -41,7 +41,7 @@ struct ledger_entry {
     bool news;    /* changed since it was last reported */
     bool synced;
     int sweeps;
-    bool is_sweep_owed; /* the last could not be started */
+    bool is_sweep_owed; /* the last could not be started, or many have died */
 };
 
 /* Set `actions` and `driver`; the rest starts as zeros. */
@@ -76,7 +76,7 @@ void ledger_part_over(struct ledger *ledger, const struct part_status *status,
 /* A hook with no job has run. The result goes with the next report. */
 void ledger_add_result(struct ledger *ledger, const struct hook_result *result);
 /* Sends a STATUS with whatever is new. Call it now and then while parts are live: it also retries
- * sweepers that could not start. */
+ * sweepers that are owed. */
 void ledger_report(struct ledger *ledger);
 
 /* How many parts have not ended. */

@@ -194,7 +194,7 @@ void health_launch_failed(struct core *core, struct live_node *node, const char 
 void health_kill_failed(struct core *core, struct live_node *node, int64_t job)
 {
     char *reason =
-        text_format("Kill task failed: job %" PRId64 " has processes that outlive KILL", job);
+        text_format("Kill task failed: the processes of job %" PRId64 " cannot be ended", job);
     undrain(core, node, DRAINER_HANGS);
     drain(core, node, DRAINER_KILLS, reason);
     free(reason);

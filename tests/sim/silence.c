@@ -52,14 +52,22 @@ static bool most_are_gone(const struct world *world)
     return 2 * gone > NODES;
 }
 
+/* A patient world does without heartbeats, unless something else goes by them. */
+static bool needs_to_beat(const struct host *host)
+{
+    VEC_EACH (entry, &host->ledger.entries)
+        if (entry->is_sweep_owed)
+            return true;
+    return host->world->patience != PATIENT || host->checkup.program;
+}
+
 static void pass_a_second(struct world *world, int64_t jump)
 {
     world->steady++;
     world->now += 1 + jump;
     for (size_t i = 0; i < NODES; i++) {
         world->hosts[i].unheard++;
-        if (world->hosts[i].agent_alive &&
-            (world->patience != PATIENT || world->hosts[i].checkup.program))
+        if (world->hosts[i].agent_alive && needs_to_beat(&world->hosts[i]))
             ledger_report(&world->hosts[i].ledger);
     }
     if (!world_core(world) || (world->patience == PATIENT && !jump))

@@ -220,12 +220,17 @@ static void a_lost_shepherds_part_is_live_until_it_is_swept(void **state)
     assert_built(&world->trace, "sweep:1 status[1 node_failed slots=1 pid=0]");
 }
 
-static void sweeping_is_given_up_after_three_tries(void **state)
+static void a_part_whose_sweepers_keep_dying_stays_live_and_faults_its_node(void **state)
 {
     struct world *world = with_running_job(state);
     for (int i = 0; i < 4; i++)
         over(world, FOUND_UNSTARTED, OUTCOME_NONE);
-    assert_built(&world->trace, "sweep:1 sweep:1 sweep:1 status[1 node_failed slots=1 pid=0]");
+    assert_built(&world->trace, "sweep:1 sweep:1 sweep:1 status[1 none slots=1 pid=0]");
+    assert_true(world->ledger.entries.items->status.node_fault);
+    ledger_report(&world->ledger);
+    assert_built(&world->trace, "sweep:1 status");
+    over(world, FOUND_ENDED, OUTCOME_NODE_FAILED);
+    assert_int_equal(ledger_live(&world->ledger), 0);
 }
 
 static void a_sweeper_that_cannot_start_is_tried_again(void **state)
@@ -293,7 +298,7 @@ int main(void)
         TEST(a_result_that_the_server_may_have_missed_is_synced),
         TEST(a_lost_shepherds_part_is_live_until_it_is_swept),
         TEST(a_sweeper_that_cannot_start_is_tried_again),
-        TEST(sweeping_is_given_up_after_three_tries),
+        TEST(a_part_whose_sweepers_keep_dying_stays_live_and_faults_its_node),
         TEST(a_shepherd_that_cannot_start_fails_the_launch),
         TEST(a_restart_lists_every_run_that_may_have_started),
         TEST(an_adopted_run_that_never_started_is_asked_for_again),
