@@ -16,20 +16,27 @@ static void tell_nodes(struct core *core, struct live_job *job)
     run_steer(core, job);
 }
 
+/* A wide job has thousands of victims, and filing it anew for each would cost by their square. */
+static void record_for_urgent(struct core *core, int64_t id, struct incident incident)
+{
+    struct live_job *urgent = id ? job_find(core, id) : NULL;
+    if (!urgent || urgent->job.state == JOB_FINISHED)
+        return;
+    job_record(core, urgent, incident);
+    (urgent->has_claim || urgent->job.state != JOB_PENDING ? job_touch : job_changed)(core, urgent);
+}
+
 /* In both jobs' histories. */
 static void record_yield(struct core *core, struct live_job *job, enum method method)
 {
     int64_t urgent_id = job->job.run.yielding.job;
     int64_t lost = victims_loss(&job->job, method, core->now);
-    struct live_job *urgent = urgent_id ? job_find(core, urgent_id) : NULL;
     job_record(core, job, (struct incident){0, INCIDENT_YIELDED, urgent_id, method, lost});
     core_log(core,
              "job %" PRId64 " yields to job %" PRId64 " by %s, losing %" PRId64 " core-seconds",
              job->job.id, urgent_id, method_words[method], lost);
-    if (!urgent || urgent->job.state == JOB_FINISHED)
-        return;
-    job_record(core, urgent, (struct incident){0, INCIDENT_DISPLACED, job->job.id, method, lost});
-    job_changed(core, urgent);
+    record_for_urgent(core, urgent_id,
+                      (struct incident){0, INCIDENT_DISPLACED, job->job.id, method, lost});
 }
 
 /* Likewise, for the steps that lose nothing. */
@@ -43,14 +50,10 @@ static void record_step(struct core *core, struct live_job *job, enum incident_k
         [INCIDENT_RESTORED] = "go on after",
     };
     int64_t urgent_id = job->job.run.yielding.job;
-    struct live_job *urgent = urgent_id ? job_find(core, urgent_id) : NULL;
     job_record(core, job, (struct incident){0, kind, urgent_id, method, .text = (char *)why});
-    if (!urgent || urgent->job.state == JOB_FINISHED)
-        return;
-    job_record(
-        core, urgent,
+    record_for_urgent(
+        core, urgent_id,
         (struct incident){0, INCIDENT_OF_VICTIM, job->job.id, method, .text = (char *)steps[kind]});
-    job_changed(core, urgent);
 }
 
 static void set_restraint(struct core *core, struct live_job *job, enum method method)
