@@ -272,6 +272,7 @@ static void try_elsewhere(struct core *core, struct live_job *job)
     lift(core, job);
     job->job.claim = (struct claim){0};
     job->claim_tried = core->releases;
+    job->claim_tried_at = core->now;
     job_file(core, job);
     if (job->shape && plan_now(&core->cluster, job->shape, core->now, &plan)) {
         run_start(core, job, &plan);
@@ -353,6 +354,16 @@ static bool is_outranked(struct core *core, struct live_job *job)
     return true;
 }
 
+/* Lifting a wide claim is dear, so it waits for a new second, or for its timer. */
+static bool should_look_elsewhere(const struct core *core, const struct live_job *job)
+{
+    enum { WIDE = 64 };
+    const struct job *record = &job->job;
+    return job->claim_tried != core->releases && core->cluster.settings.scheduling &&
+           (record->claim.parts.count < WIDE ||
+            (core->now != record->claim.made && core->now != job->claim_tried_at));
+}
+
 /* A refusal by a hook does not delay the next try, since victims are waiting. */
 static void advance(struct core *core, struct live_job *job)
 {
@@ -369,7 +380,7 @@ static void advance(struct core *core, struct live_job *job)
     enum progress progress = look_at_all(core, job);
     if (progress == READY)
         start(core, job);
-    else if (progress == WAITING && job->claim_tried != core->releases && settings->scheduling)
+    else if (progress == WAITING && should_look_elsewhere(core, job))
         try_elsewhere(core, job);
 }
 

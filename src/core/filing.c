@@ -54,7 +54,7 @@ static struct tally tally_of(const struct job *job, int64_t now)
     };
 }
 
-void job_unfile(struct core *core, struct live_job *job)
+static void unfile(struct core *core, struct live_job *job)
 {
     /* It may have been holding back the jobs behind it. */
     core->needs_pass = core->needs_pass || job->shape || job->pool_uses.count || job->budget;
@@ -67,7 +67,6 @@ void job_unfile(struct core *core, struct live_job *job)
         calendar_drop(&core->cluster.calendar, *use);
     }
     VEC_FREE(&job->pool_kept);
-    roster_set(&core->yielders, job, false);
     VEC_FREE(&job->pool_uses);
     cohort_charge(job, -1);
     budget_refund(&core->cluster, job);
@@ -76,6 +75,19 @@ void job_unfile(struct core *core, struct live_job *job)
     if (job->queue)
         count(core, job, -1);
     job->queue = NULL;
+}
+
+void job_unfile(struct core *core, struct live_job *job)
+{
+    roster_set(&core->yielders, job, false);
+    unfile(core, job);
+}
+
+static bool is_yielding(const struct job *job)
+{
+    const struct yielding *yielding = &job->run.yielding;
+    return job->state == JOB_RUNNING &&
+           (yielding->restraint || yielding->eviction || yielding->banished);
 }
 
 static void use_pool(struct cluster *cluster, struct live_job *job, struct stock *pool,
@@ -188,11 +200,9 @@ static void file_started(struct core *core, struct live_job *job)
     use_pools(cluster, job, end);
     int64_t warning = mail_next_warning(&job->job);
     job->refile_at = MIN_OF(job->refile_at, warning);
-    if (job->job.state == JOB_RUNNING &&
-        (yielding->restraint || yielding->eviction || yielding->banished)) {
+    if (is_yielding(&job->job)) {
         int64_t deadline = yield_next_deadline(core, &job->job);
         job->refile_at = MIN_OF(job->refile_at, deadline);
-        roster_set(&core->yielders, job, true);
         core->needs_pass = true;
     }
 }
@@ -206,8 +216,9 @@ static bool awaits_only_its_time(const struct job *job)
 
 void job_file(struct core *core, struct live_job *job)
 {
-    job_unfile(core, job);
+    unfile(core, job);
     claim_file(core, job);
+    roster_set(&core->yielders, job, is_yielding(&job->job));
     core->cluster.version++;
     if (job->job.state == JOB_PENDING || job->job.state == JOB_FINISHED)
         expose(&core->cluster, job, (struct exposure){0});

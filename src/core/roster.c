@@ -32,6 +32,7 @@ void roster_each(struct core *core, const struct roster *roster,
     for (size_t at = 0; at < roster->ids.count;) {
         int64_t id = roster->ids.items[at];
         visit(core, job_find(core, id));
-        at = locate(roster, id + 1);
+        bool is_in_place = at < roster->ids.count && roster->ids.items[at] == id;
+        at = is_in_place ? at + 1 : locate(roster, id + 1);
     }
 }

@@ -131,6 +131,7 @@ struct live_job {
     bool has_claim;       /* on its nodes */
     int64_t outranked_by; /* the last job that it gave its claim up for */
     uint64_t claim_tried; /* the `releases` at which it last looked for other room */
+    int64_t claim_tried_at;
     uint64_t awaited;     /* the last round in which a claim had it as a victim, */
     bool must_leave;      /* and whether one then needed it gone */
 
