@@ -7,9 +7,11 @@
 #include "base/file.h"
 #include "base/text.h"
 
-/* Jobs are freed by the batch, which overflows the usual cache of seven blocks of each size. */
+/* Jobs are freed by the batch, which overflows the usual cache of seven blocks of each size. A
+ * large heap fills sooner in huge pages. With one arena, the loop can reuse the room of jobs that
+ * another thread loaded. */
 #define VARIABLE "GLIBC_TUNABLES"
-#define SETTINGS "glibc.malloc.tcache_count=2000"
+#define SETTINGS "glibc.malloc.tcache_count=2000:glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1"
 
 static void run_again(char **argv)
 {

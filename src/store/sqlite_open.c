@@ -200,11 +200,13 @@ void sqlite_close(struct store *store)
     witness_close(&self->witness);
 }
 
-/* The counts are quick, and differ only if something is wrong. PostgreSQL has no such short cut. */
+/* The counts differ only if something is wrong. They stop short, since a million would double the
+ * time to start; a job without its script then fails at launch, as it does with PostgreSQL. */
 bool store_check_blobs(struct store *store, struct error *err)
 {
     static const char counts_differ[] =
-        "SELECT (SELECT count(*) FROM blobs) <> (SELECT count(*) FROM blob_uses)";
+        "SELECT (SELECT count(*) FROM (SELECT 1 FROM blobs LIMIT 20000))"
+        " <> (SELECT count(*) FROM (SELECT 1 FROM blob_uses LIMIT 20000))";
     static const char first_orphan[] =
         "SELECT id FROM jobs WHERE script NOT IN (SELECT hash FROM blobs) AND script NOTNULL"
         " OR context NOT IN (SELECT hash FROM blobs) AND context NOTNULL LIMIT 1";

@@ -51,7 +51,7 @@ const char *store_name(const struct store *store);
  * again if it has one, and load it anew. A sync that failed cannot be trusted a second time. */
 bool store_write(struct store *store, struct batch *batch);
 
-/* Whether every unfinished job has its script and environment. */
+/* Whether every unfinished job has its script and environment, as far as is quick to tell. */
 bool store_check_blobs(struct store *store, struct error *err);
 /* Gives the core every record but the finished jobs and steps. core_start() comes next. */
 bool store_load(struct store *store, struct core *core, int64_t *last_job_id, struct error *err);
