@@ -22,6 +22,7 @@ struct daemon {
     uv_loop_t loop;
     uv_prepare_t turn;
     uv_timer_t wake;
+    int64_t held_at; /* since when the engine has been holding, on the steady clock; or 0 */
     uv_signal_t signals[2];
 
     struct term *term;

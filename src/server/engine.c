@@ -242,6 +242,16 @@ void engine_written(struct engine *engine, int64_t now)
     parcel_free(&done);
 }
 
+bool engine_is_holding(const struct engine *engine)
+{
+    const struct parcel *open = &engine->open;
+    VEC_EACH (letter, &open->letters)
+        if (!letter->can_wait)
+            return false;
+    return open->letters.count && open->batch.count && open->batch.count < FULL_BATCH &&
+           !open->parked.count && !engine->is_writing;
+}
+
 static void dispatch(struct engine *engine)
 {
     struct parcel *open = &engine->open;
@@ -268,15 +278,16 @@ static bool is_ahead_of_store(const struct engine *engine)
     return engine->is_writing && engine->open.batch.count >= FULL_BATCH;
 }
 
-int64_t engine_turn(struct engine *engine, int64_t now)
+int64_t engine_turn(struct engine *engine, int64_t now, bool may_hold)
 {
     if (is_ahead_of_store(engine))
         return now + 1;
-    engine->needs_turn |= core_is_behind(engine->core);
+    engine->needs_turn |= core_is_behind(engine->core) || (!may_hold && engine_is_holding(engine));
     while (engine->needs_turn || now >= core_next_wake(engine->core)) {
         engine->needs_turn = false;
         core_step(engine->core, &(struct event){EVENT_SCHEDULE, now});
-        dispatch(engine);
+        if (!may_hold || !engine_is_holding(engine))
+            dispatch(engine);
     }
     return core_is_behind(engine->core) ? now : core_next_wake(engine->core);
 }

@@ -52,7 +52,10 @@ void engine_written(struct engine *engine, int64_t now);
 
 /* Call after the events that were ready, and by the time that it returns, which is `now` if work is
  * left. It may send. */
-int64_t engine_turn(struct engine *engine, int64_t now);
+int64_t engine_turn(struct engine *engine, int64_t now, bool may_hold);
+/* With `may_hold`, jobs' results that nobody waits for are kept back, to share the next sync. Their
+ * agents still have them. While this is true, soon turn again without it. */
+bool engine_is_holding(const struct engine *engine);
 
 /* For checking invariants. */
 const struct core *engine_core(const struct engine *engine);

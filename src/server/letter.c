@@ -50,6 +50,7 @@ struct letter letter_write(const struct effect *effect, int64_t epoch, const str
     } else {
         lent.message.order = *(const struct order *)effect->object;
         lent.message.order.epoch = epoch;
+        letter.can_wait = lent.message.order.kind == ORDER_FORGET;
     }
     *files = (struct job_files){0};
     lent.script = find_blob(blobs, open, job ? job->script_hash : NULL, &files->script);

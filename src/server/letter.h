@@ -17,6 +17,7 @@ struct letter {
     struct buf frame;
     struct draft *draft; /* in place of the frame, until the batch has read its job's files */
     struct mail *mail;
+    bool can_wait;
 };
 
 struct letters {

@@ -26,11 +26,23 @@
 #include "server/term.h"
 #include "server/values.h"
 
-enum { LONGEST_SLEEP_MS = 60000 };
+enum { LONGEST_SLEEP_MS = 60000, LONGEST_HOLD_MS = 10 };
 
 /* Waking the loop is enough. */
 static void on_wake(uv_timer_t *timer)
 {
+}
+
+/* Returns how long the loop may sleep. */
+static int64_t turn_engine(struct daemon *daemon)
+{
+    int64_t now_ms = daemon_now_ms();
+    int64_t held_ms = daemon->held_at ? clock_steady_ms() - daemon->held_at : 0;
+    int64_t wake = engine_turn(daemon->engine, now_ms / 1000, held_ms < LONGEST_HOLD_MS);
+    int64_t sleep_ms = MAX_OF(1000 * wake - now_ms, 0);
+    bool is_holding = engine_is_holding(daemon->engine);
+    daemon->held_at = is_holding ? clock_steady_ms() - held_ms : 0;
+    return is_holding ? MIN_OF(sleep_ms, MAX_OF(LONGEST_HOLD_MS - held_ms, 0)) : sleep_ms;
 }
 
 /* Runs just before the loop sleeps, when every event that was ready has been delivered. */
@@ -42,8 +54,7 @@ static void on_turn(uv_prepare_t *turn)
         return;
     int64_t rest_ms = MIN_OF(peers_serve_listing(daemon), LONGEST_SLEEP_MS);
     size_t listings = daemon->lane.line.places.count;
-    int64_t now_ms = daemon_now_ms();
-    int64_t sleep_ms = MAX_OF(1000 * engine_turn(daemon->engine, now_ms / 1000) - now_ms, 0);
+    int64_t sleep_ms = turn_engine(daemon);
     links_flush();
     /* A reply lets in its client's next request, which may be a listing. */
     if (daemon->lane.line.places.count > listings)

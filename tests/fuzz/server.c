@@ -50,7 +50,7 @@ static bool raise_nothing(void *context, const struct occasion *occasion)
 static void settle(struct server *server)
 {
     for (int turn = 0; turn < MOST_TURNS; turn++) {
-        engine_turn(server->engine, server->now);
+        engine_turn(server->engine, server->now, false);
         struct batch *batch = server->writing;
         if (!batch)
             return;

@@ -135,9 +135,9 @@ void server_turn(struct server *server)
     int64_t now = server->world->now;
     if (!server->engine || (!server->turn_due && now < core_next_wake(engine_core(server->engine))))
         return;
-    int64_t wake = engine_turn(server->engine, now);
+    int64_t wake = engine_turn(server->engine, now, world_pick(server->world, 2));
     stir(server);
-    server->turn_due = wake <= now;
+    server->turn_due = wake <= now || engine_is_holding(server->engine);
 }
 
 static struct server *pick_server(struct world *world)
