@@ -207,14 +207,27 @@ void family_list(struct family family, struct ints *pids)
     VEC_FREE(&members);
 }
 
+/* As each task of a step does. */
+static bool is_led_by_a_child(struct family family, const struct processes *members, pid_t group)
+{
+    const struct process *leader = bsearch(&(struct process){.pid = group}, members->items,
+                                           members->count, sizeof *leader, compare_pids);
+    return leader && leader->group == group && leader->parent == family.shepherd;
+}
+
 void family_signal(struct family family, int number)
 {
     struct processes members = list_members(family);
     if (family.group > 0)
         kill(-family.group, number);
-    VEC_EACH (process, &members)
-        if (process->group != family.group)
+    VEC_EACH (process, &members) {
+        if (process->group == family.group)
+            continue;
+        if (!is_led_by_a_child(family, &members, process->group))
             kill(process->pid, number);
+        else if (process->pid == process->group)
+            kill(-process->group, number);
+    }
     VEC_FREE(&members);
 }
 
