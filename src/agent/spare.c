@@ -1,6 +1,7 @@
 #include "agent/spare.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -94,6 +95,15 @@ static int receive(int channel, size_t size, struct charge *charge)
     return listener;
 }
 
+/* It was meant for the last part, and would stop the next. */
+static void drop_late_term(void)
+{
+    sigset_t term;
+    sigemptyset(&term);
+    sigaddset(&term, SIGTERM);
+    sigtimedwait(&term, NULL, &(struct timespec){0});
+}
+
 int spare_offer(int channel, struct charge *charge)
 {
     struct part_status offer;
@@ -106,5 +116,6 @@ int spare_offer(int channel, struct charge *charge)
             listener = receive(channel, (size_t)size, charge);
         open = size > 0 || (size < 0 && (errno == ECONNRESET || errno == EINTR));
     }
+    drop_late_term();
     return listener;
 }

@@ -124,6 +124,25 @@ def test_no_process_outlives_its_job(any_node):
     assert not is_alive(pid)
 
 
+def test_a_term_that_comes_after_a_shepherds_job_does_not_stop_its_next(cluster):
+    alone = "--nodelist=node1", "--exclusive"
+    first = cluster.sbatch(f"echo $PPID >shepherd\n{GATE}", *alone)
+    second = cluster.sbatch("sleep 0.1", *alone)
+    shepherd = int(cluster.wait_file("shepherd"))
+    agent = cluster.agent_pid("node1")
+    os.kill(agent, signal.SIGSTOP)
+    try:
+        (cluster.work / "go").touch()
+        result = cluster.home / f"nodes/node1/parts/{first}.1/result"
+        wait_until(lambda: result.stat().st_size, "the first job's result")
+        with suppress(ProcessLookupError):  # not every host keeps spares
+            os.kill(shepherd, signal.SIGTERM)
+    finally:
+        os.kill(agent, signal.SIGCONT)
+    assert ending(cluster, second) == ("completed", 0, 0)
+    assert cluster.job(second)["run"]["number"] == 1
+
+
 def test_a_job_that_forks_without_pause_is_still_ended(any_node):
     hop = "echo '[ $1 -lt 20000 ] && { echo $1 >>hops; setsid sh hop $(($1 + 1)) & }' >hop\n"
     any_node.finish(any_node.sbatch(f"{hop}sh hop 0; sleep 0.2"))
