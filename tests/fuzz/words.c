@@ -1,7 +1,8 @@
-/* The small notations of commands' arguments. The first byte says which. */
+/* The small notations of commands' arguments, and the kernel's. The first byte says which. */
 
 #include <string.h>
 
+#include "agent/hierarchy.h"
 #include "cli/pbs/base64.h"
 #include "cli/pbs/checkpoint.h"
 #include "cli/pbs/condition.h"
@@ -154,11 +155,22 @@ static void read_script(const char *text, struct error *err)
     buf_free(&again);
 }
 
+/* A process's mounts, and after a bar its cgroups. */
+static void read_kernels_files(const char *text, struct error *err)
+{
+    const char *bar = strchrnul(text, '|');
+    char *mounts = mem_copy(text, (size_t)(bar - text));
+    free(hierarchy_own_folder(mounts, bar + (*bar == '|'), NULL));
+    free(hierarchy_own_folder(mounts, bar + (*bar == '|'), "cpu"));
+    hierarchy_counter(text, "anon");
+    free(mounts);
+}
+
 void fuzz_words(const struct buf *input)
 {
     static void (*const readers[])(const char *, struct error *) = {
         read_letters, read_lists,   read_slurm_settings, read_sacctmgr,
-        read_pair,    read_address, read_script,
+        read_pair,    read_address, read_script,         read_kernels_files,
     };
     struct error err;
     size_t which = (unsigned char)(input->data[0] - '0') % COUNT_OF(readers);
