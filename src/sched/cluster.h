@@ -132,8 +132,8 @@ struct live_job {
     int64_t outranked_by; /* the last job that it gave its claim up for */
     uint64_t claim_tried; /* the `releases` at which it last looked for other room */
     int64_t claim_tried_at;
-    uint64_t awaited;     /* the last round in which a claim had it as a victim, */
-    bool must_leave;      /* and whether one then needed it gone */
+    uint64_t awaited; /* the last round in which a claim had it as a victim, */
+    bool must_leave;  /* and whether one then needed it gone */
 
     struct ints waiters; /* connections that wait for it to finish */
 };

@@ -215,19 +215,39 @@ void step_reshape(struct world *world)
     configure(world, PICK(world, reshapings));
 }
 
+static const char *draw_change(struct world *world, bool of_accounts)
+{
+    const char *line = NULL;
+    for (int tries = 0; tries < 8; tries++) {
+        line = world_pick(world, 2) ? PICK(world, reshapings) : PICK(world, limits);
+        if (!of_accounts || strstr(line, " account ") || strstr(line, " qos "))
+            break;
+    }
+    return line;
+}
+
 /* All are made, or none. */
 void step_configure_many(struct world *world)
 {
-    struct request *request = user_begin(world, REQUEST_CONFIGURE_ALL, &as_root);
+    static const enum request_kind kinds[] = {REQUEST_CONFIGURE_ALL, REQUEST_CONFIGURE_ALL,
+                                              REQUEST_CONFIGURE_ACCOUNTS, REQUEST_PREVIEW_CONFIG};
+    struct request *request = user_begin(world, PICK(world, kinds), &as_root);
     if (!request)
         return;
     request->dry_run = world_pick(world, 4) == 0;
     request->lenient = world_pick(world, 2);
     for (int64_t count = 2 + world_pick(world, 2); count > 0; count--) {
-        const char *line = world_pick(world, 2) ? PICK(world, reshapings) : PICK(world, limits);
+        const char *line = draw_change(world, request->kind == REQUEST_CONFIGURE_ACCOUNTS);
         world_say(world, "%s", line);
         read_change(line, objects_add(&config_change_schema, &request->changes));
     }
+}
+
+/* It stays closed until its server is replaced, so few storms have this. */
+void step_close(struct world *world)
+{
+    if (world_pick(world, 4) == 0 && user_begin(world, REQUEST_CLOSE, &as_root))
+        world->excuses |= DISTURBED;
 }
 
 void step_change_hook(struct world *world)
@@ -249,13 +269,19 @@ static bool has_only_agents(const struct world *world, const struct core *core)
     return core->agents.count == NODES;
 }
 
+static bool waits_for(const struct job *job, enum request_kind kind)
+{
+    if (kind == REQUEST_RELINQUISH)
+        return job->no_script && !job->walltime;
+    return kind == REQUEST_RELEASE ? job->holds : job->run.yielding.keeper;
+}
+
 static void free_jobs(struct world *world, const struct core *core, enum request_kind kind)
 {
     struct request *request = NULL;
     for (int64_t id = 1; id <= world->last_id; id++) {
         const struct job *job = &world->jobs[id].stored;
-        bool is_kept = kind == REQUEST_RELEASE ? job->holds : job->run.yielding.keeper;
-        if (!is_kept || job->state == JOB_FINISHED ||
+        if (!waits_for(job, kind) || job->state == JOB_FINISHED ||
             (!request && !(request = user_begin(world, kind, &as_root))))
             continue;
         request->holds = HOLD_USER | HOLD_SYSTEM;
@@ -270,6 +296,10 @@ void step_clear_the_way(struct world *world)
     const struct core *core = world_core(world);
     if (!core || !has_only_agents(world, core))
         return;
+    if (core->cluster.settings.closing) {
+        fault_kill_server(world);
+        return;
+    }
     if (world->repairs < COUNT_OF(repairs)) {
         while (world->repairs < COUNT_OF(repairs))
             configure_at_once(world, repairs[world->repairs++]);
@@ -282,5 +312,6 @@ void step_clear_the_way(struct world *world)
         configure(world, "set node n1,n2,n3 offline=false halted=false");
     free_jobs(world, core, REQUEST_RELEASE);
     free_jobs(world, core, REQUEST_RESUME);
+    free_jobs(world, core, REQUEST_RELINQUISH);
     windows_resume_rolls(world, core);
 }

@@ -63,7 +63,7 @@ void check_stored_job(struct world *world, const struct change *change)
         CHECK(world, ONCE, !*made || *made == stored->id);
         *made = stored->id;
     }
-    if (stored->state == JOB_FINISHED && !job_is_array(stored))
+    if (stored->state == JOB_FINISHED && !job_is_array(stored) && !stored->no_script)
         check_result(world, job, &stored->run);
 }
 
@@ -110,7 +110,7 @@ static bool was_left_alone(const struct world *world, const struct truth *job)
     bool doomed = job->had_dependencies && job->stored.run.number == 0;
     return !(world_excuses(world, job->stored.id) & DISTURBED) && !doomed &&
            !was_evicted(&job->stored) && !job->stored.capture && !job->stored.deadline &&
-           !job->stored.attended;
+           !job->stored.attended && !job->stored.no_script;
 }
 
 static void check_tasks(struct world *world, const struct job *array)

@@ -102,6 +102,15 @@ static void draw_job(struct world *world, struct job *job)
         draw_times(world, job);
 }
 
+static void make_allocation(struct request *request)
+{
+    struct job *job = &request->job;
+    job->no_script = true;
+    text_set(&job->array_indices, NULL);
+    job->array_limit = 0;
+    buf_clear(&request->files.script);
+}
+
 void step_try(struct world *world)
 {
     struct request *request = user_begin(world, REQUEST_TRY, &PICK(world, people));
@@ -135,6 +144,8 @@ void step_submit(struct world *world)
         world->random = random;
     else if (owner->uid == 0 && one_in(world, 8))
         job->intrudes = (enum method)(METHOD_SHARE + world_pick(world, 3));
+    else if (one_in(world, 12))
+        make_allocation(request);
     else if (world->has[WITH_FILES])
         draw_files(world, job);
 }
@@ -218,6 +229,8 @@ void step_meddle(struct world *world)
         {REQUEST_SUSPEND},
         {REQUEST_RESUME},
         {REQUEST_WHY},
+        {REQUEST_READ_FILES},
+        {REQUEST_RELINQUISH},
     };
     const struct meddling *meddling = &PICK(world, meddlings);
     int64_t id = pick_target(world);

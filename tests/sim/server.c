@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/state.h"
+#include "store/read_ahead.h"
 #include "world.h"
 
 static void start_write(void *context, struct batch *batch)
@@ -24,6 +25,29 @@ static void log_for_core(void *context, const char *line)
     const struct server *server = context;
     world_say(server->world, "%s: %s", server == server->world->leader ? "log" : "stale log", line);
     CHECK(server->world, PROGRESS, !strstr(line, "has not settled"));
+}
+
+struct reading {
+    take_body *take;
+    void *context;
+    struct error *err;
+    bool ok;
+};
+
+static void take_row(void *context, const struct sql_value *row)
+{
+    struct reading *reading = context;
+    reading->ok =
+        reading->ok && reading->take(reading->context, row->data, row->size, reading->err);
+}
+
+/* In place of the real one, whose threads would take a tenth of the time. */
+bool read_ahead(struct store *store, enum statement statement, take_body *take, void *context,
+                struct error *err)
+{
+    struct reading reading = {take, context, err, true};
+    SQL_ROWS(store, statement, take_row, &reading);
+    return reading.ok;
 }
 
 struct engine *server_rebuild(struct world *world, const struct engine_driver *driver, int64_t now)

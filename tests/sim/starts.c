@@ -161,7 +161,8 @@ void check_launch(const struct host *host, const struct order *order)
     const char *script = order->job.capture ? "roll" : order->job.name;
     CHECK(world, ONCE, !folder_find(host, order->job_id, order->run));
     CHECK(world, STORED, stored->id && stored->run.number >= order->run);
-    CHECK(world, KEPT, order->rank != 0 || text_equal(buf_text(&order->files.script), script));
+    if (order->rank == 0 && !order->job.no_script)
+        CHECK(world, KEPT, text_equal(buf_text(&order->files.script), script));
     if (order->steering.stop || order->steering.yield.restraint || may_share(world, order->job_id))
         return;
     VEC_EACH (other, &host->folders)

@@ -38,6 +38,8 @@ static const struct move {
     {"start a step", step_start_step, 50, SOMETIMES},
     {"call on a job", step_call_on_job, 20, SOMETIMES},
     {"ask", step_ask, 8, SOMETIMES},
+    {"change who may join", step_trust, 10, SOMETIMES},
+    {"close the cluster", step_close, 1, SOMETIMES},
     {"try a job", step_try, 4, SOMETIMES},
     {"configure many things", step_configure_many, 4, SOMETIMES},
     {"lose a step's client", fault_lose_step_client, 15, SOMETIMES},

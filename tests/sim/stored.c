@@ -6,6 +6,7 @@
 #include "core/dormant.h"
 #include "core/jobs.h"
 #include "core/receipts.h"
+#include "core/trust.h"
 #include "model/codec.h"
 #include "sched/account_tree.h"
 #include "sched/reserved.h"
@@ -68,6 +69,18 @@ static void describe_people(const struct core *core, struct buf *out)
     VEC_EACH (token, &core->api_tokens)
         codec_encode(&api_token_schema, token, ATTR_DERIVED, out);
     buf_printf(out, "%zu", core->journal.count);
+}
+
+static void describe_trust(const struct core *core, struct buf *out)
+{
+    struct request request = {REQUEST_TRUST};
+    struct call call = {.core = (struct core *)core, .request = &request, .role = ROLE_MANAGER};
+    struct error err;
+    on_trust(&call, &err);
+    codec_encode(&trust_reply_schema, &call.reply.trust, 0, out);
+    object_free(&trust_reply_schema, &call.reply.trust);
+    if (trust_authority(core))
+        codec_encode(&authority_schema, trust_authority(core), 0, out);
 }
 
 static void describe_nodes(const struct core *core, struct buf *out)
@@ -172,6 +185,7 @@ void check_store_matches_memory(struct world *world)
         tell_all_differences(world, memory, disk);
     CHECK(world, STORED, agree(memory, disk, describe_site));
     CHECK(world, STORED, agree(memory, disk, describe_people));
+    CHECK(world, STORED, agree(memory, disk, describe_trust));
     CHECK(world, STORED, nodes_agree);
     CHECK(world, STORED, windows_agree);
     CHECK(world, STORED, jobs_agree);

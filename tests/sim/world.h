@@ -305,6 +305,7 @@ void step_list(struct world *world);
 
 /* asking.c */
 void step_ask(struct world *world);
+void step_trust(struct world *world);
 
 /* jobs.c */
 void step_try(struct world *world);
@@ -318,6 +319,7 @@ void step_limit(struct world *world);
 void step_retune(struct world *world);
 void step_reshape(struct world *world);
 void step_configure_many(struct world *world);
+void step_close(struct world *world);
 void step_change_hook(struct world *world);
 /* Asks for every hold, suspension and limit to be lifted, and every node brought back. */
 void step_clear_the_way(struct world *world);
