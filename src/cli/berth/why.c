@@ -52,6 +52,17 @@ static void say_nodes(const struct why *why)
     }
 }
 
+/* A holder comes as an id, which has to do if its record cannot be had. */
+static void add_holder_name(int64_t id, struct buf *line)
+{
+    struct reply reply;
+    char *name =
+        client_get_job(id, &reply) ? job_name(reply.jobs.items) : text_format("%" PRId64, id);
+    buf_add_text(line, name);
+    free(name);
+    reply_free(&reply);
+}
+
 static void say_binding(const struct binding *binding)
 {
     struct buf line = {0};
@@ -64,7 +75,9 @@ static void say_binding(const struct binding *binding)
         buf_printf(&line, "; this job asks for %s", binding->asked);
     say("Limit", &line);
     VEC_EACH (holder, &binding->holders) {
-        buf_printf(&line, "job %" PRId64 " of %s", holder->job, text_or(holder->user, ""));
+        buf_add_text(&line, "job ");
+        add_holder_name(holder->job, &line);
+        buf_printf(&line, " of %s", text_or(holder->user, ""));
         if (holder->account)
             buf_printf(&line, ", in account %s,", holder->account);
         buf_printf(&line, " holds %s", text_or(holder->amount, "some"));
