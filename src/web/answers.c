@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "cli/berth/job_name.h"
 #include "cli/berth/why.h"
 #include "cli/shared/json.h"
 #include "model/value.h"
@@ -123,14 +124,48 @@ bool answer_jobs(struct exchange *exchange, struct error *err)
     return list_end(exchange, filter->after ? json_integer(filter->after) : json_null());
 }
 
+static bool ask_about_id(struct exchange *exchange, enum request_kind kind, int64_t id,
+                         struct error *err)
+{
+    VEC_ADD(&exchange->request.targets)->id = id;
+    bool ok = exchange_ask(exchange, kind, err);
+    VEC_FREE(&exchange->request.targets);
+    return ok && (exchange->reply.jobs.count || FAIL(err, ERR_UNKNOWN_JOB, "there is no such job"));
+}
+
+/* Turns an array's id into its task's, unless that is not a job yet. */
+static bool find_task(struct exchange *exchange, int64_t index, int64_t *id, struct error *err)
+{
+    const struct jobs *jobs = &exchange->reply.jobs;
+    struct job_filter *filter = &exchange->request.filter;
+    const struct job_filter before = *filter;
+    if (!ask_about_id(exchange, REQUEST_LIST_JOBS, *id, err) ||
+        !job_check_task(jobs->items, index, err))
+        return false;
+    if (spans_contain(&jobs->items->array.waiting, index))
+        return true;
+    *filter = (struct job_filter){.finished_since = 0, .array_id = *id};
+    do {
+        if (!exchange_ask(exchange, REQUEST_LIST_JOBS, err))
+            return false;
+        jobs_pick_task(jobs, index, id);
+        filter->after = exchange->reply.next;
+    } while (filter->after);
+    *filter = before;
+    return true;
+}
+
 static bool ask_about_job(struct exchange *exchange, enum request_kind kind, struct error *err)
 {
-    int64_t *id = &VEC_ADD(&exchange->request.targets)->id;
-    if (!number_parse(exchange->subject, id) || *id < 1)
-        return FAIL(err, ERR_BAD_VALUE, "'%.40s' is not a job's id, such as 12", exchange->subject);
+    int64_t id;
+    int64_t index;
+    if (!job_name_parse(exchange->subject, &id, &index) || id < 1)
+        return FAIL(err, ERR_BAD_VALUE, "'%.40s' is not a job's id, such as 12 or 12_3",
+                    exchange->subject);
+    if (index != UNSET && !find_task(exchange, index, &id, err))
+        return false;
     exchange->request.with_estimates = exchange->query.estimates;
-    return exchange_ask(exchange, kind, err) &&
-           (exchange->reply.jobs.count || FAIL(err, ERR_UNKNOWN_JOB, "there is no such job"));
+    return ask_about_id(exchange, kind, id, err);
 }
 
 bool answer_job(struct exchange *exchange, struct error *err)

@@ -99,15 +99,24 @@ static json_t *describe_body(const struct web_route *route)
                      "null", "description", "The `after` of the next page; null on the last.");
 }
 
+static json_t *describe_job_name(void)
+{
+    return with_description(
+        json_pack("{s[ss]}", "type", "integer", "string"),
+        "A job's id, or its name as commands take it, such as 12_3 for an array's task. A task "
+        "that has no id of its own yet gives its array.");
+}
+
 static json_t *describe_parameters(const struct web_route *route)
 {
     json_t *list = json_array();
     const char *part = strchr(route->path, '{');
     if (part)
         json_array_append_new(
-            list, json_pack("{ss% ss sb so}", "name", part + 1, strcspn(part + 1, "}"), "in",
-                            "path", "required", true, "schema",
-                            of_type(text_after(part, "{id}") ? "integer" : "string", false)));
+            list,
+            json_pack("{ss% ss sb so}", "name", part + 1, strcspn(part + 1, "}"), "in", "path",
+                      "required", true, "schema",
+                      text_after(part, "{id}") ? describe_job_name() : of_type("string", false)));
     ATTR_EACH (attr, &query_schema)
         if (query_allows(route->parameters, attr))
             json_array_append_new(list, json_pack("{ss ss ss sb so}", "name", attr->name, "in",

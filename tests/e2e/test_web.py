@@ -7,6 +7,7 @@ import socket
 import ssl
 import subprocess
 from pathlib import Path
+from urllib.parse import quote
 
 import jsonschema
 import pytest
@@ -106,6 +107,31 @@ def test_mistakes_are_named(web):
         got, text = web.ask(path)
         assert got == status and words in json.loads(text)["error"], path
     assert web.ask("jobs/1", method="DELETE")[0] == 405
+
+
+def test_a_task_goes_by_its_name(stopped):
+    web = Web(stopped, "--cpus", 2, "--mem", "8gb")
+    stopped.qmgr("create account physics grp_tres.ncpus=1")
+    script = f"[ $SLURM_ARRAY_TASK_ID = 1 ] || {SLEEP}"
+    assert stopped.sbatch(script, "--array=1-3", "-A", "physics") == 1
+    wait_until(lambda: stopped.job("1_2")["state"] == "running" and stopped.job("1_2")["id"] != 1)
+    ids = {name: stopped.job(name)["id"] for name in ("1_1", "1_2", "1[2]", "1_3")}
+    assert list(ids.values()) == [2, 3, 3, 1]  # finished, running, and not a job yet
+    for name, number in ids.items():
+        path = f"jobs/{quote(name)}"
+        assert web.get(path)["id"] == web.get(f"{path}/why")["id"] == number
+    for name, status, words in [
+        ("1_4", 404, "has no task 4"),
+        ("2_1", 404, "has no task 1"),
+        ("9_1", 404, "no such job"),
+        ("1_", 400, "not a job's id"),
+    ]:
+        got, text = web.ask(f"jobs/{name}")
+        assert got == status and words in text, name
+    described = web.get("openapi.json")["paths"]["/api/v1/jobs/{id}"]["get"]["parameters"][0]
+    for name in 1, "1_2":
+        jsonschema.validate(name, described["schema"])
+    assert "job 1_2 of " in stopped.out("berth", "why", 1)
 
 
 def test_tokens_are_listed_revoked_and_never_kept(web):
