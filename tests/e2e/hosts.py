@@ -97,13 +97,14 @@ class Host(Cluster):
     def server(self, *options, wait=True, **how):
         """Starts a server, and unless told not to waits until commands work on this host."""
         process = self.daemon("server", "--listen", self.endpoint, *options, **how)
+        return self.wait_server(process) if wait else process
 
+    def wait_server(self, process):
         def answers():
             assert process.poll() is None, self.log("server")
             return self.run("berth", "status", env={"BERTH_RETRY_SECONDS": "0"}).returncode == 0
 
-        if wait:
-            wait_until(answers, f"the server on {self.name}")
+        wait_until(answers, f"the server on {self.name}")
         return process
 
     def token(self, *options):

@@ -114,10 +114,17 @@ PATIENT = {"BERTH_RETRY_SECONDS": "60"}
 
 
 @contextlib.contextmanager
-def open_site(programs):
+def open_database():
+    """A server that has not been started."""
     if not postgres.programs():
         pytest.skip("PostgreSQL is not installed")
-    with contextlib.closing(postgres.Postgres()) as database, Network(programs) as network:
+    with contextlib.closing(postgres.Postgres()) as database:
+        yield database
+
+
+@contextlib.contextmanager
+def open_site(programs):
+    with open_database() as database, Network(programs) as network:
         site = Site(network, database)
         yield site
         for log in network.root.glob("*/*.log"):

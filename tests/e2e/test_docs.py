@@ -1,21 +1,19 @@
 """The commands that the README and docs/ show, run as they are written there.
 
-Each fenced block of commands gets a cluster of its own. The tables name a block by its page and
-some of its text, and say what it takes for granted or why it cannot run here.
+Each fenced block of commands gets a cluster of its own, and what it takes for granted.
 """
 
 import os
 import re
 import shlex
 import shutil
-import textwrap
 import time
-from dataclasses import dataclass
 
 import pytest
 from cluster import BUILD, REPO
+from doc_blocks import BLOCKS, NOT_RUN, PAGES
 
-PAGES = [REPO / "README.md", *sorted(REPO.glob("docs/*.md"))]
+IN_ORDER = "hosts", "standby", "web"  # test_docs_in_order.py runs these pages
 COMMANDS = {path.name for path in (BUILD / "bin").iterdir()}
 QMGR_VERBS = "create ", "set "
 
@@ -90,19 +88,6 @@ GIVEN = {
     ("values", "inputs@="): f"{FROM_12}; seq 9999 > inputs.txt",
 }
 
-NOT_RUN = {
-    ("README", "make demo"): "it builds and tests",
-    ("README", "export PATH"): "test_the_first_cluster_of_the_readme",
-    ("from-openpbs", "pbsfs"): "these are OpenPBS's commands",
-    ("from-slurm", "sacctmgr dump"): "these are Slurm's commands",
-    ("gpus", "mknod"): "test_gpus.py does this in a folder of its own",
-    ("hosts", ""): "test_hosts_joining.py takes these steps in network namespaces",
-    ("jobs", "berthd agent"): "a synopsis",
-    ("login", "pbs_attach"): "it needs sshd; test_login.py runs pbs_attach",
-    ("standby", ""): "test_standby.py and test_backup.py take these steps with a database",
-    ("web", ""): "test_web.py does the same on a free port",
-}
-
 # The docs' people, dates, ids and paths, as ones that every machine has.
 STAND_INS = {
     r"\bada\b": "daemon",
@@ -117,46 +102,31 @@ STAND_INS = {
 }
 
 
-@dataclass
-class Block:
-    page: str
-    line: int
-    text: str
-
-    def look_up(self, table):
-        found = (table[key] for key in table if key[0] == self.page and key[1] in self.text)
-        return next(found, None)
-
-    def script(self):
-        """Its commands for bash, or "" if it shows something else."""
-        text = self.text
-        for pattern, stand_in in STAND_INS.items():
-            text = re.sub(pattern, stand_in, text)
-        if text.startswith("$ "):
-            return "\n".join(re.findall(r"(?m)^\$ (.*)", text))
-        if text.startswith(QMGR_VERBS):
-            return f"qmgr -a <<'END'\n{text}END"
-        firsts = re.findall(r"(?m)(?:^|\| )([\w-]+) ", text)
-        return text if COMMANDS.intersection(firsts) or "make demo" in text else ""
+def script_of(block):
+    """Its commands for bash, or "" if it shows something else."""
+    text = block.text
+    for pattern, stand_in in STAND_INS.items():
+        text = re.sub(pattern, stand_in, text)
+    if text.startswith("$ "):
+        return "\n".join(re.findall(r"(?m)^\$ (.*)", text))
+    if text.startswith(QMGR_VERBS):
+        return f"qmgr -a <<'END'\n{text}END"
+    firsts = re.findall(r"(?m)(?:^|\| )([\w-]+) ", text)
+    return text if COMMANDS.intersection(firsts) else ""
 
 
-def blocks():
-    for page in PAGES:
-        text = page.read_text()
-        for found in re.finditer(r"(?ms)^ *```\w*\n(.*?)^ *```$", text):
-            line = text.count("\n", 0, found.start()) + 1
-            block = Block(page.stem, line, textwrap.dedent(found[1]))
-            if block.script() and page.stem != "architecture":
-                yield block
-
-
-BLOCKS = list(blocks())
-RUN = [block for block in BLOCKS if not block.look_up(NOT_RUN)]
+RUN = [
+    block
+    for block in BLOCKS
+    if script_of(block)
+    and block.page not in ("architecture", *IN_ORDER)
+    and not block.look_up(NOT_RUN)
+]
 
 
 @pytest.mark.parametrize("block", RUN, ids=lambda block: f"{block.page}:{block.line}")
 def test_the_commands_that_a_page_shows(stopped, block):
-    if "daemon" in block.script() and os.geteuid() != 0:
+    if "daemon" in script_of(block) and os.geteuid() != 0:
         pytest.skip("naming other users needs root")
     stopped.up("--nodes", 4, "--cpus", 16, "--mem", "16gb")
     shutil.copytree(REPO / "examples", stopped.work / "examples")
@@ -165,7 +135,7 @@ def test_the_commands_that_a_page_shows(stopped, block):
         (stopped.work / name).write_text("#!/bin/sh\n")
         (stopped.work / name).chmod(0o755)
 
-    given, script = block.look_up(GIVEN) or "", block.script()
+    given, script = block.look_up(GIVEN) or "", script_of(block)
     whole = given.format(shlex.quote(script)) if "{}" in given else f"{given}\n{script}"
     stopped.out("bash", "-exo", "pipefail", "-c", whole)
 
@@ -177,8 +147,9 @@ def test_the_first_cluster_of_the_readme(stopped):
 
 
 def test_the_tables_name_only_blocks_that_exist():
-    for key in [*GIVEN, *NOT_RUN]:
-        assert any(block.look_up({key: True}) for block in BLOCKS), key
+    for table, among in (GIVEN, RUN), (NOT_RUN, BLOCKS):
+        for key in table:
+            assert any(block.look_up({key: True}) for block in among), key
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
