@@ -17,7 +17,7 @@ NOT_RUN = {
     ("from-openpbs", "pbsfs"): "these are OpenPBS's commands",
     ("from-slurm", "sacctmgr dump"): "these are Slurm's commands",
     ("gpus", "mknod"): "test_gpus.py does this in a folder of its own",
-    ("hosts", "apt-get install"): "it installs packages; tests/on-systemd installs one, by dpkg",
+    ("hosts", "apt-get install"): "it installs packages; tests/on-systemd does, in a container",
     ("jobs", "berthd agent"): "a synopsis",
     ("login", "pbs_attach"): "it needs sshd; test_login.py runs pbs_attach",
 }
