@@ -354,14 +354,23 @@ static bool is_outranked(struct core *core, struct live_job *job)
     return true;
 }
 
-/* Lifting a wide claim is dear, so it waits for a new second, or for its timer. */
-static bool should_look_elsewhere(const struct core *core, const struct live_job *job)
+/* Lifting a wide claim is dear, so that is done once a second at most. */
+static bool is_wide(const struct claim *claim)
 {
     enum { WIDE = 64 };
-    const struct job *record = &job->job;
+    return claim->parts.count >= WIDE;
+}
+
+int64_t claim_next_review(const struct claim *claim, int64_t now)
+{
+    enum { USUAL_REVIEW = 5 };
+    return now + (is_wide(claim) ? 1 : USUAL_REVIEW);
+}
+
+static bool should_look_elsewhere(const struct core *core, const struct live_job *job)
+{
     return job->claim_tried != core->releases && core->cluster.settings.scheduling &&
-           (record->claim.parts.count < WIDE ||
-            (core->now != record->claim.made && core->now != job->claim_tried_at));
+           (!is_wide(&job->job.claim) || core->now != job->claim_tried_at);
 }
 
 /* A refusal by a hook does not delay the next try, since victims are waiting. */

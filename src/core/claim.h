@@ -21,6 +21,8 @@ void claim_drop(struct core *core, struct live_job *job);
 void claim_mark_stale(struct core *core, struct live_job *job);
 /* Has waiting claims made anew: those on one node, or with NULL, all. */
 void claims_reconsider(struct core *core, const struct live_node *node);
+/* When a waiting claim is looked at even if nothing happens. */
+int64_t claim_next_review(const struct claim *claim, int64_t now);
 /* Before a pass: presses victims, and starts the jobs whose room is ready. */
 void claims_advance(struct core *core);
 /* Begins a round, in which `awaited` is set in every victim. */

@@ -20,9 +20,6 @@
 #include "sched/policy.h"
 #include "sched/standing.h"
 
-/* How often a waiting claim is looked at even if nothing happens, in seconds. */
-enum { CLAIM_REVIEW = 5 };
-
 static void count(struct core *core, const struct live_job *job, int64_t sign)
 {
     tally_add(&job->queue->queue.tally, &job->counted, sign * (1 + job->followers));
@@ -128,7 +125,7 @@ static void use_pools(struct cluster *cluster, struct live_job *job, int64_t end
 static void file_claimant(struct core *core, struct live_job *job)
 {
     use_pools(&core->cluster, job, core->now + policy_duration(&core->cluster, &job->job));
-    job->refile_at = core->now + CLAIM_REVIEW;
+    job->refile_at = claim_next_review(&job->job.claim, core->now);
     core->needs_pass = true;
 }
 

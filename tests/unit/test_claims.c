@@ -1,5 +1,7 @@
 /* A claim while it waits: what makes it move, and what makes it go. */
 
+#include <stdio.h>
+
 #include "reserving.h"
 #include "urgent.h"
 
@@ -38,6 +40,28 @@ static void a_claim_goes_once_its_job_would_run_into_a_reservation(void **state)
     assert_jobs(rig, "Rq");
     rig_wait(rig, 5);
     assert_jobs(rig, "rq");
+}
+
+static void a_wide_claimant_takes_other_room_within_a_second(void **state)
+{
+    enum { WIDTH = 64, NODES = 2 * WIDTH + 1 };
+    struct rig *rig = *state;
+    assert_set(rig, CONFIG_NODE, "n1,n2,n3,n4", "offline", "true");
+    for (int i = 0; i < NODES; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "wide%d", i);
+        struct report hello = {REPORT_HELLO, name, {4, GIB}};
+        rig_step(rig, (struct event){EVENT_REPORT, 0, ++rig->links, &as_root, .report = &hello});
+    }
+    give_notice_of_requeue(rig);
+    int64_t wide = submit_urgent(rig, request_for(WIDTH, 4, 0));
+    int64_t narrow = submit_urgent(rig, request_for(1, 4, 0));
+    rig_submit(rig, request_for(WIDTH, 4, 0));
+    submit_urgent(rig, request_for(WIDTH, 4, 0));
+    rig_end(rig, narrow, OUTCOME_COMPLETED);
+    rig_end(rig, wide, OUTCOME_COMPLETED);
+    rig_wait(rig, 1);
+    assert_jobs(rig, "ffrr");
 }
 
 static void a_claimant_takes_the_cores_that_an_operator_frees(void **state)
@@ -182,6 +206,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         URGENT_TEST(a_job_that_starts_before_its_victim_has_left_every_node_costs_no_more),
         URGENT_TEST(a_claim_goes_once_its_job_would_run_into_a_reservation),
+        URGENT_TEST(a_wide_claimant_takes_other_room_within_a_second),
         URGENT_TEST(a_claimant_takes_the_cores_that_an_operator_frees),
         URGENT_TEST(turning_preemption_off_spares_those_with_notice),
         URGENT_TEST(time_spent_suspended_is_not_work_to_lose),
