@@ -45,9 +45,11 @@ static void finish_screening(struct core *core, const struct hook_result *result
 void hooks_start(struct core *core)
 {
     hooks_changed(core);
-    EACH_JOB (job, core)
+    EACH_JOB (job, core) {
+        hooks_bound_pause(core, job);
         if (job->job.hooks.screening)
             screen(core, job);
+    }
 }
 
 static void tell_change(const struct call *call, const struct config_change *change)

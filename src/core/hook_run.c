@@ -108,6 +108,14 @@ static void pause_job(struct core *core, struct live_job *job, const struct hook
     job_changed(core, job);
 }
 
+void hooks_bound_pause(struct core *core, struct live_job *job)
+{
+    if (job->job.hooks.next_try <= core->now + LONGEST_PAUSE)
+        return;
+    job->job.hooks.next_try = core->now + LONGEST_PAUSE;
+    job_changed(core, job);
+}
+
 static void forget_run(struct job *job)
 {
     struct runs *earlier = &job->earlier_runs;

@@ -74,6 +74,8 @@ bool hooks_are_overruled(const struct call *call, const struct job *job);
 void hooks_confirm_run(struct core *core, struct live_job *job);
 void hooks_take_verdict(struct core *core, const struct hook_result *result);
 void hooks_release_stopped(struct core *core);
+/* For a job that was stored, perhaps before the date was set back. */
+void hooks_bound_pause(struct core *core, struct live_job *job);
 
 void cancels_steer(const struct core *core, int64_t job, struct steering *steering);
 void cancels_take_result(struct core *core, const struct hook_result *result);

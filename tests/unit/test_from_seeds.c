@@ -280,6 +280,21 @@ static void an_attended_job_that_ends_as_the_server_starts_gets_no_stage(void **
     core_free(core);
 }
 
+static void a_hooks_refusal_is_brief_though_the_next_server_has_an_earlier_date(void **state)
+{
+    struct rig *rig = *state;
+    assert_hook(rig, "h", "runjob", "a");
+    int64_t id = rig_submit(rig, request_for(1, 1, 0));
+    answer(rig, HOOK_RUNJOB, id, ENDING_REJECTED);
+    struct core *core = core_new(&rig->core->options, rig->now - 3600);
+    load_copy(core, RECORD_SETTINGS, &rig->core->cluster.settings);
+    load_copy(core, RECORD_QUEUE, &rig->core->cluster.queues.items[0]->queue);
+    load_copy(core, RECORD_JOB, rig_job(rig, id));
+    core_start(core, id);
+    assert_in_range(job_find(core, id)->job.hooks.next_try, core->now, core->now + 60);
+    core_free(core);
+}
+
 static void a_suspended_job_resumes_on_a_node_that_a_roll_waits_for(void **state)
 {
     struct rig *rig = *state;
@@ -353,6 +368,7 @@ int main(void)
         RIG_TEST(a_stray_run_refuses_all_of_a_batch_that_deletes_its_node),
         RIG_TEST(so_does_a_run_that_a_halted_node_has_yet_to_clear),
         RIG_TEST(an_attended_job_that_ends_as_the_server_starts_gets_no_stage),
+        RIG_TEST(a_hooks_refusal_is_brief_though_the_next_server_has_an_earlier_date),
         RIG_TEST(a_suspended_job_resumes_on_a_node_that_a_roll_waits_for),
         RIG_TEST(a_job_that_a_hook_reruns_does_not_wait_in_a_reservation_that_is_over),
         RIG_TEST(open_maintenance_keeps_its_hosts_when_the_date_goes_back),
