@@ -207,12 +207,13 @@ void family_list(struct family family, struct ints *pids)
     VEC_FREE(&members);
 }
 
-/* As each task of a step does. */
+/* As each task of a step leads one. */
 static bool is_led_by_a_child(struct family family, const struct processes *members, pid_t group)
 {
     const struct process *leader = bsearch(&(struct process){.pid = group}, members->items,
                                            members->count, sizeof *leader, compare_pids);
-    return leader && leader->group == group && leader->parent == family.shepherd;
+    return leader && leader->group == group &&
+           (leader->parent == family.shepherd || is_helper(family, leader->parent));
 }
 
 void family_signal(struct family family, int number)

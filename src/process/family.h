@@ -32,7 +32,7 @@ struct guest family_guest(pid_t pid);
 void family_list(struct family family, struct ints *pids);
 
 /* Signals each process once. The group gets it in one step, as does any that a child of the
- * shepherd leads, so that no process being forked there is missed. */
+ * shepherd or of a helper leads, so that no process being forked there is missed. */
 void family_signal(struct family family, int number);
 /* Signals only those that have a handler for it, so that none dies. False if there were none. */
 bool family_signal_handlers(struct family family, int number);
