@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +40,7 @@ static const struct {
     {"count", &wish.count, "how many requests to make,"},
     {"seconds", &wish.seconds, "or for how long; SIGTERM ends it too"},
     {"connections", &wish.connections, "each has one request under way"},
-    {"pause", &wish.pause, "milliseconds between requests, each on a new connection"},
+    {"pause", &wish.pause, "milliseconds from one request to the next, each on a new connection"},
     {"query", &wish.query, "ask about jobs from 1 to this, and submit none"},
     {"estimates", &wish.estimates, "if 1, ask for their estimated starts too, as qstat -f does"},
     {"wait", &wish.wait, "if 1, a request lasts until its job has finished"},
@@ -184,6 +183,18 @@ static void send_to(const struct caller *caller, struct buf *frames)
     buf_free(frames);
 }
 
+/* Requests keep to a timetable, and one that is late counts from when it was due. Otherwise a stall
+ * would spoil only one of them. Those that wait for their jobs rest after each. */
+static int64_t await_turn(const struct caller *caller)
+{
+    int64_t due = (wish.wait ? now_us() : caller->began) + 1000 * wish.pause;
+    int64_t rest = due - now_us();
+    if (rest <= 0)
+        return due;
+    usleep((useconds_t)rest);
+    return now_us();
+}
+
 static void ask(struct caller *caller)
 {
     struct buf frames = {0};
@@ -191,12 +202,10 @@ static void ask(struct caller *caller)
         encode_question(REQUEST_LIST_JOBS, 1 + draw(wish.query), &frames);
     else
         encode_submit(&frames);
-    if (wish.pause && caller->fd) {
+    if (wish.pause && caller->fd)
         close(caller->fd);
-        poll(NULL, 0, (int)wish.pause);
-    }
     load.sent++;
-    caller->began = now_us();
+    caller->began = wish.pause && caller->fd ? await_turn(caller) : now_us();
     if (wish.pause || !caller->fd) {
         struct epoll_event watch = {EPOLLIN, {.ptr = caller}};
         caller->fd = socket_connect(load.home);
