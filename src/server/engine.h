@@ -3,7 +3,8 @@
  * Effects gather in an open batch, and the replies and orders among them wait with it. Whenever no
  * write is under way, the open batch is handed over to be written; so a lone request waits for no
  * timer, and requests that come during a sync share the next. A message that needs no write of its
- * own still waits for the one under way, since it may reflect it.
+ * own still waits for the one under way, since it may reflect it. Only results that nobody awaits
+ * are held back: see engine_is_holding().
  *
  * Reads go with a batch too. An event that is about something in history is parked until the next
  * batch has been written and its lookup answered. No write is under way at that moment, so each job

@@ -49,6 +49,11 @@ def test_a_job_is_recorded_and_traced(node):
     assert (missing.returncode, "Couldn't find Job Id 9999." in missing.stderr) == (1, True)
 
 
+def test_an_end_is_stored_though_nobody_asks_after_it(node):
+    job = node.qsub("true")
+    wait_until(lambda: kinds(node, job) == "QSE", "the record of its end")
+
+
 def test_what_is_done_to_jobs_is_recorded(node):
     job = node.qsub(FOREVER, "-l", "walltime=600")
     node.wait_state(job, "running")
