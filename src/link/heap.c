@@ -8,10 +8,9 @@
 #include "base/text.h"
 
 /* Jobs are freed by the batch, which overflows the usual cache of seven blocks of each size. A
- * large heap fills sooner in huge pages. With one arena, the loop can reuse the room of jobs that
- * another thread loaded. */
+ * large heap fills sooner in huge pages. */
 #define VARIABLE "GLIBC_TUNABLES"
-#define SETTINGS "glibc.malloc.tcache_count=2000:glibc.malloc.hugetlb=1:glibc.malloc.arena_max=1"
+#define SETTINGS "glibc.malloc.tcache_count=2000:glibc.malloc.hugetlb=1"
 
 static void run_again(char **argv)
 {
@@ -35,4 +34,9 @@ void heap_tune(char **argv)
         unsetenv(VARIABLE);
     /* Fast bins are merged whenever a large block is wanted, which here is for every job. */
     mallopt(M_MXFAST, 0);
+}
+
+void heap_share(void)
+{
+    mallopt(M_ARENA_MAX, 1);
 }

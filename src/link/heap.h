@@ -5,3 +5,6 @@
  * program starts, so this may run the program again, in the same process. It leaves alone a
  * GLIBC_TUNABLES that is set. */
 void heap_tune(char **argv);
+/* Gives all threads one heap, so that each can reuse what another has filled. They then wait for
+ * each other's locks. Call it before they start. */
+void heap_share(void);

@@ -8,6 +8,7 @@
 #include "base/home.h"
 #include "base/log.h"
 #include "base/units.h"
+#include "link/heap.h"
 #include "link/link.h"
 #include "server/fence.h"
 #include "server/hooks.h"
@@ -401,6 +402,8 @@ bool term_open(struct daemon *daemon, int64_t lease_ms, struct error *err)
     term->accounting.is_shared = store_is_shared(daemon->location);
     uv_timer_init(&daemon->loop, &term->retry);
     term->retry.data = term;
+    if (term->accounting.is_shared)
+        heap_share(); /* its jobs are loaded on the writing thread */
     if (!writer_start(&term->writer, &daemon->loop, term, err))
         return false;
     if (!store_is_shared(daemon->location))
