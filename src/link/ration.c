@@ -59,6 +59,19 @@ bool ration_hold(struct ration *ration, size_t *held, size_t size)
     return !ration || !grew || ration->bytes <= USER_BYTES_LIMIT;
 }
 
+bool ration_count_request(struct ration *ration, int64_t second, struct error *err)
+{
+    if (!ration)
+        return true;
+    ration->requests = ration->second == second ? ration->requests + 1 : 1;
+    ration->second = second;
+    return ration->requests <= MOST_USER_REQUESTS ||
+           FAIL(err, ERR_UNREACHABLE,
+                "you have made %d requests in a second, which is the most: name many jobs in one "
+                "command, or submit an array",
+                MOST_USER_REQUESTS);
+}
+
 /* The kernel gives out the lowest number that is free, so all below it are in use. Some above may
  * be too, but then this one has filled a gap, and taken nothing from the room at the top. */
 int64_t descriptors_spare(int newest, int64_t most)

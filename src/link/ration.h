@@ -20,6 +20,8 @@ struct ration {
     size_t listings;
     uint64_t turn;     /* the loop's time, */
     uint64_t spent_ns; /* and what its frames have taken in that turn */
+    int64_t second;    /* likewise, for its requests */
+    int64_t requests;
 };
 
 bool ration_is_exempt(int64_t uid);
@@ -31,6 +33,9 @@ void ration_release(struct ration *ration);
 /* Changes one holding from `*held` bytes to `size`. False if it grew, and the ration is overfull.
  */
 bool ration_hold(struct ration *ration, size_t *held, size_t size);
+
+/* Counts a request in that second. False if there have been too many. */
+bool ration_count_request(struct ration *ration, int64_t second, struct error *err);
 
 /* How many more descriptors others than root may have, given one that has just been made. The
  * daemon has `most`, or its limit if that is lower. */

@@ -129,7 +129,8 @@ static void begin_request(struct peer *peer, struct request *request, size_t siz
     if (request->kind == REQUEST_WAIT && request->targets.count == 1)
         peer->awaited = request->targets.items[0].id;
     link_pause(peer->link);
-    if (!holding_add(peer->id, ration, holding_of(request), weight, &why))
+    if (!ration_count_request(ration, daemon_now(), &why) ||
+        !holding_add(peer->id, ration, holding_of(request), weight, &why))
         put_off(peer, &why);
     else if (!lane_offer(&peer->daemon->lane, peer->id, ration ? &ration->listings : NULL, request,
                          steady_us()))

@@ -405,6 +405,21 @@ static void a_damaged_authority_is_noticed(void **state)
     keypair_free(&pair);
 }
 
+static void a_user_has_only_so_many_requests_in_a_second(void **state)
+{
+    struct ration *flooder = ration_get(1000, 0);
+    struct ration *other = ration_get(1001, 0);
+    struct error err;
+    for (int i = 0; i < MOST_USER_REQUESTS; i++)
+        assert_true(ration_count_request(flooder, 1, &err));
+    assert_false(ration_count_request(flooder, 1, &err));
+    assert_non_null(strstr(err.text, "requests in a second"));
+    assert_true(ration_count_request(other, 1, &err));
+    assert_true(ration_count_request(flooder, 2, &err));
+    ration_release(flooder);
+    ration_release(other);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -412,6 +427,7 @@ int main(void)
         cmocka_unit_test(a_slow_reader_holds_up_only_its_own_writer_and_loses_nothing),
         cmocka_unit_test(unfinished_frames_and_unread_answers_share_a_limit),
         cmocka_unit_test(a_flood_waits_for_others_and_loses_no_frame),
+        cmocka_unit_test(a_user_has_only_so_many_requests_in_a_second),
         cmocka_unit_test(users_take_turns_at_a_full_link),
         cmocka_unit_test(a_short_message_cannot_take_all_memory),
         cmocka_unit_test(only_a_key_of_the_right_kind_is_read),
