@@ -163,11 +163,12 @@ static bool has_victim(const struct claim *claim, int64_t job, int64_t run)
     return false;
 }
 
-/* A victim that was deleted by force is still on its nodes until they have cleaned up. */
+/* A victim that is deleted by force, or gives up a node, is there until that has cleaned up. What
+ * it left before the claim was made was not counted on. */
 static bool is_in_the_way(const struct job *job, const struct part *part,
-                          const struct tenant *stray)
+                          const struct tenant *stray, int64_t since)
 {
-    return has_victim(&job->claim, stray->job, stray->run) ||
+    return (since >= job->claim.made && has_victim(&job->claim, stray->job, stray->run)) ||
            spans_overlap(&stray->slots, &part->slots);
 }
 
@@ -192,7 +193,8 @@ static enum progress look_at_node(const struct core *core, const struct job *job
         return LOST;
     for (size_t i = 0; i < node->lodgers.count && progress != LOST; i++) {
         const struct lodger *lodger = &node->lodgers.items[i];
-        if (!lodger->job && is_in_the_way(job, part, &node->node.tenants.items[i]))
+        if (!lodger->job &&
+            is_in_the_way(job, part, &node->node.tenants.items[i], lodger->use->end))
             progress = core->now < lodger->use->end + core->cluster.timeouts[METHOD_DELETE]
                            ? WAITING
                            : LOST;

@@ -64,6 +64,24 @@ static void a_wide_claimant_takes_other_room_within_a_second(void **state)
     assert_jobs(rig, "ffrr");
 }
 
+static void a_claim_does_not_wait_for_what_its_victim_left_on_a_node_long_ago(void **state)
+{
+    struct rig *rig = *state;
+    assert_set(rig, CONFIG_NODE, "n3,n4", "offline", "true");
+    set_order(rig, "S");
+    int64_t id = rig_submit(rig, request_for(2, 3, 0));
+    struct request shrink = request_about(REQUEST_SHRINK, id);
+    strings_add(&shrink.job.demand.excluded_hosts, "n2");
+    assert_int_equal(rig_ask(rig, &as_root, &shrink), ERR_NONE);
+    rig_wait(rig, 1000);
+    struct request urgent = request_for(1, 4, 0);
+    objects_add(&chunk_schema, &urgent.job.demand.chunks);
+    urgent.job.demand.chunks.items[1].count = urgent.job.demand.chunks.items[1].cpus = 1;
+    submit_urgent(rig, urgent);
+    obey(rig, id);
+    assert_jobs(rig, "Sr");
+}
+
 static void a_claimant_takes_the_cores_that_an_operator_frees(void **state)
 {
     struct rig *rig = *state;
@@ -207,6 +225,7 @@ int main(void)
         URGENT_TEST(a_job_that_starts_before_its_victim_has_left_every_node_costs_no_more),
         URGENT_TEST(a_claim_goes_once_its_job_would_run_into_a_reservation),
         URGENT_TEST(a_wide_claimant_takes_other_room_within_a_second),
+        URGENT_TEST(a_claim_does_not_wait_for_what_its_victim_left_on_a_node_long_ago),
         URGENT_TEST(a_claimant_takes_the_cores_that_an_operator_frees),
         URGENT_TEST(turning_preemption_off_spares_those_with_notice),
         URGENT_TEST(time_spent_suspended_is_not_work_to_lose),
