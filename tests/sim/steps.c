@@ -6,7 +6,7 @@
 
 /* Most storms are short, since what goes wrong mostly does so soon, and a few are long. */
 enum { SHORT_STORM = 1500, LONG_STORM = 9000, ONE_LONG_IN = 20, STEPS_A_JOB = 120 };
-enum { CALM_STEPS = 120000 };
+enum { CALM_STEPS = 400000 };
 /* A server is dear to load, so most seeds compare one with the leader only now and then. */
 enum { ONE_STRICT_IN = 16 };
 
