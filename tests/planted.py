@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent.parent / "src"
-MOST_SEEDS = 3000
+MOST_SEEDS = 15000
 
 # Its name, its file, the text that is right, and the text that is wrong.
 BUGS = [
