@@ -137,15 +137,15 @@ def test_a_listing_waits_behind_few_of_another_users(node, users, connect):
     for connection in flood[-1], other:
         connection.sendall(LIST_JOBS)
         connection.recv(MIB)
-    (writer,) = connect(node, "root")
-    os.kill(node.server_pid(), signal.SIGSTOP)
-    for connection in *flood, other:
-        connection.sendall(LIST_CLUSTER)
-    os.kill(node.server_pid(), signal.SIGCONT)
-    while not is_answered(other):  # changes keep the listings slow
-        writer.sendall(SUBMIT)
-        writer.recv(MIB)
-    assert sum(map(is_answered, flood)) < len(flood)
+    with select.epoll() as answers:  # it lists them in the order that they came
+        os.kill(node.server_pid(), signal.SIGSTOP)
+        for connection in *flood, other:
+            answers.register(connection, select.EPOLLIN)
+            connection.sendall(LIST_CLUSTER)
+        os.kill(node.server_pid(), signal.SIGCONT)
+        wait_until(lambda: all(map(is_answered, [*flood, other])), "every answer")
+        order = [fd for fd, _ in answers.poll()]
+    assert order.index(other.fileno()) < len(flood)
     assert {connection.recv(5)[4] for connection in flood} == {REPLY}
 
 
