@@ -132,6 +132,16 @@ static bool read_text(struct reader *reader, char **text)
     return true;
 }
 
+/* A list that fails part of the way is still sound: it has no NULL. */
+static bool read_listed_text(struct reader *reader, struct strings *list)
+{
+    char *text = NULL;
+    if (!read_text(reader, &text))
+        return false;
+    *VEC_ADD(list) = text;
+    return true;
+}
+
 static bool read_chars(struct reader *reader, char *field, size_t room)
 {
     size_t size;
@@ -165,7 +175,7 @@ static bool read_list(struct reader *reader, const struct attr *attr, void *list
         if (attr->type == ATTR_INTS)
             ok = read_number(reader, VEC_ADD((struct ints *)list));
         else if (attr->type == ATTR_STRINGS)
-            ok = read_text(reader, VEC_ADD((struct strings *)list));
+            ok = read_listed_text(reader, list);
         else
             ok = read_object(reader, attr->schema, objects_add(attr->schema, list));
     }
