@@ -119,7 +119,11 @@ static bool refuse(const struct attr *attr, const char *text, struct error *err)
 
 bool scalar_parse(const struct attr *attr, const char *text, int64_t *number, struct error *err)
 {
-    return (parse(attr, text, number) && in_range(attr, *number)) || refuse(attr, text, err);
+    int64_t parsed = 0;
+    if (!parse(attr, text, &parsed) || !in_range(attr, parsed))
+        return refuse(attr, text, err);
+    *number = parsed;
+    return true;
 }
 
 static void format_flags(const struct attr *attr, int64_t bits, struct buf *out)
